@@ -17,6 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
+from agent_ama.models.embedded.q4k import quantise_q4k
+
 Quantisation = gguf.GGMLQuantizationType
 
 # Hugging Face model type -> llama.cpp's architecture and pre-tokenizer.
@@ -24,7 +26,7 @@ FAMILIES = {
     "smollm3": (gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe"),
     "llama": (gguf.MODEL_ARCH.LLAMA, "smollm"),
 }
-SLICE_ROWS = 1024
+SLICE_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,10 @@ def _quantised_slices(tensor: _Tensor, config: dict[str, Any]) -> Iterator[NDArr
             # Hugging Face stores each head's rotary pairs as two halves; llama.cpp interleaves.
             halves = rows.reshape(-1, 2, head_size // 2, rows.shape[1])
             rows = halves.swapaxes(1, 2).reshape(rows.shape)
-        yield gguf.quantize(rows, tensor.quantisation)
+        if tensor.quantisation == Quantisation.Q4_K:
+            yield quantise_q4k(rows)
+        else:
+            yield gguf.quantize(rows, tensor.quantisation)
 
 
 def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
