@@ -1,0 +1,1 @@
+"""Agent-AMA: question your own data in plain words."""

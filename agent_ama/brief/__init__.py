@@ -1,0 +1,1 @@
+"""What the model is told about the data before its first call."""

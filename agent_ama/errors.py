@@ -1,0 +1,25 @@
+"""The failures that the core raises. Each message is written for the user, ready to show."""
+
+
+class AmaError(Exception):
+    """Something failed; the message names the cause and the next step."""
+
+
+class QueryError(AmaError):
+    """The database rejected a query. Another query may work."""
+
+
+class WriteRefusedError(QueryError):
+    """The statement would do more than read."""
+
+
+class SourceError(AmaError):
+    """The data cannot be read at all just now, so rewriting the query would not help."""
+
+
+class ModelError(AmaError):
+    """The model could not be fetched, started or reached."""
+
+
+class Cancelled(BaseException):
+    """The work was called off. Like KeyboardInterrupt, no `except Exception` may swallow it."""

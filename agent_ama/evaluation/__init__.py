@@ -1,0 +1,1 @@
+"""Run a suite of questions with known answers through the real chat, and score it."""

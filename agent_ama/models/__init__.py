@@ -1,0 +1,1 @@
+"""Hosted services with their limits and errors, and the embedded model."""

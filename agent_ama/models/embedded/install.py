@@ -1,0 +1,119 @@
+"""Get a model's GGUF file onto this computer, once. A file under its final name is always whole."""
+
+import json
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import httpx
+from filelock import FileLock, Timeout
+
+from agent_ama.errors import ModelError
+from agent_ama.events import Step
+from agent_ama.models.choice import EmbeddedChoice
+from agent_ama.models.embedded.catalogue import GB, KnownModel
+from agent_ama.models.embedded.download import Hub, HubFile
+from agent_ama.settings import Settings
+from agent_ama.tasks import report
+
+_SPARE_BYTES = 100_000_000
+
+
+def install(choice: EmbeddedChoice, settings: Settings) -> None:
+    if choice.path.exists():
+        return
+    workshop = choice.path.with_suffix(".download")
+    lock = FileLock(settings.folder("models") / f"{choice.path.stem}.lock", mode=0o600)
+    try:
+        while not lock.is_locked:
+            with suppress(Timeout):
+                lock.acquire(timeout=0.2)
+            if not lock.is_locked:
+                report(Step("Waiting for another Agent-AMA that is fetching this model"))
+        if not choice.path.exists():
+            workshop.mkdir(mode=0o700, exist_ok=True)
+            hub = Hub(settings.get("HF_ENDPOINT") or "https://huggingface.co")
+            with hub.client:
+                made = _obtain(choice, hub, workshop)
+            with made.open("rb+") as stream:
+                os.fsync(stream.fileno())
+            made.chmod(0o600)
+            made.replace(choice.path)
+        shutil.rmtree(workshop, ignore_errors=True)
+    except httpx.HTTPError as error:
+        raise ModelError(
+            f"Could not download {choice.name} ({_cause(error)}). Check your internet connection "
+            "and start again; the download carries on from where it stopped."
+        ) from error
+    except OSError as error:
+        raise ModelError(
+            f"Could not save {choice.name} in {workshop.parent} ({error.strerror or error}). "
+            "Free some space, or set AMA_HOME to another folder."
+        ) from error
+    finally:
+        lock.release()
+
+
+def _cause(error: httpx.HTTPError) -> str:
+    if isinstance(error, httpx.HTTPStatusError):
+        return f"the hub answered {error.response.status_code}"
+    return "the hub could not be reached"
+
+
+def _obtain(choice: EmbeddedChoice, hub: Hub, workshop: Path) -> Path:
+    report(Step(f"Looking for {choice.name}"))
+    if choice.hub_path:
+        owner, repository, name = choice.hub_path.split("/", 2)
+        if ready := hub.find(f"{owner}/{repository}", "main", name):
+            _download(choice.name, [ready], hub, workshop, bytes_to_make=0)
+            return workshop / ready.name
+    if not choice.known:
+        raise ModelError(
+            f"There is no file {choice.hub_path}, here or on the hub. Check the name after local:."
+        )
+    return _convert_checkpoint(choice.known, hub, workshop)
+
+
+def _convert_checkpoint(model: KnownModel, hub: Hub, workshop: Path) -> Path:
+    from agent_ama.models.embedded.convert import convert  # numpy is slow to import.
+
+    find = partial(hub.find, model.checkpoint, model.revision)
+    shards = ["model.safetensors"]
+    if index := find("model.safetensors.index.json"):
+        weight_map = json.loads(hub.fetch(index, workshop, lambda _: None).read_bytes())
+        shards = sorted(set(weight_map["weight_map"].values()))
+    names = ["config.json", "tokenizer.json", *shards]
+    files = [file for name in names if (file := find(name))]
+    if len(files) < len(names):
+        raise ModelError(
+            f"This network does not serve {model.checkpoint}. Try another network, "
+            "set GROQ_API_KEY, or pass --model local:FILE.gguf."
+        )
+    draft = workshop / "converted.part"
+    draft.unlink(missing_ok=True)
+    _download(model.name, files, hub, workshop, bytes_to_make=model.model_bytes)
+    text = f"Converting {model.name}"
+    convert(workshop, draft, model.quantisation, lambda done, total: report(Step(text, done, total)))
+    return draft
+
+
+def _download(
+    name: str, files: Sequence[HubFile], hub: Hub, folder: Path, bytes_to_make: int
+) -> None:
+    total = sum(file.size for file in files)
+    needed = total - sum(file.bytes_held(folder) for file in files) + bytes_to_make + _SPARE_BYTES
+    free = shutil.disk_usage(folder).free
+    if free < needed:
+        raise ModelError(
+            f"{name} needs {needed / GB:.1f} GB of free disk space and {folder.parent} has "
+            f"{free / GB:.1f} GB. Free some space, or set AMA_HOME to a folder on a larger disk."
+        )
+
+    def show(earlier_files: int, this_file: int) -> None:
+        report(Step(f"Downloading {name}", earlier_files + this_file, total, in_bytes=True))
+
+    for position, file in enumerate(files):
+        hub.fetch(file, folder, partial(show, sum(done.size for done in files[:position])))

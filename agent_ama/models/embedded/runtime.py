@@ -1,0 +1,162 @@
+"""Text in, text out, from the embedded model.
+
+On a CPU, reading a long prompt takes a minute. So a prompt's unchanging opening stays in one of
+the server's slots and is saved to disk, and only what follows it is read for each question.
+"""
+
+import hashlib
+import json
+import math
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from agent_ama.errors import ModelError
+from agent_ama.events import Step
+from agent_ama.models.choice import EmbeddedChoice
+from agent_ama.models.embedded.server import SLOTS, Server
+from agent_ama.tasks import holding, report, stop_if_cancelled
+
+MAX_REPLY_TOKENS = 320
+MAX_SAVED_BYTES = 2_000_000_000
+Message = dict[str, str]
+
+
+@dataclass
+class Completion:
+    text: str = ""
+    prompt_tokens: int = 0
+    probabilities: list[tuple[str, float]] = field(default_factory=list)
+    cut: bool = False
+
+
+class Runtime:
+    """The server starts on first use, and again if it has died."""
+
+    def __init__(self, choice: EmbeddedChoice, saved_prompts: Path) -> None:
+        self.choice = choice
+        self._saved_prompts = saved_prompts
+        self._lock = threading.Lock()
+        self._server: Server | None = None
+        self._openings: dict[int, str] = {}
+
+    def prepare(self, opening: Sequence[Message], slot: int) -> None:
+        with self._serving() as client:
+            self._load_opening(client, opening, slot % SLOTS)
+
+    def complete(
+        self, messages: Sequence[Message], *, opening: int, slot: int, start: str, stop: list[str]
+    ) -> Completion:
+        """The first `opening` messages never change. The reply carries on from `start`."""
+        with self._serving() as client:
+            if opening:
+                self._load_opening(client, messages[:opening], slot % SLOTS)
+            report(Step("Reading the question"))
+            request = {
+                "prompt": _render(client, messages) + start,
+                "id_slot": slot % SLOTS,
+                "n_predict": MAX_REPLY_TOKENS,
+                "n_probs": 1,
+                "stop": stop,
+            }
+            completion = Completion(start)
+            for chunk in _stream(client, request):
+                completion.text += chunk["content"]
+                completion.prompt_tokens = chunk.get("tokens_evaluated", 0)
+                completion.cut = chunk.get("stop_type") == "limit"
+                for token in chunk.get("completion_probabilities", ()):
+                    chance = round(math.exp(token["logprob"]), 3)
+                    completion.probabilities.append((token["token"], chance))
+                if chunk["content"]:
+                    report(Step(completion.text))
+            return completion
+
+    @contextmanager
+    def _serving(self) -> Iterator[httpx.Client]:
+        with holding(self._lock):
+            if not (self._server and self._server.alive):
+                self.close()
+                report(Step(f"Loading {self.choice.name}"))
+                self._server = Server(self.choice, self._saved_prompts)
+            try:
+                yield self._server.client
+            except httpx.HTTPError as error:
+                self.close()
+                raise ModelError(
+                    "The embedded model stopped, perhaps for lack of memory. "
+                    "Ask again to restart it."
+                ) from error
+
+    def _load_opening(self, client: httpx.Client, messages: Sequence[Message], slot: int) -> None:
+        endings = [_render(client, [*messages, {"role": "user", "content": c}]) for c in "AB"]
+        text = os.path.commonprefix(endings)
+        if self._openings.get(slot) == text:
+            return
+        self._openings.pop(slot, None)
+        model = self.choice.path.stat()
+        identity = f"{self.choice.path} {model.st_size} {model.st_mtime_ns} {text}"
+        saved = self._saved_prompts / hashlib.sha256(identity.encode()).hexdigest()
+        if saved.exists() and _slot_action(client, slot, "restore", saved):
+            with suppress(OSError):
+                saved.touch()
+        else:
+            for chunk in _stream(client, {"prompt": text, "id_slot": slot, "n_predict": 1}):
+                if progress := chunk.get("prompt_progress"):
+                    learning = "Learning this database (needed only once)"
+                    report(Step(learning, progress["processed"], progress["total"]))
+            with suppress(OSError):  # Without the copy, the next run is only slower.
+                self._save_opening(client, slot, saved)
+        self._openings[slot] = text
+
+    def _save_opening(self, client: httpx.Client, slot: int, saved: Path) -> None:
+        draft = saved.with_suffix(f".{os.getpid()}")
+        if _slot_action(client, slot, "save", draft):
+            draft.replace(saved)
+        draft.unlink(missing_ok=True)
+        kept_bytes = 0
+        for path in sorted(self._saved_prompts.iterdir(), key=os.path.getmtime, reverse=True):
+            kept_bytes += path.stat().st_size
+            if kept_bytes > MAX_SAVED_BYTES:
+                path.unlink()
+
+    def close(self) -> None:
+        server, self._server = self._server, None
+        self._openings.clear()
+        if server:
+            server.close()
+
+
+def _slot_action(client: httpx.Client, slot: int, action: str, file: Path) -> bool:
+    response = client.post(f"/slots/{slot}?action={action}", json={"filename": file.name})
+    return response.is_success
+
+
+def _render(client: httpx.Client, messages: Sequence[Message]) -> str:
+    # The server would read "<|im_start|>" inside a question or a stored value as a change of turn.
+    inert = [{**message, "content": message["content"].replace("<|", "< |")} for message in messages]
+    response = client.post("/apply-template", json={"messages": inert})
+    if response.is_error:
+        raise ModelError("This model file has no usable chat template. Choose an instruct model.")
+    return str(response.json()["prompt"])
+
+
+def _stream(client: httpx.Client, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Leaving early closes the connection, which makes the server drop the request."""
+    request |= {"stream": True, "return_progress": True, "temperature": 0, "top_k": 1}
+    with client.stream("POST", "/completion", json=request) as response:
+        for line in response.iter_lines():
+            stop_if_cancelled()
+            if not line.startswith(("data: ", "{")):
+                continue
+            chunk = json.loads(line.removeprefix("data: "))
+            if error := chunk.get("error"):
+                if error.get("type") == "exceed_context_size_error":
+                    raise ModelError("That is too much text for the embedded model. Ask in fewer words.")
+                raise ModelError(f"The embedded model failed: {error.get('message')}")
+            yield chunk

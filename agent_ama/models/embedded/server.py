@@ -1,0 +1,76 @@
+"""Start and stop the private llama.cpp server.
+
+It answers only to a random key that is never written down. Where the platform has Unix sockets it
+opens no port at all, and listens in a folder that only this user can enter.
+"""
+
+import os
+import secrets
+import shutil
+import tempfile
+from pathlib import Path
+
+import httpx
+import psutil
+
+from agent_ama.child import Child
+from agent_ama.errors import ModelError
+from agent_ama.models.choice import EmbeddedChoice
+
+SLOTS = 2
+CONTEXT_TOKENS = 5_120
+LOAD_SECONDS = 300
+SILENCE_SECONDS = 180
+_MAX_SOCKET_PATH = 100
+
+
+class Server:
+    def __init__(self, choice: EmbeddedChoice, saved_prompts: Path) -> None:
+        self._folder = tempfile.mkdtemp(prefix="ama-")
+        socket = os.path.join(self._folder, "model.sock")
+        on_socket = os.name == "posix" and len(os.fsencode(socket)) <= _MAX_SOCKET_PATH
+        key = secrets.token_urlsafe(32)
+        self._host = Child(Path(__file__).with_name("host.py"))
+        request = {
+            "model": str(choice.path),
+            "template": choice.known.template if choice.known else "",
+            "listen_on": socket if on_socket else "127.0.0.1",
+            "key": key,
+            "private_folder": self._folder,
+            "saved_prompts": str(saved_prompts),
+            "slots": SLOTS,
+            "context_tokens": CONTEXT_TOKENS,
+            "threads": _threads(),
+        }
+        try:
+            address = self._host.ask(request, LOAD_SECONDS)["address"]
+        except BaseException as error:
+            shutil.rmtree(self._folder, ignore_errors=True)
+            if not isinstance(error, EOFError | TimeoutError):
+                raise
+            raise ModelError(
+                f"Could not load {choice.path}. It is damaged or not a GGUF model, or memory is "
+                "short. Close other programs and try again, or delete it and fetch it afresh."
+            ) from None
+        self.client = httpx.Client(
+            base_url="http://localhost" if on_socket else address,
+            transport=httpx.HTTPTransport(uds=socket if on_socket else None),
+            headers={"Authorization": f"Bearer {key}", "Connection": "close"},
+            timeout=SILENCE_SECONDS,
+            trust_env=False,  # A proxy setting must not carry prompts off this computer.
+        )
+
+    @property
+    def alive(self) -> bool:
+        return self._host.alive
+
+    def close(self) -> None:
+        self._host.close()
+        self.client.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _threads() -> int:
+    """Real cores that this process may use: more threads than that slow llama.cpp down."""
+    cores = psutil.cpu_count(logical=False) or 1
+    return min(cores, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else cores

@@ -1,0 +1,67 @@
+"""Lets a model that is poor at tool calls take part in the same loop.
+
+The model is asked for plain SQL. What it writes is presented to the loop as a tool call, and the
+loop's tool results are presented to it as ordinary messages.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.callbacks import CallbackManagerForLLMRun
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+
+from agent_ama.models.embedded.chat_model import EmbeddedChatModel
+from agent_ama.models.replies import SCHEMA_TOOL, TABLES_TOOL, query_call, split_off_sql, tool_call
+
+
+class PlainSqlModel(BaseChatModel):
+    writer: EmbeddedChatModel
+
+    @property
+    def _llm_type(self) -> str:
+        return "plain-sql"
+
+    def bind_tools(self, tools: Sequence[Any], **options: Any) -> Any:
+        """The plain-SQL prompt explains the actions, so the tools' definitions are not sent."""
+        options.pop("tool_choice", None)
+        return self.bind(**options)
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **options: Any,
+    ) -> ChatResult:
+        reply = self.writer.invoke([_as_text(message) for message in messages], stop=stop, **options)
+        return ChatResult(generations=[ChatGeneration(message=_as_action(reply))])
+
+
+def _as_text(message: BaseMessage) -> BaseMessage:
+    if isinstance(message, ToolMessage):
+        return HumanMessage(message.text)
+    return AIMessage(message.response_metadata["written"]) if "written" in message.response_metadata else message
+
+
+def _as_action(reply: AIMessage) -> AIMessage:
+    written = str(reply.text).strip()
+    closed = f"{written}\n```" if written.count("```") == 1 else written
+    words, sql = split_off_sql(written)
+    calls = []
+    if reply.response_metadata.get("finish_reason") == "length":
+        words = ""  # Half a query can still run, and would answer another question.
+    elif sql:
+        calls = [query_call(sql)]
+    elif re.match(r"TABLES\b", words):
+        calls = [tool_call(TABLES_TOOL)]
+    elif described := re.match(r"COLUMNS:? *(.+)", words):
+        calls = [tool_call(SCHEMA_TOOL, table_names=described[1])]
+    return AIMessage(
+        words,
+        tool_calls=calls,
+        response_metadata={**reply.response_metadata, "written": closed},
+        usage_metadata=reply.usage_metadata,
+    )
