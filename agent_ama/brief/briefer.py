@@ -1,0 +1,125 @@
+"""Gather what the model needs for one question, within a budget of tokens."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agent_ama.brief.links import shortest_routes
+from agent_ama.brief.profile import Profile
+from agent_ama.brief.schema_text import Detail, annotated, as_definitions
+from agent_ama.brief.values import Match
+from agent_ama.conversation import Recall
+from agent_ama.sources.schema import Table
+from agent_ama.text import estimate_tokens, shorten, stems, topic_words
+
+MAX_NAME_LIST_CHARACTERS = 700
+MAX_PICKED_TABLES = 8
+MAX_PICKED_COLUMNS = 60
+
+
+@dataclass(frozen=True)
+class Overview:
+    """The part of the brief that is the same for every question, so that prompt caches hit."""
+
+    annotated: str
+    definitions: str
+
+
+@dataclass(frozen=True)
+class Brief:
+    """`more_tables` describes what this question needs and the overview had no room for."""
+
+    question: str
+    profile: Profile
+    overview: Overview
+    more_tables: str
+    matches: tuple[Match, ...]
+    recall: Recall
+
+    @property
+    def touches_the_data(self) -> bool:
+        return bool(topic_words(self.question) & self.profile.words) or any(
+            match.exact and match.marked for match in self.matches
+        )
+
+
+class Briefer:
+    def __init__(self, profile: Profile, schema_tokens: int) -> None:
+        self.profile = profile
+        self._schema_tokens = schema_tokens
+        shown, text = self._fit_overview()
+        self._left_out = [table for table in profile.schema.tables if table not in shown]
+        self._words = {
+            table.name: {word for column in table.columns for word in stems(column.name)}
+            for table in self._left_out
+        }
+        self._tables_with = Counter(word for words in self._words.values() for word in words)
+        self.overview = Overview(text + self._names_left_out(), as_definitions(profile, shown))
+
+    def brief(self, question: str, recall: Recall) -> Brief:
+        matches = tuple(self.profile.values.look_up(question))
+        more = annotated(self.profile, self._pick(question, matches, recall), Detail.LISTS)
+        return Brief(question, self.profile, self.overview, more, matches, recall)
+
+    def _fit_overview(self) -> tuple[Sequence[Table], str]:
+        """The richest form that fits. Extras are worth only part of the budget."""
+        everything = self.profile.schema.tables
+        tables = [table for table in everything if not table.is_view]
+        for shown, detail, share in (
+            (everything, Detail.EXAMPLES, 0.5),
+            (everything, Detail.LISTS, 0.6),
+            (tables, Detail.LISTS, 1),
+            (tables, Detail.NAMES, 1),
+        ):
+            if sum(len(table.columns) for table in shown) < self._schema_tokens:
+                text = annotated(self.profile, shown, detail)
+                if estimate_tokens(text) <= share * self._schema_tokens:
+                    return shown, text if everything else "The database has no tables."
+        return (), ""
+
+    def _names_left_out(self) -> str:
+        if not self._left_out:
+            return ""
+        kind = "views" if all(table.is_view for table in self._left_out) else "tables"
+        names = ", ".join(self.profile.database.quote(table.name) for table in self._left_out)
+        return f"\nAlso {len(self._left_out)} {kind}: {shorten(names, MAX_NAME_LIST_CHARACTERS)}"
+
+    def _pick(self, question: str, matches: Sequence[Match], recall: Recall) -> list[Table]:
+        asked = topic_words(question)
+        wanted = {stored.table for match in matches for stored in match.stored}
+        wanted |= set(recall.turns[-1].tables if recall.turns else ())
+        only_views = all(table.is_view for table in self._left_out)
+        if only_views and len(self._left_out) < len(self.profile.schema.tables):
+            # The tables can answer anything, so a view is described only when it is named.
+            said = stems(question)
+            return [t for t in self._left_out if t.name in wanted or stems(t.name) <= said][:2]
+
+        def relevance(table: Table) -> float:
+            name = stems(table.name)
+            columns = sum(1 / self._tables_with[word] for word in asked & self._words[table.name])
+            return 3 * len(asked & name) / (len(name) or 1) + 2 * (table.name in wanted) + columns
+
+        ranked = sorted(self._left_out, key=relevance, reverse=True)[:MAX_PICKED_TABLES]
+        picked: list[Table] = []
+        for table in ranked:
+            if picked and not relevance(table):
+                break
+            more = [self._narrowed(t, asked) for t in self._with_bridges(table, picked)]
+            text = annotated(self.profile, picked + more, Detail.LISTS)
+            if estimate_tokens(text) <= self._schema_tokens * 0.7:
+                picked += more
+        return picked
+
+    def _with_bridges(self, table: Table, picked: Sequence[Table]) -> list[Table]:
+        have = {other.name for other in picked}
+        routes = shortest_routes(self.profile.links, have, table.name)
+        on_the_way = {name for link in (routes[0] if routes else ()) for name in (link.table, link.parent)}
+        names = sorted((on_the_way | {table.name}) - have)
+        return [found for name in names if (found := self.profile.schema.table(name))]
+
+    @staticmethod
+    def _narrowed(table: Table, asked: set[str]) -> Table:
+        """A very wide table keeps its keys, the columns that the question names, and its first few."""
+        ranked = sorted(table.columns, key=lambda c: -len(stems(c.name) & (asked | {"id"})))
+        kept = set(ranked[:MAX_PICKED_COLUMNS])
+        return replace(table, columns=tuple(column for column in table.columns if column in kept))

@@ -1,0 +1,123 @@
+"""What each column really holds, learnt from a bounded look at its rows. Declared types lie."""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from agent_ama.events import Cell, Step
+from agent_ama.sources.door import Database, Limits
+from agent_ama.sources.schema import Table
+from agent_ama.tasks import report
+from agent_ama.text import spoken
+
+SAMPLE_ROWS = 1_000
+MAX_SCANNED_ROWS = 500_000
+MAX_VALUES_PER_COLUMN = 50_000
+MAX_VALUES = 500_000
+MAX_VALUE_CHARACTERS = 100
+SCANNING_SECONDS = 15
+
+Kind = Literal["integer", "number", "numeric text", "date", "text", "binary", "secret", "unknown"]
+Place = tuple[str, str]
+"""A table's name and the name of one of its columns."""
+
+_SECRET = re.compile(
+    r"pass ?(word|wd|phrase|code)|\b(pwd|secret|token|api ?key|private key|ssn|cvv|card (number|no|num))\b"
+)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?")
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
+_NO_VALUE = {"", "null", "na", "n/a", "none", "-", "?"}
+_SAMPLING = Limits(2, SAMPLE_ROWS + 1, MAX_VALUE_CHARACTERS, counting_seconds=0)
+_SCANNING = replace(_SAMPLING, max_rows=MAX_VALUES_PER_COLUMN)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """`values` are distinct; `complete` says that the column holds no others."""
+
+    kind: Kind = "unknown"
+    values: tuple[Cell, ...] = ()
+    complete: bool = False
+    repeats: bool = False
+    date_range: tuple[str, str] | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        return [value for value in self.values if isinstance(value, str)]
+
+    @property
+    def stand_ins(self) -> list[str]:
+        """Text such as 'N/A' that stands where a value is missing."""
+        return [text for text in self.texts if text.strip().lower() in _NO_VALUE]
+
+
+def survey(database: Database, tables: Sequence[Table]) -> dict[Place, Contents]:
+    """Sample every table, then look further into the large ones while time and room last."""
+    deadline = time.monotonic() + SCANNING_SECONDS
+    found: dict[Place, Contents] = {}
+    for done, table in enumerate(tables):
+        report(Step("Looking through the tables", done, len(tables)))
+        if time.monotonic() < deadline:
+            found |= _sample(database, table)
+    room = MAX_VALUES
+    for done, (place, contents) in enumerate(found.items()):
+        wanted = contents.kind in ("text", "date", "numeric text") and not contents.complete
+        if wanted and room > 0 and time.monotonic() < deadline:
+            report(Step("Indexing stored values", done, len(found)))
+            found[place] = _scan(database, place, contents)
+            room -= len(found[place].values)
+    return found
+
+
+def _sample(database: Database, table: Table) -> dict[Place, Contents]:
+    names = [column.name for column in table.columns if not _SECRET.search(spoken(column.name))]
+    found = {(table.name, c.name): Contents("secret") for c in table.columns if c.name not in names}
+    columns = ", ".join(map(database.quote, names))
+    sql = f"SELECT {columns} FROM {database.quote(table.name)} LIMIT {SAMPLE_ROWS + 1}"
+    if sample := database.probe(sql, _SAMPLING):
+        whole = len(sample.rows) <= SAMPLE_ROWS and not sample.rows_cut
+        for position, name in enumerate(names):
+            cells = [row[position] for row in sample.rows if row[position] is not None]
+            values = tuple(dict.fromkeys(cells))
+            found[table.name, name] = _describe(values, whole, repeats=len(values) < len(cells))
+    return found
+
+
+def _scan(database: Database, place: Place, sampled: Contents) -> Contents:
+    table, column = map(database.quote, place)
+    if sampled.kind == "date":
+        span = database.probe(f"SELECT MIN({column}), MAX({column}) FROM {table} WHERE {column} <> ''")
+        ends = tuple(map(str, span.rows[0])) if span else ()
+        known = ends and all(map(_DATE.fullmatch, ends))
+        return replace(sampled, date_range=(ends[0], ends[1]) if known else None)
+    first_rows = f"(SELECT {column} FROM {table} LIMIT {MAX_SCANNED_ROWS}) AS t"
+    scan = database.probe(f"SELECT DISTINCT {column} FROM {first_rows}", _SCANNING)
+    if not scan:
+        return sampled
+    beyond = database.probe(f"SELECT 1 FROM {table} LIMIT 1 OFFSET {MAX_SCANNED_ROWS}")
+    whole = not scan.rows_cut and beyond is not None and not beyond.rows
+    values = dict.fromkeys((*sampled.values, *(row[0] for row in scan.rows if row[0] is not None)))
+    return _describe(tuple(values), whole, sampled.repeats)
+
+
+def _describe(values: tuple[Cell, ...], complete: bool, repeats: bool) -> Contents:
+    kind = _kind(values)
+    dates = sorted(v for v in map(str, values) if _DATE.fullmatch(v)) if kind == "date" else []
+    date_range = (dates[0], dates[-1]) if dates and complete else None
+    return Contents(kind, () if kind == "binary" else values, complete, repeats, date_range)
+
+
+def _kind(values: Sequence[Cell]) -> Kind:
+    real = [v for v in values if not (isinstance(v, str) and v.strip().lower() in _NO_VALUE)]
+    texts = [value for value in real if isinstance(value, str)]
+    if not real:
+        return "unknown"
+    if not texts:
+        return "integer" if all(isinstance(value, int) for value in real) else "number"
+    if any(text.startswith("<binary, ") for text in texts):
+        return "binary"
+    if all(map(_NUMBER.fullmatch, texts)):
+        return "numeric text"
+    return "date" if sum(bool(_DATE.fullmatch(t)) for t in texts) > 0.9 * len(real) else "text"

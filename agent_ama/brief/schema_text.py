@@ -1,0 +1,94 @@
+"""The schema as the model reads it, in two unlike forms so that a second try errs differently."""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+
+from agent_ama.brief.profile import Profile
+from agent_ama.sources.door import Database, literal
+from agent_ama.sources.schema import Column, Link, Table
+from agent_ama.text import shorten, spoken
+
+MAX_LISTED_VALUES = 8
+MAX_LIST_CHARACTERS = 120
+MAX_EXAMPLE_CHARACTERS = 24
+_PERSONAL = re.compile(r"mail|phone|fax|mobile|cell|address|street|postal|zip|url|page|path|birth")
+
+
+class Detail(IntEnum):
+    NAMES = 0
+    LISTS = 1
+    EXAMPLES = 2
+
+
+def annotated(profile: Profile, tables: Sequence[Table], detail: Detail) -> str:
+    """One line a table, with what its columns hold, then the joins."""
+    lines = []
+    for table in tables:
+        columns = ", ".join(_annotated_column(profile, table, c, detail) for c in table.columns)
+        lines.append(f"{'view ' * table.is_view}{profile.database.quote(table.name)}({columns})")
+    if links := _links_among(profile, tables):
+        lines += ["Joins:", *(join_condition(profile.database, link) for link in links)]
+    return "\n".join(lines)
+
+
+def as_definitions(profile: Profile, tables: Sequence[Table]) -> str:
+    """CREATE TABLE statements: the form that models have seen most."""
+    quote = profile.database.quote
+    links = _links_among(profile, tables)
+    statements = []
+    for table in tables:
+        parts = []
+        for column in table.columns:
+            part = f"{quote(column.name)} {column.declared_type.partition('(')[0]}".rstrip()
+            if table.primary_key == (column.name,):
+                part += " PRIMARY KEY"
+            for link in links:
+                if link.table == table.name and column.name in link.columns:
+                    target = link.parent_columns[link.columns.index(column.name)]
+                    part += f" REFERENCES {quote(link.parent)}({quote(target)})"
+            parts.append(part)
+        statements.append(f"CREATE TABLE {quote(table.name)} ({', '.join(parts)});")
+    return "\n".join(statements)
+
+
+def join_condition(database: Database, link: Link) -> str:
+    quote = database.quote
+    return " AND ".join(
+        f"{quote(link.table)}.{quote(column)} = {quote(link.parent)}.{quote(target)}"
+        for column, target in zip(link.columns, link.parent_columns, strict=True)
+    )
+
+
+def _links_among(profile: Profile, tables: Sequence[Table]) -> list[Link]:
+    names = {table.name for table in tables}
+    return [link for link in profile.links if link.table in names and link.parent in names]
+
+
+def _annotated_column(profile: Profile, table: Table, column: Column, detail: Detail) -> str:
+    name = profile.database.quote(column.name)
+    if table.primary_key == (column.name,):
+        name += " PK"
+    held = profile.contents((table.name, column.name))
+    if detail == Detail.NAMES or _PERSONAL.search(spoken(column.name)):
+        return name
+    if held.kind == "binary":
+        return f"{name} blob"
+    if held.kind == "date":
+        if not held.date_range:
+            return f"{name} [{literal(held.texts[0])}, ...]"
+        first, last = held.date_range
+        return f"{name} [{literal(first)} to {literal(last[:10])}]"
+    if held.kind == "integer" and held.complete and set(held.values) == {0, 1} and held.repeats:
+        return f"{name} [0, 1]"
+    is_link = any(link.table == table.name and column.name in link.columns for link in profile.links)
+    if held.kind not in ("text", "numeric text") or is_link:
+        return name
+    short = held.complete and len(held.values) <= (MAX_LISTED_VALUES if held.kind == "text" else 2)
+    if short and len(listing := ", ".join(sorted(map(literal, held.values)))) <= MAX_LIST_CHARACTERS:
+        return f"{name} [{listing}]"
+    example = next(text for text in held.texts if text not in held.stand_ins)
+    # The look of a date or a code decides how to filter on it, so that example is always given.
+    if detail == Detail.EXAMPLES or re.search(r"date|time", spoken(column.name)):
+        return f"{name} [{literal(shorten(example, MAX_EXAMPLE_CHARACTERS))}, ...]"
+    return name

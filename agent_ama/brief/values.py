@@ -1,0 +1,120 @@
+"""Find the stored values that a question names, forgiving case, accents and typing slips."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from agent_ama.brief.columns import MAX_VALUE_CHARACTERS, Contents, Place
+from agent_ama.text import COMMON_WORDS, fold, singular, stems, written_words
+
+MAX_PHRASE_WORDS = 8
+MAX_MATCHES = 6
+_MAX_VALUES_SHARING_A_WORD = 2
+
+
+@dataclass(frozen=True)
+class Stored:
+    table: str
+    column: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Match:
+    """`exact` is false for a slip or for part of a value; `marked` words were quoted or capitalised."""
+
+    words: str
+    stored: tuple[Stored, ...]
+    exact: bool
+    marked: bool
+
+
+class ValueIndex:
+    def __init__(self, contents: Mapping[Place, Contents], schema_words: set[str]) -> None:
+        self._schema_words = schema_words
+        self._whole: dict[str, list[Stored]] = defaultdict(list)
+        self._by_word: dict[str, list[str]] = defaultdict(list)
+        self._by_initial: dict[str, list[str]] = defaultdict(list)
+        for (table, column), held in contents.items():
+            for value in held.texts if held.kind == "text" else ():
+                if len(value) <= MAX_VALUE_CHARACTERS and (key := fold(value)):
+                    self._whole[key].append(Stored(table, column, value))
+        for key in self._whole:
+            self._by_initial[key[0]].append(key)
+            for word in set(key.split()) if 0 < key.count(" ") < 5 else ():
+                self._by_word[word].append(key)
+
+    def exactly(self, text: str) -> list[Stored]:
+        return self._whole.get(fold(text), [])
+
+    def nearly(self, text: str) -> list[Stored]:
+        """Values one slip away (two, in long text). Digits are never slips: A101 is not A102."""
+        key = fold(text)
+        if len(key) < 5:
+            return []
+        near = process.extract(
+            key, self._by_initial.get(key[0], []), scorer=OSA.distance, score_cutoff=1 + (len(key) > 11)
+        )
+        digits = re.findall(r"\d", key)
+        return [
+            stored
+            for other, distance, _ in near
+            if distance == near[0][1] and re.findall(r"\d", other) == digits
+            for stored in self._whole[other]
+        ]
+
+    def look_up(self, question: str) -> list[Match]:
+        """Longer phrases and exact spellings go first, and each word is used once."""
+        words = written_words(question)[:80]
+        quoted = {fold(text) for text in re.findall(r"""(?<!\w)["'“‘](.+?)["'”’](?!\w)""", question)}
+        used: set[int] = set()
+        matches = []
+        for exact in (True, False):
+            for span in _spans(len(words)):
+                phrase = " ".join(words[span.start : span.stop])
+                if used.intersection(span):
+                    continue
+                in_quotes = fold(phrase) in quoted
+                marked = in_quotes or any(words[i][0].isupper() for i in span if i)
+                if not (in_quotes or self._could_name_a_value(phrase, marked)):
+                    continue
+                stored = self._spelt_as(phrase, in_quotes) if exact else self._resembling(phrase, marked)
+                if stored:
+                    used.update(span)
+                    matches.append(Match(phrase, tuple(stored), exact, marked))
+        return sorted(matches, key=lambda match: not match.marked)[:MAX_MATCHES]
+
+    def _could_name_a_value(self, phrase: str, marked: bool) -> bool:
+        words = [word for word in fold(phrase).split() if word not in COMMON_WORDS]
+        if not words:
+            return marked and (" " in phrase or (phrase.isupper() and len(phrase) > 1))
+        if all(word.isdigit() for word in words):
+            return False
+        return marked or not {singular(word) for word in words} <= self._schema_words
+
+    def _spelt_as(self, phrase: str, in_quotes: bool) -> list[Stored]:
+        stored = self.exactly(phrase)
+        if len(phrase) <= 3 and not in_quotes:
+            # Short codes collide with ordinary words: "age" and "car" are not AGE and CAR.
+            return [s for s in stored if phrase.isupper() or not s.value.strip().isupper()]
+        return stored
+
+    def _resembling(self, phrase: str, marked: bool) -> list[Stored]:
+        words = fold(phrase).split()
+        if not words or words[-1] in COMMON_WORDS or stems(phrase) <= self._schema_words:
+            return []
+        if near := self.nearly(phrase):
+            return near
+        containing = [k for k in self._by_word.get(words[0], ()) if f" {fold(phrase)} " in f" {k} "]
+        distinctive = marked and len(phrase) > 3 and len(containing) <= _MAX_VALUES_SHARING_A_WORD
+        return [stored for key in containing for stored in self._whole[key]] if distinctive else []
+
+
+def _spans(count: int) -> Iterator[range]:
+    for length in range(min(count, MAX_PHRASE_WORDS), 0, -1):
+        for start in range(count - length + 1):
+            yield range(start, start + length)

@@ -1,0 +1,1 @@
+"""Plain code that compares a query with the schema, and a sentence with the result."""

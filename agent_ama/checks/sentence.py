@@ -1,0 +1,1 @@
+def untraced(*a): return []

@@ -1,0 +1,81 @@
+"""Read a suite: `cases.jsonl`, one conversation a line, beside `db/NAME.sqlite`."""
+
+import hashlib
+import json
+import random
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_ama.errors import AmaError
+
+
+@dataclass(frozen=True)
+class Question:
+    """Any of `gold` is right. With no gold query, the right answer is to decline."""
+
+    text: str
+    gold: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    database: Path
+    questions: tuple[Question, ...]
+
+
+def part_of(database: Path) -> str:
+    """By name alone, so that suites which share a database put it on the same side."""
+    return ("tune", "report")[hashlib.sha256(database.stem.encode()).digest()[0] % 2]
+
+
+def read_suite(suite: Path) -> list[Case]:
+    path = suite / "cases.jsonl" if suite.is_dir() else suite
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except (OSError, UnicodeError) as error:
+        raise AmaError(
+            f"Cannot read {path}. A suite is a folder with cases.jsonl (UTF-8) and db/NAME.sqlite."
+        ) from error
+    cases: dict[str, Case] = {}
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            case = _case(json.loads(line), path.parent)
+        except (ValueError, KeyError, TypeError) as error:
+            raise AmaError(
+                f"Line {number} of {path} is not a case. Each line is a JSON object with id, db "
+                "and turns, and each turn has question and sql."
+            ) from error
+        if not case.database.is_file():
+            raise AmaError(f"Line {number} of {path} needs {case.database}, which is not there.")
+        if cases.setdefault(case.id, case) is not case:
+            raise AmaError(f"Line {number} of {path} repeats the id {case.id}. Give it its own.")
+    return list(cases.values())
+
+
+def _case(fields: dict[str, list[dict[str, str]]], folder: Path) -> Case:
+    questions = tuple(
+        Question(
+            turn["question"].strip() + (f"\nHint: {turn['hint']}" if turn.get("hint") else ""),
+            (str(turn["sql"]), *turn.get("also", ())) if turn["sql"] else (),
+        )
+        for turn in fields["turns"]
+    )
+    return Case(str(fields["id"]), folder / "db" / f"{fields['db']}.sqlite", questions)
+
+
+def sample(cases: list[Case], turns: int | None, seed: int) -> list[Case]:
+    """Whole conversations up to at least `turns`, grouped by database so that prompt caches hit.
+
+    A larger sample with the same seed holds the smaller one.
+    """
+    shuffled = random.Random(seed).sample(cases, len(cases))
+    chosen, count = [], 0
+    for case in shuffled:
+        if turns is not None and count >= turns:
+            break
+        chosen.append(case)
+        count += len(case.questions)
+    return sorted(chosen, key=lambda case: (case.database.name, case.id))
