@@ -70,10 +70,10 @@ class EntityMemory:
         for turn in self._turns:
             scored = []
             for entity in turn.entities:
-                by_name = asked & topic_words(entity.value)
+                by_name = asked & topic_words(str(entity.value))
                 by_kind = asked & (stems(entity.table) | stems(entity.column))
                 by_occasion = asked & topic_words(turn.question)
-                if topic_words(entity.value) <= said:
+                if topic_words(str(entity.value)) <= said:
                     continue  # Named in full, so the value look-up finds it.
                 if looks_back and (by_name or by_kind or len(by_occasion) > 1):
                     score = 3 * len(by_name) + 2 * bool(by_kind) + len(by_occasion)

@@ -12,6 +12,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from agent_ama.brief.briefer import Brief, Overview
 from agent_ama.conversation import Entity
+from agent_ama.events import Cell
 from agent_ama.inquiry import Request
 from agent_ama.reading import OFF_TOPIC, Way
 from agent_ama.sources.door import Database, literal
@@ -206,7 +207,7 @@ def _entity(database: Database, entity: Entity) -> str:
     return _equation(database, entity.table, entity.column, entity.value) + key
 
 
-def _equation(database: Database, table: str, column: str, value: str) -> str:
+def _equation(database: Database, table: str, column: str, value: Cell) -> str:
     return f"{database.quote(table)}.{database.quote(column)} = {literal(value)}"
 
 

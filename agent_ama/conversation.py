@@ -12,7 +12,7 @@ class Entity:
 
     table: str
     column: str
-    value: str
+    value: Cell
     key: tuple[str, Cell] | None = None
     in_answer: bool = True
 

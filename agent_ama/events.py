@@ -17,6 +17,7 @@ class Step:
     done: int = 0
     total: int = 0
     in_bytes: bool = False
+    is_wait: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,10 @@ class Result:
 
 @dataclass(frozen=True)
 class Answer:
-    """The end of a turn. `notes` qualify `text`; `alternative` is an unsure answer's rival."""
+    """The end of a turn. `notes` qualify `text`; `alternative` is an unsure answer's rival.
+
+    `cause` is set when the turn failed for a reason other than the question itself.
+    """
 
     question: str
     status: Status
@@ -50,6 +54,7 @@ class Answer:
     notes: tuple[str, ...] = ()
     choices: tuple[str, ...] = ()
     alternative: "Answer | None" = None
+    cause: Exception | None = None
     model_calls: int = 0
     prompt_tokens: int = 0
     seconds: float = 0.0

@@ -99,13 +99,12 @@ class Inquiry:
             self._refused_a_write = True
             return f"Error: {refusal}"
         self._tried.append(review)
-        hints = [f"Check: {doubt.for_model}" for doubt in review.doubts]
+        hints = [f"Check: {hint}" for hint in review.hints]
         if review.error:
             lines = [f"Error: {review.error}", *hints]
         elif self._wants_sentence and review.result:
             repaired = [f"It ran as: {review.sql}"] if review.sql != sql else []
-            notes = [f.for_user for f in review.findings if f.kind == "note"]
-            return "\n".join([excerpt(review.result).text, _bounded([*hints, *notes, *repaired])]).strip()
+            return "\n".join([excerpt(review.result).text, _bounded([*hints, *review.notes, *repaired])]).strip()
         else:
             lines = hints
         return _bounded(lines if self._wants_sentence else [*lines, "Write the corrected query."])

@@ -29,7 +29,7 @@ def infer_links(schema: Schema, contents: Mapping[Place, Contents]) -> Iterator[
             fitting = [
                 parent
                 for parent in named_after or candidates
-                if parent[0] != table.name and _points_at(contents.get(place), contents.get(parent))
+                if parent[0] != table.name and points_at(contents.get(place), contents.get(parent))
             ]
             own_key = table.primary_key == (column.name,) and not named_after
             if len(fitting) == 1 and place not in declared and not own_key:
@@ -45,7 +45,7 @@ def _key_of(table: Table, contents: Mapping[Place, Contents]) -> str | None:
     return first if name_key(first).endswith(_KEY_ENDINGS) and held.values and not held.repeats else None
 
 
-def _points_at(child: Contents | None, parent: Contents | None) -> bool:
+def points_at(child: Contents | None, parent: Contents | None) -> bool:
     if not (child and parent and child.values):
         return False
     if not parent.complete:

@@ -1,9 +1,13 @@
 """What a check is given, and what it can report."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from sqlglot import exp
+
 from agent_ama.brief.briefer import Brief
+from agent_ama.brief.columns import Contents
 from agent_ama.brief.profile import Profile
 from agent_ama.events import Result
 from agent_ama.query import Query
@@ -13,10 +17,11 @@ from agent_ama.sources.door import Database
 @dataclass(frozen=True)
 class Finding:
     """A `repair` has changed the query. A `doubt` goes back to the model and, if it stands, makes
-    the answer unsure. A `note` only tells the user something true about a sound query.
+    the answer unsure. A `nudge` goes back too, but may stand. A `note` only tells the user
+    something true about a sound query.
     """
 
-    kind: Literal["repair", "doubt", "note"]
+    kind: Literal["repair", "doubt", "nudge", "note"]
     for_model: str = ""
     for_user: str = ""
     check: str = ""
@@ -38,6 +43,28 @@ class Subject:
     def database(self) -> Database:
         return self.brief.profile.database
 
+    def contents(self, node: exp.Expression) -> Contents:
+        return self.profile.contents(self.query.place(node))
+
+    def mend(self, edit: Callable[[], object], for_model: str, for_user: str) -> Finding:
+        """Make a certain repair; where the query cannot be edited safely, raise a doubt instead."""
+        if not self.repairable:
+            return Finding("doubt", for_model, for_user)
+        edit()
+        return Finding("repair", for_model)
+
+    def probe(self, select: exp.Select) -> Result | None:
+        """Run a variant of part of the query, with the query's own CTEs in reach."""
+        if (ctes := self.query.tree.args.get("with_")) and not select.args.get("with_"):
+            select.set("with_", ctes.copy())
+        return self.database.probe(select.sql(self.query.dialect))
+
+    def expression(self, sql: str) -> exp.Expression:
+        return exp.maybe_parse(sql, dialect=self.query.dialect)
+
+    def text(self, node: exp.Expression) -> str:
+        return node.sql(self.query.dialect)
+
 
 @dataclass(frozen=True)
 class Review:
@@ -52,3 +79,11 @@ class Review:
     @property
     def doubts(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.kind == "doubt"]
+
+    @property
+    def hints(self) -> list[str]:
+        return [f.for_model for f in self.findings if f.kind in ("doubt", "nudge")]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(f.for_user for f in self.findings if f.for_user))

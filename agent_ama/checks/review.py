@@ -1,3 +1,103 @@
-from agent_ama.checks.finding import Review
-def review_query(sql, brief):
-    return Review(sql, result=__import__("agent_ama.events").events.Result(sql,(),(),0))
+"""Check a query, repair what is certain, run it, and check what came back."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from sqlglot.errors import SqlglotError
+
+from agent_ama.brief.briefer import Brief
+from agent_ama.checks import dates, filters, joins, names, numbers, outcome, totals
+from agent_ama.checks.constants import reads_no_data
+from agent_ama.checks.finding import Finding, Review, Subject
+from agent_ama.errors import QueryError, WriteRefusedError
+from agent_ama.query import Query
+
+Check = Callable[[Subject], Iterable[Finding]]
+
+IF_IT_DOES_NOT_COMPILE: tuple[Check, ...] = (
+    names.misspelt_table,
+    names.quoted_text,
+    dates.foreign_date_function,
+    joins.join_on_missing_column,
+    names.misplaced_column,
+)
+BEFORE_RUNNING: tuple[Check, ...] = (
+    joins.unrelated_join,
+    joins.unrelated_membership,
+    numbers.numbers_as_text,
+    numbers.integer_division,
+    dates.date_part_as_number,
+    dates.lost_last_day,
+    filters.absent_value,
+    filters.ignored_value,
+    totals.ungrouped_total,
+    totals.inflated_count,
+    totals.inflated_sum,
+    outcome.blanks_ranked_first,
+)
+AFTER_RUNNING = (outcome.empty_result, outcome.tie_at_the_cut)
+
+NO_DATA_READ = "The query reads nothing from the tables; a constant is no answer."
+
+
+def review_query(sql: str, brief: Brief) -> Review:
+    """Raises WriteRefusedError and SourceError; any other failure is in the review."""
+    error = _compile_error(sql, brief)
+    findings: list[Finding] = []
+    if error:
+        sql, findings = _apply(IF_IT_DOES_NOT_COMPILE, sql, brief)
+        if error := _compile_error(sql, brief):
+            return Review(sql, error=error, findings=tuple(findings))
+    repaired, more = _apply(BEFORE_RUNNING, sql, brief)
+    if repaired != sql and _compile_error(repaired, brief):
+        repaired, more = _apply(BEFORE_RUNNING, sql, brief, may_repair=False)
+    return _run(repaired, brief, findings + more)
+
+
+def _run(sql: str, brief: Brief, findings: list[Finding]) -> Review:
+    query = _parse(sql, brief)
+    if query and reads_no_data(query):
+        return Review(sql, error=NO_DATA_READ)
+    try:
+        result = brief.profile.database.run(sql)
+    except WriteRefusedError:
+        raise
+    except QueryError as error:
+        return Review(sql, error=str(error))
+    for check in AFTER_RUNNING if query else ():
+        assert query
+        findings += _named(check.__name__, check(Subject(query, brief, False), result))
+    return Review(sql, query, result, findings=tuple(findings))
+
+
+def _apply(
+    checks: Sequence[Check], sql: str, brief: Brief, *, may_repair: bool = True
+) -> tuple[str, list[Finding]]:
+    """The text comes back untouched unless a check has repaired it."""
+    if not (query := _parse(sql, brief)):
+        return sql, []
+    try:
+        subject = Subject(query, brief, may_repair and query.survives_rendering())
+        findings = [f for check in checks for f in _named(check.__name__, check(subject))]
+        repaired = any(finding.kind == "repair" for finding in findings)
+        return query.render() if repaired else sql, list(dict.fromkeys(findings))
+    except (SqlglotError, RecursionError):
+        return sql, []
+
+
+def _named(check: str, findings: Iterable[Finding]) -> list[Finding]:
+    return [replace(finding, check=check) for finding in findings]
+
+
+def _parse(sql: str, brief: Brief) -> Query | None:
+    return Query.parse(sql, brief.profile.schema, brief.profile.database.dialect)
+
+
+def _compile_error(sql: str, brief: Brief) -> str | None:
+    try:
+        brief.profile.database.compile(sql)
+    except WriteRefusedError:
+        raise
+    except QueryError as error:
+        return str(error)
+    return None

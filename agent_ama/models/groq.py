@@ -127,7 +127,7 @@ def _wait_before_retrying(error: groq.APIStatusError) -> None:
     if _may_pass(error):
         cause = "Groq's rate limit was reached" if error.status_code == 429 else "Groq is busy"
         for seconds_left in range(_retry_after(error), 0, -1):
-            report(Step(f"{cause}; trying again in {seconds_left} s (Ctrl-C stops)"))
+            report(Step(f"{cause}; trying again in {seconds_left} s (Ctrl-C stops)", is_wait=True))
             pause(1)
     report(Step("Trying again"))
 

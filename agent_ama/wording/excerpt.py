@@ -15,6 +15,7 @@ MAX_LINE_CHARACTERS = 900
 @dataclass(frozen=True)
 class Excerpt:
     text: str
+    rows: int
     is_whole: bool
 
 
@@ -26,10 +27,10 @@ def excerpt(result: Result) -> Excerpt:
         lines.append(_line(row))
     shown = len(lines) - 1
     if shown == result.total_rows:
-        return Excerpt("\n".join([*lines, f"({shown} rows)"]), is_whole=True)
+        return Excerpt("\n".join([*lines, f"({shown} rows)"]), shown, is_whole=True)
     total = result.total_rows or f"more than {len(result.rows)}"
     warning = f"(Cut: only the first {shown} of {total} rows. Do not present them as all.)"
-    return Excerpt("\n".join([*lines, warning]), is_whole=False)
+    return Excerpt("\n".join([*lines, warning]), shown, is_whole=False)
 
 
 def _line(cells: tuple[Cell, ...]) -> str:

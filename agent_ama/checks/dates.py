@@ -1,0 +1,67 @@
+"""Dates that are kept as text, and so compare as text."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+from functools import partial
+
+from sqlglot import exp
+
+from agent_ama.checks.finding import Finding, Subject
+
+_PARTS = {"year": "%Y", "month": "%m", "day": "%d"}
+
+
+def foreign_date_function(subject: Subject) -> Iterator[Finding]:
+    """YEAR() and EXTRACT(), which SQLite lacks."""
+    for call in list(subject.query.tree.find_all(exp.Year, exp.Month, exp.Day, exp.Extract)):
+        part = call.name.lower() if isinstance(call, exp.Extract) else call.key
+        column = call.find(exp.Column)
+        if part in _PARTS and column and subject.contents(column).kind == "date":
+            meant = f"CAST(STRFTIME('{_PARTS[part]}', {subject.text(column)}) AS INTEGER)"
+            yield subject.mend(partial(call.replace, subject.expression(meant)), f"Use {meant}.", "")
+
+
+def date_part_as_number(subject: Subject) -> Iterator[Finding]:
+    """`strftime('%Y', day) = 2020` compares text with a number, and is never true."""
+    for call in list(subject.query.tree.find_all(exp.TimeToStr)):
+        test = call.parent
+        if isinstance(test, exp.Predicate) and any(side.is_number for side in test.iter_expressions()):
+            meant = f"CAST({subject.text(call)} AS INTEGER)"
+            yield subject.mend(
+                partial(call.replace, subject.expression(meant)),
+                f"strftime gives text. Use {meant}.",
+                "Part of a date was compared with a number, which it never equals.",
+            )
+
+
+def lost_last_day(subject: Subject) -> Iterator[Finding]:
+    """'2020-05-31 09:00' is later than '2020-05-31', so a range that ends there omits that day."""
+    for test in list(subject.query.tree.find_all(exp.LTE, exp.GT, exp.EQ, exp.Between)):
+        bound = test.args.get("high") or test.expression
+        held = subject.contents(test.this)
+        if held.kind != "date" or not bound.is_string or all(len(t) <= 10 for t in held.texts):
+            continue
+        if not (next_day := _day_after(bound.name)):
+            continue
+        column = subject.text(test.this)
+        if isinstance(test, exp.GT):
+            meant = f"{column} >= '{next_day}'"
+        elif isinstance(test, exp.LTE):
+            meant = f"{column} < '{next_day}'"
+        else:
+            first = subject.text(test.args.get("low") or bound)
+            meant = f"({column} >= {first} AND {column} < '{next_day}')"
+        yield subject.mend(
+            partial(test.replace, subject.expression(meant)),
+            f"{column} holds times of day. Use {meant}.",
+            f"Rows with a time of day on {bound.name} fall on the wrong side of the date filter.",
+        )
+
+
+def _day_after(text: str) -> date | None:
+    try:
+        is_day = re.fullmatch(r"\d{4}-\d\d-\d\d", text)
+        return date.fromisoformat(text) + timedelta(1) if is_day else None
+    except (ValueError, OverflowError):
+        return None

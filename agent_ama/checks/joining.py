@@ -1,0 +1,58 @@
+"""Read and write the joins of a SELECT, for the checks that repair them."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from agent_ama.checks.finding import Subject
+from agent_ama.query import Query, within
+from agent_ama.sources.schema import Link
+
+
+def identifier(subject: Subject, name: str) -> exp.Identifier:
+    return exp.Identifier(this=name, quoted=subject.database.quote(name) != name)
+
+
+def joined_columns(query: Query, select: exp.Select) -> list[tuple[exp.Column, exp.Column]]:
+    """Each `a.x = b.y` in the ON and WHERE clauses."""
+    return [
+        (equal.this, equal.expression)
+        for equal in within(select, exp.EQ)
+        if isinstance(equal.this, exp.Column)
+        and isinstance(equal.expression, exp.Column)
+        and isinstance(equal.find_ancestor(exp.Join, exp.Where, exp.Select), exp.Join | exp.Where)
+    ]
+
+
+def condition_for(subject: Subject, select: exp.Select, link: Link) -> exp.Expression:
+    aliases = {s.table.name: s.alias for s in subject.query.sources(select) if s.table}
+
+    def column(table: str, name: str) -> exp.Column:
+        return exp.column(identifier(subject, name), identifier(subject, aliases.get(table, table)))
+
+    pairs = zip(link.columns, link.parent_columns, strict=True)
+    return exp.and_(*(column(link.table, a).eq(column(link.parent, b)) for a, b in pairs))
+
+
+def add_joins(
+    subject: Subject, select: exp.Select, route: Sequence[Link], before: exp.Join | None = None
+) -> None:
+    query = subject.query
+    # A new table may have columns of the same names, so bare ones are pinned to their table first.
+    for column in within(select, exp.Column):
+        assert isinstance(column, exp.Column)
+        sorts_by_output = query.definition(column) is not column and isinstance(column.parent, exp.Ordered)
+        if not column.table and not sorts_by_output and (owner := query.owner(column)) and owner.alias:
+            column.set("table", identifier(subject, owner.alias))
+    for link in route:
+        present = {source.table.name for source in query.sources(select) if source.table}
+        looks_up = link.parent not in present
+        join = exp.Join(
+            this=exp.Table(this=identifier(subject, link.parent if looks_up else link.table)),
+            on=condition_for(subject, select, link),
+            # Looking something up must not lose the rows that have nothing to look up.
+            side="LEFT" if (before.side == "LEFT" if before else looks_up) else None,
+        )
+        joins = list(select.args.get("joins") or ())
+        position = next((i for i, other in enumerate(joins) if other is before), len(joins))
+        select.set("joins", [*joins[:position], join, *joins[position:]])

@@ -1,0 +1,134 @@
+"""Joins that pair rows which have nothing to do with each other."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from agent_ama.brief.columns import Place
+from agent_ama.brief.links import points_at, shortest_routes
+from agent_ama.brief.profile import Profile
+from agent_ama.brief.schema_text import join_condition
+from agent_ama.checks.finding import Finding, Subject
+from agent_ama.checks.joining import add_joins, condition_for
+from agent_ama.checks.names import is_lost
+from agent_ama.query import Query, conjuncts, within
+from agent_ama.text import listed, name_key
+
+MISMATCHED = "The query matches rows on columns that do not seem to belong together."
+
+
+def join_on_missing_column(subject: Subject) -> Iterator[Finding]:
+    for select, join in _joins(subject.query):
+        terms = conjuncts(join.args.get("on"))
+        broken = [t for t in terms if _is_pairing(t) and any(is_lost(subject.query, c) for c in _sides(t))]
+        if len(broken) == 1 and (finding := _rejoin(subject, select, join, broken[0])):
+            yield finding
+
+
+def unrelated_join(subject: Subject) -> Iterator[Finding]:
+    query = subject.query
+    for select, join in _joins(query):
+        if join.args.get("using") or join.method or not query.schema.table(join.this.name):
+            continue
+        ties = _ties(query, select, join)
+        if not ties and len([s for s in query.sources(select) if s.table]) > 1:
+            if "cross" not in query.sql.lower():
+                hint = _rejoin(subject, select, join, None)
+                yield hint or Finding("doubt", f"{join.this.name} has no join condition.", MISMATCHED)
+        elif ties and all(_is_pairing(tie) and _unrelated(subject, *_sides(tie)) for tie in ties):
+            places = [query.place(side) for side in _sides(ties[0])]
+            sure = len(ties) == 1 and all(_family(subject.profile, place) for place in places)
+            hint = _rejoin(subject, select, join, ties[0] if sure else None)
+            yield hint or Finding("doubt", f"{subject.text(ties[0])} is not a listed join.", MISMATCHED)
+
+
+def unrelated_membership(subject: Subject) -> Iterator[Finding]:
+    """`customer_id IN (SELECT order_id ...)`."""
+    for test in subject.query.tree.find_all(exp.In):
+        inner = test.args.get("query")
+        if not inner or len(inner.selects) != 1:
+            continue
+        sides = (test.this, inner.selects[0])
+        if _unrelated(subject, *sides):
+            names = [".".join(subject.query.place(side) or ()) for side in sides]
+            yield Finding("doubt", f"{listed(names)} hold different things.", MISMATCHED)
+
+
+def _joins(query: Query) -> list[tuple[exp.Select, exp.Join]]:
+    return [(select, join) for select in query.selects() for join in select.args.get("joins") or ()]
+
+
+def _is_pairing(term: exp.Expression) -> bool:
+    return isinstance(term, exp.EQ) and all(isinstance(side, exp.Column) for side in _sides(term))
+
+
+def _sides(term: exp.Expression) -> tuple[exp.Column, exp.Column]:
+    return term.this, term.expression
+
+
+def _ties(query: Query, select: exp.Select, join: exp.Join) -> list[exp.Expression]:
+    """The conditions that compare the joined table with another: those in its ON, else any."""
+
+    def ties_it(condition: exp.Expression) -> bool:
+        owners = {owner.alias for c in condition.find_all(exp.Column) if (owner := query.owner(c))}
+        return len(owners) > 1 and join.this.alias_or_name in owners
+
+    ties = [condition for condition in within(select, exp.Predicate) if ties_it(condition)]
+    return [tie for tie in ties if tie.find_ancestor(exp.Join) is join] or ties
+
+
+def _family(profile: Profile, place: Place | None) -> set[Place]:
+    """Every column that holds the same key as `place`; empty if it is no key."""
+    pairs = [
+        {(link.table, column), (link.parent, target)}
+        for link in profile.links
+        for column, target in zip(link.columns, link.parent_columns, strict=True)
+    ]
+    family = {place} if place else set()
+    while grown := {member for pair in pairs if pair & family for member in pair} - family:
+        family |= grown
+    table = profile.schema.table(place[0]) if place else None
+    is_key = len(family) > 1 or (table and place and table.primary_key == (place[1],))
+    return family if is_key else set()
+
+
+def _unrelated(subject: Subject, left: exp.Expression, right: exp.Expression) -> bool:
+    profile = subject.profile
+    one, other = subject.query.place(left), subject.query.place(right)
+    if not (one and other) or one == other or other in _family(profile, one):
+        return False
+    if name_key(one[1]) == name_key(other[1]) and name_key(one[1]) not in ("id", "code"):
+        return False
+    keys = [place for place in (one, other) if _family(profile, place)]
+    held = profile.contents(one), profile.contents(other)
+    if not keys or not all(contents.values for contents in held):
+        return False
+    overlap = points_at(*held) or points_at(*reversed(held))
+    # Any two columns of small integers overlap, so for them overlap proves nothing.
+    return not overlap or (len(keys) == 2 and held[0].kind != "text")
+
+
+def _rejoin(
+    subject: Subject, select: exp.Select, join: exp.Join, wrong: exp.Expression | None
+) -> Finding | None:
+    """Name the real join, and put it in place of `wrong` where there is just one."""
+    sources = subject.query.sources(select)
+    position = next(i for i, source in enumerate(sources) if source.node is join.this)
+    names = [source.table.name if source.table else "" for source in sources]
+    earlier = set(names[:position]) - {""}
+    routes = shortest_routes(subject.profile.links, earlier, names[position])
+    if not routes:
+        return None
+    route = routes[0]
+    conditions = listed([join_condition(subject.database, link) for link in route])
+    hint = f"Join {subject.database.quote(names[position])} on {conditions}."
+    on_the_way = {name for link in route for name in (link.table, link.parent)}
+    simple = len(set(names)) == len(names) and not on_the_way & set(names[position + 1 :])
+    if wrong is None or len(routes) > 1 or not simple or len(route) > 2:
+        return Finding("doubt", hint, MISMATCHED)
+
+    def put_right() -> None:
+        add_joins(subject, select, route[:-1], before=join)
+        wrong.replace(condition_for(subject, select, route[-1]))
+
+    return subject.mend(put_right, hint, MISMATCHED)

@@ -1,0 +1,81 @@
+"""Arithmetic that the engine does without complaint, and wrongly."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from sqlglot import exp
+
+from agent_ama.checks.finding import Finding, Subject
+from agent_ama.sources.door import literal
+from agent_ama.text import spoken
+
+_RANKING = (exp.Ordered, exp.Min, exp.Max, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+
+
+def numbers_as_text(subject: Subject) -> Iterator[Finding]:
+    """As text, '9' is more than '10'."""
+    for column in list(subject.query.tree.find_all(exp.Column)):
+        held, use = subject.contents(column), column.parent
+        if held.kind != "numeric text" or not use or subject.query.definition(column) is not column:
+            continue
+        numbers = [text for text in held.texts if text not in held.stand_ins]
+        bounds = [side.name for side in use.iter_expressions() if isinstance(side, exp.Literal)]
+        same_shape = len({(len(n), n.find("."), n[:1] == "-") for n in numbers + bounds}) == 1
+        misranked = isinstance(use, _RANKING) and bool(held.stand_ins or not same_shape)
+        if not (misranked or (isinstance(use, exp.Avg) and held.stand_ins)):
+            continue
+        value = subject.text(column)
+        for stand_in in held.stand_ins:
+            value = f"NULLIF({value}, {literal(stand_in)})"
+        meant = f"CAST({value} AS {'REAL' if any('.' in n for n in numbers) else 'INTEGER'})"
+        yield subject.mend(
+            partial(column.replace, subject.expression(meant)),
+            f"{column.name} holds numbers as text. Use {meant}.",
+            f"The {spoken(column.name)} is stored as text, so it was not compared as a number.",
+        )
+
+
+def integer_division(subject: Subject) -> Iterator[Finding]:
+    """7 / 2 is 3."""
+    for division in list(subject.query.tree.find_all(exp.Div)):
+        truncates = division.args.get("typed") and all(
+            _is_whole(subject, side) for side in (division.this, division.expression)
+        )
+        if truncates and not _is_meant_to_truncate(subject, division):
+            fraction = exp.Mul(this=division.this.copy(), expression=exp.Literal.number("1.0"))
+            yield subject.mend(
+                partial(division.set, "this", fraction),
+                "Dividing whole numbers drops the fraction. Multiply by 1.0 first.",
+                "A division dropped its fraction.",
+            )
+
+
+def _is_whole(subject: Subject, node: exp.Expression) -> bool:
+    node = subject.query.definition(node)
+    if isinstance(node, exp.Select):
+        return _is_whole(subject, node.selects[0])
+    if isinstance(node, exp.Column):
+        held = subject.contents(node)
+        # A column of mixed whole and fractional numbers still truncates on its whole rows.
+        return held.kind in ("integer", "number") and any(isinstance(v, int) for v in held.values)
+    if isinstance(node, exp.Sum | exp.Min | exp.Max | exp.Nullif | exp.Coalesce | exp.Window):
+        return _is_whole(subject, node.this)
+    if isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Div):
+        return _is_whole(subject, node.this) and _is_whole(subject, node.expression)
+    if isinstance(node, exp.Case):
+        return all(_is_whole(subject, branch.args["true"]) for branch in node.args["ifs"])
+    return node.is_int or isinstance(node, exp.Count | exp.Predicate)
+
+
+def _is_meant_to_truncate(subject: Subject, division: exp.Div) -> bool:
+    """Decades (`year / 10 * 10`), buckets, whole minutes beside a remainder, the middle row."""
+    user = division.parent
+    while isinstance(user, exp.Paren):
+        user = user.parent
+    if isinstance(user, exp.Mul) and division.expression in (user.this, user.expression):
+        return True
+    if division.find_ancestor(exp.Limit, exp.Offset, exp.EQ, exp.In, exp.DPipe, exp.Floor):
+        return True
+    tree = subject.query.tree
+    groups = [subject.query.definition(key) for group in tree.find_all(exp.Group) for key in group.expressions]
+    return bool(tree.find(exp.Mod)) or any(division == part for key in groups for part in key.walk())

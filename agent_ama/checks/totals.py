@@ -1,0 +1,106 @@
+"""Counts and sums that add up the wrong rows. Each suspicion is confirmed against the data."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from sqlglot import exp
+
+from agent_ama.checks.finding import Finding, Subject
+from agent_ama.checks.joining import identifier
+from agent_ama.query import Source, within
+from agent_ama.text import fold, name_key, singular, spoken
+
+_COUNTED = re.compile(r"\b(?:how many|number of|count of|count the)((?: \w+){1,4})")
+_PER_GROUP = re.compile(r"\b(each|per|every|by)\b", re.IGNORECASE)
+
+
+def ungrouped_total(subject: Subject) -> Iterator[Finding]:
+    """`SELECT country, COUNT(*)` with no GROUP BY pins the grand total on one country."""
+    for select in subject.query.selects():
+        totals = [t for t in _totals(select) if t.find_ancestor(exp.Where, exp.Select) is select]
+        bare = [o.unalias() for o in select.selects if isinstance(o.unalias(), exp.Column) and not o.is_star]
+        if select.args.get("group") or not totals or not bare:
+            continue
+        distinct = _bare_copy(select).select(*bare, append=False).distinct().limit(2)
+        if not ((found := subject.probe(distinct)) and len(found.rows) > 1):
+            continue
+        hint = f"{subject.text(bare[0])} stands beside a total with no GROUP BY."
+        caveat = f"The total covers all rows, not only the {spoken(bare[0].name)} shown beside it."
+        if _PER_GROUP.search(subject.brief.question):
+            edit = partial(select.group_by, *(column.copy() for column in bare), copy=False)
+            yield subject.mend(edit, hint, caveat)
+        else:
+            yield Finding("doubt", hint, caveat)
+
+
+def inflated_count(subject: Subject) -> Iterator[Finding]:
+    """ "How many customers ...?" counted over a join that repeats each customer."""
+    select = subject.query.tree
+    asked = _COUNTED.findall(fold(subject.brief.question))
+    if not isinstance(select, exp.Select) or not select.args.get("joins") or len(asked) != 1:
+        return
+    counts = [c for c in _totals(select) if isinstance(c, exp.Count) and not c.find_ancestor(exp.Having)]
+    if len({subject.text(count) for count in counts}) != 1 or counts[0].find(exp.Distinct, exp.Case):
+        return
+    words = asked[0].split()
+    # The thing counted ends at the first plural: "customer orders" are orders.
+    end = next((i + 1 for i, word in enumerate(words) if singular(word) != word), 0)
+    phrases = [name_key(" ".join(words[start:end])) for start in range(end)]
+    sources = subject.query.sources(select)
+    named = [s for phrase in phrases for s in sources if s.table and name_key(s.table.name) == phrase]
+    if named and (key := _row_key(subject, named[0])) and _repeats(subject, select, key):
+        distinct = exp.Count(this=exp.Distinct(expressions=[key]))
+        yield subject.mend(
+            lambda: [count.replace(distinct.copy()) for count in counts],
+            f"The join repeats rows. Use {subject.text(distinct)}.",
+            f"Some {words[end - 1]} are counted more than once.",
+        )
+
+
+def inflated_sum(subject: Subject) -> Iterator[Finding]:
+    query = subject.query
+    for select in query.selects():
+        for total in _totals(select) if select.args.get("joins") else ():
+            if isinstance(total, exp.Count) or total.find(exp.Distinct, exp.Case, exp.Predicate, exp.If):
+                continue
+            owners = {o.alias: o for c in total.find_all(exp.Column) if (o := query.owner(c))}
+            if len(owners) != 1:
+                continue
+            (source,) = owners.values()
+            if source.table and (key := _row_key(subject, source)) and _repeats(subject, select, key):
+                yield Finding(
+                    "doubt",
+                    f"The join repeats rows of {source.table.name}, which inflates "
+                    f"{subject.text(total)}. Filter with IN (SELECT ...) instead of joining.",
+                    f"Some rows of {source.table.name} are added in more than once.",
+                )
+
+
+def _totals(select: exp.Select) -> list[exp.Expression]:
+    found = within(select, exp.Sum, exp.Avg, exp.Count)
+    return [total for total in found if not isinstance(total.parent, exp.Window)]
+
+
+def _row_key(subject: Subject, source: Source) -> exp.Expression | None:
+    assert source.table
+    referenced = (link.parent_columns for link in subject.profile.links if link.parent == source.table.name)
+    names = source.table.primary_key or next(referenced, ())
+    alias = identifier(subject, source.alias)
+    columns = [subject.text(exp.column(identifier(subject, name), alias)) for name in names]
+    return subject.expression(" || '|' || ".join(columns)) if columns else None
+
+
+def _repeats(subject: Subject, select: exp.Select, key: exp.Expression) -> bool:
+    """Whether any one group of `select` holds the same row twice."""
+    text = subject.text(key)
+    twice = subject.expression(f"COUNT({text}) > COUNT(DISTINCT {text})")
+    found = subject.probe(_bare_copy(select).having(twice).limit(1))
+    return bool(found and found.rows)
+
+
+def _bare_copy(select: exp.Select) -> exp.Select:
+    copy = select.copy()
+    for clause in ("having", "order", "limit", "offset"):
+        copy.set(clause, None)
+    return copy

@@ -1,0 +1,145 @@
+"""The terminal: answers on stdout, everything else on stderr, and a live line while work goes on."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from io import TextIOWrapper
+from typing import TypeVar
+
+from rich.console import Console, RenderableType
+from rich.live import Live
+from rich.padding import Padding
+from rich.progress_bar import ProgressBar
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from agent_ama.events import Answer, Event, Step
+from agent_ama.tasks import Task
+from agent_ama.terminal.render import inert, render
+
+T = TypeVar("T")
+PROMPT = "› "
+LOG_EVERY_SECONDS = 10
+
+
+class Screen:
+    def __init__(self, *, as_json: bool) -> None:
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if isinstance(stream, TextIOWrapper):
+                stream.reconfigure(errors="replace")
+        self.as_json = as_json
+        self.interactive = sys.stdin is not None and sys.stdin.isatty()
+        self.out = Console(highlight=False, markup=False, emoji=False)
+        self._aside = Console(stderr=True, highlight=False, markup=False, emoji=False)
+
+    def say(self, text: str, style: str = "") -> None:
+        self._aside.print(inert(text, style), soft_wrap=not self._aside.is_terminal)
+
+    def write_line(self, line: str) -> None:
+        print(line, flush=True)
+
+    def lines(self) -> Iterator[str]:
+        """What the user types, or what is piped in, until the end of input."""
+        if self.interactive:
+            with suppress(ImportError):  # Windows has line editing of its own.
+                import readline  # noqa: F401  (importing it gives input() editing and history)
+        while sys.stdin is not None:
+            try:
+                yield self._read_line().removeprefix("\ufeff")
+            except EOFError:
+                return
+            except KeyboardInterrupt:
+                if not self.interactive:
+                    raise
+                self.say("\nType exit to leave.", "dim")
+
+    def _read_line(self) -> str:
+        if not self.interactive:
+            return input()
+        prompt = PROMPT if self.out.encoding.startswith("utf") else "> "
+        if self.out.is_terminal and not self.as_json:
+            return input(prompt)
+        self._aside.print(prompt, end="")
+        return input()
+
+    def show(self, answer: Answer) -> None:
+        if self.as_json:
+            self.write_line(json.dumps(answer.as_json()))
+            return
+        console = self._aside if answer.cause else self.out
+        console.print()
+        for part in render(answer, console.width - 2):
+            if console.is_terminal or not isinstance(part, Text):
+                console.print(Padding(part, (0, 0, 0, 2), expand=False))
+            else:
+                console.print(part, soft_wrap=True)  # Another program wants whole lines.
+        console.print()
+
+    def follow(self, events: Iterable[Event]) -> Answer:
+        with self.status() as show:
+            for event in events:
+                if isinstance(event, Answer):
+                    return event
+                show(event)
+        raise AssertionError("Every turn ends with an answer.")
+
+    def wait_for(self, task: Task[T]) -> T:
+        with self.status() as show:
+            for step in task.steps():
+                show(step)
+        return task.result()
+
+    @contextmanager
+    def status(self) -> Iterator[Callable[[Step], None]]:
+        if not self._aside.is_terminal:
+            yield _Log(self.say).show
+            return
+        line = _StatusLine(plain=not self._aside.encoding.startswith("utf"))
+        with Live(line, console=self._aside, transient=True, refresh_per_second=8, redirect_stdout=False) as live:
+
+            def show(step: Step) -> None:
+                is_new = step.text[:12] != line.step.text[:12]
+                line.step = step
+                if is_new:
+                    live.refresh()
+
+            yield show
+
+
+class _StatusLine:
+    def __init__(self, *, plain: bool) -> None:
+        self.step = Step("Starting")
+        self._spinner = Spinner("line" if plain else "dots")
+        self._started = time.monotonic()
+
+    def __rich__(self) -> RenderableType:
+        step = self.step
+        words = inert(" ".join(step.text.split()), "dim")
+        words.truncate(60 if step.total else 200)
+        clock = Text(f"{_amount(step)} {time.monotonic() - self._started:.0f} s", "dim")
+        bar = [ProgressBar(step.total, step.done, width=16)] if step.total else []
+        grid = Table.grid(padding=(0, 1))
+        grid.add_row("", self._spinner, words, *bar, clock)
+        return grid
+
+
+class _Log:
+    """With no terminal to redraw, long work and waits leave a line now and then."""
+
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self._say = say
+        self._last_said = time.monotonic()
+
+    def show(self, step: Step) -> None:
+        if step.is_wait or time.monotonic() - self._last_said > LOG_EVERY_SECONDS:
+            self._say(f"{' '.join(step.text.split())} {_amount(step)}".rstrip())
+            self._last_said = time.monotonic()
+
+
+def _amount(step: Step) -> str:
+    if step.in_bytes:
+        return f"{step.done / 1e6:,.0f} of {step.total / 1e6:,.0f} MB"
+    return f"{step.done / step.total:.0%}" if step.total else ""

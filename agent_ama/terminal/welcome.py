@@ -1,0 +1,82 @@
+"""What the user sees before the first question: the greeting, and the first run's one choice."""
+
+from getpass import getpass
+
+from agent_ama.errors import ModelError
+from agent_ama.models.choice import (
+    GROQ_KEYS_PAGE,
+    EmbeddedChoice,
+    ModelChoice,
+    choose_model,
+    is_well_formed_key,
+)
+from agent_ama.models.embedded.catalogue import GB
+from agent_ama.settings import Settings
+from agent_ama.sources.door import Database
+from agent_ama.tasks import Task
+from agent_ama.terminal.screen import Screen
+from agent_ama.text import listed, shorten
+
+HELP = """\
+Ask about your data in plain words. Follow-ups such as "and last year?" work too.
+  /verify   work the last answer out a second way
+  1, 2, …   pick one of the choices or readings just offered
+  Ctrl-C    stop the current question
+  exit      leave (also quit, or Ctrl-D)"""
+
+
+def greet(screen: Screen, database: Database, model: ModelChoice) -> None:
+    schema = database.schema()
+    names = [table.name for table in schema.tables if not table.is_view]
+    tables = f"{len(names)} table{'' if len(names) == 1 else 's'}"
+    screen.say("Welcome to Agent-AMA. Ask anything about your data; it is only ever read.", "bold")
+    screen.say(f"Database: {database.name} ({tables}{shorten(': ' + ', '.join(names), 150) if names else ''})")
+    if schema.unreadable:
+        screen.say(f"Left out, as they cannot be read: {shorten(listed(schema.unreadable), 150)}", "dim")
+    screen.say(f"Model: {model.title}")
+    screen.say(f"Your data: {model.privacy}")
+    screen.say("Type a question, /help, or exit.\n", "dim")
+
+
+def make_ready(
+    screen: Screen, model: ModelChoice, settings: Settings, *, offer_groq: bool
+) -> ModelChoice:
+    """Fetch the embedded model if it is not here yet, unless the user would rather give a key."""
+    if not isinstance(model, EmbeddedChoice) or model.path.exists():
+        return model
+    screen.say(_download_notice(model))
+    if offer_groq and screen.interactive and (key := _ask_for_key(screen)):
+        screen.say(f"Your key is saved in {settings.save('GROQ_API_KEY', key)}.\n")
+        return choose_model("groq", settings)
+    from agent_ama.models.embedded.install import install  # Only a first run pays for httpx.
+
+    screen.wait_for(Task(lambda: install(model, settings)))
+    return model
+
+
+def _download_notice(model: EmbeddedChoice) -> str:
+    start = f"Agent-AMA needs to download the model {model.name} from Hugging Face, once"
+    end = f"It is kept in {model.path.parent}, and needs no network afterwards."
+    if not (known := model.known):
+        return f"{start}. {end}"
+    converted = f"{known.checkpoint_bytes / GB:.1f} GB, converted here to {known.model_bytes / GB:.1f} GB"
+    if known.ready:
+        return f"{start}: {known.model_bytes / GB:.1f} GB (where the ready file is not served, {converted}). {end}"
+    return f"{start}: {converted}. {end}"
+
+
+def _ask_for_key(screen: Screen) -> str:
+    screen.say(
+        f"\nOr use Groq, which is quicker and needs no download. Keys are free at {GROQ_KEYS_PAGE}. "
+        "Your questions and parts of your data then go to Groq."
+    )
+    while True:
+        try:
+            key = getpass("Paste a Groq key (it stays hidden), or press Enter to download: ").strip()
+        except EOFError:
+            key = "exit"
+        if key.lower() in ("exit", "quit"):
+            raise ModelError("Nothing was downloaded. Start again when you are ready.")
+        if not key or (key.startswith("gsk_") and is_well_formed_key(key)):
+            return key
+        screen.say("That is not a Groq key; those start with gsk_.", "yellow")

@@ -1,0 +1,122 @@
+"""Turn one or two readings of a question into the answer that the user is given."""
+
+import re
+from dataclasses import replace
+
+from agent_ama.brief.briefer import Brief
+from agent_ama.checks.finding import Review
+from agent_ama.checks.outcome import is_blank
+from agent_ama.checks.sentence import hides_a_cut, is_about_shape, untraced
+from agent_ama.compare import holds
+from agent_ama.events import Answer
+from agent_ama.reading import OFF_TOPIC, Ending, Reading
+from agent_ama.sources.door import READ_ONLY
+from agent_ama.text import shorten
+from agent_ama.wording.how import how
+from agent_ama.wording.summary import cut_notice, summarise
+
+MAX_CHOICES = 4
+MAX_WORDS_CHARACTERS = 1_500
+NO_QUERY = (
+    "I could not back an answer with a query, so I will not guess. "
+    "Try naming what to count or list."
+)
+
+
+def wants_second_way(first: Reading, brief: Brief, *, small_model: bool) -> bool:
+    if first.review:
+        return bool(first.review.sql and (small_model or first.review.doubts))
+    if first.ending in (Ending.OFF_TOPIC, Ending.MISSING, Ending.ASK, Ending.WORDS):
+        # A small model gives up too readily on questions that plainly name the data.
+        return small_model and brief.touches_the_data
+    return small_model and first.ending == Ending.FAILED
+
+
+def agree(one: Review, other: Review) -> bool:
+    """Extra columns do not make a different answer."""
+    if not (one.result and other.result) or one.result.total_rows != other.result.total_rows:
+        return False
+    a, b = one.result.rows, other.result.rows
+    return holds(a, b, ordered=False) or holds(b, a, ordered=False)
+
+
+def decide(brief: Brief, first: Reading, second: Reading | None) -> tuple[Answer, list[Review]]:
+    """The answer, and the reviews behind it and behind its alternative."""
+    readings = [reading for reading in (first, second) if reading and reading.review]
+    if not readings:
+        return _without_rows(brief, first), []
+    readings.sort(key=_weakness)
+    best, *others = [reading.review for reading in readings if reading.review]
+    answer = from_rows(brief, readings[0])
+    if second is None or (others and agree(best, others[0])):
+        return answer, [best]
+    if others and not others[0].doubts or best.doubts and others:
+        rival = from_rows(brief, readings[1])
+        return replace(answer, status="unsure", alternative=rival), [best, *others]
+    if others:
+        return answer, [best]
+    unconfirmed = "I could not confirm this by working it out a second way."
+    return replace(answer, status="unsure", notes=(*answer.notes, unconfirmed)), [best]
+
+
+def _weakness(reading: Reading) -> tuple[int, ...]:
+    review = reading.review
+    assert review and review.result
+    return len(review.doubts), is_blank(review.result)
+
+
+def from_rows(brief: Brief, reading: Reading) -> Answer:
+    review = reading.review
+    assert review and review.result
+    result, words = review.result, _plain(reading.words)
+    sound = words and not hides_a_cut(words, result) and not untraced(words, brief, reading.tried)
+    return Answer(
+        brief.question,
+        "unsure" if review.doubts else "answered",
+        words if sound else summarise(result, review.query),
+        result,
+        how(review.query) if review.query else None,
+        notes=(*review.notes, *cut_notice(result)),
+    )
+
+
+def _without_rows(brief: Brief, reading: Reading) -> Answer:
+    question, words = brief.question, _plain(reading.words)
+    if reading.ending == Ending.OFF_TOPIC:
+        return Answer(question, "declined", OFF_TOPIC)
+    if reading.ending == Ending.READ_ONLY:
+        return Answer(question, "declined", READ_ONLY)
+    if reading.ending == Ending.FAILED:
+        cause = f"The last query failed ({shorten(words, 200)})" if words else "The model gave no usable reply"
+        return Answer(question, "failed", f"I could not answer that. {cause}. Try asking another way.")
+    if reading.ending == Ending.ASK:
+        asked, *choices = [part.strip() for part in words.split("|") if part.strip()] or [""]
+        if not asked or untraced(asked, brief, reading.tried, is_a_claim=False):
+            asked = "What exactly do you mean?"
+        return Answer(question, "clarify", asked, choices=tuple(choices[:MAX_CHOICES]))
+    if reading.ending == Ending.MISSING:
+        named = words and not untraced(words, brief, reading.tried, is_a_claim=False)
+        lacking = f" What is missing: {words.rstrip('.')}." if named else ""
+        return Answer(question, "declined", f"The data cannot answer that.{lacking}")
+    return _from_words(brief, words)
+
+
+def _from_words(brief: Brief, words: str) -> Answer:
+    """With no query and no marker, only the schema or a question back can be the subject."""
+    question = brief.question
+    if not untraced(words, brief, ()):
+        if words.endswith("?") and brief.touches_the_data:
+            return Answer(question, "clarify", words)
+        if is_about_shape(words, brief):
+            return Answer(question, "answered", words)
+    if brief.touches_the_data or is_about_shape(question, brief):
+        return Answer(question, "failed", NO_QUERY)
+    return Answer(question, "declined", OFF_TOPIC)
+
+
+def _plain(words: str) -> str:
+    """Without the Markdown that models add unasked; the rows have a table of their own."""
+    prose = re.sub(r"^\s*\|.*$|^\s*Thought:.*\n", "", words, flags=re.M)
+    prose = re.sub(r"```.*?(```|\Z)", "", prose, flags=re.S)
+    prose = re.sub(r"\*\*|`|^\s*(Final )?Answer:\s*", "", prose, flags=re.M | re.I)
+    return shorten(re.sub(r"\n\s*\n+", "\n", prose).strip(), MAX_WORDS_CHARACTERS)

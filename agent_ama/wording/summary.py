@@ -1,0 +1,69 @@
+"""A sentence built from the rows alone, so that it cannot say anything they do not."""
+
+from agent_ama.events import Result
+from agent_ama.query import Query
+from agent_ama.text import listed, spoken
+from agent_ama.wording.cells import show_in_sentence, show_row
+from agent_ama.wording.how import Describer
+
+MAX_NAMED_ROWS = 5
+MAX_NAMED_COLUMNS = 4
+MAX_LABEL_CHARACTERS = 60
+
+
+def summarise(result: Result, query: Query | None) -> str:
+    if result.sql is None:
+        return _summarise_shape(result)
+    if not result.rows:
+        return "Nothing in the data matches that."
+    if result.total_rows == 1 and len(result.columns) <= MAX_NAMED_COLUMNS:
+        (row,) = result.rows
+        if all(cell is None for cell in row):
+            return "The data has no value for that."
+        facts = [
+            f"the {label} is {show_in_sentence(column, cell)}"
+            for label, column, cell in zip(_labels(result, query), result.columns, row, strict=True)
+        ]
+        return f"T{listed(facts)[1:]}."
+    count = f"{result.total_rows:,}" if result.total_rows else f"more than {len(result.rows):,}"
+    found = f"I found {count} row{'' if result.total_rows == 1 else 's'}"
+    if len(result.columns) > 2:
+        return f"{found}."
+    named = [show_row(result.columns, row) for row in result.rows[:MAX_NAMED_ROWS]]
+    if len(named) == result.total_rows:
+        return f"{found}: {listed(named)}."
+    return f"{found}, starting with {listed(named[:3])}."
+
+
+def cut_notice(result: Result) -> list[str]:
+    notices = ["Very long values are cut short."] if result.cells_cut else []
+    if result.rows_cut:
+        total = f" of {result.total_rows:,}" if result.total_rows else "; there are more"
+        notices.append(f"This result is cut to its first {len(result.rows):,} rows{total}.")
+    return notices
+
+
+def _labels(result: Result, query: Query | None) -> list[str]:
+    """From what each column computes; an alias is only the model's word for it."""
+    outputs = query.outputs() if query else None
+    if not (query and outputs and len(outputs) == len(result.columns)):
+        return [spoken(column) for column in result.columns]
+    labels = [Describer(query).value(output) for output in outputs]
+    return [
+        label if len(label) <= MAX_LABEL_CHARACTERS else spoken(output.alias or "result")
+        for label, output in zip(labels, outputs, strict=True)
+    ]
+
+
+def _summarise_shape(result: Result) -> str:
+    def counted(things: list[str], noun: str) -> str:
+        return f"{len(things)} {noun}{'' if len(things) == 1 else 's'}"
+
+    if "kind" not in result.columns:
+        tables = list(dict.fromkeys(str(row[0]) for row in result.rows))
+        verb = "has" if len(tables) == 1 else "have"
+        return f"{listed(tables)} {verb} {counted([str(row[1]) for row in result.rows], 'column')}."
+    tables, views = ([str(r[0]) for r in result.rows if r[1] == kind] for kind in ("table", "view"))
+    names = f": {listed(tables)}" if 0 < len(tables) <= 30 else ""
+    also = f" It also has {counted(views, 'view')}." if views else ""
+    return f"The database has {counted(tables, 'table')}{names}.{also}"
