@@ -11,6 +11,7 @@ from datetime import date
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from agent_ama.brief.briefer import Brief, Overview
+from agent_ama.brief.values import Match, Stored
 from agent_ama.conversation import Entity
 from agent_ama.events import Cell
 from agent_ama.inquiry import Request
@@ -192,14 +193,19 @@ def context_for(brief: Brief) -> str:
     ]
     if recall.latest:
         lines.append("Last answer: " + "; ".join(_entity(database, e) for e in recall.latest))
-    found = [
-        " or ".join(
-            _equation(database, stored.table, stored.column, stored.value)
-            for stored in match.stored[:MAX_PLACES_FOR_A_VALUE]
-        )
-        for match in brief.matches
-    ]
+    found = [_whereabouts(database, match) for match in brief.matches]
     return _joined(*lines, "Stored values: " + "; ".join(found) if found else "")
+
+
+def _whereabouts(database: Database, match: Match) -> str:
+    """One place a table, and never "a or b", which a small model copies into its query."""
+    places: dict[str, Stored] = {}
+    for stored in match.stored:
+        places.setdefault(stored.table, stored)
+    first, *rest = list(places.values())[:MAX_PLACES_FOR_A_VALUE]
+    others = ", ".join(f"{database.quote(s.table)}.{database.quote(s.column)}" for s in rest)
+    equation = _equation(database, first.table, first.column, first.value)
+    return f"{equation} (also in {others})" if others else equation
 
 
 def _entity(database: Database, entity: Entity) -> str:

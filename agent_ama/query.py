@@ -7,6 +7,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 import sqlglot
 from sqlglot import exp
@@ -21,6 +22,7 @@ _OPTIONAL_TOKENS = {"AS", "ASC", "INNER", "OUTER", "CROSS", "JOIN", ",", "(", ")
 _SAME_MEANING = {"!=": "<>", "==": "=", "SUBSTR": "SUBSTRING", "IFNULL": "COALESCE", "INT": "INTEGER",
                  "FLOAT": "REAL"}  # fmt: skip
 _MAX_DEPTH = 8
+Node = TypeVar("Node", bound=exp.Expression)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +153,7 @@ def enclosing_selects(node: exp.Expression) -> Iterator[exp.Select]:
         node = select
 
 
-def within(select: exp.Select, *kinds: type[exp.Expression]) -> list[exp.Expression]:
+def within(select: exp.Select, *kinds: type[Node]) -> list[Node]:
     """Nodes of these kinds that belong to `select` itself, not to a query nested in it."""
     return [node for node in select.find_all(*kinds) if node.find_ancestor(exp.Select) is select]
 

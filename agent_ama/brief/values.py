@@ -3,17 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from agent_ama.brief.columns import MAX_VALUE_CHARACTERS, Contents, Place
-from agent_ama.text import COMMON_WORDS, fold, singular, stems, written_words
+from agent_ama.text import COMMON_WORDS, fold, singular, stems, topic_words, written_words
 
 MAX_PHRASE_WORDS = 8
 MAX_MATCHES = 6
 _MAX_VALUES_SHARING_A_WORD = 2
+_MIN_UNMARKED_SLIP_LETTERS = 8
+_YES_AND_NO = ({"t", "f"}, {"y", "n"}, {"yes", "no"}, {"true", "false"}, {"1", "0"})
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,11 @@ class ValueIndex:
         self._whole: dict[str, list[Stored]] = defaultdict(list)
         self._by_word: dict[str, list[str]] = defaultdict(list)
         self._by_initial: dict[str, list[str]] = defaultdict(list)
+        self._flags: list[tuple[set[str], Stored]] = []
         for (table, column), held in contents.items():
+            if held.complete and {text.lower() for text in held.texts} in _YES_AND_NO:
+                yes = next(text for text in held.texts if text[0].lower() in "ty1")
+                self._flags.append((topic_words(column) - stems(table) - {"yn", "flag"}, Stored(table, column, yes)))
             for value in held.texts if held.kind == "text" else ():
                 if len(value) <= MAX_VALUE_CHARACTERS and (key := fold(value)):
                     self._whole[key].append(Stored(table, column, value))
@@ -86,7 +92,19 @@ class ValueIndex:
                 if stored:
                     used.update(span)
                     matches.append(Match(phrase, tuple(stored), exact, marked))
-        return sorted(matches, key=lambda match: not match.marked)[:MAX_MATCHES]
+        asked = stems(question)
+        matches += [
+            # "official" is how people say IsOfficial = 'T'.
+            Match(" ".join(sorted(name)), (yes,), exact=False, marked=False)
+            for name, yes in self._flags
+            if name and name <= asked
+        ]
+        ranked = [replace(match, stored=self._likeliest_first(match.stored, asked)) for match in matches]
+        return sorted(ranked, key=lambda match: not match.marked)[:MAX_MATCHES]
+
+    @staticmethod
+    def _likeliest_first(places: tuple[Stored, ...], asked: set[str]) -> tuple[Stored, ...]:
+        return tuple(sorted(places, key=lambda s: -len(stems(f"{s.table} {s.column}") & asked)))
 
     def _could_name_a_value(self, phrase: str, marked: bool) -> bool:
         words = [word for word in fold(phrase).split() if word not in COMMON_WORDS]
@@ -107,11 +125,19 @@ class ValueIndex:
         words = fold(phrase).split()
         if not words or words[-1] in COMMON_WORDS or stems(phrase) <= self._schema_words:
             return []
-        if near := self.nearly(phrase):
-            return near
+        near = self.nearly(phrase)
+        # "Asian" is a form of Asia rather than a slip for Asan.
+        forms = [s for s in near if _is_a_form_of(fold(phrase), fold(s.value))]
+        # Most short ordinary words are one letter away from some town or surname.
+        if forms or (near and (marked or len(phrase) >= _MIN_UNMARKED_SLIP_LETTERS)):
+            return forms or near
         containing = [k for k in self._by_word.get(words[0], ()) if f" {fold(phrase)} " in f" {k} "]
         distinctive = marked and len(phrase) > 3 and len(containing) <= _MAX_VALUES_SHARING_A_WORD
         return [stored for key in containing for stored in self._whole[key]] if distinctive else []
+
+
+def _is_a_form_of(word: str, value: str) -> bool:
+    return singular(word) == singular(value) or word == f"{value}n"
 
 
 def _spans(count: int) -> Iterator[range]:

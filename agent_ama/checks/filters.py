@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import combinations
 
 from anyascii import anyascii
 from sqlglot import exp
@@ -10,6 +11,7 @@ from sqlglot import exp
 from agent_ama.brief.columns import Place
 from agent_ama.brief.values import Stored
 from agent_ama.checks.finding import Finding, Subject
+from agent_ama.query import conjuncts
 from agent_ama.sources.door import literal
 from agent_ama.text import fold, listed, shorten, spoken, stems
 
@@ -107,6 +109,20 @@ def _some(values: Sequence[str | int | float | None]) -> str:
 
 def _no_row(place: Place, value: str) -> str:
     return f"Nothing in {place[0]} has the {spoken(place[1])} '{value}'."
+
+
+def impossible_filter(subject: Subject) -> Iterator[Finding]:
+    """`language = 'Dutch' AND language = 'French'` is true of no row."""
+    for where in subject.query.tree.find_all(exp.Where):
+        equalities = [t for t in conjuncts(where) if isinstance(t, exp.EQ) and isinstance(t.expression, exp.Literal)]
+        for one, other in combinations(equalities, 2):
+            if one.this == other.this and one.expression.name != other.expression.name:
+                yield Finding(
+                    "doubt",
+                    f"No row has both {subject.text(one)} and {subject.text(other)}. "
+                    "Write one SELECT for each and INTERSECT them.",
+                    "The query asks one row to have two different values.",
+                )
 
 
 def ignored_value(subject: Subject) -> Iterator[Finding]:

@@ -40,7 +40,6 @@ def add_joins(
     query = subject.query
     # A new table may have columns of the same names, so bare ones are pinned to their table first.
     for column in within(select, exp.Column):
-        assert isinstance(column, exp.Column)
         sorts_by_output = query.definition(column) is not column and isinstance(column.parent, exp.Ordered)
         if not column.table and not sorts_by_output and (owner := query.owner(column)) and owner.alias:
             column.set("table", identifier(subject, owner.alias))

@@ -1,6 +1,7 @@
 """Joins that pair rows which have nothing to do with each other."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from sqlglot import exp
 
@@ -11,9 +12,10 @@ from agent_ama.brief.schema_text import join_condition
 from agent_ama.checks.finding import Finding, Subject
 from agent_ama.checks.joining import add_joins, condition_for
 from agent_ama.checks.names import is_lost
-from agent_ama.query import Query, conjuncts, within
-from agent_ama.text import listed, name_key
+from agent_ama.query import Query, Source, conjuncts, within
+from agent_ama.text import listed, name_key, stems, topic_words
 
+_FILLER = {"older", "younger", "bigger", "longer", "shorter", "cheaper", "order", "alphabetical"}
 MISMATCHED = "The query matches rows on columns that do not seem to belong together."
 
 
@@ -52,6 +54,39 @@ def unrelated_membership(subject: Subject) -> Iterator[Finding]:
         if _unrelated(subject, *sides):
             names = [".".join(subject.query.place(side) or ()) for side in sides]
             yield Finding("doubt", f"{listed(names)} hold different things.", MISMATCHED)
+
+
+def idle_join(subject: Subject) -> Iterator[Finding]:
+    """A table that is neither used nor asked about, yet drops or repeats the rows it is joined to."""
+    query, brief = subject.query, subject.brief
+    said = stems(" ".join([brief.question, *(turn.question for turn in brief.recall.turns)]))
+    for select in query.selects():
+        if any(output.is_star for output in select.selects) or within(select, exp.Count):
+            continue
+        sources, joins = query.sources(select), select.args.get("joins") or []
+        idle: list[Source] = []
+        for source, join in reversed(list(zip(sources[1:], joins, strict=True))):
+            elsewhere = [c for c in select.find_all(exp.Column) if not any(c.find_ancestor(exp.Join) is s.node.parent for s in (source, *idle))]
+            used = any((owner := query.owner(c)) and owner.node is source.node for c in elsewhere)
+            if used or join.side or not source.table or not all(map(_is_pairing, conjuncts(join.args.get("on")))):
+                break
+            idle.append(source)
+        kept = {word for s in sources if s not in idle and s.table for word in stems(s.table.name)}
+        # "Singers who performed" may mean the concerts table without naming it.
+        if not idle or any(s.table and (topic_words(s.table.name) - kept) & said for s in idle):
+            continue
+        if topic_words(brief.question) - _words_used(subject, select) - kept - _FILLER:
+            continue
+        names = listed([source.node.name for source in idle])
+        yield subject.mend(
+            partial(select.set, "joins", joins[: -len(idle)]),
+            f"The question does not need {names}. Leave it out.",
+            f"Only rows that also appear in {names} are included.",
+        )
+
+
+def _words_used(subject: Subject, select: exp.Select) -> set[str]:
+    return {word for node in select.find_all(exp.Column, exp.Literal) for word in stems(node.name)}
 
 
 def _joins(query: Query) -> list[tuple[exp.Select, exp.Join]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import combinations
 
 from sqlglot import exp
 
@@ -36,6 +37,41 @@ def _rename_table(subject: Subject, source: Source, name: str) -> None:
     source.node.set("this", identifier(subject, name))
 
 
+def shared_alias(subject: Subject) -> Iterator[Finding]:
+    """`song s JOIN singer s ON s.singer_id = s.singer_id`."""
+    for select in subject.query.selects():
+        for one, other in combinations(subject.query.sources(select), 2):
+            if one.alias == other.alias and one.table and other.table and one.table != other.table:
+                edit = partial(_separate, subject, select, one, other)
+                yield subject.mend(edit, f"Two tables are both called {one.alias}.", "")
+
+
+def _separate(subject: Subject, select: exp.Select, one: Source, other: Source) -> None:
+    alias = identifier(subject, f"{other.alias}2")
+    other.node.set("alias", exp.TableAlias(this=alias))
+    for column in within(select, exp.Column):
+        is_right_side = column.arg_key == "expression" and column.parent and column.parent.this == column
+        if column.table == one.alias and other.has(column.name) and (is_right_side or not one.has(column.name)):
+            column.set("table", alias.copy())
+
+
+def outer_column_selected(subject: Subject) -> Iterator[Finding]:
+    """`a.id IN (SELECT a.id FROM b)` compares a row with itself, where `b.id` was meant."""
+    query = subject.query
+    for test in query.tree.find_all(exp.In):
+        inner = test.args["query"].unnest() if test.args.get("query") else None
+        if not isinstance(inner, exp.Select) or not isinstance(column := inner.selects[0], exp.Column):
+            continue
+        sources, owner = query.sources(inner), query.owner(column)
+        if not owner or not sources or any(owner.node is source.node for source in sources):
+            continue
+        caveat = "Part of the query compares each row with itself."
+        if len(holders := [source for source in sources if source.has(column.name)]) == 1:
+            yield _move(subject, column, holders[0], column.name, caveat)
+        else:
+            yield Finding("doubt", f"{sources[0].node.name} has no column {column.name}.", caveat)
+
+
 def quoted_text(subject: Subject) -> Iterator[Finding]:
     """`country = "France"`, where no such column exists but such a value does."""
     for column in list(subject.query.tree.find_all(exp.Column)):
@@ -55,7 +91,6 @@ def misplaced_column(subject: Subject) -> Iterator[Finding]:
     query = subject.query
     for select in query.selects():
         for column in within(select, exp.Column):
-            assert isinstance(column, exp.Column)
             holders = [source for source in query.sources(select) if source.has(column.name)]
             if is_lost(query, column):
                 yield _find_column(subject, select, column, holders)
@@ -106,10 +141,10 @@ def _held_equal(
     return {source.alias.lower() for source in holders} <= equated
 
 
-def _move(subject: Subject, column: exp.Column, source: Source, name: str) -> Finding:
+def _move(subject: Subject, column: exp.Column, source: Source, name: str, caveat: str = "") -> Finding:
     meant = exp.column(identifier(subject, name), identifier(subject, source.alias))
     hint = f"Write {subject.text(meant)}, not {subject.text(column)}."
-    return subject.mend(partial(column.replace, meant), hint, "")
+    return subject.mend(partial(column.replace, meant), hint, caveat)
 
 
 def _bring_table(subject: Subject, select: exp.Select, column: exp.Column) -> Finding:

@@ -16,19 +16,23 @@ Check = Callable[[Subject], Iterable[Finding]]
 
 IF_IT_DOES_NOT_COMPILE: tuple[Check, ...] = (
     names.misspelt_table,
+    names.shared_alias,
     names.quoted_text,
     dates.foreign_date_function,
     joins.join_on_missing_column,
     names.misplaced_column,
 )
 BEFORE_RUNNING: tuple[Check, ...] = (
+    names.outer_column_selected,
     joins.unrelated_join,
     joins.unrelated_membership,
+    joins.idle_join,
     numbers.numbers_as_text,
     numbers.integer_division,
     dates.date_part_as_number,
     dates.lost_last_day,
     filters.absent_value,
+    filters.impossible_filter,
     filters.ignored_value,
     totals.ungrouped_total,
     totals.inflated_count,
