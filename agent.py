@@ -80,11 +80,17 @@ class Supervisor(AgentMiddleware[Any, Any]):
             reply = _usable(response.result[0], inquiry)
             inquiry.heard(reply)
             if reply.tool_calls:
-                inquiry.thought = str(reply.text or reply.additional_kwargs.get("reasoning_content", ""))
+                inquiry.thought = str(
+                    reply.text or reply.additional_kwargs.get("reasoning_content", "")
+                )
                 return reply
             if not inquiry.needs_a_push:
                 break
-            messages = [*messages, AIMessage(final_words(reply) or "…"), HumanMessage(NO_ANSWER_YET)]
+            messages = [
+                *messages,
+                AIMessage(final_words(reply) or "…"),
+                HumanMessage(NO_ANSWER_YET),
+            ]
         return AIMessage("")
 
 
@@ -96,7 +102,11 @@ def _usable(message: Any, inquiry: Inquiry) -> AIMessage:
         return AIMessage(words, tool_calls=[query_call(sql)])
     # One action a step keeps queries in order. A call with broken JSON would be sent back unanswered.
     extras = {k: v for k, v in reply.additional_kwargs.items() if k != "tool_calls"}
-    changes = {"tool_calls": reply.tool_calls[:1], "invalid_tool_calls": [], "additional_kwargs": extras}
+    changes = {
+        "tool_calls": reply.tool_calls[:1],
+        "invalid_tool_calls": [],
+        "additional_kwargs": extras,
+    }
     return reply.model_copy(update=changes)
 
 

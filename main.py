@@ -44,7 +44,9 @@ def open_chat(db: str | Path | None = None, model: str | None = None) -> "Chat":
     """Build the four parts and join them. `db` and `model` are as on the command line."""
     settings = Settings()
     with ExitStack() as resources:
-        database = resources.enter_context(closing(initialize_database([db] if db else [], settings)))
+        database = resources.enter_context(
+            closing(initialize_database([db] if db else [], settings))
+        )
         llm = _open_llm(choose_model(model, settings), settings, resources)
         return _join(llm, database, resources.pop_all())
 
@@ -84,8 +86,12 @@ def repl(lines: Iterable[str], opening: "Task[Chat]", screen: Screen, *, live: b
     for line in map(str.strip, lines):
         if line.lower() in ("exit", "quit", "/exit", "/quit"):
             break
-        if line.lower() in ("help", "/help") or (line.startswith("/") and line.lower() != "/verify"):
-            screen.say(HELP if line.lower().endswith("help") else f"There is no such command.\n{HELP}")
+        if line.lower() in ("help", "/help") or (
+            line.startswith("/") and line.lower() != "/verify"
+        ):
+            screen.say(
+                HELP if line.lower().endswith("help") else f"There is no such command.\n{HELP}"
+            )
         elif line:
             try:
                 with closing(screen.wait_for(opening).stream(line)) as events:
@@ -100,7 +106,9 @@ def repl(lines: Iterable[str], opening: "Task[Chat]", screen: Screen, *, live: b
     return status
 
 
-def run_chat(flags: argparse.Namespace, settings: Settings, screen: Screen, resources: ExitStack) -> int:
+def run_chat(
+    flags: argparse.Namespace, settings: Settings, screen: Screen, resources: ExitStack
+) -> int:
     database = resources.enter_context(closing(initialize_database(flags.db, settings)))
     choice = _ready_model(flags, settings, screen)
     live = screen.interactive and not flags.ask
@@ -118,7 +126,9 @@ def run_chat(flags: argparse.Namespace, settings: Settings, screen: Screen, reso
     return repl(flags.ask or screen.lines(), opening, screen, live=live)
 
 
-def run_sql(flags: argparse.Namespace, settings: Settings, screen: Screen, resources: ExitStack) -> int:
+def run_sql(
+    flags: argparse.Namespace, settings: Settings, screen: Screen, resources: ExitStack
+) -> int:
     from agent_ama.direct import answer_sql
 
     database = resources.enter_context(closing(initialize_database(flags.db, settings)))
@@ -130,7 +140,9 @@ def run_sql(flags: argparse.Namespace, settings: Settings, screen: Screen, resou
     return status
 
 
-def run_eval(flags: argparse.Namespace, settings: Settings, screen: Screen, resources: ExitStack) -> int:
+def run_eval(
+    flags: argparse.Namespace, settings: Settings, screen: Screen, resources: ExitStack
+) -> int:
     from agent_ama.evaluation.reply_cache import ReplyCache
     from agent_ama.terminal.evaluate import Selection, results_file, run_suite
 
@@ -139,7 +151,9 @@ def run_eval(flags: argparse.Namespace, settings: Settings, screen: Screen, reso
     cache = ReplyCache(settings.folder("eval", "replies"))
     llm = _open_llm(choice, settings, resources, cache)
     here = Path(__file__).parent
-    code = sorted({*here.glob("*.py"), *(here if __package__ else here / "agent_ama").rglob("*.py")})
+    code = sorted(
+        {*here.glob("*.py"), *(here if __package__ else here / "agent_ama").rglob("*.py")}
+    )
     results = results_file(settings.folder("eval"), cases, repr(choice), code)
     run_suite(cases, partial(_join, llm), cache, results, screen)
     return 0
@@ -156,12 +170,24 @@ def parse_flags(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Question your own data in plain words.")
     add = partial(parser.add_argument, action="append", default=[])
     add("--db", metavar="FILE", help="a SQLite file (default: northwind.db here, else a demo shop)")
-    add("--model", metavar="SPEC", help="groq:NAME, local, local:FILE.gguf or local:OWNER/REPO/FILE.gguf")
-    parser.add_argument("--json", action="store_true", help="print one line of JSON for each answer")
+    add(
+        "--model",
+        metavar="SPEC",
+        help="groq:NAME, local, local:FILE.gguf or local:OWNER/REPO/FILE.gguf",
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="print one line of JSON for each answer"
+    )
     mode = parser.add_mutually_exclusive_group()
-    mode.add_argument("--ask", action="append", metavar="TEXT", help="answer and exit; repeat for follow-ups")
-    mode.add_argument("--sql", action="append", metavar="QUERY", help="run a read-only query and exit")
-    mode.add_argument("--eval", type=Path, metavar="SUITE", help="score the chat on questions with known answers")
+    mode.add_argument(
+        "--ask", action="append", metavar="TEXT", help="answer and exit; repeat for follow-ups"
+    )
+    mode.add_argument(
+        "--sql", action="append", metavar="QUERY", help="run a read-only query and exit"
+    )
+    mode.add_argument(
+        "--eval", type=Path, metavar="SUITE", help="score the chat on questions with known answers"
+    )
     suite = parser.add_argument_group("with --eval")
     suite.add_argument("--sample", type=int, metavar="N", help="ask a random sample of N questions")
     suite.add_argument("--seed", type=int, default=1, help="which sample (default: 1)")

@@ -58,7 +58,11 @@ class EntityMemory:
         latest: tuple[Entity, ...] = ()
         if self._recent and _POINTS_AT_THE_LAST_ANSWER.search(question):
             answered = [entity for entity in self._recent[-1].entities if entity.in_answer]
-            latest = tuple(answered[:MAX_RECALLED_ENTITIES]) if len(answered) <= MAX_RECALLED_ENTITIES else ()
+            latest = (
+                tuple(answered[:MAX_RECALLED_ENTITIES])
+                if len(answered) <= MAX_RECALLED_ENTITIES
+                else ()
+            )
         earlier = [m for m in self._pointed_at(question) if m.entity not in latest]
         return Recall(tuple(self._recent), latest, tuple(earlier), self._standing(question))
 

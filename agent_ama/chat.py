@@ -108,7 +108,9 @@ class Chat:
 
     def _verify(self) -> Exchange:
         last = self._last
-        if not (last and last.brief and last.first and last.answer.result and last.answer.result.sql):
+        if not (
+            last and last.brief and last.first and last.answer.result and last.answer.result.sql
+        ):
             raise AmaError("There is no query to verify. Ask a question about your data first.")
         checked = _conclude(last.brief, last.first, last.second or self._second_way(last.brief))
         answer = checked.answer

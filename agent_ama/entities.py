@@ -36,7 +36,8 @@ def _in_rows(query: Query, result: Result, profile: Profile) -> Iterator[Entity]
     naming = [
         (position, place)
         for position, place in enumerate(places)
-        if place and (profile.contents(place).kind == "text" or _key_column(profile, place) == place[1])
+        if place
+        and (profile.contents(place).kind == "text" or _key_column(profile, place) == place[1])
     ]
     for row in result.rows:
         for position, place in naming[:MAX_COLUMNS]:

@@ -104,7 +104,9 @@ class Inquiry:
             lines = [f"Error: {review.error}", *hints]
         elif self._wants_sentence and review.result:
             repaired = [f"It ran as: {review.sql}"] if review.sql != sql else []
-            return "\n".join([excerpt(review.result).text, _bounded([*hints, *review.notes, *repaired])]).strip()
+            return "\n".join(
+                [excerpt(review.result).text, _bounded([*hints, *review.notes, *repaired])]
+            ).strip()
         else:
             lines = hints
         return _bounded(lines if self._wants_sentence else [*lines, "Write the corrected query."])
@@ -148,7 +150,9 @@ class Inquiry:
             return Reading(Ending(marked[1]), marked[2].strip(), tried=tried)
         if review:
             confidence = _confidence(self._replies[0])
-            return Reading(Ending.ROWS, words if self._wants_sentence else "", review, tried, confidence)
+            return Reading(
+                Ending.ROWS, words if self._wants_sentence else "", review, tried, confidence
+            )
         if errors := [review.error for review in tried if review.error]:
             return Reading(Ending.FAILED, errors[-1], tried=tried)
         return Reading(Ending.WORDS if words else Ending.FAILED, words)

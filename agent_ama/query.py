@@ -53,7 +53,9 @@ class Query:
     @classmethod
     def parse(cls, sql: str, schema: Schema, dialect: str) -> "Query | None":
         try:
-            trees = [t for t in sqlglot.parse(sql, dialect) if t and not isinstance(t, exp.Semicolon)]
+            trees = [
+                t for t in sqlglot.parse(sql, dialect) if t and not isinstance(t, exp.Semicolon)
+            ]
         except (SqlglotError, RecursionError):
             return None
         if len(trees) != 1 or not isinstance(trees[0], exp.Query):
@@ -68,7 +70,9 @@ class Query:
         return self._tokens(self.render()) == self._tokens(self.sql)
 
     def _tokens(self, sql: str) -> Counter[str]:
-        words = (word for t in sqlglot.tokenize(sql, self.dialect) for word in t.text.upper().split())
+        words = (
+            word for t in sqlglot.tokenize(sql, self.dialect) for word in t.text.upper().split()
+        )
         return Counter(_SAME_MEANING.get(w, w) for w in words if w not in _OPTIONAL_TOKENS)
 
     def selects(self) -> list[exp.Select]:

@@ -26,6 +26,7 @@ sure table tables tell than thank thanks that the their them then there these th
 three through time times to today together too top total two type under unfortunately unique until up
 us use used using value values very want was way we week were what whats when where whether which
 while who whom whose why will with within without would year years yes yet you youngest your
+alphabetical alphabetically bigger longer older shorter younger
 """
 COMMON_WORDS = frozenset(_COMMON.split())
 

@@ -87,8 +87,14 @@ def _without_rows(brief: Brief, reading: Reading) -> Answer:
     if reading.ending == Ending.READ_ONLY:
         return Answer(question, "declined", READ_ONLY)
     if reading.ending == Ending.FAILED:
-        cause = f"The last query failed ({shorten(words, 200)})" if words else "The model gave no usable reply"
-        return Answer(question, "failed", f"I could not answer that. {cause}. Try asking another way.")
+        cause = (
+            f"The last query failed ({shorten(words, 200)})"
+            if words
+            else "The model gave no usable reply"
+        )
+        return Answer(
+            question, "failed", f"I could not answer that. {cause}. Try asking another way."
+        )
     if reading.ending == Ending.ASK:
         asked, *choices = [part.strip() for part in words.split("|") if part.strip()] or [""]
         if not asked or untraced(asked, brief, reading.tried, is_a_claim=False):

@@ -53,7 +53,9 @@ def reviewed_gold(suite: Path) -> Iterator[tuple[str, str, Review, bool]]:
                         if outcome.result and outcome.query:
                             how(outcome.query), summarise(outcome.result, outcome.query)
                             rows = database.run(sql).rows if outcome.sql != sql else None
-                            changed = rows is not None and not holds(outcome.result.rows, rows, ordered=False)
+                            changed = rows is not None and not holds(
+                                outcome.result.rows, rows, ordered=False
+                            )
                         yield question.text, sql, outcome, changed
 
 
@@ -76,7 +78,9 @@ def main() -> None:
                 kind = "changing repair" if finding.kind == "repair" and changed else finding.kind
                 counts[check][kind] += 1
                 if check in flags.show:
-                    print(f"{check} [{kind}] {question!r}\n  {' '.join(sql.split())}\n  {finding.for_model}")
+                    print(
+                        f"{check} [{kind}] {question!r}\n  {' '.join(sql.split())}\n  {finding.for_model}"
+                    )
     kinds = ("doubt", "changing repair", "repair", "nudge", "note")
     print(f"{total} gold queries\n\n| check | {' | '.join(kinds)} | false alarms |")
     for check, count in counts.items():

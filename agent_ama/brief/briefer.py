@@ -113,7 +113,9 @@ class Briefer:
     def _with_bridges(self, table: Table, picked: Sequence[Table]) -> list[Table]:
         have = {other.name for other in picked}
         routes = shortest_routes(self.profile.links, have, table.name)
-        on_the_way = {name for link in (routes[0] if routes else ()) for name in (link.table, link.parent)}
+        on_the_way = {
+            name for link in (routes[0] if routes else ()) for name in (link.table, link.parent)
+        }
         names = sorted((on_the_way | {table.name}) - have)
         return [found for name in names if (found := self.profile.schema.table(name))]
 

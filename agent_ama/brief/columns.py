@@ -88,7 +88,9 @@ def _sample(database: Database, table: Table) -> dict[Place, Contents]:
 def _scan(database: Database, place: Place, sampled: Contents) -> Contents:
     table, column = map(database.quote, place)
     if sampled.kind == "date":
-        span = database.probe(f"SELECT MIN({column}), MAX({column}) FROM {table} WHERE {column} <> ''")
+        span = database.probe(
+            f"SELECT MIN({column}), MAX({column}) FROM {table} WHERE {column} <> ''"
+        )
         ends = tuple(map(str, span.rows[0])) if span else ()
         known = ends and all(map(_DATE.fullmatch, ends))
         return replace(sampled, date_range=(ends[0], ends[1]) if known else None)

@@ -25,7 +25,9 @@ def infer_links(schema: Schema, contents: Mapping[Place, Contents]) -> Iterator[
         for column in table.columns:
             place = (table.name, column.name)
             candidates = parents.get(name_key(column.name), [])
-            named_after = [p for p in candidates if name_key(column.name).startswith(name_key(p[0]))]
+            named_after = [
+                p for p in candidates if name_key(column.name).startswith(name_key(p[0]))
+            ]
             fitting = [
                 parent
                 for parent in named_after or candidates
@@ -42,7 +44,11 @@ def _key_of(table: Table, contents: Mapping[Place, Contents]) -> str | None:
         return table.primary_key[0] if len(table.primary_key) == 1 else None
     first = table.columns[0].name
     held = contents.get((table.name, first), Contents())
-    return first if name_key(first).endswith(_KEY_ENDINGS) and held.values and not held.repeats else None
+    return (
+        first
+        if name_key(first).endswith(_KEY_ENDINGS) and held.values and not held.repeats
+        else None
+    )
 
 
 def points_at(child: Contents | None, parent: Contents | None) -> bool:

@@ -81,11 +81,16 @@ def _annotated_column(profile: Profile, table: Table, column: Column, detail: De
         return f"{name} [{literal(first)} to {literal(last[:10])}]"
     if held.kind == "integer" and held.complete and set(held.values) == {0, 1} and held.repeats:
         return f"{name} [0, 1]"
-    is_link = any(link.table == table.name and column.name in link.columns for link in profile.links)
+    is_link = any(
+        link.table == table.name and column.name in link.columns for link in profile.links
+    )
     if held.kind not in ("text", "numeric text") or is_link:
         return name
     short = held.complete and len(held.values) <= (MAX_LISTED_VALUES if held.kind == "text" else 2)
-    if short and len(listing := ", ".join(sorted(map(literal, held.values)))) <= MAX_LIST_CHARACTERS:
+    if (
+        short
+        and len(listing := ", ".join(sorted(map(literal, held.values)))) <= MAX_LIST_CHARACTERS
+    ):
         return f"{name} [{listing}]"
     example = next(text for text in held.texts if text not in held.stand_ins)
     # The look of a date or a code decides how to filter on it, so that example is always given.

@@ -45,7 +45,12 @@ class ValueIndex:
         for (table, column), held in contents.items():
             if held.complete and {text.lower() for text in held.texts} in _YES_AND_NO:
                 yes = next(text for text in held.texts if text[0].lower() in "ty1")
-                self._flags.append((topic_words(column) - stems(table) - {"yn", "flag"}, Stored(table, column, yes)))
+                self._flags.append(
+                    (
+                        topic_words(column) - stems(table) - {"yn", "flag"},
+                        Stored(table, column, yes),
+                    )
+                )
             for value in held.texts if held.kind == "text" else ():
                 if len(value) <= MAX_VALUE_CHARACTERS and (key := fold(value)):
                     self._whole[key].append(Stored(table, column, value))
@@ -63,7 +68,10 @@ class ValueIndex:
         if len(key) < 5:
             return []
         near = process.extract(
-            key, self._by_initial.get(key[0], []), scorer=OSA.distance, score_cutoff=1 + (len(key) > 11)
+            key,
+            self._by_initial.get(key[0], []),
+            scorer=OSA.distance,
+            score_cutoff=1 + (len(key) > 11),
         )
         digits = re.findall(r"\d", key)
         return [
@@ -76,7 +84,9 @@ class ValueIndex:
     def look_up(self, question: str) -> list[Match]:
         """Longer phrases and exact spellings go first, and each word is used once."""
         words = written_words(question)[:80]
-        quoted = {fold(text) for text in re.findall(r"""(?<!\w)["'“‘](.+?)["'”’](?!\w)""", question)}
+        quoted = {
+            fold(text) for text in re.findall(r"""(?<!\w)["'“‘](.+?)["'”’](?!\w)""", question)
+        }
         used: set[int] = set()
         matches = []
         for exact in (True, False):
@@ -88,7 +98,9 @@ class ValueIndex:
                 marked = in_quotes or any(words[i][0].isupper() for i in span if i)
                 if not (in_quotes or self._could_name_a_value(phrase, marked)):
                     continue
-                stored = self._spelt_as(phrase, in_quotes) if exact else self._resembling(phrase, marked)
+                stored = (
+                    self._spelt_as(phrase, in_quotes) if exact else self._resembling(phrase, marked)
+                )
                 if stored:
                     used.update(span)
                     matches.append(Match(phrase, tuple(stored), exact, marked))
@@ -99,7 +111,9 @@ class ValueIndex:
             for name, yes in self._flags
             if name and name <= asked
         ]
-        ranked = [replace(match, stored=self._likeliest_first(match.stored, asked)) for match in matches]
+        ranked = [
+            replace(match, stored=self._likeliest_first(match.stored, asked)) for match in matches
+        ]
         return sorted(ranked, key=lambda match: not match.marked)[:MAX_MATCHES]
 
     @staticmethod

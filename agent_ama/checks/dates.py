@@ -19,14 +19,18 @@ def foreign_date_function(subject: Subject) -> Iterator[Finding]:
         column = call.find(exp.Column)
         if part in _PARTS and column and subject.contents(column).kind == "date":
             meant = f"CAST(STRFTIME('{_PARTS[part]}', {subject.text(column)}) AS INTEGER)"
-            yield subject.mend(partial(call.replace, subject.expression(meant)), f"Use {meant}.", "")
+            yield subject.mend(
+                partial(call.replace, subject.expression(meant)), f"Use {meant}.", ""
+            )
 
 
 def date_part_as_number(subject: Subject) -> Iterator[Finding]:
     """`strftime('%Y', day) = 2020` compares text with a number, and is never true."""
     for call in list(subject.query.tree.find_all(exp.TimeToStr)):
         test = call.parent
-        if isinstance(test, exp.Predicate) and any(side.is_number for side in test.iter_expressions()):
+        if isinstance(test, exp.Predicate) and any(
+            side.is_number for side in test.iter_expressions()
+        ):
             meant = f"CAST({subject.text(call)} AS INTEGER)"
             yield subject.mend(
                 partial(call.replace, subject.expression(meant)),

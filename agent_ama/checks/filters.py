@@ -36,7 +36,9 @@ def absent_value(subject: Subject) -> Iterator[Finding]:
 def _occurs(subject: Subject, place: Place, value: str) -> bool:
     """Asked of the live table, which may have changed. If that is slow, the filter is let be."""
     table, column = map(subject.database.quote, place)
-    found = subject.database.probe(f"SELECT 1 FROM {table} WHERE {column} = {literal(value)} LIMIT 1")
+    found = subject.database.probe(
+        f"SELECT 1 FROM {table} WHERE {column} = {literal(value)} LIMIT 1"
+    )
     return found is None or bool(found.rows)
 
 
@@ -90,12 +92,20 @@ def _report_absence(subject: Subject, place: Place, value: str) -> Finding:
     held, caveat = subject.profile.contents(place), _no_row(place, value)
     start = f"No {'.'.join(place)} is {literal(value)}."
     # "Japan" among the suppliers' countries does not make a search for Japanese customers wrong.
-    elsewhere = [s for s in subject.profile.values.exactly(value) if not stems(s.column) >= stems(place[1]) or place[1].lower() == "name"]
+    elsewhere = [
+        s
+        for s in subject.profile.values.exactly(value)
+        if not stems(s.column) >= stems(place[1]) or place[1].lower() == "name"
+    ]
     if elsewhere:
         places = list(dict.fromkeys(f"{stored.table}.{stored.column}" for stored in elsewhere))
         return Finding("doubt", f"{start} That value is in {listed(places[:3])}.", caveat)
     longer = [text for text in held.texts if f" {fold(value)} " in f" {fold(text)} "][:4]
-    said = " ".join(turn.question for turn in subject.brief.recall.turns) + " " + subject.brief.question
+    said = (
+        " ".join(turn.question for turn in subject.brief.recall.turns)
+        + " "
+        + subject.brief.question
+    )
     is_coded = held.kind != "text" or all(len(text) <= 3 for text in held.texts)
     if f" {fold(value)} " in f" {fold(said)} " and not longer and not is_coded:
         return Finding("nudge", f"{start} It holds {_some(held.values)}.", caveat)
@@ -114,7 +124,11 @@ def _no_row(place: Place, value: str) -> str:
 def impossible_filter(subject: Subject) -> Iterator[Finding]:
     """`language = 'Dutch' AND language = 'French'` is true of no row."""
     for where in subject.query.tree.find_all(exp.Where):
-        equalities = [t for t in conjuncts(where) if isinstance(t, exp.EQ) and isinstance(t.expression, exp.Literal)]
+        equalities = [
+            t
+            for t in conjuncts(where)
+            if isinstance(t, exp.EQ) and isinstance(t.expression, exp.Literal)
+        ]
         for one, other in combinations(equalities, 2):
             if one.this == other.this and one.expression.name != other.expression.name:
                 yield Finding(
@@ -135,16 +149,24 @@ def ignored_value(subject: Subject) -> Iterator[Finding]:
     for match in () if filters_by_key else subject.brief.matches:
         words, stored = fold(match.words), match.stored[0]
         names_it = match.exact and (match.marked or stored.value.istitle() or " " in words)
-        if not names_it or stems(match.words) <= subject.profile.words or words not in fold(question):
+        if (
+            not names_it
+            or stems(match.words) <= subject.profile.words
+            or words not in fold(question)
+        ):
             continue
-        used = any(text and (text in words or words in text) for text in written if not text.isdigit())
+        used = any(
+            text and (text in words or words in text) for text in written if not text.isdigit()
+        )
         if not used and not re.search(_RULED_OUT + re.escape(words), fold(question)):
             yield Finding(
                 "doubt",
                 f"The query ignores {stored.table}.{stored.column} = {literal(stored.value)}.",
                 f"The query does not use '{stored.value}' from your question.",
             )
-    for year in re.findall(r"\b(?:in|during|of|for|since|before|after) ((?:19|20)\d\d)\b", fold(question)):
+    for year in re.findall(
+        r"\b(?:in|during|of|for|since|before|after) ((?:19|20)\d\d)\b", fold(question)
+    ):
         if not any(str(int(year) + step) in query.sql for step in (-1, 0, 1)):
             caveat = f"The query does not use {year} from your question."
             yield Finding("doubt", f"The query ignores {year}.", caveat)

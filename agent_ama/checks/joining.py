@@ -40,8 +40,15 @@ def add_joins(
     query = subject.query
     # A new table may have columns of the same names, so bare ones are pinned to their table first.
     for column in within(select, exp.Column):
-        sorts_by_output = query.definition(column) is not column and isinstance(column.parent, exp.Ordered)
-        if not column.table and not sorts_by_output and (owner := query.owner(column)) and owner.alias:
+        sorts_by_output = query.definition(column) is not column and isinstance(
+            column.parent, exp.Ordered
+        )
+        if (
+            not column.table
+            and not sorts_by_output
+            and (owner := query.owner(column))
+            and owner.alias
+        ):
             column.set("table", identifier(subject, owner.alias))
     for link in route:
         present = {source.table.name for source in query.sources(select) if source.table}

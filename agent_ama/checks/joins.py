@@ -15,14 +15,15 @@ from agent_ama.checks.names import is_lost
 from agent_ama.query import Query, Source, conjuncts, within
 from agent_ama.text import listed, name_key, stems, topic_words
 
-_FILLER = {"older", "younger", "bigger", "longer", "shorter", "cheaper", "order", "alphabetical"}
 MISMATCHED = "The query matches rows on columns that do not seem to belong together."
 
 
 def join_on_missing_column(subject: Subject) -> Iterator[Finding]:
     for select, join in _joins(subject.query):
         terms = conjuncts(join.args.get("on"))
-        broken = [t for t in terms if _is_pairing(t) and any(is_lost(subject.query, c) for c in _sides(t))]
+        broken = [
+            t for t in terms if _is_pairing(t) and any(is_lost(subject.query, c) for c in _sides(t))
+        ]
         if len(broken) == 1 and (finding := _rejoin(subject, select, join, broken[0])):
             yield finding
 
@@ -36,12 +37,16 @@ def unrelated_join(subject: Subject) -> Iterator[Finding]:
         if not ties and len([s for s in query.sources(select) if s.table]) > 1:
             if "cross" not in query.sql.lower():
                 hint = _rejoin(subject, select, join, None)
-                yield hint or Finding("doubt", f"{join.this.name} has no join condition.", MISMATCHED)
+                yield hint or Finding(
+                    "doubt", f"{join.this.name} has no join condition.", MISMATCHED
+                )
         elif ties and all(_is_pairing(tie) and _unrelated(subject, *_sides(tie)) for tie in ties):
             places = [query.place(side) for side in _sides(ties[0])]
             sure = len(ties) == 1 and all(_family(subject.profile, place) for place in places)
             hint = _rejoin(subject, select, join, ties[0] if sure else None)
-            yield hint or Finding("doubt", f"{subject.text(ties[0])} is not a listed join.", MISMATCHED)
+            yield hint or Finding(
+                "doubt", f"{subject.text(ties[0])} is not a listed join.", MISMATCHED
+            )
 
 
 def unrelated_membership(subject: Subject) -> Iterator[Finding]:
@@ -66,16 +71,25 @@ def idle_join(subject: Subject) -> Iterator[Finding]:
         sources, joins = query.sources(select), select.args.get("joins") or []
         idle: list[Source] = []
         for source, join in reversed(list(zip(sources[1:], joins, strict=True))):
-            elsewhere = [c for c in select.find_all(exp.Column) if not any(c.find_ancestor(exp.Join) is s.node.parent for s in (source, *idle))]
+            elsewhere = [
+                c
+                for c in select.find_all(exp.Column)
+                if not any(c.find_ancestor(exp.Join) is s.node.parent for s in (source, *idle))
+            ]
             used = any((owner := query.owner(c)) and owner.node is source.node for c in elsewhere)
-            if used or join.side or not source.table or not all(map(_is_pairing, conjuncts(join.args.get("on")))):
+            if (
+                used
+                or join.side
+                or not source.table
+                or not all(map(_is_pairing, conjuncts(join.args.get("on"))))
+            ):
                 break
             idle.append(source)
         kept = {word for s in sources if s not in idle and s.table for word in stems(s.table.name)}
         # "Singers who performed" may mean the concerts table without naming it.
         if not idle or any(s.table and (topic_words(s.table.name) - kept) & said for s in idle):
             continue
-        if topic_words(brief.question) - _words_used(subject, select) - kept - _FILLER:
+        if topic_words(brief.question) - _words_used(subject, select) - kept:
             continue
         names = listed([source.node.name for source in idle])
         yield subject.mend(

@@ -50,8 +50,14 @@ def _separate(subject: Subject, select: exp.Select, one: Source, other: Source) 
     alias = identifier(subject, f"{other.alias}2")
     other.node.set("alias", exp.TableAlias(this=alias))
     for column in within(select, exp.Column):
-        is_right_side = column.arg_key == "expression" and column.parent and column.parent.this == column
-        if column.table == one.alias and other.has(column.name) and (is_right_side or not one.has(column.name)):
+        is_right_side = (
+            column.arg_key == "expression" and column.parent and column.parent.this == column
+        )
+        if (
+            column.table == one.alias
+            and other.has(column.name)
+            and (is_right_side or not one.has(column.name))
+        ):
             column.set("table", alias.copy())
 
 
@@ -60,7 +66,9 @@ def outer_column_selected(subject: Subject) -> Iterator[Finding]:
     query = subject.query
     for test in query.tree.find_all(exp.In):
         inner = test.args["query"].unnest() if test.args.get("query") else None
-        if not isinstance(inner, exp.Select) or not isinstance(column := inner.selects[0], exp.Column):
+        if not isinstance(inner, exp.Select) or not isinstance(
+            column := inner.selects[0], exp.Column
+        ):
             continue
         sources, owner = query.sources(inner), query.owner(column)
         if not owner or not sources or any(owner.node is source.node for source in sources):
@@ -94,7 +102,11 @@ def misplaced_column(subject: Subject) -> Iterator[Finding]:
             holders = [source for source in query.sources(select) if source.has(column.name)]
             if is_lost(query, column):
                 yield _find_column(subject, select, column, holders)
-            elif not column.table and len(holders) > 1 and _held_equal(subject, select, column, holders):
+            elif (
+                not column.table
+                and len(holders) > 1
+                and _held_equal(subject, select, column, holders)
+            ):
                 yield _move(subject, column, holders[0], column.name)
 
 
@@ -141,7 +153,9 @@ def _held_equal(
     return {source.alias.lower() for source in holders} <= equated
 
 
-def _move(subject: Subject, column: exp.Column, source: Source, name: str, caveat: str = "") -> Finding:
+def _move(
+    subject: Subject, column: exp.Column, source: Source, name: str, caveat: str = ""
+) -> Finding:
     meant = exp.column(identifier(subject, name), identifier(subject, source.alias))
     hint = f"Write {subject.text(meant)}, not {subject.text(column)}."
     return subject.mend(partial(column.replace, meant), hint, caveat)
@@ -157,7 +171,9 @@ def _bring_table(subject: Subject, select: exp.Select, column: exp.Column) -> Fi
         columns = "; ".join(
             f"{table.name}({', '.join(c.name for c in table.columns)})" for table in query.tables()
         )
-        where = f"{column.name} is in {listed(homes[:4])}" if homes else f"No table has {column.name}"
+        where = (
+            f"{column.name} is in {listed(homes[:4])}" if homes else f"No table has {column.name}"
+        )
         return Finding("doubt", f"{where}. You used {shorten(columns, 400)}.")
     home, route = min(routes, key=lambda found: len(found[1]))
     conditions = listed([join_condition(subject.database, link) for link in route])

@@ -77,5 +77,11 @@ def _is_meant_to_truncate(subject: Subject, division: exp.Div) -> bool:
     if division.find_ancestor(exp.Limit, exp.Offset, exp.EQ, exp.In, exp.DPipe, exp.Floor):
         return True
     tree = subject.query.tree
-    groups = [subject.query.definition(key) for group in tree.find_all(exp.Group) for key in group.expressions]
-    return bool(tree.find(exp.Mod)) or any(division == part for key in groups for part in key.walk())
+    groups = [
+        subject.query.definition(key)
+        for group in tree.find_all(exp.Group)
+        for key in group.expressions
+    ]
+    return bool(tree.find(exp.Mod)) or any(
+        division == part for key in groups for part in key.walk()
+    )

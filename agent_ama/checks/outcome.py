@@ -18,7 +18,9 @@ def blanks_ranked_first(subject: Subject) -> Iterator[Finding]:
     """A product with no price is not the cheapest."""
     for select in subject.query.selects():
         order = select.args.get("order")
-        if not (order and select.args.get("limit") and order.expressions[0].args.get("nulls_first")):
+        if not (
+            order and select.args.get("limit") and order.expressions[0].args.get("nulls_first")
+        ):
             continue
         first = order.expressions[0]
         top = subject.probe(_with_sort_keys(subject, select).limit(1))
@@ -41,7 +43,11 @@ def empty_result(subject: Subject, result: Result) -> Iterator[Finding]:
 
 def tie_at_the_cut(subject: Subject, result: Result) -> Iterator[Finding]:
     select, count = subject.query.tree, len(result.rows)
-    if not isinstance(select, exp.Select) or select.args.get("offset") or not select.args.get("order"):
+    if (
+        not isinstance(select, exp.Select)
+        or select.args.get("offset")
+        or not select.args.get("order")
+    ):
         return
     limit = select.args.get("limit")
     if not count or not limit or limit.expression.name != str(count):

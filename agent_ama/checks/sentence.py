@@ -15,7 +15,9 @@ from agent_ama.events import Cell, Result
 from agent_ama.text import COMMON_WORDS, fold, singular, stems, written_words
 from agent_ama.wording.excerpt import excerpt
 
-_ADMITS_A_CUT = re.compile(r"\b(first|some|including|include|such as|for example|among|starting)\b", re.I)
+_ADMITS_A_CUT = re.compile(
+    r"\b(first|some|including|include|such as|for example|among|starting)\b", re.I
+)
 _SHAPE = re.compile(r"\b(tables?|views?|columns?|fields?)\b", re.IGNORECASE)
 _DAY = re.compile(r"\b(\d{4})-(\d\d)(?:-\d\d)?\b")
 _HARMLESS = {singular(word) for word in (*COMMON_WORDS, *NUMBER_WORDS, "id", "sql", "ama", "agent")}
@@ -61,7 +63,9 @@ def _gather(review: Review, result: Result, numbers: Numbers, asked: list[float]
 
     seen = excerpt(result)
     rows = result.rows[: seen.rows]
-    texts = [cell for row in rows for cell in row if isinstance(cell, str) and cell not in constants]
+    texts = [
+        cell for row in rows for cell in row if isinstance(cell, str) and cell not in constants
+    ]
     numbers.add(figure.value for text in texts for figure in figures_in(text))
     for row in rows:
         numbers.add(measures(row))
@@ -106,7 +110,9 @@ def _without_schema_facts(sentence: str, brief: Brief) -> str:
 def _unknown_names(sentence: str, brief: Brief, known: set[str]) -> Iterator[str]:
     allowed = known | brief.profile.words | _HARMLESS
     quoted = re.findall(r"""(?<!\w)["'“‘](.+?)["'”’](?!\w)""", sentence)
-    capitalised = [word for word in written_words(sentence) if not word.islower() and word[0].isalpha()]
+    capitalised = [
+        word for word in written_words(sentence) if not word.islower() and word[0].isalpha()
+    ]
     stored = [match.words for match in brief.profile.values.look_up(sentence) if match.exact]
     for name in dict.fromkeys([*quoted, *capitalised, *stored]):
         if not stems(name) <= allowed:
@@ -115,4 +121,6 @@ def _unknown_names(sentence: str, brief: Brief, known: set[str]) -> Iterator[str
 
 def is_about_shape(sentence: str, brief: Brief) -> bool:
     tables = brief.profile.schema.tables
-    return bool(_SHAPE.search(sentence)) or sum(stems(t.name) <= stems(sentence) for t in tables) > 1
+    return (
+        bool(_SHAPE.search(sentence)) or sum(stems(t.name) <= stems(sentence) for t in tables) > 1
+    )

@@ -19,7 +19,11 @@ def ungrouped_total(subject: Subject) -> Iterator[Finding]:
     """`SELECT country, COUNT(*)` with no GROUP BY pins the grand total on one country."""
     for select in subject.query.selects():
         totals = [t for t in _totals(select) if t.find_ancestor(exp.Where, exp.Select) is select]
-        bare = [o.unalias() for o in select.selects if isinstance(o.unalias(), exp.Column) and not o.is_star]
+        bare = [
+            o.unalias()
+            for o in select.selects
+            if isinstance(o.unalias(), exp.Column) and not o.is_star
+        ]
         if select.args.get("group") or not totals or not bare:
             continue
         distinct = _bare_copy(select).select(*bare, append=False).distinct().limit(2)
@@ -40,15 +44,21 @@ def inflated_count(subject: Subject) -> Iterator[Finding]:
     asked = _COUNTED.findall(fold(subject.brief.question))
     if not isinstance(select, exp.Select) or not select.args.get("joins") or len(asked) != 1:
         return
-    counts = [c for c in _totals(select) if isinstance(c, exp.Count) and not c.find_ancestor(exp.Having)]
-    if len({subject.text(count) for count in counts}) != 1 or counts[0].find(exp.Distinct, exp.Case):
+    counts = [
+        c for c in _totals(select) if isinstance(c, exp.Count) and not c.find_ancestor(exp.Having)
+    ]
+    if len({subject.text(count) for count in counts}) != 1 or counts[0].find(
+        exp.Distinct, exp.Case
+    ):
         return
     words = asked[0].split()
     # The thing counted ends at the first plural: "customer orders" are orders.
     end = next((i + 1 for i, word in enumerate(words) if singular(word) != word), 0)
     phrases = [name_key(" ".join(words[start:end])) for start in range(end)]
     sources = subject.query.sources(select)
-    named = [s for phrase in phrases for s in sources if s.table and name_key(s.table.name) == phrase]
+    named = [
+        s for phrase in phrases for s in sources if s.table and name_key(s.table.name) == phrase
+    ]
     if named and (key := _row_key(subject, named[0])) and _repeats(subject, select, key):
         distinct = exp.Count(this=exp.Distinct(expressions=[key]))
         yield subject.mend(
@@ -62,13 +72,19 @@ def inflated_sum(subject: Subject) -> Iterator[Finding]:
     query = subject.query
     for select in query.selects():
         for total in _totals(select) if select.args.get("joins") else ():
-            if isinstance(total, exp.Count) or total.find(exp.Distinct, exp.Case, exp.Predicate, exp.If):
+            if isinstance(total, exp.Count) or total.find(
+                exp.Distinct, exp.Case, exp.Predicate, exp.If
+            ):
                 continue
             owners = {o.alias: o for c in total.find_all(exp.Column) if (o := query.owner(c))}
             if len(owners) != 1:
                 continue
             (source,) = owners.values()
-            if source.table and (key := _row_key(subject, source)) and _repeats(subject, select, key):
+            if (
+                source.table
+                and (key := _row_key(subject, source))
+                and _repeats(subject, select, key)
+            ):
                 yield Finding(
                     "doubt",
                     f"The join repeats rows of {source.table.name}, which inflates "
@@ -84,7 +100,9 @@ def _totals(select: exp.Select) -> list[exp.Expression]:
 
 def _row_key(subject: Subject, source: Source) -> exp.Expression | None:
     assert source.table
-    referenced = (link.parent_columns for link in subject.profile.links if link.parent == source.table.name)
+    referenced = (
+        link.parent_columns for link in subject.profile.links if link.parent == source.table.name
+    )
     names = source.table.primary_key or next(referenced, ())
     alias = identifier(subject, source.alias)
     columns = [subject.text(exp.column(identifier(subject, name), alias)) for name in names]

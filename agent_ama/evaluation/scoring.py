@@ -40,7 +40,9 @@ def judge(answer: Answer, question: Question, database: Database) -> tuple[bool,
     try:
         golds = [database.run(sql, _EVERY_ROW) for sql in question.gold]
     except QueryError as error:
-        raise AmaError(f'The gold query for "{question.text}" failed: {error}. Correct it.') from error
+        raise AmaError(
+            f'The gold query for "{question.text}" failed: {error}. Correct it.'
+        ) from error
     given = answer.result
     if given and given.sql and given.rows_cut:
         given = database.probe(given.sql, _EVERY_ROW)

@@ -75,7 +75,9 @@ class PatientGroq(ChatGroq):
         status, details = error.status_code, _details(error)
         code = details.get("code")
         if status == 401:
-            text = f"Groq refused the key. Check GROQ_API_KEY, or get a new one at {GROQ_KEYS_PAGE}."
+            text = (
+                f"Groq refused the key. Check GROQ_API_KEY, or get a new one at {GROQ_KEYS_PAGE}."
+            )
         elif code in ("model_decommissioned", "model_not_found"):
             other = "NAME" if self.choice.name == DEFAULT_GROQ_MODEL else DEFAULT_GROQ_MODEL
             text = (
@@ -134,7 +136,9 @@ def _wait_before_retrying(error: groq.APIStatusError) -> None:
 
 def _intended_query(failed_generation: str) -> str | None:
     """The SQL inside a tool call that Groq could not parse, if it arrived whole."""
-    found = re.search(r'"(?:query|sql)"\s*:\s*("(?:[^"\\]|\\.)*")\s*(?:}|,\s*"|$)', failed_generation)
+    found = re.search(
+        r'"(?:query|sql)"\s*:\s*("(?:[^"\\]|\\.)*")\s*(?:}|,\s*"|$)', failed_generation
+    )
     try:
         return str(json.loads(found[1], strict=False)) if found else None
     except ValueError:

@@ -36,14 +36,20 @@ class PlainSqlModel(BaseChatModel):
         run_manager: CallbackManagerForLLMRun | None = None,
         **options: Any,
     ) -> ChatResult:
-        reply = self.writer.invoke([_as_text(message) for message in messages], stop=stop, **options)
+        reply = self.writer.invoke(
+            [_as_text(message) for message in messages], stop=stop, **options
+        )
         return ChatResult(generations=[ChatGeneration(message=_as_action(reply))])
 
 
 def _as_text(message: BaseMessage) -> BaseMessage:
     if isinstance(message, ToolMessage):
         return HumanMessage(message.text)
-    return AIMessage(message.response_metadata["written"]) if "written" in message.response_metadata else message
+    return (
+        AIMessage(message.response_metadata["written"])
+        if "written" in message.response_metadata
+        else message
+    )
 
 
 def _as_action(reply: AIMessage) -> AIMessage:

@@ -120,7 +120,9 @@ def _place_order(
         (buyer, str(day), str(shipped) if shipped <= today else None, carrier, cost),
     ).lastrowid
     popularity = [item[4] for item in _PRODUCTS]
-    for index in sorted(set(chance.choices(range(len(_PRODUCTS)), popularity, k=chance.randint(1, 5)))):
+    for index in sorted(
+        set(chance.choices(range(len(_PRODUCTS)), popularity, k=chance.randint(1, 5)))
+    ):
         list_price = _PRODUCTS[index][3]
         price_then = round(list_price * 0.96 ** (today.year - day.year), 2)
         quantity = chance.randint(1, 12 if list_price < 40 else 2)

@@ -109,7 +109,11 @@ class Reader:
 
     def _fetch(self, sql: str, limits: dict[str, Any]) -> dict[str, Any]:
         rows: list[list[object]] = []
-        longest, room, cells_cut = limits["max_cell_characters"], limits["max_result_characters"], False
+        longest, room, cells_cut = (
+            limits["max_cell_characters"],
+            limits["max_result_characters"],
+            False,
+        )
         with closing(self.db.execute(sql)) as cursor:
             columns = [column[0] for column in cursor.description or ()]
             total: int | None = 0

@@ -41,7 +41,9 @@ def results_file(folder: Path, cases: Sequence[Case], model: str, code: Sequence
         digest.update(str(path.stat().st_mtime_ns).encode())
     for path in code:
         digest.update(path.read_bytes())
-    return folder / f"{cases[0].database.parents[1].absolute().name}-{digest.hexdigest()[:12]}.jsonl"
+    return (
+        folder / f"{cases[0].database.parents[1].absolute().name}-{digest.hexdigest()[:12]}.jsonl"
+    )
 
 
 def run_suite(
@@ -58,12 +60,20 @@ def run_suite(
         show(Step("Evaluating", 0, total))
         for score in evaluate(cases, new_chat, cache, results):
             scores.append(score)
-            show(Step(f"Evaluating: {sum(s.right for s in scores)} of {len(scores)} right", len(scores), total))
+            show(
+                Step(
+                    f"Evaluating: {sum(s.right for s in scores)} of {len(scores)} right",
+                    len(scores),
+                    total,
+                )
+            )
     figures = measures(scores)
     median = statistics.median(score.seconds for score in scores)
     if screen.as_json:
         summary = {"turns": total, "median_seconds": median, "results": str(results)}
-        screen.write_line(json.dumps(summary | {m.name.replace(" ", "_"): asdict(m) for m in figures}))
+        screen.write_line(
+            json.dumps(summary | {m.name.replace(" ", "_"): asdict(m) for m in figures})
+        )
         return
     table = Table("", "Result", "95% interval", box=None)
     for figure in figures:
@@ -73,6 +83,10 @@ def run_suite(
 
 def _cells(figure: Measure, total: int) -> tuple[str, str, str]:
     if figure.count is None:
-        return figure.name, f"{figure.value:,.1f} a question", f"{figure.low:,.1f} to {figure.high:,.1f}"
+        return (
+            figure.name,
+            f"{figure.value:,.1f} a question",
+            f"{figure.low:,.1f} to {figure.high:,.1f}",
+        )
     result = f"{figure.value:.1%} ({figure.count} of {total})"
     return figure.name, result, f"{figure.low:.0%} to {figure.high:.0%}"

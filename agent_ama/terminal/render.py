@@ -72,7 +72,9 @@ def _table(result: Result, width: int, max_rows: int) -> Iterator[RenderableType
         if columns and width < -3:
             break
         # A number folded over two lines would read as two numbers.
-        table.add_column(inert(name), justify="right" if numeric else "left", overflow="fold", min_width=needed)
+        table.add_column(
+            inert(name), justify="right" if numeric else "left", overflow="fold", min_width=needed
+        )
         columns.append(cells)
     for line in zip(*columns, strict=True):
         table.add_row(*line)

@@ -98,7 +98,9 @@ class Screen:
             yield _Log(self.say).show
             return
         line = _StatusLine(plain=not self._aside.encoding.startswith("utf"))
-        with Live(line, console=self._aside, transient=True, refresh_per_second=8, redirect_stdout=False) as live:
+        with Live(
+            line, console=self._aside, transient=True, refresh_per_second=8, redirect_stdout=False
+        ) as live:
 
             def show(step: Step) -> None:
                 is_new = step.text[:12] != line.step.text[:12]

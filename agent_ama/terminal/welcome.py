@@ -30,9 +30,13 @@ def greet(screen: Screen, database: Database, model: ModelChoice) -> None:
     names = [table.name for table in schema.tables if not table.is_view]
     tables = f"{len(names)} table{'' if len(names) == 1 else 's'}"
     screen.say("Welcome to Agent-AMA. Ask anything about your data; it is only ever read.", "bold")
-    screen.say(f"Database: {database.name} ({tables}{shorten(': ' + ', '.join(names), 150) if names else ''})")
+    screen.say(
+        f"Database: {database.name} ({tables}{shorten(': ' + ', '.join(names), 150) if names else ''})"
+    )
     if schema.unreadable:
-        screen.say(f"Left out, as they cannot be read: {shorten(listed(schema.unreadable), 150)}", "dim")
+        screen.say(
+            f"Left out, as they cannot be read: {shorten(listed(schema.unreadable), 150)}", "dim"
+        )
     screen.say(f"Model: {model.title}")
     screen.say(f"Your data: {model.privacy}")
     screen.say("Type a question, /help, or exit.\n", "dim")
@@ -59,7 +63,9 @@ def _download_notice(model: EmbeddedChoice) -> str:
     end = f"It is kept in {model.path.parent}, and needs no network afterwards."
     if not (known := model.known):
         return f"{start}. {end}"
-    converted = f"{known.checkpoint_bytes / GB:.1f} GB, converted here to {known.model_bytes / GB:.1f} GB"
+    converted = (
+        f"{known.checkpoint_bytes / GB:.1f} GB, converted here to {known.model_bytes / GB:.1f} GB"
+    )
     if known.ready:
         return f"{start}: {known.model_bytes / GB:.1f} GB (where the ready file is not served, {converted}). {end}"
     return f"{start}: {converted}. {end}"
@@ -72,7 +78,9 @@ def _ask_for_key(screen: Screen) -> str:
     )
     while True:
         try:
-            key = getpass("Paste a Groq key (it stays hidden), or press Enter to download: ").strip()
+            key = getpass(
+                "Paste a Groq key (it stays hidden), or press Enter to download: "
+            ).strip()
         except EOFError:
             key = "exit"
         if key.lower() in ("exit", "quit"):

@@ -25,7 +25,14 @@ _SET_OPERATIONS: dict[type[exp.Expression], str] = {
 # These change how a value is written, not which value it is.
 _TRANSPARENT = (exp.Alias, exp.Cast, exp.Round, exp.Lower, exp.Upper, exp.Trim, exp.Nullif,
                 exp.Coalesce, exp.TsOrDsToTimestamp, exp.Collate, exp.Escape)  # fmt: skip
-_DATE_PARTS = {"%Y": "year", "%m": "month", "%d": "day", "%Y-%m": "month", "%w": "weekday", "%H": "hour"}
+_DATE_PARTS = {
+    "%Y": "year",
+    "%m": "month",
+    "%d": "day",
+    "%Y-%m": "month",
+    "%w": "weekday",
+    "%H": "hour",
+}
 _VAGUE_NAMES = {"name", "id", "title", "code", "type", "description", "date"}
 
 
@@ -61,7 +68,9 @@ class Describer:
         if any(join.side for join in joins):
             parts.append("keeping rows with no match")
         terms = [term for join in joins for term in conjuncts(join.args.get("on"))]
-        terms = [term for term in terms if not _pairs_columns(term)] + conjuncts(select.args.get("where"))
+        terms = [term for term in terms if not _pairs_columns(term)] + conjuncts(
+            select.args.get("where")
+        )
         if terms:
             parts.append("where " + " and ".join(map(self._term, terms)))
         if group := select.args.get("group"):
@@ -117,7 +126,9 @@ class Describer:
             return self._count(node)
         if type(node) in _TOTALS:
             inner = self.value(node.this)
-            return inner if inner.startswith(_TOTALS[type(node)]) else f"{_TOTALS[type(node)]} {inner}"
+            return (
+                inner if inner.startswith(_TOTALS[type(node)]) else f"{_TOTALS[type(node)]} {inner}"
+            )
         return self._calculation(node)
 
     def _calculation(self, node: exp.Expression) -> str:
@@ -138,7 +149,9 @@ class Describer:
         if isinstance(node, exp.DPipe):
             return listed([self.value(p) for p in node.flatten() if not p.is_string]) or "text"
         if isinstance(node, exp.Case):
-            cases = [f"{self.value(b.args['true'])} if {self.value(b.this)}" for b in node.args["ifs"]]
+            cases = [
+                f"{self.value(b.args['true'])} if {self.value(b.this)}" for b in node.args["ifs"]
+            ]
             otherwise = [f"otherwise {self.value(d)}" for d in [node.args.get("default")] if d]
             subject = f"by {self.value(node.this)}: " if node.this else ""
             return f"({subject}{', '.join(cases + otherwise)})"
@@ -158,7 +171,11 @@ class Describer:
             return name
         shared = sum(bool(table.column(place[1])) for table in self._query.tables()) > 1
         thing = singular(spoken(place[0]))
-        return f"{thing} {name}" if (name in _VAGUE_NAMES or (shared and not name.endswith("id"))) and thing not in name else name
+        return (
+            f"{thing} {name}"
+            if (name in _VAGUE_NAMES or (shared and not name.endswith("id"))) and thing not in name
+            else name
+        )
 
     def _count(self, count: exp.Count) -> str:
         if count.this and not count.this.is_star and not isinstance(count.this, exp.Literal):
@@ -171,7 +188,9 @@ class Describer:
         sources = self._query.sources(select) if select else []
         names = {source.table.name for source in sources if source.table}
         # A join has one row for each row of the table that points at all the others.
-        finest = names - {k.parent for k in self._query.schema.links if k.table in names - {k.parent}}
+        finest = names - {
+            k.parent for k in self._query.schema.links if k.table in names - {k.parent}
+        }
         known = len(finest) == 1 and len(names) == len(sources)
         return f"number of {_plural(finest.pop()) if known else 'rows'}"
 
@@ -183,7 +202,9 @@ class Describer:
         if isinstance(node, exp.Exists):
             return f"there is {'no' if negated else 'some'} ({self.rows(node.this)})"
         if isinstance(node, exp.Is):
-            other = "blank" if isinstance(node.expression, exp.Null) else self.value(node.expression)
+            other = (
+                "blank" if isinstance(node.expression, exp.Null) else self.value(node.expression)
+            )
             return f"{self.value(node.this)} {verb} {other}"
         if isinstance(node, exp.In):
             options = [self.value(o) for o in node.expressions or [node.args.get("query")] if o]
@@ -194,7 +215,9 @@ class Describer:
         if isinstance(node, exp.Like | exp.ILike) and node.expression.is_string:
             return f"{self.value(node.this)} {_pattern(node.expression.name, negated)}"
         if isinstance(node, exp.Binary):
-            is_date = re.match(r"\d{4}-\d\d", node.expression.name) and type(node) in _INFIX_FOR_DATES
+            is_date = (
+                re.match(r"\d{4}-\d\d", node.expression.name) and type(node) in _INFIX_FOR_DATES
+            )
             word = (_INFIX_FOR_DATES if is_date else _INFIX).get(type(node), "matches")
             text = f"{self.value(node.this)} {word} {self.value(node.expression)}"
         else:

@@ -96,7 +96,9 @@ def _convert_checkpoint(model: KnownModel, hub: Hub, workshop: Path) -> Path:
     draft.unlink(missing_ok=True)
     _download(model.name, files, hub, workshop, bytes_to_make=model.model_bytes)
     text = f"Converting {model.name}"
-    convert(workshop, draft, model.quantisation, lambda done, total: report(Step(text, done, total)))
+    convert(
+        workshop, draft, model.quantisation, lambda done, total: report(Step(text, done, total))
+    )
     return draft
 
 

@@ -139,7 +139,9 @@ def _slot_action(client: httpx.Client, slot: int, action: str, file: Path) -> bo
 
 def _render(client: httpx.Client, messages: Sequence[Message]) -> str:
     # The server would read "<|im_start|>" inside a question or a stored value as a change of turn.
-    inert = [{**message, "content": message["content"].replace("<|", "< |")} for message in messages]
+    inert = [
+        {**message, "content": message["content"].replace("<|", "< |")} for message in messages
+    ]
     response = client.post("/apply-template", json={"messages": inert})
     if response.is_error:
         raise ModelError("This model file has no usable chat template. Choose an instruct model.")
@@ -157,6 +159,8 @@ def _stream(client: httpx.Client, request: dict[str, Any]) -> Iterator[dict[str,
             chunk = json.loads(line.removeprefix("data: "))
             if error := chunk.get("error"):
                 if error.get("type") == "exceed_context_size_error":
-                    raise ModelError("That is too much text for the embedded model. Ask in fewer words.")
+                    raise ModelError(
+                        "That is too much text for the embedded model. Ask in fewer words."
+                    )
                 raise ModelError(f"The embedded model failed: {error.get('message')}")
             yield chunk

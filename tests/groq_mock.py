@@ -1,0 +1,111 @@
+"""A loopback server that sends the replies Groq documents, in the order a test scripts them."""
+
+import json
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+HANG = object()
+
+
+def completion(message, finish_reason="stop"):
+    body = {
+        "id": "chatcmpl-1",
+        "object": "chat.completion",
+        "created": 1,
+        "model": "openai/gpt-oss-120b",
+        "choices": [
+            {
+                "index": 0,
+                "message": {"role": "assistant", **message},
+                "finish_reason": finish_reason,
+            }
+        ],
+        "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
+    }
+    return 200, body, {}
+
+
+def say(text, finish_reason="stop"):
+    return completion({"content": text}, finish_reason)
+
+
+def call(tool, arguments, thought=None):
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    request = {"id": "call_1", "type": "function", "function": {"name": tool, "arguments": text}}
+    return completion({"content": thought, "tool_calls": [request]}, "tool_calls")
+
+
+def query(sql, thought=None):
+    return call("sql_db_query", {"query": sql}, thought)
+
+
+def error(status, code, message="", headers=None, **more):
+    details = {"message": message, "type": "invalid_request_error", "code": code, **more}
+    return status, {"error": details}, headers or {}
+
+
+def rate_limit(seconds, limit="tokens per minute (TPM)"):
+    message = f"Rate limit reached for model in organization `org_77` on {limit}: Limit 8000"
+    return error(429, "rate_limit_exceeded", message, {"retry-after": str(seconds)})
+
+
+class Loopback(ThreadingHTTPServer):
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.closing = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+
+class QuietHandler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def reply(self, status, body, headers):
+        self.send_response(status)
+        for name, value in {"content-length": len(body), **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        with suppress(OSError):
+            self.wfile.write(body)
+
+
+class _Handler(QuietHandler):
+    def do_POST(self):
+        mock = self.server
+        mock.paths.append(self.path)
+        mock.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+        if self.headers["authorization"] != f"Bearer {mock.key}":
+            scripted = error(401, "invalid_api_key", "Invalid API Key")
+        else:
+            scripted = mock.replies.pop(0) if mock.replies else error(400, "unscripted")
+        if scripted is HANG:
+            mock.closing.wait()
+            return
+        status, body, headers = scripted
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.reply(status, data, {"content-type": "application/json", **headers})
+
+
+class GroqMock(Loopback):
+    key = "gsk_mockmockmock"
+
+    def __init__(self):
+        super().__init__(_Handler)
+        self.replies, self.requests, self.paths = [], [], []
+
+    def script(self, *replies):
+        self.replies = list(replies)
+
+    def sent(self, position=-1, skip_system=False):
+        messages = self.requests[position]["messages"][skip_system:]
+        return "\n".join(message["content"] or "" for message in messages)

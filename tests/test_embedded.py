@@ -1,0 +1,119 @@
+"""The whole embedded path on a real, tiny model. It downloads 270 MB, so it needs the hub."""
+
+import os
+import subprocess
+
+import gguf
+import httpx
+import numpy as np
+import psutil
+import pytest
+from helpers import MAIN, json_lines, run
+
+import main
+from agent_ama.events import Step
+from agent_ama.models.choice import choose_model
+from agent_ama.models.embedded.q4k import quantise_q4k
+from agent_ama.models.embedded.runtime import Runtime
+from agent_ama.settings import Settings
+
+TINY = "local:SmolLM2-135M-Instruct"
+STATUSES = {"answered", "unsure", "clarify", "declined", "failed"}
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    done = subprocess.run(
+        [*MAIN, "--model", TINY],
+        env={**os.environ, "AMA_HOME": str(home)},
+        cwd=home,
+        input="exit",
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return home, done
+
+
+@pytest.fixture(autouse=True)
+def offline(first_run, isolated, groq, monkeypatch):
+    monkeypatch.setenv("AMA_HOME", str(first_run[0]))
+    monkeypatch.setenv("HF_ENDPOINT", groq.url)
+    yield
+    assert groq.requests == [], "the embedded model must never fall back to a hosted one"
+
+
+def model_hosts():
+    return [
+        p
+        for p in psutil.Process().children()
+        if p.cmdline()[-1:] and p.cmdline()[-1].endswith("host.py")
+    ]
+
+
+def test_the_first_run_says_what_it_fetches_and_keeps_only_the_model(first_run):
+    home, done = first_run
+    assert "SmolLM2-135M-Instruct" in done.stderr and "0.3 GB" in done.stderr
+    kept = [path.name for path in (home / "models").rglob("*") if path.suffix != ".lock"]
+    assert kept == ["SmolLM2-135M-Instruct.gguf"]
+
+
+def test_the_converted_model_talks_sense():
+    runtime = Runtime(choose_model(TINY, Settings()), Settings().folder("prompts"))
+    question = [{"role": "user", "content": "What is the capital of France?"}]
+    try:
+        assert "Paris" in runtime.complete(question, opening=0, slot=0, start="", stop=["."]).text
+    finally:
+        runtime.close()
+
+
+def test_it_goes_through_the_loop_and_the_memory(shop):
+    done = run("--db", shop, "--model", TINY, "--json", "--ask", "How many customers are there?",
+               "--ask", "And how many orders?", timeout=600)  # fmt: skip
+    first, second = json_lines(done)
+    assert {first["status"], second["status"]} <= STATUSES
+    assert first["sql"] and first["rows"], first
+    assert first["model_calls"] and first["prompt_tokens"] > 500
+
+
+def test_nobody_else_can_use_it_and_it_ends_with_the_chat(shop):
+    with main.open_chat(shop, TINY) as chat:
+        interrupted = chat.stream("List the products")
+        next(
+            event
+            for event in interrupted
+            if isinstance(event, Step) and event.text == "Reading the question"
+        )
+        interrupted.close()
+        assert chat.ask("How many customers are there?").cause is None
+        (host,) = model_hosts()
+        if os.name == "posix":
+            assert host.net_connections("inet") == []
+            socket = next(c.laddr for c in host.net_connections("unix") if c.laddr)
+            assert os.stat(os.path.dirname(socket)).st_mode & 0o077 == 0
+            with httpx.Client(transport=httpx.HTTPTransport(uds=socket)) as stranger:
+                assert (
+                    stranger.post("http://localhost/completion", json={"prompt": "x"}).status_code
+                    == 401
+                )
+    assert not host.is_running()
+
+
+def test_a_damaged_saved_prompt_and_a_dead_server_are_recovered_from(shop):
+    with main.open_chat(shop, TINY) as chat:
+        chat.ask("How many customers are there?")
+        for saved in Settings().folder("prompts").iterdir():
+            saved.write_bytes(b"damaged")
+        (host,) = model_hosts()
+        host.kill()
+        psutil.wait_procs([host])
+        assert chat.ask("How many orders are there?").cause is None
+
+
+def test_q4k_is_read_back_closely_by_the_gguf_package():
+    weights = np.random.default_rng(1).normal(size=(8, 512)).astype(np.float32)
+    weights[0], weights[1] = 0, np.abs(weights[1])
+    restored = gguf.dequantize(quantise_q4k(weights), gguf.GGMLQuantizationType.Q4_K)
+    assert np.sqrt(np.mean((restored - weights) ** 2)) < 0.08
+    assert not restored[0].any()

@@ -1,0 +1,41 @@
+from groq_mock import query, say
+
+PRICIEST = "SELECT ProductName FROM Products ORDER BY Price DESC LIMIT 1"
+
+
+def ask(chat, groq, question, sql="SELECT COUNT(*) FROM Orders"):
+    """Returns what the model was told beyond the system prompt."""
+    groq.script(query(sql), say(""))
+    assert chat.ask(question).status == "answered"
+    return groq.sent(-2, skip_system=True)
+
+
+def test_it_resolves_to_the_last_answer_with_its_key(chat, groq):
+    ask(chat, groq, "Which is the highest priced product?", PRICIEST)
+    told = ask(chat, groq, "Who supplies it?")
+    assert "Products.ProductName = 'Château Lumière' (ProductID = 11)" in told
+    assert PRICIEST in told
+
+
+def test_a_change_of_subject_is_not_handed_the_last_entity(chat, groq):
+    ask(chat, groq, "Which is the highest priced product?", PRICIEST)
+    assert "Château" not in ask(chat, groq, "How many orders are there?")
+
+
+def test_something_named_long_ago_resolves_with_the_prompt_bounded(chat, groq):
+    ask(chat, groq, "Which is the highest priced product?", PRICIEST)
+    sizes = [len(ask(chat, groq, f"How many orders, take {n}?")) for n in range(10, 30)]
+    assert max(sizes[10:]) <= max(sizes[:10])
+    told = ask(chat, groq, "Who supplies that product from earlier?")
+    assert "'Château Lumière'" in told and PRICIEST not in told
+
+
+def test_a_correction_holds_after_its_turn_has_left_the_history(chat, groq):
+    ask(chat, groq, "Who is the top customer?")
+    ask(chat, groq, "no, I meant by revenue")
+    for n in range(8):
+        told = ask(chat, groq, f"How much freight, take {n}?")
+    assert "revenue" not in told
+    assert "I meant by revenue" in ask(
+        chat, groq, "Top customer in France?", "SELECT Name FROM Customers WHERE Country = 'France'"
+    )
