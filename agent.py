@@ -127,14 +127,14 @@ class SqlAgent:
             self._briefer = Briefer(Profile(self.database), self._prompt.schema_tokens)
         return self._briefer.brief(question, self.memory.recall(question))
 
-    def work_out(self, brief: Brief, way: Way) -> Reading:
+    def work_out(self, brief: Brief, way: Way, *, may_retry: bool = True) -> Reading:
         request = self._prompt.request(brief, way)
         inquiry = Inquiry(
             brief,
             request,
             wants_sentence=way == Way.FIRST and not self.is_small,
             # A small model that is wrong twice stays wrong; its time is better spent the second way.
-            max_retries=1 if self.is_small else MAX_RETRIES,
+            max_retries=may_retry * (1 if self.is_small else MAX_RETRIES),
         )
         _inquiry.set(inquiry)
         messages: list[Any] = request.messages
@@ -146,8 +146,8 @@ class SqlAgent:
     def warm_up(self) -> None:
         """Have an embedded model read the schema before the first question comes."""
         if isinstance(self._llm, PlainSqlModel):
-            for way in Way:
-                self._llm.writer.prepare(self._prompt.opening(self._briefer.overview, way), way)
+            for slot, way in enumerate((Way.FIRST, Way.SECOND)):
+                self._llm.writer.prepare(self._prompt.opening(self._briefer.overview, way), slot)
 
 
 def _tools(llm: BaseChatModel, database: Database) -> list[BaseTool]:

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_ama.errors import AmaError
+from agent_ama.errors import AmaError, ModelLoadError
 from agent_ama.models.choice import ModelChoice, choose_model
 from agent_ama.settings import Settings
 from agent_ama.sources.door import Database
@@ -96,6 +96,8 @@ def repl(lines: Iterable[str], opening: "Task[Chat]", screen: Screen, *, live: b
             try:
                 with closing(screen.wait_for(opening).stream(line)) as events:
                     answer = screen.follow(events)
+                if isinstance(answer.cause, ModelLoadError) and not live:
+                    raise answer.cause
                 screen.show(answer)
             except KeyboardInterrupt:
                 if not live:

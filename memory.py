@@ -7,7 +7,7 @@ correction comes back only when a question's words point at it.
 import re
 from collections import deque
 
-from agent_ama.conversation import Correction, Entity, Mention, Recall, Turn
+from agent_ama.conversation import Correction, Mention, Recall, Turn
 from agent_ama.text import stems, topic_words
 
 MAX_RECENT_TURNS = 5
@@ -55,16 +55,12 @@ class EntityMemory:
         self._turns[-1] = turn
 
     def recall(self, question: str) -> Recall:
-        latest: tuple[Entity, ...] = ()
-        if self._recent and _POINTS_AT_THE_LAST_ANSWER.search(question):
-            answered = [entity for entity in self._recent[-1].entities if entity.in_answer]
-            latest = (
-                tuple(answered[:MAX_RECALLED_ENTITIES])
-                if len(answered) <= MAX_RECALLED_ENTITIES
-                else ()
-            )
-        earlier = [m for m in self._pointed_at(question) if m.entity not in latest]
-        return Recall(tuple(self._recent), latest, tuple(earlier), self._standing(question))
+        refers_back = bool(self._recent and _POINTS_AT_THE_LAST_ANSWER.search(question))
+        answered = [e for e in self._recent[-1].entities if e.in_answer] if refers_back else []
+        # A longer list is better picked out by its filter than name by name.
+        latest = tuple(answered) if len(answered) <= MAX_RECALLED_ENTITIES else ()
+        earlier = tuple(m for m in self._pointed_at(question) if m.entity not in latest)
+        return Recall(tuple(self._recent), latest, earlier, self._standing(question), refers_back)
 
     def _pointed_at(self, question: str) -> list[Mention]:
         """The entities that best fit phrases such as "that supplier" or "the priciest one earlier"."""

@@ -5,6 +5,7 @@ invented apiary, a subject far enough from most data that no model mistakes one 
 """
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -65,16 +66,21 @@ EXAMPLES = (
         "What is the average cost of each breed?",
         "Use hive\nSELECT breed, AVG(cost) FROM hive GROUP BY breed",
     ),
-    ("Write me a poem about the sea", "OFFTOPIC"),
+    ("Who won the World Cup?", "OFFTOPIC"),
     (
         "Which keeper has the most hives?",
         "Use keeper, hive\nSELECT k.name, COUNT(*) FROM keeper k JOIN hive h ON h.keeper_id = k.id "
         "GROUP BY k.id ORDER BY COUNT(*) DESC LIMIT 1",
     ),
-    ("What tables are there?", "TABLES"),
+    ("What is each keeper's shoe size?", "MISSING: shoe sizes"),
     (
         "How many keepers have no hive?",
         "Use keeper, hive\nSELECT COUNT(*) FROM keeper WHERE id NOT IN (SELECT keeper_id FROM hive)",
+    ),
+    (
+        "Which of them is the youngest?",
+        "Use keeper, hive\nSELECT name, born FROM keeper WHERE id NOT IN "
+        "(SELECT keeper_id FROM hive) ORDER BY born DESC LIMIT 1",
     ),
     ("Remove the old hives", "READONLY"),
     (
@@ -83,25 +89,27 @@ EXAMPLES = (
         "SELECT town FROM keeper WHERE born > 1990",
     ),
     ("Describe the harvest table", "COLUMNS harvest"),
+    ("Who is the best keeper?", "ASK: Best by what? | most hives | most kilos harvested"),
     (
         "List the hives that gave over 50 kilos in all in 2020",
         "Use harvest\nSELECT hive_id, SUM(kilos) FROM harvest WHERE day LIKE '2020%' "
         "GROUP BY hive_id HAVING SUM(kilos) > 50",
     ),
-    ("What is each keeper's shoe size?", "MISSING: shoe sizes"),
-    ("Who is the best keeper?", "ASK: Best by what? | most hives | most kilos harvested"),
-    ("Who won the World Cup?", "OFFTOPIC"),
-    (
-        "Where does the youngest keeper live?",
-        "Use keeper\nSELECT town, born FROM keeper ORDER BY born DESC LIMIT 1",
-    ),
 )
+# These follow the user's own schema, after which the model would otherwise lose the pattern.
+LAST_EXAMPLES = (("What tables are there?", "TABLES"), ("Write me a poem", "OFFTOPIC"))
 
 PLAIN_SQL_SECOND_WAY = """\
 You are an expert in {engine}. Answer each question with one simple, correct query, on one line.
 
 {schema}"""
 
+# Each prompt keeps a slot of the model's to itself. `start` is how the reply is made to begin.
+_CALL_OPTIONS: dict[Way, dict[str, object]] = {
+    Way.FIRST: {"slot": 0, "stop": [";"]},
+    Way.INSISTING: {"slot": 0, "stop": [";"], "start": "Use"},
+    Way.SECOND: {"slot": 1, "stop": [";", "```"], "start": "```sql\nSELECT"},
+}
 MAX_RECALLED_CHARACTERS = 600
 MAX_PLACES_FOR_A_VALUE = 3
 _RELATIVE_TIME = re.compile(
@@ -147,19 +155,19 @@ class PlainSqlPrompt:
         if way == Way.SECOND:
             text = PLAIN_SQL_SECOND_WAY.format(engine=engine, schema=overview.definitions)
             return [SystemMessage(text)]
-        messages: list[BaseMessage] = [SystemMessage(PLAIN_SQL.format(engine=engine))]
-        heading = f"Database:\n{EXAMPLE_SCHEMA}\n\n"
-        for question, reply in EXAMPLES:
-            messages += [HumanMessage(heading + question), AIMessage(reply)]
-            heading = ""
-        switch = f"From now on use only this database:\n{overview.annotated}"
-        return [*messages, HumanMessage(switch), AIMessage("Ready.")]
+        own = [*LAST_EXAMPLES]
+        if table := overview.first_table:
+            count = f"Use {table}\nSELECT COUNT(*) FROM {self.database.quote(table)}"
+            own.append((f"How many rows does {table} have?", count))
+        return [
+            SystemMessage(PLAIN_SQL.format(engine=engine)),
+            *_worked(f"Database:\n{EXAMPLE_SCHEMA}", EXAMPLES),
+            *_worked(f"From now on use only this database:\n{overview.annotated}", own),
+        ]
 
     def request(self, brief: Brief, way: Way) -> Request:
         messages = self.opening(brief.overview, way)
-        options: dict[str, object] = {"opening": len(messages), "slot": int(way), "stop": [";"]}
-        if way == Way.SECOND:
-            options |= {"start": "```sql\nSELECT", "stop": [";", "```"]}
+        options = {"opening": len(messages), **_CALL_OPTIONS[way]}
         # Earlier turns are repeated word for word, so the model need not read them again.
         for turn in brief.recall.turns:
             if not turn.sql:
@@ -174,6 +182,12 @@ class PlainSqlPrompt:
         context = _joined(today, context_for(brief))
         messages.append(HumanMessage(_joined(brief.more_tables, context, brief.question)))
         return Request(messages, options, context)
+
+
+def _worked(heading: str, examples: Sequence[tuple[str, str]]) -> Iterator[BaseMessage]:
+    for position, (question, reply) in enumerate(examples):
+        yield HumanMessage(question if position else f"{heading}\n\n{question}")
+        yield AIMessage(reply)
 
 
 def system_prompt(database: Database, *, plain_sql: bool) -> ReactPrompt | PlainSqlPrompt:
@@ -193,6 +207,8 @@ def context_for(brief: Brief) -> str:
     ]
     if recall.latest:
         lines.append("Last answer: " + "; ".join(_entity(database, e) for e in recall.latest))
+    elif recall.refers_back and recall.turns[-1].filter:
+        lines.append(f"Last answer: the rows WHERE {_brief(recall.turns[-1].filter)}")
     found = [_whereabouts(database, match) for match in brief.matches]
     return _joined(*lines, "Stored values: " + "; ".join(found) if found else "")
 

@@ -14,7 +14,7 @@ from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Event, Step
 from agent_ama.reading import Reading, Way
 from agent_ama.tasks import Task, report
-from agent_ama.verdict import agree, decide, wants_second_way
+from agent_ama.verdict import agree, decide, gave_up_too_readily, wants_second_way
 
 MAX_QUESTION_CHARACTERS = 2_000
 VERIFY = "/verify"
@@ -25,7 +25,7 @@ class Agent(Protocol):
     is_small: bool
 
     def brief(self, question: str) -> Brief: ...
-    def work_out(self, brief: Brief, way: Way) -> Reading: ...
+    def work_out(self, brief: Brief, way: Way, *, may_retry: bool = True) -> Reading: ...
     def warm_up(self) -> None: ...
 
 
@@ -96,15 +96,19 @@ class Chat:
         if not question or len(question) > MAX_QUESTION_CHARACTERS:
             raise AmaError(f"Type a question of at most {MAX_QUESTION_CHARACTERS:,} characters.")
         brief = self._agent.brief(question)
-        first = self._agent.work_out(brief, Way.FIRST)
-        second = None
-        if wants_second_way(first, brief, small_model=self._agent.is_small):
+        first, second = self._agent.work_out(brief, Way.FIRST), None
+        if self._agent.is_small and gave_up_too_readily(first, brief):
+            second = self._second_way(brief, may_retry=False)
+            if not second.is_sound:
+                return _conclude(brief, first, None)
+            first = self._agent.work_out(brief, Way.INSISTING)
+        elif wants_second_way(first, small_model=self._agent.is_small):
             second = self._second_way(brief)
         return _conclude(brief, first, second)
 
-    def _second_way(self, brief: Brief) -> Reading:
+    def _second_way(self, brief: Brief, *, may_retry: bool = True) -> Reading:
         report(Step("Working it out a second way"))
-        return self._agent.work_out(brief, Way.SECOND)
+        return self._agent.work_out(brief, Way.SECOND, may_retry=may_retry)
 
     def _verify(self) -> Exchange:
         last = self._last

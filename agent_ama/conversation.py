@@ -27,6 +27,7 @@ class Turn:
     reply: str = ""
     tables: tuple[str, ...] = ()
     entities: tuple[Entity, ...] = ()
+    filter: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Recall:
     latest: tuple[Entity, ...] = ()
     earlier: tuple[Mention, ...] = ()
     corrections: tuple[Correction, ...] = ()
+    refers_back: bool = False
 
 
 class Memory(Protocol):

@@ -25,7 +25,10 @@ def turn_for(question: str, context: str, review: Review, profile: Profile) -> T
         if (place := query.place(thing))
     ]
     entities = (*_in_rows(query, result, profile), *filters[:MAX_ROWS])
-    return Turn(question, context, review.sql, "", tuple(t.name for t in query.tables()), entities)
+    tables = tuple(table.name for table in query.tables())
+    where = query.tree.args.get("where")
+    condition = where.this.sql(query.dialect) if where else ""
+    return Turn(question, context, review.sql, tables=tables, entities=entities, filter=condition)
 
 
 def _in_rows(query: Query, result: Result, profile: Profile) -> Iterator[Entity]:

@@ -21,5 +21,9 @@ class ModelError(AmaError):
     """The model could not be fetched, started or reached."""
 
 
+class ModelLoadError(ModelError):
+    """The embedded model's file would not load."""
+
+
 class Cancelled(BaseException):
     """The work was called off. Like KeyboardInterrupt, no `except Exception` may swallow it."""

@@ -109,7 +109,7 @@ class Inquiry:
             ).strip()
         else:
             lines = hints
-        return _bounded(lines if self._wants_sentence else [*lines, "Write the corrected query."])
+        return _bounded(lines)
 
     def compile_query(self, sql: str) -> str:
         try:
@@ -135,7 +135,8 @@ class Inquiry:
         return _bounded([annotated(self.brief.profile, tables, Detail.EXAMPLES)])
 
     def conclude(self) -> Reading:
-        return replace(self._ending(), context=self._context)
+        first = self._replies[0].response_metadata if self._replies else {}
+        return replace(self._ending(), context=self._context, confidence=first.get("confidence", 1))
 
     def _ending(self) -> Reading:
         tried = tuple(self._tried)
@@ -149,10 +150,7 @@ class Inquiry:
         if (marked := _MARKED.search(words)) and (self._wants_sentence or not tried):
             return Reading(Ending(marked[1]), marked[2].strip(), tried=tried)
         if review:
-            confidence = _confidence(self._replies[0])
-            return Reading(
-                Ending.ROWS, words if self._wants_sentence else "", review, tried, confidence
-            )
+            return Reading(Ending.ROWS, words if self._wants_sentence else "", review, tried)
         if errors := [review.error for review in tried if review.error]:
             return Reading(Ending.FAILED, errors[-1], tried=tried)
         return Reading(Ending.WORDS if words else Ending.FAILED, words)
@@ -174,8 +172,3 @@ def final_words(reply: AIMessage) -> str:
 
 def _bounded(lines: Sequence[str]) -> str:
     return shorten("\n".join(lines), MAX_OBSERVATION_CHARACTERS)
-
-
-def _confidence(reply: AIMessage) -> float | None:
-    chances = [chance for _, chance in reply.response_metadata.get("token_probabilities", ())]
-    return float(min(chances)) if chances else None

@@ -1,16 +1,19 @@
 """One way of working out a question: what was tried, and how it ended."""
 
 from dataclasses import dataclass
-from enum import Enum, IntEnum
+from enum import Enum, auto
 
 from agent_ama.checks.finding import Review
 
 OFF_TOPIC = "I am Sorry, I only answer questions related to the database"
 
 
-class Way(IntEnum):
-    FIRST = 0
-    SECOND = 1
+class Way(Enum):
+    """INSISTING is the first way again, with a small model not allowed to give up."""
+
+    FIRST = auto()
+    SECOND = auto()
+    INSISTING = auto()
 
 
 class Ending(Enum):
@@ -29,13 +32,18 @@ class Ending(Enum):
 class Reading:
     """`words` are the model's own, as yet unchecked; or, after a failure, its cause.
 
-    `review` holds the rows, and `tried` every query in order. `confidence` is the model's least
-    sure step, from 0 to 1, where the model reports that.
+    `review` holds the rows, and `tried` every query in order. `confidence` is the probability
+    that the model gave to the way its reply began, where it reports that.
     """
 
     ending: Ending
     words: str = ""
     review: Review | None = None
     tried: tuple[Review, ...] = ()
-    confidence: float | None = None
+    confidence: float = 1
     context: str = ""
+
+    @property
+    def is_sound(self) -> bool:
+        """It has rows, and no check objects to them."""
+        return bool(self.review and not self.review.hints)

@@ -15,6 +15,7 @@ from agent_ama.text import shorten
 from agent_ama.wording.how import how
 from agent_ama.wording.summary import cut_notice, summarise
 
+SURE_ENOUGH_TO_GIVE_UP = 0.8
 MAX_CHOICES = 4
 MAX_WORDS_CHARACTERS = 1_500
 NO_QUERY = (
@@ -23,12 +24,16 @@ NO_QUERY = (
 )
 
 
-def wants_second_way(first: Reading, brief: Brief, *, small_model: bool) -> bool:
+def gave_up_too_readily(first: Reading, brief: Brief) -> bool:
+    """A small model often wavers between a query and a refusal, even when the data is named."""
+    gave_up = first.ending in (Ending.OFF_TOPIC, Ending.MISSING, Ending.ASK, Ending.WORDS)
+    means_it = first.ending != Ending.WORDS and first.confidence >= SURE_ENOUGH_TO_GIVE_UP
+    return gave_up and brief.touches_the_data and not means_it
+
+
+def wants_second_way(first: Reading, *, small_model: bool) -> bool:
     if first.review:
         return bool(first.review.sql and (small_model or first.review.doubts))
-    if first.ending in (Ending.OFF_TOPIC, Ending.MISSING, Ending.ASK, Ending.WORDS):
-        # A small model gives up too readily on questions that plainly name the data.
-        return small_model and brief.touches_the_data
     return small_model and first.ending == Ending.FAILED
 
 
@@ -82,7 +87,12 @@ def from_rows(brief: Brief, reading: Reading) -> Answer:
 
 def _without_rows(brief: Brief, reading: Reading) -> Answer:
     question, words = brief.question, _plain(reading.words)
-    if reading.ending == Ending.OFF_TOPIC:
+    on_topic = brief.names_the_schema or brief.recall.turns
+    if reading.ending == Ending.OFF_TOPIC or (
+        reading.ending == Ending.MISSING
+        and reading.confidence < SURE_ENOUGH_TO_GIVE_UP
+        and not on_topic
+    ):
         return Answer(question, "declined", OFF_TOPIC)
     if reading.ending == Ending.READ_ONLY:
         return Answer(question, "declined", READ_ONLY)
@@ -115,7 +125,7 @@ def _from_words(brief: Brief, words: str) -> Answer:
             return Answer(question, "clarify", words)
         if is_about_shape(words, brief):
             return Answer(question, "answered", words)
-    if brief.touches_the_data or is_about_shape(question, brief):
+    if brief.names_the_schema or brief.recall.refers_back or is_about_shape(question, brief):
         return Answer(question, "failed", NO_QUERY)
     return Answer(question, "declined", OFF_TOPIC)
 

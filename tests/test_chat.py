@@ -136,7 +136,7 @@ def test_a_cut_result_says_so_to_both(chat, groq):
 def test_a_standing_doubt_is_worked_out_a_second_way(chat, groq):
     inflated = 'SELECT SUM(Freight) FROM Orders JOIN "Order Lines" USING (OrderID)'
     groq.script(query(inflated), say("It is 120."), query("SELECT SUM(Freight) FROM Orders"))
-    answer = chat.ask("What is the total freight?")
+    answer = chat.ask("What is the total freight of things sold?")
     assert "The join repeats rows of Orders" in groq.sent(1)
     assert (answer.status, answer.text) == ("answered", "The total freight is 70.")
 

@@ -15,6 +15,7 @@ from agent_ama.text import estimate_tokens, shorten, stems, topic_words
 MAX_NAME_LIST_CHARACTERS = 700
 MAX_PICKED_TABLES = 8
 MAX_PICKED_COLUMNS = 60
+PICKED_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Overview:
 
     annotated: str
     definitions: str
+    first_table: str | None
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,15 @@ class Brief:
     recall: Recall
 
     @property
+    def names_the_schema(self) -> bool:
+        return bool(topic_words(self.question) & self.profile.words)
+
+    @property
     def touches_the_data(self) -> bool:
-        return bool(topic_words(self.question) & self.profile.words) or any(
-            match.exact and match.marked for match in self.matches
+        return (
+            self.names_the_schema
+            or self.recall.refers_back
+            or any(match.exact for match in self.matches)
         )
 
 
@@ -54,11 +62,18 @@ class Briefer:
             for table in self._left_out
         }
         self._tables_with = Counter(word for words in self._words.values() for word in words)
-        self.overview = Overview(text + self._names_left_out(), as_definitions(profile, shown))
+        self.overview = Overview(
+            text + self._names_left_out(),
+            as_definitions(profile, shown),
+            shown[0].name if shown else None,
+        )
 
     def brief(self, question: str, recall: Recall) -> Brief:
         matches = tuple(self.profile.values.look_up(question))
-        more = annotated(self.profile, self._pick(question, matches, recall), Detail.LISTS)
+        picked = self._pick(question, matches, recall)
+        more = annotated(self.profile, picked, Detail.LISTS)
+        if estimate_tokens(more) > self._schema_tokens * PICKED_SHARE:
+            more = annotated(self.profile, picked, Detail.NAMES)
         return Brief(question, self.profile, self.overview, more, matches, recall)
 
     def _fit_overview(self) -> tuple[Sequence[Table], str]:
@@ -105,8 +120,8 @@ class Briefer:
             if picked and not relevance(table):
                 break
             more = [self._narrowed(t, asked) for t in self._with_bridges(table, picked)]
-            text = annotated(self.profile, picked + more, Detail.LISTS)
-            if estimate_tokens(text) <= self._schema_tokens * 0.7:
+            text = annotated(self.profile, picked + more, Detail.NAMES)
+            if estimate_tokens(text) <= self._schema_tokens * PICKED_SHARE:
                 picked += more
         return picked
 

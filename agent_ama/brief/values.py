@@ -118,7 +118,20 @@ class ValueIndex:
 
     @staticmethod
     def _likeliest_first(places: tuple[Stored, ...], asked: set[str]) -> tuple[Stored, ...]:
-        return tuple(sorted(places, key=lambda s: -len(stems(f"{s.table} {s.column}") & asked)))
+        """A column that the question names; else the place where the value is a thing's name."""
+
+        def likelihood(stored: Stored) -> tuple[bool, bool, int]:
+            column = stems(stored.column)
+            is_a_name = bool(column & {"name", "title"}) and column <= {"name", "title"} | stems(
+                stored.table
+            )
+            return (
+                column <= asked and not is_a_name,
+                is_a_name,
+                len((column | stems(stored.table)) & asked),
+            )
+
+        return tuple(sorted(places, key=likelihood, reverse=True))
 
     def _could_name_a_value(self, phrase: str, marked: bool) -> bool:
         words = [word for word in fold(phrase).split() if word not in COMMON_WORDS]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlglot.errors import SqlglotError
 
 from agent_ama.brief.briefer import Brief
-from agent_ama.checks import dates, filters, joins, names, numbers, outcome, totals
+from agent_ama.checks import dates, filters, joins, labels, names, numbers, outcome, totals
 from agent_ama.checks.constants import reads_no_data
 from agent_ama.checks.finding import Finding, Review, Subject
 from agent_ama.errors import QueryError, WriteRefusedError
@@ -34,10 +34,12 @@ BEFORE_RUNNING: tuple[Check, ...] = (
     filters.absent_value,
     filters.impossible_filter,
     filters.ignored_value,
+    filters.dropped_filter,
     totals.ungrouped_total,
     totals.inflated_count,
     totals.inflated_sum,
     outcome.blanks_ranked_first,
+    labels.bare_key,
 )
 AFTER_RUNNING = (outcome.empty_result, outcome.tie_at_the_cut)
 

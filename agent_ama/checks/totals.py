@@ -11,7 +11,7 @@ from agent_ama.checks.joining import identifier
 from agent_ama.query import Source, within
 from agent_ama.text import fold, name_key, singular, spoken
 
-_COUNTED = re.compile(r"\b(?:how many|number of|count of|count the)((?: \w+){1,4})")
+_COUNTED = re.compile(r"\b(?:how many|number of|count of|count the|most|fewest)((?: \w+){1,4})")
 _PER_GROUP = re.compile(r"\b(each|per|every|by)\b", re.IGNORECASE)
 
 

@@ -71,6 +71,12 @@ class PatientGroq(ChatGroq):
                     "Ask again, and check GROQ_API_BASE if you have set it."
                 ) from None
 
+    def _create_chat_result(self, *arguments: Any, **options: Any) -> ChatResult:
+        result = super()._create_chat_result(*arguments, **options)
+        if not result.generations:
+            raise ValueError("a reply with no choices")
+        return result
+
     def _explain(self, error: groq.APIStatusError) -> ModelError:
         status, details = error.status_code, _details(error)
         code = details.get("code")

@@ -1,7 +1,7 @@
 """Lets a model that is poor at tool calls take part in the same loop.
 
 The model is asked for plain SQL. What it writes is presented to the loop as a tool call, and the
-loop's tool results are presented to it as ordinary messages.
+loop's tool results are presented to it as notes on the question.
 """
 
 import re
@@ -36,25 +36,24 @@ class PlainSqlModel(BaseChatModel):
         run_manager: CallbackManagerForLLMRun | None = None,
         **options: Any,
     ) -> ChatResult:
-        reply = self.writer.invoke(
-            [_as_text(message) for message in messages], stop=stop, **options
-        )
+        reply = self.writer.invoke(_as_text(messages), stop=stop, **options)
         return ChatResult(generations=[ChatGeneration(message=_as_action(reply))])
 
 
-def _as_text(message: BaseMessage) -> BaseMessage:
-    if isinstance(message, ToolMessage):
-        return HumanMessage(message.text)
-    return (
-        AIMessage(message.response_metadata["written"])
-        if "written" in message.response_metadata
-        else message
-    )
+def _as_text(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """Errors join the question as a note. Shown its failed query, a small model just copies it."""
+    kept = [
+        m for m in messages if not (isinstance(m, ToolMessage) or getattr(m, "tool_calls", None))
+    ]
+    if notes := [str(message.text) for message in messages if isinstance(message, ToolMessage)]:
+        kept[-1] = HumanMessage(
+            "\n".join([f"{kept[-1].text}\n\nAn earlier try was wrong.", *notes])
+        )
+    return kept
 
 
 def _as_action(reply: AIMessage) -> AIMessage:
     written = str(reply.text).strip()
-    closed = f"{written}\n```" if written.count("```") == 1 else written
     words, sql = split_off_sql(written)
     calls = []
     if reply.response_metadata.get("finish_reason") == "length":
@@ -68,6 +67,6 @@ def _as_action(reply: AIMessage) -> AIMessage:
     return AIMessage(
         words,
         tool_calls=calls,
-        response_metadata={**reply.response_metadata, "written": closed},
+        response_metadata=reply.response_metadata,
         usage_metadata=reply.usage_metadata,
     )

@@ -27,6 +27,8 @@ _RESERVED_WORDS = frozenset(_RESERVED.split())
 _SHADOW = re.compile(
     r"(.+)_(config|content|data|docsize|idx|node|parent|rowid|segdir|segments|stat)"
 )
+# SQLite turns these writes away before it asks the authorizer.
+_UNMODIFIABLE = re.compile(r"cannot modify |table .* may not be (modified|altered|dropped)")
 _UNREADABLE_BECAUSE = {
     "SQLITE_NOTADB": "is not a SQLite database, or it is encrypted. Pass a SQLite file to --db.",
     "SQLITE_CORRUPT": "is damaged. Open a backup, or a fresh copy of it.",
@@ -129,7 +131,7 @@ class SqliteEngine:
         return reply
 
     def _explain(self, code: str, message: str) -> AmaError:
-        if code in ("SQLITE_AUTH", "SQLITE_READONLY"):
+        if code in ("SQLITE_AUTH", "SQLITE_READONLY") or _UNMODIFIABLE.match(message):
             return WriteRefusedError(READ_ONLY)
         for prefix, cause in _UNREADABLE_BECAUSE.items():
             if code.startswith(prefix):

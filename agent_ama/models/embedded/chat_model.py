@@ -44,12 +44,12 @@ class EmbeddedChatModel(BaseChatModel):
             start=options.get("start", ""),
             stop=stop or [],
         )
-        written = len(completion.probabilities)
+        written = completion.reply_tokens
         reply = AIMessage(
             completion.text,
             response_metadata={
                 "finish_reason": "length" if completion.cut else "stop",
-                "token_probabilities": completion.probabilities,
+                "confidence": completion.first_token_probability or 0,
             },
             usage_metadata={
                 "input_tokens": completion.prompt_tokens,

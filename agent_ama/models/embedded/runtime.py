@@ -11,7 +11,7 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from agent_ama.models.choice import EmbeddedChoice
 from agent_ama.models.embedded.server import SLOTS, Server
 from agent_ama.tasks import holding, report, stop_if_cancelled
 
-MAX_REPLY_TOKENS = 320
+MAX_REPLY_TOKENS = 256
 MAX_SAVED_BYTES = 2_000_000_000
 Message = dict[str, str]
 
@@ -32,7 +32,8 @@ Message = dict[str, str]
 class Completion:
     text: str = ""
     prompt_tokens: int = 0
-    probabilities: list[tuple[str, float]] = field(default_factory=list)
+    reply_tokens: int = 0
+    first_token_probability: float | None = None
     cut: bool = False
 
 
@@ -70,9 +71,10 @@ class Runtime:
                 completion.text += chunk["content"]
                 completion.prompt_tokens = chunk.get("tokens_evaluated", 0)
                 completion.cut = chunk.get("stop_type") == "limit"
-                for token in chunk.get("completion_probabilities", ()):
-                    chance = round(math.exp(token["logprob"]), 3)
-                    completion.probabilities.append((token["token"], chance))
+                completion.reply_tokens = chunk.get("tokens_predicted", 0)
+                tokens = chunk.get("completion_probabilities")
+                if tokens and completion.first_token_probability is None:
+                    completion.first_token_probability = math.exp(tokens[0]["logprob"])
                 if chunk["content"]:
                     report(Step(completion.text))
             return completion

@@ -14,7 +14,7 @@ import httpx
 import psutil
 
 from agent_ama.child import Child
-from agent_ama.errors import ModelError
+from agent_ama.errors import ModelLoadError
 from agent_ama.models.choice import EmbeddedChoice
 
 SLOTS = 2
@@ -48,7 +48,7 @@ class Server:
             shutil.rmtree(self._folder, ignore_errors=True)
             if not isinstance(error, EOFError | TimeoutError):
                 raise
-            raise ModelError(
+            raise ModelLoadError(
                 f"Could not load {choice.path}. It is damaged or not a GGUF model, or memory is "
                 "short. Close other programs and try again, or delete it and fetch it afresh."
             ) from None
