@@ -63,7 +63,7 @@ class DoorForToolkit(SQLDatabase):
 
 
 class Supervisor(AgentMiddleware[Any, Any]):
-    """Stands around each model call: ends the loop, bounds the prompt, and mends useless replies."""
+    """Around each model call: ends the loop, bounds the prompt, and mends useless replies."""
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -100,7 +100,7 @@ def _usable(message: Any, inquiry: Inquiry) -> AIMessage:
     words, sql = split_off_sql(final_words(reply))
     if sql and not reply.tool_calls and not inquiry.has_rows:
         return AIMessage(words, tool_calls=[query_call(sql)])
-    # One action a step keeps queries in order. A call with broken JSON would be sent back unanswered.
+    # One action a step keeps queries in order. A call with broken JSON would go unanswered.
     extras = {k: v for k, v in reply.additional_kwargs.items() if k != "tool_calls"}
     changes = {
         "tool_calls": reply.tool_calls[:1],
@@ -133,7 +133,7 @@ class SqlAgent:
             brief,
             request,
             wants_sentence=way == Way.FIRST and not self.is_small,
-            # A small model that is wrong twice stays wrong; its time is better spent the second way.
+            # A small model that is wrong twice stays wrong; the second way is a better bet.
             max_retries=may_retry * (1 if self.is_small else MAX_RETRIES),
         )
         _inquiry.set(inquiry)

@@ -63,7 +63,7 @@ class EntityMemory:
         return Recall(tuple(self._recent), latest, earlier, self._standing(question), refers_back)
 
     def _pointed_at(self, question: str) -> list[Mention]:
-        """The entities that best fit phrases such as "that supplier" or "the priciest one earlier"."""
+        """The entities that best fit a phrase such as "that supplier from earlier"."""
         asked, said = topic_words(question), stems(question)
         looks_back = bool(_POINTS_FURTHER_BACK.search(question))
         best, best_score = [], 0.0

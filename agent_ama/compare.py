@@ -33,7 +33,7 @@ def holds(rows: Sequence[Row], wanted: Sequence[Row], *, ordered: bool) -> bool:
 
 
 def _plain(cell: Cell) -> Cell:
-    """7, 7.0 and '7' are one value, and sums differ in their last digits with the order of adding."""
+    """7, 7.0 and '7' are one value, and a sum's last digits depend on the order of adding."""
     if isinstance(cell, str) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", cell):
         cell = float(cell)
     return float(f"{cell:.9g}") if isinstance(cell, float) and not cell.is_integer() else cell

@@ -19,7 +19,7 @@ class Entity:
 
 @dataclass(frozen=True)
 class Turn:
-    """`context` is what the model was told along with the question; `reply` is set without `sql`."""
+    """`context` is what the model was told with the question; `reply` is set without `sql`."""
 
     question: str
     context: str = ""

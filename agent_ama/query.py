@@ -19,10 +19,10 @@ from agent_ama.sources.schema import Schema, Table
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 _OPTIONAL_TOKENS = {"AS", "ASC", "INNER", "OUTER", "CROSS", "JOIN", ",", "(", ")", ";"}
-_SAME_MEANING = {"!=": "<>", "==": "=", "SUBSTR": "SUBSTRING", "IFNULL": "COALESCE", "INT": "INTEGER",
-                 "FLOAT": "REAL"}  # fmt: skip
+_SAME_MEANING = {"!=": "<>", "==": "=", "SUBSTR": "SUBSTRING", "IFNULL": "COALESCE",
+                 "INT": "INTEGER", "FLOAT": "REAL"}  # fmt: skip
 _MAX_DEPTH = 8
-Node = TypeVar("Node", bound=exp.Expression)
+Node = TypeVar("Node", bound=exp.Expr)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Source:
     """One item of a FROM clause: a stored `table`, a `subquery`, or neither if it is unknown."""
 
     alias: str
-    node: exp.Expression
+    node: exp.Expr
     table: Table | None
     subquery: exp.Query | None
 
@@ -82,7 +82,7 @@ class Query:
         clauses = [select.args.get("from_"), *(select.args.get("joins") or ())]
         return [self._source(clause.this) for clause in clauses if clause]
 
-    def _source(self, node: exp.Expression) -> Source:
+    def _source(self, node: exp.Expr) -> Source:
         if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Query):
             return Source(node.alias, node, None, node.this)
         for cte in self.tree.find_all(exp.CTE):
@@ -103,7 +103,7 @@ class Query:
                     return source
         return None
 
-    def definition(self, node: exp.Expression) -> exp.Expression:
+    def definition(self, node: exp.Expr) -> exp.Expr:
         """Follow aliases, positions and subquery outputs back to the expression they stand for."""
         for _ in range(_MAX_DEPTH):
             node = node.unalias().unnest()
@@ -112,7 +112,7 @@ class Query:
             node = behind
         return node
 
-    def _one_step_back(self, node: exp.Expression) -> exp.Expression | None:
+    def _one_step_back(self, node: exp.Expr) -> exp.Expr | None:
         holder = node.find_ancestor(exp.Select, exp.SetOperation)
         outputs = holder.selects if holder else []
         if node.is_int and isinstance(node.parent, exp.Ordered | exp.Group):
@@ -130,19 +130,19 @@ class Query:
             return next((o for o in inner if o.alias_or_name.lower() == node.name.lower()), None)
         return None
 
-    def place(self, node: exp.Expression) -> tuple[str, str] | None:
+    def place(self, node: exp.Expr) -> tuple[str, str] | None:
         """The stored table and column that `node` is, if it is simply one."""
         node = self.definition(node)
         source = self.owner(node) if isinstance(node, exp.Column) else None
         column = source.table.column(node.name) if source and source.table else None
         return (source.table.name, column.name) if source and source.table and column else None
 
-    def outputs(self) -> list[exp.Expression] | None:
+    def outputs(self) -> list[exp.Expr] | None:
         """One expression for each result column; None where a `*` hides them."""
         selects = list(self.tree.selects)
         return None if any(output.is_star for output in selects) else selects
 
-    def text_filters(self) -> Iterator[tuple[exp.Expression, exp.Literal]]:
+    def text_filters(self) -> Iterator[tuple[exp.Expr, exp.Literal]]:
         """Each `thing = 'text'`, `<>` and `IN`, as the thing and the text."""
         for node in list(self.tree.find_all(exp.EQ, exp.NEQ, exp.In)):
             others = node.expressions if isinstance(node, exp.In) else [node.expression]
@@ -151,7 +151,7 @@ class Query:
                     yield thing, other
 
 
-def enclosing_selects(node: exp.Expression) -> Iterator[exp.Select]:
+def enclosing_selects(node: exp.Expr) -> Iterator[exp.Select]:
     while select := node.find_ancestor(exp.Select):
         yield select
         node = select
@@ -162,7 +162,7 @@ def within(select: exp.Select, *kinds: type[Node]) -> list[Node]:
     return [node for node in select.find_all(*kinds) if node.find_ancestor(exp.Select) is select]
 
 
-def conjuncts(condition: exp.Expression | None) -> list[exp.Expression]:
+def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
     if condition is None:
         return []
     if isinstance(condition, exp.Where | exp.Having | exp.Paren):

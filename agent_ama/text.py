@@ -9,24 +9,24 @@ from anyascii import anyascii
 
 # Words that ask rather than name. They never count as a stored value or as a name.
 _COMMON = """
-a about above across after again against all along also altogether am among amount an and another
-any anyone anything are around as ascending at average based be been before being below best between
-biggest both bottom but by calculate called can cannot come compare compared contain could count
-currently data database date day days descending describe details did different display distinct do
-does done during each earliest either else ever every exactly except few fewer fewest find first
-following for found from get give given got greater greatest group had has have having he her here
-hers higher highest him his how however i if in include including information instead into is it its
-just kind know larger largest last latest least less let like limit list listed longest look lower
-lowest made make many maximum me mean meant median minimum month months more most much my name named
-names near neither never new newest next no none nor not note nothing now number numbers of off
-oldest on once one ones only or order ordered other others our out over overall own per percent
-percentage please query rank recent records result results return row rows same second see she
-shortest should show showing shown since smaller smallest so some sorry sort sorted still such sum
-sure table tables tell than thank thanks that the their them then there these they third this those
-three through time times to today together too top total two type under unfortunately unique until up
-us use used using value values very want was way we week were what whats when where whether which
-while who whom whose why will with within without would year years yes yet you youngest your
-alphabetical alphabetically bigger longer older shorter younger
+a about above across after again against all along alphabetical alphabetically also altogether am
+among amount an and another any anyone anything are around as ascending at average based be been
+before being below best between bigger biggest both bottom but by calculate called can cannot come
+compare compared contain could count currently data database date day days descending describe
+details did different display distinct do does done during each earliest either else ever every
+exactly except few fewer fewest find first following for found from get give given got greater
+greatest group had has have having he her here hers higher highest him his how however i if in
+include including information instead into is it its just kind know larger largest last latest
+least less let like limit list listed longer longest look lower lowest made make many maximum me
+mean meant median minimum month months more most much my name named names near neither never new
+newest next no none nor not note nothing now number numbers of off older oldest on once one ones
+only or order ordered other others our out over overall own per percent percentage please query
+rank recent records result results return row rows same second see she shorter shortest should show
+showing shown since smaller smallest so some sorry sort sorted still such sum sure table tables
+tell than thank thanks that the their them then there these they third this those three through
+time times to today together too top total two type under unfortunately unique until up us use used
+using value values very want was way we week were what whats when where whether which while who
+whom whose why will with within without would year years yes yet you younger youngest your
 """
 COMMON_WORDS = frozenset(_COMMON.split())
 

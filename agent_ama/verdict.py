@@ -55,7 +55,7 @@ def decide(brief: Brief, first: Reading, second: Reading | None) -> tuple[Answer
     answer = from_rows(brief, readings[0])
     if second is None or (others and agree(best, others[0])):
         return answer, [best]
-    if others and not others[0].doubts or best.doubts and others:
+    if others and (best.doubts or not others[0].doubts):
         rival = from_rows(brief, readings[1])
         return replace(answer, status="unsure", alternative=rival), [best, *others]
     if others:

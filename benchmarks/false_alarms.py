@@ -78,9 +78,7 @@ def main() -> None:
                 kind = "changing repair" if finding.kind == "repair" and changed else finding.kind
                 counts[check][kind] += 1
                 if check in flags.show:
-                    print(
-                        f"{check} [{kind}] {question!r}\n  {' '.join(sql.split())}\n  {finding.for_model}"
-                    )
+                    print(f"{check} [{kind}] {question!r}", sql, finding.for_model, sep="\n  ")
     kinds = ("doubt", "changing repair", "repair", "nudge", "note")
     print(f"{total} gold queries\n\n| check | {' | '.join(kinds)} | false alarms |")
     for check, count in counts.items():

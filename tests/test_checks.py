@@ -9,7 +9,7 @@ from agent_ama.brief.profile import Profile
 from agent_ama.checks import review
 from agent_ama.checks.review import review_query
 from agent_ama.checks.sentence import untraced
-from agent_ama.conversation import Recall
+from agent_ama.conversation import Recall, Turn
 from agent_ama.wording.how import how
 from agent_ama.wording.summary import summarise
 
@@ -21,12 +21,17 @@ FREIGHT = "SELECT Name, SUM(Freight) FROM Customers JOIN Orders USING (CustomerI
 @pytest.fixture
 def brief(shop, open_db):
     briefer = Briefer(Profile(open_db(shop)), 2400)
-    return lambda question="What happened?": briefer.brief(question, Recall())
+
+    def make(question="What happened?", after=None):
+        recall = Recall((Turn("Before", filter=after),), refers_back=True) if after else Recall()
+        return briefer.brief(question, recall)
+
+    return make
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.get("fires", "quiet"))
 def test_query_checks(brief, case):
-    outcome = review_query(case["sql"], brief(case.get("ask", "What happened?")))
+    outcome = review_query(case["sql"], brief(case.get("ask", "What happened?"), case.get("after")))
     assert (
         {f"{f.check} {f.kind}" for f in outcome.findings} == {case["fires"]}
         if "fires" in case

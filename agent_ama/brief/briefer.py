@@ -136,7 +136,7 @@ class Briefer:
 
     @staticmethod
     def _narrowed(table: Table, asked: set[str]) -> Table:
-        """A very wide table keeps its keys, the columns that the question names, and its first few."""
+        """A very wide table keeps its keys, the columns asked about, and its first few."""
         ranked = sorted(table.columns, key=lambda c: -len(stems(c.name) & (asked | {"id"})))
         kept = set(ranked[:MAX_PICKED_COLUMNS])
         return replace(table, columns=tuple(column for column in table.columns if column in kept))

@@ -24,7 +24,8 @@ Place = tuple[str, str]
 """A table's name and the name of one of its columns."""
 
 _SECRET = re.compile(
-    r"pass ?(word|wd|phrase|code)|\b(pwd|secret|token|api ?key|private key|ssn|cvv|card (number|no|num))\b"
+    r"pass ?(word|wd|phrase|code)|"
+    r"\b(pwd|secret|token|api ?key|private key|ssn|cvv|card (number|no|num))\b"
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?")
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")

@@ -27,7 +27,7 @@ class Stored:
 
 @dataclass(frozen=True)
 class Match:
-    """`exact` is false for a slip or for part of a value; `marked` words were quoted or capitalised."""
+    """`exact` is false for a slip or part of a value; `marked` words had quotes or capitals."""
 
     words: str
     stored: tuple[Stored, ...]

@@ -16,7 +16,7 @@ def reads_no_data(query: Query) -> bool:
     return all(_is_constant(query, output) for output in query.tree.selects)
 
 
-def _is_constant(query: Query, node: exp.Expression, depth: int = 0) -> bool:
+def _is_constant(query: Query, node: exp.Expr, depth: int = 0) -> bool:
     node = query.definition(node)
     inside_a_union = depth and node.find_ancestor(exp.SetOperation)
     if isinstance(node, exp.Column) or node.is_star or depth > _MAX_DEPTH or inside_a_union:

@@ -68,7 +68,7 @@ def _respell(subject: Subject, place: Place, text: exp.Literal) -> Finding | Non
 
 
 def _look_up_key(
-    subject: Subject, place: Place, thing: exp.Expression, text: exp.Literal
+    subject: Subject, place: Place, thing: exp.Expr, text: exp.Literal
 ) -> Finding | None:
     """`customer_id = 'Acme'`: the name is in the table that the key points at."""
     links = [link for link in subject.profile.links if (link.table, *link.columns) == place]

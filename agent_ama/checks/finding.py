@@ -43,7 +43,7 @@ class Subject:
     def database(self) -> Database:
         return self.brief.profile.database
 
-    def contents(self, node: exp.Expression) -> Contents:
+    def contents(self, node: exp.Expr) -> Contents:
         return self.profile.contents(self.query.place(node))
 
     def mend(self, edit: Callable[[], object], for_model: str, for_user: str) -> Finding:
@@ -59,10 +59,10 @@ class Subject:
             select.set("with_", ctes.copy())
         return self.database.probe(select.sql(self.query.dialect))
 
-    def expression(self, sql: str) -> exp.Expression:
+    def expression(self, sql: str) -> exp.Expr:
         return exp.maybe_parse(sql, dialect=self.query.dialect)
 
-    def text(self, node: exp.Expression) -> str:
+    def text(self, node: exp.Expr) -> str:
         return node.sql(self.query.dialect)
 
 

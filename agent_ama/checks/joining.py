@@ -24,7 +24,7 @@ def joined_columns(query: Query, select: exp.Select) -> list[tuple[exp.Column, e
     ]
 
 
-def condition_for(subject: Subject, select: exp.Select, link: Link) -> exp.Expression:
+def condition_for(subject: Subject, select: exp.Select, link: Link) -> exp.Expr:
     aliases = {s.table.name: s.alias for s in subject.query.sources(select) if s.table}
 
     def column(table: str, name: str) -> exp.Column:

@@ -62,7 +62,7 @@ def unrelated_membership(subject: Subject) -> Iterator[Finding]:
 
 
 def idle_join(subject: Subject) -> Iterator[Finding]:
-    """A table that is neither used nor asked about, yet drops or repeats the rows it is joined to."""
+    """A table neither used nor asked about, which still drops or repeats rows."""
     query, brief = subject.query, subject.brief
     said = stems(" ".join([brief.question, *(turn.question for turn in brief.recall.turns)]))
     for select in query.selects():
@@ -107,18 +107,18 @@ def _joins(query: Query) -> list[tuple[exp.Select, exp.Join]]:
     return [(select, join) for select in query.selects() for join in select.args.get("joins") or ()]
 
 
-def _is_pairing(term: exp.Expression) -> bool:
+def _is_pairing(term: exp.Expr) -> bool:
     return isinstance(term, exp.EQ) and all(isinstance(side, exp.Column) for side in _sides(term))
 
 
-def _sides(term: exp.Expression) -> tuple[exp.Column, exp.Column]:
+def _sides(term: exp.Expr) -> tuple[exp.Column, exp.Column]:
     return term.this, term.expression
 
 
-def _ties(query: Query, select: exp.Select, join: exp.Join) -> list[exp.Expression]:
+def _ties(query: Query, select: exp.Select, join: exp.Join) -> list[exp.Expr]:
     """The conditions that compare the joined table with another: those in its ON, else any."""
 
-    def ties_it(condition: exp.Expression) -> bool:
+    def ties_it(condition: exp.Expr) -> bool:
         owners = {owner.alias for c in condition.find_all(exp.Column) if (owner := query.owner(c))}
         return len(owners) > 1 and join.this.alias_or_name in owners
 
@@ -141,7 +141,7 @@ def _family(profile: Profile, place: Place | None) -> set[Place]:
     return family if is_key else set()
 
 
-def _unrelated(subject: Subject, left: exp.Expression, right: exp.Expression) -> bool:
+def _unrelated(subject: Subject, left: exp.Expr, right: exp.Expr) -> bool:
     profile = subject.profile
     one, other = subject.query.place(left), subject.query.place(right)
     if not (one and other) or one == other or other in _family(profile, one):
@@ -158,7 +158,7 @@ def _unrelated(subject: Subject, left: exp.Expression, right: exp.Expression) ->
 
 
 def _rejoin(
-    subject: Subject, select: exp.Select, join: exp.Join, wrong: exp.Expression | None
+    subject: Subject, select: exp.Select, join: exp.Join, wrong: exp.Expr | None
 ) -> Finding | None:
     """Name the real join, and put it in place of `wrong` where there is just one."""
     sources = subject.query.sources(select)

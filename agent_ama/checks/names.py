@@ -1,4 +1,4 @@
-"""Names that the engine rejected: a table spelt otherwise, or a column looked for in the wrong place."""
+"""Wrong names: a table spelt otherwise, or a column looked for in the wrong place."""
 
 from collections.abc import Iterator
 from functools import partial

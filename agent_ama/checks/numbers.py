@@ -50,7 +50,7 @@ def integer_division(subject: Subject) -> Iterator[Finding]:
             )
 
 
-def _is_whole(subject: Subject, node: exp.Expression) -> bool:
+def _is_whole(subject: Subject, node: exp.Expr) -> bool:
     node = subject.query.definition(node)
     if isinstance(node, exp.Select):
         return _is_whole(subject, node.selects[0])

@@ -93,12 +93,12 @@ def inflated_sum(subject: Subject) -> Iterator[Finding]:
                 )
 
 
-def _totals(select: exp.Select) -> list[exp.Expression]:
+def _totals(select: exp.Select) -> list[exp.Expr]:
     found = within(select, exp.Sum, exp.Avg, exp.Count)
     return [total for total in found if not isinstance(total.parent, exp.Window)]
 
 
-def _row_key(subject: Subject, source: Source) -> exp.Expression | None:
+def _row_key(subject: Subject, source: Source) -> exp.Expr | None:
     assert source.table
     referenced = (
         link.parent_columns for link in subject.profile.links if link.parent == source.table.name
@@ -109,7 +109,7 @@ def _row_key(subject: Subject, source: Source) -> exp.Expression | None:
     return subject.expression(" || '|' || ".join(columns)) if columns else None
 
 
-def _repeats(subject: Subject, select: exp.Select, key: exp.Expression) -> bool:
+def _repeats(subject: Subject, select: exp.Select, key: exp.Expr) -> bool:
     """Whether any one group of `select` holds the same row twice."""
     text = subject.text(key)
     twice = subject.expression(f"COUNT({text}) > COUNT(DISTINCT {text})")

@@ -1,4 +1,4 @@
-"""Keep each request within what Groq's free plan accepts: 8,000 tokens, reply allowance included."""
+"""Keep each request within Groq's free plan: 8,000 tokens, reply allowance included."""
 
 import json
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The terminal: answers on stdout, everything else on stderr, and a live line while work goes on."""
+"""The terminal: answers on stdout, everything else on stderr, and a live status line."""
 
 import json
 import sys

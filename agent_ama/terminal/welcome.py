@@ -30,9 +30,8 @@ def greet(screen: Screen, database: Database, model: ModelChoice) -> None:
     names = [table.name for table in schema.tables if not table.is_view]
     tables = f"{len(names)} table{'' if len(names) == 1 else 's'}"
     screen.say("Welcome to Agent-AMA. Ask anything about your data; it is only ever read.", "bold")
-    screen.say(
-        f"Database: {database.name} ({tables}{shorten(': ' + ', '.join(names), 150) if names else ''})"
-    )
+    listing = shorten(f": {', '.join(names)}", 150) if names else ""
+    screen.say(f"Database: {database.name} ({tables}{listing})")
     if schema.unreadable:
         screen.say(
             f"Left out, as they cannot be read: {shorten(listed(schema.unreadable), 150)}", "dim"
@@ -67,13 +66,15 @@ def _download_notice(model: EmbeddedChoice) -> str:
         f"{known.checkpoint_bytes / GB:.1f} GB, converted here to {known.model_bytes / GB:.1f} GB"
     )
     if known.ready:
-        return f"{start}: {known.model_bytes / GB:.1f} GB (where the ready file is not served, {converted}). {end}"
+        size = f"{known.model_bytes / GB:.1f} GB"
+        return f"{start}: {size} (where the ready file is not served, {converted}). {end}"
     return f"{start}: {converted}. {end}"
 
 
 def _ask_for_key(screen: Screen) -> str:
     screen.say(
-        f"\nOr use Groq, which is quicker and needs no download. Keys are free at {GROQ_KEYS_PAGE}. "
+        "\nOr use Groq, which is quicker and needs no download. "
+        f"Keys are free at {GROQ_KEYS_PAGE}. "
         "Your questions and parts of your data then go to Groq."
     )
     while True:

@@ -7,19 +7,19 @@ from sqlglot import exp
 from agent_ama.query import Query, conjuncts
 from agent_ama.text import listed, singular, spoken
 
-_INFIX: dict[type[exp.Expression], str] = {
+_INFIX: dict[type[exp.Expr], str] = {
     exp.EQ: "is", exp.NEQ: "is not", exp.GT: "is over", exp.GTE: "is at least",
     exp.LT: "is under", exp.LTE: "is at most", exp.And: "and", exp.Or: "or",
     exp.Add: "+", exp.Sub: "-", exp.Mul: "times", exp.Div: "divided by", exp.Mod: "modulo",
 }  # fmt: skip
-_INFIX_FOR_DATES: dict[type[exp.Expression], str] = {
+_INFIX_FOR_DATES: dict[type[exp.Expr], str] = {
     exp.GT: "is after", exp.GTE: "is on or after", exp.LT: "is before", exp.LTE: "is on or before",
 }  # fmt: skip
-_TOTALS: dict[type[exp.Expression], str] = {
+_TOTALS: dict[type[exp.Expr], str] = {
     exp.Sum: "total", exp.Avg: "average", exp.Min: "lowest", exp.Max: "highest",
     exp.GroupConcat: "list of", exp.Length: "length of", exp.Abs: "size of",
 }  # fmt: skip
-_SET_OPERATIONS: dict[type[exp.Expression], str] = {
+_SET_OPERATIONS: dict[type[exp.Expr], str] = {
     exp.Union: "together with", exp.Intersect: "that is also among", exp.Except: "leaving out",
 }  # fmt: skip
 # These change how a value is written, not which value it is.
@@ -49,7 +49,7 @@ class Describer:
         self._query = query
         self._open_ctes: set[str] = set()
 
-    def rows(self, node: exp.Expression) -> str:
+    def rows(self, node: exp.Expr) -> str:
         node = node.unnest()
         if isinstance(node, exp.SetOperation):
             joiner = _SET_OPERATIONS[type(node)]
@@ -80,10 +80,10 @@ class Describer:
             parts.append("only where " + self.value(having.this))
         return [*parts, "without repeats"] if select.args.get("distinct") else parts
 
-    def _term(self, term: exp.Expression) -> str:
+    def _term(self, term: exp.Expr) -> str:
         return f"({self.value(term)})" if isinstance(term, exp.Or) else self.value(term)
 
-    def _source(self, node: exp.Expression, subquery: exp.Query | None) -> str:
+    def _source(self, node: exp.Expr, subquery: exp.Query | None) -> str:
         if not subquery or node.name in self._open_ctes:
             table = self._query.schema.table(node.name)
             return table.name if table else node.name or "a list"
@@ -92,7 +92,7 @@ class Describer:
         self._open_ctes.discard(node.name or "(")
         return text
 
-    def _ranking(self, node: exp.Expression) -> list[str]:
+    def _ranking(self, node: exp.Expr) -> list[str]:
         parts = []
         if order := node.args.get("order"):
             parts.append(", then ".join(map(self._sort_key, order.expressions)))
@@ -103,7 +103,7 @@ class Describer:
             parts.append("first row only" if count == "1" else f"first {count} rows only")
         return parts
 
-    def _sort_key(self, ordered: exp.Expression) -> str:
+    def _sort_key(self, ordered: exp.Expr) -> str:
         key = self.value(self._query.definition(ordered.this))
         descending = bool(ordered.args.get("desc"))
         if re.search(r"\b(name|title)$", key):
@@ -111,7 +111,7 @@ class Describer:
         ends = ("earliest", "latest") if key.endswith("date") else ("lowest", "highest")
         return f"{ends[descending]} {key} first"
 
-    def value(self, node: exp.Expression) -> str:
+    def value(self, node: exp.Expr) -> str:
         if node.is_star and not isinstance(node, exp.Query):
             return "all details"
         if isinstance(node, exp.Column):
@@ -131,7 +131,7 @@ class Describer:
             )
         return self._calculation(node)
 
-    def _calculation(self, node: exp.Expression) -> str:
+    def _calculation(self, node: exp.Expr) -> str:
         if isinstance(node, exp.Literal):
             return f"'{node.name.strip()}'" if node.is_string else node.name
         if isinstance(node, exp.Paren):
@@ -194,7 +194,7 @@ class Describer:
         known = len(finest) == 1 and len(names) == len(sources)
         return f"number of {_plural(finest.pop()) if known else 'rows'}"
 
-    def _condition(self, node: exp.Expression, negated: bool = False) -> str:
+    def _condition(self, node: exp.Expr, negated: bool = False) -> str:
         negated ^= bool(node.args.get("negate"))
         verb = "is not" if negated else "is"
         if isinstance(node, exp.Not):
@@ -208,7 +208,8 @@ class Describer:
             return f"{self.value(node.this)} {verb} {other}"
         if isinstance(node, exp.In):
             options = [self.value(o) for o in node.expressions or [node.args.get("query")] if o]
-            return f"{self.value(node.this)} {verb} {'' if node.expressions else 'among '}{listed(options, 'or')}"
+            verb += "" if node.expressions else " among"
+            return f"{self.value(node.this)} {verb} {listed(options, 'or')}"
         if isinstance(node, exp.Between):
             low, high = self.value(node.args["low"]), self.value(node.args["high"])
             return f"{self.value(node.this)} {verb} from {low} to {high}"
@@ -225,7 +226,7 @@ class Describer:
         return f"not ({text})" if negated else text
 
 
-def _pairs_columns(term: exp.Expression) -> bool:
+def _pairs_columns(term: exp.Expr) -> bool:
     return isinstance(term, exp.Boolean) or (
         isinstance(term, exp.EQ) and all(isinstance(s, exp.Column) for s in term.iter_expressions())
     )

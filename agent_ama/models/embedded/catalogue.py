@@ -7,7 +7,7 @@ GB = 1_000_000_000
 
 @dataclass(frozen=True)
 class KnownModel:
-    """`ready` is OWNER/REPO/FILE of a finished GGUF; `checkpoint` is converted where none is served.
+    """`ready` is OWNER/REPO/FILE of a finished GGUF; failing that, `checkpoint` is converted.
 
     `template` replaces the one in the file, so that both routes give the model the same text.
     """

@@ -14,12 +14,11 @@ from typing import Any
 import gguf
 import ml_dtypes  # noqa: F401  (teaches numpy bfloat16, which safetensors then reads)
 import numpy as np
+from gguf import GGMLQuantizationType as Quantisation
 from numpy.typing import NDArray
 from safetensors import safe_open
 
 from agent_ama.models.embedded.q4k import quantise_q4k
-
-Quantisation = gguf.GGMLQuantizationType
 
 # Hugging Face model type -> llama.cpp's architecture and pre-tokenizer.
 FAMILIES = {

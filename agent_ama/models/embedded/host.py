@@ -1,4 +1,4 @@
-"""Runs llama.cpp's server until the chat that started it goes away. A script, run by `runtime.py`."""
+"""A script, started by `server.py`, that runs llama.cpp's server until the chat goes away."""
 
 import json
 import os
@@ -26,6 +26,8 @@ def start_server(request: dict[str, Any]) -> Any:
     # Each slot keeps its own prompt; copies of old ones would only grow the process.
     params.cache_ram_mib = 0
     params.cache_idle_slots = False
+    # On a CPU it slows the writing of each token by about an eighth.
+    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.ui = params.warmup = params.endpoint_slots = False
     params.offline = True
     params.verbosity = 0
@@ -40,8 +42,7 @@ def _exit_with_the_chat(private_folder: str) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "umask"):
-        os.umask(0o077)
+    os.umask(0o077)
     request = json.loads(sys.stdin.readline())
     watcher = threading.Thread(
         target=_exit_with_the_chat, args=(request["private_folder"],), daemon=True

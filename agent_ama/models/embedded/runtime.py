@@ -97,7 +97,7 @@ class Runtime:
 
     def _load_opening(self, client: httpx.Client, messages: Sequence[Message], slot: int) -> None:
         endings = [_render(client, [*messages, {"role": "user", "content": c}]) for c in "AB"]
-        text = os.path.commonprefix(endings)
+        text = os.path.commonprefix(endings)  # noqa: RUF071  (text, not paths)
         if self._openings.get(slot) == text:
             return
         self._openings.pop(slot, None)
