@@ -108,8 +108,8 @@ You are an expert in {engine}. Answer each question with one simple, correct que
 
 # Each prompt keeps a slot of the model's to itself. `start` is how the reply is made to begin.
 _CALL_OPTIONS: dict[Way, dict[str, object]] = {
-    Way.FIRST: {"slot": 0, "stop": [";"]},
-    Way.INSISTING: {"slot": 0, "stop": [";"], "start": "Use"},
+    Way.FIRST: {"slot": 0, "stop": [";", "\n\n"]},
+    Way.INSISTING: {"slot": 0, "stop": [";", "\n\n"], "start": "Use"},
     Way.SECOND: {"slot": 1, "stop": [";", "```"], "start": "```sql\nSELECT"},
 }
 MAX_RECALLED_CHARACTERS = 600

@@ -27,7 +27,9 @@ NO_QUERY = (
 def gave_up_too_readily(first: Reading, brief: Brief) -> bool:
     """A small model often wavers between a query and a refusal, even when the data is named."""
     gave_up = first.ending in (Ending.OFF_TOPIC, Ending.MISSING, Ending.ASK, Ending.WORDS)
-    means_it = first.ending != Ending.WORDS and first.confidence >= SURE_ENOUGH_TO_GIVE_UP
+    means_it = (
+        first.ending in (Ending.MISSING, Ending.ASK) and first.confidence >= SURE_ENOUGH_TO_GIVE_UP
+    )
     return gave_up and brief.touches_the_data and not means_it
 
 
@@ -125,7 +127,7 @@ def _from_words(brief: Brief, words: str) -> Answer:
             return Answer(question, "clarify", words)
         if is_about_shape(words, brief):
             return Answer(question, "answered", words)
-    if brief.names_the_schema or brief.recall.refers_back or is_about_shape(question, brief):
+    if brief.names_the_schema or brief.carries_on or is_about_shape(question, brief):
         return Answer(question, "failed", NO_QUERY)
     return Answer(question, "declined", OFF_TOPIC)
 

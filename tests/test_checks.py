@@ -9,7 +9,7 @@ from agent_ama.brief.profile import Profile
 from agent_ama.checks import review
 from agent_ama.checks.review import review_query
 from agent_ama.checks.sentence import untraced
-from agent_ama.conversation import Recall, Turn
+from agent_ama.conversation import Entity, Recall, Turn
 from agent_ama.wording.how import how
 from agent_ama.wording.summary import summarise
 
@@ -23,7 +23,12 @@ def brief(shop, open_db):
     briefer = Briefer(Profile(open_db(shop)), 2400)
 
     def make(question="What happened?", after=None):
-        recall = Recall((Turn("Before", filter=after),), refers_back=True) if after else Recall()
+        named = (Entity("Customers", "Name", "Spree Markt"),)
+        recall = (
+            Recall((Turn("Before", filter=after, entities=named),), refers_back=True)
+            if after
+            else Recall()
+        )
         return briefer.brief(question, recall)
 
     return make

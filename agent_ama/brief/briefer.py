@@ -10,12 +10,13 @@ from agent_ama.brief.schema_text import Detail, annotated, as_definitions
 from agent_ama.brief.values import Match
 from agent_ama.conversation import Recall
 from agent_ama.sources.schema import Table
-from agent_ama.text import estimate_tokens, shorten, stems, topic_words
+from agent_ama.text import estimate_tokens, fold, shorten, stems, topic_words
 
 MAX_NAME_LIST_CHARACTERS = 700
 MAX_PICKED_TABLES = 8
 MAX_PICKED_COLUMNS = 60
 PICKED_SHARE = 0.6
+_LEAD_INS = ("and ", "what about ", "how about ", "only ", "no ", "now ", "also ", "just ", "but ")
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,14 @@ class Brief:
         return bool(topic_words(self.question) & self.profile.words)
 
     @property
+    def carries_on(self) -> bool:
+        """It leans on the conversation: "and last year?", "sort them", "how many?"."""
+        is_terse = not topic_words(self.question) or fold(self.question).startswith(_LEAD_INS)
+        return self.recall.refers_back or bool(self.recall.turns and is_terse)
+
+    @property
     def touches_the_data(self) -> bool:
-        return (
-            self.names_the_schema
-            or self.recall.refers_back
-            or any(match.exact for match in self.matches)
-        )
+        return self.names_the_schema or self.carries_on or any(m.exact for m in self.matches)
 
 
 class Briefer:

@@ -111,13 +111,11 @@ class ValueIndex:
             for name, yes in self._flags
             if name and name <= asked
         ]
-        ranked = [
-            replace(match, stored=self._likeliest_first(match.stored, asked)) for match in matches
-        ]
+        ranked = [replace(match, stored=self._likeliest(match.stored, asked)) for match in matches]
         return sorted(ranked, key=lambda match: not match.marked)[:MAX_MATCHES]
 
     @staticmethod
-    def _likeliest_first(places: tuple[Stored, ...], asked: set[str]) -> tuple[Stored, ...]:
+    def _likeliest(places: tuple[Stored, ...], asked: set[str]) -> tuple[Stored, ...]:
         """A column that the question names; else the place where the value is a thing's name."""
 
         def likelihood(stored: Stored) -> tuple[bool, bool, int]:
@@ -131,7 +129,8 @@ class ValueIndex:
                 len((column | stems(stored.table)) & asked),
             )
 
-        return tuple(sorted(places, key=likelihood, reverse=True))
+        best = max(map(likelihood, places))
+        return tuple(stored for stored in places if likelihood(stored) == best)
 
     def _could_name_a_value(self, phrase: str, marked: bool) -> bool:
         words = [word for word in fold(phrase).split() if word not in COMMON_WORDS]

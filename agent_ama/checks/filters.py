@@ -15,9 +15,6 @@ from agent_ama.query import conjuncts
 from agent_ama.sources.door import literal
 from agent_ama.text import fold, listed, shorten, spoken, stems
 
-_OF_THOSE = re.compile(
-    r"\b((of|among) (them|those|these)|(list|show|count|name) (them|those|these))\b", re.I
-)
 _RULED_OUT = r"\b(not|instead of|rather than|than|without|e g|such as|like|example)( \w+)? "
 
 
@@ -173,32 +170,3 @@ def ignored_value(subject: Subject) -> Iterator[Finding]:
         if not any(str(int(year) + step) in query.sql for step in (-1, 0, 1)):
             caveat = f"The query does not use {year} from your question."
             yield Finding("doubt", f"The query ignores {year}.", caveat)
-
-
-def dropped_filter(subject: Subject) -> Iterator[Finding]:
-    """ "Which of them is the longest?" asked of the whole table."""
-    query, recall = subject.query, subject.brief.recall
-    if not (
-        recall.refers_back and recall.turns[-1].filter and _OF_THOSE.search(subject.brief.question)
-    ):
-        return
-    last = recall.turns[-1]
-    before = subject.expression(last.filter)
-    wanted = {node.name for node in before.find_all(exp.Literal)}
-    wanted |= {
-        str(part) for e in last.entities for part in (e.value, e.key[1] if e.key else e.value)
-    }
-    wanted |= {column.name.lower() for column in before.find_all(exp.Column)}
-    conditions = query.tree.find_all(exp.Predicate)
-    written = {
-        name
-        for c in conditions
-        for n in c.find_all(exp.Literal, exp.Column)
-        for name in (n.name, n.name.lower())
-    }
-    if not wanted & written:
-        yield Finding(
-            "doubt",
-            f"Keep the last filter: {shorten(last.filter, 300)}.",
-            "This covers all rows, not only those of the last answer.",
-        )

@@ -122,7 +122,9 @@ def _ties(query: Query, select: exp.Select, join: exp.Join) -> list[exp.Expr]:
         owners = {owner.alias for c in condition.find_all(exp.Column) if (owner := query.owner(c))}
         return len(owners) > 1 and join.this.alias_or_name in owners
 
-    ties = [condition for condition in within(select, exp.Predicate) if ties_it(condition)]
+    ties: list[exp.Expr] = [
+        condition for condition in within(select, exp.Predicate) if ties_it(condition)
+    ]
     return [tie for tie in ties if tie.find_ancestor(exp.Join) is join] or ties
 
 

@@ -1,5 +1,6 @@
-"""An answer of "employee 4" tells nobody anything, so a key is shown with its name."""
+"""Results that are true but do not say who or what they are about. These checks only add names."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -7,38 +8,95 @@ from sqlglot import exp
 
 from agent_ama.checks.finding import Finding, Subject
 from agent_ama.checks.joining import add_joins, identifier
+from agent_ama.query import Source
 from agent_ama.sources.schema import Link, Table
 from agent_ama.text import spoken, stems
 
 
-def bare_key(subject: Subject) -> Iterator[Finding]:
-    """Adds columns and never changes the rows."""
+def nameless_extreme(subject: Subject) -> Iterator[Finding]:
+    """The question is "which is the longest?" and the query returns only the length."""
+    query, select = subject.query, subject.query.tree
+    asks_which = re.match(r"\W*(which|who)\b", subject.brief.question, re.IGNORECASE)
+    if not (asks_which and subject.repairable and isinstance(select, exp.Select)):
+        return
+    extreme = select.selects[0].unalias()
+    plain = len(select.selects) == 1 and not any(map(select.args.get, ("group", "having", "order")))
+    if not (
+        plain and isinstance(extreme, exp.Max | exp.Min) and isinstance(extreme.this, exp.Column)
+    ):
+        return
+    owner = query.owner(extreme.this)
+    if owner and owner.table and (labels := _labels(owner.table)):
+
+        def rank_instead() -> None:
+            select.set(
+                "expressions", [*_columns(subject, owner.alias, labels), extreme.this.copy()]
+            )
+            key = exp.Ordered(
+                this=extreme.this.copy(), desc=isinstance(extreme, exp.Max), nulls_first=False
+            )
+            select.order_by(key, copy=False).limit(1, copy=False)
+
+        yield subject.mend(rank_instead, f"Also select the name from {owner.table.name}.", "")
+
+
+def unnamed_row(subject: Subject) -> Iterator[Finding]:
+    """An answer of "employee 4", or of a first name alone, gets the whole name beside it."""
     query, select = subject.query, subject.query.tree
     outputs = query.outputs()
-    asks_for_keys = stems(subject.brief.question) & {"id", "code", "key"}
-    if not (subject.repairable and isinstance(select, exp.Select) and outputs) or asks_for_keys:
+    is_particular = stems(subject.brief.question) & {
+        "id",
+        "code",
+        "key",
+        "first",
+        "last",
+        "surname",
+    }
+    if not (subject.repairable and isinstance(select, exp.Select) and outputs) or is_particular:
         return
     places = [query.place(output) for output in outputs]
     for output, place in zip(outputs, places, strict=True):
         column = output.unalias()
         owner = query.owner(column) if isinstance(column, exp.Column) else None
-        if not (place and owner and owner.table):
+        if not (place and owner and (found := _row_behind(subject, select, owner, place))):
             continue
-        link = next((k for k in subject.profile.links if (k.table, *k.columns) == place), None)
-        table = query.schema.table(link.parent) if link else owner.table
-        if not table or table.primary_key != (link.parent_columns if link else (place[1],)):
-            continue
-        labels = _labels(table)
-        # A key that reads as words already names its row.
-        is_opaque = "id" in stems(place[1]) or subject.profile.contents(place).kind == "integer"
-        if not (labels and is_opaque) or any((table.name, name) in places for name in labels):
-            continue
-        if link and any(source.table == table for source in query.sources(select)):
-            continue
-        alias = table.name if link else owner.alias
-        edit = partial(_add_labels, subject, select, link, alias, labels)
-        yield subject.mend(edit, f"Also select the name from {table.name}.", "")
-        return
+        table, link = found
+        if missing := [name for name in _labels(table) if (table.name, name) not in places]:
+            edit = partial(
+                _add, subject, select, link, table.name if link else owner.alias, missing
+            )
+            yield subject.mend(edit, f"Also select the name from {table.name}.", "")
+            return
+
+
+def _row_behind(
+    subject: Subject, select: exp.Select, owner: Source, place: tuple[str, str]
+) -> tuple[Table, Link | None] | None:
+    """The table in which `place` picks out one row, and the link to it if it must be joined."""
+    if not owner.table:
+        return None
+    if place[1] in _labels(owner.table):
+        # Grouped or made distinct, a first name may stand for several people.
+        keys = [
+            subject.query.place(key) for key in getattr(select.args.get("group"), "expressions", ())
+        ]
+        by_row = (place[0], *owner.table.primary_key) in keys
+        merged = select.args.get("distinct") or (keys and not by_row)
+        return None if merged else (owner.table, None)
+    if "id" not in stems(place[1]):
+        return None
+    if owner.table.primary_key == (place[1],):
+        return owner.table, None
+    link = next(
+        (link for link in subject.profile.links if (link.table, *link.columns) == place), None
+    )
+    parent = subject.query.schema.table(link.parent) if link else None
+    joined = any(source.table == parent for source in subject.query.sources(select))
+    return (
+        (parent, link)
+        if link and parent and parent.primary_key == link.parent_columns and not joined
+        else None
+    )
 
 
 def _labels(table: Table) -> list[str]:
@@ -49,10 +107,13 @@ def _labels(table: Table) -> list[str]:
     return person or own[:1] or company[:1]
 
 
-def _add_labels(
-    subject: Subject, select: exp.Select, link: Link | None, alias: str, labels: list[str]
+def _columns(subject: Subject, alias: str, names: list[str]) -> list[exp.Column]:
+    return [exp.column(identifier(subject, name), identifier(subject, alias)) for name in names]
+
+
+def _add(
+    subject: Subject, select: exp.Select, link: Link | None, alias: str, names: list[str]
 ) -> None:
     if link:
         add_joins(subject, select, [link])
-    columns = [exp.column(identifier(subject, name), identifier(subject, alias)) for name in labels]
-    select.select(*columns, copy=False)
+    select.select(*_columns(subject, alias, names), copy=False)

@@ -6,7 +6,17 @@ from dataclasses import replace
 from sqlglot.errors import SqlglotError
 
 from agent_ama.brief.briefer import Brief
-from agent_ama.checks import dates, filters, joins, labels, names, numbers, outcome, totals
+from agent_ama.checks import (
+    dates,
+    filters,
+    follow_ups,
+    joins,
+    labels,
+    names,
+    numbers,
+    outcome,
+    totals,
+)
 from agent_ama.checks.constants import reads_no_data
 from agent_ama.checks.finding import Finding, Review, Subject
 from agent_ama.errors import QueryError, WriteRefusedError
@@ -34,12 +44,14 @@ BEFORE_RUNNING: tuple[Check, ...] = (
     filters.absent_value,
     filters.impossible_filter,
     filters.ignored_value,
-    filters.dropped_filter,
+    follow_ups.dropped_filter,
+    follow_ups.nothing_else,
     totals.ungrouped_total,
     totals.inflated_count,
     totals.inflated_sum,
     outcome.blanks_ranked_first,
-    labels.bare_key,
+    labels.nameless_extreme,
+    labels.unnamed_row,
 )
 AFTER_RUNNING = (outcome.empty_result, outcome.tie_at_the_cut)
 

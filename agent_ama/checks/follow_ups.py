@@ -1,0 +1,63 @@
+"""Follow-up questions whose query has lost the thread."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from sqlglot import exp
+
+from agent_ama.checks.finding import Finding, Subject
+from agent_ama.sources.door import literal
+from agent_ama.text import shorten
+
+_OF_THOSE = re.compile(
+    r"\b((of|among) (them|those|these)|(list|show|count|name) (them|those|these))\b", re.I
+)
+
+
+def dropped_filter(subject: Subject) -> Iterator[Finding]:
+    """ "Which of them is the longest?" asked of the whole table."""
+    query, recall = subject.query, subject.brief.recall
+    if not (
+        recall.refers_back and recall.turns[-1].filter and _OF_THOSE.search(subject.brief.question)
+    ):
+        return
+    last = recall.turns[-1]
+    before = subject.expression(last.filter)
+    wanted = {node.name for node in before.find_all(exp.Literal)}
+    wanted |= {
+        str(part) for e in last.entities for part in (e.value, e.key[1] if e.key else e.value)
+    }
+    wanted |= {column.name.lower() for column in before.find_all(exp.Column)}
+    conditions = query.tree.find_all(exp.Predicate)
+    written = {
+        name
+        for c in conditions
+        for n in c.find_all(exp.Literal, exp.Column)
+        for name in (n.name, n.name.lower())
+    }
+    if not wanted & written:
+        yield Finding(
+            "doubt",
+            f"Keep the last filter: {shorten(last.filter, 300)}.",
+            "This covers all rows, not only those of the last answer.",
+        )
+
+
+def nothing_else(subject: Subject) -> Iterator[Finding]:
+    """The answer to "what else?" should leave out the one thing that has just been named."""
+    query, select = subject.query, subject.query.tree
+    if not isinstance(select, exp.Select) or not re.search(
+        r"\belse\b", subject.brief.question, re.I
+    ):
+        return
+    if select.find(exp.NEQ, exp.Not, exp.AggFunc):
+        return
+    for turn in reversed(subject.brief.recall.turns):
+        for output in select.selects:
+            named = [e for e in turn.entities if (e.table, e.column) == query.place(output)]
+            if len(named) == 1 and query.definition(output) is output.unalias():
+                other = f"{subject.text(output.unalias())} <> {literal(named[0].value)}"
+                edit = partial(select.where, subject.expression(other), copy=False)
+                yield subject.mend(edit, f"Add {other}.", f"This still includes {named[0].value}.")
+                return
