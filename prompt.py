@@ -90,8 +90,8 @@ EXAMPLES = (
         "Use keeper\nSELECT town FROM keeper WHERE born < 1960 INTERSECT "
         "SELECT town FROM keeper WHERE born > 1990",
     ),
-    ("Describe the harvest table", "COLUMNS harvest"),
-    ("Who is the best keeper?", "ASK: Best by what? | most hives | most kilos harvested"),
+    ("Describe the harvest table", "COLUMNS harvest;"),
+    ("Who is the best keeper?", "ASK: Best by what? | most hives | highest total value"),
     (
         "List the hives that gave over 50 kilos in all in 2020",
         "Use harvest\nSELECT hive_id, SUM(kilos) FROM harvest WHERE day LIKE '2020%' "
@@ -99,7 +99,7 @@ EXAMPLES = (
     ),
 )
 # These follow the user's own schema, after which the model would otherwise lose the pattern.
-LAST_EXAMPLES = (("What tables are there?", "TABLES"), ("Write me a poem", "OFFTOPIC"))
+LAST_EXAMPLES = (("What tables are there?", "TABLES;"), ("Write me a poem", "OFFTOPIC"))
 
 PLAIN_SQL_SECOND_WAY = """\
 You are an expert in {engine}. Answer each question with one simple, correct query, on one line.

@@ -12,9 +12,9 @@ from agent_ama.conversation import Memory, Turn
 from agent_ama.entities import turn_for
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Event, Step
-from agent_ama.reading import Reading, Way
+from agent_ama.reading import Ending, Reading, Way
 from agent_ama.tasks import Task, report
-from agent_ama.verdict import agree, decide, gave_up_too_readily, wants_second_way
+from agent_ama.verdict import agree, decide, gave_up_too_readily, orders_a_change, wants_second_way
 
 MAX_QUESTION_CHARACTERS = 2_000
 VERIFY = "/verify"
@@ -96,6 +96,8 @@ class Chat:
         if not question or len(question) > MAX_QUESTION_CHARACTERS:
             raise AmaError(f"Type a question of at most {MAX_QUESTION_CHARACTERS:,} characters.")
         brief = self._agent.brief(question)
+        if self._agent.is_small and orders_a_change(question):
+            return _conclude(brief, Reading(Ending.READ_ONLY), None)
         first, second = self._agent.work_out(brief, Way.FIRST), None
         if self._agent.is_small and gave_up_too_readily(first, brief):
             second = self._second_way(brief, may_retry=False)

@@ -1,5 +1,6 @@
 """Turn one or two readings of a question into the answer that the user is given."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -15,7 +16,8 @@ from agent_ama.text import shorten
 from agent_ama.wording.how import how
 from agent_ama.wording.summary import cut_notice, summarise
 
-SURE_ENOUGH_TO_GIVE_UP = 0.8
+# A needless question back costs the user less than being told, wrongly, that data is missing.
+SURE_ENOUGH_TO_GIVE_UP = {Ending.ASK: 0.4, Ending.MISSING: 0.8}
 MAX_CHOICES = 4
 MAX_WORDS_CHARACTERS = 1_500
 NO_QUERY = (
@@ -24,12 +26,15 @@ NO_QUERY = (
 )
 
 
+def orders_a_change(question: str) -> bool:
+    """Only verbs with no other sense: "add up" and "update me on" ask questions."""
+    return bool(re.match(r"\W*(please\W+)?(delete|erase|wipe|truncate|insert)\s", question, re.I))
+
+
 def gave_up_too_readily(first: Reading, brief: Brief) -> bool:
     """A small model often wavers between a query and a refusal, even when the data is named."""
     gave_up = first.ending in (Ending.OFF_TOPIC, Ending.MISSING, Ending.ASK, Ending.WORDS)
-    means_it = (
-        first.ending in (Ending.MISSING, Ending.ASK) and first.confidence >= SURE_ENOUGH_TO_GIVE_UP
-    )
+    means_it = first.confidence >= SURE_ENOUGH_TO_GIVE_UP.get(first.ending, math.inf)
     return gave_up and brief.touches_the_data and not means_it
 
 
@@ -50,7 +55,7 @@ def agree(one: Review, other: Review) -> bool:
 def decide(brief: Brief, first: Reading, second: Reading | None) -> tuple[Answer, list[Review]]:
     """The answer, and the reviews behind it and behind its alternative."""
     readings = [reading for reading in (first, second) if reading and reading.review]
-    if not readings:
+    if not readings or first.ending == Ending.READ_ONLY:
         return _without_rows(brief, first), []
     readings.sort(key=_weakness)
     best, *others = [reading.review for reading in readings if reading.review]
@@ -92,7 +97,7 @@ def _without_rows(brief: Brief, reading: Reading) -> Answer:
     on_topic = brief.names_the_schema or brief.recall.turns
     if reading.ending == Ending.OFF_TOPIC or (
         reading.ending == Ending.MISSING
-        and reading.confidence < SURE_ENOUGH_TO_GIVE_UP
+        and reading.confidence < SURE_ENOUGH_TO_GIVE_UP[Ending.MISSING]
         and not on_topic
     ):
         return Answer(question, "declined", OFF_TOPIC)

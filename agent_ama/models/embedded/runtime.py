@@ -24,6 +24,7 @@ from agent_ama.models.embedded.server import SLOTS, Server
 from agent_ama.tasks import holding, report, stop_if_cancelled
 
 MAX_REPLY_TOKENS = 256
+LOOP_CHARACTERS, LOOP_REPEATS = 30, 4
 MAX_SAVED_BYTES = 2_000_000_000
 Message = dict[str, str]
 
@@ -77,6 +78,9 @@ class Runtime:
                     completion.first_token_probability = math.exp(tokens[0]["logprob"])
                 if chunk["content"]:
                     report(Step(completion.text))
+                if _goes_round_in_circles(completion.text):
+                    completion.cut = True
+                    break
             return completion
 
     @contextmanager
@@ -132,6 +136,11 @@ class Runtime:
         self._openings.clear()
         if server:
             server.close()
+
+
+def _goes_round_in_circles(text: str) -> bool:
+    """A small model that has started to repeat itself carries on to its last token."""
+    return len(text) > LOOP_CHARACTERS and text.count(text[-LOOP_CHARACTERS:]) > LOOP_REPEATS
 
 
 def _slot_action(client: httpx.Client, slot: int, action: str, file: Path) -> bool:
