@@ -38,6 +38,10 @@ def written_words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", text))
 
 
+def quoted_phrases(text: str) -> list[str]:
+    return re.findall(r"""(?<!\w)["'“‘](.+?)["'”’](?!\w)""", text)
+
+
 def fold(text: str) -> str:
     """`Côte-de Blaye` and `cote de blaye` fold to the same text."""
     return anyascii(" ".join(written_words(text))).lower()

@@ -4,15 +4,26 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from agent_ama.brief.columns import MAX_VALUE_CHARACTERS, Contents, Place
-from agent_ama.text import COMMON_WORDS, fold, singular, stems, topic_words, written_words
+from agent_ama.text import (
+    COMMON_WORDS,
+    fold,
+    quoted_phrases,
+    singular,
+    stems,
+    topic_words,
+    written_words,
+)
 
 MAX_PHRASE_WORDS = 8
 MAX_MATCHES = 6
+MAX_QUESTION_WORDS = 80
+_NAMING = {"name", "title"}
 _MAX_VALUES_SHARING_A_WORD = 2
 _MIN_UNMARKED_SLIP_LETTERS = 8
 _YES_AND_NO = ({"t", "f"}, {"y", "n"}, {"yes", "no"}, {"true", "false"}, {"1", "0"})
@@ -82,55 +93,35 @@ class ValueIndex:
         ]
 
     def look_up(self, question: str) -> list[Match]:
-        """Longer phrases and exact spellings go first, and each word is used once."""
-        words = written_words(question)[:80]
-        quoted = {
-            fold(text) for text in re.findall(r"""(?<!\w)["'“‘](.+?)["'”’](?!\w)""", question)
-        }
-        used: set[int] = set()
-        matches = []
-        for exact in (True, False):
-            for span in _spans(len(words)):
-                phrase = " ".join(words[span.start : span.stop])
-                if used.intersection(span):
-                    continue
-                in_quotes = fold(phrase) in quoted
-                marked = in_quotes or any(words[i][0].isupper() for i in span if i)
-                if not (in_quotes or self._could_name_a_value(phrase, marked)):
-                    continue
-                stored = (
-                    self._spelt_as(phrase, in_quotes) if exact else self._resembling(phrase, marked)
-                )
-                if stored:
-                    used.update(span)
-                    matches.append(Match(phrase, tuple(stored), exact, marked))
         asked = stems(question)
-        matches += [
-            # "official" is how people say IsOfficial = 'T'.
+        # "official" is how people say IsOfficial = 'T'.
+        flags = [
             Match(" ".join(sorted(name)), (yes,), exact=False, marked=False)
             for name, yes in self._flags
             if name and name <= asked
         ]
-        ranked = [replace(match, stored=self._likeliest(match.stored, asked)) for match in matches]
-        return sorted(ranked, key=lambda match: not match.marked)[:MAX_MATCHES]
+        matches = [replace(m, stored=_likeliest(m.stored, asked)) for m in self._phrases(question)]
+        return sorted(matches + flags, key=lambda match: not match.marked)[:MAX_MATCHES]
 
-    @staticmethod
-    def _likeliest(places: tuple[Stored, ...], asked: set[str]) -> tuple[Stored, ...]:
-        """A column that the question names; else the place where the value is a thing's name."""
-
-        def likelihood(stored: Stored) -> tuple[bool, bool, int]:
-            column = stems(stored.column)
-            is_a_name = bool(column & {"name", "title"}) and column <= {"name", "title"} | stems(
-                stored.table
-            )
-            return (
-                column <= asked and not is_a_name,
-                is_a_name,
-                len((column | stems(stored.table)) & asked),
-            )
-
-        best = max(map(likelihood, places))
-        return tuple(stored for stored in places if likelihood(stored) == best)
+    def _phrases(self, question: str) -> Iterator[Match]:
+        """Longer phrases and exact spellings go first, and each word is used once."""
+        # Capitals single out a name only where the rest is not in capitals too.
+        shouted = question.isupper() and " " in question
+        words = written_words(question.lower() if shouted else question)[:MAX_QUESTION_WORDS]
+        quoted = set(map(fold, quoted_phrases(question)))
+        used: set[int] = set()
+        for exact, span in product((True, False), _spans(len(words))):
+            phrase = " ".join(words[span.start : span.stop])
+            in_quotes = fold(phrase) in quoted
+            marked = in_quotes or any(words[i][0].isupper() for i in span if i)
+            if used.intersection(span) or not (
+                in_quotes or self._could_name_a_value(phrase, marked)
+            ):
+                continue
+            found = self._spelt_as(phrase, in_quotes) if exact else self._resembling(phrase, marked)
+            if found:
+                used.update(span)
+                yield Match(phrase, tuple(found), exact, marked)
 
     def _could_name_a_value(self, phrase: str, marked: bool) -> bool:
         words = [word for word in fold(phrase).split() if word not in COMMON_WORDS]
@@ -160,6 +151,18 @@ class ValueIndex:
         containing = [k for k in self._by_word.get(words[0], ()) if f" {fold(phrase)} " in f" {k} "]
         distinctive = marked and len(phrase) > 3 and len(containing) <= _MAX_VALUES_SHARING_A_WORD
         return [stored for key in containing for stored in self._whole[key]] if distinctive else []
+
+
+def _likeliest(places: tuple[Stored, ...], asked: set[str]) -> tuple[Stored, ...]:
+    """A column that the question names; else the place where the value is a thing's name."""
+
+    def likelihood(stored: Stored) -> tuple[bool, bool, int]:
+        table, column = stems(stored.table), stems(stored.column)
+        is_a_name = bool(column & _NAMING) and column <= _NAMING | table
+        return column <= asked and not is_a_name, is_a_name, len((column | table) & asked)
+
+    best = max(map(likelihood, places))
+    return tuple(stored for stored in places if likelihood(stored) == best)
 
 
 def _is_a_form_of(word: str, value: str) -> bool:

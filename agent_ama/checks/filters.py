@@ -9,12 +9,13 @@ from anyascii import anyascii
 from sqlglot import exp
 
 from agent_ama.brief.columns import Place
-from agent_ama.brief.values import Stored
+from agent_ama.brief.values import Match, Stored
 from agent_ama.checks.finding import Finding, Subject
 from agent_ama.query import conjuncts
 from agent_ama.sources.door import literal
 from agent_ama.text import fold, listed, shorten, spoken, stems
 
+_YEAR = re.compile(r"\b(?:in|during|of|for|since|before|after) ((?:19|20)\d\d)\b", re.IGNORECASE)
 _RULED_OUT = r"\b(not|instead of|rather than|than|without|e g|such as|like|example)( \w+)? "
 
 
@@ -140,33 +141,45 @@ def impossible_filter(subject: Subject) -> Iterator[Finding]:
 
 
 def ignored_value(subject: Subject) -> Iterator[Finding]:
-    query, question = subject.query, subject.brief.question.partition("\n")[0]
-    written = [fold(node.name) for node in query.tree.find_all(exp.Literal)]
-    filters_by_key = any(
-        equal.expression.is_number and "id" in stems(equal.this.name)
-        for equal in query.tree.find_all(exp.EQ)
-    )
-    for match in () if filters_by_key else subject.brief.matches:
+    query = subject.query
+    # Lines after the first explain terms, and name values that need not be filtered on.
+    question = subject.brief.question.partition("\n")[0]
+    written = [
+        fold(node.name)
+        for node in query.tree.find_all(exp.Literal)
+        if not node.is_number or len(node.name) > 2
+    ]
+    for match in () if _picks_a_row_by_key(subject) else subject.brief.matches:
         words, stored = fold(match.words), match.stored[0]
-        names_it = match.exact and (match.marked or stored.value.istitle() or " " in words)
-        if (
-            not names_it
-            or stems(match.words) <= subject.profile.words
-            or words not in fold(question)
-        ):
-            continue
-        used = any(
-            text and (text in words or words in text) for text in written if not text.isdigit()
-        )
-        if not used and not re.search(_RULED_OUT + re.escape(words), fold(question)):
+        used = any(text in words or words in text for text in written if text)
+        if not used and _singles_out(question, match, subject.profile.words):
             yield Finding(
                 "doubt",
                 f"The query ignores {stored.table}.{stored.column} = {literal(stored.value)}.",
                 f"The query does not use '{stored.value}' from your question.",
             )
-    for year in re.findall(
-        r"\b(?:in|during|of|for|since|before|after) ((?:19|20)\d\d)\b", fold(question)
-    ):
+    for year in _YEAR.findall(question):
         if not any(str(int(year) + step) in query.sql for step in (-1, 0, 1)):
             caveat = f"The query does not use {year} from your question."
             yield Finding("doubt", f"The query ignores {year}.", caveat)
+
+
+def _picks_a_row_by_key(subject: Subject) -> bool:
+    """The key may stand for the very thing that the question names."""
+    keys = {(link.table, *link.columns) for link in subject.profile.links}
+    return any(
+        equal.expression.is_number
+        and ("id" in stems(equal.this.name) or subject.query.place(equal.this) in keys)
+        for equal in subject.query.tree.find_all(exp.EQ)
+    )
+
+
+def _singles_out(question: str, match: Match, schema_words: set[str]) -> bool:
+    """Whether the question plainly asks for this value, rather than happening to hold the word."""
+    words, folded = fold(match.words), fold(question)
+    if not match.exact or words not in folded or stems(match.words) <= schema_words:
+        return False
+    # In "Chicago (ORD)" either name will do.
+    if re.search(_RULED_OUT + words, folded) or f"{match.words} (" in question:
+        return False
+    return match.marked or " " in words or bool(re.search(rf"\b(in|from) {words}\b", folded))

@@ -12,7 +12,7 @@ from agent_ama.brief.schema_text import join_condition
 from agent_ama.checks.finding import Finding, Subject
 from agent_ama.checks.joining import add_joins, condition_for
 from agent_ama.checks.names import is_lost
-from agent_ama.query import Query, Source, conjuncts, within
+from agent_ama.query import Query, conjuncts, within
 from agent_ama.text import listed, name_key, stems, topic_words
 
 MISMATCHED = "The query matches rows on columns that do not seem to belong together."
@@ -63,35 +63,17 @@ def unrelated_membership(subject: Subject) -> Iterator[Finding]:
 
 def idle_join(subject: Subject) -> Iterator[Finding]:
     """A table neither used nor asked about, which still drops or repeats rows."""
-    query, brief = subject.query, subject.brief
-    said = stems(" ".join([brief.question, *(turn.question for turn in brief.recall.turns)]))
-    for select in query.selects():
-        if any(output.is_star for output in select.selects) or within(select, exp.Count):
-            continue
-        sources, joins = query.sources(select), select.args.get("joins") or []
-        idle: list[Source] = []
-        for source, join in reversed(list(zip(sources[1:], joins, strict=True))):
-            elsewhere = [
-                c
-                for c in select.find_all(exp.Column)
-                if not any(c.find_ancestor(exp.Join) is s.node.parent for s in (source, *idle))
-            ]
-            used = any((owner := query.owner(c)) and owner.node is source.node for c in elsewhere)
-            if (
-                used
-                or join.side
-                or not source.table
-                or not all(map(_is_pairing, conjuncts(join.args.get("on"))))
-            ):
-                break
-            idle.append(source)
-        kept = {word for s in sources if s not in idle and s.table for word in stems(s.table.name)}
-        # "Singers who performed" may mean the concerts table without naming it.
-        if not idle or any(s.table and (topic_words(s.table.name) - kept) & said for s in idle):
-            continue
-        if topic_words(brief.question) - _words_used(subject, select) - kept:
-            continue
-        names = listed([source.node.name for source in idle])
+    query, select = subject.query, subject.query.tree
+    if not isinstance(select, exp.Select) or select.is_star or within(select, exp.Count):
+        return
+    joins, idle = select.args.get("joins") or [], _unused_at_the_end(query, select)
+    if not idle or subject.brief.recall.turns:
+        return
+    trimmed = select.copy()
+    trimmed.set("joins", trimmed.args["joins"][: -len(idle)])
+    # A word that the rest does not explain, as in "singers who performed", may mean that table.
+    if topic_words(subject.brief.question) <= stems(subject.text(trimmed)):
+        names = listed([join.this.name for join in idle])
         yield subject.mend(
             partial(select.set, "joins", joins[: -len(idle)]),
             f"The question does not need {names}. Leave it out.",
@@ -99,8 +81,18 @@ def idle_join(subject: Subject) -> Iterator[Finding]:
         )
 
 
-def _words_used(subject: Subject, select: exp.Select) -> set[str]:
-    return {word for node in select.find_all(exp.Column, exp.Literal) for word in stems(node.name)}
+def _unused_at_the_end(query: Query, select: exp.Select) -> list[exp.Join]:
+    """The last joins, as far back as nothing outside them takes a column from their tables."""
+    unused: list[exp.Join] = []
+    for join in reversed(select.args.get("joins") or ()):
+        inside = {id(node) for other in (join, *unused) for node in other.walk()}
+        outside = (column for column in select.find_all(exp.Column) if id(column) not in inside)
+        used = any(owner.node is join.this for owner in map(query.owner, outside) if owner)
+        is_plain = not join.side and all(map(_is_pairing, conjuncts(join.args.get("on"))))
+        if used or not is_plain or not query.schema.table(join.this.name):
+            break
+        unused.append(join)
+    return unused
 
 
 def _joins(query: Query) -> list[tuple[exp.Select, exp.Join]]:

@@ -12,7 +12,7 @@ from agent_ama.checks.constants import written_constants
 from agent_ama.checks.figures import NUMBER_WORDS, Numbers, figures_in
 from agent_ama.checks.finding import Review
 from agent_ama.events import Cell, Result
-from agent_ama.text import COMMON_WORDS, fold, singular, stems, written_words
+from agent_ama.text import COMMON_WORDS, fold, quoted_phrases, singular, stems, written_words
 from agent_ama.wording.excerpt import excerpt
 
 _ADMITS_A_CUT = re.compile(
@@ -109,12 +109,11 @@ def _without_schema_facts(sentence: str, brief: Brief) -> str:
 
 def _unknown_names(sentence: str, brief: Brief, known: set[str]) -> Iterator[str]:
     allowed = known | brief.profile.words | _HARMLESS
-    quoted = re.findall(r"""(?<!\w)["'“‘](.+?)["'”’](?!\w)""", sentence)
     capitalised = [
         word for word in written_words(sentence) if not word.islower() and word[0].isalpha()
     ]
     stored = [match.words for match in brief.profile.values.look_up(sentence) if match.exact]
-    for name in dict.fromkeys([*quoted, *capitalised, *stored]):
+    for name in dict.fromkeys([*quoted_phrases(sentence), *capitalised, *stored]):
         if not stems(name) <= allowed:
             yield name
 

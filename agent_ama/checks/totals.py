@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from agent_ama.checks.finding import Finding, Subject
 from agent_ama.checks.joining import identifier
-from agent_ama.query import Source, within
+from agent_ama.query import Query, Source, within
 from agent_ama.text import fold, name_key, singular, spoken
 
 _COUNTED = re.compile(r"\b(?:how many|number of|count of|count the|most|fewest)((?: \w+){1,4})")
@@ -39,33 +39,49 @@ def ungrouped_total(subject: Subject) -> Iterator[Finding]:
 
 
 def inflated_count(subject: Subject) -> Iterator[Finding]:
-    """ "How many customers ...?" counted over a join that repeats each customer."""
-    select = subject.query.tree
-    asked = _COUNTED.findall(fold(subject.brief.question))
-    if not isinstance(select, exp.Select) or not select.args.get("joins") or len(asked) != 1:
+    """Customers, say, counted over a join that repeats each customer."""
+    query, select = subject.query, subject.query.tree
+    if not isinstance(select, exp.Select) or not select.args.get("joins"):
         return
-    counts = [
-        c for c in _totals(select) if isinstance(c, exp.Count) and not c.find_ancestor(exp.Having)
-    ]
-    if len({subject.text(count) for count in counts}) != 1 or counts[0].find(
-        exp.Distinct, exp.Case
-    ):
+    counts = [total for total in _totals(select) if isinstance(total, exp.Count)]
+    if len(set(counts)) != 1 or counts[0].find(exp.Distinct, exp.Case):
         return
-    words = asked[0].split()
-    # The thing counted ends at the first plural: "customer orders" are orders.
-    end = next((i + 1 for i, word in enumerate(words) if singular(word) != word), 0)
-    phrases = [name_key(" ".join(words[start:end])) for start in range(end)]
-    sources = subject.query.sources(select)
-    named = [
-        s for phrase in phrases for s in sources if s.table and name_key(s.table.name) == phrase
-    ]
-    if named and (key := _row_key(subject, named[0])) and _repeats(subject, select, key):
+    if not (source := _thing_counted(subject, select)):
+        return
+    group = select.args.get("group")
+    keys = [query.definition(key) for key in group.expressions] if group else []
+    # Grouped by that very table, the count is of something else, whatever the question says.
+    if any(_is_from(query, column, source) for key in keys for column in key.find_all(exp.Column)):
+        return
+    if (key := _row_key(subject, source)) and _repeats(subject, select, key):
         distinct = exp.Count(this=exp.Distinct(expressions=[key]))
         yield subject.mend(
             lambda: [count.replace(distinct.copy()) for count in counts],
             f"The join repeats rows. Use {subject.text(distinct)}.",
-            f"Some {words[end - 1]} are counted more than once.",
+            f"Some rows of {source.node.name} are counted more than once.",
         )
+
+
+def _thing_counted(subject: Subject, select: exp.Select) -> Source | None:
+    """The table that the question asks to count."""
+    question = fold(subject.brief.question)
+    for match in subject.brief.matches:  # "How many Acme Stores orders?" counts no stores.
+        question = question.replace(f"{fold(match.words)} ", "")
+    if len(asked := _COUNTED.findall(question)) != 1:
+        return None
+    words = asked[0].split()
+    sources = {name_key(s.table.name): s for s in subject.query.sources(select) if s.table}
+    # It ends at the first plural ("customer orders" are orders), unless another table follows.
+    end = next((i + 1 for i, word in enumerate(words) if singular(word) != word), 0)
+    if words[end:] and name_key(words[end]) in sources:
+        return None
+    phrases = (name_key(" ".join(words[start:end])) for start in range(end))
+    return next((sources[phrase] for phrase in phrases if phrase in sources), None)
+
+
+def _is_from(query: Query, column: exp.Column, source: Source) -> bool:
+    owner = query.owner(column)
+    return bool(owner and owner.node is source.node)
 
 
 def inflated_sum(subject: Subject) -> Iterator[Finding]:
