@@ -67,6 +67,9 @@ class Chat:
             exchange = task.result()
         except AmaError as error:
             exchange = Exchange(Answer(question, "failed", str(error), cause=error))
+        except Exception as error:  # A fault of ours must not cost the user their conversation.
+            text = f"Agent-AMA hit a fault of its own ({type(error).__name__}). Try other words."
+            exchange = Exchange(Answer(question, "failed", text, cause=error))
         finally:
             task.cancel()
         if exchange.turns:

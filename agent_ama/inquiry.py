@@ -11,7 +11,7 @@ from agent_ama.brief.briefer import Brief, Overview
 from agent_ama.brief.schema_text import Detail, annotated
 from agent_ama.checks.finding import Review
 from agent_ama.checks.review import review_query
-from agent_ama.checks.sentence import untraced
+from agent_ama.checks.sentence import is_about_shape, untraced
 from agent_ama.errors import QueryError, WriteRefusedError
 from agent_ama.events import Step
 from agent_ama.reading import OFF_TOPIC, Ending, Reading, Way
@@ -71,7 +71,7 @@ class Inquiry:
             return False
         last = self._tried[-1]
         repeats_itself = any(review.sql == last.sql for review in self._tried[:-1])
-        sound = not (last.error or last.doubts)
+        sound = not (last.error or last.doubts) and self.has_rows
         return sound or repeats_itself or len(self._tried) > self._max_retries
 
     @property
@@ -81,11 +81,13 @@ class Inquiry:
     @property
     def needs_a_push(self) -> bool:
         """The model stopped with nothing to show, or with claims that no query backs."""
-        if not self._wants_sentence or self._tried:
+        if not self._wants_sentence or any(review.sql for review in self._tried):
             return False
         reading = self.conclude()
         if reading.ending == Ending.WORDS:
-            return bool(untraced(reading.words, self.brief, ())) and self.brief.touches_the_data
+            may_stand = is_about_shape(self.brief) or reading.words.endswith("?")
+            is_sound = may_stand and not untraced(reading.words, self.brief, ())
+            return not is_sound and self.brief.touches_the_data
         return reading.ending == Ending.FAILED
 
     def heard(self, reply: AIMessage) -> None:
@@ -157,7 +159,9 @@ class Inquiry:
 
     def _best(self) -> Review | None:
         queries = [review for review in self._tried if review.sql]
-        ran = [review for review in queries or self._tried if review.result]
+        # A look at the schema answers only a question about the schema.
+        looks = self._tried if is_about_shape(self.brief) else []
+        ran = [review for review in queries or looks if review.result]
         if not self._wants_sentence:
             return min(ran, key=lambda review: len(review.doubts), default=None)
         # Rows from a query before a failed one were a step on the way, not the answer.

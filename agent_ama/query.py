@@ -7,6 +7,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TypeVar
 
 import sqlglot
@@ -116,6 +117,7 @@ class Query:
         holder = node.find_ancestor(exp.Select, exp.SetOperation)
         outputs = holder.selects if holder else []
         if node.is_int and isinstance(node.parent, exp.Ordered | exp.Group):
+            outputs = list(takewhile(lambda output: not output.is_star, outputs))
             return outputs[int(node.name) - 1] if 0 < int(node.name) <= len(outputs) else None
         if not isinstance(node, exp.Column):
             return None

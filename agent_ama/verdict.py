@@ -7,7 +7,7 @@ from dataclasses import replace
 from agent_ama.brief.briefer import Brief
 from agent_ama.checks.finding import Review
 from agent_ama.checks.outcome import is_blank
-from agent_ama.checks.sentence import hides_a_cut, is_about_shape, untraced
+from agent_ama.checks.sentence import hides_a_cut, is_about_shape, misreports, untraced
 from agent_ama.compare import holds
 from agent_ama.events import Answer
 from agent_ama.reading import OFF_TOPIC, Ending, Reading
@@ -57,6 +57,7 @@ def decide(brief: Brief, first: Reading, second: Reading | None) -> tuple[Answer
     readings = [reading for reading in (first, second) if reading and reading.review]
     if not readings or first.ending == Ending.READ_ONLY:
         return _without_rows(brief, first), []
+    readings = [r for r in readings if r.review and r.review.sql] or readings
     readings.sort(key=_weakness)
     best, *others = [reading.review for reading in readings if reading.review]
     answer = from_rows(brief, readings[0])
@@ -81,10 +82,12 @@ def from_rows(brief: Brief, reading: Reading) -> Answer:
     review = reading.review
     assert review and review.result
     result, words = review.result, _plain(reading.words)
-    sound = words and not hides_a_cut(words, result) and not untraced(words, brief, reading.tried)
+    evidence = [tried for tried in reading.tried if tried is review or not tried.doubts]
+    misleads = hides_a_cut(words, result) or misreports(words, result)
+    sound = words and not misleads and not untraced(words, brief, evidence)
     return Answer(
         brief.question,
-        "unsure" if review.doubts else "answered",
+        "unsure" if review.is_uncertain else "answered",
         words if sound else summarise(result, review.query),
         result,
         how(review.query) if review.query else None,
@@ -130,9 +133,9 @@ def _from_words(brief: Brief, words: str) -> Answer:
     if not untraced(words, brief, ()):
         if words.endswith("?") and brief.touches_the_data:
             return Answer(question, "clarify", words)
-        if is_about_shape(words, brief):
+        if is_about_shape(brief):
             return Answer(question, "answered", words)
-    if brief.names_the_schema or brief.carries_on or is_about_shape(question, brief):
+    if brief.names_the_schema or brief.carries_on or is_about_shape(brief):
         return Answer(question, "failed", NO_QUERY)
     return Answer(question, "declined", OFF_TOPIC)
 

@@ -75,7 +75,11 @@ def main() -> None:
                 counts["(refused)"]["doubt"] += 1
                 print(f"refused: {outcome.error}: {sql}")
             for check, finding in fired.items():
-                kind = "changing repair" if finding.kind == "repair" and changed else finding.kind
+                kind = (
+                    "changing repair"
+                    if finding.kind in ("repair", "guess") and changed
+                    else finding.kind
+                )
                 counts[check][kind] += 1
                 if check in flags.show:
                     print(f"{check} [{kind}] {question!r}", sql, finding.for_model, sep="\n  ")

@@ -19,6 +19,8 @@ CREATE TABLE Orders (OrderID INTEGER PRIMARY KEY, CustomerID INTEGER REFERENCES 
     PlacedAt TEXT, Freight REAL);
 CREATE TABLE "Order Lines" (OrderID INTEGER REFERENCES Orders, ProductID INTEGER,
     Quantity INTEGER, PRIMARY KEY (OrderID, ProductID));
+CREATE TABLE Bills (Due TEXT, Amount TEXT);
+INSERT INTO Bills VALUES ('12/31/2023', '$9.00'), ('01/15/2024', '$1,200.00');
 INSERT INTO Suppliers VALUES (1, 'Caves du Rhône', 'France'), (2, 'Kyoto Leaf', 'Japan');
 INSERT INTO Products VALUES (11, 'Château Lumière', 1, 263.5, '750', 'no'),
     (12, 'Green Tea', 2, 18, '90', 'no'), (13, 'Rice Crackers', 2, 18, '1200', 'yes'),

@@ -52,11 +52,11 @@ def test_a_request_to_change_data_is_explained(chat, groq, shop, reply):
 
 
 def test_questions_about_shape_are_answered(chat, groq):
-    sentence = "There are 5 tables, among them Orders and Products."
+    sentence = "There are 6 tables, among them Orders and Products."
     groq.script(say(sentence))
     assert chat.ask("what tables are there?").text == sentence
     groq.script(call("sql_db_list_tables", {}), say("There are 40 tables."))
-    assert chat.ask("and how many?").text.startswith("The database has 5 tables: Suppliers,")
+    assert chat.ask("and how many tables?").text.startswith("The database has 6 tables: Suppliers,")
     groq.script(call("sql_db_schema", {"table_names": "orders"}), say(""))
     assert chat.ask("describe orders").text == "Orders has 4 columns."
 
@@ -115,6 +115,7 @@ def test_an_invented_figure_is_replaced(chat, groq):
     [
         say("There are 4,217 customers."),
         query("SELECT 4217"),
+        query("SELECT 4217, Name FROM Customers"),
         query("SELECT MAX(4217) FROM Customers"),
     ],
 )
@@ -122,6 +123,25 @@ def test_with_no_data_read_there_are_no_figures(chat, groq, reply):
     groq.script(*[reply] * 9)
     answer = chat.ask("How many customers?")
     assert answer.status == "failed" and "217" not in answer.text
+
+
+@pytest.mark.parametrize(
+    ("sql", "sentence"),
+    [
+        (COUNT, "Yes, there are 4,217 customers."),
+        (COUNT, "There are no customers."),
+        ("SELECT Country, COUNT(*) FROM Customers GROUP BY 1", "Brazil has 2, and Germany has 1."),
+    ],
+)
+def test_true_figures_cannot_make_a_false_sentence(chat, groq, sql, sentence):
+    groq.script(query(sql), say(sentence))
+    assert chat.ask("Are there 4,217 customers?").text != sentence
+
+
+def test_a_look_at_the_schema_is_no_answer_about_the_data(chat, groq):
+    claim = say("All customers have placed orders.")
+    groq.script(call("sql_db_schema", {"table_names": "Customers"}), claim, claim)
+    assert chat.ask("Have all customers placed orders?").status == "failed"
 
 
 def test_a_cut_result_says_so_to_both(chat, groq):

@@ -25,7 +25,10 @@ def brief(shop, open_db):
     def make(question="What happened?", after=None):
         named = (Entity("Customers", "Name", "Spree Markt"),)
         recall = (
-            Recall((Turn("Before", filter=after, entities=named),), refers_back=True)
+            Recall(
+                (Turn("Before", filter=after, tables=("Customers",), entities=named),),
+                refers_back=True,
+            )
             if after
             else Recall()
         )
@@ -44,7 +47,7 @@ def test_query_checks(brief, case):
     )
     if "rows" in case:
         assert [list(row) for row in outcome.result.rows] == case["rows"]
-    if "repair" not in case.get("fires", ""):
+    if not case.get("fires", "").endswith(("repair", "guess")):
         assert outcome.sql == case["sql"]
 
 
@@ -80,7 +83,7 @@ def test_no_mangled_query_breaks_the_checks(brief):
         (FREIGHT, "Chez Odile leads with -40.", ["-40"]),
         (FREIGHT, "Spree Markt leads with 40.", ["Spree", "Markt", "Spree Markt"]),
         (FREIGHT, "Acme leads with 40.", ["Acme"]),
-        ("SELECT COUNT(*), 4217 FROM Customers", "There are 4,217.", ["4,217"]),
+        ("SELECT COUNT(*), '4217' FROM Customers", "There are 4,217.", ["4,217"]),
         ("SELECT COUNT(*) * 0 + 4217 FROM Customers", "There are 4,217.", ["4,217"]),
         ("SELECT MAX(PlacedAt) FROM Orders", "It was on January 15, 2021.", []),
         ("SELECT MAX(PlacedAt) FROM Orders", "It was on 2021-12-15.", ["2021-12-15"]),
@@ -118,6 +121,10 @@ def test_any_formatting_of_a_true_figure_passes_and_no_false_one_does(brief, mak
             "SELECT Name FROM Customers WHERE CustomerID NOT IN (SELECT CustomerID FROM Orders WHERE PlacedAt >= '2021-01-01')",
             "Customer name from Customers, where customer id is not among (customer id from Orders, where "
             "placed at is on or after '2021-01-01').",
+        ),
+        (
+            "SELECT COUNT(*) FROM Customers c LEFT JOIN Orders o ON o.CustomerID = c.CustomerID AND o.PlacedAt = c.City",
+            "Number of rows from Customers and Orders, keeping rows with no match, where placed at is city.",
         ),
         (
             "SELECT AVG(Price) AS total_profit FROM Products WHERE Price IS NOT NULL",

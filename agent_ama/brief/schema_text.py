@@ -52,6 +52,11 @@ def as_definitions(profile: Profile, tables: Sequence[Table]) -> str:
     return "\n".join(statements)
 
 
+def is_personal(column: str) -> bool:
+    """Such a column's values are not volunteered to a model."""
+    return bool(_PERSONAL.search(spoken(column)))
+
+
 def join_condition(database: Database, link: Link) -> str:
     quote = database.quote
     return " AND ".join(
@@ -70,7 +75,7 @@ def _annotated_column(profile: Profile, table: Table, column: Column, detail: De
     if table.primary_key == (column.name,):
         name += " PK"
     held = profile.contents((table.name, column.name))
-    if detail == Detail.NAMES or _PERSONAL.search(spoken(column.name)):
+    if detail == Detail.NAMES or is_personal(column.name):
         return name
     if held.kind == "binary":
         return f"{name} blob"

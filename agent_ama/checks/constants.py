@@ -11,9 +11,22 @@ def reads_no_data(query: Query) -> bool:
     sources = [source for select in query.selects() for source in query.sources(select)]
     if not any(isinstance(source.node, exp.Table) and not source.subquery for source in sources):
         return True
-    if isinstance(query.tree, exp.SetOperation):
-        return False
-    return all(_is_constant(query, output) for output in query.tree.selects)
+    return all(_is_constant(query, output) for arm in _arms(query.tree) for output in arm.selects)
+
+
+def has_a_constant_figure(query: Query) -> bool:
+    """A number typed straight into the select list. In a union it may be a rank for sorting."""
+    outputs = query.tree.selects if isinstance(query.tree, exp.Select) else ()
+    return any(
+        query.definition(output).is_number and _is_constant(query, output) for output in outputs
+    )
+
+
+def _arms(node: exp.Expr) -> list[exp.Query]:
+    node = node.unnest()
+    if isinstance(node, exp.SetOperation):
+        return _arms(node.this) + _arms(node.expression)
+    return [node] if isinstance(node, exp.Query) else []
 
 
 def _is_constant(query: Query, node: exp.Expr, depth: int = 0) -> bool:

@@ -8,8 +8,12 @@ from functools import partial
 from sqlglot import exp
 
 from agent_ama.checks.finding import Finding, Subject
+from agent_ama.checks.numbers import RANKING
+from agent_ama.sources.door import literal
+from agent_ama.text import spoken
 
 _PARTS = {"year": "%Y", "month": "%m", "day": "%d"}
+_YEAR_LAST = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{4}")
 
 
 def foreign_date_function(subject: Subject) -> Iterator[Finding]:
@@ -61,6 +65,24 @@ def lost_last_day(subject: Subject) -> Iterator[Finding]:
             f"{column} holds times of day. Use {meant}.",
             f"Rows with a time of day on {bound.name} fall on the wrong side of the date filter.",
         )
+
+
+def unsortable_date(subject: Subject) -> Iterator[Finding]:
+    """Dates compare rightly as text only when both sides are written year first."""
+    for column in subject.query.tree.find_all(exp.Column):
+        held, use = subject.contents(column), column.parent
+        if not isinstance(use, RANKING) or not held.texts:
+            continue
+        bounds = [side for side in use.iter_expressions() if isinstance(side, exp.Literal)]
+        misfits = [b for b in bounds if b.is_number or not re.match(r"\d{4}(-|$)|$", b.name)]
+        stored_otherwise = all(map(_YEAR_LAST.match, held.texts))
+        if stored_otherwise or (held.kind == "date" and misfits):
+            advice = "Put the year first with SUBSTR." if stored_otherwise else "Write dates so."
+            yield Finding(
+                "doubt",
+                f"{column.name} is text like {literal(held.texts[0])}. {advice}",
+                f"The {spoken(column.name)} was compared as text, which puts dates out of order.",
+            )
 
 
 def _day_after(text: str) -> date | None:

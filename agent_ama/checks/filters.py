@@ -1,4 +1,4 @@
-"""Filters compared with the stored values, and with the values that the question names."""
+"""Filters compared with the stored values."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,14 +9,14 @@ from anyascii import anyascii
 from sqlglot import exp
 
 from agent_ama.brief.columns import Place
-from agent_ama.brief.values import Match, Stored
+from agent_ama.brief.schema_text import is_personal
+from agent_ama.brief.values import Stored
 from agent_ama.checks.finding import Finding, Subject
 from agent_ama.query import conjuncts
 from agent_ama.sources.door import literal
 from agent_ama.text import fold, listed, shorten, spoken, stems
 
-_YEAR = re.compile(r"\b(?:in|during|of|for|since|before|after) ((?:19|20)\d\d)\b", re.IGNORECASE)
-_RULED_OUT = r"\b(not|instead of|rather than|than|without|e g|such as|like|example)( \w+)? "
+_LONG_NAME = 9
 
 
 def absent_value(subject: Subject) -> Iterator[Finding]:
@@ -55,14 +55,19 @@ def _respell(subject: Subject, place: Place, text: exp.Literal) -> Finding | Non
     same = [value for value in here(index.exactly(written)) if bare(value) == bare(written)]
     # Short values differ in their punctuation on purpose: A+ is not A-.
     near = here(index.exactly(written)) * (len(written) > 4) or here(index.nearly(written))
-    if len(same or near) != 1:
+    excludes = text.find_ancestor(exp.NEQ, exp.Not)
+    if len(same or near) != 1 or (excludes and not same):
         return None
     (meant,) = same or near
     edit = partial(text.replace, exp.Literal.string(meant))
     mended = subject.mend(edit, f"The stored value is {literal(meant)}.", _no_row(place, written))
-    if mended.kind == "repair" and not same:
-        return Finding("repair", mended.for_model, f"I took '{written}' to mean '{meant}'.")
-    return mended
+    if same or mended.kind != "repair":
+        return mended
+    # A missing or swapped letter is a slip. A different one may be another word: Iceland, Ireland.
+    one, other = fold(written), fold(meant)
+    is_a_slip = len(one) != len(other) or sorted(one) == sorted(other) or len(one) > _LONG_NAME
+    note = f"Nothing is called '{written}', so I took it to mean '{meant}'."
+    return Finding("repair" if is_a_slip else "guess", mended.for_model, note)
 
 
 def _look_up_key(
@@ -102,15 +107,14 @@ def _report_absence(subject: Subject, place: Place, value: str) -> Finding:
         places = list(dict.fromkeys(f"{stored.table}.{stored.column}" for stored in elsewhere))
         return Finding("doubt", f"{start} That value is in {listed(places[:3])}.", caveat)
     longer = [text for text in held.texts if f" {fold(value)} " in f" {fold(text)} "][:4]
-    said = (
-        " ".join(turn.question for turn in subject.brief.recall.turns)
-        + " "
-        + subject.brief.question
+    said = " ".join(
+        [*(turn.question for turn in subject.brief.recall.turns), subject.brief.question]
     )
+    holds = "" if is_personal(place[1]) else f" It holds {_some(longer or held.values)}."
     is_coded = held.kind != "text" or all(len(text) <= 3 for text in held.texts)
     if f" {fold(value)} " in f" {fold(said)} " and not longer and not is_coded:
-        return Finding("nudge", f"{start} It holds {_some(held.values)}.", caveat)
-    return Finding("doubt", f"{start} It holds {_some(longer or held.values)}.", caveat)
+        return Finding("nudge", start + holds, caveat)
+    return Finding("doubt", start + holds, caveat)
 
 
 def _some(values: Sequence[str | int | float | None]) -> str:
@@ -140,46 +144,20 @@ def impossible_filter(subject: Subject) -> Iterator[Finding]:
                 )
 
 
-def ignored_value(subject: Subject) -> Iterator[Finding]:
-    query = subject.query
-    # Lines after the first explain terms, and name values that need not be filtered on.
-    question = subject.brief.question.partition("\n")[0]
-    written = [
-        fold(node.name)
-        for node in query.tree.find_all(exp.Literal)
-        if not node.is_number or len(node.name) > 2
-    ]
-    for match in () if _picks_a_row_by_key(subject) else subject.brief.matches:
-        words, stored = fold(match.words), match.stored[0]
-        used = any(text in words or words in text for text in written if text)
-        if not used and _singles_out(question, match, subject.profile.words):
-            yield Finding(
-                "doubt",
-                f"The query ignores {stored.table}.{stored.column} = {literal(stored.value)}.",
-                f"The query does not use '{stored.value}' from your question.",
+def excluding_blanks(subject: Subject) -> Iterator[Finding]:
+    """`NOT IN` a list that holds a NULL is true of no row."""
+    for test in list(subject.query.tree.find_all(exp.In)):
+        inner = test.args["query"].unnest() if test.args.get("query") else None
+        if not (isinstance(inner, exp.Select) and isinstance(test.parent, exp.Not)):
+            continue
+        column = inner.selects[0].unalias()
+        if not isinstance(column, exp.Column) or column.is_star or inner.args.get("limit"):
+            continue
+        blanks = subject.probe(inner.where(column.is_(exp.null())).limit(1))
+        if blanks and blanks.rows:
+            known = subject.expression(f"{subject.text(column)} IS NOT NULL")
+            yield subject.mend(
+                partial(inner.where, known, copy=False),
+                f"NOT IN matches nothing when its list has a NULL. Add {subject.text(known)}.",
+                "A blank value made the query leave out every row.",
             )
-    for year in _YEAR.findall(question):
-        if not any(str(int(year) + step) in query.sql for step in (-1, 0, 1)):
-            caveat = f"The query does not use {year} from your question."
-            yield Finding("doubt", f"The query ignores {year}.", caveat)
-
-
-def _picks_a_row_by_key(subject: Subject) -> bool:
-    """The key may stand for the very thing that the question names."""
-    keys = {(link.table, *link.columns) for link in subject.profile.links}
-    return any(
-        equal.expression.is_number
-        and ("id" in stems(equal.this.name) or subject.query.place(equal.this) in keys)
-        for equal in subject.query.tree.find_all(exp.EQ)
-    )
-
-
-def _singles_out(question: str, match: Match, schema_words: set[str]) -> bool:
-    """Whether the question plainly asks for this value, rather than happening to hold the word."""
-    words, folded = fold(match.words), fold(question)
-    if not match.exact or words not in folded or stems(match.words) <= schema_words:
-        return False
-    # In "Chicago (ORD)" either name will do.
-    if re.search(_RULED_OUT + words, folded) or f"{match.words} (" in question:
-        return False
-    return match.marked or " " in words or bool(re.search(rf"\b(in|from) {words}\b", folded))

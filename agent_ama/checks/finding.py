@@ -16,12 +16,12 @@ from agent_ama.sources.door import Database
 
 @dataclass(frozen=True)
 class Finding:
-    """A `repair` has changed the query. A `doubt` goes back to the model and, if it stands, makes
-    the answer unsure. A `nudge` goes back too, but may stand. A `note` only tells the user
-    something true about a sound query.
+    """A `repair` has changed the query; so has a `guess`, which makes the answer unsure. A `doubt`
+    goes back to the model and, if it stands, makes the answer unsure. A `nudge` goes back too, but
+    may stand. A `note` only tells the user something true about a sound query.
     """
 
-    kind: Literal["repair", "doubt", "nudge", "note"]
+    kind: Literal["repair", "guess", "doubt", "nudge", "note"]
     for_model: str = ""
     for_user: str = ""
     check: str = ""
@@ -79,6 +79,10 @@ class Review:
     @property
     def doubts(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.kind == "doubt"]
+
+    @property
+    def is_uncertain(self) -> bool:
+        return any(finding.kind in ("doubt", "guess") for finding in self.findings)
 
     @property
     def hints(self) -> list[str]:

@@ -16,13 +16,15 @@ _OF_THOSE = re.compile(
 
 
 def dropped_filter(subject: Subject) -> Iterator[Finding]:
-    """ "Which of them is the longest?" asked of the whole table."""
+    """A question about "them", asked of the whole table."""
     query, recall = subject.query, subject.brief.recall
     if not (
         recall.refers_back and recall.turns[-1].filter and _OF_THOSE.search(subject.brief.question)
     ):
         return
     last = recall.turns[-1]
+    if not {table.name for table in query.tables()} & set(last.tables):
+        return
     before = subject.expression(last.filter)
     wanted = {node.name for node in before.find_all(exp.Literal)}
     wanted |= {
@@ -48,15 +50,17 @@ def nothing_else(subject: Subject) -> Iterator[Finding]:
     """The answer to "what else?" should leave out the one thing that has just been named."""
     query, select = subject.query, subject.query.tree
     if not isinstance(select, exp.Select) or not re.search(
-        r"\belse\b", subject.brief.question, re.I
+        r"\b(what|who|which|where) else\b", subject.brief.question, re.I
     ):
         return
     if select.find(exp.NEQ, exp.Not, exp.AggFunc):
         return
+    filtered = {query.place(thing) for thing, _ in query.text_filters()}
     for turn in reversed(subject.brief.recall.turns):
         for output in select.selects:
             named = [e for e in turn.entities if (e.table, e.column) == query.place(output)]
-            if len(named) == 1 and query.definition(output) is output.unalias():
+            is_free = query.place(output) not in filtered
+            if len(named) == 1 and is_free and query.definition(output) is output.unalias():
                 other = f"{subject.text(output.unalias())} <> {literal(named[0].value)}"
                 edit = partial(select.where, subject.expression(other), copy=False)
                 yield subject.mend(edit, f"Add {other}.", f"This still includes {named[0].value}.")

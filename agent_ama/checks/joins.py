@@ -1,5 +1,6 @@
 """Joins that pair rows which have nothing to do with each other."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -15,6 +16,11 @@ from agent_ama.checks.names import is_lost
 from agent_ama.query import Query, conjuncts, within
 from agent_ama.text import listed, name_key, stems, topic_words
 
+_IMPLIES_A_LINK = re.compile(
+    r"\b(ordered(?! by)|used?|using|made|got|given|listed|found|"
+    r"included?|contain|come|been|ever|any|some)\b",
+    re.IGNORECASE,
+)
 MISMATCHED = "The query matches rows on columns that do not seem to belong together."
 
 
@@ -72,7 +78,9 @@ def idle_join(subject: Subject) -> Iterator[Finding]:
     trimmed = select.copy()
     trimmed.set("joins", trimmed.args["joins"][: -len(idle)])
     # A word that the rest does not explain, as in "singers who performed", may mean that table.
-    if topic_words(subject.brief.question) <= stems(subject.text(trimmed)):
+    question = subject.brief.question
+    is_explained = topic_words(question) <= stems(subject.text(trimmed))
+    if is_explained and not _IMPLIES_A_LINK.search(question):
         names = listed([join.this.name for join in idle])
         yield subject.mend(
             partial(select.set, "joins", joins[: -len(idle)]),

@@ -1,5 +1,6 @@
 """Arithmetic that the engine does without complaint, and wrongly."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -9,7 +10,9 @@ from agent_ama.checks.finding import Finding, Subject
 from agent_ama.sources.door import literal
 from agent_ama.text import spoken
 
-_RANKING = (exp.Ordered, exp.Min, exp.Max, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+RANKING = (exp.Ordered, exp.Min, exp.Max, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+_AMOUNT = re.compile(r"[-$€£¥ ]*\d[\d,.]*[%$€£ ]*")
+_FORMATTING = re.compile(r"[,%$€£¥]")
 
 
 def numbers_as_text(subject: Subject) -> Iterator[Finding]:
@@ -21,7 +24,7 @@ def numbers_as_text(subject: Subject) -> Iterator[Finding]:
         numbers = [text for text in held.texts if text not in held.stand_ins]
         bounds = [side.name for side in use.iter_expressions() if isinstance(side, exp.Literal)]
         same_shape = len({(len(n), n.find("."), n[:1] == "-") for n in numbers + bounds}) == 1
-        misranked = isinstance(use, _RANKING) and bool(held.stand_ins or not same_shape)
+        misranked = isinstance(use, RANKING) and bool(held.stand_ins or not same_shape)
         if not (misranked or (isinstance(use, exp.Avg) and held.stand_ins)):
             continue
         value = subject.text(column)
@@ -35,8 +38,27 @@ def numbers_as_text(subject: Subject) -> Iterator[Finding]:
         )
 
 
+def formatted_numbers(subject: Subject) -> Iterator[Finding]:
+    """SQLite adds up '$9.00' as 0 and '1,200' as 1, and ranks both as words."""
+    for column in subject.query.tree.find_all(exp.Column):
+        held, use = subject.contents(column), column.parent
+        if held.kind != "text" or not isinstance(
+            use, (*RANKING, exp.Sum, exp.Avg, exp.Mul, exp.Cast)
+        ):
+            continue
+        amounts = [text for text in held.texts if text not in held.stand_ins]
+        if all(map(_AMOUNT.fullmatch, amounts)) and any(map(_FORMATTING.search, amounts)):
+            yield Finding(
+                "doubt",
+                f"{column.name} is text like {literal(amounts[0])}. REPLACE the signs, then CAST.",
+                f"The {spoken(column.name)} is stored as text, so its amounts were misread.",
+            )
+
+
 def integer_division(subject: Subject) -> Iterator[Finding]:
     """7 / 2 is 3."""
+    if re.search(r"\b(full|whole|complete|rounded down)\b", subject.brief.question, re.IGNORECASE):
+        return
     for division in list(subject.query.tree.find_all(exp.Div)):
         truncates = division.args.get("typed") and all(
             _is_whole(subject, side) for side in (division.this, division.expression)

@@ -1,35 +1,43 @@
 """Results that are not what they seem: nothing at all, or a "top" that is not the top."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from sqlglot import exp
 
+from agent_ama.checks.figures import figures_in
 from agent_ama.checks.finding import Finding, Subject
 from agent_ama.events import Result
-from agent_ama.text import listed, spoken
+from agent_ama.text import listed
 from agent_ama.wording.cells import show_row
+from agent_ama.wording.how import Describer
 
 MAX_TIES_SEEN = 20
 MAX_TIES_NAMED = 3
+_SEEKS_BLANKS = re.compile(r"\b(no|without|missing|blank|never)\b", re.IGNORECASE)
 
 
 def blanks_ranked_first(subject: Subject) -> Iterator[Finding]:
-    """A product with no price is not the cheapest."""
+    """A product with no price is not the cheapest. But whoever bought nothing did spend least."""
+    if re.search(r"\bnulls\s+first\b", subject.query.sql, re.IGNORECASE):
+        return
     for select in subject.query.selects():
-        order = select.args.get("order")
-        if not (
-            order and select.args.get("limit") and order.expressions[0].args.get("nulls_first")
-        ):
+        keys = _sort_keys(subject, select)
+        if not keys or not (first := select.args["order"].expressions[0]).args.get("nulls_first"):
             continue
-        first = order.expressions[0]
-        top = subject.probe(_with_sort_keys(subject, select).limit(1))
-        if top and top.rows and top.rows[0][-len(order.expressions)] is None:
-            yield subject.mend(
+        if keys[0].find(exp.AggFunc) or _SEEKS_BLANKS.search(subject.brief.question):
+            continue
+        top = subject.probe(select.select(keys[0].copy()).limit(1))
+        if top and top.rows and top.rows[0][-1] is None:
+            blanks = f"Rows with no {Describer(subject.query).value(keys[0])}"
+            mended = subject.mend(
                 partial(first.set, "nulls_first", False),
                 "Rows with no value sort first. Add NULLS LAST.",
-                f"Rows with no {spoken(first.this.name or 'value')} were ranked first.",
+                f"{blanks} were ranked first.",
             )
+            yield replace(mended, for_user=mended.for_user or f"{blanks} are ranked last.")
 
 
 def is_blank(result: Result) -> bool:
@@ -43,16 +51,11 @@ def empty_result(subject: Subject, result: Result) -> Iterator[Finding]:
 
 def tie_at_the_cut(subject: Subject, result: Result) -> Iterator[Finding]:
     select, count = subject.query.tree, len(result.rows)
-    if (
-        not isinstance(select, exp.Select)
-        or select.args.get("offset")
-        or not select.args.get("order")
-    ):
+    if not isinstance(select, exp.Select) or not _fills_its_limit(select, result):
         return
-    limit = select.args.get("limit")
-    if not count or not limit or limit.expression.name != str(count):
+    if not (keys := [key.copy() for key in _sort_keys(subject, select)]):
         return
-    longer = subject.probe(_with_sort_keys(subject, select).limit(count + MAX_TIES_SEEN))
+    longer = subject.probe(select.select(*keys).limit(count + MAX_TIES_SEEN))
     if not longer or len(longer.rows) <= count:
         return
     width = len(result.columns)
@@ -65,10 +68,30 @@ def tie_at_the_cut(subject: Subject, result: Result) -> Iterator[Finding]:
         yield Finding("note", for_user=f"There is a tie for {place} with {listed(named + rest)}.")
 
 
-def _with_sort_keys(subject: Subject, select: exp.Select) -> exp.Select:
-    """A copy that also returns what it sorts by, as its last columns."""
+def unasked_limit(subject: Subject, result: Result) -> Iterator[Finding]:
+    """Ten orders are not all the orders just because the query stopped at ten."""
+    select, count = subject.query.tree, len(result.rows)
+    if not isinstance(select, exp.Select) or not _fills_its_limit(select, result):
+        return
+    asked = any(figure.value == count for figure in figures_in(subject.brief.question))
+    if asked or (count == 1 and select.args.get("order")):
+        return
+    if (more := subject.probe(select.limit(1).offset(count))) and more.rows:
+        yield Finding("note", for_user=f"The query stopped at {count:,}; more rows match.")
+
+
+def _fills_its_limit(select: exp.Select, result: Result) -> bool:
+    limit = select.args.get("limit")
+    filled = limit and result.rows and limit.expression.name == str(len(result.rows))
+    return bool(filled and not select.args.get("offset"))
+
+
+def _sort_keys(subject: Subject, select: exp.Select) -> list[exp.Expr]:
+    """What a top-N query sorts by; nothing if that is a position within `*`."""
+    if not (select.args.get("order") and select.args.get("limit")):
+        return []
     keys = []
     for ordered in select.args["order"].expressions:
         meaning = subject.query.definition(ordered.this)
         keys.append(meaning if meaning.find_ancestor(exp.Select) is select else ordered.this)
-    return select.select(*(key.copy() for key in keys))
+    return [] if any(key.is_int or key.is_star for key in keys) else keys

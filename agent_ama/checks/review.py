@@ -14,10 +14,11 @@ from agent_ama.checks import (
     labels,
     names,
     numbers,
+    omissions,
     outcome,
     totals,
 )
-from agent_ama.checks.constants import reads_no_data
+from agent_ama.checks.constants import has_a_constant_figure, reads_no_data
 from agent_ama.checks.finding import Finding, Review, Subject
 from agent_ama.errors import QueryError, WriteRefusedError
 from agent_ama.query import Query
@@ -38,12 +39,16 @@ BEFORE_RUNNING: tuple[Check, ...] = (
     joins.unrelated_membership,
     joins.idle_join,
     numbers.numbers_as_text,
+    numbers.formatted_numbers,
     numbers.integer_division,
     dates.date_part_as_number,
     dates.lost_last_day,
+    dates.unsortable_date,
     filters.absent_value,
     filters.impossible_filter,
-    filters.ignored_value,
+    filters.excluding_blanks,
+    omissions.ignored_value,
+    omissions.ignored_number,
     follow_ups.dropped_filter,
     follow_ups.nothing_else,
     totals.ungrouped_total,
@@ -53,9 +58,9 @@ BEFORE_RUNNING: tuple[Check, ...] = (
     labels.nameless_extreme,
     labels.unnamed_row,
 )
-AFTER_RUNNING = (outcome.empty_result, outcome.tie_at_the_cut)
+AFTER_RUNNING = (outcome.empty_result, outcome.tie_at_the_cut, outcome.unasked_limit)
 
-NO_DATA_READ = "The query reads nothing from the tables; a constant is no answer."
+NO_DATA_READ = "Every figure must be read from the tables; a constant is no answer."
 
 
 def review_query(sql: str, brief: Brief) -> Review:
@@ -74,7 +79,7 @@ def review_query(sql: str, brief: Brief) -> Review:
 
 def _run(sql: str, brief: Brief, findings: list[Finding]) -> Review:
     query = _parse(sql, brief)
-    if query and reads_no_data(query):
+    if query and (reads_no_data(query) or has_a_constant_figure(query)):
         return Review(sql, error=NO_DATA_READ)
     try:
         result = brief.profile.database.run(sql)
@@ -82,9 +87,9 @@ def _run(sql: str, brief: Brief, findings: list[Finding]) -> Review:
         raise
     except QueryError as error:
         return Review(sql, error=str(error))
-    for check in AFTER_RUNNING if query else ():
-        assert query
-        findings += _named(check.__name__, check(Subject(query, brief, False), result))
+    if query:
+        subject = Subject(query, brief, repairable=False)
+        findings += [f for c in AFTER_RUNNING for f in _named(c.__name__, c(subject, result))]
     return Review(sql, query, result, findings=tuple(findings))
 
 
@@ -97,7 +102,7 @@ def _apply(
     try:
         subject = Subject(query, brief, may_repair and query.survives_rendering())
         findings = [f for check in checks for f in _named(check.__name__, check(subject))]
-        repaired = any(finding.kind == "repair" for finding in findings)
+        repaired = any(finding.kind in ("repair", "guess") for finding in findings)
         return query.render() if repaired else sql, list(dict.fromkeys(findings))
     except (SqlglotError, RecursionError):
         return sql, []

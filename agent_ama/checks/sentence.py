@@ -9,18 +9,24 @@ from collections.abc import Iterator, Sequence
 
 from agent_ama.brief.briefer import Brief
 from agent_ama.checks.constants import written_constants
-from agent_ama.checks.figures import NUMBER_WORDS, Numbers, figures_in
+from agent_ama.checks.figures import NUMBER_WORDS, Figure, Numbers, figures_in
 from agent_ama.checks.finding import Review
-from agent_ama.events import Cell, Result
+from agent_ama.events import Cell, Result, Row
 from agent_ama.text import COMMON_WORDS, fold, quoted_phrases, singular, stems, written_words
 from agent_ama.wording.excerpt import excerpt
 
 _ADMITS_A_CUT = re.compile(
     r"\b(first|some|including|include|such as|for example|among|starting)\b", re.I
 )
-_SHAPE = re.compile(r"\b(tables?|views?|columns?|fields?)\b", re.IGNORECASE)
+_SHAPE = re.compile(
+    r"\b(tables|views|columns?|fields?|schema|structure|describe|related?|(what|which) table|"
+    r"(this|the|my) (database|data)|can i ask|(what|which) (kinds? of )?(data|information))\b",
+    re.IGNORECASE,
+)
+_CLAUSE_END = re.compile(r"[.,;](?!\d)(?! *[$€£]?\d)|\band\b|\n")
 _DAY = re.compile(r"\b(\d{4})-(\d\d)(?:-\d\d)?\b")
-_HARMLESS = {singular(word) for word in (*COMMON_WORDS, *NUMBER_WORDS, "id", "sql", "ama", "agent")}
+_NO_NAMES = "agent almost ama approximately followed id leading mr mrs ms nearly roughly sql"
+_HARMLESS = {singular(word) for word in (*COMMON_WORDS, *NUMBER_WORDS, *_NO_NAMES.split())}
 
 
 def untraced(
@@ -43,6 +49,32 @@ def untraced(
     figures = [f.text for f in figures_in(sentence) if not numbers.account_for(f)]
     days = [day[0] for day in _DAY.finditer(sentence) if not any(day[0] in text for text in texts)]
     return [*figures, *days, *(_unknown_names(sentence, brief, known) if is_a_claim else ())]
+
+
+def misreports(sentence: str, result: Result) -> bool:
+    """Whether figures that each have a source are still used to say something false."""
+    stated = list(figures_in(sentence))
+    if len(result.rows) == 1 and len(result.rows[0]) == 1:
+        # "Yes, there are 4,217", echoing the question, where the one result was 93.
+        cell, lone = result.rows[0][0], Numbers()
+        if isinstance(cell, int | float):
+            lone.add([cell])
+            says_none = cell == 0 and re.search(r"\b(no|none|nothing|nobody)\b", sentence, re.I)
+            return not (says_none or any(map(lone.account_for, stated)))
+    return any(_borrows_a_figure(clause, result.rows) for clause in _CLAUSE_END.split(sentence))
+
+
+def _borrows_a_figure(clause: str, rows: Sequence[Row]) -> bool:
+    """A clause that names one row, with a figure that belongs to another."""
+    words = f" {fold(clause)} "
+    named = [row for row in rows if any(f" {fold(c)} " in words for c in row if isinstance(c, str))]
+    if len(named) != 1:
+        return False
+
+    def has(row: Row, figure: Figure) -> bool:
+        return any(figure.fits(cell) for cell in row if isinstance(cell, int | float))
+
+    return any(not has(named[0], f) and any(has(r, f) for r in rows) for f in figures_in(clause))
 
 
 def hides_a_cut(sentence: str, result: Result) -> bool:
@@ -77,11 +109,17 @@ def _gather(review: Review, result: Result, numbers: Numbers, asked: list[float]
     # A lone COUNT is one row, and that does not make "there is 1 customer" true.
     is_a_lone_number = len(rows) == 1 and len(measures(rows[0])) == len(rows[0])
     if result.total_rows is not None and not is_a_lone_number:
-        numbers.add([result.total_rows])
+        numbers.add([result.total_rows, seen.rows])
     months = [int(day[2]) for text in texts for day in _DAY.finditer(text) if int(day[2]) <= 12]
     month_names = [f"{calendar.month_name[m]} {calendar.month_abbr[m]}" for m in months]
     filters = [text.name for _, text in review.query.text_filters()] if review.query else []
-    return [*texts, *month_names, *filters, *review.notes]
+    labels = [
+        cell
+        for row in rows
+        for cell in row
+        if cell in constants and not re.search(r"\d", str(cell))
+    ]
+    return [*texts, *month_names, *filters, *map(str, labels)]
 
 
 def _without_schema_facts(sentence: str, brief: Brief) -> str:
@@ -112,14 +150,13 @@ def _unknown_names(sentence: str, brief: Brief, known: set[str]) -> Iterator[str
     capitalised = [
         word for word in written_words(sentence) if not word.islower() and word[0].isalpha()
     ]
-    stored = [match.words for match in brief.profile.values.look_up(sentence) if match.exact]
+    # In lower case, a single word that happens to be stored somewhere is just a word.
+    stored = [m.words for m in brief.profile.values.look_up(sentence) if m.exact and " " in m.words]
     for name in dict.fromkeys([*quoted_phrases(sentence), *capitalised, *stored]):
         if not stems(name) <= allowed:
             yield name
 
 
-def is_about_shape(sentence: str, brief: Brief) -> bool:
-    tables = brief.profile.schema.tables
-    return (
-        bool(_SHAPE.search(sentence)) or sum(stems(t.name) <= stems(sentence) for t in tables) > 1
-    )
+def is_about_shape(brief: Brief) -> bool:
+    """Whether the schema alone could answer the question."""
+    return bool(_SHAPE.search(brief.question)) and not any(m.marked for m in brief.matches)

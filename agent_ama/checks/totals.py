@@ -9,9 +9,14 @@ from sqlglot import exp
 from agent_ama.checks.finding import Finding, Subject
 from agent_ama.checks.joining import identifier
 from agent_ama.query import Query, Source, within
-from agent_ama.text import fold, name_key, singular, spoken
+from agent_ama.text import fold, name_key, singular, spoken, stems
 
 _COUNTED = re.compile(r"\b(?:how many|number of|count of|count the|most|fewest)((?: \w+){1,4})")
+# "How many tracks were sold?" may well count a track each time.
+_COULD_MEAN_UNITS = re.compile(
+    r"\b(sold|sell|bought|buy|purchased?|(were|was|been|did \w+|have we) \w+ed|in total|times)\b",
+    re.IGNORECASE,
+)
 _PER_GROUP = re.compile(r"\b(each|per|every|by)\b", re.IGNORECASE)
 
 
@@ -55,11 +60,12 @@ def inflated_count(subject: Subject) -> Iterator[Finding]:
         return
     if (key := _row_key(subject, source)) and _repeats(subject, select, key):
         distinct = exp.Count(this=exp.Distinct(expressions=[key]))
-        yield subject.mend(
-            lambda: [count.replace(distinct.copy()) for count in counts],
-            f"The join repeats rows. Use {subject.text(distinct)}.",
-            f"Some rows of {source.node.name} are counted more than once.",
-        )
+        hint = f"The join repeats rows. Use {subject.text(distinct)}."
+        caveat = f"Some rows of {source.node.name} are counted more than once."
+        if _COULD_MEAN_UNITS.search(subject.brief.question):
+            yield Finding("nudge", f"{hint} Keep yours if each repeat should count.", caveat)
+        else:
+            yield subject.mend(lambda: [c.replace(distinct.copy()) for c in counts], hint, caveat)
 
 
 def _thing_counted(subject: Subject, select: exp.Select) -> Source | None:
@@ -101,8 +107,10 @@ def inflated_sum(subject: Subject) -> Iterator[Finding]:
                 and (key := _row_key(subject, source))
                 and _repeats(subject, select, key)
             ):
+                # Starting from sales and looking up each one's price repeats prices on purpose.
+                looked_up = source.node is not query.sources(select)[0].node
                 yield Finding(
-                    "doubt",
+                    "nudge" if looked_up and "price" in stems(subject.text(total)) else "doubt",
                     f"The join repeats rows of {source.table.name}, which inflates "
                     f"{subject.text(total)}. Filter with IN (SELECT ...) instead of joining.",
                     f"Some rows of {source.table.name} are added in more than once.",

@@ -5,6 +5,7 @@ import re
 from sqlglot import exp
 
 from agent_ama.query import Query, conjuncts
+from agent_ama.sources.schema import Table
 from agent_ama.text import listed, singular, spoken
 
 _INFIX: dict[type[exp.Expr], str] = {
@@ -24,7 +25,7 @@ _SET_OPERATIONS: dict[type[exp.Expr], str] = {
 }  # fmt: skip
 # These change how a value is written, not which value it is.
 _TRANSPARENT = (exp.Alias, exp.Cast, exp.Round, exp.Lower, exp.Upper, exp.Trim, exp.Nullif,
-                exp.Coalesce, exp.TsOrDsToTimestamp, exp.Collate, exp.Escape)  # fmt: skip
+                exp.TsOrDsToTimestamp, exp.Collate, exp.Escape)  # fmt: skip
 _DATE_PARTS = {
     "%Y": "year",
     "%m": "month",
@@ -68,9 +69,8 @@ class Describer:
         if any(join.side for join in joins):
             parts.append("keeping rows with no match")
         terms = [term for join in joins for term in conjuncts(join.args.get("on"))]
-        terms = [term for term in terms if not _pairs_columns(term)] + conjuncts(
-            select.args.get("where")
-        )
+        terms += conjuncts(select.args.get("where"))
+        terms = [term for term in terms if not self._goes_without_saying(term)]
         if terms:
             parts.append("where " + " and ".join(map(self._term, terms)))
         if group := select.args.get("group"):
@@ -80,17 +80,35 @@ class Describer:
             parts.append("only where " + self.value(having.this))
         return [*parts, "without repeats"] if select.args.get("distinct") else parts
 
+    def _goes_without_saying(self, term: exp.Expr) -> bool:
+        """A join of two tables on their key. Any other pairing of columns is a filter."""
+        if not isinstance(term, exp.EQ):
+            return isinstance(term, exp.Boolean)
+        one, other = self._query.place(term.this), self._query.place(term.expression)
+        if not (one and other) or one[0] == other[0]:
+            return False
+        tables = [self._query.schema.table(place[0]) for place in (one, other)]
+        keys = {(table.name, key) for table in tables if table for key in table.primary_key}
+        return bool(keys & {one, other}) or one[1].lower().endswith("id")
+
     def _term(self, term: exp.Expr) -> str:
         return f"({self.value(term)})" if isinstance(term, exp.Or) else self.value(term)
 
     def _source(self, node: exp.Expr, subquery: exp.Query | None) -> str:
         if not subquery or node.name in self._open_ctes:
             table = self._query.schema.table(node.name)
+            if table and self._is_joined_to_itself(node):
+                return f"{table.name} (as {node.alias_or_name})"
             return table.name if table else node.name or "a list"
         self._open_ctes.add(node.name or "(")
         text = f"({self.rows(subquery)})"
         self._open_ctes.discard(node.name or "(")
         return text
+
+    def _is_joined_to_itself(self, table: exp.Expr) -> bool:
+        select = table.find_ancestor(exp.Select)
+        sources = self._query.sources(select) if select else []
+        return sum(source.node.name.lower() == table.name.lower() for source in sources) > 1
 
     def _ranking(self, node: exp.Expr) -> list[str]:
         parts = []
@@ -104,7 +122,8 @@ class Describer:
         return parts
 
     def _sort_key(self, ordered: exp.Expr) -> str:
-        key = self.value(self._query.definition(ordered.this))
+        meaning = self._query.definition(ordered.this)
+        key = f"column {meaning.name}" if meaning.is_int else self.value(meaning)
         descending = bool(ordered.args.get("desc"))
         if re.search(r"\b(name|title)$", key):
             return f"by {key} from {'Z to A' if descending else 'A to Z'}"
@@ -142,6 +161,13 @@ class Describer:
             return f"{self.value(node.this)} {_INFIX[type(node)]} {self.value(node.expression)}"
         if isinstance(node, exp.Neg):
             return f"-{self.value(node.this)}"
+        if isinstance(node, exp.Coalesce) and node.expressions:
+            return f"{self.value(node.this)} (or {self.value(node.expressions[0])} if blank)"
+        if isinstance(node, exp.Filter):
+            return f"{self.value(node.this)} where {self.value(node.expression.this)}"
+        if isinstance(node, exp.Date | exp.Datetime) and node.this and node.this.name == "now":
+            shifts = [part.name for part in node.iter_expressions() if part is not node.this]
+            return f"today ({', '.join(shifts)})" if shifts else "today"
         if isinstance(node, exp.Distinct):
             return "different " + listed([self.value(part) for part in node.expressions])
         if isinstance(node, exp.TimeToStr) and (part := _DATE_PARTS.get(node.args["format"].name)):
@@ -169,30 +195,36 @@ class Describer:
             return self.value(self._query.definition(column))
         if not place:
             return name
+        if (
+            (owner := self._query.owner(column))
+            and owner.table
+            and self._is_joined_to_itself(owner.node)
+        ):
+            return f"{owner.alias}'s {name}"
         shared = sum(bool(table.column(place[1])) for table in self._query.tables()) > 1
         thing = singular(spoken(place[0]))
-        return (
-            f"{thing} {name}"
-            if (name in _VAGUE_NAMES or (shared and not name.endswith("id"))) and thing not in name
-            else name
-        )
+        is_vague = name in _VAGUE_NAMES or (shared and not name.endswith("id"))
+        return f"{thing} {name}" if is_vague and thing not in name else name
 
     def _count(self, count: exp.Count) -> str:
-        if count.this and not count.this.is_star and not isinstance(count.this, exp.Literal):
-            place = self._query.place(count.this)
-            table = self._query.schema.table(place[0]) if place else None
-            if not (place and table and table.primary_key == (place[1],)):
-                return f"number of {self.value(count.this)} values"
-            return f"number of {_plural(table.name)}"
         select = count.find_ancestor(exp.Select)
-        sources = self._query.sources(select) if select else []
+        grain = self._grain(select) if select else None
+        if count.this and not count.this.is_star and not isinstance(count.this, exp.Literal):
+            if grain and self._query.place(count.this) == (grain.name, *grain.primary_key):
+                return f"number of {_plural(grain.name)}"
+            return f"number of {self.value(count.this)} values"
+        outer = select and any(join.side for join in select.args.get("joins") or ())
+        return f"number of {_plural(grain.name) if grain and not outer else 'rows'}"
+
+    def _grain(self, select: exp.Select) -> Table | None:
+        """A join has one row for each row of the table that points at all the others."""
+        sources = self._query.sources(select)
         names = {source.table.name for source in sources if source.table}
-        # A join has one row for each row of the table that points at all the others.
         finest = names - {
             k.parent for k in self._query.schema.links if k.table in names - {k.parent}
         }
         known = len(finest) == 1 and len(names) == len(sources)
-        return f"number of {_plural(finest.pop()) if known else 'rows'}"
+        return self._query.schema.table(finest.pop()) if known else None
 
     def _condition(self, node: exp.Expr, negated: bool = False) -> str:
         negated ^= bool(node.args.get("negate"))
@@ -224,12 +256,6 @@ class Describer:
         else:
             text = self._calculation(node) if isinstance(node, exp.Predicate) else self.value(node)
         return f"not ({text})" if negated else text
-
-
-def _pairs_columns(term: exp.Expr) -> bool:
-    return isinstance(term, exp.Boolean) or (
-        isinstance(term, exp.EQ) and all(isinstance(s, exp.Column) for s in term.iter_expressions())
-    )
 
 
 def _pattern(pattern: str, negated: bool) -> str:

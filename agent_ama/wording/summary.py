@@ -2,7 +2,7 @@
 
 from agent_ama.events import Result
 from agent_ama.query import Query
-from agent_ama.text import listed, spoken
+from agent_ama.text import listed, spoken, stems
 from agent_ama.wording.cells import show_in_sentence, show_row
 from agent_ama.wording.how import Describer
 
@@ -27,9 +27,9 @@ def summarise(result: Result, query: Query | None) -> str:
         return f"T{listed(facts)[1:]}."
     count = f"{result.total_rows:,}" if result.total_rows else f"more than {len(result.rows):,}"
     found = f"I found {count} row{'' if result.total_rows == 1 else 's'}"
-    if len(result.columns) > 2:
-        return f"{found}."
-    named = [show_row(result.columns, row) for row in result.rows[:MAX_NAMED_ROWS]]
+    telling = _telling_columns(result)
+    columns = [result.columns[position] for position in telling]
+    named = [show_row(columns, [row[p] for p in telling]) for row in result.rows[:MAX_NAMED_ROWS]]
     if len(named) == result.total_rows:
         return f"{found}: {listed(named)}."
     return f"{found}, starting with {listed(named[:3])}."
@@ -41,6 +41,22 @@ def cut_notice(result: Result) -> list[str]:
         total = f" of {result.total_rows:,}" if result.total_rows else "; there are more"
         notices.append(f"This result is cut to its first {len(result.rows):,} rows{total}.")
     return notices
+
+
+def _telling_columns(result: Result) -> list[int]:
+    """Of a wide row: its name, and its last figure, which is normally what was asked for."""
+    row = result.rows[0]
+    if len(row) <= 2:
+        return list(range(len(row)))
+    names = [p for p, name in enumerate(result.columns) if stems(name) & {"name", "title"}]
+    texts = [position for position, cell in enumerate(row) if isinstance(cell, str)]
+    figures = [
+        p
+        for p, cell in enumerate(row)
+        if isinstance(cell, int | float) and "id" not in stems(result.columns[p])
+    ]
+    narrow = len(row) <= MAX_NAMED_COLUMNS
+    return list(dict.fromkeys([(names or texts or [0])[0], *(figures[-1:] if narrow else ())]))
 
 
 def _labels(result: Result, query: Query | None) -> list[str]:
