@@ -183,7 +183,7 @@ class PlainSqlPrompt:
         today = f"Today is {date.today()}." if _RELATIVE_TIME.search(brief.question) else ""
         context = _joined(today, context_for(brief))
         messages.append(HumanMessage(_joined(brief.more_tables, context, brief.question)))
-        return Request(messages, options, context)
+        return Request(messages, options, context, shows_the_schema=True)
 
 
 def _worked(heading: str, examples: Sequence[tuple[str, str]]) -> Iterator[BaseMessage]:

@@ -153,7 +153,7 @@ def _conclude(brief: Brief, first: Reading, second: Reading | None) -> Exchange:
 
 def _verified(exchange: Exchange) -> str:
     reviews = [r.review for r in (exchange.first, exchange.second) if r and r.review]
-    if len(reviews) == 2 and agree(*reviews):
+    if exchange.brief and len(reviews) == 2 and agree(exchange.brief, *reviews):
         return "I worked it out a second way and got the same result."
     return "A second way gave another result, but it was the weaker of the two."
 

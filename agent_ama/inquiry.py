@@ -29,11 +29,15 @@ _MARKED = re.compile(r"^\W*(OFFTOPIC|READONLY|ASK|MISSING)\b\W*(.*)", re.S | re.
 
 @dataclass(frozen=True)
 class Request:
-    """`options` go to the model with each call; `context` is kept in memory with the turn."""
+    """`options` go to the model with each call; `context` is kept in memory with the turn.
+
+    With `shows_the_schema`, the prompt offers the schema tools as answers rather than as steps.
+    """
 
     messages: list[BaseMessage]
     options: dict[str, object] = field(default_factory=dict)
     context: str = ""
+    shows_the_schema: bool = False
 
 
 class Prompt(Protocol):
@@ -55,6 +59,7 @@ class Inquiry:
         self.options = request.options
         self.thought = ""
         self._context = request.context
+        self._shows_the_schema = request.shows_the_schema
         self._wants_sentence = wants_sentence
         self._max_retries = max_retries
         self._tried: list[Review] = []
@@ -160,7 +165,7 @@ class Inquiry:
     def _best(self) -> Review | None:
         queries = [review for review in self._tried if review.sql]
         # A look at the schema answers only a question about the schema.
-        looks = self._tried if is_about_shape(self.brief) else []
+        looks = self._tried if self._shows_the_schema or is_about_shape(self.brief) else []
         ran = [review for review in queries or looks if review.result]
         if not self._wants_sentence:
             return min(ran, key=lambda review: len(review.doubts), default=None)

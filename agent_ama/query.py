@@ -66,6 +66,11 @@ class Query:
     def render(self) -> str:
         return self.tree.sql(self.dialect, comments=False)
 
+    def without_limit(self) -> str:
+        tree = self.tree.copy()
+        tree.set("limit", None)
+        return tree.sql(self.dialect)
+
     def survives_rendering(self) -> bool:
         """Whether writing the tree out again keeps every token that carries meaning."""
         return self._tokens(self.render()) == self._tokens(self.sql)

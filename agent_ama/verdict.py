@@ -9,9 +9,9 @@ from agent_ama.checks.finding import Review
 from agent_ama.checks.outcome import is_blank
 from agent_ama.checks.sentence import hides_a_cut, is_about_shape, misreports, untraced
 from agent_ama.compare import holds
-from agent_ama.events import Answer
+from agent_ama.events import Answer, Result
 from agent_ama.reading import OFF_TOPIC, Ending, Reading
-from agent_ama.sources.door import READ_ONLY
+from agent_ama.sources.door import READ_ONLY, Limits
 from agent_ama.text import shorten
 from agent_ama.wording.how import how
 from agent_ama.wording.summary import cut_notice, summarise
@@ -20,6 +20,8 @@ from agent_ama.wording.summary import cut_notice, summarise
 SURE_ENOUGH_TO_GIVE_UP = {Ending.ASK: 0.4, Ending.MISSING: 0.8}
 MAX_CHOICES = 4
 MAX_WORDS_CHARACTERS = 1_500
+_ANY_WILL_DO = re.compile(r"\b(some|any|a few|samples?|examples?)\b", re.IGNORECASE)
+_WHOLE_LIST = Limits(timeout_seconds=3)
 NO_QUERY = (
     "I could not back an answer with a query, so I will not guess. "
     "Try naming what to count or list."
@@ -44,12 +46,22 @@ def wants_second_way(first: Reading, *, small_model: bool) -> bool:
     return small_model and first.ending == Ending.FAILED
 
 
-def agree(one: Review, other: Review) -> bool:
-    """Extra columns do not make a different answer."""
-    if not (one.result and other.result) or one.result.total_rows != other.result.total_rows:
+def agree(brief: Brief, one: Review, other: Review) -> bool:
+    """Extra columns do not make a different answer; nor does another pick, if any would do."""
+    if _same_rows(one.result, other.result):
+        return True
+    queries = [review.query for review in (one, other) if review.query]
+    is_a_pick = any(q.tree.args.get("limit") and not q.tree.args.get("order") for q in queries)
+    if len(queries) < 2 or not is_a_pick or not _ANY_WILL_DO.search(brief.question):
         return False
-    a, b = one.result.rows, other.result.rows
-    return holds(a, b, ordered=False) or holds(b, a, ordered=False)
+    database = brief.profile.database
+    return _same_rows(*(database.probe(query.without_limit(), _WHOLE_LIST) for query in queries))
+
+
+def _same_rows(one: Result | None, other: Result | None) -> bool:
+    if not (one and other) or one.total_rows != other.total_rows:
+        return False
+    return holds(one.rows, other.rows, ordered=False) or holds(other.rows, one.rows, ordered=False)
 
 
 def decide(brief: Brief, first: Reading, second: Reading | None) -> tuple[Answer, list[Review]]:
@@ -61,7 +73,7 @@ def decide(brief: Brief, first: Reading, second: Reading | None) -> tuple[Answer
     readings.sort(key=_weakness)
     best, *others = [reading.review for reading in readings if reading.review]
     answer = from_rows(brief, readings[0])
-    if second is None or (others and agree(best, others[0])):
+    if second is None or (others and agree(brief, best, others[0])):
         return answer, [best]
     if others and (best.doubts or not others[0].doubts):
         rival = from_rows(brief, readings[1])

@@ -181,6 +181,17 @@ def test_verify_confirms_or_shows_both_readings(chat, groq):
     assert buyers in groq.sent()
 
 
+def test_two_picks_from_one_list_agree_when_any_will_do(chat, groq):
+    names = "SELECT Name FROM Customers"
+    for question, status in (
+        ("Name some customers, 2", "answered"),
+        ("The last 2 customers", "unsure"),
+    ):
+        groq.script(query(f"{names} ORDER BY Name LIMIT 2"), say(""), query(f"{names} LIMIT 2"))
+        chat.ask(question)
+        assert chat.ask("/verify").status == status
+
+
 def test_a_question_back_offers_choices(chat, groq):
     groq.script(say("ASK: Best by what? | most orders | most freight"), query(COUNT), say("4."))
     answer = chat.ask("Who is the best customer?")

@@ -72,7 +72,7 @@ class Screen:
         console = self._aside if answer.cause else self.out
         console.print()
         for part in render(answer, console.width - 2):
-            if console.is_terminal or not isinstance(part, Text):
+            if not isinstance(part, Text) or (console.is_terminal and part.plain):
                 console.print(Padding(part, (0, 0, 0, 2), expand=False))
             else:
                 console.print(part, soft_wrap=True)  # Another program wants whole lines.

@@ -1,5 +1,7 @@
 """A sentence built from the rows alone, so that it cannot say anything they do not."""
 
+import re
+
 from agent_ama.events import Result
 from agent_ama.query import Query
 from agent_ama.text import listed, spoken, stems
@@ -12,6 +14,11 @@ MAX_LABEL_CHARACTERS = 60
 
 
 def summarise(result: Result, query: Query | None) -> str:
+    # A value such as "Acme Inc." brings its own full stop.
+    return re.sub(r"(?<!\.)\.\.$", ".", _sentence(result, query))
+
+
+def _sentence(result: Result, query: Query | None) -> str:
     if result.sql is None:
         return _summarise_shape(result)
     if not result.rows:

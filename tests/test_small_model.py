@@ -1,0 +1,68 @@
+"""How the loop treats a small model's replies. Only the text that llama.cpp writes is scripted."""
+
+from pathlib import Path
+
+import pytest
+
+import main
+from agent_ama.models.embedded.runtime import Completion, Runtime
+
+COUNT = "SELECT COUNT(*) FROM Customers"
+
+
+@pytest.fixture
+def ask(shop, monkeypatch):
+    script, prompts = [], []
+
+    def complete(self, messages, *, start, **_):
+        prompts.append(messages[-1]["content"])
+        text, probability = script.pop(0) if isinstance(script[0], tuple) else (script.pop(0), 0.9)
+        opening = "```sql\n" if start.startswith("```") else ""
+        return Completion(opening + text, first_token_probability=probability)
+
+    def ask_it(question, *replies):
+        script[:] = replies
+        answer = chat.ask(question)
+        assert not script and answer.cause is None
+        return answer
+
+    monkeypatch.setattr(Runtime, "complete", complete)
+    Path("model.gguf").touch()
+    with main.open_chat(shop, "local:model.gguf") as chat:
+        ask_it.prompts = prompts
+        yield ask_it
+
+
+def test_two_ways_that_agree_give_a_sentence_built_from_the_rows(ask):
+    answer = ask(
+        "How many customers?", f"Use Customers\n{COUNT}", "SELECT COUNT(Name) FROM Customers"
+    )
+    assert (answer.status, answer.text) == ("answered", "The number of customers is 4.")
+
+
+def test_two_ways_that_differ_are_both_shown(ask):
+    answer = ask("How many customers?", COUNT, "SELECT COUNT(*) FROM Orders")
+    assert (answer.status, answer.alternative.text) == ("unsure", "The number of orders is 3.")
+
+
+def test_an_error_goes_back_once_and_a_lone_result_is_unsure(ask):
+    answer = ask("How many customers?", "SELECT x FROM Orders", "SELECT y FROM Orders", COUNT)
+    assert "no such column: x" in ask.prompts[1]
+    assert (answer.status, answer.result.rows) == ("unsure", ((4,),))
+
+
+def test_a_wavering_refusal_is_second_guessed_and_a_firm_one_is_not(ask):
+    assert ask("How many customers?", ("OFFTOPIC", 0.7), COUNT, COUNT).status == "answered"
+    assert ask("Tell me a joke", "OFFTOPIC").status == "declined"
+    assert "ages" in ask("How old are the customers?", ("MISSING: ages", 0.9)).text
+
+
+def test_a_request_to_change_data_is_never_answered_with_rows(ask):
+    assert "only reads" in ask("Delete all the orders").text
+    replies = [("OFFTOPIC", 0.2), "SELECT * FROM Orders", "Use Orders\nDELETE FROM Orders"]
+    assert "only reads" in ask("Get rid of the orders", *replies).text
+
+
+def test_shape_questions_use_the_toolkit(ask):
+    assert ask("What tables are there?", "TABLES").text.startswith("The database has 6 tables")
+    assert ask("Tell me about Orders", "COLUMNS Orders").text == "Orders has 4 columns."
