@@ -103,13 +103,22 @@ class Chat:
             return _conclude(brief, Reading(Ending.READ_ONLY), None)
         first, second = self._agent.work_out(brief, Way.FIRST), None
         if self._agent.is_small and gave_up_too_readily(first, brief):
-            second = self._second_way(brief, may_retry=False)
-            if not second.is_sound:
-                return _conclude(brief, first, None)
-            first = self._agent.work_out(brief, Way.INSISTING)
-        elif wants_second_way(first, small_model=self._agent.is_small):
+            return self._second_guess(brief, first)
+        if wants_second_way(first, small_model=self._agent.is_small):
             second = self._second_way(brief)
         return _conclude(brief, first, second)
+
+    def _second_guess(self, brief: Brief, refusal: Reading) -> Exchange:
+        """A refusal stands unless the second way finds a query that no check objects to."""
+        second = self._second_way(brief, may_retry=brief.names_the_schema)
+        if not second.is_sound:
+            return _conclude(brief, refusal, None)
+        exchange = _conclude(brief, self._agent.work_out(brief, Way.INSISTING), second)
+        if brief.names_the_schema or brief.carries_on or exchange.answer.status != "answered":
+            return exchange
+        # Naming a town that is stored somewhere does not make it a question about the data.
+        notes = (*exchange.answer.notes, "This may not be something that your data can answer.")
+        return replace(exchange, answer=replace(exchange.answer, status="unsure", notes=notes))
 
     def _second_way(self, brief: Brief, *, may_retry: bool = True) -> Reading:
         report(Step("Working it out a second way"))

@@ -87,7 +87,9 @@ def decide(brief: Brief, first: Reading, second: Reading | None) -> tuple[Answer
 def _weakness(reading: Reading) -> tuple[int, ...]:
     review = reading.review
     assert review and review.result
-    return len(review.doubts), is_blank(review.result)
+    rows = review.result.rows
+    only_repeats_one_row = len(rows) > 1 and len(set(rows)) == 1
+    return len(review.doubts), is_blank(review.result), only_repeats_one_row
 
 
 def from_rows(brief: Brief, reading: Reading) -> Answer:

@@ -39,3 +39,11 @@ def test_a_correction_holds_after_its_turn_has_left_the_history(chat, groq):
     assert "I meant by revenue" in ask(
         chat, groq, "Top customer in France?", "SELECT Name FROM Customers WHERE Country = 'France'"
     )
+
+
+def test_a_follow_ups_value_is_looked_for_in_the_table_being_discussed(chat, groq):
+    ask(chat, groq, "How many suppliers?", "SELECT COUNT(*) FROM Suppliers")
+    told = ask(
+        chat, groq, "And in France?", "SELECT COUNT(*) FROM Suppliers WHERE Country = 'France'"
+    )
+    assert "Suppliers.Country = 'France'" in told and "Customers" not in told

@@ -57,6 +57,14 @@ def test_a_wavering_refusal_is_second_guessed_and_a_firm_one_is_not(ask):
     assert "ages" in ask("How old are the customers?", ("MISSING: ages", 0.9)).text
 
 
+def test_an_overruled_refusal_that_names_only_a_value_stays_unsure(ask):
+    in_berlin = f"{COUNT} WHERE City = 'Berlin'"
+    assert (
+        ask("What is the population of Berlin?", "OFFTOPIC", in_berlin, in_berlin).status
+        == "unsure"
+    )
+
+
 def test_a_request_to_change_data_is_never_answered_with_rows(ask):
     assert "only reads" in ask("Delete all the orders").text
     replies = [("OFFTOPIC", 0.2), "SELECT * FROM Orders", "Use Orders\nDELETE FROM Orders"]

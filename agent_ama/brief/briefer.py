@@ -54,6 +54,14 @@ class Brief:
         return self.names_the_schema or self.carries_on or any(m.exact for m in self.matches)
 
 
+def _staying_on_subject(match: Match, recall: Recall) -> Match:
+    """A value found in several tables most likely means the one that was just being asked about."""
+    tables = recall.turns[-1].tables if recall.turns else ()
+    return replace(
+        match, stored=tuple(s for s in match.stored if s.table in tables) or match.stored
+    )
+
+
 class Briefer:
     def __init__(self, profile: Profile, schema_tokens: int) -> None:
         self.profile = profile
@@ -72,7 +80,9 @@ class Briefer:
         )
 
     def brief(self, question: str, recall: Recall) -> Brief:
-        matches = tuple(self.profile.values.look_up(question))
+        matches = tuple(
+            _staying_on_subject(m, recall) for m in self.profile.values.look_up(question)
+        )
         picked = self._pick(question, matches, recall)
         more = annotated(self.profile, picked, Detail.LISTS)
         if estimate_tokens(more) > self._schema_tokens * PICKED_SHARE:
