@@ -29,6 +29,7 @@ using value values very want was way we week were what whats when where whether 
 whom whose why will with within without would year years yes yet you younger youngest your
 """
 COMMON_WORDS = frozenset(_COMMON.split())
+NAMING_WORDS = frozenset({"name", "title"})
 
 _WORD = re.compile(r"[^\W_]+")
 _CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -72,6 +73,12 @@ def topic_words(text: str) -> set[str]:
 
 # "order" asks for sorting, but it is also what half of all businesses keep a table of.
 _COMMON_STEMS = {singular(word) for word in COMMON_WORDS} - {"order"}
+
+
+def is_own_name(column: str, table: str) -> bool:
+    """In Products, `Name` and `ProductName` name the product itself; `SupplierName` does not."""
+    words = stems(column)
+    return bool(words & NAMING_WORDS) and words <= NAMING_WORDS | stems(table)
 
 
 def name_key(name: str) -> str:

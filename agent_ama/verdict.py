@@ -97,8 +97,9 @@ def from_rows(brief: Brief, reading: Reading) -> Answer:
     assert review and review.result
     result, words = review.result, _plain(reading.words)
     evidence = [tried for tried in reading.tried if tried is review or not tried.doubts]
-    misleads = hides_a_cut(words, result) or misreports(words, result)
-    sound = words and not misleads and not untraced(words, brief, evidence)
+    sound = words and not (
+        hides_a_cut(words, result) or misreports(words, result) or untraced(words, brief, evidence)
+    )
     return Answer(
         brief.question,
         "unsure" if review.is_uncertain else "answered",

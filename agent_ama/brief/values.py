@@ -13,6 +13,7 @@ from agent_ama.brief.columns import MAX_VALUE_CHARACTERS, Contents, Place
 from agent_ama.text import (
     COMMON_WORDS,
     fold,
+    is_own_name,
     quoted_phrases,
     singular,
     stems,
@@ -23,7 +24,6 @@ from agent_ama.text import (
 MAX_PHRASE_WORDS = 8
 MAX_MATCHES = 6
 MAX_QUESTION_WORDS = 80
-_NAMING = {"name", "title"}
 _MAX_VALUES_SHARING_A_WORD = 2
 _MIN_UNMARKED_SLIP_LETTERS = 8
 _YES_AND_NO = ({"t", "f"}, {"y", "n"}, {"yes", "no"}, {"true", "false"}, {"1", "0"})
@@ -158,7 +158,7 @@ def _likeliest(places: tuple[Stored, ...], asked: set[str]) -> tuple[Stored, ...
 
     def likelihood(stored: Stored) -> tuple[bool, bool, int]:
         table, column = stems(stored.table), stems(stored.column)
-        is_a_name = bool(column & _NAMING) and column <= _NAMING | table
+        is_a_name = is_own_name(stored.column, stored.table)
         return column <= asked and not is_a_name, is_a_name, len((column | table) & asked)
 
     best = max(map(likelihood, places))

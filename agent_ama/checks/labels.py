@@ -10,7 +10,7 @@ from agent_ama.checks.finding import Finding, Subject
 from agent_ama.checks.joining import add_joins, identifier
 from agent_ama.query import Source
 from agent_ama.sources.schema import Link, Table
-from agent_ama.text import spoken, stems
+from agent_ama.text import NAMING_WORDS, is_own_name, spoken, stems
 
 
 def nameless_extreme(subject: Subject) -> Iterator[Finding]:
@@ -100,9 +100,9 @@ def _row_behind(
 
 
 def _labels(table: Table) -> list[str]:
-    named = {spoken(c.name): c.name for c in table.columns if stems(c.name) & {"name", "title"}}
+    named = {spoken(c.name): c.name for c in table.columns if stems(c.name) & NAMING_WORDS}
     person = [named[part] for part in ("first name", "last name") if part in named]
-    own = [name for name in named.values() if stems(name) <= {"name", "title"} | stems(table.name)]
+    own = [name for name in named.values() if is_own_name(name, table.name)]
     company = [name for name in named.values() if "company" in stems(name)]
     return person or own[:1] or company[:1]
 

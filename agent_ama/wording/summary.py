@@ -4,7 +4,7 @@ import re
 
 from agent_ama.events import Result
 from agent_ama.query import Query
-from agent_ama.text import listed, spoken, stems
+from agent_ama.text import NAMING_WORDS, listed, spoken, stems
 from agent_ama.wording.cells import show_in_sentence, show_row
 from agent_ama.wording.how import Describer
 
@@ -55,7 +55,7 @@ def _telling_columns(result: Result) -> list[int]:
     row = result.rows[0]
     if len(row) <= 2:
         return list(range(len(row)))
-    names = [p for p, name in enumerate(result.columns) if stems(name) & {"name", "title"}]
+    names = [p for p, name in enumerate(result.columns) if stems(name) & NAMING_WORDS]
     texts = [position for position, cell in enumerate(row) if isinstance(cell, str)]
     figures = [
         p
