@@ -14,6 +14,8 @@ import xllamacpp
 def start_server(request: dict[str, Any]) -> Any:
     params = xllamacpp.CommonParams()
     params.model.path = request["model"]
+    # llama.cpp rearranges the weights for the CPU, so a mapped file would be a second copy.
+    params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     params.chat_template = request["template"]
     params.hostnames = [request["listen_on"]]
     params.api_keys = [request["key"]]

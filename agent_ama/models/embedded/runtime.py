@@ -35,6 +35,7 @@ class Completion:
     prompt_tokens: int = 0
     reply_tokens: int = 0
     first_token_probability: float | None = None
+    log_probability: float = 0
     cut: bool = False
 
 
@@ -76,6 +77,7 @@ class Runtime:
                 tokens = chunk.get("completion_probabilities")
                 if tokens and completion.first_token_probability is None:
                     completion.first_token_probability = math.exp(tokens[0]["logprob"])
+                completion.log_probability += sum(token["logprob"] for token in tokens or ())
                 if chunk["content"]:
                     report(Step(completion.text))
                 if _goes_round_in_circles(completion.text):
