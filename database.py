@@ -1,49 +1,114 @@
-"""Find the user's database and open it behind the read-only door."""
+"""Find the user's data, be it files or a server, and open it behind the read-only door."""
 
 import difflib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
-from agent_ama.errors import SourceError
+from agent_ama.errors import AmbiguityError, SourceError
 from agent_ama.settings import Settings
-from agent_ama.sources.demo import demo_shop
+from agent_ama.sources.address import Address
+from agent_ama.sources.dialects import MYSQL, POSTGRES, SPARK
 from agent_ama.sources.door import Database
-from agent_ama.sources.sqlite import SqliteEngine
+from agent_ama.sources.engine import Engine, sqlite_engine
+from agent_ama.sources.files.cache import Cache
+from agent_ama.sources.files.engine import FilesEngine
+from agent_ama.sources.files.kinds import kind_of
+from agent_ama.text import listed, shorten, without_secrets
 
 DEFAULT_FILE = Path("northwind.db")
+# For each scheme: its dialect, adapter, driver module, the package with that, and password setting.
+_POSTGRES = (POSTGRES, "postgres:Postgres", "psycopg", "psycopg[binary]", "PGPASSWORD")
+_MYSQL = (MYSQL, "mysql:MySql", "pymysql", "PyMySQL[rsa]", "MYSQL_PWD")
+SERVERS = {
+    "postgresql": _POSTGRES,
+    "postgres": _POSTGRES,
+    "mysql": _MYSQL,
+    "mariadb": _MYSQL,
+    "sc": (SPARK, "spark:Spark", "pyspark", "pyspark-client", ""),
+}
 
 
-def initialize_database(sources: Sequence[str | Path], settings: Settings) -> Database:
-    """With no source: `northwind.db` in the current folder, else the demo shop."""
-    if len(sources) > 1:
-        raise SourceError("Only one database can be open at a time. Pass --db once.")
-    if sources or DEFAULT_FILE.exists():
-        path = _existing_file(sources[0] if sources else DEFAULT_FILE)
-        name = path.name
+def initialize_database(
+    sources: Sequence[str | Path],
+    settings: Settings,
+    *,
+    read: Mapping[str, str] | None = None,
+    settle: Callable[[AmbiguityError], str] | None = None,
+) -> Database:
+    """With no source: `northwind.db` in the current folder, else the demo shop.
+
+    `read` holds the options of `--read`. Where they leave a file ambiguous, `settle` picks a way.
+    """
+    cache = None
+    if any("://" in str(source) for source in sources):
+        name, engine = _server(sources, settings)
+        identity = name
     else:
-        path, name = demo_shop(settings.folder("demo")), "the demo shop"
-    database = Database(name, SqliteEngine(path))
+        name, paths = _files(sources, settings)
+        identity = "\n".join(sorted(str(path.resolve()) for path in paths))
+        if len(paths) == 1 and paths[0].is_file() and kind_of(paths[0]) == "sqlite":
+            engine = sqlite_engine(paths[0])
+        else:
+            cache = Cache(settings.folder("files"), read or {})
+            engine = FilesEngine(paths, cache)
+    database = Database(name, engine, identity=identity)
     try:
-        database.schema()  # A file that is no database should fail now, not at the first question.
+        while True:
+            try:
+                database.schema()  # Unreadable data should fail now, not at the first question.
+                return database
+            except AmbiguityError as ambiguity:
+                if not (settle and cache):
+                    raise
+                cache.answers[ambiguity.option] = settle(ambiguity)
     except BaseException:
         database.close()
         raise
-    return database
 
 
-def _existing_file(source: str | Path) -> Path:
-    if "://" in str(source):
-        # The address is not repeated, since it may hold a password.
-        raise SourceError("--db takes a SQLite file, not an address. Pass the file's path.")
+def _server(sources: Sequence[str | Path], settings: Settings) -> tuple[str, Engine]:
+    if len(sources) > 1:
+        raise SourceError("A server cannot be opened together with other data. Pass --db once.")
+    scheme = str(sources[0]).partition("://")[0].partition("+")[0].strip().lower()
+    if scheme not in SERVERS:
+        raise SourceError(
+            "An address must start with postgresql://, mysql:// or sc://. For a file, pass its path."
+        )
+    dialect, adapter, module, package, password_setting = SERVERS[scheme]
+    if not find_spec(module):
+        raise SourceError(
+            f'{dialect.title} needs a driver. Install it with: python -m pip install "{package}"'
+        )
+    address = Address.parse(str(sources[0]))
+    address = replace(address, password=address.password or settings.get(password_setting))
+    return str(address), Engine(dialect, adapter, address)
+
+
+def _files(sources: Sequence[str | Path], settings: Settings) -> tuple[str, list[Path]]:
+    if not sources and not DEFAULT_FILE.exists():
+        from agent_ama.sources.demo import demo_shop
+
+        return "the demo shop", [demo_shop(settings.folder("demo"))]
+    paths = [_existing(source) for source in sources or [DEFAULT_FILE]]
+    return shorten(listed([path.resolve().name for path in paths]), 100), paths
+
+
+def _existing(source: str | Path) -> Path:
     path = Path(os.path.expanduser(source))
-    if os.path.isfile(path):
+    if source and (os.path.isfile(path) or os.path.isdir(path)):
         return path
     if os.path.exists(path):
-        raise SourceError(f"{path} is a folder or a device. Pass a SQLite file to --db.")
+        raise SourceError(f"{source or 'An empty name'} is not a file. Pass a file or a folder.")
     near = _near_match(path)
-    advice = f"Did you mean {near}?" if near else "Check the path after --db."
-    raise SourceError(f"There is no file {path}. {advice}")
+    advice = f"Did you mean {near}?" if near else "Check the path."
+    # An address with a slip in its :// ends up here, password and all.
+    shown = (
+        "at that address" if "@" in str(path) and ":" in str(path) else without_secrets(str(path))
+    )
+    raise SourceError(f"There is no file {shown}. {advice}")
 
 
 def _near_match(path: Path) -> Path | None:

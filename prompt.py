@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import reduce
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
@@ -17,7 +18,7 @@ from agent_ama.conversation import Entity
 from agent_ama.events import Cell
 from agent_ama.inquiry import Request
 from agent_ama.reading import OFF_TOPIC, Way
-from agent_ama.sources.door import Database, literal
+from agent_ama.sources.door import Database
 from agent_ama.text import shorten
 
 REACT = """\
@@ -98,6 +99,11 @@ EXAMPLES = (
         "GROUP BY hive_id HAVING SUM(kilos) > 50",
     ),
 )
+# Only SQLite has no date type, and lets a query select what it has not grouped by.
+STRICTER_SQL = (
+    ("day LIKE '2020%'", "day >= '2020-01-01' AND day < '2021-01-01'"),
+    ("GROUP BY k.id ", "GROUP BY k.id, k.name "),
+)
 # These follow the user's own schema, after which the model would otherwise lose the pattern.
 LAST_EXAMPLES = (("What tables are there?", "TABLES;"), ("Write me a poem", "OFFTOPIC"))
 
@@ -163,7 +169,7 @@ class PlainSqlPrompt:
             own.append((f"How many rows does {table} have?", count))
         return [
             SystemMessage(PLAIN_SQL.format(engine=engine)),
-            *_worked(f"Database:\n{EXAMPLE_SCHEMA}", EXAMPLES),
+            *_worked(f"Database:\n{EXAMPLE_SCHEMA}", _examples_for(self.database)),
             *_worked(f"From now on use only this database:\n{overview.annotated}", own),
         ]
 
@@ -184,6 +190,16 @@ class PlainSqlPrompt:
         context = _joined(today, context_for(brief))
         messages.append(HumanMessage(_joined(brief.more_tables, context, brief.question)))
         return Request(messages, options, context, shows_the_schema=True)
+
+
+def _examples_for(database: Database) -> Sequence[tuple[str, str]]:
+    if database.dialect == "sqlite":
+        return EXAMPLES
+    return [(question, reduce(_respelt, STRICTER_SQL, reply)) for question, reply in EXAMPLES]
+
+
+def _respelt(sql: str, change: tuple[str, str]) -> str:
+    return sql.replace(*change)
 
 
 def _worked(heading: str, examples: Sequence[tuple[str, str]]) -> Iterator[BaseMessage]:
@@ -227,12 +243,16 @@ def _whereabouts(database: Database, match: Match) -> str:
 
 
 def _entity(database: Database, entity: Entity) -> str:
-    key = f" ({database.quote(entity.key[0])} = {literal(entity.key[1])})" if entity.key else ""
+    key = (
+        f" ({database.quote(entity.key[0])} = {database.literal(entity.key[1])})"
+        if entity.key
+        else ""
+    )
     return _equation(database, entity.table, entity.column, entity.value) + key
 
 
 def _equation(database: Database, table: str, column: str, value: Cell) -> str:
-    return f"{database.quote(table)}.{database.quote(column)} = {literal(value)}"
+    return f"{database.quote(table)}.{database.quote(column)} = {database.literal(value)}"
 
 
 def _brief(text: str) -> str:

@@ -113,12 +113,8 @@ class Chat:
         second = self._second_way(brief, may_retry=brief.names_the_schema)
         if not second.is_sound:
             return _conclude(brief, refusal, None)
-        exchange = _conclude(brief, self._agent.work_out(brief, Way.INSISTING), second)
-        if brief.names_the_schema or brief.carries_on or exchange.answer.status != "answered":
-            return exchange
-        # Naming a town that is stored somewhere does not make it a question about the data.
-        notes = (*exchange.answer.notes, "This may not be something that your data can answer.")
-        return replace(exchange, answer=replace(exchange.answer, status="unsure", notes=notes))
+        insisted = self._agent.work_out(brief, Way.INSISTING)
+        return _conclude(brief, replace(insisted, overruled_a_refusal=True), second)
 
     def _second_way(self, brief: Brief, *, may_retry: bool = True) -> Reading:
         report(Step("Working it out a second way"))

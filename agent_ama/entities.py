@@ -8,7 +8,7 @@ from agent_ama.checks.finding import Review
 from agent_ama.conversation import Entity, Turn
 from agent_ama.events import Cell, Result
 from agent_ama.query import Query
-from agent_ama.sources.door import Limits, literal
+from agent_ama.sources.limits import Limits
 
 MAX_ROWS = 10
 MAX_COLUMNS = 2
@@ -65,6 +65,6 @@ def _key(profile: Profile, place: Place, value: Cell) -> tuple[str, Cell] | None
     if not key or key == place[1]:
         return None
     column, table, named = map(profile.database.quote, (key, *place))
-    sql = f"SELECT {column} FROM {table} WHERE {named} = {literal(value)} LIMIT 2"
+    sql = f"SELECT {column} FROM {table} WHERE {named} = {profile.database.literal(value)} LIMIT 2"
     found = profile.database.probe(sql, _KEY_LOOK_UP)
     return (key, found.rows[0][0]) if found and len(found.rows) == 1 else None

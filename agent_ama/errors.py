@@ -17,6 +17,18 @@ class SourceError(AmaError):
     """The data cannot be read at all just now, so rewriting the query would not help."""
 
 
+class AmbiguityError(SourceError):
+    """A file can be read in two ways. `choices` maps each value of `option` to its meaning."""
+
+    def __init__(self, question: str, option: str, choices: dict[str, str]) -> None:
+        super().__init__(question, option, choices)
+        self.question, self.option, self.choices = question, option, choices
+
+    def __str__(self) -> str:
+        ways = " or ".join(f"--read {self.option}={c} ({what})" for c, what in self.choices.items())
+        return f"{self.question} Start again with {ways}."
+
+
 class ModelError(AmaError):
     """The model could not be fetched, started or reached."""
 

@@ -73,7 +73,12 @@ class Query:
 
     def survives_rendering(self) -> bool:
         """Whether writing the tree out again keeps every token that carries meaning."""
-        return self._tokens(self.render()) == self._tokens(self.sql)
+        if self._tokens(self.render()) == self._tokens(self.sql):
+            return True
+        # Other engines have many spellings of one thing. SQLite's casts are what sqlglot changes.
+        return (
+            self.dialect != "sqlite" and sqlglot.parse_one(self.render(), self.dialect) == self.tree
+        )
 
     def _tokens(self, sql: str) -> Counter[str]:
         words = (
@@ -92,9 +97,12 @@ class Query:
         if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Query):
             return Source(node.alias, node, None, node.this)
         for cte in self.tree.find_all(exp.CTE):
-            if cte.alias.lower() == node.name.lower():
+            if cte.alias.lower() == node.name.lower() and not node.text("db"):
                 return Source(node.alias_or_name, node, None, cte.this)
-        return Source(node.alias_or_name, node, self.schema.table(node.name), None)
+        return Source(node.alias_or_name, node, self.stored(node), None)
+
+    def stored(self, node: exp.Expr) -> Table | None:
+        return self.schema.table(node.name, node.text("db"))
 
     def tables(self) -> list[Table]:
         found = (source.table for select in self.selects() for source in self.sources(select))

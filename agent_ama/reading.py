@@ -42,6 +42,7 @@ class Reading:
     tried: tuple[Review, ...] = ()
     confidence: float = 1
     context: str = ""
+    overruled_a_refusal: bool = False
 
     @property
     def is_sound(self) -> bool:

@@ -45,8 +45,9 @@ class Task(Generic[T]):
         while not (self._outcome.done() and self.reports.empty()):
             # A wait without a timeout cannot be interrupted on Windows.
             with suppress(queue.Empty):
-                if step := self.reports.get(timeout=POLL_SECONDS):
-                    yield step
+                if not (step := self.reports.get(timeout=POLL_SECONDS)):
+                    return
+                yield step
 
     def result(self) -> T:
         return self._outcome.result()

@@ -90,6 +90,17 @@ def shorten(text: str, max_characters: int) -> str:
     return text if len(text) <= max_characters else text[: max_characters - 1] + "…"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def without_secrets(text: str) -> str:
+    """Without the passwords in addresses, and without anything shaped like a service's key."""
+    text = re.sub(r"(://[^\s:/@]*:).*@", r"\1…@", text)
+    text = re.sub(r"(?i)([?&;](?:\w*password|passwd|pwd|token)=)[^\s&;]*", r"\1…", text)
+    return re.sub(r"\b(gsk_|sk-)[\w-]{12,}", r"\1…", text)
+
+
 def listed(items: Sequence[str], conjunction: str = "and") -> str:
     return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if items[1:] else "".join(items)
 

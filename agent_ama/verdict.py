@@ -3,15 +3,17 @@
 import math
 import re
 from dataclasses import replace
+from functools import partial
 
 from agent_ama.brief.briefer import Brief
-from agent_ama.checks.finding import Review
+from agent_ama.checks.finding import Review, Subject
+from agent_ama.checks.intent import unexplained
 from agent_ama.checks.outcome import is_blank
 from agent_ama.checks.sentence import hides_a_cut, is_about_shape, misreports, untraced
 from agent_ama.compare import holds
 from agent_ama.events import Answer, Result
 from agent_ama.reading import OFF_TOPIC, Ending, Reading
-from agent_ama.sources.door import READ_ONLY, Limits
+from agent_ama.sources.limits import READ_ONLY, Limits
 from agent_ama.text import shorten
 from agent_ama.wording.how import how
 from agent_ama.wording.summary import cut_notice, summarise
@@ -37,6 +39,8 @@ def gave_up_too_readily(first: Reading, brief: Brief) -> bool:
     """A small model often wavers between a query and a refusal, even when the data is named."""
     gave_up = first.ending in (Ending.OFF_TOPIC, Ending.MISSING, Ending.ASK, Ending.WORDS)
     means_it = first.confidence >= SURE_ENOUGH_TO_GIVE_UP.get(first.ending, math.inf)
+    if first.ending == Ending.ASK and first.words.count("|") < 2:
+        means_it = False  # With nothing to choose between, it has only reworded the question.
     return gave_up and brief.touches_the_data and not means_it
 
 
@@ -70,9 +74,13 @@ def decide(brief: Brief, first: Reading, second: Reading | None) -> tuple[Answer
     if not readings or first.ending == Ending.READ_ONLY:
         return _without_rows(brief, first), []
     readings = [r for r in readings if r.review and r.review.sql] or readings
-    readings.sort(key=_weakness)
+    readings.sort(key=partial(_weakness, brief))
     best, *others = [reading.review for reading in readings if reading.review]
     answer = from_rows(brief, readings[0])
+    # Naming a town that is stored somewhere does not make it a question about the data.
+    if first.overruled_a_refusal and not (brief.names_the_schema or brief.carries_on):
+        notes = (*answer.notes, "This may not be something that your data can answer.")
+        answer = replace(answer, status="unsure", notes=notes)
     if second is None or (others and agree(brief, best, others[0])):
         return answer, [best]
     if others and (best.doubts or not others[0].doubts):
@@ -84,12 +92,13 @@ def decide(brief: Brief, first: Reading, second: Reading | None) -> tuple[Answer
     return replace(answer, status="unsure", notes=(*answer.notes, unconfirmed)), [best]
 
 
-def _weakness(reading: Reading) -> tuple[int, ...]:
+def _weakness(brief: Brief, reading: Reading) -> tuple[int, ...]:
     review = reading.review
     assert review and review.result
     rows = review.result.rows
     only_repeats_one_row = len(rows) > 1 and len(set(rows)) == 1
-    return len(review.doubts), is_blank(review.result), only_repeats_one_row
+    strays = unexplained(Subject(review.query, brief, repairable=False)) if review.query else 0
+    return len(review.doubts), is_blank(review.result), only_repeats_one_row, strays
 
 
 def from_rows(brief: Brief, reading: Reading) -> Answer:

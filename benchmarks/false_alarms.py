@@ -23,8 +23,9 @@ from agent_ama.compare import holds
 from agent_ama.conversation import Recall, Turn
 from agent_ama.evaluation.suite import read_suite, sample
 from agent_ama.query import Query
-from agent_ama.sources.door import Database, literal
-from agent_ama.sources.sqlite import SqliteEngine
+from agent_ama.sources.dialects import literal
+from agent_ama.sources.door import Database
+from agent_ama.sources.engine import sqlite_engine
 from agent_ama.wording.how import how
 from agent_ama.wording.summary import summarise
 
@@ -40,7 +41,7 @@ def with_single_quotes(sql: str, database: Database) -> str:
 def reviewed_gold(suite: Path) -> Iterator[tuple[str, str, Review, bool]]:
     """Each question, its gold query, the review, and whether repairs changed the rows."""
     for path, cases in groupby(sample(read_suite(suite), None, 0), lambda case: case.database):
-        with closing(Database(path.name, SqliteEngine(path))) as database:
+        with closing(Database(path.name, sqlite_engine(path))) as database:
             briefer = Briefer(Profile(database), 2_400)
             for case in cases:
                 for position, question in enumerate(case.questions):

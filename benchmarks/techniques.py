@@ -25,7 +25,7 @@ from agent_ama.models.choice import choose_model
 from agent_ama.reading import Way
 from agent_ama.settings import Settings
 from agent_ama.sources.door import Database
-from agent_ama.sources.sqlite import SqliteEngine
+from agent_ama.sources.engine import sqlite_engine
 from agent_ama.verdict import decide
 from agent_ama.wording.excerpt import excerpt
 from llm import close_llm, create_llm
@@ -104,8 +104,8 @@ def main() -> None:
     try:
         for path, group in groupby(sample(cases, flags.sample, 1), lambda case: case.database):
             with (
-                closing(Database(path.name, SqliteEngine(path))) as database,
-                closing(Database(path.name, SqliteEngine(path, quoted_strings=True))) as for_gold,
+                closing(Database(path.name, sqlite_engine(path))) as database,
+                closing(Database(path.name, sqlite_engine(path, quoted_strings=True))) as for_gold,
             ):
                 trial = Trial(llm, database)
                 for question in (case.questions[0] for case in group):

@@ -8,8 +8,8 @@ import pytest
 from helpers import ENDLESS, contents_of
 
 from agent_ama.errors import QueryError, SourceError, WriteRefusedError
-from agent_ama.sources.door import Limits
-from agent_ama.sources.sqlite import SqliteEngine
+from agent_ama.sources.engine import sqlite_engine
+from agent_ama.sources.limits import Limits
 
 SPECIAL = """
 CREATE TABLE t (a INTEGER PRIMARY KEY, b TEXT);
@@ -73,7 +73,7 @@ def disguised(sql, chance):
 def test_the_engine_alone_refuses_every_write(make_db, name):
     path = make_db(SPECIAL, name)
     before, chance = contents_of(path.parent), random.Random(1)
-    with closing(SqliteEngine(path)) as engine:
+    with closing(sqlite_engine(path)) as engine:
         for sql in WRITES * 8:
             with pytest.raises(QueryError):
                 engine.execute(disguised(chance.choice([sql, sql.lower()]), chance), Limits())

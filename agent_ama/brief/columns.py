@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from agent_ama.events import Cell, Step
-from agent_ama.sources.door import Database, Limits
+from agent_ama.sources.door import Database
+from agent_ama.sources.limits import Limits
 from agent_ama.sources.schema import Table
 from agent_ama.tasks import report
 from agent_ama.text import spoken
 
 SAMPLE_ROWS = 1_000
 MAX_SCANNED_ROWS = 500_000
+MAX_SCANNED_SERVER_ROWS = 50_000
 MAX_VALUES_PER_COLUMN = 50_000
 MAX_VALUES = 500_000
 MAX_VALUE_CHARACTERS = 100
@@ -43,6 +45,7 @@ class Contents:
     complete: bool = False
     repeats: bool = False
     date_range: tuple[str, str] | None = None
+    is_unique: bool = False
 
     @property
     def texts(self) -> list[str]:
@@ -82,25 +85,35 @@ def _sample(database: Database, table: Table) -> dict[Place, Contents]:
         for position, name in enumerate(names):
             cells = [row[position] for row in sample.rows if row[position] is not None]
             values = tuple(dict.fromkeys(cells))
-            found[table.name, name] = _describe(values, whole, repeats=len(values) < len(cells))
+            held = _describe(values, whole, repeats=len(values) < len(cells))
+            is_unique = whole and len(values) == len(sample.rows)
+            found[table.name, name] = replace(held, is_unique=is_unique)
     return found
 
 
 def _scan(database: Database, place: Place, sampled: Contents) -> Contents:
     table, column = map(database.quote, place)
+    most = MAX_SCANNED_SERVER_ROWS if database.is_server else MAX_SCANNED_ROWS
+    beyond = database.probe(f"SELECT 1 FROM {table} LIMIT 1 OFFSET {most}")
+    is_small = beyond is not None and not beyond.rows
     if sampled.kind == "date":
-        span = database.probe(
-            f"SELECT MIN({column}), MAX({column}) FROM {table} WHERE {column} <> ''"
-        )
+        if database.is_server and not is_small:
+            return sampled
+        filled = f" WHERE {column} <> ''" * (database.dialect == "sqlite")
+        span = database.probe(f"SELECT MIN({column}), MAX({column}) FROM {table}{filled}")
         ends = tuple(map(str, span.rows[0])) if span else ()
         known = ends and all(map(_DATE.fullmatch, ends))
         return replace(sampled, date_range=(ends[0], ends[1]) if known else None)
-    first_rows = f"(SELECT {column} FROM {table} LIMIT {MAX_SCANNED_ROWS}) AS t"
-    scan = database.probe(f"SELECT DISTINCT {column} FROM {first_rows}", _SCANNING)
+    first_rows = f"(SELECT {column} FROM {table} LIMIT {most}) AS t"
+    # Sorted, since a parallel engine's order varies, and with it the prompt.
+    scan = database.probe(
+        f"SELECT DISTINCT {column} FROM {first_rows}"
+        + " ORDER BY 1" * (database.dialect == "duckdb"),
+        _SCANNING,
+    )
     if not scan:
         return sampled
-    beyond = database.probe(f"SELECT 1 FROM {table} LIMIT 1 OFFSET {MAX_SCANNED_ROWS}")
-    whole = not scan.rows_cut and beyond is not None and not beyond.rows
+    whole = not scan.rows_cut and is_small
     values = dict.fromkeys((*sampled.values, *(row[0] for row in scan.rows if row[0] is not None)))
     return _describe(tuple(values), whole, sampled.repeats)
 

@@ -17,7 +17,7 @@ def infer_links(schema: Schema, contents: Mapping[Place, Contents]) -> Iterator[
     parents: dict[str, list[Place]] = defaultdict(list)
     for table in tables:
         if (key := _key_of(table, contents)) and (table.name, key) not in declared:
-            subject = name_key(table.name)
+            subject = name_key(table.bare_name)
             names = {subject, *(subject + ending for ending in _KEY_ENDINGS), name_key(key)}
             for name in names - {*_KEY_ENDINGS, "name"}:
                 parents[name].append((table.name, key))
@@ -26,7 +26,9 @@ def infer_links(schema: Schema, contents: Mapping[Place, Contents]) -> Iterator[
             place = (table.name, column.name)
             candidates = parents.get(name_key(column.name), [])
             named_after = [
-                p for p in candidates if name_key(column.name).startswith(name_key(p[0]))
+                p
+                for p in candidates
+                if name_key(column.name).startswith(name_key(p[0].rpartition(".")[2]))
             ]
             fitting = [
                 parent

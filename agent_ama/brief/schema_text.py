@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from agent_ama.brief.profile import Profile
-from agent_ama.sources.door import Database, literal
+from agent_ama.sources.dialects import literal
+from agent_ama.sources.door import Database
 from agent_ama.sources.schema import Column, Link, Table
 from agent_ama.text import shorten, spoken
 
 MAX_LISTED_VALUES = 8
 MAX_LIST_CHARACTERS = 120
 MAX_EXAMPLE_CHARACTERS = 24
+MAX_COMMENT_CHARACTERS = 100
 _PERSONAL = re.compile(r"mail|phone|fax|mobile|cell|address|street|postal|zip|url|page|path|birth")
 
 
@@ -25,11 +27,20 @@ def annotated(profile: Profile, tables: Sequence[Table], detail: Detail) -> str:
     """One line a table, with what its columns hold, then the joins."""
     lines = []
     for table in tables:
-        columns = ", ".join(_annotated_column(profile, table, c, detail) for c in table.columns)
-        lines.append(f"{'view ' * table.is_view}{profile.database.quote(table.name)}({columns})")
+        columns = ", ".join(
+            _annotated_column(profile, table, column, detail) + _comment(column.comment, detail)
+            for column in table.columns
+        )
+        name = f"{'view ' * table.is_view}{profile.database.quote(table.name)}"
+        lines.append(f"{name}({columns}){_comment(table.comment, detail)}")
     if links := _links_among(profile, tables):
         lines += ["Joins:", *(join_condition(profile.database, link) for link in links)]
     return "\n".join(lines)
+
+
+def _comment(text: str, detail: Detail) -> str:
+    words = " ".join(text.replace("*/", "").split())
+    return f" /* {shorten(words, MAX_COMMENT_CHARACTERS)} */" if words and detail else ""
 
 
 def as_definitions(profile: Profile, tables: Sequence[Table]) -> str:

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from agent_ama.checks.finding import Finding, Subject
 from agent_ama.checks.numbers import RANKING
-from agent_ama.sources.door import literal
+from agent_ama.sources.dialects import literal
 from agent_ama.text import spoken
 
 _PARTS = {"year": "%Y", "month": "%m", "day": "%d"}
@@ -18,6 +18,8 @@ _YEAR_LAST = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{4}")
 
 def foreign_date_function(subject: Subject) -> Iterator[Finding]:
     """YEAR() and EXTRACT(), which SQLite lacks."""
+    if subject.query.dialect != "sqlite":
+        return
     for call in list(subject.query.tree.find_all(exp.Year, exp.Month, exp.Day, exp.Extract)):
         part = call.name.lower() if isinstance(call, exp.Extract) else call.key
         column = call.find(exp.Column)
@@ -32,9 +34,8 @@ def date_part_as_number(subject: Subject) -> Iterator[Finding]:
     """`strftime('%Y', day) = 2020` compares text with a number, and is never true."""
     for call in list(subject.query.tree.find_all(exp.TimeToStr)):
         test = call.parent
-        if isinstance(test, exp.Predicate) and any(
-            side.is_number for side in test.iter_expressions()
-        ):
+        is_compared = isinstance(test, exp.Predicate) and subject.query.dialect == "sqlite"
+        if test and is_compared and any(side.is_number for side in test.iter_expressions()):
             meant = f"CAST({subject.text(call)} AS INTEGER)"
             yield subject.mend(
                 partial(call.replace, subject.expression(meant)),

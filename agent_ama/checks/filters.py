@@ -13,7 +13,7 @@ from agent_ama.brief.schema_text import is_personal
 from agent_ama.brief.values import Stored
 from agent_ama.checks.finding import Finding, Subject
 from agent_ama.query import conjuncts
-from agent_ama.sources.door import literal
+from agent_ama.sources.dialects import literal
 from agent_ama.text import fold, listed, shorten, spoken, stems
 
 _LONG_NAME = 9
@@ -24,6 +24,8 @@ def absent_value(subject: Subject) -> Iterator[Finding]:
         place, held = subject.query.place(thing), subject.contents(thing)
         is_number = re.fullmatch(r"-?[\d.]+", text.name) and held.kind != "text"
         if not place or held.kind in ("secret", "unknown", "binary") or is_number or not text.name:
+            continue
+        if subject.is_typed_date(thing):  # A day with no rows is an answer, not a slip.
             continue
         if text.name in held.values or _occurs(subject, place, text.name):
             continue
@@ -38,7 +40,7 @@ def _occurs(subject: Subject, place: Place, value: str) -> bool:
     """Asked of the live table, which may have changed. If that is slow, the filter is let be."""
     table, column = map(subject.database.quote, place)
     found = subject.database.probe(
-        f"SELECT 1 FROM {table} WHERE {column} = {literal(value)} LIMIT 1"
+        f"SELECT 1 FROM {table} WHERE {column} = {subject.database.literal(value)} LIMIT 1"
     )
     return found is None or bool(found.rows)
 
@@ -88,7 +90,7 @@ def _look_up_key(
     meant = (
         f"{subject.text(thing)} {'NOT IN' if isinstance(test, exp.NEQ) else 'IN'} "
         f"(SELECT {quote(link.parent_columns[0])} FROM {quote(link.parent)} "
-        f"WHERE {quote(stored.column)} = {literal(stored.value)})"
+        f"WHERE {quote(stored.column)} = {subject.database.literal(stored.value)})"
     )
     edit = partial(test.replace, subject.expression(meant))
     return subject.mend(edit, f"Use {meant}.", _no_row(place, text.name))

@@ -46,6 +46,14 @@ class Subject:
     def contents(self, node: exp.Expr) -> Contents:
         return self.profile.contents(self.query.place(node))
 
+    def is_typed_date(self, node: exp.Expr) -> bool:
+        """Whether the engine itself knows it for a date. SQLite keeps dates as text."""
+        place = self.query.place(node)
+        table = self.query.schema.table(place[0]) if place else None
+        column = table.column(place[1]) if table and place else None
+        declared = column.declared_type.lower() if column else ""
+        return self.query.dialect != "sqlite" and declared.startswith(("date", "timestamp"))
+
     def mend(self, edit: Callable[[], object], for_model: str, for_user: str) -> Finding:
         """Make a certain repair; where the query cannot be edited safely, raise a doubt instead."""
         if not self.repairable:

@@ -7,7 +7,6 @@ from functools import partial
 from sqlglot import exp
 
 from agent_ama.checks.finding import Finding, Subject
-from agent_ama.sources.door import literal
 from agent_ama.text import shorten
 
 _OF_THOSE = re.compile(
@@ -61,7 +60,7 @@ def nothing_else(subject: Subject) -> Iterator[Finding]:
             named = [e for e in turn.entities if (e.table, e.column) == query.place(output)]
             is_free = query.place(output) not in filtered
             if len(named) == 1 and is_free and query.definition(output) is output.unalias():
-                other = f"{subject.text(output.unalias())} <> {literal(named[0].value)}"
+                other = f"{subject.text(output.unalias())} <> {subject.database.literal(named[0].value)}"
                 edit = partial(select.where, subject.expression(other), copy=False)
                 yield subject.mend(edit, f"Add {other}.", f"This still includes {named[0].value}.")
                 return

@@ -13,6 +13,17 @@ def identifier(subject: Subject, name: str) -> exp.Identifier:
     return exp.Identifier(this=name, quoted=subject.database.quote(name) != name)
 
 
+def bare_name(subject: Subject, table: str) -> str:
+    found = subject.query.schema.table(table)
+    return found.bare_name if found else table
+
+
+def table_node(subject: Subject, name: str) -> exp.Table:
+    table = subject.query.schema.table(name)
+    namespace = identifier(subject, table.namespace) if table and table.namespace else None
+    return exp.Table(this=identifier(subject, bare_name(subject, name)), db=namespace)
+
+
 def joined_columns(query: Query, select: exp.Select) -> list[tuple[exp.Column, exp.Column]]:
     """Each `a.x = b.y` in the ON and WHERE clauses."""
     return [
@@ -28,7 +39,8 @@ def condition_for(subject: Subject, select: exp.Select, link: Link) -> exp.Expr:
     aliases = {s.table.name: s.alias for s in subject.query.sources(select) if s.table}
 
     def column(table: str, name: str) -> exp.Column:
-        return exp.column(identifier(subject, name), identifier(subject, aliases.get(table, table)))
+        alias = aliases.get(table) or bare_name(subject, table)
+        return exp.column(identifier(subject, name), identifier(subject, alias))
 
     pairs = zip(link.columns, link.parent_columns, strict=True)
     return exp.and_(*(column(link.table, a).eq(column(link.parent, b)) for a, b in pairs))
@@ -54,7 +66,7 @@ def add_joins(
         present = {source.table.name for source in query.sources(select) if source.table}
         looks_up = link.parent not in present
         join = exp.Join(
-            this=exp.Table(this=identifier(subject, link.parent if looks_up else link.table)),
+            this=table_node(subject, link.parent if looks_up else link.table),
             on=condition_for(subject, select, link),
             # Looking something up must not lose the rows that have nothing to look up.
             side="LEFT" if (before.side == "LEFT" if before else looks_up) else None,

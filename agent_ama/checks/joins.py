@@ -37,7 +37,7 @@ def join_on_missing_column(subject: Subject) -> Iterator[Finding]:
 def unrelated_join(subject: Subject) -> Iterator[Finding]:
     query = subject.query
     for select, join in _joins(query):
-        if join.args.get("using") or join.method or not query.schema.table(join.this.name):
+        if join.args.get("using") or join.method or not query.stored(join.this):
             continue
         ties = _ties(query, select, join)
         if not ties and len([s for s in query.sources(select) if s.table]) > 1:
@@ -97,7 +97,7 @@ def _unused_at_the_end(query: Query, select: exp.Select) -> list[exp.Join]:
         outside = (column for column in select.find_all(exp.Column) if id(column) not in inside)
         used = any(owner.node is join.this for owner in map(query.owner, outside) if owner)
         is_plain = not join.side and all(map(_is_pairing, conjuncts(join.args.get("on"))))
-        if used or not is_plain or not query.schema.table(join.this.name):
+        if used or not is_plain or not query.stored(join.this):
             break
         unused.append(join)
     return unused

@@ -63,7 +63,7 @@ def unnamed_row(subject: Subject) -> Iterator[Finding]:
         table, link = found
         if missing := [name for name in _labels(table) if (table.name, name) not in places]:
             edit = partial(
-                _add, subject, select, link, table.name if link else owner.alias, missing
+                _add, subject, select, link, table.bare_name if link else owner.alias, missing
             )
             yield subject.mend(edit, f"Also select the name from {table.name}.", "")
             return
@@ -102,7 +102,7 @@ def _row_behind(
 def _labels(table: Table) -> list[str]:
     named = {spoken(c.name): c.name for c in table.columns if stems(c.name) & NAMING_WORDS}
     person = [named[part] for part in ("first name", "last name") if part in named]
-    own = [name for name in named.values() if is_own_name(name, table.name)]
+    own = [name for name in named.values() if is_own_name(name, table.bare_name)]
     company = [name for name in named.values() if "company" in stems(name)]
     return person or own[:1] or company[:1]
 
@@ -117,3 +117,5 @@ def _add(
     if link:
         add_joins(subject, select, [link])
     select.select(*_columns(subject, alias, names), copy=False)
+    if select.args.get("group") and subject.query.dialect != "sqlite":
+        select.group_by(*_columns(subject, alias, names), copy=False)

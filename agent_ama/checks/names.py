@@ -9,7 +9,7 @@ from sqlglot import exp
 from agent_ama.brief.links import shortest_routes
 from agent_ama.brief.schema_text import join_condition
 from agent_ama.checks.finding import Finding, Subject
-from agent_ama.checks.joining import add_joins, identifier, joined_columns
+from agent_ama.checks.joining import add_joins, bare_name, identifier, joined_columns, table_node
 from agent_ama.query import Query, Source, within
 from agent_ama.sources.schema import Link
 from agent_ama.text import listed, name_key, shorten
@@ -21,7 +21,7 @@ def misspelt_table(subject: Subject) -> Iterator[Finding]:
         written = source.node.name
         if source.table or source.subquery or not written:
             continue
-        meant = [t.name for t in query.schema.tables if name_key(t.name) == name_key(written)]
+        meant = [t.name for t in query.schema.tables if name_key(t.bare_name) == name_key(written)]
         if len(meant) == 1:
             edit = partial(_rename_table, subject, source, meant[0])
             yield subject.mend(edit, f"The table is {subject.database.quote(meant[0])}.", "")
@@ -33,8 +33,10 @@ def misspelt_table(subject: Subject) -> Iterator[Finding]:
 def _rename_table(subject: Subject, source: Source, name: str) -> None:
     for column in subject.query.tree.find_all(exp.Column):
         if not source.node.alias and column.table.lower() == source.alias.lower():
-            column.set("table", identifier(subject, name))
-    source.node.set("this", identifier(subject, name))
+            column.set("table", identifier(subject, bare_name(subject, name)))
+    meant = table_node(subject, name)
+    source.node.set("this", meant.this)
+    source.node.set("db", meant.args["db"])
 
 
 def shared_alias(subject: Subject) -> Iterator[Finding]:
@@ -130,7 +132,7 @@ def _spellings(source: Source, written: str) -> list[str]:
     """`first_name` for FirstName; in Products, `Name` for ProductName and the other way round."""
     if not source.table:
         return []
-    key, prefix = name_key(written), name_key(source.table.name)
+    key, prefix = name_key(written), name_key(source.table.bare_name)
     return [
         column.name
         for column in source.table.columns
@@ -184,7 +186,7 @@ def _bring_table(subject: Subject, select: exp.Select, column: exp.Column) -> Fi
 
     def join_it() -> None:
         add_joins(subject, select, route)
-        column.set("table", identifier(subject, home))
+        column.set("table", identifier(subject, bare_name(subject, home)))
 
     return subject.mend(join_it, hint, "")
 

@@ -7,8 +7,9 @@ from functools import partial
 from sqlglot import exp
 
 from agent_ama.checks.finding import Finding, Subject
-from agent_ama.sources.door import literal
+from agent_ama.sources.dialects import literal
 from agent_ama.text import spoken
+from agent_ama.wording.cells import LABELS
 
 RANKING = (exp.Ordered, exp.Min, exp.Max, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 _AMOUNT = re.compile(r"[-$€£¥ ]*\d[\d,.]*[%$€£ ]*")
@@ -30,7 +31,9 @@ def numbers_as_text(subject: Subject) -> Iterator[Finding]:
         value = subject.text(column)
         for stand_in in held.stand_ins:
             value = f"NULLIF({value}, {literal(stand_in)})"
-        meant = f"CAST({value} AS {'REAL' if any('.' in n for n in numbers) else 'INTEGER'})"
+        kinds = ("INTEGER", "REAL") if subject.query.dialect == "sqlite" else ("BIGINT", "DOUBLE")
+        kind = kinds[any("." in number for number in numbers)]
+        meant = subject.text(exp.cast(subject.expression(value), kind))
         yield subject.mend(
             partial(column.replace, subject.expression(meant)),
             f"{column.name} holds numbers as text. Use {meant}.",
@@ -47,7 +50,18 @@ def formatted_numbers(subject: Subject) -> Iterator[Finding]:
         ):
             continue
         amounts = [text for text in held.texts if text not in held.stand_ins]
-        if all(map(_AMOUNT.fullmatch, amounts)) and any(map(_FORMATTING.search, amounts)):
+        figures = list(filter(_AMOUNT.fullmatch, amounts))
+        is_spoilt = len(amounts) > len(figures) > 0.7 * len(amounts) and not isinstance(
+            use, exp.Cast
+        )
+        if is_spoilt and not LABELS.search(spoken(column.name)):
+            odd = next(text for text in amounts if not _AMOUNT.fullmatch(text))
+            yield Finding(
+                "doubt",
+                f"{column.name} is text, with values like {literal(odd)}. CAST it to compare.",
+                f"The {spoken(column.name)} is text, as it holds '{odd}'; it was not read as numbers.",
+            )
+        elif figures == amounts and any(map(_FORMATTING.search, amounts)):
             yield Finding(
                 "doubt",
                 f"{column.name} is text like {literal(amounts[0])}. REPLACE the signs, then CAST.",

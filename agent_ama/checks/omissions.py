@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from agent_ama.brief.values import Match
 from agent_ama.checks.finding import Finding, Subject
-from agent_ama.sources.door import literal
+from agent_ama.sources.dialects import literal
 from agent_ama.text import fold, stems
 
 _RANGES = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)

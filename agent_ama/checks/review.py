@@ -10,12 +10,14 @@ from agent_ama.checks import (
     dates,
     filters,
     follow_ups,
+    intent,
     joins,
     labels,
     names,
     numbers,
     omissions,
     outcome,
+    portability,
     totals,
 )
 from agent_ama.checks.constants import has_a_constant_figure, reads_no_data
@@ -32,6 +34,10 @@ IF_IT_DOES_NOT_COMPILE: tuple[Check, ...] = (
     dates.foreign_date_function,
     joins.join_on_missing_column,
     names.misplaced_column,
+    portability.unquoted_name,
+    portability.sqlite_function,
+    portability.pattern_on_date,
+    portability.loose_grouping,
 )
 BEFORE_RUNNING: tuple[Check, ...] = (
     names.outer_column_selected,
@@ -44,11 +50,14 @@ BEFORE_RUNNING: tuple[Check, ...] = (
     dates.date_part_as_number,
     dates.lost_last_day,
     dates.unsortable_date,
+    portability.case_sensitive_pattern,
     filters.absent_value,
     filters.impossible_filter,
     filters.excluding_blanks,
     omissions.ignored_value,
     omissions.ignored_number,
+    intent.ignored_average,
+    intent.unlinked_exists,
     follow_ups.dropped_filter,
     follow_ups.nothing_else,
     totals.ungrouped_total,
@@ -57,8 +66,14 @@ BEFORE_RUNNING: tuple[Check, ...] = (
     outcome.blanks_ranked_first,
     labels.nameless_extreme,
     labels.unnamed_row,
+    intent.either_for_both,
 )
-AFTER_RUNNING = (outcome.empty_result, outcome.tie_at_the_cut, outcome.unasked_limit)
+AFTER_RUNNING = (
+    intent.unasked_groups,
+    outcome.empty_result,
+    outcome.tie_at_the_cut,
+    outcome.unasked_limit,
+)
 
 NO_DATA_READ = "Every figure must be read from the tables; a constant is no answer."
 

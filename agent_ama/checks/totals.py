@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, reduce
 
 from sqlglot import exp
 
@@ -129,15 +129,20 @@ def _row_key(subject: Subject, source: Source) -> exp.Expr | None:
     )
     names = source.table.primary_key or next(referenced, ())
     alias = identifier(subject, source.alias)
-    columns = [subject.text(exp.column(identifier(subject, name), alias)) for name in names]
-    return subject.expression(" || '|' || ".join(columns)) if columns else None
+    columns = [exp.column(identifier(subject, name), alias) for name in names]
+    bar = exp.Literal.string("|")
+    parts: list[exp.Expr] = [part for column in columns for part in (bar, column)][1:]
+    return reduce(lambda a, b: exp.DPipe(this=a, expression=b.copy()), parts) if parts else None
 
 
 def _repeats(subject: Subject, select: exp.Select, key: exp.Expr) -> bool:
     """Whether any one group of `select` holds the same row twice."""
     text = subject.text(key)
     twice = subject.expression(f"COUNT({text}) > COUNT(DISTINCT {text})")
-    found = subject.probe(_bare_copy(select).having(twice).limit(1))
+    bare = _bare_copy(select)
+    if not bare.args.get("group"):
+        bare.select(exp.Count(this=exp.Star()), append=False, copy=False)
+    found = subject.probe(bare.having(twice).limit(1))
     return bool(found and found.rows)
 
 

@@ -13,7 +13,7 @@ from agent_ama.evaluation.reply_cache import ReplyCache
 from agent_ama.evaluation.scoring import Score, judge
 from agent_ama.evaluation.suite import Case
 from agent_ama.sources.door import Database
-from agent_ama.sources.sqlite import SqliteEngine
+from agent_ama.sources.engine import sqlite_engine
 
 
 def evaluate(
@@ -23,8 +23,8 @@ def evaluate(
     done = _read(results)
     for path, group in groupby(cases, key=lambda case: case.database):
         with (
-            closing(Database(path.name, SqliteEngine(path))) as database,
-            closing(Database(path.name, SqliteEngine(path, quoted_strings=True))) as for_gold,
+            closing(Database(path.name, sqlite_engine(path))) as database,
+            closing(Database(path.name, sqlite_engine(path, quoted_strings=True))) as for_gold,
         ):
             for case in group:
                 if case.id in done:

@@ -10,7 +10,8 @@ from agent_ama.errors import AmaError, QueryError
 from agent_ama.evaluation.suite import Question
 from agent_ama.events import Answer, Result
 from agent_ama.query import Query
-from agent_ama.sources.door import Database, Limits
+from agent_ama.sources.door import Database
+from agent_ama.sources.limits import Limits
 
 _EVERY_ROW = Limits(max_rows=1_000_000, max_result_characters=500_000_000)
 _Z_95 = 1.96

@@ -5,7 +5,7 @@ import uuid
 
 from langchain_core.messages import ToolCall
 
-from agent_ama.sources.door import WRITING_VERBS
+from agent_ama.sources.limits import WRITING_VERBS
 
 QUERY_TOOL = "sql_db_query"
 SCHEMA_TOOL = "sql_db_schema"

@@ -8,7 +8,7 @@ from agent_ama.events import Cell
 from agent_ama.text import shorten, spoken
 
 MAX_CHARACTERS_IN_A_SENTENCE = 80
-_LABELS = re.compile(r"\b(id|code|year|zip|postal|phone|no|key)\b|number$")
+LABELS = re.compile(r"\b(id|code|year|zip|postal|phone|no|key)\b|number$")
 
 
 def show_cell(column: str, cell: Cell) -> str:
@@ -16,6 +16,8 @@ def show_cell(column: str, cell: Cell) -> str:
         return "NULL"
     if isinstance(cell, str):
         return cell
+    if isinstance(cell, bool):
+        return str(cell).lower()
     if isinstance(cell, float) and not (math.isfinite(cell) and cell.is_integer()):
         if abs(cell) < 1:
             return f"{cell:.4g}"
@@ -23,7 +25,7 @@ def show_cell(column: str, cell: Cell) -> str:
         exact = next((d for d in (2, 3, 4) if math.isclose(round(cell, d), cell, rel_tol=1e-12)), 2)
         return f"{cell:,.{exact}f}"
     could_be_a_year = 1800 <= cell <= 2100
-    return str(int(cell)) if could_be_a_year or _LABELS.search(spoken(column)) else f"{int(cell):,}"
+    return str(int(cell)) if could_be_a_year or LABELS.search(spoken(column)) else f"{int(cell):,}"
 
 
 def show_in_sentence(column: str, cell: Cell) -> str:

@@ -25,7 +25,8 @@ _SET_OPERATIONS: dict[type[exp.Expr], str] = {
 }  # fmt: skip
 # These change how a value is written, not which value it is.
 _TRANSPARENT = (exp.Alias, exp.Cast, exp.Round, exp.Lower, exp.Upper, exp.Trim, exp.Nullif,
-                exp.TsOrDsToTimestamp, exp.Collate, exp.Escape)  # fmt: skip
+                exp.TsOrDsToTimestamp, exp.TsOrDsToDate,
+                exp.Collate, exp.Escape)  # fmt: skip
 _DATE_PARTS = {
     "%Y": "year",
     "%m": "month",
@@ -96,7 +97,7 @@ class Describer:
 
     def _source(self, node: exp.Expr, subquery: exp.Query | None) -> str:
         if not subquery or node.name in self._open_ctes:
-            table = self._query.schema.table(node.name)
+            table = self._query.stored(node)
             if table and self._is_joined_to_itself(node):
                 return f"{table.name} (as {node.alias_or_name})"
             return table.name if table else node.name or "a list"
@@ -172,6 +173,12 @@ class Describer:
             return "different " + listed([self.value(part) for part in node.expressions])
         if isinstance(node, exp.TimeToStr) and (part := _DATE_PARTS.get(node.args["format"].name)):
             return f"{part} of {self.value(node.this)}"
+        if isinstance(node, exp.Extract):
+            return f"{node.name.lower()} of {self.value(node.expression)}"
+        if isinstance(node, exp.DateTrunc | exp.TimestampTrunc):
+            return f"{node.text('unit').lower()} of {self.value(node.this)}"
+        if isinstance(node, exp.Interval):
+            return f"{node.name} {node.text('unit').lower()}".strip()
         if isinstance(node, exp.DPipe):
             return listed([self.value(p) for p in node.flatten() if not p.is_string]) or "text"
         if isinstance(node, exp.Case):
@@ -202,7 +209,7 @@ class Describer:
         ):
             return f"{owner.alias}'s {name}"
         shared = sum(bool(table.column(place[1])) for table in self._query.tables()) > 1
-        thing = singular(spoken(place[0]))
+        thing = singular(spoken(place[0].rpartition(".")[2]))
         is_vague = name in _VAGUE_NAMES or (shared and not name.endswith("id"))
         return f"{thing} {name}" if is_vague and thing not in name else name
 
@@ -249,7 +256,8 @@ class Describer:
             return f"{self.value(node.this)} {_pattern(node.expression.name, negated)}"
         if isinstance(node, exp.Binary):
             is_date = (
-                re.match(r"\d{4}-\d\d", node.expression.name) and type(node) in _INFIX_FOR_DATES
+                re.match(r"'\d{4}-\d\d", self.value(node.expression))
+                and type(node) in _INFIX_FOR_DATES
             )
             word = (_INFIX_FOR_DATES if is_date else _INFIX).get(type(node), "matches")
             text = f"{self.value(node.this)} {word} {self.value(node.expression)}"
@@ -269,7 +277,7 @@ def _pattern(pattern: str, negated: bool) -> str:
 
 
 def _plural(table: str) -> str:
-    name = spoken(table)
+    name = spoken(table.rpartition(".")[2])
     if singular(name) != name or name.endswith(("people", "staff", "children", "data")):
         return name
     if " " in name or name.endswith(("s", "x", "h")):

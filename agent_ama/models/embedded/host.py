@@ -1,17 +1,25 @@
-"""A script, started by `server.py`, that runs llama.cpp's server until the chat goes away."""
+"""llama.cpp's server, in the child process that `server.py` starts."""
 
-import json
 import os
 import shutil
-import signal
-import sys
-import threading
 from typing import Any
 
 import xllamacpp
 
 
-def start_server(request: dict[str, Any]) -> Any:
+class Host:
+    def __init__(self, private_folder: str) -> None:
+        self._private_folder = private_folder
+
+    def start(self, request: dict[str, Any]) -> str:
+        self._server = xllamacpp.Server(_parameters(request))
+        return str(self._server.listening_address)
+
+    def abandon(self) -> None:
+        shutil.rmtree(self._private_folder, ignore_errors=True)
+
+
+def _parameters(request: dict[str, Any]) -> Any:
     params = xllamacpp.CommonParams()
     params.model.path = request["model"]
     # llama.cpp rearranges the weights for the CPU, so a mapped file would be a second copy.
@@ -33,27 +41,4 @@ def start_server(request: dict[str, Any]) -> Any:
     params.ui = params.warmup = params.endpoint_slots = False
     params.offline = True
     params.verbosity = 0
-    return xllamacpp.Server(params)
-
-
-def _exit_with_the_chat(private_folder: str) -> None:
-    sys.stdin.read()
-    shutil.rmtree(private_folder, ignore_errors=True)
-    os._exit(0)
-
-
-def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.umask(0o077)
-    request = json.loads(sys.stdin.readline())
-    watcher = threading.Thread(
-        target=_exit_with_the_chat, args=(request["private_folder"],), daemon=True
-    )
-    watcher.start()
-    server = start_server(request)
-    print(json.dumps({"address": server.listening_address}), flush=True)
-    watcher.join()
-
-
-if __name__ == "__main__":
-    main()
+    return params

@@ -30,20 +30,19 @@ class Server:
         socket = os.path.join(self._folder, "model.sock")
         on_socket = os.name == "posix" and len(os.fsencode(socket)) <= _MAX_SOCKET_PATH
         key = secrets.token_urlsafe(32)
-        self._host = Child(Path(__file__).with_name("host.py"))
+        self._host = Child("agent_ama.models.embedded.host:Host", self._folder)
         request = {
             "model": str(choice.path),
             "template": choice.known.template if choice.known else "",
             "listen_on": socket if on_socket else "127.0.0.1",
             "key": key,
-            "private_folder": self._folder,
             "saved_prompts": str(saved_prompts),
             "slots": SLOTS,
             "context_tokens": CONTEXT_TOKENS,
             "threads": _threads(),
         }
         try:
-            address = self._host.ask(request, LOAD_SECONDS)["address"]
+            address = self._host.call("start", request, timeout_seconds=LOAD_SECONDS)
         except BaseException as error:
             shutil.rmtree(self._folder, ignore_errors=True)
             if not isinstance(error, EOFError | TimeoutError):

@@ -1,0 +1,135 @@
+"""Queries that are sound, and answer another question than the one asked."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from agent_ama.checks.finding import Finding, Subject
+from agent_ama.events import Result
+from agent_ama.query import conjuncts, within
+from agent_ama.text import fold, stems, topic_words
+
+
+def _first_line(subject: Subject) -> str:
+    """Lines after the first explain terms."""
+    return fold(subject.brief.question.partition("\n")[0])
+
+
+def ignored_average(subject: Subject) -> Iterator[Finding]:
+    tree = subject.query.tree
+    if not re.search(r"\b(average|the mean)\b", _first_line(subject)):
+        return
+    names = (word for column in tree.find_all(exp.Column) for word in stems(column.name))
+    is_stored = any(re.match("average|avg|mean", word) for word in names)
+    if not (is_stored or tree.find(exp.Avg, exp.Div) or tree.is_star):
+        yield Finding("doubt", "The question needs AVG.", "The query takes no average.")
+
+
+def either_for_both(subject: Subject) -> Iterator[Finding]:
+    """`language IN ('Dutch', 'French')` finds those with either, where both were asked for."""
+    query, select = subject.query, subject.query.tree
+    both = re.search(r"\bboth (.+) and (.+)", _first_line(subject))
+    if not (both and isinstance(select, exp.Select)) or select.args.get("having"):
+        return
+    for term in conjuncts(select.args.get("where")):
+        if not (pair := _two_tests(term)):
+            continue
+        one, other = (fold(test.expression.name) for test in pair)
+        is_asked = (one in both[1] and other in both[2]) or (other in both[1] and one in both[2])
+        place = query.place(pair[0].this)
+        # "Customers in both Lyon and Paris" means either, as each customer is in one place.
+        if is_asked and place and _can_have_several(subject, select, place):
+            yield _intersect(subject, select, term, pair)
+
+
+def _two_tests(term: exp.Expr) -> tuple[exp.Expr, exp.Expr] | None:
+    if isinstance(term, exp.In) and len(term.expressions) == 2:
+        one, other = (term.this.eq(value) for value in term.expressions)
+    elif isinstance(term, exp.Or):
+        one, other = term.this.unnest().copy(), term.expression.unnest().copy()
+    else:
+        return None
+    for test in (one, other):
+        if not (isinstance(test, exp.Predicate) and isinstance(test.expression, exp.Literal)):
+            return None
+        test.parent = term.parent  # So that its column can be traced to a table.
+    return (one, other) if one.this == other.this else None
+
+
+def _can_have_several(subject: Subject, select: exp.Select, place: tuple[str, str]) -> bool:
+    shown = [subject.query.place(output) for output in select.selects]
+    if place in shown or not all(shown):
+        return False
+    column = next(c for c in within(select, exp.Column) if subject.query.place(c) == place)
+    grouped = select.copy()
+    for clause in ("group", "order", "limit", "distinct"):
+        grouped.set(clause, None)
+    several = exp.Count(this=exp.Distinct(expressions=[column.copy()])) > 1
+    keys = [output.unalias().copy() for output in select.selects]
+    found = subject.probe(grouped.group_by(*keys).having(several).limit(1))
+    return bool(found and found.rows)
+
+
+def _intersect(
+    subject: Subject, select: exp.Select, term: exp.Expr, pair: tuple[exp.Expr, exp.Expr]
+) -> Finding:
+    hint = "That finds either. Write one SELECT for each and INTERSECT them."
+    caveat = "This includes those with only one of the two."
+    if select.args.get("order") or select.args.get("limit"):
+        return Finding("doubt", hint, caveat)
+
+    def intersect() -> None:
+        arms, current = [], term
+        for test in pair:
+            current = current.replace(test.copy())
+            arms.append(select.copy())
+        subject.query.tree = exp.intersect(*arms)
+
+    return subject.mend(intersect, hint, caveat)
+
+
+def unlinked_exists(subject: Subject) -> Iterator[Finding]:
+    """An EXISTS that never mentions the outer row is true of all rows or of none."""
+    query = subject.query
+    for test in query.tree.find_all(exp.Exists):
+        outer = test.find_ancestor(exp.Where, exp.Select)
+        if not (isinstance(outer, exp.Where) and outer.parent and outer.parent.args.get("from_")):
+            continue
+        inside = {id(node) for node in test.walk()}
+        owners = [query.owner(column) for column in test.find_all(exp.Column)]
+        if all(owner and id(owner.node) in inside for owner in owners):
+            yield Finding(
+                "doubt",
+                "The EXISTS subquery is not tied to the outer row. Use IN or NOT IN.",
+                "Part of the query does not depend on the row that it filters.",
+            )
+
+
+def unasked_groups(subject: Subject, result: Result) -> Iterator[Finding]:
+    """ "How many?" has one answer, and here is a column of counts."""
+    select, question = subject.query.tree, _first_line(subject)
+    if not (question.startswith("how many ") and select.args.get("group") and result.rows[1:]):
+        return
+    if subject.brief.recall.turns or not isinstance(select, exp.Select):
+        return
+    only_totals = all(output.find(exp.AggFunc) for output in select.selects)
+    if only_totals and not re.search(r"\b(each|per|every|by|different)\b", question):
+        yield Finding(
+            "doubt",
+            "One number is wanted. To count groups, use SELECT COUNT(*) FROM (...).",
+            "This gives a figure for each group, not one in all.",
+        )
+
+
+def unexplained(subject: Subject) -> int:
+    """How far a query strays: tables and columns that the question names and it omits, and text
+    filters that the question does not name. Too rough for a doubt, it only ranks two readings."""
+    query, brief = subject.query, subject.brief
+    said = " ".join([*(turn.question for turn in brief.recall.turns), brief.question])
+    known = {s.value for match in brief.matches for s in match.stored}
+    unasked = sum(
+        text.name not in known and not stems(text.name) <= stems(said)
+        for _, text in query.text_filters()
+    )
+    return unasked + len((topic_words(brief.question) & brief.profile.words) - stems(query.sql))

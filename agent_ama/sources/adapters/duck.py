@@ -1,0 +1,105 @@
+"""DuckDB, over read-only copies of the user's files, with no other access to the disk."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+
+import duckdb
+
+from agent_ama.errors import AmaError, QueryError, SourceError, WriteRefusedError
+from agent_ama.sources.dialects import DUCKDB, literal
+from agent_ama.sources.guard import examine, refuse_calls
+from agent_ama.sources.limits import READ_ONLY
+from agent_ama.sources.schema import Schema
+from agent_ama.sources.session import Cursor
+
+SETTINGS: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "memory_limit": "1GB",
+}
+# The other table functions read files, run SQL given as text, or change the engine's state.
+_HARMLESS = {"generate_series", "histogram", "json_each", "json_tree", "range", "repeat", "unnest"}
+_SIDE_EFFECTS = {"nextval", "setval", "write_log", "sleep_ms"}
+Mount = tuple[Path, Sequence[tuple[str, str, str]]]
+"""A copy, and for each of its tables: the name to give it, and its namespace and name there."""
+
+
+class Duck:
+    def __init__(self, mounts: Sequence[Mount], scratch: Path) -> None:
+        self._spill = tempfile.mkdtemp(prefix="spill-", dir=scratch)
+        self._db = duckdb.connect(config=SETTINGS | {"temp_directory": self._spill})
+        for number, (copy, tables) in enumerate(mounts):
+            self._db.execute(f"ATTACH {literal(str(copy))} AS file_{number} (READ_ONLY)")
+            for name, *stored in tables:
+                source = ".".join([f"file_{number}", *map(DUCKDB.quoted, stored)])
+                self._db.execute(f"CREATE VIEW {DUCKDB.quoted(name)} AS FROM {source}")
+        self._db.execute(
+            "SET enable_progress_bar = false; SET enable_external_access = false; "
+            "SET lock_configuration = true"
+        )
+        self._unsafe: set[str] = set()
+
+    def read_schema(self) -> Schema:
+        """The tables are known from loading them; only the engine's own words are not."""
+        words = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'"
+        return Schema((), reserved_words=frozenset(w for (w,) in self._db.sql(words).fetchall()))
+
+    def version(self) -> object:
+        return None
+
+    def admit(self, sql: str) -> str:
+        statement = examine(sql, "duckdb")
+        if statement.calls and not self._unsafe:
+            listing = "SELECT function_name FROM duckdb_functions() WHERE function_type ^@ 'table'"
+            names = {name for (name,) in self._db.sql(listing).fetchall()}
+            self._unsafe = names - _HARMLESS | _SIDE_EFFECTS
+        refuse_calls(statement.calls & self._unsafe)
+        return statement.text
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        self._db.execute("BEGIN TRANSACTION READ ONLY")
+        try:
+            yield
+        finally:
+            with suppress(duckdb.Error):
+                self._db.execute("ROLLBACK")
+
+    @contextmanager
+    def rows(self, sql: str, seconds: float, at_most: int | None) -> Iterator[Cursor]:
+        with self._transaction():
+            cursor = self._db.execute(sql)
+            batches = iter(lambda: cursor.fetchmany(min(at_most or 2_000, 2_000)), [])
+            yield [column[0] for column in cursor.description], chain.from_iterable(batches)
+
+    def compile(self, sql: str) -> None:
+        with self._transaction():
+            self._db.sql(sql)
+
+    def cancel(self) -> None:
+        self._db.interrupt()
+
+    def close(self) -> None:
+        shutil.rmtree(self._spill, ignore_errors=True)
+
+    @staticmethod
+    def explain(error: Exception, *_: object) -> AmaError:
+        message = re.split(r"\n\s*LINE \d|\n\s*Candidate functions", str(error))[0]
+        if "read-only" in message:
+            return WriteRefusedError(READ_ONLY)
+        if isinstance(error, duckdb.PermissionException):
+            return QueryError("a query can read only the files that were opened")
+        if isinstance(error, duckdb.OutOfMemoryException | MemoryError):
+            return QueryError("The query needed too much memory. Ask about less data at once.")
+        if isinstance(error, duckdb.IOException | duckdb.SerializationException | OSError):
+            return SourceError(
+                "The working copy of your data is damaged, or its disk is full. Free some space, "
+                "delete the files folder in AMA_HOME, and start again."
+            )
+        return QueryError(" ".join(message.split()))

@@ -1,0 +1,66 @@
+"""A server's address, kept so that its password cannot be shown by accident."""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, unquote
+
+from agent_ama.errors import SourceError
+
+CONNECT_SECONDS = 5
+SCHEMA_KEPT_SECONDS = 60
+# The password runs to the last @, since people paste one with @, / or # in it unescaped.
+_FORM = re.compile(
+    r"(?P<scheme>[a-z]+)(\+\w+)?://((?P<user>[^:/?;]*?)(:(?P<password>.*))?@)?"
+    r"(?P<host>\[[0-9a-f:]+]|[\w.%-]*)(:(?P<port>\d{1,5}))?"
+    r"(/(?P<database>[^?;@]*))?([?;](?P<options>.*))?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Address:
+    scheme: str
+    host: str
+    port: int | None
+    database: str
+    user: str
+    password: str = field(repr=False)
+    options: dict[str, str] = field(repr=False)
+
+    @classmethod
+    def parse(cls, text: str) -> "Address":
+        if not (parts := _FORM.fullmatch(text.strip())):
+            raise SourceError(
+                "That address cannot be read. Write it as postgresql://USER:PASSWORD@HOST/DATABASE."
+            )
+        host, database, user, password = (
+            unquote(parts[name] or "") for name in ("host", "database", "user", "password")
+        )
+        options = dict(parse_qsl(re.sub(";", "&", parts["options"] or "").replace("+", "%2B")))
+        password = options.pop("password", password)
+        port = int(parts["port"]) if parts["port"] else None
+        return cls(
+            parts["scheme"].lower(), host.strip("[]"), port, database, user, password, options
+        )
+
+    def __str__(self) -> str:
+        user, port = f"{self.user}@" * bool(self.user), f":{self.port}" * bool(self.port)
+        return f"{self.scheme}://{user}{self.host}{port}/{self.database}".rstrip("/")
+
+    def scrubbed(self, text: str) -> str:
+        secrets = [v for name, v in self.options.items() if re.search("token|password", name)]
+        for secret in filter(None, (self.password, *secrets)):
+            text = text.replace(secret, "…")
+        return text
+
+    def unreachable(self, cause: str) -> SourceError:
+        return SourceError(
+            f"Could not connect to {self} ({self.scrubbed(' '.join(cause.split()))}). "
+            "Check the address, and that the server is running."
+        )
+
+    def refused(self) -> SourceError:
+        return SourceError(
+            f"{self} refused the user name or password. Check both, and that this user may "
+            "open that database."
+        )

@@ -1,0 +1,1 @@
+"""Data files, each read once into a DuckDB copy that queries then run on."""

@@ -1,0 +1,116 @@
+"""The DuckDB copies of files, kept for as long as each file is unchanged and there is room."""
+
+import hashlib
+import os
+import pickle
+import shutil
+import tempfile
+import time
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from agent_ama.child import Child
+from agent_ama.errors import SourceError
+from agent_ama.events import Step
+from agent_ama.sources.schema import Schema
+from agent_ama.tasks import report
+
+MAX_BYTES = 5_000_000_000
+LOAD_SECONDS = 3_600
+
+
+@dataclass(frozen=True)
+class Copy:
+    original: Path
+    path: Path
+    schema: Schema
+
+
+def stamp(path: Path) -> tuple[tuple[int, ...], ...]:
+    """Differs once the file has changed. A database's latest rows may be in its log."""
+    files = (path, Path(f"{path}-wal"), Path(f"{path}.wal"))
+    found = [file.stat() for file in files if file.exists()]
+    return tuple((s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in found if s.st_size)
+
+
+@cache
+def _reader_edition() -> str:
+    """A copy made by other code may have been read differently."""
+    here = Path(__file__).parent
+    return _digest(
+        [file.read_bytes() for file in sorted((*here.glob("*.py"), here.parent / "schema.py"))]
+    )
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+
+
+class Cache:
+    """`answers` given in a terminal are no part of a copy's name, so none is asked twice."""
+
+    def __init__(self, folder: Path, options: Mapping[str, str]) -> None:
+        self.folder = folder
+        self.answers: dict[str, str] = {}
+        self._options = options
+        self._loader: Child | None = None
+
+    def copy_of(self, original: Path) -> Copy:
+        edition = _digest((stamp(original), sorted(self._options.items()), _reader_edition()))
+        path = self.folder / f"{_digest(original)}-{edition}.duckdb"
+        with suppress(Exception):  # Missing or damaged, it is simply made again.
+            size, schema = pickle.loads(path.with_suffix(".schema").read_bytes())
+            if size == path.stat().st_size:
+                path.with_suffix(".schema").touch()
+                return Copy(original, path, schema)
+        return Copy(original, path, self._load(original, path))
+
+    def _load(self, original: Path, path: Path) -> Schema:
+        report(Step(f"Reading {original.name}"))
+        if not (self._loader and self._loader.alive):
+            self._loader = Child("agent_ama.sources.files.loader:Loader")
+        options = {**self._options, **self.answers}
+        try:
+            with tempfile.TemporaryDirectory(
+                prefix=f"load-{os.getpid()}-", dir=self.folder
+            ) as draft:
+                schema: Schema = self._loader.call(
+                    "load", original, Path(draft), options, timeout_seconds=LOAD_SECONDS
+                )
+                for outdated in self.folder.glob(f"{_digest(original)}-*"):
+                    with suppress(OSError):
+                        outdated.unlink()
+                Path(draft, "copy.duckdb").replace(path)
+                path.with_suffix(".schema").write_bytes(pickle.dumps((path.stat().st_size, schema)))
+        except (EOFError, TimeoutError) as error:
+            raise SourceError(
+                f"Reading {original.name} stopped ({error or 'memory may be short'}). "
+                "Try a smaller file, or save it again as CSV."
+            ) from None
+        except OSError as error:
+            raise SourceError(
+                f"Cannot keep a working copy in {self.folder} ({error.strerror}). "
+                "Free some space, or set AMA_HOME to another folder."
+            ) from None
+        return schema
+
+    def finish(self, in_use: Collection[Path]) -> None:
+        """After loading anything: end the loader, and drop what is oldest until the rest fits."""
+        if not self._loader:
+            return
+        self._loader.close()
+        self._loader = None
+        with suppress(OSError):
+            room = MAX_BYTES
+            for note in sorted(self.folder.glob("*.schema"), key=os.path.getmtime, reverse=True):
+                copy = note.with_suffix(".duckdb")
+                room -= copy.stat().st_size if copy.exists() else 0
+                if room < 0 and copy not in in_use:
+                    copy.unlink(missing_ok=True)
+                    note.unlink()
+            for left_behind in (*self.folder.glob("load-*"), *self.folder.glob("spill-*")):
+                if left_behind.stat().st_mtime < time.time() - 24 * LOAD_SECONDS:
+                    shutil.rmtree(left_behind)

@@ -1,0 +1,50 @@
+"""A file's bytes as text, unpacked if need be."""
+
+import gzip
+from functools import partial
+from pathlib import Path
+from typing import IO, AnyStr
+
+import chardet
+
+from agent_ama.errors import SourceError
+from agent_ama.events import Step
+from agent_ama.sources.files.kinds import MAX_UNPACKED_BYTES
+from agent_ama.tasks import report
+
+BLOCK = 200_000
+MAX_PACKING = 500
+# Told to choose among all, chardet takes a few Western accents for Hebrew or Polish.
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932")
+
+
+def encoding_of(path: Path) -> str:
+    """Judged where it shows: the first accent may come after a million plain rows."""
+    with path.open("rb") as stream:
+        blocks = iter(partial(stream.read, BLOCK), b"")
+        first = next(blocks, b"")
+        telling = next((b for b in blocks if not b.isascii()), first) if first.isascii() else first
+    return chardet.detect(telling, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+
+
+def copy_stream(
+    source: IO[AnyStr], target: IO[AnyStr], name: str, total: int, limit: int = MAX_UNPACKED_BYTES
+) -> None:
+    done = 0
+    while block := source.read(5 * BLOCK):
+        target.write(block)
+        done += len(block)
+        if done > limit:
+            raise SourceError(
+                f"{name} comes to over {limit / 1e9:.3g} GB, which is past the limit. "
+                "Unpack or split it first."
+            )
+        report(Step(f"Reading {name}", min(done, total), total))
+
+
+def unpack(path: Path, folder: Path) -> Path:
+    target = folder / f"unpacked{Path(path.stem).suffix or '.csv'}"
+    limit = min(max(MAX_PACKING * path.stat().st_size, 100_000_000), MAX_UNPACKED_BYTES)
+    with gzip.open(path) as packed, target.open("wb") as output:
+        copy_stream(packed, output, path.name, 0, limit)  # type: ignore[misc]
+    return target

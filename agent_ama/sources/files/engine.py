@@ -1,0 +1,124 @@
+"""Several files as one database, read again whenever one of them changes."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from agent_ama.errors import AmbiguityError, SourceError
+from agent_ama.sources.dialects import DUCKDB
+from agent_ama.sources.engine import Engine
+from agent_ama.sources.files.cache import Cache, Copy, stamp
+from agent_ama.sources.files.kinds import READABLE, file_table_name, looks_like_data
+from agent_ama.sources.schema import Link, Schema, Table
+from agent_ama.text import listed, shorten
+
+MAX_FILES = 2_000
+
+
+class FilesEngine(Engine):
+    def __init__(self, sources: Sequence[Path], cache: Cache) -> None:
+        super().__init__(DUCKDB, "duck:Duck")
+        self._sources = [source.absolute() for source in sources]
+        self._cache = cache
+        self._copies: list[Copy] = []
+        self._stamps: object = None
+        self._schema = Schema(())
+
+    def schema_version(self) -> object:
+        files = list(dict.fromkeys(file for source in self._sources for file in _files_in(source)))
+        stamps = [(file, stamp(file)) for file in files]
+        if stamps != self._stamps or not all(copy.path.exists() for copy in self._copies):
+            self._load(files)
+            self._stamps = stamps
+        return self._schema.edition
+
+    def _load(self, files: Sequence[Path]) -> None:
+        copies, problems = [], []
+        try:
+            for file in files:
+                try:
+                    copies.append(self._cache.copy_of(file))
+                except SourceError as error:
+                    # One bad file need not close a whole folder.
+                    if file in self._sources or isinstance(error, AmbiguityError):
+                        raise
+                    problems.append(f"Left out: {error}")
+        finally:
+            self._cache.finish([copy.path for copy in copies])
+        if not copies:
+            raise SourceError(problems[0].removeprefix("Left out: "))
+        self.close()
+        self._copies = copies
+        tables, links, mounts = _merge(copies)
+        self._arguments = (mounts, self._cache.folder)
+        notes = [note for copy in copies for note in copy.schema.notes]
+        renamed = [
+            f"{old} in {copy.original.name} is called {new}."
+            for copy, (_, mounted) in zip(copies, mounts, strict=True)
+            for new, _, old in mounted
+            if new != old
+        ]
+        self._schema = Schema(
+            tables,
+            links,
+            tuple(name for copy in copies for name in copy.schema.unreadable),
+            notes=(*notes, *renamed, *problems, *_left_out(self._sources)),
+            edition=" ".join(copy.path.stem for copy in copies),
+        )
+
+    def read_schema(self) -> Schema:
+        return replace(self._schema, reserved_words=super().read_schema().reserved_words)
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        # Excel keeps a ~$ file beside each workbook that is open.
+        return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
+    except OSError as error:
+        raise SourceError(f"{folder} cannot be listed ({error.strerror}).") from None
+
+
+def _files_in(source: Path) -> list[Path]:
+    if not source.exists():
+        raise SourceError(f"{source.name} is no longer there. Put it back, or open its new path.")
+    if not source.is_dir():
+        return [source]
+    files = list(filter(looks_like_data, _entries(source)))
+    if not files:
+        raise SourceError(f"The folder {source} holds no data files. It may hold {READABLE}.")
+    if len(files) > MAX_FILES:
+        raise SourceError(f"{source} is past the limit of {MAX_FILES:,} files. Name fewer.")
+    return files
+
+
+def _left_out(sources: Sequence[Path]) -> Iterator[str]:
+    for folder in filter(Path.is_dir, sources):
+        if others := [path.name for path in _entries(folder) if not looks_like_data(path)]:
+            yield f"Left out, as they are not data files: {shorten(listed(others), 150)}."
+
+
+def _merge(
+    copies: Sequence[Copy],
+) -> tuple[tuple[Table, ...], tuple[Link, ...], list[tuple[Path, list[tuple[str, str, str]]]]]:
+    """Tables that share a name get their file's name in front, and failing that a number."""
+    uses = Counter(table.name.lower() for copy in copies for table in copy.schema.tables)
+    tables: dict[str, Table] = {}
+    links, mounts = [], []
+    for copy in copies:
+        names, own = {}, file_table_name(copy.original)
+        for table in copy.schema.tables:
+            base = f"{table.namespace}_{table.bare_name}" if table.namespace else table.name
+            if uses[table.name.lower()] > 1 and base != own:
+                base = f"{own}_{base}"
+            numbered = (f"{base}_{n}" if n > 1 else base for n in range(1, len(tables) + 2))
+            name = names[table.name] = next(n for n in numbered if n.lower() not in tables)
+            tables[name.lower()] = replace(table, name=name, namespace="")
+        links += [
+            replace(link, table=names[link.table], parent=names[link.parent])
+            for link in copy.schema.links
+            if link.table in names and link.parent in names
+        ]
+        mounted = [(names[t.name], t.namespace or "main", t.bare_name) for t in copy.schema.tables]
+        mounts.append((copy.path, mounted))
+    return tuple(tables.values()), tuple(links), mounts

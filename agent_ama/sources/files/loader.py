@@ -1,0 +1,94 @@
+"""Load one file into a DuckDB copy. Runs in a child process, so that Ctrl-C stops it at once."""
+
+import csv
+import gzip
+import re
+import zipfile
+import zlib
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import duckdb
+
+from agent_ama.errors import SourceError
+from agent_ama.sources.dialects import DUCKDB
+from agent_ama.sources.files.databases import load_duckdb, load_parquet, load_sqlite
+from agent_ama.sources.files.decoding import unpack
+from agent_ama.sources.files.delimited import load_text
+from agent_ama.sources.files.kinds import file_table_name, kind_of
+from agent_ama.sources.files.records import load_json
+from agent_ama.sources.files.workbook import load_workbook
+from agent_ama.sources.files.workshop import Workshop
+from agent_ama.sources.schema import Schema, assemble
+from agent_ama.text import shorten
+
+_LOADERS = {
+    "text": load_text,
+    "json": load_json,
+    "workbook": load_workbook,
+    "parquet": load_parquet,
+    "duckdb": load_duckdb,
+    "sqlite": load_sqlite,
+}
+_OWN = "WHERE database_name = 'copy'"
+_TABLES = f"""
+SELECT schema_name, table_name, false, comment, '' FROM duckdb_tables() {_OWN} UNION ALL
+SELECT schema_name, view_name, true, comment, sql FROM duckdb_views() {_OWN} AND NOT internal
+"""
+_COLUMNS = f"""
+SELECT schema_name, table_name, column_name, data_type, comment FROM duckdb_columns() {_OWN}
+ORDER BY column_index
+"""
+_KEYS = f"""
+SELECT schema_name, table_name, constraint_index, unnest(constraint_column_names),
+    schema_name, referenced_table, unnest(referenced_column_names)
+FROM duckdb_constraints() {_OWN} AND constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY')
+"""
+
+
+class Loader:
+    def load(self, path: Path, folder: Path, options: Mapping[str, str]) -> Schema:
+        try:
+            shop = Workshop(path.name, folder, options)
+            with closing(shop.db):
+                plain = unpack(path, folder) if kind_of(path) == "gzip" else path
+                _LOADERS.get(kind_of(plain), load_text)(shop, plain, file_table_name(path))
+                shop.fetch("CHECKPOINT")
+                return _read_schema(shop)
+        except UnicodeError:
+            raise SourceError(
+                f"{path.name} is not text, or mixes two encodings. Save it again as UTF-8, or "
+                "name its encoding with --read encoding=NAME."
+            ) from None
+        except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError):
+            raise SourceError(f"{path.name} is damaged or cut short. Get a fresh copy.") from None
+        except (duckdb.Error, csv.Error, OSError, MemoryError) as error:
+            cause = re.sub(r'^[\w ]*Error: |\n.*|"?\S*[/\\]\S*"?', "", str(error), flags=re.DOTALL)
+            if "space" in cause:
+                raise SourceError(
+                    f"The disk is too full to load {path.name}. Free some space, or move AMA_HOME."
+                ) from None
+            raise SourceError(
+                f"{path.name} could not be read ({shorten(' '.join(cause.split()), 160)}). "
+                "Mend it, or export it again."
+            ) from None
+
+
+def _read_schema(shop: Workshop) -> Schema:
+    schema = assemble("main", shop.fetch(_TABLES), shop.fetch(_COLUMNS), shop.fetch(_KEYS))
+    shop.fetch("SET enable_external_access = false")
+    tables, unreadable = [], []
+    for table in schema.tables:
+        try:
+            if table.is_view:  # It may read other files.
+                path = (table.namespace or "main", table.bare_name)
+                shop.fetch(f"DESCRIBE FROM {'.'.join(map(DUCKDB.quoted, path))}")
+        except duckdb.Error:
+            unreadable.append(table.name)
+            continue
+        original = shop.keys.table(table.name)
+        tables.append(replace(table, primary_key=original.primary_key) if original else table)
+    links = schema.links + shop.keys.links
+    return Schema(tuple(tables), links, tuple(unreadable), notes=tuple(shop.notes))

@@ -1,0 +1,50 @@
+"""How the user settles a file that can be read in two ways: `--read [TABLE.]OPTION=VALUE`."""
+
+import codecs
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from agent_ama.errors import AmbiguityError, SourceError
+from agent_ama.text import listed
+
+CHOICES = {
+    "dates": ("day-first", "month-first"),
+    "decimal": ("point", "comma"),
+    "totals": ("skip", "keep"),
+}
+
+
+def parse_options(given: Iterable[str]) -> dict[str, str]:
+    options = {}
+    for text in given:
+        key, _, value = (part.strip().lower() for part in text.partition("="))
+        name = key.rpartition(".")[2]
+        if value not in CHOICES.get(name, ()) and not (name == "encoding" and _is_encoding(value)):
+            forms = [f"{option}={'|'.join(values)}" for option, values in CHOICES.items()]
+            raise SourceError(f"--read takes {listed([*forms, 'encoding=NAME'], 'or')}.")
+        options[key] = value
+    return options
+
+
+def _is_encoding(name: str) -> bool:
+    try:
+        return isinstance("".encode(codecs.lookup(name).name), bytes)
+    except LookupError:
+        return False
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options as they apply to one table."""
+
+    given: Mapping[str, str]
+    table: str
+
+    def get(self, name: str) -> str:
+        return self.given.get(f"{self.table}.{name}", self.given.get(name, ""))
+
+    def require(self, name: str, question: str, *meanings: str) -> str:
+        if chosen := self.get(name):
+            return chosen
+        choices = dict(zip(CHOICES[name], meanings, strict=True))
+        raise AmbiguityError(question, f"{self.table}.{name}", choices)

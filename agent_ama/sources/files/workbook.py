@@ -1,0 +1,93 @@
+"""Excel and ODS. Each sheet is written out as plain CSV, and then read like any other."""
+
+import csv
+import re
+import zipfile
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import python_calamine as calamine
+
+from agent_ama.errors import SourceError
+from agent_ama.events import Step
+from agent_ama.sources.files.delimited import DelimitedFile, EmptyError
+from agent_ama.sources.files.kinds import MAX_WORKBOOK_BYTES, table_name
+from agent_ama.sources.files.layout import unique_names
+from agent_ama.sources.files.workshop import Workshop
+from agent_ama.tasks import report
+
+_UNNAMED = re.compile(r"(?i)(sheet|tabelle|feuil|hoja|foglio|planilha|blad|ark|лист) ?\d*")
+_NO_RESULT = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
+
+
+def load_workbook(shop: Workshop, path: Path, table: str) -> None:
+    _inspect(path, shop.name)
+    try:
+        with path.open("rb") as stream:
+            book = calamine.CalamineWorkbook.from_filelike(stream)
+        worksheet = calamine.SheetTypeEnum.WorkSheet
+        titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == worksheet]
+        # A first sheet that nobody named goes by its file's name.
+        names = [
+            table if not i and _UNNAMED.fullmatch(t) else table_name(t)
+            for i, t in enumerate(titles)
+        ]
+        for title, name in zip(titles, unique_names(names), strict=True):
+            report(Step(f"Reading the sheet {title}"))
+            _write_out(book.get_sheet_by_name(title), text := shop.folder / "sheet.csv")
+            with suppress(EmptyError):
+                DelimitedFile(shop, text, name, "utf-8", ",").load()
+    except calamine.PasswordError:
+        raise SourceError(f"{shop.name} has a password. Save a copy without one.") from None
+    except calamine.CalamineError:
+        raise SourceError(f"{shop.name} is damaged or is no workbook. Save it again.") from None
+    if not shop.notes:
+        raise SourceError(f"{shop.name} has only empty sheets. Save or export it again.")
+
+
+def _inspect(path: Path, name: str) -> None:
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
+            raise SourceError(f"{name} unpacks to over 1 GB, the limit. Save its sheets as CSV.")
+        for part in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/\w+\.xml", part) and _NO_RESULT.search(
+                archive.read(part)
+            ):
+                raise SourceError(
+                    f"{name} has formulas that were never calculated, so they would read as "
+                    "blank. Open it in a spreadsheet program and save it."
+                )
+
+
+def _write_out(sheet: Any, target: Path) -> None:
+    # Text merged down a column applies to each of its rows. A number would be added twice.
+    below: dict[int, list[int]] = {}
+    first_row, first_column = sheet.start or (0, 0)
+    with suppress(calamine.CalamineError):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+            for row in range(top + 1, min(bottom, first_row + sheet.height) + 1):
+                below.setdefault(row - first_row, []).append(left - first_column)
+    with target.open("w", encoding="utf-8", newline="") as output:
+        writer, previous = csv.writer(output), []
+        for number, cells in enumerate(sheet.to_python(preserve_errors=True)):
+            for column in below.get(number, ()):
+                if 0 <= column < len(previous) and isinstance(previous[column], str):
+                    cells[column] = previous[column]
+            writer.writerow(map(_text, cells))
+            previous = cells
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        # A spreadsheet keeps 15 digits. The added zero stops 1.234 from looking like a thousand.
+        text = str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else f"{cell:.15g}"
+        return text + "0" * bool(re.search(r"\.\d{3}$", text))
+    if isinstance(cell, datetime):
+        return cell.isoformat(" ", "milliseconds" if cell.microsecond else "seconds")
+    return cell.value if isinstance(cell, calamine.CellError) else str(cell)
