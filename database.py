@@ -2,12 +2,12 @@
 
 import difflib
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from agent_ama.errors import AmbiguityError, SourceError
+from agent_ama.errors import SourceError
 from agent_ama.settings import Settings
 from agent_ama.sources.address import Address
 from agent_ama.sources.dialects import MYSQL, POSTGRES, SPARK
@@ -36,13 +36,12 @@ def initialize_database(
     settings: Settings,
     *,
     read: Mapping[str, str] | None = None,
-    settle: Callable[[AmbiguityError], str] | None = None,
+    answers: Mapping[str, str] | None = None,
 ) -> Database:
     """With no source: `northwind.db` in the current folder, else the demo shop.
 
-    `read` holds the options of `--read`. Where they leave a file ambiguous, `settle` picks a way.
+    `read` holds the options of `--read`. `answers` settle the AmbiguityErrors of earlier tries.
     """
-    cache = None
     if any("://" in str(source) for source in sources):
         name, engine = _server(sources, settings)
         identity = name
@@ -52,21 +51,14 @@ def initialize_database(
         if len(paths) == 1 and paths[0].is_file() and kind_of(paths[0]) == "sqlite":
             engine = sqlite_engine(paths[0])
         else:
-            cache = Cache(settings.folder("files"), read or {})
-            engine = FilesEngine(paths, cache)
+            engine = FilesEngine(paths, Cache(settings.folder("files"), read or {}, answers or {}))
     database = Database(name, engine, identity=identity)
     try:
-        while True:
-            try:
-                database.schema()  # Unreadable data should fail now, not at the first question.
-                return database
-            except AmbiguityError as ambiguity:
-                if not (settle and cache):
-                    raise
-                cache.answers[ambiguity.option] = settle(ambiguity)
+        database.schema()  # Unreadable data should fail now, not at the first question.
     except BaseException:
         database.close()
         raise
+    return database
 
 
 def _server(sources: Sequence[str | Path], settings: Settings) -> tuple[str, Engine]:

@@ -19,9 +19,10 @@ from agent_ama.errors import AmaError, ModelLoadError
 from agent_ama.models.choice import ModelChoice, choose_model
 from agent_ama.settings import Settings
 from agent_ama.sources.door import Database
+from agent_ama.sources.files.options import parse_options
 from agent_ama.tasks import Task
 from agent_ama.terminal.screen import Screen
-from agent_ama.terminal.welcome import HELP, greet, make_ready
+from agent_ama.terminal.welcome import HELP, greet, make_ready, open_data
 
 # In a checkout the five parts are neighbours of this file; installed, they are inside the package.
 if TYPE_CHECKING or not __package__:
@@ -111,7 +112,7 @@ def repl(lines: Iterable[str], opening: "Task[Chat]", screen: Screen, *, live: b
 def run_chat(
     flags: argparse.Namespace, settings: Settings, screen: Screen, resources: ExitStack
 ) -> int:
-    database = resources.enter_context(closing(initialize_database(flags.db, settings)))
+    database = _open_data(flags, settings, screen, resources)
     choice = _ready_model(flags, settings, screen)
     live = screen.interactive and not flags.ask
 
@@ -133,7 +134,7 @@ def run_sql(
 ) -> int:
     from agent_ama.direct import answer_sql
 
-    database = resources.enter_context(closing(initialize_database(flags.db, settings)))
+    database = _open_data(flags, settings, screen, resources)
     status = 0
     for sql in flags.sql:
         answer = screen.wait_for(Task(partial(answer_sql, sql, database)))
@@ -161,6 +162,16 @@ def run_eval(
     return 0
 
 
+def _open_data(
+    flags: argparse.Namespace, settings: Settings, screen: Screen, resources: ExitStack
+) -> Database:
+    read = parse_options(flags.read)
+    database = open_data(
+        screen, lambda answers: initialize_database(flags.db, settings, read=read, answers=answers)
+    )
+    return resources.enter_context(closing(database))
+
+
 def _ready_model(flags: argparse.Namespace, settings: Settings, screen: Screen) -> ModelChoice:
     if len(flags.model) > 1:
         raise AmaError("Only one model can be used at a time. Pass --model once.")
@@ -172,6 +183,7 @@ def parse_flags(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Question your own data in plain words.")
     add = partial(parser.add_argument, action="append", default=[])
     add("--db", metavar="FILE", help="a SQLite file (default: northwind.db here, else a demo shop)")
+    add("--read", metavar="OPTION=VALUE", help="settle an ambiguous file, as in dates=day-first")
     add(
         "--model",
         metavar="SPEC",

@@ -25,7 +25,11 @@ from agent_ama.events import Step
 from agent_ama.tasks import POLL_SECONDS, Task, report, stop_if_cancelled
 
 ABANDON_SECONDS = 3
-_START = "import sys; sys.path.append(sys.argv[1]); from agent_ama.child import serve; serve()"
+# pyspark takes a main module with no __file__ for a run of its own doctests, and exits.
+_START = (
+    "import sys; __file__ = sys.argv[1]; sys.path.append(__file__); "
+    "from agent_ama.child import serve; serve()"
+)
 
 
 class Child:

@@ -7,7 +7,7 @@ model and the tools; it carries the context over to its own threads.
 import queue
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, Generic, TypeVar
@@ -52,8 +52,10 @@ class Task(Generic[T]):
     def result(self) -> T:
         return self._outcome.result()
 
-    def cancel(self) -> None:
+    def cancel(self, wait_seconds: float = 0) -> None:
+        """`wait_seconds` gives the work time to remove what it had half made."""
         self.cancelled.set()
+        wait([self._outcome], wait_seconds)
 
 
 def report(step: Step) -> None:

@@ -30,3 +30,8 @@ def json_lines(done):
 
 def contents_of(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def disguised(sql, chance):
+    padding = ["", " ", "\n", "/* SELECT; */", '-- it\'s a "read"\n', ";"]
+    return "".join([*chance.choices(padding, k=2), sql, "\n", *chance.choices(padding, k=2)])

@@ -53,7 +53,10 @@ def test_query_checks(brief, case):
 
 def test_every_check_has_a_case():
     checks = (*review.IF_IT_DOES_NOT_COMPILE, *review.BEFORE_RUNNING, *review.AFTER_RUNNING)
-    assert {c.__name__ for c in checks} == {c["fires"].split()[0] for c in CASES if "fires" in c}
+    on_sqlite = [
+        c for c in checks if c.__module__ != review.portability.__name__
+    ]  # See test_engines.
+    assert {c.__name__ for c in on_sqlite} == {c["fires"].split()[0] for c in CASES if "fires" in c}
 
 
 def test_no_mangled_query_breaks_the_checks(brief):

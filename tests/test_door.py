@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from helpers import ENDLESS, contents_of
+from helpers import ENDLESS, contents_of, disguised
 
 from agent_ama.errors import QueryError, SourceError, WriteRefusedError
 from agent_ama.sources.engine import sqlite_engine
@@ -62,11 +62,6 @@ READS = {
     "VALUES (4)": 4,
     "SELECT CAST(a AS UNSIGNED BIG INT) FROM t": 1,
 }
-
-
-def disguised(sql, chance):
-    padding = ["", " ", "\n", "/* SELECT; */", '-- it\'s a "read"\n', ";"]
-    return "".join([*chance.choices(padding, k=2), sql, "\n", *chance.choices(padding, k=2)])
 
 
 @pytest.mark.parametrize("name", ["data.db", "a#b.db", "x%20 é&mode=rw.db"])

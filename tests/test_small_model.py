@@ -63,6 +63,7 @@ def test_an_overruled_refusal_that_names_only_a_value_stays_unsure(ask):
         ask("What is the population of Berlin?", "OFFTOPIC", in_berlin, in_berlin).status
         == "unsure"
     )
+    assert ask("/verify").status == "unsure"
 
 
 def test_a_request_to_change_data_is_never_answered_with_rows(ask):

@@ -123,3 +123,11 @@ def test_the_first_run_offers_to_take_a_key_and_saves_it(terminal, groq, shop, m
     saved = Path(os.environ["AMA_HOME"], ".env")
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600
     terminal("--db", shop).wait_for("on Groq")
+
+
+def test_an_ambiguous_file_gets_a_question(terminal, groq):
+    Path("bills.csv").write_text("due\n01/02/2026\n")
+    chat = terminal("--db", "bills.csv", "--sql", "FROM bills")
+    chat.wait_for("Type 1 or 2:")
+    chat.process.sendline("2")
+    chat.wait_for("2026-01-02")

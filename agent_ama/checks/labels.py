@@ -92,11 +92,10 @@ def _row_behind(
     )
     parent = subject.query.schema.table(link.parent) if link else None
     joined = any(source.table == parent for source in subject.query.sources(select))
-    return (
-        (parent, link)
-        if link and parent and parent.primary_key == link.parent_columns and not joined
-        else None
-    )
+    if not (link and parent) or joined:
+        return None
+    is_unique = subject.profile.contents((parent.name, link.parent_columns[0])).is_unique
+    return (parent, link) if is_unique or parent.primary_key == link.parent_columns else None
 
 
 def _labels(table: Table) -> list[str]:

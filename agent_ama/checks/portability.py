@@ -59,7 +59,7 @@ def pattern_on_date(subject: Subject) -> Iterator[Finding]:
 def loose_grouping(subject: Subject) -> Iterator[Finding]:
     """`SELECT name ... GROUP BY id`. One id has one name, so grouping by both changes nothing."""
     query = subject.query
-    for select in query.selects():
+    for select in query.selects() if query.dialect != "sqlite" else ():
         if not (group := select.args.get("group")):
             continue
         keys = [query.definition(key) for key in group.expressions]

@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from io import TextIOWrapper
 from typing import TypeVar
@@ -19,10 +19,12 @@ from rich.text import Text
 from agent_ama.events import Answer, Event, Step
 from agent_ama.tasks import Task
 from agent_ama.terminal.render import inert, render
+from agent_ama.text import listed
 
 T = TypeVar("T")
 PROMPT = "› "
 LOG_EVERY_SECONDS = 10
+TIDYING_SECONDS = 4
 
 
 class Screen:
@@ -91,6 +93,27 @@ class Screen:
             for step in task.steps():
                 show(step)
         return task.result()
+
+    def run(self, work: Callable[[], T]) -> T:
+        """Do slow work with a status line. Ctrl-C stops it."""
+        task = Task(work)
+        try:
+            return self.wait_for(task)
+        finally:
+            task.cancel(TIDYING_SECONDS)
+
+    def choose(self, question: str, choices: Sequence[str]) -> int | None:
+        """The position of the user's choice, or None if they give none."""
+        self.say(question, "bold")
+        for number, choice in enumerate(choices, 1):
+            self.say(f"  {number}. {choice}")
+        numbers = [str(number) for number in range(1, len(choices) + 1)]
+        while True:
+            self._aside.print(f"Type {listed(numbers, 'or')}: ", end="")
+            if (typed := sys.stdin.readline()).strip().lower() in ("exit", "quit") or not typed:
+                return None
+            if typed.strip() in numbers:
+                return numbers.index(typed.strip())
 
     @contextmanager
     def status(self) -> Iterator[Callable[[Step], None]]:

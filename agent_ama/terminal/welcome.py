@@ -1,8 +1,10 @@
 """What the user sees before the first question: the greeting, and the first run's one choice."""
 
+from collections.abc import Callable
+from functools import partial
 from getpass import getpass
 
-from agent_ama.errors import ModelError
+from agent_ama.errors import AmbiguityError, ModelError
 from agent_ama.models.choice import (
     GROQ_KEYS_PAGE,
     EmbeddedChoice,
@@ -13,16 +15,39 @@ from agent_ama.models.choice import (
 from agent_ama.models.embedded.catalogue import GB
 from agent_ama.settings import Settings
 from agent_ama.sources.door import Database
-from agent_ama.tasks import Task
 from agent_ama.terminal.screen import Screen
 from agent_ama.text import listed, shorten
 
+MAX_PLAIN_NOTES = 8
 HELP = """\
 Ask about your data in plain words. Follow-ups such as "and last year?" work too.
   /verify   work the last answer out a second way
   1, 2, …   pick one of the choices or readings just offered
   Ctrl-C    stop the current question
   exit      leave (also quit, or Ctrl-D)"""
+
+
+def open_data(screen: Screen, opener: Callable[[dict[str, str]], Database]) -> Database:
+    """Open it with progress, asking about any file that can be read in two ways."""
+    answers: dict[str, str] = {}
+    while True:
+        try:
+            database = screen.run(partial(opener, answers))
+            break
+        except AmbiguityError as ambiguity:
+            meanings = [meaning.capitalize() for meaning in ambiguity.choices.values()]
+            chosen = screen.choose(ambiguity.question, meanings) if screen.interactive else None
+            if chosen is None:
+                raise
+            answers[ambiguity.option] = list(ambiguity.choices)[chosen]
+    notes = database.schema().notes
+    # Among many files, those read without a remark go without saying.
+    shown = (
+        notes if len(notes) <= MAX_PLAIN_NOTES else [n for n in notes if not n.endswith("columns.")]
+    )
+    for note in shown:
+        screen.say(note, "dim")
+    return database
 
 
 def greet(screen: Screen, database: Database, model: ModelChoice) -> None:
@@ -53,7 +78,7 @@ def make_ready(
         return choose_model("groq", settings)
     from agent_ama.models.embedded.install import install  # Only a first run pays for httpx.
 
-    screen.wait_for(Task(lambda: install(model, settings)))
+    screen.run(partial(install, model, settings))
     return model
 
 

@@ -1,8 +1,8 @@
 """DuckDB, over read-only copies of the user's files, with no other access to the disk."""
 
+import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
@@ -32,7 +32,7 @@ Mount = tuple[Path, Sequence[tuple[str, str, str]]]
 
 class Duck:
     def __init__(self, mounts: Sequence[Mount], scratch: Path) -> None:
-        self._spill = tempfile.mkdtemp(prefix="spill-", dir=scratch)
+        self._spill = str(scratch / f"spill-{os.getpid()}-")  # Made only if memory runs short.
         self._db = duckdb.connect(config=SETTINGS | {"temp_directory": self._spill})
         for number, (copy, tables) in enumerate(mounts):
             self._db.execute(f"ATTACH {literal(str(copy))} AS file_{number} (READ_ONLY)")

@@ -5,7 +5,6 @@ import os
 import pickle
 import shutil
 import tempfile
-import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -52,9 +51,9 @@ def _digest(value: object) -> str:
 class Cache:
     """`answers` given in a terminal are no part of a copy's name, so none is asked twice."""
 
-    def __init__(self, folder: Path, options: Mapping[str, str]) -> None:
+    def __init__(self, folder: Path, options: Mapping[str, str], answers: Mapping[str, str]):
         self.folder = folder
-        self.answers: dict[str, str] = {}
+        self._answers = answers
         self._options = options
         self._loader: Child | None = None
 
@@ -72,7 +71,7 @@ class Cache:
         report(Step(f"Reading {original.name}"))
         if not (self._loader and self._loader.alive):
             self._loader = Child("agent_ama.sources.files.loader:Loader")
-        options = {**self._options, **self.answers}
+        options = {**self._options, **self._answers}
         try:
             with tempfile.TemporaryDirectory(
                 prefix=f"load-{os.getpid()}-", dir=self.folder
@@ -101,6 +100,8 @@ class Cache:
         """After loading anything: end the loader, and drop what is oldest until the rest fits."""
         if not self._loader:
             return
+        import psutil
+
         self._loader.close()
         self._loader = None
         with suppress(OSError):
@@ -112,5 +113,5 @@ class Cache:
                     copy.unlink(missing_ok=True)
                     note.unlink()
             for left_behind in (*self.folder.glob("load-*"), *self.folder.glob("spill-*")):
-                if left_behind.stat().st_mtime < time.time() - 24 * LOAD_SECONDS:
+                if not psutil.pid_exists(int(left_behind.name.split("-")[1])):
                     shutil.rmtree(left_behind)

@@ -70,8 +70,14 @@ def _as_digits(values: Sequence[str]) -> Format | None:
 def _format(found: Sequence[re.Match[str]], order: str, is_open: bool) -> Format:
     # Given a two-digit year, %Y would take it for the first century; so %y goes first.
     patterns = sorted({_pattern(match, order) for match in found}, key=lambda p: ("%Y" in p, p))
-    listing = f"[{', '.join(map(literal, patterns))}]"
-    stamp = f"coalesce(try_strptime(«raw», {listing}), try_strptime(«tidy», {listing}))::TIMESTAMP"
+    listing = " ".join(patterns)
+    # Given a list of patterns, DuckDB carries one row's time zone over to the next.
+    tries = (
+        f"try_strptime({cell}, {literal(pattern)})::TIMESTAMP"
+        for cell in ("«raw»", "«tidy»")
+        for pattern in patterns
+    )
+    stamp = f"coalesce({', '.join(tries)})"
     remark = ""
     if "%y" in listing:
         if "%Y" not in listing:

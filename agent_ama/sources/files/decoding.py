@@ -14,8 +14,8 @@ from agent_ama.tasks import report
 
 BLOCK = 200_000
 MAX_PACKING = 500
-# Told to choose among all, chardet takes a few Western accents for Hebrew or Polish.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932")
+# Told to choose among all, chardet takes a few Western accents for Hebrew or Russian.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 def encoding_of(path: Path) -> str:

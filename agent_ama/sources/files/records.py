@@ -20,6 +20,11 @@ def load_json(shop: Workshop, path: Path, table: str) -> None:
     encoding = shop.options(table).get("encoding") or encoding_of(path)
     with path.open(encoding=encoding) as source, text.open("w", encoding="utf-8") as target:
         copy_stream(source, target, shop.name, size)
+    with text.open("rb") as whole:
+        is_a_list = whole.read(1_000).lstrip().startswith(b"[")
+        whole.seek(max(text.stat().st_size - 1_000, 0))
+        if is_a_list and not whole.read().rstrip().endswith(b"]"):  # DuckDB would not notice.
+            raise SourceError(f"{shop.name} is cut short. Get a fresh copy.")
     largest = min(max(3 * size, 1_000_000), MAX_OBJECT_BYTES)
     shop.work(
         "Loading",
