@@ -37,6 +37,8 @@ def initialize_database(
     *,
     read: Mapping[str, str] | None = None,
     answers: Mapping[str, str] | None = None,
+    tables: Sequence[str] = (),
+    hide: Sequence[str] = (),
 ) -> Database:
     """With no source: `northwind.db` in the current folder, else the demo shop.
 
@@ -52,7 +54,12 @@ def initialize_database(
             engine = sqlite_engine(paths[0])
         else:
             engine = FilesEngine(paths, Cache(settings.folder("files"), read or {}, answers or {}))
-    database = Database(name, engine, identity=identity)
+    restriction = None
+    if tables or hide:
+        from agent_ama.sources.restriction import Restriction
+
+        restriction = Restriction(tables, hide)
+    database = Database(name, engine, identity=identity, restriction=restriction)
     try:
         database.schema()  # Unreadable data should fail now, not at the first question.
     except BaseException:

@@ -9,20 +9,27 @@ import argparse
 import logging
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
+from agent_ama.conversation import Memory
 from agent_ama.errors import AmaError, ModelLoadError
-from agent_ama.models.choice import ModelChoice, choose_model
+from agent_ama.events import Event, Step
+from agent_ama.models.choice import SPECS, HostedChoice, ModelChoice, choose_models
 from agent_ama.settings import Settings
 from agent_ama.sources.door import Database
 from agent_ama.sources.files.options import parse_options
-from agent_ama.tasks import Task
+from agent_ama.store import Store
+from agent_ama.terminal.commands.phrases import act_on
+from agent_ama.terminal.commands.registry import dispatch
 from agent_ama.terminal.screen import Screen
-from agent_ama.terminal.welcome import HELP, greet, make_ready, open_data
+from agent_ama.terminal.session import Parts, Session
+from agent_ama.terminal.welcome import greet, make_ready, open_data
+from agent_ama.text import without_secrets
 
 # In a checkout the five parts are neighbours of this file; installed, they are inside the package.
 if TYPE_CHECKING or not __package__:
@@ -35,177 +42,358 @@ else:
 if TYPE_CHECKING:
     from langchain_core.caches import BaseCache
     from langchain_core.language_models import BaseChatModel
+    from langchain_core.tools import BaseTool
 
-    from agent_ama.chat import Chat
+    from agent_ama.brief.profile import Profiler
+    from agent_ama.chat import Agent, Chat
+    from agent_ama.knowledge.search import Library
 
 EXIT_FAILED, EXIT_COULD_NOT_START, EXIT_INTERRUPTED = 1, 2, 130
+MAX_INSTRUCTION_CHARACTERS = 4_000
+T = TypeVar("T")
 
 
-def open_chat(db: str | Path | None = None, model: str | None = None) -> "Chat":
-    """Build the four parts and join them. `db` and `model` are as on the command line."""
+@dataclass(frozen=True)
+class Setup:
+    """What stays the same for every chat of one run, whichever data or model is open."""
+
+    settings: Settings
+    private: bool = False
+    instructions: str = ""
+    tools: Sequence["BaseTool | Callable[..., Any]"] = ()
+    notes: Sequence[str] = ()
+    library: "Library | None" = None
+    uses_the_store: bool = True
+
+
+def open_chat(
+    db: str | Path | Sequence[str | Path] | None = None,
+    model: "str | Sequence[str] | BaseChatModel | None" = None,
+    *,
+    tools: Sequence["BaseTool | Callable[..., Any]"] = (),
+    instructions: str = "",
+    docs: str | Path | Sequence[str | Path] = (),
+    notes: Sequence[str] = (),
+    private: bool = False,
+    tables: str | Sequence[str] = (),
+    hide: str | Sequence[str] = (),
+    read: str | Sequence[str] = (),
+) -> "Chat":
+    """Build the four parts and join them. See docs/api.md; most arguments are as their flags."""
     settings = Settings()
+    library = _read_library(_many(docs))[0]
+    setup = Setup(settings, private, instructions, tools, _many(notes), library)
+    is_a_spec = model is None or isinstance(model, str | list | tuple)
+    models: Sequence[Any] = choose_models(_many(model), settings) if is_a_spec else [model]  # type: ignore[arg-type]
     with ExitStack() as resources:
-        database = resources.enter_context(
-            closing(initialize_database([db] if db else [], settings))
+        database = initialize_database(
+            _many(db),
+            settings,
+            read=parse_options(_many(read)),
+            tables=_many(tables),
+            hide=_many(hide),
         )
-        llm = _open_llm(choose_model(model, settings), settings, resources)
-        return _join(llm, database, resources.pop_all())
+        resources.callback(database.close)
+        llms = resources.enter_context(closing(Llms(settings)))
+        return _join(models, llms, database, create_memory(), setup, resources.pop_all())
 
 
-def _open_llm(
-    choice: ModelChoice, settings: Settings, resources: ExitStack, cache: "BaseCache | None" = None
-) -> "BaseChatModel":
-    # LangChain takes seconds to import, so that happens here, while the user types.
-    if TYPE_CHECKING or not __package__:
-        from llm import close_llm, create_llm
-    else:
-        from .llm import close_llm, create_llm
-
-    llm = create_llm(choice, settings, cache)
-    resources.callback(close_llm, llm)
-    return llm
+def _many(given: T | Sequence[T] | None) -> list[T]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]  # type: ignore[list-item]
 
 
-def _join(llm: "BaseChatModel", database: Database, resources: ExitStack | None = None) -> "Chat":
+class Llms:
+    """Each chosen model is built once, when it is first needed."""
+
+    def __init__(self, settings: Settings, cache: "BaseCache | None" = None) -> None:
+        self._settings, self._cache = settings, cache
+        self._built: list[tuple[ModelChoice, BaseChatModel, Callable[[], None]]] = []
+
+    def get(self, choice: ModelChoice) -> "BaseChatModel":
+        # LangChain takes seconds to import, so that happens here, while the user types.
+        if TYPE_CHECKING or not __package__:
+            from llm import close_llm, create_llm
+        else:
+            from .llm import close_llm, create_llm
+
+        if not any(built is choice for built, _, _ in self._built):
+            llm = create_llm(choice, self._settings, self._cache)
+            self._built.append((choice, llm, partial(close_llm, llm)))
+        return next(llm for built, llm, _ in self._built if built is choice)
+
+    def close(self, keeping: Sequence[ModelChoice] = ()) -> None:
+        for choice, _, close in self._built:
+            if not any(choice is kept for kept in keeping):
+                close()
+
+
+def _join(
+    models: Sequence["ModelChoice | BaseChatModel"],
+    llms: Llms,
+    data: "Database | Profiler",
+    memory: Memory,
+    setup: Setup,
+    resources: ExitStack | None = None,
+) -> "Chat":
+    from agent_ama.brief.profile import Profiler
     from agent_ama.chat import Chat
-    from agent_ama.models.plain_sql import PlainSqlModel
+    from agent_ama.knowledge.shelf import Shelf
+    from agent_ama.privacy.outlet import Outlet
+    from agent_ama.privacy.veil import Veil
+    from agent_ama.relay import Runner
+    from agent_ama.toolbox import Toolbox
 
-    if TYPE_CHECKING or not __package__:
-        from agent import create_custom_agent
-        from prompt import system_prompt
-    else:
-        from .agent import create_custom_agent
-        from .prompt import system_prompt
+    profiler = Profiler(data, private=setup.private) if isinstance(data, Database) else data
+    database, settings = profiler.database, setup.settings
+    store = Store(settings.store_path, database.identity) if setup.uses_the_store else None
+    shelf = Shelf(store, setup.notes, setup.library)
+    outlet = Veil(database) if setup.private else Outlet()
+    use_langsmith = settings.get("AMA_LANGSMITH").lower() in ("1", "true") and not setup.private
+    # LangChain refuses to run at all while these retired switches for its tracing are set.
+    for switch in ("LANGCHAIN_TRACING", "LANGCHAIN_HANDLER"):
+        os.environ.pop(switch, None)
 
-    prompt = system_prompt(database, plain_sql=isinstance(llm, PlainSqlModel))
-    return Chat(create_custom_agent(llm, database, create_memory(), prompt), resources)
+    def build(model: "ModelChoice | BaseChatModel", without_tools: bool) -> "Agent":
+        from agent_ama.models.plain_sql import PlainSqlModel
+
+        if TYPE_CHECKING or not __package__:
+            from agent import Extras, create_custom_agent
+            from prompt import MAX_TOKENS, system_prompt
+        else:
+            from .agent import Extras, create_custom_agent
+            from .prompt import MAX_TOKENS, system_prompt
+
+        llm = llms.get(model) if isinstance(model, ModelChoice) else model
+        llm = PlainSqlModel(writer=llm, cache=False) if without_tools else llm
+        prompt = system_prompt(
+            database,
+            plain_sql=isinstance(llm, PlainSqlModel),
+            max_tokens=model.prompt_tokens if isinstance(model, HostedChoice) else MAX_TOKENS,
+            instructions=setup.instructions,
+        )
+        extras = Extras(shelf, outlet, setup.tools, use_langsmith)
+        return create_custom_agent(llm, profiler, memory, prompt, extras)
+
+    titles = [m.title if isinstance(m, ModelChoice) else type(m).__name__ for m in models]
+    runners = [Runner(title, partial(build, m)) for title, m in zip(titles, models, strict=True)]
+    return Chat(runners, memory, Toolbox(profiler, outlet), resources)
 
 
-def repl(lines: Iterable[str], opening: "Task[Chat]", screen: Screen, *, live: bool) -> int:
-    """Answer each line until `exit`. In a `live` chat, Ctrl-C ends only the current question."""
-    status = 0
-    for line in map(str.strip, lines):
+def repl(lines: Iterable[str], session: Session) -> int:
+    """Act on each line until `exit`. In a live chat, Ctrl-C ends only the current line."""
+    for line in filter(None, map(str.strip, lines)):
         if line.lower() in ("exit", "quit", "/exit", "/quit"):
             break
-        if line.lower() in ("help", "/help") or (
-            line.startswith("/") and line.lower() != "/verify"
-        ):
-            screen.say(
-                HELP if line.lower().endswith("help") else f"There is no such command.\n{HELP}"
+        try:
+            act_on(session, line)
+        except ModelLoadError:
+            raise
+        except AmaError as error:
+            session.screen.say(f"{error}\n", "red")
+            session.has_failed = True
+        except KeyboardInterrupt:
+            if not session.is_live:
+                raise
+            session.screen.say("\nStopped.\n", "dim")
+        if session.is_live:
+            session.keep_line(line)
+    return EXIT_FAILED * session.has_failed
+
+
+class Run:
+    """One run of the program, in whichever mode the flags chose."""
+
+    def __init__(self, flags: argparse.Namespace, screen: Screen, resources: ExitStack) -> None:
+        self.flags, self.screen, self.resources = flags, screen, resources
+        self.settings = Settings()
+
+    def chat(self) -> int:
+        flags, screen = self.flags, self.screen
+        setup, memory = self._setup(), create_memory()
+        llms = self.resources.enter_context(closing(Llms(self.settings)))
+
+        def open_chat_on(database: Database, models: Sequence[ModelChoice]) -> "Chat":
+            llms.close(keeping=models)
+            return _join(models, llms, database, memory, setup)
+
+        inputs = [*flags.docs, *flags.notes, *filter(None, [flags.prompt])]
+        parts = Parts(
+            self._open_database,
+            open_chat_on,
+            memory,
+            flags.private,
+            setup.notes,
+            inputs,
+            self._observers(),
+        )
+        session = self.resources.enter_context(
+            closing(Session(screen, self.settings, parts, flags.db))
+        )
+        session.use_models(self._ready_models())
+        session.is_live = screen.interactive and not flags.ask
+        if not flags.ask:
+            greet(screen, session.database, session.models, private=flags.private)
+        if flags.resume is not None:
+            dispatch(session, f"/resume {flags.resume}")
+        if not session.is_live:
+            return repl(flags.ask or screen.piped_lines(), session)
+        from agent_ama.terminal.keyboard import typed_lines
+
+        return repl(typed_lines(session, session.prepare), session)
+
+    def sql(self) -> int:
+        from agent_ama.direct import answer_sql
+
+        database, status = self._database(), 0
+        for sql in self.flags.sql:
+            self.screen.show(answer := self.screen.run(partial(answer_sql, sql, database)))
+            status = status or EXIT_FAILED * (answer.status != "answered")
+        return status
+
+    def mcp(self) -> int:
+        from agent_ama.mcp_server import serve
+
+        database, models = self._database(), choose_models(self.flags.model, self.settings)
+        llms = self.resources.enter_context(closing(Llms(self.settings)))
+        serve(_join(models, llms, database, create_memory(), self._setup()))
+        return 0
+
+    def evaluate(self) -> int:
+        from agent_ama.evaluation.reply_cache import ReplyCache
+        from agent_ama.terminal.evaluate import Selection, results_file, run_suite
+
+        flags, settings = self.flags, self.settings
+        if flags.private or flags.tables or flags.hide or flags.db[1:]:
+            raise AmaError("--eval takes one --db at most, and no --private, --tables or --hide.")
+        database = Path(flags.db[0]) if flags.db else None
+        selection = Selection(
+            flags.eval, flags.part, flags.sample, flags.seed, flags.hints, database
+        )
+        cases, setup = selection.cases(), replace(self._setup(), uses_the_store=False)
+        models, cache = self._ready_models(), ReplyCache(settings.folder("eval", "replies"))
+        llms = self.resources.enter_context(closing(Llms(settings, cache)))
+
+        def new_chat(profiler: "Profiler") -> "Chat":
+            notes = [*setup.notes, *selection.notes_for(profiler.database.name)]
+            return _join(models, llms, profiler, create_memory(), replace(setup, notes=notes))
+
+        knowledge = (
+            flags.hints,
+            setup.notes,
+            setup.instructions,
+            setup.library and setup.library.passages,
+        )
+        results = results_file(
+            settings.folder("eval"), cases, repr((models, knowledge)), Path(__file__).parent
+        )
+        run_suite(cases, new_chat, cache, results, self.screen)
+        return 0
+
+    def _open_database(self, sources: Sequence[str], answers: dict[str, str]) -> Database:
+        flags = self.flags
+        return initialize_database(
+            sources,
+            self.settings,
+            read=parse_options(flags.read),
+            answers=answers,
+            tables=flags.tables,
+            hide=flags.hide,
+        )
+
+    def _database(self) -> Database:
+        database = open_data(self.screen, partial(self._open_database, self.flags.db))
+        return self.resources.enter_context(closing(database))
+
+    def _ready_models(self) -> list[ModelChoice]:
+        is_unchosen = not (self.flags.model or self.settings.get("AMA_MODEL"))
+        chosen = choose_models(self.flags.model, self.settings)
+        return [
+            make_ready(self.screen, one, self.settings, offer_groq=is_unchosen) for one in chosen
+        ]
+
+    def _setup(self) -> Setup:
+        flags, setup = self.flags, Setup(self.settings, self.flags.private)
+        if not (flags.docs or flags.notes or flags.prompt):
+            return setup
+        from agent_ama.knowledge.notes import read_notes
+        from agent_ama.sources.files.decoding import read_text
+
+        instructions = read_text(Path(flags.prompt)).strip() if flags.prompt else ""
+        if len(instructions) > MAX_INSTRUCTION_CHARACTERS:
+            raise AmaError(
+                f"{flags.prompt} is over {MAX_INSTRUCTION_CHARACTERS:,} characters, and would be "
+                "sent with every question. Pass it with --docs instead."
             )
-        elif line:
-            try:
-                with closing(screen.wait_for(opening).stream(line)) as events:
-                    answer = screen.follow(events)
-                if isinstance(answer.cause, ModelLoadError) and not live:
-                    raise answer.cause
-                screen.show(answer)
-            except KeyboardInterrupt:
-                if not live:
-                    raise
-                screen.say("\nStopped.\n", "dim")
-            else:
-                status = status or EXIT_FAILED * (answer.status == "failed")
-    return status
+        notes = [note for path in flags.notes for note in read_notes(Path(path))]
+        library, left_out = self.screen.run(partial(_read_library, flags.docs))
+        for line in left_out:
+            self.screen.say(line, "dim")
+        return replace(setup, instructions=instructions, notes=notes, library=library)
+
+    def _observers(self) -> list[Callable[[Event], None]]:
+        if not self.flags.trace:
+            return []
+        from agent_ama.telemetry import Spans, endpoint
+
+        def print_step(event: Event) -> None:
+            if isinstance(event, Step) and event.kind not in ("status", "request"):
+                self.screen.trace(event)
+
+        if not (url := endpoint(self.settings)):
+            return [print_step]
+        return [print_step, self.resources.enter_context(closing(Spans(url))).note]
 
 
-def run_chat(
-    flags: argparse.Namespace, settings: Settings, screen: Screen, resources: ExitStack
-) -> int:
-    database = _open_data(flags, settings, screen, resources)
-    choice = _ready_model(flags, settings, screen)
-    live = screen.interactive and not flags.ask
+def _read_library(sources: Sequence[str | Path]) -> tuple["Library | None", list[str]]:
+    if not sources:
+        return None, []
+    from agent_ama.knowledge.documents import read_documents
+    from agent_ama.knowledge.search import Library
 
-    def open_while_the_user_types() -> "Chat":
-        chat = _join(_open_llm(choice, settings, resources), database)
-        if live:
-            chat.warm_up()
-        return resources.enter_context(chat)
-
-    if not flags.ask:
-        greet(screen, database, choice)
-    opening = Task(open_while_the_user_types)
-    resources.callback(opening.cancel)
-    return repl(flags.ask or screen.lines(), opening, screen, live=live)
+    passages, left_out = read_documents(sources)
+    return Library(passages), left_out
 
 
-def run_sql(
-    flags: argparse.Namespace, settings: Settings, screen: Screen, resources: ExitStack
-) -> int:
-    from agent_ama.direct import answer_sql
-
-    database = _open_data(flags, settings, screen, resources)
-    status = 0
-    for sql in flags.sql:
-        answer = screen.wait_for(Task(partial(answer_sql, sql, database)))
-        screen.show(answer)
-        status = status or EXIT_FAILED * (answer.status != "answered")
-    return status
-
-
-def run_eval(
-    flags: argparse.Namespace, settings: Settings, screen: Screen, resources: ExitStack
-) -> int:
-    from agent_ama.evaluation.reply_cache import ReplyCache
-    from agent_ama.terminal.evaluate import Selection, results_file, run_suite
-
-    cases = Selection(flags.eval, flags.part, flags.sample, flags.seed).cases()
-    choice = _ready_model(flags, settings, screen)
-    cache = ReplyCache(settings.folder("eval", "replies"))
-    llm = _open_llm(choice, settings, resources, cache)
-    here = Path(__file__).parent
-    code = sorted(
-        {*here.glob("*.py"), *(here if __package__ else here / "agent_ama").rglob("*.py")}
-    )
-    results = results_file(settings.folder("eval"), cases, repr(choice), code)
-    run_suite(cases, partial(_join, llm), cache, results, screen)
-    return 0
-
-
-def _open_data(
-    flags: argparse.Namespace, settings: Settings, screen: Screen, resources: ExitStack
-) -> Database:
-    read = parse_options(flags.read)
-    database = open_data(
-        screen, lambda answers: initialize_database(flags.db, settings, read=read, answers=answers)
-    )
-    return resources.enter_context(closing(database))
-
-
-def _ready_model(flags: argparse.Namespace, settings: Settings, screen: Screen) -> ModelChoice:
-    if len(flags.model) > 1:
-        raise AmaError("Only one model can be used at a time. Pass --model once.")
-    spec = next(iter(flags.model), settings.get("AMA_MODEL"))
-    return make_ready(screen, choose_model(spec, settings), settings, offer_groq=not spec)
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(without_secrets(message))  # It quotes what it did not understand.
 
 
 def parse_flags(arguments: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description="Question your own data in plain words.")
-    add = partial(parser.add_argument, action="append", default=[])
-    add("--db", metavar="FILE", help="a SQLite file (default: northwind.db here, else a demo shop)")
-    add("--read", metavar="OPTION=VALUE", help="settle an ambiguous file, as in dates=day-first")
-    add(
-        "--model",
-        metavar="SPEC",
-        help="groq:NAME, local, local:FILE.gguf or local:OWNER/REPO/FILE.gguf",
+    parser = _Parser(description="Question your own data in plain words.")
+    one, many = parser.add_argument, partial(parser.add_argument, action="append", default=[])
+    switch = partial(parser.add_argument, action="store_true")
+    many(
+        "--db",
+        metavar="SOURCE",
+        help="a data file, a folder or a server's address (default: a demo)",
     )
-    parser.add_argument(
-        "--json", action="store_true", help="print one line of JSON for each answer"
+    many("--read", metavar="OPTION=VALUE", help="settle an ambiguous file, as in dates=day-first")
+    many("--model", metavar="SPEC", help=f"{SPECS}; repeat for fallbacks")
+    one("--resume", nargs="?", const="", metavar="ID", help="go on with the last conversation")
+    many("--docs", metavar="PATH", help="a handbook or data dictionary: a file, folder or URL")
+    many("--notes", metavar="FILE", help="definitions shared by a team, one a line")
+    one("--prompt", metavar="FILE", help="further instructions for the model")
+    switch("--private", help="never send the model a stored value")
+    many("--tables", metavar="NAMES", help="show only these tables")
+    many("--hide", metavar="COLUMNS", help="remove these columns: COLUMN or TABLE.COLUMN")
+    switch("--json", help="print one line of JSON for each answer")
+    switch("--trace", help="print each thought, action and observation")
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--ask", action="append", metavar="TEXT", help="answer and exit; repeat for follow-ups")
+    mode("--sql", action="append", metavar="QUERY", help="run a read-only query and exit")
+    mode("--mcp", action="store_true", help="serve the data to another agent, over stdio")
+    mode("--eval", type=Path, metavar="SUITE", help="score it on questions with known answers")
+    suite = parser.add_argument_group("with --eval").add_argument
+    suite("--sample", type=int, metavar="N", help="ask a random sample of N questions")
+    suite("--seed", type=int, default=1, help="which sample (default: 1)")
+    suite("--part", choices=("tune", "report"), help="use one half of the databases")
+    suite(
+        "--hints",
+        choices=("given", "none", "notes"),
+        default="given",
+        help="how the suite's hints are used",
     )
-    mode = parser.add_mutually_exclusive_group()
-    mode.add_argument(
-        "--ask", action="append", metavar="TEXT", help="answer and exit; repeat for follow-ups"
-    )
-    mode.add_argument(
-        "--sql", action="append", metavar="QUERY", help="run a read-only query and exit"
-    )
-    mode.add_argument(
-        "--eval", type=Path, metavar="SUITE", help="score the chat on questions with known answers"
-    )
-    suite = parser.add_argument_group("with --eval")
-    suite.add_argument("--sample", type=int, metavar="N", help="ask a random sample of N questions")
-    suite.add_argument("--seed", type=int, default=1, help="which sample (default: 1)")
-    suite.add_argument("--part", choices=("tune", "report"), help="use one half of the databases")
     flags = parser.parse_args(arguments)
     if flags.sample is not None and flags.sample < 1:
         parser.error("--sample must be 1 or more")
@@ -218,14 +406,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     flags = parse_flags(arguments)
     warnings.simplefilter("ignore")
     logging.disable()
-    # LangChain refuses to run at all while these retired switches for its tracing are set.
-    for switch in ("LANGCHAIN_TRACING", "LANGCHAIN_HANDLER"):
-        os.environ.pop(switch, None)
     screen = Screen(as_json=flags.json)
-    run = run_eval if flags.eval else run_sql if flags.sql else run_chat
+    mode = (
+        Run.evaluate if flags.eval else Run.sql if flags.sql else Run.mcp if flags.mcp else Run.chat
+    )
     try:
         with ExitStack() as resources:
-            return run(flags, Settings(), screen, resources)
+            return mode(Run(flags, screen, resources))
     except AmaError as error:
         screen.say(str(error), "red")
         return EXIT_COULD_NOT_START

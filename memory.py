@@ -36,6 +36,9 @@ _CORRECTS = re.compile(
 
 class EntityMemory:
     def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
         self._recent: list[Turn] = []
         self._turns: deque[Turn] = deque(maxlen=MAX_OLDER_TURNS)
         self._corrections: list[Correction] = []
@@ -52,7 +55,9 @@ class EntityMemory:
     def amend(self, turn: Turn) -> None:
         """Replace the last turn, as when the user picks the other reading of their question."""
         self._recent[-1:] = [turn]
-        self._turns[-1] = turn
+        if self._turns:
+            self._turns.pop()
+        self._turns.append(turn)
 
     def recall(self, question: str) -> Recall:
         refers_back = bool(self._recent and _POINTS_AT_THE_LAST_ANSWER.search(question))
@@ -67,7 +72,7 @@ class EntityMemory:
         asked, said = topic_words(question), stems(question)
         looks_back = bool(_POINTS_FURTHER_BACK.search(question))
         best, best_score = [], 0.0
-        for turn in self._turns:
+        for turn in self._turns if looks_back else ():
             scored = []
             for entity in turn.entities:
                 by_name = asked & topic_words(str(entity.value))
@@ -75,7 +80,7 @@ class EntityMemory:
                 by_occasion = asked & topic_words(turn.question)
                 if topic_words(str(entity.value)) <= said:
                     continue  # Named in full, so the value look-up finds it.
-                if looks_back and (by_name or by_kind or len(by_occasion) > 1):
+                if by_name or by_kind or len(by_occasion) > 1:
                     score = 3 * len(by_name) + 2 * bool(by_kind) + len(by_occasion)
                     scored.append((score + entity.in_answer / 2, Mention(entity, turn.question)))
             top = max((score for score, _ in scored), default=0)

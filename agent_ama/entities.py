@@ -32,7 +32,7 @@ def turn_for(question: str, context: str, review: Review, profile: Profile) -> T
 
 
 def _in_rows(query: Query, result: Result, profile: Profile) -> Iterator[Entity]:
-    if len(result.rows) > MAX_ROWS:
+    if len(result.rows) > MAX_ROWS or result.code:
         return
     outputs = query.outputs()
     places = map(query.place, outputs) if outputs else (_by_name(query, c) for c in result.columns)

@@ -29,8 +29,16 @@ class AmbiguityError(SourceError):
         return f"{self.question} Start again with {ways}."
 
 
+class StoreError(AmaError):
+    """Conversations, notes and saved questions cannot be read or kept just now."""
+
+
 class ModelError(AmaError):
     """The model could not be fetched, started or reached."""
+
+
+class NoToolsError(ModelError):
+    """The server or its model does not take tool calls."""
 
 
 class ModelLoadError(ModelError):

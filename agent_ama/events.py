@@ -1,34 +1,47 @@
 """What the core tells a front end: steps while it works, then one answer."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Cell = str | int | float | None
 Row = tuple[Cell, ...]
+StepKind = Literal["status", "request", "thought", "action", "observation", "check"]
 Status = Literal["answered", "unsure", "clarify", "declined", "failed"]
 
 
 @dataclass(frozen=True)
 class Step:
-    """What is happening now. `done` and `total` are set where the work can be measured."""
+    """A `status` says what is happening now, with `done` and `total` if that can be measured.
+
+    The other kinds record the work: each request to the model and its thought, each action before
+    it is taken, and what came of it. `seconds` and `tokens` are what the step cost.
+    """
 
     text: str
     done: int = 0
     total: int = 0
     in_bytes: bool = False
     is_wait: bool = False
+    is_news: bool = False
+    kind: StepKind = "status"
+    seconds: float = 0
+    tokens: int = 0
 
 
 @dataclass(frozen=True)
 class Result:
-    """Rows from the database. `total_rows` is None when there were too many to count."""
+    """Rows from the database, or what `code` made of them.
+
+    `total_rows` is None when there were too many to count.
+    """
 
     sql: str | None
     columns: tuple[str, ...]
     rows: tuple[Row, ...]
     total_rows: int | None
     cells_cut: bool = False
+    code: str | None = None
 
     @property
     def rows_cut(self) -> bool:
@@ -43,7 +56,8 @@ class Result:
 class Answer:
     """The end of a turn. `notes` qualify `text`; `alternative` is an unsure answer's rival.
 
-    `cause` is set when the turn failed for a reason other than the question itself.
+    `cause` is set when the turn failed for a reason other than the question itself. `used` names
+    the user's notes, documents and saved questions that the answer rests on.
     """
 
     question: str
@@ -55,6 +69,8 @@ class Answer:
     choices: tuple[str, ...] = ()
     alternative: "Answer | None" = None
     cause: Exception | None = None
+    used: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = field(default=(), repr=False)
     model_calls: int = 0
     prompt_tokens: int = 0
     seconds: float = 0.0
@@ -67,8 +83,10 @@ class Answer:
             "answer": " ".join((self.text, *self.notes)),
             "how": self.how,
             "sql": result.sql,
+            "code": result.code,
+            "used": list(self.used),
             "columns": list(result.columns),
-            "rows": [[_json_cell(cell) for cell in row] for row in result.rows],
+            "rows": [[json_cell(cell) for cell in row] for row in result.rows],
             "truncated": result.truncated,
             "total_rows": result.total_rows,
             "choices": list(self.choices),
@@ -79,7 +97,7 @@ class Answer:
         }
 
 
-def _json_cell(cell: Cell) -> Cell:
+def json_cell(cell: Cell) -> Cell:
     """JSON has no number for infinity."""
     return str(cell) if isinstance(cell, float) and not math.isfinite(cell) else cell
 

@@ -1,6 +1,7 @@
 """The state of one run of the loop: the queries tried, what the model is told, and when to stop."""
 
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
@@ -12,17 +13,24 @@ from agent_ama.brief.schema_text import Detail, annotated
 from agent_ama.checks.finding import Review
 from agent_ama.checks.review import review_query
 from agent_ama.checks.sentence import is_about_shape, untraced
-from agent_ama.errors import QueryError, WriteRefusedError
-from agent_ama.events import Step
+from agent_ama.citations import Citations
+from agent_ama.errors import AmaError, QueryError, SourceError, WriteRefusedError
+from agent_ama.events import Result, Step
+from agent_ama.knowledge.saved import bind
+from agent_ama.models.replies import final_words
+from agent_ama.privacy.outlet import Outlet
 from agent_ama.reading import OFF_TOPIC, Ending, Reading, Way
+from agent_ama.sandbox import INPUT, calculate
 from agent_ama.sources.shape import list_columns, list_tables
 from agent_ama.tasks import report
-from agent_ama.text import fold, shorten
+from agent_ama.text import counted, fold, shorten
 from agent_ama.wording.excerpt import excerpt
+from agent_ama.wording.slots import fill
 
 MAX_MODEL_CALLS = 7
 MAX_RETRIES = 3
 MAX_OBSERVATION_CHARACTERS = 2_000
+ROWS_WITHHELD = "It ran. The user sees the rows; you may not."
 
 _MARKED = re.compile(r"^\W*(OFFTOPIC|READONLY|ASK|MISSING)\b\W*(.*)", re.S | re.M)
 
@@ -42,6 +50,8 @@ class Request:
 
 class Prompt(Protocol):
     @property
+    def max_tokens(self) -> int: ...
+    @property
     def schema_tokens(self) -> int: ...
     @property
     def plain_sql(self) -> bool: ...
@@ -50,25 +60,41 @@ class Prompt(Protocol):
 
 
 class Inquiry:
-    """Without `wants_sentence`, the loop stops at the first sound result and saves a model call."""
+    """Without `wants_sentence`, the loop stops at the first sound result and saves a model call.
+
+    It does so too when the sentence came with the query, or the model may not see the rows.
+    """
 
     def __init__(
-        self, brief: Brief, request: Request, *, wants_sentence: bool, max_retries: int
+        self,
+        brief: Brief,
+        request: Request,
+        outlet: Outlet,
+        *,
+        wants_sentence: bool,
+        max_retries: int,
     ) -> None:
         self.brief = brief
         self.options = request.options
+        self.citations = Citations(brief)
         self.thought = ""
-        self._context = request.context
-        self._shows_the_schema = request.shows_the_schema
+        self._request = request
+        self._outlet = outlet
         self._wants_sentence = wants_sentence
         self._max_retries = max_retries
         self._tried: list[Review] = []
         self._replies: list[AIMessage] = []
         self._refused_a_write = False
+        self._sentence: str | None = None
+        self._saw_the_rows = True
 
     @property
     def is_over(self) -> bool:
-        if self._refused_a_write or len(self._replies) >= MAX_MODEL_CALLS:
+        if (
+            self._refused_a_write
+            or self._sentence is not None
+            or len(self._replies) >= MAX_MODEL_CALLS
+        ):
             return True
         if sum(bool(review.error) for review in self._tried) > MAX_RETRIES:
             return True
@@ -89,7 +115,7 @@ class Inquiry:
         if not self._wants_sentence or any(review.sql for review in self._tried):
             return False
         reading = self.conclude()
-        if reading.ending == Ending.WORDS:
+        if reading.ending == Ending.WORDS and not reading.passages:
             may_stand = is_about_shape(self.brief) or reading.words.endswith("?")
             is_sound = may_stand and not untraced(reading.words, self.brief, ())
             return not is_sound and self.brief.touches_the_data
@@ -97,32 +123,61 @@ class Inquiry:
 
     def heard(self, reply: AIMessage) -> None:
         self._replies.append(reply)
+        self.citations.notice(reply.text, *(str(c["args"].get("answer")) for c in reply.tool_calls))
 
-    def run_query(self, sql: str) -> str:
-        report(Step(f"{self.thought} (running the query)" if self.thought else "Running the query"))
+    def run_query(self, written: str, sentence: str = "", code: str = "") -> str:
+        return self._run(written, self._outlet.unveil(written), sentence, code)
+
+    def run_saved(self, name: str, values: Sequence[str], sentence: str = "") -> str:
+        if not (saved := next((one for one in self.brief.saved if one.name == name), None)):
+            return f"Error: there is no saved question {name}."
         try:
-            review = review_query(sql, self.brief)
+            sql, _ = bind(
+                saved, [self._outlet.unveil_value(v) for v in values], self.brief.profile.database
+            )
+        except SourceError:
+            raise
+        except AmaError:
+            return "Error: those values do not fit. Write the query yourself."
+        return self._run(" ".join(values), sql, sentence, "")
+
+    def _run(self, written: str, sql: str, sentence: str, code: str) -> str:
+        report(Step("\n".join(filter(None, (sql, code))), kind="action"))
+        report(Step(f"{self.thought} (running the query)" if self.thought else "Running the query"))
+        started = time.monotonic()
+        try:
+            review = review_query(sql, self.brief, INPUT if code else None)
         except WriteRefusedError as refusal:
             self._refused_a_write = True
+            report(Step("Refused, as it would do more than read", kind="observation"))
             return f"Error: {refusal}"
+        if code and review.result:
+            try:
+                review = replace(review, result=calculate(code, review.result))
+            except QueryError as error:
+                review = Review(review.sql, error=str(error))
         self._tried.append(review)
-        hints = [f"Check: {hint}" for hint in review.hints]
-        if review.error:
-            lines = [f"Error: {review.error}", *hints]
-        elif self._wants_sentence and review.result:
-            repaired = [f"It ran as: {review.sql}"] if review.sql != sql else []
-            return "\n".join(
-                [excerpt(review.result).text, _bounded([*hints, *review.notes, *repaired])]
-            ).strip()
-        else:
-            lines = hints
-        return _bounded(lines)
+        _record(review, sql, time.monotonic() - started)
+        problems = self._outlet.problems(review, f"{written}\n{code}", self.brief.profile)
+        if review.error or not (self._wants_sentence and review.result):
+            return _bounded(problems)
+        shown = self._outlet.rows(review.result, self.brief.profile)
+        self._saw_the_rows = shown is not None
+        if not problems:
+            self._sentence = fill(sentence, review.result) or (None if shown else "")
+        if not shown:
+            return _bounded([ROWS_WITHHELD, *problems])
+        # A note can name a tied row, so it is kept back with any secret.
+        notes = review.notes if shown is review.result else []
+        repaired = [f"It ran as: {review.sql}"] if review.sql != sql else []
+        return "\n".join([excerpt(shown).text, _bounded([*problems, *notes, *repaired])]).strip()
 
     def compile_query(self, sql: str) -> str:
         try:
-            self.brief.profile.database.compile(sql)
+            self.brief.profile.database.compile(self._outlet.unveil(sql))
         except QueryError as error:
-            return _bounded([f"Error: {error}"])
+            failed = Review(sql, error=str(error))
+            return _bounded(self._outlet.problems(failed, sql, self.brief.profile))
         return "The query is valid."
 
     def list_tables(self) -> list[str]:
@@ -143,7 +198,14 @@ class Inquiry:
 
     def conclude(self) -> Reading:
         first = self._replies[0].response_metadata if self._replies else {}
-        return replace(self._ending(), context=self._context, confidence=first.get("confidence", 1))
+        reading = self._ending()
+        return replace(
+            reading,
+            words=self.citations.without_marks(reading.words),
+            passages=self.citations.behind(reading.words, has_rows=bool(reading.review)),
+            context=self._request.context,
+            confidence=first.get("confidence", 1),
+        )
 
     def _ending(self) -> Reading:
         tried = tuple(self._tried)
@@ -156,16 +218,22 @@ class Inquiry:
         review = self._best()
         if (marked := _MARKED.search(words)) and (self._wants_sentence or not tried):
             return Reading(Ending(marked[1]), marked[2].strip(), tried=tried)
-        if review:
-            return Reading(Ending.ROWS, words if self._wants_sentence else "", review, tried)
+        if review and review.result:
+            return Reading(Ending.ROWS, self._sentence_for(words, review.result), review, tried)
         if errors := [review.error for review in tried if review.error]:
             return Reading(Ending.FAILED, errors[-1], tried=tried)
         return Reading(Ending.WORDS if words else Ending.FAILED, words)
 
+    def _sentence_for(self, words: str, result: Result) -> str:
+        if self._sentence is not None or not self._wants_sentence:
+            return self._sentence or ""
+        is_a_form = "{" in words or not self._saw_the_rows
+        return (fill(words, result) or "") if is_a_form else words
+
     def _best(self) -> Review | None:
         queries = [review for review in self._tried if review.sql]
         # A look at the schema answers only a question about the schema.
-        looks = self._tried if self._shows_the_schema or is_about_shape(self.brief) else []
+        looks = self._tried if self._request.shows_the_schema or is_about_shape(self.brief) else []
         ran = [review for review in queries or looks if review.result]
         if not self._wants_sentence:
             return min(ran, key=lambda review: len(review.doubts), default=None)
@@ -173,10 +241,20 @@ class Inquiry:
         return ran[-1] if ran and not (queries and queries[-1].error) else None
 
 
-def final_words(reply: AIMessage) -> str:
-    """A reply that was cut off may have lost its "not" or half a number, so it counts as none."""
-    cut = reply.response_metadata.get("finish_reason") == "length"
-    return "" if cut else re.sub(r"<think>.*?</think>", "", reply.text, flags=re.S).strip()
+def _record(review: Review, given: str, seconds: float) -> None:
+    for finding in review.findings:
+        said = finding.for_model or finding.for_user
+        report(Step(f"{finding.check} ({finding.kind}): {said}", kind="check"))
+    if review.sql != given:
+        report(Step(f"Repaired to: {review.sql}", kind="check"))
+    if not (result := review.result):
+        outcome = f"Error: {review.error}"
+    else:
+        size = counted(result.total_rows or len(result.rows), "row") + "+" * (
+            result.total_rows is None
+        )
+        outcome = f"{size}: {shorten(str(list(result.rows[:3]))[1:-1], 200)}"
+    report(Step(outcome, kind="observation", seconds=seconds))
 
 
 def _bounded(lines: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from agent_ama.checks.finding import Review
+from agent_ama.knowledge.documents import Passage
 
 OFF_TOPIC = "I am Sorry, I only answer questions related to the database"
 
@@ -33,7 +34,8 @@ class Reading:
     """`words` are the model's own, as yet unchecked; or, after a failure, its cause.
 
     `review` holds the rows, and `tried` every query in order. `confidence` is the probability
-    that the model gave to the way its reply began, where it reports that.
+    that the model gave to the way its reply began, where it reports that. `passages` are those
+    of the user's documents that it relied on.
     """
 
     ending: Ending
@@ -43,6 +45,7 @@ class Reading:
     confidence: float = 1
     context: str = ""
     overruled_a_refusal: bool = False
+    passages: tuple[Passage, ...] = ()
 
     @property
     def is_sound(self) -> bool:

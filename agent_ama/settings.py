@@ -13,19 +13,27 @@ class Settings:
     """The environment wins over `.env` in the current folder, which wins over a saved key."""
 
     def __init__(self) -> None:
-        self._values = _read_env_file(Path(".env")) | {k: v for k, v in os.environ.items() if v}
+        self._places = [{k: v for k, v in os.environ.items() if v}, _read_env_file(Path(".env"))]
         home = self.get("AMA_HOME") or platformdirs.user_data_dir("agent-ama", appauthor=False)
         self.home = Path(home).expanduser().absolute()
-        self._values = _read_env_file(self.home / ".env") | self._values
+        self._places.append(_read_env_file(self.home / ".env"))
+
+    @property
+    def store_path(self) -> Path:
+        return self.home / "store.db"
 
     def get(self, name: str) -> str:
-        return self._values.get(name, "").strip()
+        return next((place[name] for place in self._places if name in place), "").strip()
+
+    def beside(self, anchor: str, name: str) -> str:
+        """The value of `name` in the very place that sets `anchor`."""
+        return next((p.get(name, "") for p in self._places if anchor in p), "").strip()
 
     def save(self, name: str, value: str) -> Path:
         path = self.folder() / ".env"
         path.touch(mode=0o600)
         set_key(path, name, value)
-        self._values[name] = value
+        self._places[-1][name] = value
         return path
 
     def folder(self, *names: str) -> Path:

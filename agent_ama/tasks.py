@@ -22,13 +22,17 @@ _running: ContextVar["Task[Any] | None"] = ContextVar("running", default=None)
 
 
 class Task(Generic[T]):
-    """Starts `work` at once, and counts the model calls that it makes."""
+    """Starts `work` at once, and counts the model calls that it makes.
+
+    After any step but a status, the work waits until whoever reads the steps asks for the next.
+    """
 
     def __init__(self, work: Callable[[], T]) -> None:
         self.model_calls = 0
         self.prompt_tokens = 0
         self.cancelled = threading.Event()
         self.reports: queue.SimpleQueue[Step | None] = queue.SimpleQueue()
+        self.may_go_on = threading.Lock()
         self._outcome: Future[T] = Future()
         threading.Thread(target=self._run, args=(work,), daemon=True).start()
 
@@ -48,9 +52,15 @@ class Task(Generic[T]):
                 if not (step := self.reports.get(timeout=POLL_SECONDS)):
                     return
                 yield step
+                if step.kind != "status":
+                    self.may_go_on.release()
 
     def result(self) -> T:
         return self._outcome.result()
+
+    def result_if_ready(self) -> T | None:
+        is_ready = self._outcome.done() and not self._outcome.exception()
+        return self._outcome.result() if is_ready else None
 
     def cancel(self, wait_seconds: float = 0) -> None:
         """`wait_seconds` gives the work time to remove what it had half made."""
@@ -61,8 +71,16 @@ class Task(Generic[T]):
 def report(step: Step) -> None:
     """Tell whoever waits what is happening. Also a point where cancelled work stops."""
     stop_if_cancelled()
-    if task := _running.get():
+    if not (task := _running.get()):
+        return
+    if step.kind == "status":
         task.reports.put(step)
+        return
+    while not task.may_go_on.acquire(timeout=POLL_SECONDS):
+        stop_if_cancelled()
+    task.reports.put(step)
+    with holding(task.may_go_on):
+        pass
 
 
 def count_model_call(prompt_tokens: int) -> None:

@@ -31,6 +31,7 @@ whom whose why will with within without would year years yes yet you younger you
 COMMON_WORDS = frozenset(_COMMON.split())
 NAMING_WORDS = frozenset({"name", "title"})
 
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WORD = re.compile(r"[^\W_]+")
 _CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
@@ -60,6 +61,15 @@ def singular(word: str) -> str:
     if word.endswith(("sses", "ches", "shes", "xes")):
         return word[:-2]
     return word[:-1] if word.endswith("s") and not word.endswith(("ss", "us", "is")) else word
+
+
+def plural(table: str) -> str:
+    name = spoken(table.rpartition(".")[2])
+    if singular(name) != name or name.endswith(("people", "staff", "children", "data")):
+        return name
+    if " " in name or name.endswith(("s", "x", "h")):
+        return f"{name} rows"
+    return re.sub(r"(?<=[^aeiou])y$", "ie", name) + "s"
 
 
 def stems(text: str) -> set[str]:
@@ -99,6 +109,23 @@ def without_secrets(text: str) -> str:
     text = re.sub(r"(://[^\s:/@]*:).*@", r"\1…@", text)
     text = re.sub(r"(?i)([?&;](?:\w*password|passwd|pwd|token)=)[^\s&;]*", r"\1…", text)
     return re.sub(r"\b(gsk_|sk-)[\w-]{12,}", r"\1…", text)
+
+
+def visible(text: str) -> str:
+    """With control characters, and those that reverse the direction of text, spelt out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    taken: dict[str, str] = {}
+    for position, name in enumerate(names, 1):
+        base = candidate = name or f"column_{position}"
+        number = 1
+        while candidate.lower() in taken:
+            number += 1
+            candidate = f"{base}_{number}"
+        taken[candidate.lower()] = candidate
+    return list(taken.values())
 
 
 def listed(items: Sequence[str], conjunction: str = "and") -> str:

@@ -72,7 +72,8 @@ def decide(brief: Brief, first: Reading, second: Reading | None) -> tuple[Answer
     """The answer, and the reviews behind it and behind its alternative."""
     readings = [reading for reading in (first, second) if reading and reading.review]
     if not readings or first.ending == Ending.READ_ONLY:
-        return _without_rows(brief, first), []
+        answer = _without_rows(brief, first)
+        return replace(answer, used=_used(brief, first) * (answer.status == "answered")), []
     readings = [r for r in readings if r.review and r.review.sql] or readings
     readings.sort(key=partial(_weakness, brief))
     best, *others = [reading.review for reading in readings if reading.review]
@@ -107,21 +108,28 @@ def from_rows(brief: Brief, reading: Reading) -> Answer:
     result, words = review.result, _plain(reading.words)
     evidence = [tried for tried in reading.tried if tried is review or not tried.doubts]
     sound = words and not (
-        hides_a_cut(words, result) or misreports(words, result) or untraced(words, brief, evidence)
+        hides_a_cut(words, result)
+        or misreports(words, result)
+        or untraced(words, brief, evidence, reading.passages)
     )
     return Answer(
         brief.question,
         "unsure" if review.is_uncertain else "answered",
-        words if sound else summarise(result, review.query),
+        words if sound else summarise(result, None if result.code else review.query),
         result,
-        how(review.query) if review.query else None,
+        review.query and how(review.query) + " Then the calculation below." * bool(result.code),
         notes=(*review.notes, *cut_notice(result)),
+        used=_used(brief, reading),
     )
+
+
+def _used(brief: Brief, reading: Reading) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*brief.used, *(passage.citation for passage in reading.passages))))
 
 
 def _without_rows(brief: Brief, reading: Reading) -> Answer:
     question, words = brief.question, _plain(reading.words)
-    on_topic = brief.names_the_schema or brief.recall.turns
+    on_topic = brief.names_the_schema or brief.recall.turns or brief.has_documents
     if reading.ending == Ending.OFF_TOPIC or (
         reading.ending == Ending.MISSING
         and reading.confidence < SURE_ENOUGH_TO_GIVE_UP[Ending.MISSING]
@@ -147,7 +155,14 @@ def _without_rows(brief: Brief, reading: Reading) -> Answer:
     if reading.ending == Ending.MISSING:
         named = words and not untraced(words, brief, reading.tried, is_a_claim=False)
         lacking = f" What is missing: {words.rstrip('.')}." if named else ""
-        return Answer(question, "declined", f"The data cannot answer that.{lacking}")
+        sources = "Neither the data nor the documents" if brief.has_documents else "The data cannot"
+        return Answer(question, "declined", f"{sources} answer that.{lacking}")
+    if reading.passages:
+        is_sound = words and not untraced(words, brief, (), reading.passages)
+        quotation = f'In {reading.passages[0].citation}: "{reading.passages[0].text}"'
+        return Answer(
+            question, "answered", words if is_sound else shorten(quotation, MAX_WORDS_CHARACTERS)
+        )
     return _from_words(brief, words)
 
 

@@ -46,7 +46,7 @@ def reviewed_gold(suite: Path) -> Iterator[tuple[str, str, Review, bool]]:
             for case in cases:
                 for position, question in enumerate(case.questions):
                     earlier = tuple(Turn(q.text) for q in case.questions[:position])
-                    brief = briefer.brief(question.text, Recall(earlier))
+                    brief = briefer.brief(question.with_hint, Recall(earlier))
                     for gold in question.gold:
                         sql = with_single_quotes(gold, database)
                         outcome = review.review_query(sql, brief)
@@ -57,7 +57,7 @@ def reviewed_gold(suite: Path) -> Iterator[tuple[str, str, Review, bool]]:
                             changed = rows is not None and not holds(
                                 outcome.result.rows, rows, ordered=False
                             )
-                        yield question.text, sql, outcome, changed
+                        yield question.with_hint, sql, outcome, changed
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ from unittest.mock import patch
 from langchain_core.messages import AIMessage, HumanMessage
 
 from agent import create_custom_agent
+from agent_ama.brief.profile import Profiler
 from agent_ama.chat import Chat
 from agent_ama.checks import review
 from agent_ama.evaluation.reply_cache import ReplyCache
@@ -23,6 +24,7 @@ from agent_ama.evaluation.scoring import judge
 from agent_ama.evaluation.suite import part_of, read_suite, sample
 from agent_ama.models.choice import choose_model
 from agent_ama.reading import Way
+from agent_ama.relay import Runner
 from agent_ama.settings import Settings
 from agent_ama.sources.door import Database
 from agent_ama.sources.engine import sqlite_engine
@@ -37,9 +39,9 @@ class Trial:
     """Each public method answers one question with some of the techniques."""
 
     def __init__(self, llm, database):
-        self._llm = llm
+        self._llm, self._memory = llm, create_memory()
         self._prompt = system_prompt(database, plain_sql=True)
-        self._agent = create_custom_agent(llm, database, create_memory(), self._prompt)
+        self._agent = create_custom_agent(llm, Profiler(database), self._memory, self._prompt)
 
     def _once(self, brief, way=Way.FIRST, may_retry=False):
         return decide(brief, self._agent.work_out(brief, way, may_retry=may_retry), None)[0]
@@ -64,8 +66,8 @@ class Trial:
         return self._once(self._agent.brief(question), may_retry=True)
 
     def second_way(self, question):
-        answer = Chat(self._agent).ask(question)
-        self._agent.memory = create_memory()
+        answer = Chat([Runner("", lambda _: self._agent)], self._memory, None).ask(question)
+        self._memory.clear()
         return answer
 
     def self_check(self, question):
@@ -110,7 +112,7 @@ def main() -> None:
                 trial = Trial(llm, database)
                 for question in (case.questions[0] for case in group):
                     for name in flags.only or NAMES:
-                        answer = getattr(trial, name)(question.text)
+                        answer = getattr(trial, name)(question.with_hint)
                         right, answered = (
                             judge(answer, question, for_gold)[0],
                             answer.status == "answered",

@@ -14,7 +14,7 @@ COUNT = "SELECT COUNT(*) FROM Customers"
 PRICIEST = "SELECT ProductName, Price FROM Products ORDER BY Price DESC LIMIT 1"
 
 
-def test_an_ordinary_question_takes_two_calls(chat, groq):
+def test_a_query_without_a_sentence_takes_two_calls(chat, groq):
     groq.script(query(PRICIEST, "Sort by price."), say("**Château Lumière**, at 263.50."))
     *steps, answer = chat.stream("Which is the highest priced product?")
     assert (answer.status, answer.text) == ("answered", "Château Lumière, at 263.50.")
@@ -25,9 +25,7 @@ def test_an_ordinary_question_takes_two_calls(chat, groq):
     assert (answer.model_calls, answer.prompt_tokens) == (2, 200)
     assert any(isinstance(step, Step) and "Sort by price." in step.text for step in steps)
     assert '"Order Lines"(OrderID, ProductID, Quantity)' in groq.sent(0)
-    assert {tool["function"]["name"] for tool in groq.requests[0]["tools"]} == {
-        "sql_db_query", "sql_db_schema", "sql_db_list_tables", "sql_db_query_checker",
-    }  # fmt: skip
+    assert [tool["function"]["name"] for tool in groq.requests[0]["tools"]] == ["sql_db_query"]
 
 
 @pytest.mark.parametrize(
@@ -55,6 +53,9 @@ def test_questions_about_shape_are_answered(chat, groq):
     sentence = "There are 6 tables, among them Orders and Products."
     groq.script(say(sentence))
     assert chat.ask("what tables are there?").text == sentence
+    assert {tool["function"]["name"] for tool in groq.requests[0]["tools"]} == {
+        "sql_db_query", "sql_db_schema", "sql_db_list_tables", "sql_db_query_checker",
+    }  # fmt: skip
     groq.script(call("sql_db_list_tables", {}), say("There are 40 tables."))
     assert chat.ask("and how many tables?").text.startswith("The database has 6 tables: Suppliers,")
     groq.script(call("sql_db_schema", {"table_names": "orders"}), say(""))

@@ -28,7 +28,7 @@ def test_ask_and_json_form_one_conversation(groq, shop):
         "question": "How many customers?", "status": "answered", "answer": "There are 4.",
         "sql": COUNT, "columns": ["COUNT(*)"], "rows": [[4]], "truncated": False, "total_rows": 1,
         "model_calls": 2, "prompt_tokens": 200, "seconds": 0, "how": "", "choices": [],
-        "alternative": None,
+        "alternative": None, "code": None, "used": [],
     }  # fmt: skip
     assert (second["status"], second["sql"], done.returncode) == ("failed", None, 1)
     assert COUNT in groq.sent()
@@ -113,7 +113,7 @@ def test_text_stays_text_even_on_an_ascii_terminal(shop, monkeypatch):
 
 
 def test_a_wide_result_names_the_columns_it_has_no_room_for(shop):
-    columns = ", ".join(f"Freight * 100000 AS total_{n}" for n in range(20))
+    columns = ", ".join(f"Freight * 100000 AS total_{n}" for n in range(90))
     shown = run("--db", shop, "--sql", f"SELECT {columns} FROM Orders").stdout
     assert "4,000,000" in shown and "No room for these columns" in shown
 

@@ -3,9 +3,9 @@ import json
 import pytest
 from groq_mock import HANG, GroqMock, error, query, rate_limit, say
 
-import llm
 import main
 from agent_ama.events import Step
+from agent_ama.models import hosted
 
 COUNT = "SELECT COUNT(*) FROM Customers"
 
@@ -53,7 +53,7 @@ def test_no_network(monkeypatch, shop):
 
 
 def test_a_request_times_out(groq, shop, monkeypatch):
-    monkeypatch.setattr(llm, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(hosted, "TIMEOUT_SECONDS", 0.2)
     groq.script(HANG)
     with main.open_chat(shop) as chat:
         assert "did not answer in time" in chat.ask("How many customers?").text

@@ -3,13 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 from agent_ama.brief.links import shortest_routes
 from agent_ama.brief.profile import Profile
 from agent_ama.brief.schema_text import Detail, annotated, as_definitions
 from agent_ama.brief.values import Match
 from agent_ama.conversation import Recall
+from agent_ama.knowledge.documents import Passage
+from agent_ama.knowledge.shelf import Shelf
 from agent_ama.sources.schema import Table
+from agent_ama.store import Saved
 from agent_ama.text import estimate_tokens, fold, shorten, stems, topic_words
 
 MAX_NAME_LIST_CHARACTERS = 700
@@ -26,11 +30,15 @@ class Overview:
     annotated: str
     definitions: str
     first_table: str | None
+    has_all_tables: bool
 
 
 @dataclass(frozen=True)
 class Brief:
-    """`more_tables` describes what this question needs and the overview had no room for."""
+    """`more_tables` describes what this question needs and the overview had no room for.
+
+    Lines of `question` after the first explain its terms; `used` says where they came from.
+    """
 
     question: str
     profile: Profile
@@ -38,10 +46,30 @@ class Brief:
     more_tables: str
     matches: tuple[Match, ...]
     recall: Recall
+    used: tuple[str, ...] = ()
+    saved: tuple[Saved, ...] = ()
+    passages: tuple[Passage, ...] = ()
+    has_documents: bool = False
+    is_veiled: bool = False
+
+    @property
+    def first_line(self) -> str:
+        return self.question.partition("\n")[0]
+
+    def with_hints(self, hints: Sequence[str], sources: Sequence[str]) -> "Brief":
+        question = _hinted(self.question, hints)
+        return replace(self, question=question, used=(*self.used, *sources))
 
     @property
     def names_the_schema(self) -> bool:
         return bool(topic_words(self.question) & self.profile.words)
+
+    @property
+    def unexplained_words(self) -> set[str]:
+        """Those that are neither a name in the schema nor a stored value."""
+        values = {word for match in self.matches if match.exact for word in stems(match.words)}
+        words = topic_words(self.first_line) - self.profile.words - values
+        return {word for word in words if not word.isdigit()}
 
     @property
     def carries_on(self) -> bool:
@@ -54,6 +82,10 @@ class Brief:
         return self.names_the_schema or self.carries_on or any(m.exact for m in self.matches)
 
 
+def _hinted(question: str, hints: Sequence[str]) -> str:
+    return f"{question}\nHint: {'; '.join(hints)}" if hints else question
+
+
 def _staying_on_subject(match: Match, recall: Recall) -> Match:
     """A value found in several tables most likely means the one that was just being asked about."""
     tables = recall.turns[-1].tables if recall.turns else ()
@@ -63,11 +95,12 @@ def _staying_on_subject(match: Match, recall: Recall) -> Match:
 
 
 class Briefer:
-    def __init__(self, profile: Profile, schema_tokens: int) -> None:
+    def __init__(self, profile: Profile, schema_tokens: int, shelf: Shelf | None = None) -> None:
         self.profile = profile
+        self._shelf = shelf or Shelf()
         self._schema_tokens = schema_tokens
         shown, text = self._fit_overview()
-        self._left_out = [table for table in profile.schema.tables if table not in shown]
+        self._left_out = list(filterfalse(set(shown).__contains__, profile.schema.tables))
         self._words = {
             table.name: {word for column in table.columns for word in stems(column.name)}
             for table in self._left_out
@@ -77,9 +110,14 @@ class Briefer:
             text + self._names_left_out(),
             as_definitions(profile, shown),
             shown[0].name if shown else None,
+            bool(shown) or not self._left_out,
         )
 
     def brief(self, question: str, recall: Recall) -> Brief:
+        notes = self._shelf.notes_for(question, self.profile.words)
+        saved = tuple(self._shelf.saved_like(question, self.profile.database))
+        passages = tuple(self._shelf.passages_for(question))
+        question = _hinted(question, notes)
         matches = tuple(
             _staying_on_subject(m, recall) for m in self.profile.values.look_up(question)
         )
@@ -87,7 +125,17 @@ class Briefer:
         more = annotated(self.profile, picked, Detail.LISTS)
         if estimate_tokens(more) > self._schema_tokens * PICKED_SHARE:
             more = annotated(self.profile, picked, Detail.NAMES)
-        return Brief(question, self.profile, self.overview, more, matches, recall)
+        used = (
+            *(f'your note "{n}"' for n in notes),
+            *(f"your saved question {s.name}" for s in saved),
+        )
+        return Brief(
+            *(question, self.profile, self.overview, more, matches, recall),
+            used=used,
+            saved=saved,
+            passages=passages,
+            has_documents=bool(self._shelf.library),
+        )
 
     def _fit_overview(self) -> tuple[Sequence[Table], str]:
         """The richest form that fits. Extras are worth only part of the budget."""

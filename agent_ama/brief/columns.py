@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from agent_ama.events import Cell, Step
@@ -27,7 +28,12 @@ Place = tuple[str, str]
 
 _SECRET = re.compile(
     r"pass ?(word|wd|phrase|code)|"
-    r"\b(pwd|secret|token|api ?key|private key|ssn|cvv|card (number|no|num))\b"
+    r"\b(pwd?|secret|token|(api|private|access) ?key|ssn|cv[vc]|"
+    r"(card|cc) ?(number|no|num)|credit ?card)\b(?! (count|type|id))"
+)
+_CARD = re.compile(r"[2-6](?:[ -]?[0-9]){13,18}")
+_TOKEN = re.compile(
+    r"\$(2[aby]|argon2\w*|[56])\$|pbkdf2|eyJ[\w-]{10}|(sk|gsk|ghp|xox\w)[-_][\w-]{12}"
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?")
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
@@ -76,7 +82,7 @@ def survey(database: Database, tables: Sequence[Table]) -> dict[Place, Contents]
 
 
 def _sample(database: Database, table: Table) -> dict[Place, Contents]:
-    names = [column.name for column in table.columns if not _SECRET.search(spoken(column.name))]
+    names = [column.name for column in table.columns if not is_secret(column.name)]
     found = {(table.name, c.name): Contents("secret") for c in table.columns if c.name not in names}
     columns = ", ".join(map(database.quote, names))
     sql = f"SELECT {columns} FROM {database.quote(table.name)} LIMIT {SAMPLE_ROWS + 1}"
@@ -119,10 +125,24 @@ def _scan(database: Database, place: Place, sampled: Contents) -> Contents:
 
 
 def _describe(values: tuple[Cell, ...], complete: bool, repeats: bool) -> Contents:
-    kind = _kind(values)
+    if (kind := _kind(values)) == "secret":
+        return Contents(kind)
     dates = sorted(v for v in map(str, values) if _DATE.fullmatch(v)) if kind == "date" else []
     date_range = (dates[0], dates[-1]) if dates and complete else None
     return Contents(kind, () if kind == "binary" else values, complete, repeats, date_range)
+
+
+@lru_cache(maxsize=20_000)
+def is_secret(column: str) -> bool:
+    return bool(_SECRET.search(spoken(column)))
+
+
+def _looks_secret(value: str) -> bool:
+    """A password's hash, a service's token, or a card number, whose last digit is Luhn's check."""
+    if not _CARD.fullmatch(value):
+        return bool(_TOKEN.match(value))
+    digits = [int(digit) for digit in reversed(value) if digit.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
 
 
 def _kind(values: Sequence[Cell]) -> Kind:
@@ -130,6 +150,8 @@ def _kind(values: Sequence[Cell]) -> Kind:
     texts = [value for value in real if isinstance(value, str)]
     if not real:
         return "unknown"
+    if sum(map(_looks_secret, map(str, real[:20]))) > 0.8 * len(real[:20]):
+        return "secret"
     if not texts:
         return "integer" if all(isinstance(value, int) for value in real) else "number"
     if any(text.startswith("<binary, ") for text in texts):

@@ -88,6 +88,8 @@ def _annotated_column(profile: Profile, table: Table, column: Column, detail: De
     held = profile.contents((table.name, column.name))
     if detail == Detail.NAMES or is_personal(column.name):
         return name
+    if profile.private:
+        return f"{name} {held.kind}" if held.kind in ("date", "text", "numeric text") else name
     if held.kind == "binary":
         return f"{name} blob"
     if held.kind == "date":
@@ -97,9 +99,7 @@ def _annotated_column(profile: Profile, table: Table, column: Column, detail: De
         return f"{name} [{literal(first)} to {literal(last[:10])}]"
     if held.kind == "integer" and held.complete and set(held.values) == {0, 1} and held.repeats:
         return f"{name} [0, 1]"
-    is_link = any(
-        link.table == table.name and column.name in link.columns for link in profile.links
-    )
+    is_link = (table.name, column.name) in profile.linked
     if held.kind not in ("text", "numeric text") or is_link:
         return name
     short = held.complete and len(held.values) <= (MAX_LISTED_VALUES if held.kind == "text" else 2)

@@ -12,8 +12,7 @@ from agent_ama.text import fold, stems, topic_words
 
 
 def _first_line(subject: Subject) -> str:
-    """Lines after the first explain terms."""
-    return fold(subject.brief.question.partition("\n")[0])
+    return fold(subject.brief.first_line)
 
 
 def ignored_average(subject: Subject) -> Iterator[Finding]:

@@ -20,8 +20,7 @@ _RULED_OUT = r"\b(not|instead of|rather than|than|without|e g|such as|like|examp
 
 def ignored_value(subject: Subject) -> Iterator[Finding]:
     query = subject.query
-    # Lines after the first explain terms, and name values that need not be filtered on.
-    question = subject.brief.question.partition("\n")[0]
+    question = subject.brief.first_line  # A hint may name values that need not be filtered on.
     written = [
         fold(node.name)
         for node in query.tree.find_all(exp.Literal)
@@ -43,7 +42,7 @@ def ignored_value(subject: Subject) -> Iterator[Finding]:
 
 
 def ignored_number(subject: Subject) -> Iterator[Finding]:
-    query, question = subject.query, subject.brief.question.partition("\n")[0]
+    query, question = subject.query, subject.brief.first_line
     # "After 2019" may be written as "from 2020 on", but "in 2019" is never "in 2020".
     steps = (-1, 0, 1) if query.tree.find(*_RANGES) else (0,)
     years = _YEAR.findall(question)

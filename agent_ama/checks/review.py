@@ -24,6 +24,7 @@ from agent_ama.checks.constants import has_a_constant_figure, reads_no_data
 from agent_ama.checks.finding import Finding, Review, Subject
 from agent_ama.errors import QueryError, WriteRefusedError
 from agent_ama.query import Query
+from agent_ama.sources.limits import Limits
 
 Check = Callable[[Subject], Iterable[Finding]]
 
@@ -78,7 +79,7 @@ AFTER_RUNNING = (
 NO_DATA_READ = "Every figure must be read from the tables; a constant is no answer."
 
 
-def review_query(sql: str, brief: Brief) -> Review:
+def review_query(sql: str, brief: Brief, limits: Limits | None = None) -> Review:
     """Raises WriteRefusedError and SourceError; any other failure is in the review."""
     error = _compile_error(sql, brief)
     findings: list[Finding] = []
@@ -89,15 +90,15 @@ def review_query(sql: str, brief: Brief) -> Review:
     repaired, more = _apply(BEFORE_RUNNING, sql, brief)
     if repaired != sql and _compile_error(repaired, brief):
         repaired, more = _apply(BEFORE_RUNNING, sql, brief, may_repair=False)
-    return _run(repaired, brief, findings + more)
+    return _run(repaired, brief, findings + more, limits)
 
 
-def _run(sql: str, brief: Brief, findings: list[Finding]) -> Review:
+def _run(sql: str, brief: Brief, findings: list[Finding], limits: Limits | None) -> Review:
     query = _parse(sql, brief)
     if query and (reads_no_data(query) or has_a_constant_figure(query)):
         return Review(sql, error=NO_DATA_READ)
     try:
-        result = brief.profile.database.run(sql)
+        result = brief.profile.database.run(sql, limits)
     except WriteRefusedError:
         raise
     except QueryError as error:

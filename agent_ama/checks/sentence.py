@@ -12,6 +12,7 @@ from agent_ama.checks.constants import written_constants
 from agent_ama.checks.figures import NUMBER_WORDS, Figure, Numbers, figures_in
 from agent_ama.checks.finding import Review
 from agent_ama.events import Cell, Result, Row
+from agent_ama.knowledge.documents import Passage
 from agent_ama.text import COMMON_WORDS, fold, quoted_phrases, singular, stems, written_words
 from agent_ama.wording.excerpt import excerpt
 
@@ -30,7 +31,12 @@ _HARMLESS = {singular(word) for word in (*COMMON_WORDS, *NUMBER_WORDS, *_NO_NAME
 
 
 def untraced(
-    sentence: str, brief: Brief, reviews: Sequence[Review], *, is_a_claim: bool = True
+    sentence: str,
+    brief: Brief,
+    reviews: Sequence[Review],
+    passages: Sequence[Passage] = (),
+    *,
+    is_a_claim: bool = True,
 ) -> list[str]:
     """The figures and names in `sentence` that nothing accounts for.
 
@@ -41,6 +47,9 @@ def untraced(
     may_quote = reviews or not is_a_claim
     asked = [figure.value for text in texts for figure in figures_in(text)] if may_quote else []
     numbers.add(asked)
+    for passage in passages:
+        texts.append(f"{passage.citation} {passage.text}")
+        numbers.add(figure.value for figure in figures_in(texts[-1]))
     for review in reviews:
         if review.result:
             texts += _gather(review, review.result, numbers, asked)
@@ -159,4 +168,4 @@ def _unknown_names(sentence: str, brief: Brief, known: set[str]) -> Iterator[str
 
 def is_about_shape(brief: Brief) -> bool:
     """Whether the schema alone could answer the question."""
-    return bool(_SHAPE.search(brief.question)) and not any(m.marked for m in brief.matches)
+    return bool(_SHAPE.search(brief.first_line)) and not any(m.marked for m in brief.matches)

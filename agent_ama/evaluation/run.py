@@ -7,6 +7,7 @@ from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 
+from agent_ama.brief.profile import Profiler
 from agent_ama.chat import Chat
 from agent_ama.errors import AmaError, ModelError
 from agent_ama.evaluation.reply_cache import ReplyCache
@@ -17,7 +18,7 @@ from agent_ama.sources.engine import sqlite_engine
 
 
 def evaluate(
-    cases: Sequence[Case], new_chat: Callable[[Database], Chat], cache: ReplyCache, results: Path
+    cases: Sequence[Case], new_chat: Callable[[Profiler], Chat], cache: ReplyCache, results: Path
 ) -> Iterator[Score]:
     """Cases already in `results` are not asked again."""
     done = _read(results)
@@ -26,11 +27,12 @@ def evaluate(
             closing(Database(path.name, sqlite_engine(path))) as database,
             closing(Database(path.name, sqlite_engine(path, quoted_strings=True))) as for_gold,
         ):
+            profiler = Profiler(database)
             for case in group:
                 if case.id in done:
                     yield from done[case.id]
                     continue
-                with new_chat(database) as chat:
+                with new_chat(profiler) as chat:
                     scores = []
                     for score in _converse(case, chat, for_gold, cache):
                         scores.append(score)
@@ -42,7 +44,7 @@ def evaluate(
 def _converse(case: Case, chat: Chat, for_gold: Database, cache: ReplyCache) -> Iterator[Score]:
     for question in case.questions:
         cache.replayed_seconds = 0
-        answer = chat.ask(question.text)
+        answer = chat.ask(question.with_hint)
         if isinstance(answer.cause, ModelError):
             # A bad key or a used-up quota says nothing about accuracy, so it is not scored.
             raise AmaError(f"{answer.text} The same command resumes the evaluation.")

@@ -12,6 +12,7 @@ from agent_ama.events import Answer, Result
 from agent_ama.query import Query
 from agent_ama.sources.door import Database
 from agent_ama.sources.limits import Limits
+from agent_ama.text import fold
 
 _EVERY_ROW = Limits(max_rows=1_000_000, max_result_characters=500_000_000)
 _Z_95 = 1.96
@@ -36,6 +37,9 @@ class Score:
 
 def judge(answer: Answer, question: Question, database: Database) -> tuple[bool, bool]:
     """Whether the answer is right, and strictly so."""
+    if question.says:
+        has_it = all(f" {fold(phrase)} " in f" {fold(answer.text)} " for phrase in question.says)
+        return (has_it and bool(answer.used),) * 2
     if not question.gold:
         return (answer.status == "declined",) * 2
     try:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ama.errors import AmaError
@@ -11,10 +11,19 @@ from agent_ama.errors import AmaError
 
 @dataclass(frozen=True)
 class Question:
-    """Any of `gold` is right. With no gold query, the right answer is to decline."""
+    """Any of `gold` is right; or, from documents, an answer with all that `says` holds.
+
+    With neither, the right answer is to decline.
+    """
 
     text: str
     gold: tuple[str, ...]
+    hint: str = ""
+    says: tuple[str, ...] = ()
+
+    @property
+    def with_hint(self) -> str:
+        return f"{self.text}\nHint: {self.hint}" if self.hint else self.text
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,8 @@ def part_of(database: Path) -> str:
     return ("tune", "report")[hashlib.sha256(database.stem.encode()).digest()[0] % 2]
 
 
-def read_suite(suite: Path) -> list[Case]:
+def read_suite(suite: Path, databases: Path | None = None) -> list[Case]:
+    """`databases` is one file for every case, in place of the suite's `db` folder."""
     path = suite / "cases.jsonl" if suite.is_dir() else suite
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
@@ -43,6 +53,7 @@ def read_suite(suite: Path) -> list[Case]:
             continue
         try:
             case = _case(json.loads(line), path.parent)
+            case = replace(case, database=databases or case.database)
         except (ValueError, KeyError, TypeError) as error:
             raise AmaError(
                 f"Line {number} of {path} is not a case. Each line is a JSON object with id, db "
@@ -58,8 +69,10 @@ def read_suite(suite: Path) -> list[Case]:
 def _case(fields: dict[str, list[dict[str, str]]], folder: Path) -> Case:
     questions = tuple(
         Question(
-            turn["question"].strip() + (f"\nHint: {turn['hint']}" if turn.get("hint") else ""),
+            turn["question"].strip(),
             (str(turn["sql"]), *turn.get("also", ())) if turn["sql"] else (),
+            turn.get("hint") or "",
+            tuple(turn.get("says", ())),
         )
         for turn in fields["turns"]
     )

@@ -1,4 +1,4 @@
-"""Keep each request within Groq's free plan: 8,000 tokens, reply allowance included."""
+"""Keep each request within the model's context window, without ever dropping the question."""
 
 import json
 from collections.abc import Sequence
@@ -8,16 +8,17 @@ from langchain_core.messages import AIMessage, AnyMessage
 from agent_ama.errors import ModelError
 from agent_ama.text import estimate_tokens
 
-MAX_PROMPT_TOKENS = 6_400
 
-
-def fit_to_budget(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+def fit_to_budget(messages: Sequence[AnyMessage], max_tokens: int) -> list[AnyMessage]:
     """Drop the loop's oldest steps, each action with its observation, until the rest fits."""
     kept = list(messages)
-    while sum(map(_tokens, kept)) > MAX_PROMPT_TOKENS:
+    while sum(map(_tokens, kept)) > max_tokens:
         actions = [i for i, m in enumerate(kept) if isinstance(m, AIMessage) and m.tool_calls]
         if len(actions) < 2:
-            raise ModelError("That is too much for one request to the model. Ask in fewer words.")
+            raise ModelError(
+                "That is too much for one request to the model. Ask in fewer words, start afresh "
+                "with /new, or raise AMA_CONTEXT_TOKENS if the model has room."
+            )
         del kept[actions[0] : actions[1]]
     return kept
 

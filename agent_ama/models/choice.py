@@ -2,8 +2,10 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 from urllib.parse import urlsplit
 
 from agent_ama.errors import ModelError
@@ -13,28 +15,57 @@ from agent_ama.settings import Settings
 DEFAULT_GROQ_MODEL = "openai/gpt-oss-120b"
 GROQ_ORIGIN = "https://api.groq.com"
 GROQ_KEYS_PAGE = "https://console.groq.com/keys"
+OPENAI_URL = "https://api.openai.com/v1"
+# Groq's free plan counts a request's prompt and reply allowance against 8,000 tokens a minute.
+HOSTED_CONTEXT_TOKENS = 8_000
+# The usual default of servers that people run themselves, some of which cut a longer prompt silently.
+OWN_SERVER_CONTEXT_TOKENS = 4_096
+MIN_CONTEXT_TOKENS = 2_048
+NO_KEY = "no-key-is-set"
+SPECS = (
+    "groq:NAME, openai:NAME, azure:DEPLOYMENT, ollama:NAME, local, local:FILE.gguf or "
+    "local:OWNER/REPO/FILE.gguf"
+)
+Service = Literal["groq", "openai", "azure", "ollama"]
 
 
 @dataclass(frozen=True)
-class GroqChoice:
+class HostedChoice:
+    """`limits` holds what the service's last reply said of its rate limits.
+
+    With a fallback behind it, a model is not `patient`: it gives up instead of waiting.
+    """
+
+    service: Service
     name: str
     base_url: str
     key: str = field(repr=False)
+    context_tokens: int = HOSTED_CONTEXT_TOKENS
+    api_version: str = ""
+    patient: bool = True
+    limits: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def host(self) -> str:
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
 
     @property
-    def title(self) -> str:
-        return f"{self.name} on Groq"
+    def provider(self) -> str:
+        names = {"groq": "Groq", "azure": "Azure", "ollama": "Ollama"}
+        return names.get(self.service, "OpenAI" if self.base_url == OPENAI_URL else self.host)
 
     @property
-    def privacy(self) -> str:
-        return (
-            "Your questions, table and column names, some stored values and the first rows of "
-            f"each result go to {self.host}, and nowhere else."
-        )
+    def title(self) -> str:
+        return f"{self.name} on {self.provider}"
+
+    @property
+    def reply_tokens(self) -> int:
+        return min(1_024, self.context_tokens // 4)
+
+    @property
+    def prompt_tokens(self) -> int:
+        """What is left for messages, beside the reply and the tools' definitions."""
+        return self.context_tokens - self.reply_tokens - self.context_tokens // 14
 
 
 @dataclass(frozen=True)
@@ -45,46 +76,92 @@ class EmbeddedChoice:
     path: Path
     hub_path: str | None = None
     known: KnownModel | None = None
-    privacy = "Nothing leaves this computer."
 
     @property
     def title(self) -> str:
         return f"{self.name}, running on this computer"
 
 
-ModelChoice = GroqChoice | EmbeddedChoice
+ModelChoice = HostedChoice | EmbeddedChoice
+
+
+def choose_models(specs: Sequence[str], settings: Settings) -> list[ModelChoice]:
+    """The first is used, and the others take over in order when it fails."""
+    *earlier, last = [choose_model(spec, settings) for spec in specs or [""]]
+    return [
+        *(replace(c, patient=False) if isinstance(c, HostedChoice) else c for c in earlier),
+        last,
+    ]
 
 
 def choose_model(spec: str | None, settings: Settings) -> ModelChoice:
     default = "groq" if settings.get("GROQ_API_KEY") else "local"
     kind, _, name = (spec or settings.get("AMA_MODEL") or default).partition(":")
-    if kind.lower() == "groq":
-        return _choose_groq(name or DEFAULT_GROQ_MODEL, settings)
     if kind.lower() == "local":
         return _choose_embedded(name or DEFAULT_MODEL.name, settings)
-    raise ModelError(
-        "That is not a model Agent-AMA can use. Give --model (or AMA_MODEL) one of: "
-        "groq:NAME, local, local:FILE.gguf, local:OWNER/REPO/FILE.gguf."
-    )
+    choosers = {"groq": _groq, "openai": _openai, "azure": _azure, "ollama": _ollama}
+    if kind.lower() not in choosers or not (name or kind.lower() == "groq"):
+        raise ModelError(f"That is not a model Agent-AMA can use. Give one of: {SPECS}.")
+    choice = choosers[kind.lower()](name, settings)
+    if not (given := settings.get("AMA_CONTEXT_TOKENS")):
+        return choice
+    if not given.isdecimal() or int(given) < MIN_CONTEXT_TOKENS:
+        raise ModelError(f"AMA_CONTEXT_TOKENS must be a number, {MIN_CONTEXT_TOKENS} or more.")
+    return replace(choice, context_tokens=int(given))
 
 
 def is_well_formed_key(key: str) -> bool:
     return bool(re.fullmatch(r"[!-~]+", key))
 
 
-def _choose_groq(name: str, settings: Settings) -> GroqChoice:
-    key = settings.get("GROQ_API_KEY")
+def _key(name: str, key: str, advice: str) -> str:
     if not is_well_formed_key(key):
         problem = "holds a space or another character that no key has" if key else "is not set"
-        raise ModelError(
-            f"GROQ_API_KEY {problem}. Copy a free key from {GROQ_KEYS_PAGE} into .env, "
-            "or pass --model local."
-        )
-    base_url = settings.get("GROQ_API_BASE") or GROQ_ORIGIN
-    if not re.fullmatch(r"https?://[^\s/]+\S*", base_url):
-        raise ModelError(f"GROQ_API_BASE must be a web address, such as {GROQ_ORIGIN}.")
+        raise ModelError(f"{name} {problem}. {advice}")
+    return key
+
+
+def _url(name: str, url: str, example: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/]+\S*", url):
+        raise ModelError(f"{name} must be a web address, such as {example}.")
+    return url.rstrip("/")
+
+
+def _groq(name: str, settings: Settings) -> HostedChoice:
+    advice = f"Copy a free key from {GROQ_KEYS_PAGE} into .env, or pass --model local."
+    key = _key("GROQ_API_KEY", settings.get("GROQ_API_KEY"), advice)
+    url = _url("GROQ_API_BASE", settings.get("GROQ_API_BASE") or GROQ_ORIGIN, GROQ_ORIGIN)
     # The client adds this path itself.
-    return GroqChoice(name, base_url.rstrip("/").removesuffix("/openai/v1"), key)
+    return HostedChoice("groq", name or DEFAULT_GROQ_MODEL, url.removesuffix("/openai/v1"), key)
+
+
+def _openai(name: str, settings: Settings) -> HostedChoice:
+    setting = "OPENAI_BASE_URL" if settings.get("OPENAI_BASE_URL") else "OPENAI_API_BASE"
+    url = _url(setting, settings.get(setting) or OPENAI_URL, "http://localhost:8080/v1")
+    if url == OPENAI_URL:
+        key = _key("OPENAI_API_KEY", settings.get("OPENAI_API_KEY"), "Put your key in .env.")
+        return HostedChoice("openai", name, url, key)
+    # A key that was set elsewhere is for OpenAI itself. The client insists on having one.
+    key = _key(
+        "OPENAI_API_KEY", settings.beside(setting, "OPENAI_API_KEY") or NO_KEY, "Copy it again."
+    )
+    return HostedChoice("openai", name, url, key, OWN_SERVER_CONTEXT_TOKENS)
+
+
+def _azure(name: str, settings: Settings) -> HostedChoice:
+    example = "https://NAME.openai.azure.com"
+    url = _url("AZURE_OPENAI_ENDPOINT", settings.get("AZURE_OPENAI_ENDPOINT"), example)
+    key = _key("AZURE_OPENAI_API_KEY", settings.get("AZURE_OPENAI_API_KEY"), "Put it in .env.")
+    version = settings.get("OPENAI_API_VERSION")
+    return HostedChoice("azure", name, url.removesuffix("/openai/v1"), key, api_version=version)
+
+
+def _ollama(name: str, settings: Settings) -> HostedChoice:
+    host = settings.get("OLLAMA_HOST") or "127.0.0.1"
+    if "://" not in host:
+        host = f"http://{host}" + ":11434" * (not re.search(r":\d+$", host))
+    url = _url("OLLAMA_HOST", host, "http://localhost:11434").removesuffix("/v1")
+    return HostedChoice("ollama", name, url, settings.get("OLLAMA_API_KEY"))
 
 
 def _choose_embedded(name: str, settings: Settings) -> EmbeddedChoice:

@@ -14,11 +14,18 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langchain_core.outputs import ChatGeneration, ChatResult
 
 from agent_ama.models.embedded.chat_model import EmbeddedChatModel
-from agent_ama.models.replies import SCHEMA_TOOL, TABLES_TOOL, query_call, split_off_sql, tool_call
+from agent_ama.models.replies import (
+    SCHEMA_TOOL,
+    TABLES_TOOL,
+    final_words,
+    query_call,
+    split_off_sql,
+    tool_call,
+)
 
 
 class PlainSqlModel(BaseChatModel):
-    writer: EmbeddedChatModel
+    writer: BaseChatModel
 
     @property
     def _llm_type(self) -> str:
@@ -36,8 +43,13 @@ class PlainSqlModel(BaseChatModel):
         run_manager: CallbackManagerForLLMRun | None = None,
         **options: Any,
     ) -> ChatResult:
-        reply = self.writer.invoke(_as_text(messages), stop=stop, **options)
+        reply = self.write(_as_text(messages), stop=stop, **options)
         return ChatResult(generations=[ChatGeneration(message=_as_action(reply))])
+
+    def write(self, messages: Sequence[BaseMessage], **options: Any) -> AIMessage:
+        """Only the embedded model can be told how its reply starts and where it stops."""
+        is_embedded = isinstance(self.writer, EmbeddedChatModel)
+        return self.writer.invoke(messages, **(options if is_embedded else {}))
 
 
 def _as_text(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
@@ -53,12 +65,10 @@ def _as_text(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
 
 
 def _as_action(reply: AIMessage) -> AIMessage:
-    written = str(reply.text).strip()
+    written = final_words(reply)
     words, sql = split_off_sql(written)
     calls = []
-    if reply.response_metadata.get("finish_reason") == "length":
-        words = ""  # Half a query can still run, and would answer another question.
-    elif sql:
+    if sql:
         calls = [query_call(sql)]
     elif re.match(r"TABLES\b", words):
         calls = [tool_call(TABLES_TOOL)]

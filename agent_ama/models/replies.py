@@ -3,13 +3,14 @@
 import re
 import uuid
 
-from langchain_core.messages import ToolCall
+from langchain_core.messages import AIMessage, ToolCall
 
 from agent_ama.sources.limits import WRITING_VERBS
 
 QUERY_TOOL = "sql_db_query"
 SCHEMA_TOOL = "sql_db_schema"
 TABLES_TOOL = "sql_db_list_tables"
+CHECKER_TOOL = "sql_db_query_checker"
 
 _FENCED = re.compile(r"```[a-z]*\s*\n(.*?)(?:```|\Z)", re.S | re.I)
 # In capitals only: "With pleasure" and "Select one of these" are prose.
@@ -22,6 +23,13 @@ def tool_call(name: str, **arguments: str) -> ToolCall:
 
 def query_call(sql: str) -> ToolCall:
     return tool_call(QUERY_TOOL, query=sql)
+
+
+def final_words(reply: AIMessage) -> str:
+    """A reply that was cut off may have lost its "not" or half a query, so it counts as none."""
+    ending = reply.response_metadata
+    cut = "length" in (ending.get("finish_reason"), ending.get("done_reason"))
+    return "" if cut else re.sub(r"<think>.*?</think>", "", reply.text, flags=re.S).strip()
 
 
 def split_off_sql(reply: str) -> tuple[str, str | None]:

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from agent_ama.errors import QueryError, WriteRefusedError
 from agent_ama.events import Result, Row
@@ -16,6 +17,9 @@ from agent_ama.sources.engine import Engine
 from agent_ama.sources.limits import MAX_SQL_CHARACTERS, PROBE, READ_ONLY, WRITING_VERBS, Limits
 from agent_ama.sources.schema import Schema
 from agent_ama.tasks import holding
+
+if TYPE_CHECKING:  # It brings sqlglot, which is slow to import.
+    from agent_ama.sources.restriction import Restriction
 
 STREAM_SILENCE_SECONDS = 600
 _STARTS_AS_A_WRITE = re.compile(rf"\s*({WRITING_VERBS})\b", re.IGNORECASE)
@@ -25,7 +29,12 @@ class Database:
     """`identity` is the same whenever the same data is opened, and holds no password."""
 
     def __init__(
-        self, name: str, engine: Engine, limits: Limits | None = None, *, identity: str = ""
+        self,
+        name: str,
+        engine: Engine,
+        *,
+        identity: str = "",
+        restriction: "Restriction | None" = None,
     ) -> None:
         self.name = name
         self.identity = identity or name
@@ -34,10 +43,11 @@ class Database:
         self.is_server = engine.dialect.is_server
         self.literal = engine.dialect.literal
         self._engine = engine
-        self._limits = limits or Limits()
+        self._limits = Limits()
+        self._restriction = restriction
         self._lock = threading.Lock()
         self._version: object = self
-        self._schema = Schema(())
+        self.known_schema = Schema(())
 
     def schema(self) -> Schema:
         """The same object for as long as the database keeps its shape."""
@@ -45,16 +55,20 @@ class Database:
             version = self._engine.schema_version()
             if version != self._version:
                 schema = self._engine.read_schema()
+                if self._restriction:
+                    schema = self._restriction.narrow(schema, self._engine.dialect)
                 self._version = version
-                if schema != self._schema:
-                    self._schema = schema
-            return self._schema
+                if schema != self.known_schema:
+                    self.known_schema = schema
+            return self.known_schema
 
     def quote(self, name: str) -> str:
         """A table's or a column's name as it must be written."""
-        table = self._schema.table(name) if "." in name else None
+        table = self.known_schema.table(name) if "." in name else None
         parts = (table.namespace, table.bare_name) if table and table.namespace else (name,)
-        return ".".join(self._engine.dialect.quote(p, self._schema.reserved_words) for p in parts)
+        return ".".join(
+            self._engine.dialect.quote(p, self.known_schema.reserved_words) for p in parts
+        )
 
     def run(self, sql: str, limits: Limits | None = None) -> Result:
         self.schema()  # A file that has changed is read again.
@@ -91,6 +105,8 @@ class Database:
             raise QueryError(f"The query is over the limit of {MAX_SQL_CHARACTERS:,} characters.")
         if _STARTS_AS_A_WRITE.match(sql):
             raise WriteRefusedError(READ_ONLY)
+        if self._restriction:
+            return self._restriction.confine(sql, self.known_schema, self._engine.dialect)
         return sql
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """The shape of a database, the same for every engine."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -52,6 +53,16 @@ class Table:
 
     def column(self, name: str) -> Column | None:
         return self._by_name.get(name.lower())
+
+    def reads_any(self, tables: Iterable[str]) -> bool:
+        """Whether this view may read one of them. A table can have been given a prefix since."""
+        endings = {
+            name[found.start() :].lower()
+            for name in tables
+            for found in re.finditer(r"^|(?<=[._])", name)
+        }
+        text = self.definition.lower()
+        return any(re.search(rf"(?<!\w){re.escape(end)}(?!\w)", text) for end in endings if end)
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ import hashlib
 import json
 import statistics
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from rich.table import Table
 
+from agent_ama.brief.profile import Profiler
 from agent_ama.chat import Chat
 from agent_ama.errors import AmaError
 from agent_ama.evaluation.reply_cache import ReplyCache
@@ -16,7 +17,6 @@ from agent_ama.evaluation.run import evaluate
 from agent_ama.evaluation.scoring import Measure, Score, measures
 from agent_ama.evaluation.suite import Case, part_of, read_suite, sample
 from agent_ama.events import Step
-from agent_ama.sources.door import Database
 from agent_ama.terminal.screen import Screen
 
 
@@ -26,20 +26,35 @@ class Selection:
     part: str | None
     turns: int | None
     seed: int
+    hints: str = "given"
+    database: Path | None = None
+
+    def _all(self) -> list[Case]:
+        cases = read_suite(self.suite, self.database)
+        return [case for case in cases if self.part in (None, part_of(case.database))]
 
     def cases(self) -> list[Case]:
-        cases = [c for c in read_suite(self.suite) if self.part in (None, part_of(c.database))]
-        if not any(case.questions for case in cases):
+        if not any(case.questions for case in self._all()):
             raise AmaError(f"{self.suite} has no questions to ask. Check it, or leave out --part.")
-        return sample(cases, self.turns, self.seed)
+        chosen = sample(self._all(), self.turns, self.seed)
+        if self.hints == "given":
+            return chosen
+        return [
+            replace(c, questions=tuple(replace(q, hint="") for q in c.questions)) for c in chosen
+        ]
+
+    def notes_for(self, database: str) -> list[str]:
+        """With `--hints notes`: the hints of all that database's questions, sampled or not."""
+        cases = [c for c in self._all() if c.database.name == database and self.hints == "notes"]
+        return [" ".join(q.hint.split()) for case in cases for q in case.questions if q.hint]
 
 
-def results_file(folder: Path, cases: Sequence[Case], model: str, code: Sequence[Path]) -> Path:
+def results_file(folder: Path, cases: Sequence[Case], setup: str, code: Path) -> Path:
     """Named after everything that a score depends on, so that a stale one is never resumed."""
-    digest = hashlib.sha256(f"{model} {cases}".encode())
+    digest = hashlib.sha256(f"{setup} {cases}".encode())
     for path in sorted({case.database for case in cases}):
         digest.update(str(path.stat().st_mtime_ns).encode())
-    for path in code:
+    for path in sorted({*code.glob("*.py"), *Path(__file__).parents[1].rglob("*.py")}):
         digest.update(path.read_bytes())
     return (
         folder / f"{cases[0].database.parents[1].absolute().name}-{digest.hexdigest()[:12]}.jsonl"
@@ -48,7 +63,7 @@ def results_file(folder: Path, cases: Sequence[Case], model: str, code: Sequence
 
 def run_suite(
     cases: Sequence[Case],
-    new_chat: Callable[[Database], Chat],
+    new_chat: Callable[[Profiler], Chat],
     cache: ReplyCache,
     results: Path,
     screen: Screen,

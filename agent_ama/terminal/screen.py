@@ -1,10 +1,11 @@
 """The terminal: answers on stdout, everything else on stderr, and a live status line."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from io import TextIOWrapper
 from typing import TypeVar
 
@@ -18,11 +19,12 @@ from rich.text import Text
 
 from agent_ama.events import Answer, Event, Step
 from agent_ama.tasks import Task
-from agent_ama.terminal.render import inert, render
+from agent_ama.terminal.render import render, step_line
+from agent_ama.terminal.tables import inert
 from agent_ama.text import listed
 
 T = TypeVar("T")
-PROMPT = "› "
+PIPE_COLUMNS = 200
 LOG_EVERY_SECONDS = 10
 TIDYING_SECONDS = 4
 
@@ -35,6 +37,8 @@ class Screen:
         self.as_json = as_json
         self.interactive = sys.stdin is not None and sys.stdin.isatty()
         self.out = Console(highlight=False, markup=False, emoji=False)
+        if not (self.out.is_terminal or os.environ.get("COLUMNS")):
+            self.out.width = PIPE_COLUMNS
         self._aside = Console(stderr=True, highlight=False, markup=False, emoji=False)
 
     def say(self, text: str, style: str = "") -> None:
@@ -43,42 +47,38 @@ class Screen:
     def write_line(self, line: str) -> None:
         print(line, flush=True)
 
-    def lines(self) -> Iterator[str]:
-        """What the user types, or what is piped in, until the end of input."""
-        if self.interactive:
-            with suppress(ImportError):  # Windows has line editing of its own.
-                import readline  # noqa: F401  (importing it gives input() editing and history)
-        while sys.stdin is not None:
-            try:
-                yield self._read_line().removeprefix("\ufeff")
-            except EOFError:
-                return
-            except KeyboardInterrupt:
-                if not self.interactive:
-                    raise
-                self.say("\nType exit to leave.", "dim")
+    def piped_lines(self) -> Iterator[str]:
+        for line in sys.stdin or ():
+            yield line.removeprefix("\ufeff")
 
-    def _read_line(self) -> str:
-        if not self.interactive:
-            return input()
-        prompt = PROMPT if self.out.encoding.startswith("utf") else "> "
-        if self.out.is_terminal and not self.as_json:
-            return input(prompt)
-        self._aside.print(prompt, end="")
-        return input()
+    @property
+    def width(self) -> int:
+        """The room for content, beside the margin."""
+        return self.out.width - 2
 
     def show(self, answer: Answer) -> None:
         if self.as_json:
             self.write_line(json.dumps(answer.as_json()))
-            return
-        console = self._aside if answer.cause else self.out
+        else:
+            self._draw(self._aside if answer.cause else self.out, render(answer, self.width))
+
+    def draw(self, *parts: RenderableType) -> None:
+        """What a command has to show. It must not land among lines of JSON."""
+        texts = [inert(part) if isinstance(part, str) else part for part in parts]
+        self._draw(self._aside if self.as_json else self.out, texts)
+
+    @staticmethod
+    def _draw(console: Console, parts: Iterable[RenderableType]) -> None:
         console.print()
-        for part in render(answer, console.width - 2):
+        for part in parts:
             if not isinstance(part, Text) or (console.is_terminal and part.plain):
                 console.print(Padding(part, (0, 0, 0, 2), expand=False))
             else:
                 console.print(part, soft_wrap=True)  # Another program wants whole lines.
         console.print()
+
+    def trace(self, step: Step) -> None:
+        self._aside.print(step_line(step), soft_wrap=not self._aside.is_terminal)
 
     def follow(self, events: Iterable[Event]) -> Answer:
         with self.status() as show:
@@ -115,6 +115,10 @@ class Screen:
             if typed.strip() in numbers:
                 return numbers.index(typed.strip())
 
+    def confirm(self, question: str) -> bool:
+        self._aside.print(inert(f"{question} (y/n) "), end="")
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
     @contextmanager
     def status(self) -> Iterator[Callable[[Step], None]]:
         if not self._aside.is_terminal:
@@ -126,6 +130,10 @@ class Screen:
         ) as live:
 
             def show(step: Step) -> None:
+                if step.kind != "status":
+                    return
+                if step.is_news:
+                    self.say(step.text, "dim")
                 is_new = step.text[:12] != line.step.text[:12]
                 line.step = step
                 if is_new:
@@ -159,7 +167,9 @@ class _Log:
         self._last_said = time.monotonic()
 
     def show(self, step: Step) -> None:
-        if step.is_wait or time.monotonic() - self._last_said > LOG_EVERY_SECONDS:
+        if step.kind != "status":
+            return
+        if step.is_wait or step.is_news or time.monotonic() - self._last_said > LOG_EVERY_SECONDS:
             self._say(f"{' '.join(step.text.split())} {_amount(step)}".rstrip())
             self._last_said = time.monotonic()
 

@@ -1,6 +1,6 @@
 """What the user sees before the first question: the greeting, and the first run's one choice."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from getpass import getpass
 
@@ -8,6 +8,7 @@ from agent_ama.errors import AmbiguityError, ModelError
 from agent_ama.models.choice import (
     GROQ_KEYS_PAGE,
     EmbeddedChoice,
+    HostedChoice,
     ModelChoice,
     choose_model,
     is_well_formed_key,
@@ -16,15 +17,10 @@ from agent_ama.models.embedded.catalogue import GB
 from agent_ama.settings import Settings
 from agent_ama.sources.door import Database
 from agent_ama.terminal.screen import Screen
+from agent_ama.terminal.suggestions import row_counts, suggestions, summary
 from agent_ama.text import listed, shorten
 
 MAX_PLAIN_NOTES = 8
-HELP = """\
-Ask about your data in plain words. Follow-ups such as "and last year?" work too.
-  /verify   work the last answer out a second way
-  1, 2, …   pick one of the choices or readings just offered
-  Ctrl-C    stop the current question
-  exit      leave (also quit, or Ctrl-D)"""
 
 
 def open_data(screen: Screen, opener: Callable[[dict[str, str]], Database]) -> Database:
@@ -50,20 +46,40 @@ def open_data(screen: Screen, opener: Callable[[dict[str, str]], Database]) -> D
     return database
 
 
-def greet(screen: Screen, database: Database, model: ModelChoice) -> None:
-    schema = database.schema()
-    names = [table.name for table in schema.tables if not table.is_view]
-    tables = f"{len(names)} table{'' if len(names) == 1 else 's'}"
+def greet(
+    screen: Screen, database: Database, models: Sequence[ModelChoice], *, private: bool
+) -> None:
     screen.say("Welcome to Agent-AMA. Ask anything about your data; it is only ever read.", "bold")
-    listing = shorten(f": {', '.join(names)}", 150) if names else ""
-    screen.say(f"Database: {database.name} ({tables}{listing})")
-    if schema.unreadable:
-        screen.say(
-            f"Left out, as they cannot be read: {shorten(listed(schema.unreadable), 150)}", "dim"
-        )
-    screen.say(f"Model: {model.title}")
-    screen.say(f"Your data: {model.privacy}")
+    introduce_data(screen, database)
+    introduce_models(screen, models, private=private)
     screen.say("Type a question, /help, or exit.\n", "dim")
+
+
+def introduce_data(screen: Screen, database: Database) -> None:
+    sizes = row_counts(database)
+    screen.say(f"Database: {database.name} ({summary(database.schema(), sizes)})")
+    if unreadable := database.schema().unreadable:
+        screen.say(
+            f"Left out, as they cannot be read safely: {shorten(listed(unreadable), 150)}", "dim"
+        )
+    if questions := suggestions(database.schema(), sizes):
+        screen.say("\n  ".join(["You could ask:", *questions]))
+
+
+def introduce_models(screen: Screen, models: Sequence[ModelChoice], *, private: bool) -> None:
+    screen.say(f"Model: {'; failing that, '.join(model.title for model in models)}")
+    hosts = list(dict.fromkeys(m.host for m in models if isinstance(m, HostedChoice)))
+    sent = (
+        "What you type and the names of tables and columns"
+        if private
+        else "Your questions, table and column names, some stored values and the first rows of each result"
+    )
+    going = (
+        f"{sent} go to {listed(hosts, 'or')}, and nowhere else."
+        if hosts
+        else "Nothing leaves this computer."
+    )
+    screen.say(f"Your data: {going}{' No stored value is sent.' * bool(private and hosts)}")
 
 
 def make_ready(
@@ -113,4 +129,4 @@ def _ask_for_key(screen: Screen) -> str:
             raise ModelError("Nothing was downloaded. Start again when you are ready.")
         if not key or (key.startswith("gsk_") and is_well_formed_key(key)):
             return key
-        screen.say("That is not a Groq key; those start with gsk_.", "yellow")
+        screen.say("That is not a Groq key; those start with gsk_.", "bold")

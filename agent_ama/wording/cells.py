@@ -8,7 +8,12 @@ from agent_ama.events import Cell
 from agent_ama.text import shorten, spoken
 
 MAX_CHARACTERS_IN_A_SENTENCE = 80
-LABELS = re.compile(r"\b(id|code|year|zip|postal|phone|no|key)\b|number$")
+_AMOUNTS = re.compile(
+    r"\b(count|sum|total|number of|num|price|amount|revenue|sales|quantity|rows)\b"
+)
+LABELS = re.compile(
+    r"^(?!(count|sum|avg|total|average|number|num)\b)(.*\b(id|code|year|zip|postal|phone|no|key)\b|.+number$)"
+)
 
 
 def show_cell(column: str, cell: Cell) -> str:
@@ -24,7 +29,7 @@ def show_cell(column: str, cell: Cell) -> str:
         # Up to four decimals are what someone stored; more come from arithmetic.
         exact = next((d for d in (2, 3, 4) if math.isclose(round(cell, d), cell, rel_tol=1e-12)), 2)
         return f"{cell:,.{exact}f}"
-    could_be_a_year = 1800 <= cell <= 2100
+    could_be_a_year = 1800 <= cell <= 2100 and not _AMOUNTS.search(spoken(column))
     return str(int(cell)) if could_be_a_year or LABELS.search(spoken(column)) else f"{int(cell):,}"
 
 
@@ -37,3 +42,32 @@ def show_in_sentence(column: str, cell: Cell) -> str:
 def show_row(columns: Sequence[str], row: Sequence[Cell]) -> str:
     first, *rest = map(show_in_sentence, columns, row)
     return f"{first} ({', '.join(rest)})" if rest else first
+
+
+def show_column(column: str, cells: Sequence[Cell]) -> list[str]:
+    """As `show_cell`, but with the same decimals and separators all the way down."""
+    shown = [show_cell(column, cell) for cell in cells]
+    numbers = [
+        c
+        for c in cells
+        if isinstance(c, int | float) and not isinstance(c, bool) and math.isfinite(c)
+    ]
+    texts = [show_cell(column, number) for number in numbers]
+    are_years = all(re.fullmatch(r"\d{4}", text) for text in texts)
+    if are_years or LABELS.search(spoken(column)) or any("e" in text for text in texts):
+        return shown
+    decimals = max(len(text.partition(".")[2]) for text in texts)
+    if decimals > 4:
+        return shown
+    if any(abs(number) >= 100 for number in numbers) and not all(
+        round(n, decimals) == n for n in numbers
+    ):
+        decimals = min(decimals, 2) if min(map(abs, filter(None, numbers))) >= 0.1 else decimals
+    return [
+        f"{cell:,.{decimals}f}"
+        if isinstance(cell, float) and cell in numbers
+        else f"{cell:,}{'.' * bool(decimals)}{'0' * decimals}"
+        if type(cell) is int
+        else text
+        for cell, text in zip(cells, shown, strict=True)
+    ]

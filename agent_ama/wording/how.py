@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from agent_ama.query import Query, conjuncts
 from agent_ama.sources.schema import Table
-from agent_ama.text import listed, singular, spoken
+from agent_ama.text import listed, plural, singular, spoken
 
 _INFIX: dict[type[exp.Expr], str] = {
     exp.EQ: "is", exp.NEQ: "is not", exp.GT: "is over", exp.GTE: "is at least",
@@ -218,10 +218,10 @@ class Describer:
         grain = self._grain(select) if select else None
         if count.this and not count.this.is_star and not isinstance(count.this, exp.Literal):
             if grain and self._query.place(count.this) == (grain.name, *grain.primary_key):
-                return f"number of {_plural(grain.name)}"
+                return f"number of {plural(grain.name)}"
             return f"number of {self.value(count.this)} values"
         outer = select and any(join.side for join in select.args.get("joins") or ())
-        return f"number of {_plural(grain.name) if grain and not outer else 'rows'}"
+        return f"number of {plural(grain.name) if grain and not outer else 'rows'}"
 
     def _grain(self, select: exp.Select) -> Table | None:
         """A join has one row for each row of the table that points at all the others."""
@@ -274,12 +274,3 @@ def _pattern(pattern: str, negated: bool) -> str:
         verb, core = "look like", pattern
     first, _, rest = verb.partition(" ")
     return f"does not {verb} '{core}'" if negated else f"{f'{first}s {rest}'.strip()} '{core}'"
-
-
-def _plural(table: str) -> str:
-    name = spoken(table.rpartition(".")[2])
-    if singular(name) != name or name.endswith(("people", "staff", "children", "data")):
-        return name
-    if " " in name or name.endswith(("s", "x", "h")):
-        return f"{name} rows"
-    return re.sub(r"(?<=[^aeiou])y$", "ie", name) + "s"

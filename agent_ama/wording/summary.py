@@ -29,7 +29,9 @@ def _sentence(result: Result, query: Query | None) -> str:
             return "The data has no value for that."
         facts = [
             f"the {label} is {show_in_sentence(column, cell)}"
-            for label, column, cell in zip(_labels(result, query), result.columns, row, strict=True)
+            for label, column, cell in zip(
+                column_labels(result, query), result.columns, row, strict=True
+            )
         ]
         return f"T{listed(facts)[1:]}."
     count = f"{result.total_rows:,}" if result.total_rows else f"more than {len(result.rows):,}"
@@ -66,14 +68,18 @@ def _telling_columns(result: Result) -> list[int]:
     return list(dict.fromkeys([(names or texts or [0])[0], *(figures[-1:] if narrow else ())]))
 
 
-def _labels(result: Result, query: Query | None) -> list[str]:
+def column_labels(
+    result: Result, query: Query | None, *, prefer_aliases: bool = False
+) -> list[str]:
     """From what each column computes; an alias is only the model's word for it."""
     outputs = query.outputs() if query else None
     if not (query and outputs and len(outputs) == len(result.columns)):
         return [spoken(column) for column in result.columns]
     labels = [Describer(query).value(output) for output in outputs]
     return [
-        label if len(label) <= MAX_LABEL_CHARACTERS else spoken(output.alias or "result")
+        label
+        if len(label) <= MAX_LABEL_CHARACTERS and not (prefer_aliases and len(output.alias) > 2)
+        else spoken(output.alias or "result")
         for label, output in zip(labels, outputs, strict=True)
     ]
 

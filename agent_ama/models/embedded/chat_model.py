@@ -50,7 +50,6 @@ class EmbeddedChatModel(BaseChatModel):
             response_metadata={
                 "finish_reason": "length" if completion.cut else "stop",
                 "confidence": completion.first_token_probability or 0,
-                "log_probability": completion.log_probability,
             },
             usage_metadata={
                 "input_tokens": completion.prompt_tokens,

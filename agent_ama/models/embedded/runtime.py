@@ -20,7 +20,7 @@ import httpx
 from agent_ama.errors import ModelError
 from agent_ama.events import Step
 from agent_ama.models.choice import EmbeddedChoice
-from agent_ama.models.embedded.server import SLOTS, Server
+from agent_ama.models.embedded.server import CONTEXT_TOKENS, SLOTS, Server
 from agent_ama.tasks import holding, report, stop_if_cancelled
 
 MAX_REPLY_TOKENS = 256
@@ -35,7 +35,6 @@ class Completion:
     prompt_tokens: int = 0
     reply_tokens: int = 0
     first_token_probability: float | None = None
-    log_probability: float = 0
     cut: bool = False
 
 
@@ -60,9 +59,11 @@ class Runtime:
         with self._serving() as client:
             if opening:
                 self._load_opening(client, messages[:opening], slot % SLOTS)
+            prompt = _fitted(client, messages, opening) + start
+            report(Step(prompt, kind="request"))
             report(Step("Reading the question"))
             request = {
-                "prompt": _render(client, messages) + start,
+                "prompt": prompt,
                 "id_slot": slot % SLOTS,
                 "n_predict": MAX_REPLY_TOKENS,
                 "n_probs": 1,
@@ -77,7 +78,6 @@ class Runtime:
                 tokens = chunk.get("completion_probabilities")
                 if tokens and completion.first_token_probability is None:
                     completion.first_token_probability = math.exp(tokens[0]["logprob"])
-                completion.log_probability += sum(token["logprob"] for token in tokens or ())
                 if chunk["content"]:
                     report(Step(completion.text))
                 if _goes_round_in_circles(completion.text):
@@ -159,6 +159,19 @@ def _render(client: httpx.Client, messages: Sequence[Message]) -> str:
     if response.is_error:
         raise ModelError("This model file has no usable chat template. Choose an instruct model.")
     return str(response.json()["prompt"])
+
+
+def _fitted(client: httpx.Client, messages: Sequence[Message], opening: int) -> str:
+    """The prompt, less as many of the oldest turns as the context has no room for."""
+    kept = list(messages)
+    while True:
+        prompt = _render(client, kept)
+        if len(kept) < opening + 3 or len(prompt) < CONTEXT_TOKENS:
+            return prompt
+        tokens = client.post("/tokenize", json={"content": prompt}).json()["tokens"]
+        if len(tokens) + MAX_REPLY_TOKENS <= CONTEXT_TOKENS:
+            return prompt
+        del kept[opening : opening + 2]
 
 
 def _stream(client: httpx.Client, request: dict[str, Any]) -> Iterator[dict[str, Any]]:

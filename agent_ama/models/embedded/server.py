@@ -18,7 +18,7 @@ from agent_ama.errors import ModelLoadError
 from agent_ama.models.choice import EmbeddedChoice
 
 SLOTS = 2
-CONTEXT_TOKENS = 4_352
+CONTEXT_TOKENS = 4_096
 LOAD_SECONDS = 300
 SILENCE_SECONDS = 180
 _MAX_SOCKET_PATH = 100

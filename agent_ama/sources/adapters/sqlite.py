@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from agent_ama.errors import AmaError, QueryError, SourceError, WriteRefusedError
+from agent_ama.sources.adapters.sqlite_statistics import add_statistics
 from agent_ama.sources.dialects import SQLITE, literal
 from agent_ama.sources.limits import READ_ONLY
 from agent_ama.sources.schema import Column, Link, Schema, Table
@@ -74,6 +75,7 @@ class Sqlite:
             uri, uri=True, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
         self.db.text_factory = lambda data: data.decode(errors="replace")
+        add_statistics(self.db)
         self.db.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)  # Also stops VACUUM INTO.
         self.db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
         self.db.execute(f"PRAGMA hard_heap_limit = {MAX_HEAP_BYTES}")

@@ -14,6 +14,7 @@ from agent_ama.tasks import report
 
 BLOCK = 200_000
 MAX_PACKING = 500
+MAX_TEXT_BYTES = 50_000_000
 # Told to choose among all, chardet takes a few Western accents for Hebrew or Russian.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
@@ -48,3 +49,14 @@ def unpack(path: Path, folder: Path) -> Path:
     with gzip.open(path) as packed, target.open("wb") as output:
         copy_stream(packed, output, path.name, 0, limit)  # type: ignore[misc]
     return target
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise SourceError(f"{path.name} is past the limit of {MAX_TEXT_BYTES // 10**6} MB.")
+        return path.read_text(encoding_of(path))
+    except OSError as error:
+        raise SourceError(f"Cannot read {path} ({error.strerror}). Check the path.") from None
+    except UnicodeError:
+        raise SourceError(f"{path.name} is not text. Save it again as UTF-8.") from None

@@ -172,15 +172,3 @@ def _spread(row: Cells) -> list[str]:
     for position in range(1, len(spread)):
         spread[position] = spread[position] or spread[position - 1]
     return spread
-
-
-def unique_names(names: Sequence[str]) -> list[str]:
-    taken: dict[str, str] = {}
-    for position, name in enumerate(names, 1):
-        base = candidate = name or f"column_{position}"
-        number = 1
-        while candidate.lower() in taken:
-            number += 1
-            candidate = f"{base}_{number}"
-        taken[candidate.lower()] = candidate
-    return list(taken.values())

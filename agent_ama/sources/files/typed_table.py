@@ -23,9 +23,8 @@ from agent_ama.sources.files.formats import (
     tidy_sql,
     without_missing,
 )
-from agent_ama.sources.files.layout import unique_names
 from agent_ama.sources.files.workshop import Workshop
-from agent_ama.text import listed, shorten, spoken
+from agent_ama.text import listed, shorten, spoken, unique_names
 
 SAMPLE_CELLS, MIN_SAMPLE_ROWS = 150_000, 200
 MISFITS_SEEN = 20

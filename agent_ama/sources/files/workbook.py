@@ -14,9 +14,9 @@ from agent_ama.errors import SourceError
 from agent_ama.events import Step
 from agent_ama.sources.files.delimited import DelimitedFile, EmptyError
 from agent_ama.sources.files.kinds import MAX_WORKBOOK_BYTES, table_name
-from agent_ama.sources.files.layout import unique_names
 from agent_ama.sources.files.workshop import Workshop
 from agent_ama.tasks import report
+from agent_ama.text import unique_names
 
 _UNNAMED = re.compile(r"(?i)(sheet|tabelle|feuil|hoja|foglio|planilha|blad|ark|лист) ?\d*")
 _NO_RESULT = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')

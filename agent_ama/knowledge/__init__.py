@@ -1,0 +1,1 @@
+"""What the user has taught it: notes, saved questions and documents."""

@@ -1,0 +1,50 @@
+"""All that is known about one database, as the brief asks for it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from agent_ama.errors import QueryError, StoreError
+from agent_ama.knowledge.documents import Passage
+from agent_ama.knowledge.notes import NoteIndex
+from agent_ama.knowledge.search import Library
+from agent_ama.sources.door import Database
+from agent_ama.store import Saved, Store
+
+PASSAGES_SHOWN = 3
+
+
+class Shelf:
+    """`shared` notes come from a file. Those in `store` are read afresh for each question."""
+
+    def __init__(
+        self, store: Store | None = None, shared: Sequence[str] = (), library: Library | None = None
+    ) -> None:
+        self.shared = shared
+        self.library = library
+        self._store = store
+        self._index = NoteIndex(())
+
+    def notes_for(self, question: str, schema_words: set[str]) -> list[str]:
+        notes = list(self.shared)
+        with suppress(StoreError):  # The chat says so when it cannot keep the answer.
+            notes += self._store.notes() if self._store else ()
+        if notes != self._index.notes:
+            self._index = NoteIndex(notes)
+        return self._index.relevant(question, schema_words)
+
+    def saved_like(self, question: str, database: Database) -> list[Saved]:
+        """One that no longer compiles would be a bad example."""
+        from agent_ama.knowledge.saved import MAX_SIMILAR, similar
+
+        working: list[Saved] = []
+        with suppress(StoreError):
+            for saved in similar(question, self._store.saved() if self._store else ())[
+                :MAX_SIMILAR
+            ]:
+                with suppress(QueryError):
+                    database.compile(saved.sql)
+                    working.append(saved)
+        return working
+
+    def passages_for(self, words: str) -> list[Passage]:
+        return self.library.search(words, PASSAGES_SHOWN) if self.library else []

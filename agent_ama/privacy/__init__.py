@@ -1,0 +1,1 @@
+"""What a model may be told of the data."""

@@ -1,0 +1,197 @@
+"""`--tables` and `--hide`, for every engine.
+
+Each table that a query names must be a visible one. One with hidden columns is replaced by a
+subquery without them, so that not even `*` or a whole-row function can reach them.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from agent_ama.errors import QueryError, SourceError
+from agent_ama.sources.dialects import Dialect
+from agent_ama.sources.guard import examine
+from agent_ama.sources.schema import Schema, Table
+
+_LISTS = re.compile(r"(?i)(json_each|json_tree|generate_series|range|unnest|explode)\(")
+
+
+def _names(given: Iterable[str]) -> list[str]:
+    return [name.strip() for text in given for name in text.split(",") if name.strip()]
+
+
+class Restriction:
+    """`hide` holds COLUMN, for every table that has it, or TABLE.COLUMN."""
+
+    def __init__(self, tables: Iterable[str], hide: Iterable[str]) -> None:
+        self._tables, self._hide = _names(tables), _names(hide)
+        self._narrowed: set[str] = set()
+        self._is_checked = False
+
+    def narrow(self, schema: Schema, dialect: Dialect) -> Schema:
+        self._check_names(schema)
+        hidden = {
+            table.name: names
+            for table in schema.tables
+            if (names := {n for given in self._hide for n in _meant(given, table)})
+        }
+        leaky = _leaky_views(schema, hidden, dialect)
+        wanted = {table.name for name in self._tables if (table := schema.table(name))}
+        tables = [
+            _without(table, hidden.get(table.name, set()))
+            for table in schema.tables
+            if table.name not in leaky and (table.name in wanted or not self._tables)
+        ]
+        visible = Schema(tuple(table for table in tables if table.columns))
+        self._narrowed = set(hidden)
+        links = [
+            link
+            for link in schema.links
+            if _has(visible, link.table, link.columns)
+            and _has(visible, link.parent, link.parent_columns)
+        ]
+        return replace(schema, tables=visible.tables, links=tuple(links), unreadable=())
+
+    def _check_names(self, schema: Schema) -> None:
+        """A slip in a name must not leave a column on show. Later, its absence does no harm."""
+        if self._is_checked:
+            return
+        for name in self._tables:
+            if not schema.table(name):
+                raise SourceError(
+                    f"--tables names {name}, which is no table here. Check its spelling."
+                )
+        for name in self._hide:
+            if not any(_meant(name, table) for table in schema.tables):
+                raise SourceError(
+                    f"--hide names {name}, which is no column here. Check its spelling."
+                )
+        self._is_checked = True
+
+    def confine(self, sql: str, schema: Schema, dialect: Dialect) -> str:
+        statement = examine(sql, dialect.name)
+        tree, text = statement.tree, statement.text
+        # `x IN t`, `TABLE t` and a stored macro are ways to read a table without a FROM.
+        is_bare = any(test.args.get("field") for test in tree.find_all(exp.In))
+        if (
+            is_bare
+            or re.search(r"(?i)[(\s]table\s", f" {_bare(text)}")
+            or statement.calls & statement.fields
+        ):
+            raise QueryError("with --tables or --hide, a query must name its tables after FROM")
+        splices = []
+        for node in tree.find_all(exp.Table, exp.Lateral):
+            if not isinstance(node.this, exp.Identifier):
+                if not isinstance(
+                    node.this, exp.Query | exp.Table | exp.Values
+                ) and not _LISTS.match(node.this.sql(dialect.name)):
+                    raise QueryError("with --tables or --hide, a query can read only tables")
+            elif not _is_a_cte(node):
+                table = schema.table(node.name, node.text("db"))
+                if not table or node.text("catalog"):
+                    raise QueryError(f"no such table: {node.name}")
+                splices.append(self._splice(node, table, text, dialect))
+        for start, end, replacement in sorted(splices, reverse=True):
+            text = text[:start] + replacement + text[end:]
+        return text
+
+    def _splice(
+        self, node: exp.Expr, table: Table, text: str, dialect: Dialect
+    ) -> tuple[int, int, str]:
+        """The name is written out exactly, so that the engine cannot take it for another table."""
+        first, last = (node.args.get("db") or node.this).meta, node.this.meta
+        if "start" not in first or "end" not in last:
+            raise QueryError(f"write the name {table.name} without single quotes")
+        stored = ".".join(
+            dialect.quoted(part) for part in (table.namespace, table.bare_name) if part
+        )
+        if table.name in self._narrowed:
+            columns = ", ".join(dialect.quoted(column.name) for column in table.columns)
+            alias = "" if node.alias else f" AS {text[last['start'] : last['end'] + 1]}"
+            stored = f"(SELECT {columns} FROM {stored}){alias}"
+        return first["start"], last["end"] + 1, stored
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"'[^'\\]*'|\"[^\"\\]*\"", "''", text)
+
+
+def _is_a_cte(table: exp.Expr) -> bool:
+    """Only within reach of the WITH that defines it; elsewhere the name means the stored table."""
+    if table.text("db"):
+        return False
+    node = table
+    while parent := node.parent:
+        if isinstance(parent, exp.With):
+            ctes = parent.expressions[: (node.index or 0) + bool(parent.args.get("recursive"))]
+            if any(cte.alias == table.name and _is_in_reach(table, cte) for cte in ctes):
+                return True
+        elif (clause := parent.args.get("with_")) and clause is not node:
+            if any(_same_name(cte.args["alias"].this, table.this) for cte in clause.expressions):
+                return True
+        node = parent
+    return False
+
+
+def _is_in_reach(table: exp.Expr, cte: exp.Expr) -> bool:
+    """Inside its own definition, a name means the CTE only after the UNION."""
+    inside = any(node is table for node in cte.walk())
+    later_arm = cte.this.expression if isinstance(cte.this, exp.Union) else None
+    is_recursion = later_arm and any(node is table for node in later_arm.walk())
+    return _same_name(cte.args["alias"].this, table.this) and (not inside or bool(is_recursion))
+
+
+def _same_name(one: exp.Identifier, other: exp.Identifier) -> bool:
+    return (one.name, one.quoted) == (other.name, other.quoted)
+
+
+def _meant(given: str, table: Table) -> list[str]:
+    prefix = f"{table.name.lower()}."
+    forms = {given.lower(), given.lower().removeprefix(prefix)}
+    return [column.name for column in table.columns if column.name.lower() in forms]
+
+
+def _without(table: Table, hidden: set[str]) -> Table:
+    columns = tuple(column for column in table.columns if column.name not in hidden)
+    key = table.primary_key if hidden.isdisjoint(table.primary_key) else ()
+    return replace(table, columns=columns, primary_key=key)
+
+
+def _has(schema: Schema, name: str, columns: Sequence[str]) -> bool:
+    table = schema.table(name)
+    return bool(table and all(map(table.column, columns)))
+
+
+def _leaky_views(schema: Schema, hidden: dict[str, set[str]], dialect: Dialect) -> set[str]:
+    """Views that could show a hidden column under any name, or that are built on such a view."""
+    views = [table for table in schema.tables if table.is_view and hidden]
+    secret = {name.lower() for names in hidden.values() for name in names}
+    plain = {column.name.lower() for table in schema.tables for column in table.columns} - secret
+    leaky = {
+        view.name
+        for view in views
+        if not view.definition
+        or (
+            view.reads_any(set(hidden) - {view.name})
+            and not _names_only(view, plain, secret, dialect)
+        )
+    }
+    while more := {view.name for view in views if view.reads_any(leaky)} - leaky:
+        leaky |= more
+    return leaky
+
+
+def _names_only(view: Table, plain: set[str], secret: set[str], dialect: Dialect) -> bool:
+    try:
+        tree = sqlglot.parse_one(view.definition, dialect.name)
+    except SqlglotError:
+        return False
+    stars = [star for star in tree.find_all(exp.Star) if not isinstance(star.parent, exp.Count)]
+    aliases = {alias.alias.lower() for alias in tree.find_all(exp.Alias)}
+    named = {column.name.lower() for column in tree.find_all(exp.Column)}
+    is_opaque = stars or tree.find(exp.Columns, exp.Command, exp.PositionalColumn)
+    return not is_opaque and named <= (plain | aliases) - secret

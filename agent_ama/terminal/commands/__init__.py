@@ -1,0 +1,1 @@
+"""The commands that start with a slash. `registry.py` lists them all."""

@@ -1,0 +1,74 @@
+"""Commands said in words. Only what the user typed is read here, so only they choose a file."""
+
+import re
+from itertools import count
+from pathlib import Path
+
+from agent_ama.terminal.commands.registry import dispatch
+from agent_ama.terminal.session import Session
+from agent_ama.text import fold
+
+_PLEASE = r"(?i)(?:(?:please|now|ok|and|can you|could you),? )*"
+_THAT = r"(?:that|this|it|them|these|those|the (?:results?|rows|table|answer|data))"
+_KIND = r"(?:an? )?(?:(?P<kind>bar|line|scatter|histogram)s? ?)?(?:chart|plot|graph)?"
+_END = r"(?:,? please)?[.?!]*"
+_REMEMBER = re.compile(rf"{_PLEASE}remember(?: that |: ?)(?P<text>.+[^?])")
+_SAVE = re.compile(
+    rf"{_PLEASE}(?:save|export|download|write)(?: (?:{_THAT}|(?:the|this|that) (?P<what>chart|plot|graph|conversation|chat)))?"
+    rf" (?:as|to|in|into) (?:an? )?(?P<target>.+?)(?: file| sheet| page)?{_END}"
+)
+_CHART_THAT = re.compile(
+    rf"{_PLEASE}(?:plot|chart|graph|draw|visuali[sz]e|show(?=.* as ))(?: {_THAT})?(?: (?:as|in) {_KIND})?{_END}"
+)
+_CHART_A_QUESTION = (
+    re.compile(
+        rf"{_PLEASE}(?:(?:draw|show|make|give)(?: me)? )?{_KIND}(?<=art|lot|aph|ram) (?:of |showing )?(?P<question>.+)"
+    ),
+    re.compile(rf"{_PLEASE}visuali[sz]e (?P<question>.+)(?P<kind>)"),
+    re.compile(
+        rf"{_PLEASE}(?:show (?:me )?)?(?P<question>.+?),? (?:as|in|on) an? {_KIND}(?<=art|lot|aph|ram){_END}"
+    ),
+)
+_FORMATS = {
+    "excel": "xlsx", "spreadsheet": "xlsx", "workbook": "xlsx", "markdown": "md", "image": "png",
+    "picture": "png", "report": "html", "web": "html",
+}  # fmt: skip
+_COMMANDS = {
+    **dict.fromkeys(("csv", "xlsx", "json", "md"), "/export"),
+    **dict.fromkeys(("png", "svg"), "/chart"),
+    "html": "/report",
+}
+
+
+def act_on(session: Session, line: str) -> None:
+    """A command, a command in words, or a question."""
+    if line.startswith("/"):
+        return dispatch(session, line)
+    line = " ".join(line.split())
+    if line.lower() == "help":
+        return dispatch(session, "/help")
+    if said := _REMEMBER.fullmatch(line):
+        return dispatch(session, f"/remember {said['text']}")
+    if (said := _SAVE.fullmatch(line)) and (command := _saving(session, said["target"])):
+        return dispatch(session, command)
+    if said := _CHART_THAT.fullmatch(line):
+        return dispatch(session, f"/chart {said['kind'] or ''}")
+    said = next(filter(None, (form.fullmatch(line) for form in _CHART_A_QUESTION)), None)
+    answer = session.ask(f"Show {said['question']}" if said else line)
+    if said and answer.result and answer.result.rows[1:] and not answer.alternative:
+        dispatch(session, f"/chart {said['kind'] or ''}")
+    return None
+
+
+def _saving(session: Session, target: str) -> str | None:
+    target = target.strip("\"'")
+    if (suffix := Path(target).suffix[1:].lower()) in _COMMANDS:
+        return f"{_COMMANDS[suffix]} {target}"
+    if (suffix := _FORMATS.get(target.lower(), target.lower())) not in _COMMANDS:
+        return None
+    question = (
+        session.last.question if session.last and not session.last.question.startswith("/") else ""
+    )
+    stem = "-".join(fold(question).split()[:6]) or "answer"
+    names = (f"{stem}{f'-{n}' * (n > 1)}.{suffix}" for n in count(1))
+    return f"{_COMMANDS[suffix]} {next(name for name in names if not Path(name).exists())}"

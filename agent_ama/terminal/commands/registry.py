@@ -1,0 +1,107 @@
+"""The one list of commands, from which come dispatch, completion, /help and the manual's table."""
+
+import difflib
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+from agent_ama.errors import AmaError
+from agent_ama.terminal.session import Session
+from agent_ama.terminal.tables import listing
+
+
+@dataclass(frozen=True)
+class Command:
+    """`handler` is "module:function" in this package, imported on first use.
+
+    In `usage`, an argument is optional if it is in brackets.
+    """
+
+    usage: str
+    summary: str
+    handler: str
+
+    @property
+    def name(self) -> str:
+        return self.usage.split()[0]
+
+    @property
+    def takes_a_path(self) -> bool:
+        return "FILE" in self.usage or "SOURCE" in self.usage
+
+
+COMMANDS = {
+    command.name: command
+    for command in (
+        Command("/more", "Show the next rows", "looking:more"),
+        Command("/sort COLUMN [desc]", "Sort the whole result", "looking:sort"),
+        Command(
+            "/chart [KIND] [FILE]", "Draw the result, or save it as .png or .svg", "taking:chart"
+        ),
+        Command("/export FILE", "Save every row as .csv, .xlsx, .json or .md", "taking:export"),
+        Command("/report FILE", "Save the conversation as one .html page", "taking:report"),
+        Command("/verify", "Work the last answer out a second way", "explaining:verify"),
+        Command("/why", "Show the steps, queries and checks behind it", "explaining:why"),
+        Command("/sent", "Show exactly what went to the model for it", "explaining:sent"),
+        Command("/tables", "List the tables", "looking:tables"),
+        Command("/describe TABLE", "Show a table's columns", "looking:describe"),
+        Command("/sql QUERY", "Run your own read-only query", "looking:sql"),
+        Command("/remember TEXT", "Keep a definition for this database", "teaching:remember"),
+        Command(
+            "/notes [ACTION]",
+            "List notes; or edit N TEXT, delete N, export FILE, import FILE",
+            "teaching:notes",
+        ),
+        Command("/save NAME", "Keep the last question and its query as approved", "teaching:save"),
+        Command("/run [NAME] [VALUES]", "Run a saved question again, or list them", "teaching:run"),
+        Command("/unsave NAME", "Delete a saved question", "teaching:unsave"),
+        Command("/threads", "List the saved conversations", "switching:threads"),
+        Command("/resume [ID]", "Go on with one of them", "switching:resume"),
+        Command("/new", "Start a new conversation", "switching:new"),
+        Command(
+            "/forget [ID|all]",
+            "Delete this conversation, another, or all, for good",
+            "switching:forget",
+        ),
+        Command("/open SOURCE", "Open other data", "switching:open_source"),
+        Command("/model [SPEC]", "Show or change the model", "switching:model"),
+        Command("/usage", "Show calls, tokens and rate limits", "explaining:usage"),
+        Command("/graph", "Draw the agent's graph", "explaining:graph"),
+        Command("/help", "List the commands", "registry:show_help"),
+    )
+}
+_ALSO_CALLED = {
+    "/plot": "/chart", "/schema": "/describe", "/history": "/threads", "/clear": "/new",
+    "/next": "/more", "/explain": "/why", "/download": "/export", "/order": "/sort",
+}  # fmt: skip
+
+
+def dispatch(session: Session, line: str) -> None:
+    name, *rest = line.split(maxsplit=1)
+    if not (command := COMMANDS.get(name.lower())):
+        close = difflib.get_close_matches(name.lower(), [*COMMANDS, *_ALSO_CALLED, "/exit"], 1)
+        advice = (
+            f"Did you mean {_ALSO_CALLED.get(close[0], close[0])}?"
+            if close
+            else "/help lists them."
+        )
+        raise AmaError(f"There is no such command. {advice}")
+    wanted = command.usage.split()[1:]
+    if (rest and not wanted) or (not rest and wanted and not wanted[0].startswith("[")):
+        raise AmaError(f"Type it as: {command.usage}")
+    resolve_name(f"{__package__}.{command.handler}")(session, *rest)
+
+
+def show_help(session: Session) -> None:
+    session.screen.draw(
+        'Ask in plain words. Follow-ups such as "and last year?" work, and so do '
+        '"plot sales by month", "save that as Excel" and "remember that ...".\n',
+        listing(
+            [
+                *((command.usage, command.summary) for command in COMMANDS.values()),
+                ("1, 2, …", "Pick one of the choices or readings just offered"),
+                ("Tab, Ctrl-R", "Complete a name; search what you typed before"),
+                ("Ctrl-C", "Stop the current question"),
+                ("exit", "Leave (also quit, or Ctrl-D)"),
+            ]
+        ),
+    )

@@ -1,0 +1,194 @@
+"""Choose the chart that fits a result, apart from how it is drawn."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from agent_ama.errors import AmaError
+from agent_ama.events import Answer, Cell, Row
+from agent_ama.query import Query
+from agent_ama.sources.door import Database
+from agent_ama.text import counted, shorten, spoken, visible
+from agent_ama.wording.cells import LABELS, show_cell
+from agent_ama.wording.summary import column_labels
+
+KINDS = ("bars", "line", "scatter", "histogram")
+MAX_POINTS = 200_000
+MAX_BARS, MAX_SERIES, BINS = 30, 8, 12
+_PERIOD = re.compile(r"\b(year|month|quarter|week|day|hour)$|^(year|month) of")
+Point = tuple[float | datetime, float]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Bars and a histogram have `bars`; the others have `series`, by name."""
+
+    kind: str
+    title: str
+    x_label: str
+    y_label: str
+    bars: list[tuple[str, float]] = field(default_factory=list)
+    series: dict[str, list[Point]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    is_telling: bool = True
+
+
+def plan(answer: Answer, rows: Sequence[Row], kind: str | None, database: Database) -> Chart:
+    result = answer.result
+    assert result
+    if not rows or (len(rows) == 1 and len(rows[0]) == 1):
+        raise AmaError("A chart needs several values. Ask for them by month or by kind, say.")
+    query = (
+        None
+        if result.code
+        else Query.parse(result.sql or "", database.known_schema, database.dialect)
+    )
+    labels = [visible(label) for label in column_labels(result, query, prefer_aliases=True)]
+    title = visible(answer.question) if not re.match(r"/|\d$", answer.question) else ""
+    return _Planner(title, labels, rows).plan(kind)
+
+
+def _is_number(cell: Cell) -> bool:
+    return isinstance(cell, int | float) and not isinstance(cell, bool) and math.isfinite(cell)
+
+
+def _moment(cell: Cell) -> datetime | None:
+    if not (isinstance(cell, str) and re.match(r"\d{4}-\d\d", cell)):
+        return None
+    try:
+        return datetime.fromisoformat(f"{cell}-01" if len(cell) == 7 else cell).replace(tzinfo=None)
+    except ValueError:
+        return None
+
+
+class _Planner:
+    def __init__(self, title: str, labels: Sequence[str], rows: Sequence[Row]) -> None:
+        self._title, self._labels, self._rows = title, labels, rows
+        self._notes: list[str] = []
+        filled = [[c for c in column if c is not None] for column in zip(*rows, strict=True)]
+        self._times = [i for i, cells in enumerate(filled) if cells and self._is_time(i, cells)]
+        numbers = [i for i, cells in enumerate(filled) if cells and all(map(_is_number, cells))]
+        ids = [i for i in numbers if LABELS.search(labels[i])]
+        self._measures = [i for i in numbers if i not in self._times + ids]
+        self._names = [i for i in range(len(labels)) if i not in numbers + self._times] or [
+            i for i in ids if i not in self._times
+        ]
+
+    def _is_time(self, position: int, cells: Sequence[Cell]) -> bool:
+        if all(map(_moment, cells)):
+            return True
+        are_whole = all(re.fullmatch(r"\d{1,4}", str(cell)) for cell in cells)
+        return (
+            are_whole
+            and bool(_PERIOD.search(self._labels[position]))
+            and not self._labels[position].startswith(("number", "total", "average"))
+        )
+
+    def plan(self, kind: str | None) -> Chart:
+        measures = self._measures
+        if not measures:
+            return self._tally()
+        if len(self._rows) == 1:
+            bars = [(self._labels[i], float(self._rows[0][i] or 0)) for i in measures]
+            return self._chart("bars", "", "value", bars=bars)
+        kind = kind or self._fitting_kind()
+        if kind == "histogram":
+            return self._histogram(measures[-1])
+        if kind == "bars":
+            return self._bars(measures[-1], self._times + self._names or measures[:-1])
+        across = self._times[:1] if kind == "line" or not measures[1:] else []
+        if not (across := across or measures[-2:-1]):
+            raise AmaError(
+                f"A {kind} chart needs dates or a second column of numbers. Try /chart bars."
+            )
+        return self._points(kind, across[0], measures[-1])
+
+    def _fitting_kind(self) -> str:
+        periods = len({tuple(row[i] for i in self._times) for row in self._rows})
+        groups = len({tuple(row[i] for i in self._names) for row in self._rows})
+        if self._times and periods > 2 and groups <= MAX_SERIES:
+            return (
+                "line"
+                if len({row[: self._measures[0]] for row in self._rows}) == len(self._rows)
+                else "scatter"
+            )
+        if self._names or self._times:
+            return "bars"
+        if not self._measures[1:]:
+            return "histogram"
+        firsts = {row[self._measures[0]] for row in self._rows}
+        is_grouped = len(firsts) == len(self._rows) <= MAX_BARS and all(
+            isinstance(c, int) for c in firsts
+        )
+        return "bars" if is_grouped else "scatter"
+
+    def _complete(self, *positions: int) -> list[Row]:
+        rows = [row for row in self._rows if all(row[i] is not None for i in positions)]
+        if blank := len(self._rows) - len(rows):
+            self._notes.append(f"Left out {counted(blank, 'row')} with no value.")
+        if not rows:
+            raise AmaError("No row has both of the values to draw. Ask for others.")
+        return rows
+
+    def _name(self, row: Row, positions: Sequence[int]) -> str:
+        parts = (show_cell(self._labels[i], row[i]) for i in positions[:3])
+        return shorten(visible(" ".join(" ".join(parts).split())), 40)
+
+    def _bars(self, measure: int, naming: Sequence[int]) -> Chart:
+        bars = [
+            (self._name(row, naming), float(row[measure] or 0)) for row in self._complete(measure)
+        ]
+        return self._chart(
+            "bars",
+            self._labels[naming[0]] if naming else "",
+            self._labels[measure],
+            bars=self._fewer(bars),
+        )
+
+    def _fewer(self, bars: list[tuple[str, float]]) -> list[tuple[str, float]]:
+        if len(bars) <= MAX_BARS:
+            return bars
+        self._notes.append(f"The {MAX_BARS} largest of {len(bars):,}.")
+        return sorted(bars, key=lambda bar: -bar[1])[:MAX_BARS]
+
+    def _tally(self) -> Chart:
+        position = (self._times + self._names)[0]
+        counts = Counter(self._name(row, [position]) for row in self._rows)
+        if max(counts.values()) == 1:
+            raise AmaError("These rows hold no numbers to draw. Ask for a count or a total.")
+        bars = self._fewer([(name, float(count)) for name, count in counts.most_common()])
+        return self._chart("bars", self._labels[position], "rows", bars=bars, is_telling=False)
+
+    def _histogram(self, measure: int) -> Chart:
+        values = [float(row[measure] or 0) for row in self._complete(measure)]
+        rough = (max(values) / BINS - min(values) / BINS) or 1
+        unit = 10 ** math.floor(math.log10(rough))
+        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
+        counts = Counter(math.floor(round(value / step, 9)) for value in values)
+        edges = range(min(counts), max(counts) + 1)
+        bars = [(f"{n * step:,.10g} to <{(n + 1) * step:,.10g}", float(counts[n])) for n in edges]
+        return self._chart("histogram", self._labels[measure], "rows", bars=bars)
+
+    def _points(self, kind: str, across: int, measure: int) -> Chart:
+        months = [
+            i
+            for i in self._times[1:2]
+            if "year" in self._labels[across] and "month" in self._labels[i]
+        ]
+        series: dict[str, list[Point]] = defaultdict(list)
+        is_split = len({self._name(row, self._names) for row in self._rows}) <= MAX_SERIES
+        for row in self._complete(across, measure, *months):
+            cell = f"{row[across]}-{row[months[0]]:0>2}" if months else row[across]
+            x = _moment(cell) or float(row[across] or 0)
+            series[self._name(row, self._names) * is_split].append((x, float(row[measure] or 0)))
+        ordered = {name: sorted(points) for name, points in series.items()}
+        label = "month" if months else self._labels[across]
+        return self._chart(kind, label, self._labels[measure], series=ordered)
+
+    def _chart(self, kind: str, x_label: str, y_label: str, **content: object) -> Chart:
+        subject = f"{y_label} by {x_label}" if x_label else y_label
+        title = shorten(" ".join((self._title or spoken(subject).capitalize()).split()), 110)
+        return Chart(kind, title, x_label, y_label, notes=self._notes, **content)  # type: ignore[arg-type]

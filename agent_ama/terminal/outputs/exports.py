@@ -1,0 +1,119 @@
+"""Rows as CSV, Excel, JSON or Markdown, written as they come. Text stays text in each."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from agent_ama.errors import AmaError
+from agent_ama.events import Cell, Row, json_cell
+from agent_ama.text import unique_names, visible
+
+SHEET_ROWS, CELL_CHARACTERS = 1_048_575, 32_767
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_STAMP = re.compile(r"(19|2\d)\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,3})?)?)?")
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def _csv(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
+    def inert(cell: Cell) -> Cell:
+        """A spreadsheet would run it as a formula; after an apostrophe it does not."""
+        is_live = (
+            isinstance(cell, str) and _FORMULA.match(cell) and not re.fullmatch(r"-[\d.]*", cell)
+        )
+        return f"'{cell}" if is_live else cell
+
+    # Without the byte-order mark, Excel misreads accents.
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as output:
+        csv.writer(output).writerows(map(inert, row) for row in chain([columns], rows))
+
+
+def _json(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
+    names, encode = unique_names(columns), json.JSONEncoder(ensure_ascii=False).encode
+    with path.open("w", encoding="utf-8", errors="replace") as output:
+        output.write("[")
+        for number, row in enumerate(rows):
+            record = dict(zip(names, map(json_cell, row), strict=True))
+            output.write(f"{',' * bool(number)}\n{encode(record)}")
+        output.write("\n]\n")
+
+
+def _markdown(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
+    def line(cells: Sequence[Cell]) -> str:
+        texts = (_MARKDOWN.sub(r"\\\g<0>", visible("" if c is None else str(c))) for c in cells)
+        return "| " + " | ".join(texts).replace("\n", "<br>") + " |\n"
+
+    first = list(islice(rows, 1))
+    rules = [
+        "---:" if isinstance(c, int | float) else "---" for c in (first[0] if first else columns)
+    ]
+    with path.open("w", encoding="utf-8") as output:
+        output.writelines(map(line, chain([columns, rules], first, rows)))
+
+
+def _excel(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
+    """Rows past what one sheet holds go on in the next."""
+    import xlsxwriter
+
+    options = {"constant_memory": True, "tmpdir": str(path.parent), "use_zip64": True}
+    book = xlsxwriter.Workbook(str(path), options)
+    day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{t}"}) for t in ("", " hh:mm:ss"))
+    bold = book.add_format({"bold": True})
+    while (first := list(islice(rows, 100))) or not book.worksheets():
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for position, name in enumerate(columns):
+            widest = max(len(str(cell)) for cell in (name, *(row[position] for row in first)))
+            sheet.set_column(position, position, min(widest + 2, 50))
+            _write_text(sheet, 0, position, name, bold)
+        for number, row in enumerate(islice(chain(first, rows), SHEET_ROWS), 1):
+            for position, cell in enumerate(row):
+                if isinstance(cell, str) and (stamp := _as_date(cell)):
+                    sheet.write_datetime(
+                        number, position, stamp, day if len(cell) == 10 else moment
+                    )
+                elif isinstance(cell, bool):
+                    sheet.write_boolean(number, position, cell)
+                # Excel keeps 15 digits, so a longer id must be text.
+                elif (isinstance(cell, float) and math.isfinite(cell)) or (
+                    isinstance(cell, int) and abs(cell) < 10**15
+                ):
+                    sheet.write_number(number, position, cell)
+                elif cell is not None:
+                    _write_text(sheet, number, position, str(cell))
+    try:
+        book.close()
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+    if len(text) > CELL_CHARACTERS:
+        raise AmaError(
+            f"Row {row:,} has a text too long for an Excel cell. Export as .csv instead."
+        )
+    # xlsxwriter would copy such a text into the file as XML of its own.
+    if text.startswith("<r>") and text.endswith("</r>"):
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(row, column, text, style)
+
+
+def _as_date(text: str) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text) if _STAMP.fullmatch(text) else None
+    return None
+
+
+WRITERS: dict[str, Callable[[Path, Sequence[str], Iterator[Row]], None]] = {
+    ".csv": _csv,
+    ".xlsx": _excel,
+    ".json": _json,
+    ".md": _markdown,
+}

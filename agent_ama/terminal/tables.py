@@ -1,0 +1,100 @@
+"""Rows as tables that fit the screen, and any text as nothing but text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from agent_ama.events import Row
+from agent_ama.text import shorten, visible
+from agent_ama.wording.cells import show_column
+
+# Unlike yellow, it can be read on both light and dark backgrounds.
+CAUTION = "dark_orange3"
+MAX_CELL_CHARACTERS = 200
+WIDEST_UNWRAPPED = 19
+MAX_BLOCKS = 4
+GAP = 3
+
+
+def inert(text: str, style: str = "") -> Text:
+    return Text(visible(text), style)
+
+
+@dataclass(frozen=True)
+class _Column:
+    name: str
+    cells: list[Text]
+    is_numeric: bool
+
+    @property
+    def least_width(self) -> int:
+        """A number folded over two lines would read as two numbers."""
+        widest = max(cell_len(cell.plain) for cell in self.cells)
+        return max(
+            min(max(widest, cell_len(self.name)), WIDEST_UNWRAPPED), widest * self.is_numeric
+        )
+
+
+def page(names: Sequence[str], rows: Sequence[Row], width: int) -> Iterator[RenderableType]:
+    """Columns with no room go on in a table below, which starts with the first column again."""
+    first, *rest = columns = [
+        _column(name, [row[i] for row in rows]) for i, name in enumerate(names)
+    ]
+    blocks = [[first]]
+    for column in rest:
+        used = sum(other.least_width + GAP for other in blocks[-1])
+        if used + column.least_width > width:
+            blocks.append([first] * (first.least_width + GAP + column.least_width <= width))
+        blocks[-1].append(column)
+    if len(rows) == 1 and blocks[1:]:
+        yield listing([(column.name, column.cells[0]) for column in columns])
+        return
+    for position, block in enumerate(blocks[:MAX_BLOCKS]):
+        yield from [Text()] * bool(position)
+        yield _table(block)
+    if hidden := [c.name for block in blocks[MAX_BLOCKS:] for c in block if c is not first]:
+        names = shorten(", ".join(hidden), 300)
+        yield inert(f"No room for these columns: {names}. /export saves them all.", CAUTION)
+
+
+def listing(pairs: Sequence[tuple[str, str | Text]]) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold", overflow="fold")
+    grid.add_column(overflow="fold")
+    for name, value in pairs:
+        grid.add_row(inert(name), inert(value) if isinstance(value, str) else value)
+    return grid
+
+
+def _column(name: str, cells: Sequence[str | int | float | None]) -> _Column:
+    texts = []
+    for cell, shown in zip(cells, show_column(name, cells), strict=True):
+        # Quotes tell empty text from NULL, and the word NULL from the real thing, without colour.
+        is_confusable = isinstance(cell, str) and re.fullmatch(r"\s*|NULL", cell)
+        shown = f'"{shown}"' if is_confusable else shown
+        texts.append(inert(shorten(shown, MAX_CELL_CHARACTERS), "dim italic" * (cell is None)))
+    return _Column(name, texts, not any(isinstance(cell, str) for cell in cells))
+
+
+def _table(columns: Sequence[_Column]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in columns:
+        table.add_column(
+            inert(column.name),
+            justify="right" if column.is_numeric else "left",
+            overflow="fold",
+            min_width=column.least_width,
+            # Only a column with long text may give way.
+            width=column.least_width
+            if max(map(len, column.cells)) <= column.least_width >= len(column.name)
+            else None,
+        )
+    for line in zip(*(column.cells for column in columns), strict=True):
+        table.add_row(*line)
+    return table
