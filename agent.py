@@ -191,13 +191,20 @@ class SqlAgent:
         self.is_small = prompt.plain_sql
         self._llm, self._profiler, self._memory = llm, profiler, memory
         self._prompt, self._extras = prompt, extras
-        self._briefer = Briefer(profiler(), prompt.schema_tokens, extras.shelf)
+        self._briefer = self._new_briefer()
         tools = [*_tools(llm, profiler.database.dialect, extras.shelf), *extras.tools]
         self._loop = create_agent(llm, tools, middleware=[Supervisor(prompt.max_tokens)])
 
+    def _new_briefer(self) -> Briefer:
+        # A small model reads each table picked for a question afresh, and is confused by many.
+        most_tables = 8 if self.is_small else 40
+        return Briefer(
+            self._profiler(), self._prompt.schema_tokens, self._extras.shelf, most_tables
+        )
+
     def brief(self, question: str) -> Brief:
-        if (profile := self._profiler()) is not self._briefer.profile:
-            self._briefer = Briefer(profile, self._prompt.schema_tokens, self._extras.shelf)
+        if self._profiler() is not self._briefer.profile:
+            self._briefer = self._new_briefer()
         return self._briefer.brief(question, self._memory.recall(question))
 
     def consult(self, brief: Brief) -> tuple[Brief, Reading | None]:

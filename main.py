@@ -14,7 +14,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from agent_ama.conversation import Memory
 from agent_ama.errors import AmaError, ModelLoadError
@@ -50,7 +50,6 @@ if TYPE_CHECKING:
 
 EXIT_FAILED, EXIT_COULD_NOT_START, EXIT_INTERRUPTED = 1, 2, 130
 MAX_INSTRUCTION_CHARACTERS = 4_000
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ def open_chat(
     library = _read_library(_many(docs))[0]
     setup = Setup(settings, private, instructions, tools, _many(notes), library)
     is_a_spec = model is None or isinstance(model, str | list | tuple)
-    models: Sequence[Any] = choose_models(_many(model), settings) if is_a_spec else [model]  # type: ignore[arg-type]
+    models: Sequence[Any] = choose_models(_many(model), settings) if is_a_spec else [model]
     with ExitStack() as resources:
         database = initialize_database(
             _many(db),
@@ -98,8 +97,8 @@ def open_chat(
         return _join(models, llms, database, create_memory(), setup, resources.pop_all())
 
 
-def _many(given: T | Sequence[T] | None) -> list[T]:
-    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]  # type: ignore[list-item]
+def _many(given: object) -> list[Any]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
 
 
 class Llms:

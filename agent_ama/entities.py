@@ -7,6 +7,7 @@ from agent_ama.brief.profile import Profile
 from agent_ama.checks.finding import Review
 from agent_ama.conversation import Entity, Turn
 from agent_ama.events import Cell, Result
+from agent_ama.privacy.secrets import secret_positions
 from agent_ama.query import Query
 from agent_ama.sources.limits import Limits
 
@@ -34,12 +35,14 @@ def turn_for(question: str, context: str, review: Review, profile: Profile) -> T
 def _in_rows(query: Query, result: Result, profile: Profile) -> Iterator[Entity]:
     if len(result.rows) > MAX_ROWS or result.code:
         return
+    secret = secret_positions(query.sql, result.columns, profile)
     outputs = query.outputs()
     places = map(query.place, outputs) if outputs else (_by_name(query, c) for c in result.columns)
     naming = [
         (position, place)
         for position, place in enumerate(places)
         if place
+        and position not in secret
         and (profile.contents(place).kind == "text" or _key_column(profile, place) == place[1])
     ]
     for row in result.rows:

@@ -224,15 +224,13 @@ def _answer(fields: dict[str, Any]) -> Answer:
     if result := fields["result"]:
         rows = tuple(map(tuple, result["rows"]))
         result = Result(**result | {"columns": tuple(result["columns"]), "rows": rows})
-    return Answer(
-        **fields
-        | {name: tuple(fields[name]) for name in ("notes", "choices", "used")}
-        | {
-            "result": result,
-            "alternative": fields["alternative"] and _answer(fields["alternative"]),
-            "steps": tuple(Step(text, kind=kind) for kind, text in fields["steps"]),
-        }
-    )
+    decoded: dict[str, Any] = {
+        **{name: tuple(fields[name]) for name in ("notes", "choices", "used")},
+        "result": result,
+        "alternative": fields["alternative"] and _answer(fields["alternative"]),
+        "steps": tuple(Step(text, kind=kind) for kind, text in fields["steps"]),
+    }
+    return Answer(**fields | decoded)
 
 
 def _entry(text: str) -> Entry:

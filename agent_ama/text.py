@@ -46,7 +46,8 @@ def quoted_phrases(text: str) -> list[str]:
 
 def fold(text: str) -> str:
     """`Côte-de Blaye` and `cote de blaye` fold to the same text."""
-    return anyascii(" ".join(written_words(text))).lower()
+    words = " ".join(written_words(text))
+    return (words if words.isascii() else anyascii(words)).lower()
 
 
 @lru_cache(maxsize=20_000)
@@ -74,7 +75,12 @@ def plural(table: str) -> str:
 
 def stems(text: str) -> set[str]:
     """The words of a name or a sentence, folded and in the singular."""
-    return {singular(word) for word in fold(_CASE_CHANGE.sub(" ", text)).split()}
+    return set(_stems(text) if len(text) < 80 else _stems.__wrapped__(text))
+
+
+@lru_cache(maxsize=20_000)
+def _stems(text: str) -> tuple[str, ...]:
+    return tuple(map(singular, fold(_CASE_CHANGE.sub(" ", text)).split()))
 
 
 def topic_words(text: str) -> set[str]:
@@ -91,6 +97,7 @@ def is_own_name(column: str, table: str) -> bool:
     return bool(words & NAMING_WORDS) and words <= NAMING_WORDS | stems(table)
 
 
+@lru_cache(maxsize=20_000)
 def name_key(name: str) -> str:
     """Equal for `Order Details`, `order_detail` and `OrderDetails`."""
     return singular(fold(name).replace(" ", ""))

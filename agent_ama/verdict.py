@@ -117,7 +117,9 @@ def from_rows(brief: Brief, reading: Reading) -> Answer:
         "unsure" if review.is_uncertain else "answered",
         words if sound else summarise(result, None if result.code else review.query),
         result,
-        review.query and how(review.query) + " Then the calculation below." * bool(result.code),
+        how(review.query) + " Then the calculation below." * bool(result.code)
+        if review.query
+        else None,
         notes=(*review.notes, *cut_notice(result)),
         used=_used(brief, reading),
     )

@@ -1,6 +1,8 @@
+import io
 import os
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from groq_mock import GroqMock
@@ -38,7 +40,19 @@ INSERT INTO "Order Lines" VALUES (31, 11, 1), (31, 12, 4), (32, 12, 2), (33, 12,
 def isolated(tmp_path, monkeypatch):
     """No test can see the developer's key, `.env` or models, so none can reach Groq."""
     for name in list(os.environ):
-        if name.startswith(("GROQ_", "AMA_", "LANGSMITH_", "LANGCHAIN_")):
+        if name.startswith(
+            (
+                "GROQ_",
+                "AMA_",
+                "LANGSMITH_",
+                "LANGCHAIN_",
+                "OPENAI_",
+                "AZURE_",
+                "OLLAMA_",
+                "OTEL_",
+                "COLUMNS",
+            )
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("AMA_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GROQ_API_BASE", "http://127.0.0.1:1")
@@ -89,3 +103,17 @@ def groq(monkeypatch):
 def chat(groq, shop):
     with main.open_chat(shop) as opened:
         yield opened
+
+
+@pytest.fixture
+def piped(groq, shop, monkeypatch, capsys):
+    """The program with lines piped in, run in this process so that LangChain is imported once."""
+
+    def pipe(*lines, flags=(), db=shop):
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        status = main.main(["--db", str(db), *map(str, flags)])
+        stdout, stderr = capsys.readouterr()
+        assert "fault of its own" not in stdout + stderr
+        return SimpleNamespace(status=status, stdout=stdout, stderr=stderr)
+
+    return pipe

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -36,8 +37,8 @@ def call(tool, arguments, thought=None):
     return completion({"content": thought, "tool_calls": [request]}, "tool_calls")
 
 
-def query(sql, thought=None):
-    return call("sql_db_query", {"query": sql}, thought)
+def query(sql, thought=None, **more):
+    return call("sql_db_query", {"query": sql, **more}, thought)
 
 
 def error(status, code, message="", headers=None, **more):
@@ -82,9 +83,11 @@ class QuietHandler(BaseHTTPRequestHandler):
 class _Handler(QuietHandler):
     def do_POST(self):
         mock = self.server
+        mock.times.append(time.monotonic())
         mock.paths.append(self.path)
         mock.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-        if self.headers["authorization"] != f"Bearer {mock.key}":
+        mock.headers.append(str(self.headers))
+        if mock.key not in str(self.headers):
             scripted = error(401, "invalid_api_key", "Invalid API Key")
         else:
             scripted = mock.replies.pop(0) if mock.replies else error(400, "unscripted")
@@ -101,7 +104,8 @@ class GroqMock(Loopback):
 
     def __init__(self):
         super().__init__(_Handler)
-        self.replies, self.requests, self.paths = [], [], []
+        self.replies, self.requests, self.paths, self.headers = [], [], [], []
+        self.times = []
 
     def script(self, *replies):
         self.replies = list(replies)

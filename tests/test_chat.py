@@ -224,3 +224,23 @@ def test_a_database_with_no_tables_opens(groq, make_db):
 def test_an_overlong_question_is_refused_at_once(chat, groq):
     assert "2,000 characters" in chat.ask("why " * 600).text
     assert not groq.requests
+
+
+@pytest.mark.parametrize(
+    ("sql", "sentence", "text", "calls"),
+    [
+        (PRICIEST, "{ProductName} costs most, at {price}.", "Château Lumière costs most, at 263.50.", 1),
+        ("SELECT Name FROM Customers WHERE Country = 'Germany'", "The {rows} are {Name}.", "The 2 are Alpenhof and Spree Markt.", 1),
+        (COUNT, "There are 4,217 ({COUNT(*)}).", "The number of customers is 4.", 1),
+        (COUNT, "Yes, there are {COUNT(*)}.", None, 2),
+        (PRICIEST, "It is {nothing}.", None, 2),
+        ("SELECT Name, City FROM Customers", "{Name} is in {City}.", None, 2),
+        ("SELECT Price FROM Products WHERE ProductID = 14", "It costs {Price}.", None, 2),
+    ],
+)  # fmt: skip
+def test_a_sentence_sent_with_the_query_saves_a_call_if_it_fits(
+    chat, groq, sql, sentence, text, calls
+):
+    groq.script(query(sql, answer=sentence), say(""))
+    answer = chat.ask("Tell me")
+    assert answer.model_calls == calls and (calls == 2 or answer.text == text)

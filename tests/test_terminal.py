@@ -20,13 +20,13 @@ COUNT = "SELECT COUNT(*) FROM Customers"
 
 
 class Terminal:
-    def __init__(self, *arguments):
-        self.screen = pyte.Screen(100, 80)
+    def __init__(self, *arguments, columns=100):
+        self.screen = pyte.Screen(columns, 80)
         self._stream = pyte.Stream(self.screen)
         self.process = pexpect.spawn(
             MAIN[0],
             [MAIN[1], *map(str, arguments)],
-            dimensions=(80, 100),
+            dimensions=(80, columns),
             encoding="utf-8",
             env={**os.environ, "TERM": "xterm"},
         )
@@ -36,7 +36,7 @@ class Terminal:
         return "\n".join(line.rstrip() for line in self.screen.display).rstrip()
 
     def wait_for(self, wanted, at_the_end=False):
-        for _ in range(1200):
+        for _ in range(600):
             if self.text.endswith(wanted) if at_the_end else wanted in self.text:
                 return
             with suppress(pexpect.TIMEOUT):
@@ -57,7 +57,7 @@ class Terminal:
 @pytest.fixture
 def terminal():
     started = []
-    yield lambda *arguments: started.append(Terminal(*arguments)) or started[-1]
+    yield lambda *arguments, **size: started.append(Terminal(*arguments, **size)) or started[-1]
     for one in started:
         one.process.close(force=True)
 
@@ -131,3 +131,62 @@ def test_an_ambiguous_file_gets_a_question(terminal, groq):
     chat.wait_for("Type 1 or 2:")
     chat.process.sendline("2")
     chat.wait_for("2026-01-02")
+
+
+def test_completion_history_search_and_pasting(terminal, groq, shop):
+    groq.script(query(COUNT, answer="There are {COUNT(*)}."))
+    chat = terminal("--db", shop)
+    chat.wait_for("You could ask:")
+    chat.wait_for("›", at_the_end=True)
+    chat.process.send("/descri\t")
+    chat.wait_for("› /describe")
+    chat.process.send(" suppliers\r")
+    chat.wait_for("Suppliers has 3 columns")
+    chat.process.send("\x1b[200~How many\ncustomers?\x1b[201~\r")
+    chat.wait_for("There are 4.")
+    assert groq.sent().endswith("How many customers?")
+    chat.type("/open postgresql://me:swordfish@127.0.0.1:1/x")
+    chat.type("exit")
+    chat.exit_status()
+    assert b"swordfish" not in Path(os.environ["AMA_HOME"], "store.db").read_bytes()
+
+    again = terminal("--db", shop)
+    again.wait_for("›", at_the_end=True)
+    again.process.send("Compa\t")
+    again.wait_for("› CompanyName")
+    again.process.send("\x15\x12descr")
+    again.wait_for("/describe suppliers")
+
+
+def test_an_export_asks_before_replacing(terminal, groq, shop):
+    Path("out.csv").write_text("mine")
+    chat = terminal("--db", shop)
+    chat.type(f"/sql {COUNT}")
+    chat.type("/export out.csv")
+    chat.wait_for("Replace it? (y/n)")
+    assert Path("out.csv").read_text() == "mine"
+    chat.process.sendline("y")
+    chat.wait_for("Saved 1 row")
+
+
+def test_a_kill_in_mid_turn_loses_no_finished_turn(terminal, groq, shop):
+    groq.script(query(COUNT, answer="There are {COUNT(*)}."), HANG)
+    chat = terminal("--db", shop)
+    chat.type("How many customers?")
+    chat.type("Take your time")
+    chat.wait_for("Thinking")
+    chat.process.kill(9)
+    terminal("--db", shop, "--resume").wait_for("There are 4.")
+
+
+@pytest.mark.parametrize("columns", [60, 80, 200])
+def test_a_wide_result_keeps_every_figure_whole(terminal, shop, monkeypatch, columns):
+    monkeypatch.setenv("NO_COLOR", "1")
+    figures = ", ".join(f"Freight * 100000 + {n} AS total_{n}" for n in range(9))
+    sql = f"SELECT OrderID, {figures}, printf('%.150c', 'x') AS long FROM Orders"
+    chat = terminal("--db", shop, "--sql", sql, columns=columns)
+    chat.wait_for("How:")
+    assert all(f"4,000,00{n}" in chat.text for n in range(9))
+    assert {cell.fg for line in chat.screen.buffer.values() for cell in line.values()} == {
+        "default"
+    }

@@ -1,11 +1,11 @@
 """Gather what the model needs for one question, within a budget of tokens."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import filterfalse
 
 from agent_ama.brief.links import shortest_routes
+from agent_ama.brief.picking import TableRanker
 from agent_ama.brief.profile import Profile
 from agent_ama.brief.schema_text import Detail, annotated, as_definitions
 from agent_ama.brief.values import Match
@@ -17,7 +17,8 @@ from agent_ama.store import Saved
 from agent_ama.text import estimate_tokens, fold, shorten, stems, topic_words
 
 MAX_NAME_LIST_CHARACTERS = 700
-MAX_PICKED_TABLES = 8
+MAX_BRIDGED_TABLES = 4
+JOIN_TOKENS = 12
 MAX_PICKED_COLUMNS = 60
 PICKED_SHARE = 0.6
 _LEAD_INS = ("and ", "what about ", "how about ", "only ", "no ", "now ", "also ", "just ", "but ")
@@ -95,17 +96,20 @@ def _staying_on_subject(match: Match, recall: Recall) -> Match:
 
 
 class Briefer:
-    def __init__(self, profile: Profile, schema_tokens: int, shelf: Shelf | None = None) -> None:
+    def __init__(
+        self,
+        profile: Profile,
+        schema_tokens: int,
+        shelf: Shelf | None = None,
+        most_tables: int = 40,
+    ) -> None:
         self.profile = profile
         self._shelf = shelf or Shelf()
         self._schema_tokens = schema_tokens
         shown, text = self._fit_overview()
         self._left_out = list(filterfalse(set(shown).__contains__, profile.schema.tables))
-        self._words = {
-            table.name: {word for column in table.columns for word in stems(column.name)}
-            for table in self._left_out
-        }
-        self._tables_with = Counter(word for words in self._words.values() for word in words)
+        self._ranker = TableRanker(profile, self._left_out)
+        self._most_tables = most_tables
         self.overview = Overview(
             text + self._names_left_out(),
             as_definitions(profile, shown),
@@ -161,6 +165,8 @@ class Briefer:
         return f"\nAlso {len(self._left_out)} {kind}: {shorten(names, MAX_NAME_LIST_CHARACTERS)}"
 
     def _pick(self, question: str, matches: Sequence[Match], recall: Recall) -> list[Table]:
+        if not self._left_out:
+            return []
         asked = topic_words(question)
         wanted = {stored.table for match in matches for stored in match.stored}
         wanted |= set(recall.turns[-1].tables if recall.turns else ())
@@ -170,20 +176,21 @@ class Briefer:
             said = stems(question)
             return [t for t in self._left_out if t.name in wanted or stems(t.name) <= said][:2]
 
-        def relevance(table: Table) -> float:
-            name = stems(table.name)
-            columns = sum(1 / self._tables_with[word] for word in asked & self._words[table.name])
-            return 3 * len(asked & name) / (len(name) or 1) + 2 * (table.name in wanted) + columns
-
-        ranked = sorted(self._left_out, key=relevance, reverse=True)[:MAX_PICKED_TABLES]
+        recent = recall.turns[-1].tables if recall.turns else ()
+        room = self._schema_tokens * PICKED_SHARE
         picked: list[Table] = []
-        for table in ranked:
-            if picked and not relevance(table):
-                break
-            more = [self._narrowed(t, asked) for t in self._with_bridges(table, picked)]
-            text = annotated(self.profile, picked + more, Detail.NAMES)
-            if estimate_tokens(text) <= self._schema_tokens * PICKED_SHARE:
+        for table in self._ranker.rank(question, matches, recent)[: self._most_tables]:
+            is_leading = len(picked) < MAX_BRIDGED_TABLES
+            tables = self._with_bridges(table, picked) if is_leading else [table]
+            more = [
+                self._narrowed(t, asked) for t in tables if t.name not in {p.name for p in picked}
+            ]
+            cost = estimate_tokens(annotated(self.profile, more, Detail.NAMES)) + JOIN_TOKENS * len(
+                more
+            )
+            if cost <= room:
                 picked += more
+                room -= cost
         return picked
 
     def _with_bridges(self, table: Table, picked: Sequence[Table]) -> list[Table]:

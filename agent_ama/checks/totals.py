@@ -129,9 +129,9 @@ def _row_key(subject: Subject, source: Source) -> exp.Expr | None:
     )
     names = source.table.primary_key or next(referenced, ())
     alias = identifier(subject, source.alias)
-    columns = [exp.column(identifier(subject, name), alias) for name in names]
+    columns: list[exp.Expr] = [exp.column(identifier(subject, name), alias) for name in names]
     bar = exp.Literal.string("|")
-    parts: list[exp.Expr] = [part for column in columns for part in (bar, column)][1:]
+    parts = [part for column in columns for part in (bar, column)][1:]
     return reduce(lambda a, b: exp.DPipe(this=a, expression=b.copy()), parts) if parts else None
 
 

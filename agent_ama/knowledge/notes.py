@@ -79,7 +79,7 @@ class NoteIndex:
             has_room = not chosen or len("".join(chosen) + clause.text) <= MAX_CHOSEN_CHARACTERS
             if covered - explained and has_room and len(chosen) < MAX_CHOSEN:
                 chosen.append(clause.text)
-                explained |= covered if clause.term and clause.term <= asked else set()
+                explained |= covered & clause.term
         return chosen
 
     def _weigh(self, words: frozenset[str]) -> float:

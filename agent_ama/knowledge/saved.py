@@ -89,7 +89,8 @@ def bind(saved: Saved, values: Sequence[str], database: Database) -> tuple[str, 
             f"{saved.name} takes {counted(len(wanted), 'value')}: {signature(saved, database)}. "
             "Put a value with spaces in quotes."
         )
-    sql, notes, splices = saved.sql, [], []
+    sql, splices = saved.sql, []
+    notes: list[str] = []
     for parameter, value in zip(wanted, values, strict=False):
         if parameter.is_text and parameter.place:
             value = _as_stored(value, parameter.place, database, notes)

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
+from itertools import pairwise
 
 from agent_ama.knowledge.documents import Passage
 from agent_ama.text import COMMON_WORDS, fold
@@ -22,9 +23,7 @@ class Library:
         said = [word for word in fold(words).split() if word.isalnum()][:MAX_WORDS]
         terms = [word for word in said if word not in COMMON_WORDS or word == "order"]
         # Two words side by side, as in "key account", say more than the same words apart.
-        pairs = [
-            f"{a} {b}" for a, b in zip(said, said[1:], strict=False) if a in terms and b in terms
-        ]
+        pairs = [f"{a} {b}" for a, b in pairwise(said) if a in terms and b in terms]
         if not terms:
             return []
         found = self._db.execute(

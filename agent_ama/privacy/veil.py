@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import sqlglot
 from sqlglot.errors import SqlglotError
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from agent_ama.brief.briefer import Brief
 from agent_ama.brief.profile import Profile

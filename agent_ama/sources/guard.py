@@ -12,7 +12,7 @@ from itertools import pairwise
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from agent_ama.errors import QueryError, WriteRefusedError
 from agent_ama.sources.limits import READ_ONLY

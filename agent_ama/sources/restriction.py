@@ -130,9 +130,10 @@ def _is_a_cte(table: exp.Expr) -> bool:
             ctes = parent.expressions[: (node.index or 0) + bool(parent.args.get("recursive"))]
             if any(cte.alias == table.name and _is_in_reach(table, cte) for cte in ctes):
                 return True
-        elif (clause := parent.args.get("with_")) and clause is not node:
-            if any(_same_name(cte.args["alias"].this, table.this) for cte in clause.expressions):
-                return True
+        clause = parent.args.get("with_")
+        in_reach = clause.expressions if clause and clause is not node else ()
+        if any(_same_name(cte.args["alias"].this, table.this) for cte in in_reach):
+            return True
         node = parent
     return False
 

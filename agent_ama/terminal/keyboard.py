@@ -46,8 +46,6 @@ class _Words(Completer):
         if typed.startswith("/") and not space:
             fitting = (command for command in COMMANDS.values() if command.name.startswith(typed))
             return [Completion(c.name, -len(typed), display_meta=c.summary) for c in fitting]
-        if not event.completion_requested:  # A menu that opens at every word gets in the way.
-            return ()
         if name in COMMANDS and COMMANDS[name].takes_a_path:
             return PathCompleter(expanduser=True).get_completions(Document(rest), event)
         word = document.get_word_before_cursor()
@@ -70,6 +68,8 @@ def typed_lines(session: Session, when_shown: Callable[[], None]) -> Iterator[st
             completer=_Words(session),
             output=output,
             reserve_space_for_menu=4,
+            complete_while_typing=False,
+            enable_history_search=True,
         )
         prompt.app.after_render += lambda _: when_shown()
         while edition == session.history_edition:

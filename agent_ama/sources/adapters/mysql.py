@@ -66,13 +66,14 @@ _LOST = {1053, 1927, 2006, 2013, 2014, 2055, 4031}
 _REFUSED_LOGIN = {1044, 1045, 1698}
 _READ_ONLY_TRANSACTION = 1792
 _NO_LIMIT = 2**64 - 1
+_CONVERSIONS: dict[Any, Any] = {**conversions, FIELD_TYPE.BIT: int.from_bytes, FIELD_TYPE.TIME: str}
 
 
 class MySql:
     def __init__(self, address: Address) -> None:
         self._address = address
         self._db = self._connect()
-        self._is_mariadb = "MariaDB" in self._db.get_server_info()  # type: ignore[no-untyped-call]
+        self._is_mariadb = "MariaDB" in self._db.get_server_info()
         # Any other mode could make the server read quotes differently from the guard.
         self._fetch("SET SESSION sql_mode = '', group_concat_max_len = 16777216")
         self._fetch("SET SESSION TRANSACTION READ ONLY")
@@ -83,15 +84,15 @@ class MySql:
         if unknown := options.keys() - {"ssl_ca", "unix_socket", "charset"}:
             raise SourceError(f"A MySQL address takes ssl_ca and unix_socket, not {min(unknown)}.")
         try:
-            db = pymysql.connect(
+            db: Any = pymysql.connect(
                 host=address.host or "localhost",
                 port=address.port or 3306,
                 user=address.user or None,
-                password=address.password.encode(),  # type: ignore[call-overload]
+                password=address.password.encode(),
                 database=address.database or None,
                 unix_socket=options.get("unix_socket"),
                 ssl=ssl.create_default_context(cafile=c) if (c := options.get("ssl_ca")) else None,
-                conv={**conversions, FIELD_TYPE.BIT: int.from_bytes, FIELD_TYPE.TIME: str},
+                conv=_CONVERSIONS,
                 connect_timeout=CONNECT_SECONDS,
                 read_timeout=CONNECT_SECONDS,
                 autocommit=True,

@@ -72,10 +72,14 @@ class Postgres:
             "user": address.user,
             "password": address.password,
         }
-        defaults = {"connect_timeout": CONNECT_SECONDS, "application_name": "agent-ama"}
+        defaults: dict[str, Any] = {
+            "connect_timeout": CONNECT_SECONDS,
+            "application_name": "agent-ama",
+        }
         options = defaults | {name: value for name, value in given.items() if value}
+        options |= {**address.options, "client_encoding": "utf8"}
         try:
-            self._db = psycopg.connect(**options | address.options | {"client_encoding": "utf8"})
+            self._db = psycopg.connect(**options)
         except psycopg.Error as error:
             if "password" in str(error) or "authentication" in str(error):
                 raise address.refused() from None

@@ -47,7 +47,7 @@ def unpack(path: Path, folder: Path) -> Path:
     target = folder / f"unpacked{Path(path.stem).suffix or '.csv'}"
     limit = min(max(MAX_PACKING * path.stat().st_size, 100_000_000), MAX_UNPACKED_BYTES)
     with gzip.open(path) as packed, target.open("wb") as output:
-        copy_stream(packed, output, path.name, 0, limit)  # type: ignore[misc]
+        copy_stream(packed, output, path.name, 0, limit)  # type: ignore[arg-type]
     return target
 
 

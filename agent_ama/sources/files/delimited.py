@@ -13,6 +13,7 @@ from agent_ama.errors import SourceError
 from agent_ama.events import Step
 from agent_ama.sources.dialects import DUCKDB, literal
 from agent_ama.sources.files import totals
+from agent_ama.sources.files.amounts import is_amount
 from agent_ama.sources.files.decoding import copy_stream, encoding_of
 from agent_ama.sources.files.formats import tidy, tidy_sql
 from agent_ama.sources.files.kinds import MAX_COLUMNS
@@ -222,7 +223,7 @@ class DelimitedFile:
     def _drop_bare_total(self, tail: Sequence[Cells]) -> bool:
         """A last row with no label, and only figures that are each the sum of those above."""
         row = next(filter(any, reversed(tail)), None)
-        if not row or row[0] or not all(totals.is_amount(cell) for cell in row if cell):
+        if not row or row[0] or not all(is_amount(cell) for cell in row if cell):
             return False
         *sums, count = self._sums()
         if count < 4 or not all(totals.adds_up(row, [[total / 2] for total in sums])):

@@ -26,7 +26,8 @@ def label_of(row: Cells) -> str:
 
 def split_tail(tail: Sequence[Cells], width: int) -> tuple[list[Cells], list[Cells]]:
     """Of a table's last rows: those that may be totals, and the notes below them."""
-    rows, notes = list(tail), []
+    rows = list(tail)
+    notes: list[Cells] = []
     while rows and sum(map(bool, rows[-1])) <= (width > 1 or "```" in "".join(rows[-1])):
         notes.insert(0, rows.pop())
     totals: list[Cells] = []

@@ -72,7 +72,8 @@ def _write_out(sheet: Any, target: Path) -> None:
             for row in range(top + 1, min(bottom, first_row + sheet.height) + 1):
                 below.setdefault(row - first_row, []).append(left - first_column)
     with target.open("w", encoding="utf-8", newline="") as output:
-        writer, previous = csv.writer(output), []
+        writer = csv.writer(output)
+        previous: list[object] = []
         for number, cells in enumerate(sheet.to_python(preserve_errors=True)):
             for column in below.get(number, ()):
                 if 0 <= column < len(previous) and isinstance(previous[column], str):

@@ -79,7 +79,7 @@ def chart(session: Session, argument: str = "") -> None:
         save_file(
             session,
             path,
-            lambda draft: chart_image.save(drawing, draft, path.suffix[1:].lower()) or "the chart",
+            lambda draft: chart_image.save(drawing, draft, path.suffix[1:].lower()),
         )
     else:
         is_plain = not session.screen.out.encoding.startswith("utf")

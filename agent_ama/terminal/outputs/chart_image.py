@@ -22,7 +22,7 @@ _STYLE: dict[Any, Any] = {
 MAX_MARKED_POINTS = 60
 
 
-def save(chart: Chart, target: Path | BytesIO, file_format: str) -> None:
+def save(chart: Chart, target: Path | BytesIO, file_format: str) -> str:
     report(Step("Drawing the chart"))
     import matplotlib
     from matplotlib.figure import Figure
@@ -35,6 +35,7 @@ def save(chart: Chart, target: Path | BytesIO, file_format: str) -> None:
         if chart.notes:
             figure.supxlabel(" ".join(chart.notes), fontsize=11, color="dimgrey")
         figure.savefig(target, format=file_format)
+    return "the chart"
 
 
 def _capital(label: str) -> str:

@@ -1,0 +1,161 @@
+"""Each service's real client against a loopback mock."""
+
+import json
+from pathlib import Path
+
+import pytest
+from groq_mock import HANG, GroqMock, error, query, rate_limit, say
+from helpers import json_lines
+
+import main
+from agent_ama.models import hosted
+
+COUNT = "SELECT COUNT(*) AS n FROM Customers"
+SERVICES = {
+    "openai": ("OPENAI_BASE_URL", "OPENAI_API_KEY", "/chat/completions"),
+    "azure": ("AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "/openai/v1/chat/completions"),
+    "ollama": ("OLLAMA_HOST", "OLLAMA_API_KEY", "/api/chat"),
+}
+
+
+class Service(GroqMock):
+    def script(self, *replies):
+        super().script(
+            *(self._as_ollama(r) if self.name == "ollama" and r is not HANG else r for r in replies)
+        )
+
+    @staticmethod
+    def _as_ollama(reply):
+        status, body, headers = reply
+        if isinstance(body, bytes):
+            return reply
+        if status != 200:
+            return status, {"error": body["error"]["message"]}, headers
+        message = body["choices"][0]["message"]
+        for call in message.get("tool_calls", ()):
+            call["function"]["arguments"] = json.loads(call["function"]["arguments"])
+        message["content"] = message["content"] or ""
+        return (
+            200,
+            {
+                "model": "m",
+                "message": message,
+                "done": True,
+                "done_reason": "stop",
+                "prompt_eval_count": 100,
+                "eval_count": 9,
+            },
+            {},
+        )
+
+
+@pytest.fixture(params=SERVICES)
+def service(request, monkeypatch, groq):
+    for name, (_, key, _) in SERVICES.items():
+        monkeypatch.setenv(key, f"key-of-{name}")
+    with Service() as mock:
+        mock.name, mock.key, mock.spec = (
+            request.param,
+            f"key-of-{request.param}",
+            f"{request.param}:m",
+        )
+        monkeypatch.setenv(SERVICES[mock.name][0], mock.url)
+        yield mock
+
+
+def ask(shop, spec, question="How many customers?"):
+    with main.open_chat(shop, spec) as chat:
+        return chat.ask(question)
+
+
+def test_it_answers_and_sends_only_its_own_key(service, shop):
+    service.script(query(COUNT), say("There are 4."))
+    answer = ask(shop, service.spec)
+    assert (answer.text, answer.prompt_tokens, service.paths[0]) == (
+        "There are 4.",
+        200,
+        SERVICES[service.name][2],
+    )
+    sent = "".join(service.headers).replace(service.key, "")
+    assert "key-of" not in sent and GroqMock.key not in sent
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        (error(401, "invalid_api_key"), "refused the key"),
+        (error(404, "model_not_found", "not found"), "does not offer the model m"),
+        (
+            error(400, "x", "This model's maximum context length is 2048 tokens"),
+            "AMA_CONTEXT_TOKENS",
+        ),
+        ((200, b"<html>", {}), "makes no sense"),
+        ((200, b'{"choices": [{"mess', {"content-length": 999}), "Could not reach"),
+        (HANG, "did not answer in time"),
+    ],
+)
+def test_each_failure_gets_one_clear_message(service, shop, monkeypatch, reply, expected):
+    monkeypatch.setattr(hosted, "TIMEOUT_SECONDS", 0.2 if reply is HANG else 30)
+    service.script(reply)
+    assert expected in ask(shop, service.spec).text and len(service.requests) == 1
+
+
+def test_a_server_without_tool_calls_gets_the_plain_sql_route(service, shop):
+    service.script(
+        error(400, "x", "m does not support tools"), say(COUNT), say(f"```sql\n{COUNT}\n```")
+    )
+    assert ask(shop, service.spec).text == "The number of customers is 4."
+    assert not service.requests[-1].get("tools")
+
+
+@pytest.mark.parametrize("service", ["azure"], indirect=True)
+def test_azure_with_an_api_version_routes_by_deployment(service, shop, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_VERSION", "2024-10-21")
+    service.script(query(COUNT, answer="{n}."))
+    assert ask(shop, "azure:sales").text == "4."
+    assert service.paths == ["/openai/deployments/sales/chat/completions?api-version=2024-10-21"]
+
+
+@pytest.mark.parametrize("service", ["openai"], indirect=True)
+def test_a_key_for_openai_itself_does_not_follow_another_address(service, shop, monkeypatch):
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    Path(".env").write_text(f"OPENAI_BASE_URL={service.url}")
+    assert "wants a key" in ask(shop, service.spec).text and service.key not in service.headers[0]
+
+
+@pytest.mark.parametrize("service", ["openai", "ollama"], indirect=True)
+def test_a_small_context_window_keeps_the_question(service, make_db, monkeypatch):
+    monkeypatch.setenv("AMA_CONTEXT_TOKENS", "2048")
+    path = make_db(
+        "".join(f"CREATE TABLE area_{n} (id, width, height, depth);" for n in range(300)), "big.db"
+    )
+    service.script(say("OFFTOPIC"))
+    ask(path, service.spec, "How wide is area 77?")
+    assert len(json.dumps(service.requests[0])) / 3 < 2048 - 512 and service.sent().endswith(
+        "area 77?"
+    )
+    assert service.name == "openai" or service.requests[0]["options"]["num_ctx"] == 2048
+
+
+@pytest.mark.parametrize("service", ["openai"], indirect=True)
+def test_fallbacks_take_over_in_order_and_say_so(service, piped, groq):
+    groq.script(rate_limit(100))
+    service.script(*[query(COUNT, answer="{n}.")] * 2)
+    done = piped(
+        "How many customers?",
+        "And now?",
+        flags=["--model", "groq", "--model", service.spec, "--json"],
+    )
+    assert "rate limit for this model. m on 127.0.0.1" in done.stderr and len(groq.requests) == 1
+    assert all(line["answer"].startswith("4. m on 127.0.0.1") for line in json_lines(done))
+
+
+@pytest.mark.parametrize("service", ["ollama"], indirect=True)
+def test_changing_the_model_keeps_the_conversation(service, piped, groq):
+    groq.script(query(COUNT, answer="{n}."))
+    service.script(say("OFFTOPIC"))
+    assert (
+        "m on Ollama"
+        in piped("How many customers?", f"/model {service.spec}", "And in Lyon?").stderr
+    )
+    assert COUNT in service.sent()
