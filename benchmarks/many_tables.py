@@ -100,7 +100,9 @@ def main() -> None:
                     if part_of(case.database) != flags.part:
                         continue
                     question, stem = case.questions[0], case.database.stem
-                    read = sqlglot.parse_one(question.gold[0], "sqlite", error_level=sqlglot.ErrorLevel.IGNORE).find_all(exp.Table)
+                    read = sqlglot.parse_one(
+                        question.gold[0], "sqlite", error_level=sqlglot.ErrorLevel.IGNORE
+                    ).find_all(exp.Table)
                     needed = {names.get((stem, table.name.lower())) for table in read} - {None}
                     shown = briefer.brief(question.with_hint, Recall()).more_tables
                     asked[suite] += 1

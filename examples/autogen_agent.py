@@ -9,10 +9,9 @@ The agent's own model is reached through OPENAI_API_KEY and, optionally, OPENAI_
 import asyncio
 import sys
 
+from agent_ama.main import open_chat
 from autogen_agentchat.agents import AssistantAgent
 from autogen_ext.models.openai import OpenAIChatCompletionClient
-
-from agent_ama.main import open_chat
 
 
 async def answer(data: str, question: str) -> str:

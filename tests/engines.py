@@ -41,7 +41,10 @@ class Shop:
         return 0
 
     def contents(self):
-        return [sorted(map(str, self.admin(f"SELECT * FROM {t}"))) for t in ("customers", "orders")]
+        return [
+            sorted(map(str, self.admin(f"SELECT * FROM {t}")))
+            for t in ("customers", "orders", "digits")
+        ]
 
 
 class Sqlite(Shop):

@@ -9,12 +9,20 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from agent_ama.errors import QueryError, WriteRefusedError
 from agent_ama.events import Result, Row
 from agent_ama.sources.engine import Engine
-from agent_ama.sources.limits import MAX_SQL_CHARACTERS, PROBE, READ_ONLY, WRITING_VERBS, Limits
+from agent_ama.sources.limits import (
+    MAX_SQL_CHARACTERS,
+    MAX_SQL_DEPTH,
+    PROBE,
+    READ_ONLY,
+    WRITING_VERBS,
+    Limits,
+)
 from agent_ama.sources.schema import Schema
 from agent_ama.tasks import holding
 
@@ -22,6 +30,7 @@ if TYPE_CHECKING:  # It brings sqlglot, which is slow to import.
     from agent_ama.sources.restriction import Restriction
 
 STREAM_SILENCE_SECONDS = 600
+_BRACKETS = re.compile(r"'[^']*'|([()])")
 _STARTS_AS_A_WRITE = re.compile(rf"\s*({WRITING_VERBS})\b", re.IGNORECASE)
 
 
@@ -103,6 +112,9 @@ class Database:
     def _admit(self, sql: str) -> str:
         if len(sql) > MAX_SQL_CHARACTERS:
             raise QueryError(f"The query is over the limit of {MAX_SQL_CHARACTERS:,} characters.")
+        brackets = (1 if mark == "(" else -1 for mark in _BRACKETS.findall(sql) if mark)
+        if max(accumulate(brackets), default=0) > MAX_SQL_DEPTH:
+            raise QueryError(f"The query is past the limit of {MAX_SQL_DEPTH} levels of brackets.")
         if _STARTS_AS_A_WRITE.match(sql):
             raise WriteRefusedError(READ_ONLY)
         if self._restriction:

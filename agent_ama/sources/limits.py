@@ -7,6 +7,7 @@ READ_ONLY = (
     "so nothing was changed."
 )
 MAX_SQL_CHARACTERS = 100_000
+MAX_SQL_DEPTH = 30
 WRITING_VERBS = (
     "alter|analyze|attach|begin|commit|create|delete|detach|drop|grant|insert|merge|reindex|"
     "replace|revoke|rollback|savepoint|truncate|update|vacuum"

@@ -66,7 +66,7 @@ class Loader:
             raise SourceError(f"{path.name} is damaged or cut short. Get a fresh copy.") from None
         except (duckdb.Error, csv.Error, OSError, MemoryError) as error:
             cause = re.sub(r'^[\w ]*Error: |\n.*|"?\S*[/\\]\S*"?', "", str(error), flags=re.DOTALL)
-            if "space" in cause:
+            if re.search("No space|too large|quota", str(error)):
                 raise SourceError(
                     f"The disk is too full to load {path.name}. Free some space, or move AMA_HOME."
                 ) from None
