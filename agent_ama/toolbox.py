@@ -34,6 +34,11 @@ class Toolbox:
             text = "Ask for some of these tables by name: " + ", ".join(t.name for t in chosen)
         return f"A {profile.database.title} database.\n{shorten(text, MAX_SCHEMA_CHARACTERS)}"
 
+    @property
+    def reading_notes(self) -> tuple[str, ...]:
+        """What was read from each file, and what was set aside. For the user, not for a model."""
+        return self._profile().schema.notes
+
     def query(self, sql: str) -> dict[str, object]:
         """Run one read-only SQL query. Gives its columns and up to 1,000 rows, or an error."""
         profile = self._profile()

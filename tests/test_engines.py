@@ -20,6 +20,7 @@ from agent_ama.checks.review import review_query
 from agent_ama.conversation import Recall
 from agent_ama.errors import Cancelled, QueryError, SourceError
 from agent_ama.settings import Settings
+from agent_ama.sources.address import Address
 from agent_ama.sources.limits import Limits
 from agent_ama.tasks import Task
 
@@ -31,6 +32,7 @@ READS = {
     "WITH t (n) AS (SELECT SUM(freight) FROM orders) SELECT n FROM t": 70.5,
     "SELECT RANK() OVER (ORDER BY freight DESC) FROM orders ORDER BY order_id": 3,
     "SELECT REPLACE(UPPER(name), 'HOF', '') FROM customers ORDER BY customer_id": "ALPEN",
+    "SELECT COUNT(*), MAX(t.count) FROM (SELECT d AS count FROM digits) t": 10,
     "SELECT MAX(d) FROM digits UNION ALL SELECT 9": 9,
     "SELECT MIN(placed_at) FROM orders": "2020-05-01 08:00:00",
     "SELECT ROUND(AVG(COALESCE(freight, 0)), 1) FROM orders WHERE order_id IN (31, 32, 33)": 23.5,
@@ -184,6 +186,26 @@ def test_a_server_that_is_absent_or_silent_gets_one_message(form, listens):
         done = run("--db", form.format(f"127.0.0.1:{port.getsockname()[1]}"), "--sql", "SELECT 1")
     assert done.returncode == 2 and done.stderr.count("Could not connect") == 1
     assert "swordfish" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "host", "password"),
+    [
+        ("postgresql://db:5432/shop?password=pw&user=ann@corp.example", "db", "pw"),
+        ("mysql://ann:p@ss/w#rd@db/shop", "db", "p@ss/w#rd"),
+        ("postgresql+psycopg://ann:p%40ss@[::1]:5432/shop?application_name=a@b", "::1", "p@ss"),
+        ("sc://db:443/;token=abc;user_id=ann@corp.example", "db", ""),
+    ],
+)
+def test_an_at_sign_cannot_send_the_password_to_another_host(text, host, password):
+    assert (Address.parse(text).host, Address.parse(text).password) == (host, password)
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "postgresql"], indirect=True)
+def test_a_span_of_years_is_not_turned_into_days(engine):
+    assert engine.door.run("SELECT AGE(DATE '2024-01-01', DATE '2014-01-01')").rows == (
+        ("10 years",),
+    )
 
 
 def test_a_missing_driver_names_the_install_command(monkeypatch):

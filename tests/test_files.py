@@ -139,6 +139,7 @@ def test_any_way_of_saving_gives_the_clean_table():
         (["yes", "no"], ["yes", "no"]),
         (["12.5%", "7 %"], [0.125, 0.07]),
         (["12%", "7"], ["12%", "7"]),
+        (["$5.50", "$ -"], [5.5, 0]),
         (["$5", "€7"], ["$5", "€7"]),
         (["1,23,456.5", "1'000"], [123456.5, 1000]),
         (["1.234", "1.234.567"], [1234, 1234567]),
@@ -175,6 +176,9 @@ def test_a_late_date_settles_the_order_of_all():
     ("content", "option", "value", "last_row"),
     [
         ("a,due\nx,01/02/2026\n", "dates", "month-first", ("x", date(2026, 1, 2))),
+        ("a,due\nx,24-01-15\n", "dates", "year-first", ("x", date(2024, 1, 15))),
+        ("a,b\nx,10\ny,20\nEast Total,31\nz,1\n", "totals", "skip", ("z", 1)),
+        ("a;due\nx;１.２３４\n", "decimal", "point", ("x", 1.234)),
         ("a;due\nx;1.234\n", "decimal", "comma", ("x", 1234)),
         ("a;due\nx;1,234\n", "decimal", "comma", ("x", 1.234)),
         ("firm,due\nShell,5\nBP,4\nTotal,3\n", "totals", "keep", ("Total", 3)),
@@ -203,6 +207,16 @@ def test_another_column_settles_an_ambiguous_one():
         (",2023,,2024,\nshop,in,out,in,out\nx,1,2,3,4\n", ["shop", "2023 in", "2023 out", "2024 in", "2024 out"], [("x", 1, 2, 3, 4)], "1 row"),
         ("a,b\nx,1\ny,2\nz,3\n,6\n", ["a", "b"], [("x", 1), ("y", 2), ("z", 3)], "row of totals"),
         ("a,b\nx,1\ny,2\nEast Total,3\nz,4\nWest Total,4\nGrand Total,7\n", ["a", "b"], [("x", 1), ("y", 2), ("z", 4)], "subtotal"),
+        ("a,b\nx,10\ny,20\nSubtotal,30\nColgate Total,7\nz,1\nSubtotal,8\n", ["a", "b"], [("x", 10), ("y", 20), ("Colgate Total", 7), ("z", 1)], "kept 'Colgate Total'"),
+        ("a,b\nTotal,30\nx,10\ny,20\n", ["a", "b"], [("x", 10), ("y", 20)], "1 row of totals"),
+        ("a,b\nx,10\ny,20\nAll regions,30\n", ["a", "b"], [("x", 10), ("y", 20)], "'All regions'"),
+        ("a,b,c\nx,TBD,TBD\ny,2,3\nz,4,5\n", ["a", "b", "c"], [("x", "TBD", "TBD"), ("y", "2", "3"), ("z", "4", "5")], "because of 'TBD'"),
+        ("a,b,c\nTV,1999,2000\ny,2,3\n", ["a", "b", "c"], [("TV", 1999, 2000), ("y", 2, 3)], "2 rows"),
+        ("a,b\nx,1\nNote pad,\n\nGlue,\n", ["a", "b"], [("x", 1), ("Note pad", None), ("Glue", None)], "3 rows"),
+        ("a,b,\nx,1,\n,,\ny,2,look\nz,3,\n", ["a", "b", "column_3"], [("x", 1, None), ("y", 2, "look"), ("z", 3, None)], "3 rows"),
+        ("# a,b\nx,p\ny,q\n", ["# a", "b"], [("x", "p"), ("y", "q")], "2 rows"),
+        ('a\tb\n"Al" Live\t1\n', ["a", "b"], [('"Al" Live', 1)], "1 row"),
+        ("a,dob\nx,3/14/45\n", ["a", "dob"], [("x", date(1945, 3, 14))], "two-digit"),
         ("film,b\nUp,1\nTotal Recall,5\n", ["film", "b"], [("Up", 1), ("Total Recall", 5)], "2 rows"),
         ("a,b,c\nx,1,2\ny\n", ["a", "b", "c"], [("x", 1, 2), ("y", None, None)], "2 rows"),
         ("a,b\nx,1\n\ny,2\n", ["a", "b"], [("x", 1), ("y", 2)], "2 rows"),
@@ -304,6 +318,19 @@ def test_every_format_gives_the_same_table():
     for name, content in forms.items():
         read = Read(content, name)
         assert (read.names, read.rows) == (HEADER, ROWS), name
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ('[{"id": 12345678901234567890123, "t": "a, 12345678901234567890 "}]', [("12345678901234567890123", "a, 12345678901234567890")]),
+        ('{"a": {"0": "x", "1": "y"}, "b": {"0": 1, "1": 2}}', [("x", 1), ("y", 2)]),
+        ('{"u1": {"n": 1}, "u2": {"n": 2}}', [("u1", 1), ("u2", 2)]),
+        ('[{"order": 1, "items": [{"n": 2}]}]', [(1, '[{"n":2}]')]),
+    ],
+)  # fmt: skip
+def test_json_keeps_its_rows_and_digits(content, rows):
+    assert Read(content, "t.json").rows == rows
 
 
 def test_nested_json_becomes_columns():

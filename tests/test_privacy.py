@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from groq_mock import call, query, say
@@ -95,6 +96,22 @@ def test_secret_columns_are_never_sent_by_default(groq, make_db, sql):
             chat.ask(question)
         handed_over = json.dumps([groq.requests, chat.tools.query(sql), chat.tools.schema()])
     assert not re.findall("(?i)zqx|4111|55000", handed_over)
+
+
+def test_secrets_stay_back_when_pivoted_or_inside_json(groq):
+    Path("users.json").write_text(
+        '[{"name": "Ann", "pin": "zqx1", "logins": [{"password": "zqx2"}]}]'
+    )
+    with main.open_chat("users.json") as chat:
+        for sql in (
+            "SELECT * FROM users UNPIVOT (v FOR k IN (name, pin))",
+            "SELECT logins FROM users",
+            "SELECT u FROM users u",
+        ):
+            assert chat.tools.query(sql)["rows"] == []
+        assert chat.tools.query("WITH t AS (SELECT name FROM users) SELECT * FROM t")["rows"] == [
+            ["Ann"]
+        ]
 
 
 def test_the_rest_of_such_a_table_still_reaches_the_model(groq, make_db):

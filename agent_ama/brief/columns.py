@@ -27,9 +27,9 @@ Place = tuple[str, str]
 """A table's name and the name of one of its columns."""
 
 _SECRET = re.compile(
-    r"pass ?(word|wd|phrase|code)|"
-    r"\b(pwd?|secret|token|(api|private|access) ?key|ssn|cv[vc]|"
-    r"(card|cc) ?(number|no|num)|credit ?card)\b(?! (count|type|id))"
+    r"pass ?w(or)?[dt]|\b(pass ?(phrase|code)|social security|private key|credit ?card$)|"
+    r"\b(pwd?|pin|ssn|cv[vc]|secrets?|(api|aws|access|license) ?keys?|(card|cc) ?(number|no|num))\b"
+    r"(?! (count|type|id))|^(user |db )?pass$|\btoken( hash)?$|^((access|auth|api|refresh) )?tokens$"
 )
 _CARD = re.compile(r"[2-6](?:[ -]?[0-9]){13,18}")
 _TOKEN = re.compile(
@@ -140,7 +140,8 @@ def is_secret(column: str) -> bool:
 def _looks_secret(value: str) -> bool:
     """A password's hash, a service's token, or a card number, whose last digit is Luhn's check."""
     if not _CARD.fullmatch(value):
-        return bool(_TOKEN.match(value))
+        keys = re.findall(r'"(\w+)":', value) if value[:1] in "[{" else ()
+        return bool(_TOKEN.match(value)) or any(map(is_secret, keys))
     digits = [int(digit) for digit in reversed(value) if digit.isdigit()]
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
 

@@ -12,6 +12,7 @@ from agent_ama.text import COMMON_WORDS, stems
 
 WITHHELD = "(withheld)"
 _ERROR_WORDS = """
+built can known one plain run safely
 aggregate alias allowed ambiguous appear argument as avg between binder by cast catalog clause column
 conversion convert count distinct division does error exist exists failed figure filter from
 function group having in input integer intersect invalid join joins key limit listed match misuse

@@ -4,10 +4,12 @@ import re
 
 from sqlglot import exp
 
-from agent_ama.brief.columns import is_secret
 from agent_ama.brief.profile import Profile
 from agent_ama.query import Query
 from agent_ama.sources.schema import Table
+
+# An engine keeps samples of every column for its own planning.
+_ENGINES_SAMPLES = re.compile(r"(?i)pg_stat|sqlite_stat|column_stat")
 
 
 def secrets_in_reach(sql: str, profile: Profile) -> tuple[set[str], bool]:
@@ -39,12 +41,12 @@ def secret_positions(sql: str, columns: tuple[str, ...], profile: Profile) -> se
     """A column counts as secret unless it can be traced, and is not."""
     names, is_disguised = secrets_in_reach(sql, profile)
     everything = set(range(len(columns)))
-    if is_disguised:
+    if is_disguised or (profile.secrets and _ENGINES_SAMPLES.search(sql)):
         return everything
-    by_name = {i for i, name in enumerate(columns) if name.lower() in names}
-    if not names and not any(map(is_secret, re.findall(r"\w+", sql))):
+    if not names:
         return set()
-    if not (query := Query.parse(sql, profile.schema, profile.database.dialect)):
+    query = Query.parse(sql, profile.schema, profile.database.dialect)
+    if not query or query.tree.find(exp.Pivot):
         return everything
     tree = query.tree
     is_flat = isinstance(tree, exp.Select) and all(
@@ -52,22 +54,22 @@ def secret_positions(sql: str, columns: tuple[str, ...], profile: Profile) -> se
     )
     if is_flat and (outputs := query.outputs()) and len(outputs) == len(columns):
         return {i for i, output in enumerate(outputs) if _is_tainted(query, output, names)}
-    parts = [o for select in query.selects() for o in select.selects]
-    if is_flat:  # A plain * keeps the columns' names.
-        parts = [
-            o
-            for o in parts
-            if not (o.is_star and o.parent is tree and len(o.sql()) < 40 and "(" not in o.sql())
+    parts: list[exp.Expr] = []
+    for select in query.selects():
+        sources = query.sources(select)
+        parts += [source.node for source in sources if not (source.table or source.subquery)]
+        # A plain * keeps a table's names, and takes from a subquery only what is judged there.
+        may_star = (is_flat and select is tree) or all(source.subquery for source in sources)
+        parts += [
+            o for o in select.selects if not (may_star and re.fullmatch(r"(\w+\.)?\*", o.sql()))
         ]
-    others = [
-        source.node
-        for s in query.selects()
-        for source in query.sources(s)
-        if not (source.table or source.subquery)
-    ]
-    return (
-        everything if any(_is_tainted(query, part, names) for part in parts + others) else by_name
-    )
+    if any(_is_tainted(query, part, names) for part in parts):
+        return everything
+    return {
+        i
+        for i, name in enumerate(columns)
+        if re.sub(r"[_:]\d+$", "", name.lower()) in names or name.lower() in names
+    }
 
 
 def _is_tainted(query: Query, node: exp.Expr, names: set[str]) -> bool:

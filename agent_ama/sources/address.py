@@ -8,11 +8,12 @@ from agent_ama.errors import SourceError
 
 CONNECT_SECONDS = 5
 SCHEMA_KEPT_SECONDS = 60
-# The password runs to the last @, since people paste one with @, / or # in it unescaped.
+# The password runs to the @ before the host, since people paste one with @, / or # in it unescaped.
+# But an @ among the options, as in ?user=ann@example.com, is no end of a password.
 _FORM = re.compile(
-    r"(?P<scheme>[a-z]+)(\+\w+)?://((?P<user>[^:/?;]*?)(:(?P<password>.*))?@)?"
+    r"(?P<scheme>[a-z]+)(\+\w+)?://((?P<user>[^:/?;]*?)(:(?P<password>.*?))?@)??"
     r"(?P<host>\[[0-9a-f:]+]|[\w.%-]*)(:(?P<port>\d{1,5}))?"
-    r"(/(?P<database>[^?;@]*))?([?;](?P<options>.*))?",
+    r"(/(?P<database>[^?;@]*))?([?;](?P<options>\w+=.*))?",
     re.IGNORECASE,
 )
 

@@ -34,6 +34,7 @@ class Statement:
     words: frozenset[str]
     calls: frozenset[str]
     fields: frozenset[str]
+    qualified_calls: frozenset[str]
 
     def unknown_functions(self) -> set[str]:
         """Those that sqlglot has never heard of."""
@@ -63,6 +64,11 @@ def examine(sql: str, dialect: str) -> Statement:
         frozenset(name for token, name in names if "STRING" not in token.token_type.name),
         frozenset(_calls(sql, tokens)),
         frozenset(name for (dot, _), (_, name) in pairwise(names) if dot.text.endswith(".")),
+        frozenset(
+            name.text.lower()
+            for dot, name, bracket in zip(tokens, tokens[1:], tokens[2:], strict=False)
+            if dot.text.endswith(".") and bracket.token_type == TokenType.L_PAREN
+        ),
     )
 
 
@@ -129,4 +135,4 @@ def without_unsafe_views(schema: Schema, unsafe: Collection[str]) -> tuple[Schem
 def refuse_views(statement: Statement, unsafe: Collection[str]) -> None:
     for table in statement.tree.find_all(exp.Table):
         if table.name.lower() in unsafe:
-            raise QueryError(f"the view {table.name} calls a function that may change things")
+            raise QueryError(f"{table.name} cannot be read safely")

@@ -30,7 +30,6 @@ class Restriction:
     def __init__(self, tables: Iterable[str], hide: Iterable[str]) -> None:
         self._tables, self._hide = _names(tables), _names(hide)
         self._narrowed: set[str] = set()
-        self._is_checked = False
 
     def narrow(self, schema: Schema, dialect: Dialect) -> Schema:
         self._check_names(schema)
@@ -57,9 +56,7 @@ class Restriction:
         return replace(schema, tables=visible.tables, links=tuple(links), unreadable=())
 
     def _check_names(self, schema: Schema) -> None:
-        """A slip in a name must not leave a column on show. Later, its absence does no harm."""
-        if self._is_checked:
-            return
+        """Neither a slip in a name nor a later renaming may leave a column on show."""
         for name in self._tables:
             if not schema.table(name):
                 raise SourceError(
@@ -70,7 +67,6 @@ class Restriction:
                 raise SourceError(
                     f"--hide names {name}, which is no column here. Check its spelling."
                 )
-        self._is_checked = True
 
     def confine(self, sql: str, schema: Schema, dialect: Dialect) -> str:
         statement = examine(sql, dialect.name)
@@ -80,7 +76,7 @@ class Restriction:
         if (
             is_bare
             or re.search(r"(?i)[(\s]table\s", f" {_bare(text)}")
-            or statement.calls & statement.fields
+            or statement.qualified_calls
         ):
             raise QueryError("with --tables or --hide, a query must name its tables after FROM")
         splices = []
@@ -90,7 +86,7 @@ class Restriction:
                     node.this, exp.Query | exp.Table | exp.Values
                 ) and not _LISTS.match(node.this.sql(dialect.name)):
                     raise QueryError("with --tables or --hide, a query can read only tables")
-            elif not _is_a_cte(node):
+            elif not _is_a_cte(node, folds_case=dialect.name != "mysql"):
                 table = schema.table(node.name, node.text("db"))
                 if not table or node.text("catalog"):
                     raise QueryError(f"no such table: {node.name}")
@@ -120,39 +116,32 @@ def _bare(text: str) -> str:
     return re.sub(r"'[^'\\]*'|\"[^\"\\]*\"", "''", text)
 
 
-def _is_a_cte(table: exp.Expr) -> bool:
+def _is_a_cte(table: exp.Expr, *, folds_case: bool) -> bool:
     """Only within reach of the WITH that defines it; elsewhere the name means the stored table."""
-    if table.text("db"):
-        return False
+
+    def key(name: exp.Identifier) -> str:
+        return name.name.lower() if folds_case and not name.quoted else name.name
+
+    in_reach: list[exp.Expr] = []
     node = table
-    while parent := node.parent:
+    while (parent := node.parent) and not table.text("db"):
         if isinstance(parent, exp.With):
-            ctes = parent.expressions[: (node.index or 0) + bool(parent.args.get("recursive"))]
-            if any(cte.alias == table.name and _is_in_reach(table, cte) for cte in ctes):
-                return True
-        clause = parent.args.get("with_")
-        in_reach = clause.expressions if clause and clause is not node else ()
-        if any(_same_name(cte.args["alias"].this, table.this) for cte in in_reach):
-            return True
+            in_reach += parent.expressions[: node.index]
+            # Inside its own definition, a name means the CTE only after the UNION.
+            later_arm = node.this.expression if isinstance(node.this, exp.Union) else exp.null()
+            if parent.args.get("recursive") and any(part is table for part in later_arm.walk()):
+                in_reach.append(node)
+        elif (clause := parent.args.get("with_")) and clause is not node:
+            in_reach += clause.expressions
         node = parent
-    return False
-
-
-def _is_in_reach(table: exp.Expr, cte: exp.Expr) -> bool:
-    """Inside its own definition, a name means the CTE only after the UNION."""
-    inside = any(node is table for node in cte.walk())
-    later_arm = cte.this.expression if isinstance(cte.this, exp.Union) else None
-    is_recursion = later_arm and any(node is table for node in later_arm.walk())
-    return _same_name(cte.args["alias"].this, table.this) and (not inside or bool(is_recursion))
-
-
-def _same_name(one: exp.Identifier, other: exp.Identifier) -> bool:
-    return (one.name, one.quoted) == (other.name, other.quoted)
+    return any(key(cte.args["alias"].this) == key(table.this) for cte in in_reach)
 
 
 def _meant(given: str, table: Table) -> list[str]:
-    prefix = f"{table.name.lower()}."
-    forms = {given.lower(), given.lower().removeprefix(prefix)}
+    """A table that clashes with another file's gets a prefix, and is still the one that was meant."""
+    owner, _, name = given.lower().rpartition(".")
+    is_owner = f"_{table.name.lower()}".endswith(f"_{owner}")
+    forms = {given.lower(), name if is_owner else ""}
     return [column.name for column in table.columns if column.name.lower() in forms]
 
 

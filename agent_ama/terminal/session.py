@@ -54,7 +54,7 @@ class Session:
         self._use(open_data(screen, partial(parts.open_database, sources)))
 
     def _use(self, database: Database) -> None:
-        self.database = database
+        self.database, self._told = database, database.known_schema
         self.store = Store(self.settings.store_path, database.identity)
         self.history_edition += 1
         self.start_thread(None)
@@ -152,10 +152,19 @@ class Session:
             self.thread = self.store.append(self.thread, entry)
         except StoreError as error:
             trouble = str(error)
+        self._tell_of_a_new_reading()
         self.screen.show(answer)
         if trouble not in ("", self._store_trouble):
             self.screen.say(f"This conversation is not being saved. {trouble}", CAUTION)
         self._store_trouble = trouble
+
+    def _tell_of_a_new_reading(self) -> None:
+        schema = self.database.known_schema
+        if schema.edition != self._told.edition:
+            self.screen.say("Your data has changed, and was read again.", "dim")
+            for note in (note for note in schema.notes if note not in self._told.notes):
+                self.screen.say(note, "dim")
+        self._told = schema
 
     def keep_line(self, line: str) -> None:
         with suppress(StoreError):

@@ -11,6 +11,7 @@ import pymysql
 from pymysql.constants import FIELD_TYPE
 from pymysql.converters import conversions
 from pymysql.cursors import SSCursor
+from sqlglot import exp
 
 from agent_ama.errors import AmaError, QueryError, SourceError, WriteRefusedError
 from agent_ama.sources.address import CONNECT_SECONDS, SCHEMA_KEPT_SECONDS, Address
@@ -27,6 +28,7 @@ json_array json_contains json_contains_path json_depth json_length json_overlaps
 json_quote json_search json_unquote json_valid json_value localtime make_set makedate maketime
 microsecond mid mod now oct octet_length ord period_add period_diff quote regexp_instr row
 sec_to_time sha1 std strcmp subdate subtime sysdate time_format time_to_sec timediff timestampadd
+json_arrayagg json_objectagg
 to_seconds truncate unix_timestamp user utc_date weekday yearweek
 """
 READING = frozenset(_ALSO_READING.split())
@@ -135,9 +137,11 @@ class MySql:
             self.read_schema()
         if any(word == ":=" or word.endswith(("outfile", "dumpfile")) for word in statement.words):
             raise WriteRefusedError(READ_ONLY)
-        refuse_calls(statement.calls & (self._unsafe | statement.fields))
+        refuse_calls(statement.calls & self._unsafe | statement.qualified_calls)
         refuse_calls(statement.unknown_functions() - READING)
         refuse_views(statement, self._unsafe_views)
+        if any(table.db.lower() == "mysql" for table in statement.tree.find_all(exp.Table)):
+            raise QueryError("the server's own tables, which hold its passwords, cannot be read")
         return statement.text
 
     def _limit(self, seconds: float, at_most: int | None) -> None:

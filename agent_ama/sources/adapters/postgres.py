@@ -23,13 +23,21 @@ from agent_ama.sources.session import Cursor, DroppedError
 
 # Volatile only because their result varies.
 HARMLESS = {"random", "clock_timestamp", "timeofday", "gen_random_uuid", "system", "bernoulli"}
+# These read the server's own files, or hold its passwords.
+SERVER_SECRETS = {
+    "pg_authid", "pg_shadow", "pg_user_mapping", "pg_user_mappings", "pg_subscription",
+    "pg_file_settings", "pg_hba_file_rules", "pg_ident_file_mappings",
+}  # fmt: skip
 # Of `provolatile`, i is immutable, s stable and v volatile. An extension's stable functions
-# include ones that run SQL given as text; and anyone's own function may be labelled wrongly.
+# include ones that run SQL given as text; and anyone's own function may be labelled wrongly, so
+# only an immutable variant of a built-in is trusted.
 _FUNCTIONS = """
 SELECT lower(proname), bool_or(provolatile = 'v'), bool_and(CASE
     WHEN p.oid < 16384 THEN provolatile <> 'v' AND proname !~ '_to_xml'
-    ELSE provolatile = 'i' AND lanname IN ('c', 'internal') END)
-FROM pg_proc p JOIN pg_language l ON l.oid = prolang GROUP BY 1
+    ELSE provolatile = 'i' AND (
+        p.oid IN (SELECT objid FROM pg_depend WHERE deptype = 'e')
+        OR proname IN (SELECT proname FROM pg_proc WHERE oid < 16384)) END)
+FROM pg_proc p GROUP BY 1
 """
 _VISIBLE = """
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace {}
@@ -85,8 +93,9 @@ class Postgres:
                 raise address.refused() from None
             raise address.unreachable(str(error).splitlines()[0].rpartition(": ")[2]) from None
         self._db.read_only = True
-        # Python's timedelta would turn a month into 30 days.
-        self._db.adapters.register_loader("interval", TextLoader)
+        # Python's types would turn a month into 30 days, and have no 'infinity'.
+        for kind in ("interval", "date", "timestamp", "timestamptz"):
+            self._db.adapters.register_loader(kind, TextLoader)
         self._schema: Schema | None = None
 
     def read_schema(self) -> Schema:
@@ -123,7 +132,7 @@ class Postgres:
         fields |= {dot.name.lower() for dot in statement.tree.find_all(exp.Dot)}
         refuse_calls((statement.calls | fields) & self._unsafe)
         refuse_calls(statement.unknown_functions() - self._safe - {"row", "grouping"})
-        refuse_views(statement, self._unsafe_views)
+        refuse_views(statement, self._unsafe_views | SERVER_SECRETS)
         return statement.text
 
     @contextmanager

@@ -98,7 +98,7 @@ class Spark:
         statement = examine(sql, "spark")
         if not self._schema:
             self.read_schema()
-        refuse_calls(statement.calls & (self._unsafe | statement.fields))
+        refuse_calls(statement.calls & self._unsafe | statement.qualified_calls)
         refuse_calls(statement.unknown_functions() - self._built_in)
         refuse_views(statement, self._unsafe_views)
         for table in statement.tree.find_all(exp.Table):

@@ -71,7 +71,7 @@ def _format(values: Sequence[str], mark: str, unit: str, has_marks: bool) -> For
         digits = _digits(mark, is_whole)
         pattern = (
             rf"(?:[-+] ?{before}|{before}-?){digits}{after}|{before}{digits}(?:-{after}|{after}-)"
-            rf"|{before}\({before}{digits}(?:{after}\)|\){after})|0"
+            rf"|{before}\({before}{digits}(?:{after}\)|\){after})|0|{sign} *-"
         )
         if all(map(re.compile(pattern, re.ASCII).fullmatch, values)):
             sql_type = "BIGINT" if is_whole else "DOUBLE"
@@ -88,6 +88,8 @@ def _sql(pattern: str, mark: str, unit: str, sql_type: str) -> str:
     sign = r"CASE WHEN regexp_matches(«tidy», '^\D*[-(]|-\D*$') THEN -1 ELSE 1 END"
     fits = f"regexp_full_match(«tidy», {literal(pattern)})"
     general = f"WHEN {fits} THEN {sign} * TRY_CAST({size} AS {sql_type})"
+    if unit:  # Accountants write nothing as a currency sign and a dash.
+        general = f"WHEN replace(«tidy», ' ', '') = {literal(unit + '-')} THEN 0 {general}"
     if unit or sql_type != "DOUBLE":
         return f"CASE {general} END"
     quick = f"WHEN {_QUICK_NUMBER} THEN «raw»::DOUBLE"

@@ -28,7 +28,11 @@ _SPELLINGS = [
         rf"(?P<b>{_MONTH})\.?[- ](?P<d>\d\d?)(?:st|nd|rd|th)?,?[- ](?P<Y>\d{{4}})",
     )
 ]
-_ORDERS = {"day-first": {"x": "d", "y": "m"}, "month-first": {"x": "m", "y": "d"}}
+_ORDERS = {
+    "day-first": {"x": "d", "y": "m"},
+    "month-first": {"x": "m", "y": "d"},
+    "year-first": {"x": "Y", "y": "m", "Y": "d"},
+}
 _NAMED_AS_A_DATE = re.compile(r"\b(date|datum|fecha|dob)\b|^day$")
 _SERIALS = range(20_000, 60_000)  # 1954 to 2064, in days as spreadsheets count them
 YEARS_AHEAD = 20
@@ -52,8 +56,12 @@ def date_formats(name: str, values: Sequence[str]) -> list[Format]:
         "day-first": all(second <= 12 for _, second in pairs),
         "month-first": all(first <= 12 for first, _ in pairs) and any(a != b for a, b in pairs),
     }
-    is_open = any(first != second for first, second in pairs)
-    return [_format(found, order, is_open) for order in _ORDERS if possible[order]]
+    is_short = re.compile(r"\d\d-(0\d|1[0-2])-([0-2]\d|3[01])\b").match
+    possible["year-first"] = all(map(is_short, values))
+    possible["day-first"] &= all(0 < first <= 31 for first, _ in pairs)
+    is_open = possible["year-first"] or any(first != second for first, second in pairs)
+    ahead = 0 if re.search(r"birth|\b(dob|born)\b", name) else YEARS_AHEAD
+    return [_format(found, order, is_open, ahead) for order in _ORDERS if possible[order]]
 
 
 def _as_digits(values: Sequence[str]) -> Format | None:
@@ -67,7 +75,7 @@ def _as_digits(values: Sequence[str]) -> Format | None:
     return None
 
 
-def _format(found: Sequence[re.Match[str]], order: str, is_open: bool) -> Format:
+def _format(found: Sequence[re.Match[str]], order: str, is_open: bool, years_ahead: int) -> Format:
     # Given a two-digit year, %Y would take it for the first century; so %y goes first.
     patterns = sorted({_pattern(match, order) for match in found}, key=lambda p: ("%Y" in p, p))
     listing = " ".join(patterns)
@@ -81,9 +89,9 @@ def _format(found: Sequence[re.Match[str]], order: str, is_open: bool) -> Format
     remark = ""
     if "%y" in listing:
         if "%Y" not in listing:
-            late = f"{stamp} > current_date + INTERVAL {YEARS_AHEAD} YEAR"
+            late = f"{stamp} > current_date + INTERVAL {years_ahead} YEAR"
             stamp = f"({stamp} - to_years(CASE WHEN {late} THEN 100 ELSE 0 END))"
-        remark = f"has two-digit years, taken to be at most {YEARS_AHEAD} years ahead"
+        remark = f"has two-digit years, taken to be at most {years_ahead} years ahead"
     if "%z" in listing:
         remark = "has times from several zones, converted to UTC"
     sql_type = "TIMESTAMP" if "%M" in listing else "DATE"

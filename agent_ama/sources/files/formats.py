@@ -36,7 +36,7 @@ class Format:
         return self.value.replace("«tidy»", narrowed).replace("«raw»", column)
 
 
-TEXT, EMPTY = Format("VARCHAR"), Format("VARCHAR", remark="empty")
+TEXT, EMPTY = Format("VARCHAR", "«raw»"), Format("VARCHAR")
 
 
 def tidy(text: str) -> str:

@@ -27,10 +27,11 @@ class Layout:
     comments: tuple[str, ...]
     title: tuple[Cells, ...]
     header: Cells | None
+    header_rows: int = 0
 
 
-def read_rows(lines: Iterator[str], delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+def read_rows(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def find_delimiter(lines: Sequence[str]) -> str:
@@ -79,30 +80,49 @@ def find_layout(head: Sequence[Cells]) -> Layout:
         first, end = start - is_headed, start
     else:
         first, end = start - _groups_columns(above, rows[start]), start + 1
-        while end < min(len(rows), first + MAX_HEADER_ROWS) and _is_heading(rows[end], usual):
+        while end < min(len(rows), first + MAX_HEADER_ROWS):
+            if not _is_heading(rows[end], rows[end - 1], usual):
+                break
             end += 1
     title = tuple(r for r in rows[:first] if any(r) and not re.match("(?i)sep=|```", r[0]))
     if first == end:
         return Layout(end, ("",) * width, ("",) * width, title, None)
-    return Layout(end, *_names(rows[first:end]), title, rows[end - 1])
+    return Layout(end, *_names(rows[first:end]), title, rows[end - 1], end - first)
 
 
 def _first_full_row(rows: Sequence[Cells]) -> int:
     fullest = max(map(_filled, rows))
     lengths = Counter(_filled(row) for row in rows if any(row))
-    enough = min(fullest, max(max(lengths, key=lambda n: (lengths[n], n)), 2) * 1.5) / 2
+    usual = max(lengths, key=lambda length: (lengths[length], length))
+    enough = min(fullest, max(usual, 2) * 1.5) / 2
     start = 0
     for position, row in enumerate(rows[:MAX_TITLE_ROWS]):
+        if any(row) or not (below := [r for r in rows[position:] if any(r)]):
+            continue
         # A block that ends in an empty row, and is narrower than the table, holds export details.
-        block = rows[start:position]
-        is_details = all(_filled(r) < fullest or next(filter(None, r)).endswith(":") for r in block)
-        is_pairs = all(_filled(r) <= 2 for r in block)
-        if not any(row) and is_details and is_pairs and any(map(any, rows[position:])):
+        narrowest = min(map(_filled, below[:2]))
+        is_details = all(
+            _filled(r) <= 2 and (_filled(r) < narrowest or next(filter(None, r)).endswith(":"))
+            for r in rows[start:position]
+        )
+        # But records under a header that is further up go on after a gap.
+        has_a_header = _filled(below[0]) > 2 and {_kind(cell) for cell in below[0]} <= {
+            "text",
+            "year",
+            "",
+        }
+        is_a_title = all(
+            _filled(r) < 2 or max(r).endswith(":") or r[0].endswith(":")
+            for r in rows[start:position]
+        )
+        if is_details and (has_a_header or is_a_title):
             start = position + 1
     full = (
         position
         for position, row in enumerate(rows[start:], start)
-        if _filled(row) > enough and not re.match("(?i)sep=|```|# ", row[0])
+        if _filled(row) > enough
+        and not re.match("(?i)sep=|```", row[0])
+        and not (row[0].startswith("# ") and _filled(row) < usual)
     )
     return next(full, start)
 
@@ -127,15 +147,20 @@ def _is_data(row: Cells, usual: Sequence[str]) -> bool:
     return bool(typed) and not is_a_run and all(kind == wanted for kind, wanted in typed)
 
 
-def _is_heading(row: Cells, usual: Sequence[str]) -> bool:
-    """A further row of names or units: words above the columns of numbers, and no numbers."""
-    kinds = [
-        kind for kind, wanted in _typed_cells(row, usual) if (kind, wanted) != ("year", "number")
-    ]
-    years = len(_typed_cells(row, usual)) - len(kinds)
-    words = kinds.count("text")
-    is_bare = all(not cell for cell, kind in zip(row, usual, strict=True) if kind == "text")
-    return set(kinds) <= {"text", ""} and (words + years > 1 or (words == 1 and is_bare))
+def _is_heading(row: Cells, above: Cells, usual: Sequence[str]) -> bool:
+    """A row of units, or of names under a row of groups. A record can have words for numbers too."""
+    typed = _typed_cells(row, usual)
+    labels = [cell for cell, kind in zip(row, usual, strict=True) if kind == "text"]
+    if all(not cell or cell[0] in "([" for cell in labels) and any(
+        kind == "text" for kind, _ in typed
+    ):
+        return all(kind in ("text", "") for kind, _ in typed)
+    used = [cell for cell, name in zip(above, row, strict=True) if name]
+    is_under_groups = len(set(filter(None, used))) < len(used)
+    are_names = all(
+        kind == "text" or (kind, wanted) == ("year", "number") for kind, wanted in typed
+    )
+    return is_under_groups and len(typed) > 1 and are_names
 
 
 def _groups_columns(above: Cells, header: Cells) -> bool:

@@ -8,7 +8,7 @@ from agent_ama.errors import AmbiguityError, SourceError
 from agent_ama.text import listed
 
 CHOICES = {
-    "dates": ("day-first", "month-first"),
+    "dates": ("day-first", "month-first", "year-first"),
     "decimal": ("point", "comma"),
     "totals": ("skip", "keep"),
 }
@@ -43,8 +43,7 @@ class Options:
     def get(self, name: str) -> str:
         return self.given.get(f"{self.table}.{name}", self.given.get(name, ""))
 
-    def require(self, name: str, question: str, *meanings: str) -> str:
-        if chosen := self.get(name):
+    def require(self, name: str, question: str, meanings: dict[str, str]) -> str:
+        if (chosen := self.get(name)) in meanings:
             return chosen
-        choices = dict(zip(CHOICES[name], meanings, strict=True))
-        raise AmbiguityError(question, f"{self.table}.{name}", choices)
+        raise AmbiguityError(question, f"{self.table}.{name}", meanings)

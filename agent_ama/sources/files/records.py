@@ -1,6 +1,12 @@
 """JSON and JSON Lines. Nested objects become columns, and lists stay as JSON text."""
 
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
+from typing import Any
 
 from agent_ama.errors import SourceError
 from agent_ama.sources.dialects import DUCKDB, literal
@@ -11,46 +17,82 @@ from agent_ama.sources.files.workshop import Workshop
 from agent_ama.text import listed
 
 MAX_OBJECT_BYTES = 200_000_000
+_LONG_ID = re.compile(rb'"(?:[^"\\]|\\.)*"|(?<![\w.+-])(-?\d{16,})(?![\w.])')
 # Left to itself, DuckDB guesses whether 01-02-2026 starts with the day.
 _NO_DATES = "dateformat = 'never %Y', timestampformat = 'never %Y'"
 
 
 def load_json(shop: Workshop, path: Path, table: str) -> None:
-    text, size = shop.folder / "body.json", path.stat().st_size
+    text = shop.folder / "body.json"
     encoding = shop.options(table).get("encoding") or encoding_of(path)
     with path.open(encoding=encoding) as source, text.open("w", encoding="utf-8") as target:
-        copy_stream(source, target, shop.name, size)
+        copy_stream(source, target, shop.name, path.stat().st_size)
     with text.open("rb") as whole:
-        is_a_list = whole.read(1_000).lstrip().startswith(b"[")
+        if not (start := whole.read(1_000).lstrip()[:1]):
+            raise SourceError(f"{shop.name} is empty. Export it again.")
         whole.seek(max(text.stat().st_size - 1_000, 0))
-        if is_a_list and not whole.read().rstrip().endswith(b"]"):  # DuckDB would not notice.
+        if start == b"[" and not whole.read().rstrip().endswith(b"]"):  # DuckDB would not notice.
             raise SourceError(f"{shop.name} is cut short. Get a fresh copy.")
-    largest = min(max(3 * size, 1_000_000), MAX_OBJECT_BYTES)
+    outer = _one_object(text) if start == b"{" else {}
+    if not (inside := dict(_records_in(outer))):
+        _load(shop, text, table, [])
+    others = [name for name in outer if not any(k.partition(" ")[0] in (name, "") for k in inside)]
+    for name, records in inside.items():
+        text.write_text("\n".join(map(json.dumps, records)), "utf-8")
+        aside = [f"set aside {listed(others)}, outside the list"] * bool(others)
+        _load(shop, text, table_name(name) if len(inside) > 1 else table, aside)
+
+
+def _one_object(text: Path) -> dict[str, Any]:
+    """Empty if it is too large to take apart here, or is JSON Lines."""
+    with suppress(ValueError):
+        if text.stat().st_size <= MAX_OBJECT_BYTES:
+            return dict(json.loads(text.read_bytes()))
+    return {}
+
+
+def _records_in(outer: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+    """Lists of records inside one object, as web services send them; or records by key."""
+    values = list(outer.values())
+    if len(values) > 1 and all(
+        isinstance(v, dict) and v.keys() == values[0].keys() for v in values
+    ):
+        if all(map(str.isdecimal, values[0])):  # By column, as pandas writes them.
+            yield "", [{name: column[row] for name, column in outer.items()} for row in values[0]]
+        else:
+            yield "", [{"_key": key, **record} for key, record in outer.items()]
+        return
+    for name, value in outer.items():
+        if isinstance(value, dict):
+            yield from ((f"{name} {inner}", records) for inner, records in _records_in(value))
+        elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+            yield name, value
+
+
+def _load(shop: Workshop, text: Path, table: str, remarks: list[str]) -> None:
+    largest = min(max(3 * text.stat().st_size, 1_000_000), MAX_OBJECT_BYTES)
     shop.work(
         "Loading",
-        f"CREATE TEMP TABLE staged AS FROM read_json({literal(str(text))}, sample_size = -1, "
-        f"maximum_object_size = {largest}, map_inference_threshold = -1, "
+        f"CREATE OR REPLACE TEMP TABLE staged AS FROM read_json({literal(str(_with_long_ids_quoted(text)))}, "
+        f"sample_size = -1, maximum_object_size = {largest}, map_inference_threshold = -1, "
         f"field_appearance_threshold = 0, hive_partitioning = false, {_NO_DATES})",
     )
-    ((count,),) = shop.fetch("SELECT count(*) FROM temp.staged")
-    if not count:
+    if not shop.fetch("FROM temp.staged LIMIT 1"):
         raise SourceError(f"{shop.name} holds no records. Export it again.")
-    flat = _flattened("temp.staged")
-    columns = _columns(shop, flat)
-    lists = [
-        name for name, kind in columns.items() if kind.startswith("STRUCT") and kind.endswith("[]")
-    ]
-    if count > 1 or not lists:
-        _make_table(shop, table, flat, [])
-        return
-    # One object around the records, as web services send them: {"count": 2, "results": [...]}.
-    others = [name for name in columns if name not in lists]
-    for name in lists:
-        items = (
-            f"(SELECT unnest(item) FROM (SELECT unnest({DUCKDB.quoted(name)}) AS item FROM {flat}))"
-        )
-        aside = [f"set aside {listed(others)}, outside the list"] * bool(others)
-        _make_table(shop, table_name(name) if lists[1:] else table, _flattened(items), aside)
+    _make_table(shop, table, _flattened("temp.staged"), remarks)
+
+
+def _with_long_ids_quoted(text: Path) -> Path:
+    """DuckDB would round them to floats."""
+    quoted = text.with_suffix(".quoted")
+    with text.open("rb") as source, mmap(source.fileno(), 0, access=ACCESS_READ) as whole:
+        if not re.search(rb"[\s:,\[-]\d{16}", whole):
+            return text
+        with quoted.open("wb") as target:
+            target.writelines(
+                _LONG_ID.sub(lambda m: b'"%s"' % m[1] if m[1] else m[0], line) for line in source
+            )
+    return quoted
 
 
 def _flattened(rows: str) -> str:

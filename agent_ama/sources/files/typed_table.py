@@ -126,7 +126,7 @@ class TypedTable:
                 self._shop.fetch(
                     f"COMMENT ON COLUMN {table}.{DUCKDB.quoted(name)} IS {literal(comment)}"
                 )
-            if form.remark and form != EMPTY:
+            if form.remark:
                 self._remarks.append(f"{name} {form.remark}")
         return True
 
@@ -134,26 +134,23 @@ class TypedTable:
         if len(each.formats) == 1:
             return each.formats[0]
         by_choice = {form.choice[1]: form for form in each.formats if form.choice}
-        option = "dates" if "day-first" in by_choice else "decimal"
+        option = "decimal" if "point" in by_choice else "dates"
         # People write a whole file one way, so a column that can be read only one way settles it.
         choices = (other.formats[0].choice for other in self._fields if len(other.formats) == 1)
         others = {choice[1] for choice in choices if choice and choice[0] == option}
-        chosen = self._options.get(option) or (others.pop() if len(others) == 1 else "")
-        if option == "dates":
-            example = next(v for v in each.values if re.match(r"\D*(\d\d?)[-/](?!\1\b)", v))
-            meanings = "the day comes first", "the month comes first"
-        else:
-            example = next(value for value in each.values if re.search(r"\d[.,]\d", value))
-            digits = re.sub(r"[^\d.,]", "", example)
-            meanings = (
-                f"it is {digits.replace(',', '')}",
-                f"it is {digits.replace('.', '').replace(',', '.')}",
+        given = self._options.get(option)
+        hints = (given, *(others if len(others) == 1 else ()), self._decimal)
+        values = without_missing(each.values)
+        telling = r"\d[.,]\d" if option == "decimal" else r"^\D*(\d\d?)[-/](?!\1\b)"
+        example = next((value for value in values if re.search(telling, value)), values[0])
+        if not (chosen := next((hint for hint in hints if hint in by_choice), "")):
+            question = (
+                f"In {self._shop.name}, the column {name} has values like {example} throughout, "
+                "which can be read in more than one way."
             )
-            chosen = chosen or self._decimal
-        question = f"In {self._shop.name}, the column {name} has values like {example} throughout, which can be read in two ways."
-        is_sure = chosen and not self._options.get(option) and "," not in example
-        chosen = chosen or self._options.require(option, question, *meanings)
-        if option == "dates" or not is_sure or chosen != "point":
+            meanings = {choice: _meaning(choice, example) for choice in by_choice}
+            chosen = self._options.require(option, question, meanings)
+        if given or chosen != "point" or "," in example:
             self._remarks.append(f"{name} is read with {option}={chosen}")
         return by_choice[chosen]
 
@@ -165,6 +162,13 @@ class TypedTable:
         for each in self._fields:
             if each.formats == [TEXT] and (odd := each.spoiler or _odd_one_out(each)):
                 yield f"{each.name} stays text, because of {shorten(odd, 30)!r}"
+
+
+def _meaning(choice: str, example: str) -> str:
+    if choice.endswith("-first"):
+        return f"the {choice.removesuffix('-first')} comes first"
+    kept = re.sub(r"[^\d.]" if choice == "point" else r"[^\d,]", "", example)
+    return f"it is {kept.replace(',', '.')}"
 
 
 def _converted(each: Field, form: Format) -> str:

@@ -12,7 +12,8 @@ import python_calamine as calamine
 
 from agent_ama.errors import SourceError
 from agent_ama.events import Step
-from agent_ama.sources.files.delimited import DelimitedFile, EmptyError
+from agent_ama.sources.files.body import EmptyError
+from agent_ama.sources.files.delimited import DelimitedFile
 from agent_ama.sources.files.kinds import MAX_WORKBOOK_BYTES, table_name
 from agent_ama.sources.files.workshop import Workshop
 from agent_ama.tasks import report
@@ -36,9 +37,9 @@ def load_workbook(shop: Workshop, path: Path, table: str) -> None:
         ]
         for title, name in zip(titles, unique_names(names), strict=True):
             report(Step(f"Reading the sheet {title}"))
-            _write_out(book.get_sheet_by_name(title), text := shop.folder / "sheet.csv")
+            remarks = _write_out(book.get_sheet_by_name(title), text := shop.folder / "sheet.csv")
             with suppress(EmptyError):
-                DelimitedFile(shop, text, name, "utf-8", ",").load()
+                DelimitedFile(shop, text, name, "utf-8", ",").load(remarks)
     except calamine.PasswordError:
         raise SourceError(f"{shop.name} has a password. Save a copy without one.") from None
     except calamine.CalamineError:
@@ -63,9 +64,10 @@ def _inspect(path: Path, name: str) -> None:
                 )
 
 
-def _write_out(sheet: Any, target: Path) -> None:
-    # Text merged down a column applies to each of its rows. A number would be added twice.
+def _write_out(sheet: Any, target: Path) -> list[str]:
+    # Text or a date merged down a column applies to each of its rows. A number would be added twice.
     below: dict[int, list[int]] = {}
+    remarks = []
     first_row, first_column = sheet.start or (0, 0)
     with suppress(calamine.CalamineError):
         for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
@@ -76,10 +78,14 @@ def _write_out(sheet: Any, target: Path) -> None:
         previous: list[object] = []
         for number, cells in enumerate(sheet.to_python(preserve_errors=True)):
             for column in below.get(number, ()):
-                if 0 <= column < len(previous) and isinstance(previous[column], str):
-                    cells[column] = previous[column]
+                above = previous[column] if 0 <= column < len(previous) else ""
+                if isinstance(above, int | float):
+                    remarks = ["a number merged over several rows is in the first of them only"]
+                elif above:
+                    cells[column] = above
             writer.writerow(map(_text, cells))
             previous = cells
+    return remarks
 
 
 def _text(cell: object) -> str:
