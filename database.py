@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from agent_ama.errors import SourceError
+from agent_ama.safe_text import without_secrets
 from agent_ama.settings import Settings
 from agent_ama.sources.address import Address
 from agent_ama.sources.dialects import MYSQL, POSTGRES, SPARK
@@ -16,7 +17,7 @@ from agent_ama.sources.engine import Engine, sqlite_engine
 from agent_ama.sources.files.cache import Cache
 from agent_ama.sources.files.engine import FilesEngine
 from agent_ama.sources.files.kinds import kind_of
-from agent_ama.text import listed, shorten, without_secrets
+from agent_ama.text import listed, shorten
 
 DEFAULT_FILE = Path("northwind.db")
 # For each scheme: its dialect, adapter, driver module, the package with that, and password setting.
@@ -74,7 +75,7 @@ def _server(sources: Sequence[str | Path], settings: Settings) -> tuple[str, Eng
     scheme = str(sources[0]).partition("://")[0].partition("+")[0].strip().lower()
     if scheme not in SERVERS:
         raise SourceError(
-            "An address must start with postgresql://, mysql:// or sc://. For a file, pass its path."
+            "An address must start with postgresql://, mysql:// or sc://. For a file, give a path."
         )
     dialect, adapter, module, package, password_setting = SERVERS[scheme]
     if not find_spec(module):

@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from agent_ama.conversation import Memory
-from agent_ama.errors import AmaError, ModelLoadError
+from agent_ama.errors import AmaError, ModelLoadError, explain
 from agent_ama.events import Event, Step
 from agent_ama.models.choice import SPECS, HostedChoice, ModelChoice, choose_models
+from agent_ama.safe_text import without_secrets
 from agent_ama.settings import Settings
 from agent_ama.sources.door import Database
 from agent_ama.sources.files.options import parse_options
@@ -29,7 +30,6 @@ from agent_ama.terminal.commands.registry import dispatch
 from agent_ama.terminal.screen import Screen
 from agent_ama.terminal.session import Parts, Session
 from agent_ama.terminal.welcome import greet, make_ready, open_data
-from agent_ama.text import without_secrets
 
 # In a checkout the five parts are neighbours of this file; installed, they are inside the package.
 if TYPE_CHECKING or not __package__:
@@ -185,10 +185,10 @@ def repl(lines: Iterable[str], session: Session) -> int:
             break
         try:
             act_on(session, line)
-        except ModelLoadError:
+        except (ModelLoadError, BrokenPipeError):
             raise
-        except AmaError as error:
-            session.screen.say(f"{error}\n", "red")
+        except Exception as error:  # Not even a fault of ours may end the conversation.
+            session.screen.say(f"{explain(error)}\n", "red")
             session.has_failed = True
         except KeyboardInterrupt:
             if not session.is_live:
@@ -412,9 +412,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with ExitStack() as resources:
             return mode(Run(flags, screen, resources))
-    except AmaError as error:
-        screen.say(str(error), "red")
-        return EXIT_COULD_NOT_START
     except KeyboardInterrupt:
         screen.say("\nStopped.", "dim")
         return EXIT_INTERRUPTED
@@ -422,6 +419,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Python would complain again when it flushes the closed pipe on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return EXIT_FAILED
+    except Exception as error:
+        screen.say(explain(error), "red")
+        return EXIT_COULD_NOT_START
 
 
 if __name__ == "__main__":

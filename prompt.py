@@ -26,8 +26,8 @@ from agent_ama.text import estimate_tokens, shorten
 REACT = """\
 You answer questions about a {engine} database for someone who cannot read SQL.
 Think briefly, then call sql_db_query with one SELECT and, as answer, one plain sentence with \
-{{column}} slots for the result: "{{name}} has most, with {{hives}}." If you are shown rows, answer \
-from them in a sentence or two, with no Markdown or other figures.
+{{column}} slots for the result: "{{name}} has most, with {{hives}}." If you are shown rows, \
+answer from them in a sentence or two, with no Markdown or other figures.
 - Select names, not ids, and what you rank by. "Top" or "some" means 5; otherwise no LIMIT.
 - A follow-up keeps earlier filters, a new subject drops them, and a correction holds.
 - After an error or a "Check:", send a better query, unless yours was right.
@@ -253,7 +253,8 @@ def context_for(brief: Brief) -> str:
         lines.append(f"Last answer: the rows WHERE {_brief(recall.turns[-1].filter)}")
     for saved in brief.saved:
         lines.append(
-            f'The user approved this query, saved as {saved.name}, for "{_brief(saved.question)}": {_brief(saved.sql)}'
+            f"The user approved this query, saved as {saved.name}, "
+            f'for "{_brief(saved.question)}": {_brief(saved.sql)}'
         )
     found = [_whereabouts(database, match) for match in brief.matches]
     lines.append("Stored values: " + "; ".join(found) if found else "")

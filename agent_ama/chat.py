@@ -10,13 +10,13 @@ from typing import Protocol, Self
 from agent_ama.brief.briefer import Brief
 from agent_ama.conversation import Memory, Turn
 from agent_ama.entities import turn_for
-from agent_ama.errors import AmaError
+from agent_ama.errors import AmaError, explain
 from agent_ama.events import Answer, Event, Step
 from agent_ama.reading import Ending, Reading, Way
 from agent_ama.relay import Runner, relay
+from agent_ama.safe_text import without_secrets
 from agent_ama.store import Entry
 from agent_ama.tasks import Task, report
-from agent_ama.text import without_secrets
 from agent_ama.toolbox import Toolbox
 from agent_ama.verdict import agree, decide, gave_up_too_readily, orders_a_change, wants_second_way
 
@@ -122,11 +122,8 @@ class Chat:
                 if len(self._guidance) > guided:
                     return None
             return task.result()
-        except AmaError as error:
-            return Exchange(Answer(question, "failed", str(error), cause=error))
         except Exception as error:  # A fault of ours must not cost the user their conversation.
-            text = f"Agent-AMA hit a fault of its own ({type(error).__name__}). Try other words."
-            return Exchange(Answer(question, "failed", text, cause=error))
+            return Exchange(Answer(question, "failed", explain(error), cause=error))
         finally:
             task.cancel()
 
@@ -203,7 +200,7 @@ def _second_way(agent: Agent, brief: Brief, *, may_retry: bool = True) -> Readin
 
 def _verify(last: Exchange | None, agent: Agent) -> Exchange:
     if not (last and last.brief and last.first and last.answer.result and last.answer.result.sql):
-        raise AmaError("There is no query to verify. Ask a question about your data first.")
+        raise AmaError("Only a query that the model has just written can be verified. Ask again.")
     checked = _conclude(last.brief, last.first, last.second or _second_way(agent, last.brief))
     answer = checked.answer
     if answer.status == "answered":

@@ -40,7 +40,7 @@ class Citations:
         return _MARK.sub("", words) if self._shown else words
 
     def behind(self, words: str, *, has_rows: bool) -> tuple[Passage, ...]:
-        """Those cited. A model that forgot to cite is credited with the one that it plainly used."""
+        """Those cited. A model that forgot to cite is credited with one that it plainly used."""
         if self._cited or not self._shown:
             return tuple(dict.fromkeys(self._cited))
         wanted = self._brief.unexplained_words if has_rows else topic_words(words)

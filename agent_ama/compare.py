@@ -1,10 +1,10 @@
 """Whether two results say the same thing."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 from agent_ama.events import Cell, Row
+from agent_ama.text import NUMBER
 
 _MAX_STEPS = 2_000
 
@@ -34,6 +34,6 @@ def holds(rows: Sequence[Row], wanted: Sequence[Row], *, ordered: bool) -> bool:
 
 def _plain(cell: Cell) -> Cell:
     """7, 7.0 and '7' are one value, and a sum's last digits depend on the order of adding."""
-    if isinstance(cell, str) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", cell):
+    if isinstance(cell, str) and NUMBER.fullmatch(cell):
         cell = float(cell)
     return float(f"{cell:.9g}") if isinstance(cell, float) and not cell.is_integer() else cell

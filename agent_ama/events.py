@@ -51,6 +51,11 @@ class Result:
     def truncated(self) -> bool:
         return self.rows_cut or self.cells_cut
 
+    @property
+    def source(self) -> str | None:
+        """The query that gives these rows again in full, if one does."""
+        return None if self.code else self.sql
+
 
 @dataclass(frozen=True)
 class Answer:

@@ -3,14 +3,15 @@ process, with no files, network or environment."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from agent_ama.errors import QueryError
 from agent_ama.events import Cell, Result, Row
 from agent_ama.sources.limits import Limits
-from agent_ama.text import shorten
+from agent_ama.text import NUMBER, shorten
 
 INPUT = Limits(max_rows=200_000, max_result_characters=50_000_000, counting_seconds=0)
 MAX_SECONDS, MAX_BYTES = 10, 500_000_000
@@ -73,7 +74,7 @@ def _as_table(value: Any) -> tuple[tuple[str, ...], tuple[Row, ...]]:
 
 
 def _cell(value: object) -> Cell:
-    if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", value):
+    if isinstance(value, str) and NUMBER.fullmatch(value):
         return float(value) if "." in value else int(value)  # It was printed.
     if value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 1e300):
         return value
@@ -81,21 +82,28 @@ def _cell(value: object) -> Cell:
 
 
 def _is_made_up(code: str, rows: Result, output: Sequence[Row]) -> bool:
-    """Whether some figure stays as it is when the code is given other rows."""
-    other = [
+    """Whether some figure stays as it is when the code is given other numbers."""
+    altered = [
         tuple(c * (3 + i % 5) + 7 * i + 1 if isinstance(c, int | float) else c for c in row)
-        for i, row in enumerate([*rows.rows[:2_000], *rows.rows[:3]])
+        for i, row in enumerate(rows.rows[:2_000])
     ]
-    try:
-        _, changed = _as_table(_run(code, rows.columns, other))
-    except QueryError:
-        changed = ()
+    changed: Sequence[Row] = output  # Code that runs on nothing else proves nothing.
+    for other in ([*altered, *altered[:3]], altered):
+        with suppress(QueryError):
+            changed = _as_table(_run(code, rows.columns, other))[1]
+            break
+    # Figures in the rows' own text are labels, such as years. So are the first few whole numbers.
+    labels = _figures(str(c) for row in rows.rows[:2_000] for c in row if isinstance(c, str))
+    before, after = (_figures(str(c) for row in table for c in row) for table in (output, changed))
+    fixed = (before & after) - labels - {"0", "0.0"}
+    if list(changed) == list(output):
+        return bool(fixed)
+    is_one_row = len(output) == 1
+    suspects = {f for f in fixed if float(f) > 12 or not float(f).is_integer()}
+    return bool(
+        suspects if is_one_row else {f for f in suspects & _figures([code]) if float(f) > 100}
+    )
 
-    def figures(table: Sequence[Row]) -> set[str]:
-        return set(re.findall(r"\d+(?:\.\d+)?", " ".join(str(c) for row in table for c in row)))
 
-    # Small numbers, and those in the rows' own text, are labels such as quarters and years.
-    labels = figures([[c for c in row if isinstance(c, str)] for row in rows.rows[:2_000]])  # type: ignore[misc]
-    fixed = {f for f in figures(output) & figures(changed) - labels if float(f) > 100}
-    is_typed_in = any(figure in code for figure in fixed) or (len(output) == 1 and bool(fixed))
-    return is_typed_in or (list(changed) == list(output) and bool(figures(output) - labels - {"0"}))
+def _figures(texts: Iterable[str]) -> set[str]:
+    return set(re.findall(r"\d+(?:\.\d+)?", " ".join(texts)))

@@ -22,9 +22,11 @@ MAX_ROWS_KEPT = 200
 MAX_LINES_RECALLED = 1_000
 _TABLES = (
     "threads (id INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL)",
-    "turns (id INTEGER PRIMARY KEY, thread INTEGER NOT NULL, at TEXT NOT NULL, entry TEXT NOT NULL)",
+    "turns (id INTEGER PRIMARY KEY, thread INTEGER NOT NULL, at TEXT NOT NULL, "
+    "entry TEXT NOT NULL)",
     "lines (id INTEGER PRIMARY KEY, source TEXT NOT NULL, thread INTEGER, line TEXT NOT NULL)",
-    "notes (id INTEGER PRIMARY KEY, source TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (source, text))",
+    "notes (id INTEGER PRIMARY KEY, source TEXT NOT NULL, text TEXT NOT NULL, "
+    "UNIQUE (source, text))",
     "saved (source TEXT, name TEXT, question TEXT NOT NULL, sql TEXT NOT NULL, "
     "PRIMARY KEY (source, name))",
 )
@@ -138,7 +140,7 @@ class Store:
             raise self._explain(error) from None
 
     def append(self, thread: int | None, entry: Entry) -> int:
-        """Returns the thread's number. None starts a thread, as does one that has been forgotten."""
+        """Returns the thread's number. None starts a thread, as does a forgotten one."""
         turn = asdict(entry.turn) if entry.turn else None
         fields = {"answer": _fields(entry.answer), "turn": turn, "revises": entry.revises}
         now = datetime.now().astimezone().isoformat(timespec="seconds")

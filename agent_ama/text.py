@@ -1,4 +1,4 @@
-"""Comparing words the way people mean them: whatever the case, accents or way of joining them."""
+"""Words as people mean and write them, whatever the case, accents or way of joining."""
 
 import re
 import unicodedata
@@ -29,9 +29,10 @@ using value values very want was way we week were what whats when where whether 
 whom whose why will with within without would year years yes yet you younger youngest your
 """
 COMMON_WORDS = frozenset(_COMMON.split())
+NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
+"""Text that a float holds exactly: no leading zero, and no more than 15 digits."""
 NAMING_WORDS = frozenset({"name", "title"})
 
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WORD = re.compile(r"[^\W_]+")
 _CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
@@ -109,18 +110,6 @@ def shorten(text: str, max_characters: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def without_secrets(text: str) -> str:
-    """Without the passwords in addresses, and without anything shaped like a service's key."""
-    text = re.sub(r"(://[^\s:/@]*:).*@", r"\1…@", text)
-    text = re.sub(r"(?i)([?&;](?:\w*password|passwd|pwd|token)=)[^\s&;]*", r"\1…", text)
-    return re.sub(r"\b(gsk_|sk-)[\w-]{12,}", r"\1…", text)
-
-
-def visible(text: str) -> str:
-    """With control characters, and those that reverse the direction of text, spelt out."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def unique_names(names: Sequence[str]) -> list[str]:

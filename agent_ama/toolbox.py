@@ -23,7 +23,7 @@ class Toolbox:
         self._outlet = outlet
 
     def schema(self, tables: str = "") -> str:
-        """Describe the database's tables, columns and joins; or only the tables named, with commas."""
+        """Describe the tables, columns and joins; or only the tables named, with commas."""
         profile = self._profile()
         names = [name.strip() for name in tables.split(",") if name.strip()]
         if unknown := [name for name in names if not profile.schema.table(name)]:
@@ -62,7 +62,7 @@ class Toolbox:
         }
 
     def for_another_model(self, answer: Answer) -> dict[str, object]:
-        """An answer as JSON. If any of its rows must be kept back, so is all that could quote them."""
+        """An answer as JSON. If any row must be kept back, so is all that could quote it."""
         readings = [one.result for one in (answer, answer.alternative) if one and one.result]
         is_open = all(self._outlet.rows(result, self._profile()) is result for result in readings)
         may_quote_data = answer.status == "failed" and not answer.cause

@@ -233,6 +233,12 @@ def test_an_overlong_question_is_refused_at_once(chat, groq):
         ("SELECT Name FROM Customers WHERE Country = 'Germany'", "The {rows} are {Name}.", "The 2 are Alpenhof and Spree Markt.", 1),
         (COUNT, "There are 4,217 ({COUNT(*)}).", "The number of customers is 4.", 1),
         (COUNT, "Yes, there are {COUNT(*)}.", None, 2),
+        ("SELECT Name FROM Customers", "Alpenhof is the best.", None, 2),
+        ("SELECT Name FROM Customers", "{Name} is the best.", None, 2),
+        ("SELECT Name FROM Customers LIMIT 2", "There are {rows}.", None, 2),
+        ("SELECT MIN(Freight) a, MAX(Freight) b FROM Orders", "May had more, {a} against {b}.", None, 2),
+        ("SELECT AVG(Country = 'France') AS share FROM Customers", "{share}% are French.", None, 2),
+        ("SELECT AVG(Country = 'France') AS share FROM Customers", "{share:.1%} are French.", None, 2),
         (PRICIEST, "It is {nothing}.", None, 2),
         ("SELECT Name, City FROM Customers", "{Name} is in {City}.", None, 2),
         ("SELECT Price FROM Products WHERE ProductID = 14", "It costs {Price}.", None, 2),
@@ -244,3 +250,12 @@ def test_a_sentence_sent_with_the_query_saves_a_call_if_it_fits(
     groq.script(query(sql, answer=sentence), say(""))
     answer = chat.ask("Tell me")
     assert answer.model_calls == calls and (calls == 2 or answer.text == text)
+
+
+def test_a_value_added_in_mid_chat_is_not_taken_for_a_slip(chat, groq, shop):
+    groq.script(say("OFFTOPIC"), say("OFFTOPIC"))
+    chat.ask("hello")
+    with closing(sqlite3.connect(shop)) as db, db:
+        db.execute("INSERT INTO Customers (Name) VALUES ('Alpenhot')")
+    chat.ask("Where is Alpenhot?")
+    assert "Name = 'Alpenhot'" in groq.sent()

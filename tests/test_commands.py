@@ -116,6 +116,33 @@ def test_resume_brings_back_the_entity_memory(piped, groq):
     assert piped(flags=["--resume", "9"]).status == 2
 
 
+def test_two_readings_can_be_settled_after_a_resume(piped, groq):
+    groq.script(
+        query("SELECT COUNT(*) AS n FROM Customers", answer="{n}."),
+        query("SELECT COUNT(*) AS n FROM Orders"),
+    )
+    piped("How many do we serve?", "/verify")
+    piped("2", "save that as csv", flags=["--resume"])
+    assert (
+        Path("how-many-do-we-serve.csv").read_text("utf-8-sig").split() == ["n", "3"]
+        and len(groq.requests) == 2
+    )
+    assert "no rows" in piped("/export x.csv", flags=["--resume", "--hide", "City"]).stderr
+
+
+def test_sort_reads_numbers_in_text_and_holds_for_an_export(piped):
+    piped(
+        "/sql SELECT Weight, printf('%.11000c', 'x') FROM Products WHERE Price > 0; -- all",
+        "/sort weight",
+        "/export w.csv",
+    )
+    assert [line.split(",")[0] for line in Path("w.csv").read_text().splitlines()[1:]] == [
+        "90",
+        "750",
+        "1200",
+    ]
+
+
 def test_forget_really_deletes(piped, groq):
     groq.script(PRICIEST)
     piped("Which is the priciest xylophone?", "/forget")

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 import main
 from agent_ama import sandbox
+from agent_ama.knowledge.documents import read_documents
 from agent_ama.knowledge.notes import NoteIndex
 
 BIG = "SELECT COUNT(*) AS n FROM Orders WHERE Freight > 15"
@@ -91,6 +92,19 @@ def test_a_saved_question_reruns_with_values_that_stay_values(piped, groq, shop)
     with closing(sqlite3.connect(shop)) as db:
         db.execute("ALTER TABLE Customers RENAME City TO Town")
     assert "no longer fits" in json_lines(piped("/run in_city", flags=["--json"]))[0]["answer"]
+
+
+def test_a_saved_value_changes_wherever_the_query_uses_it(piped):
+    sql = "SELECT 'germany' AS c, COUNT(*) FROM Customers k WHERE LOWER(k.Country) = 'germany' AND CustomerID > -1"
+    done = piped(f"/sql {sql}", "/save c", "/run c France 23", "/run c France", flags=["--json"])
+    assert [line["rows"] for line in json_lines(done)[1:]] == [[["france", 0]], [["france", 1]]]
+
+
+def test_a_qualifier_stays_with_its_definition_and_a_numbered_rule_is_kept():
+    note = "revenue means price times quantity; gifts are excluded"
+    assert NoteIndex([note]).relevant("What is our revenue?", set()) == [note]
+    Path("rules.txt").write_text("3.1 Refunds are paid within 14 days\n\n3.2 Orders need approval")
+    assert len(read_documents(["rules.txt"])[0]) == 2
 
 
 def test_a_saved_number_takes_only_a_number(piped):
@@ -199,7 +213,7 @@ def test_a_calculation_is_shown_and_counts_as_a_source(piped, groq):
 @pytest.mark.parametrize(
     "code",
     ["open('shop.db').read()", "import os\nos.environ['GROQ_API_KEY']", "import socket", "while True: pass",
-     "'x' * 10**10", "4217", "{'n': len(rows), 'total': 4000 + 217}"],
+     "'x' * 10**10", "4217", "{'r': 0.87, 'n': len(rows)}", "assert rows[0]['Freight'] == 10\n4217", "{'n': len(rows), 'total': 4000 + 217}"],
 )  # fmt: skip
 def test_the_sandbox_has_no_way_out_and_no_constants(chat, groq, monkeypatch, code):
     monkeypatch.setattr(sandbox, "MAX_SECONDS", 0.3)

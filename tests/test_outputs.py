@@ -114,6 +114,12 @@ def test_an_export_replaces_nothing_and_leaves_nothing_half_written(piped, monke
         (BY_COUNTRY, "Germany  2 ███"),
         ("SELECT date(PlacedAt) AS day, Freight FROM Orders", "2020-05-01    "),
         ("SELECT Price, Price * 1.5 AS gross FROM Products", "Left out 1 row"),
+        (
+            "SELECT 2020 + OrderID / 33 AS year, OrderID - 30 AS quarter, Freight FROM Orders",
+            "2021-07-01",
+        ),
+        ("SELECT 2020 AS year, OrderID - 31 AS month, Freight FROM Orders", "2020 0  10"),
+        ("SELECT Country, COUNT(*) AS new_this_year FROM Customers GROUP BY 1", "Germany  2 ███"),
         ('SELECT Quantity FROM "Order Lines"', "7 to <7.5"),
         ("SELECT Name, -CustomerID AS loss FROM Customers", "-24 ██"),
     ],
@@ -133,6 +139,18 @@ def test_only_the_users_own_words_choose_a_file(piped, groq):
     )
     assert "█" in done.stdout and len(groq.requests) == 2
     assert sorted(os.listdir()) == ["my chart.png", "shop.db", "show-customers-by-country.xlsx"]
+
+
+def test_older_rows_never_pass_for_an_answer_that_has_none(piped, groq):
+    groq.script(say("MISSING: refunds"))
+    done = piped("/sql SELECT Name FROM Customers", "List the refunds", "/export x.csv", "/save x")
+    assert done.stderr.count("no rows to work on") == 2 and not Path("x.csv").exists()
+
+
+def test_an_export_does_not_join_an_open_folder(piped):
+    Path("d").mkdir()
+    Path("d/t.csv").write_text("n\n1\n")
+    assert "part of your data" in piped("/sql FROM t", "/export d/t2.csv", db="d").stderr
 
 
 def test_the_report_is_one_inert_page(piped):

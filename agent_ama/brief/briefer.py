@@ -123,7 +123,8 @@ class Briefer:
         passages = tuple(self._shelf.passages_for(question))
         question = _hinted(question, notes)
         matches = tuple(
-            _staying_on_subject(m, recall) for m in self.profile.values.look_up(question)
+            _staying_on_subject(self._as_typed(m), recall)
+            for m in self.profile.values.look_up(question)
         )
         picked = self._pick(question, matches, recall)
         more = annotated(self.profile, picked, Detail.LISTS)
@@ -139,6 +140,22 @@ class Briefer:
             saved=saved,
             passages=passages,
             has_documents=bool(self._shelf.library),
+        )
+
+    def _as_typed(self, match: Match) -> Match:
+        """What looks like a slip may have been added since the values were indexed."""
+        stored, database = match.stored[0], self.profile.database
+        if match.exact or not self.profile.contents((stored.table, stored.column)).complete:
+            return match
+        table, column = database.quote(stored.table), database.quote(stored.column)
+        found = database.probe(
+            f"SELECT 1 FROM {table} WHERE {column} = {database.literal(match.words)} LIMIT 1"
+        )
+        is_there = found and found.rows
+        return (
+            replace(match, stored=(replace(stored, value=match.words),), exact=True)
+            if is_there
+            else match
         )
 
     def _fit_overview(self) -> tuple[Sequence[Table], str]:
@@ -168,15 +185,14 @@ class Briefer:
         if not self._left_out:
             return []
         asked = topic_words(question)
-        wanted = {stored.table for match in matches for stored in match.stored}
-        wanted |= set(recall.turns[-1].tables if recall.turns else ())
+        recent = recall.turns[-1].tables if recall.turns else ()
+        wanted = {*recent, *(stored.table for match in matches for stored in match.stored)}
         only_views = all(table.is_view for table in self._left_out)
         if only_views and len(self._left_out) < len(self.profile.schema.tables):
             # The tables can answer anything, so a view is described only when it is named.
             said = stems(question)
             return [t for t in self._left_out if t.name in wanted or stems(t.name) <= said][:2]
 
-        recent = recall.turns[-1].tables if recall.turns else ()
         room = self._schema_tokens * PICKED_SHARE
         picked: list[Table] = []
         for table in self._ranker.rank(question, matches, recent)[: self._most_tables]:

@@ -4,15 +4,15 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Literal
 
+from agent_ama.brief.secrets import is_secret, looks_secret
 from agent_ama.events import Cell, Step
 from agent_ama.sources.door import Database
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.schema import Table
 from agent_ama.tasks import report
-from agent_ama.text import spoken
+from agent_ama.text import NUMBER
 
 SAMPLE_ROWS = 1_000
 MAX_SCANNED_ROWS = 500_000
@@ -26,17 +26,7 @@ Kind = Literal["integer", "number", "numeric text", "date", "text", "binary", "s
 Place = tuple[str, str]
 """A table's name and the name of one of its columns."""
 
-_SECRET = re.compile(
-    r"pass ?w(or)?[dt]|\b(pass ?(phrase|code)|social security|private key|credit ?card$)|"
-    r"\b(pwd?|pin|ssn|cv[vc]|secrets?|(api|aws|access|license) ?keys?|(card|cc) ?(number|no|num))\b"
-    r"(?! (count|type|id))|^(user |db )?pass$|\btoken( hash)?$|^((access|auth|api|refresh) )?tokens$"
-)
-_CARD = re.compile(r"[2-6](?:[ -]?[0-9]){13,18}")
-_TOKEN = re.compile(
-    r"\$(2[aby]|argon2\w*|[56])\$|pbkdf2|eyJ[\w-]{10}|(sk|gsk|ghp|xox\w)[-_][\w-]{12}"
-)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?")
-_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 _NO_VALUE = {"", "null", "na", "n/a", "none", "-", "?"}
 _SAMPLING = Limits(2, SAMPLE_ROWS + 1, MAX_VALUE_CHARACTERS, counting_seconds=0)
 _SCANNING = replace(_SAMPLING, max_rows=MAX_VALUES_PER_COLUMN)
@@ -132,31 +122,17 @@ def _describe(values: tuple[Cell, ...], complete: bool, repeats: bool) -> Conten
     return Contents(kind, () if kind == "binary" else values, complete, repeats, date_range)
 
 
-@lru_cache(maxsize=20_000)
-def is_secret(column: str) -> bool:
-    return bool(_SECRET.search(spoken(column)))
-
-
-def _looks_secret(value: str) -> bool:
-    """A password's hash, a service's token, or a card number, whose last digit is Luhn's check."""
-    if not _CARD.fullmatch(value):
-        keys = re.findall(r'"(\w+)":', value) if value[:1] in "[{" else ()
-        return bool(_TOKEN.match(value)) or any(map(is_secret, keys))
-    digits = [int(digit) for digit in reversed(value) if digit.isdigit()]
-    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
-
-
 def _kind(values: Sequence[Cell]) -> Kind:
     real = [v for v in values if not (isinstance(v, str) and v.strip().lower() in _NO_VALUE)]
     texts = [value for value in real if isinstance(value, str)]
     if not real:
         return "unknown"
-    if sum(map(_looks_secret, map(str, real[:20]))) > 0.8 * len(real[:20]):
+    if sum(map(looks_secret, map(str, real[:20]))) > 0.8 * len(real[:20]):
         return "secret"
     if not texts:
         return "integer" if all(isinstance(value, int) for value in real) else "number"
     if any(text.startswith("<binary, ") for text in texts):
         return "binary"
-    if all(map(_NUMBER.fullmatch, texts)):
+    if all(map(NUMBER.fullmatch, texts)):
         return "numeric text"
     return "date" if sum(bool(_DATE.fullmatch(t)) for t in texts) > 0.9 * len(real) else "text"

@@ -2,8 +2,9 @@
 
 import threading
 
-from agent_ama.brief.columns import Contents, Place, is_secret, survey
+from agent_ama.brief.columns import Contents, Place, survey
 from agent_ama.brief.links import infer_links
+from agent_ama.brief.secrets import is_secret
 from agent_ama.brief.values import ValueIndex
 from agent_ama.sources.door import Database
 from agent_ama.tasks import holding

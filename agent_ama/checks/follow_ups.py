@@ -60,7 +60,8 @@ def nothing_else(subject: Subject) -> Iterator[Finding]:
             named = [e for e in turn.entities if (e.table, e.column) == query.place(output)]
             is_free = query.place(output) not in filtered
             if len(named) == 1 and is_free and query.definition(output) is output.unalias():
-                other = f"{subject.text(output.unalias())} <> {subject.database.literal(named[0].value)}"
+                value = subject.database.literal(named[0].value)
+                other = f"{subject.text(output.unalias())} <> {value}"
                 edit = partial(select.where, subject.expression(other), copy=False)
                 yield subject.mend(edit, f"Add {other}.", f"This still includes {named[0].value}.")
                 return

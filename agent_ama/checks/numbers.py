@@ -59,7 +59,7 @@ def formatted_numbers(subject: Subject) -> Iterator[Finding]:
             yield Finding(
                 "doubt",
                 f"{column.name} is text, with values like {literal(odd)}. CAST it to compare.",
-                f"The {spoken(column.name)} is text, as it holds '{odd}'; it was not read as numbers.",
+                f"The {spoken(column.name)} holds '{odd}', so it was not read as numbers.",
             )
         elif figures == amounts and any(map(_FORMATTING.search, amounts)):
             yield Finding(

@@ -7,7 +7,6 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from agent_ama.errors import SourceError
 from agent_ama.events import Step
@@ -76,15 +75,16 @@ def _from_file(path: Path) -> list[Passage]:
 def _from_the_web(url: str) -> list[Passage]:
     import httpx
 
-    parts = urlsplit(url)
-    name, content = f"{parts.hostname}{parts.path}".rstrip("/"), bytearray()
+    # Without any password, port or query, since it is shown and cited.
+    name, content = re.sub(r"^.*?://(.*@)?|:\d+|[?#].*", "", url).rstrip("/"), bytearray()
     report(Step(f"Fetching {name}"))
     try:
         with httpx.stream("GET", url, follow_redirects=True, timeout=15) as response:
             if response.is_error:
                 raise SourceError(f"{name} answered {response.status_code}. Check the address.")
             for block in response.iter_bytes():
-                if len(content := content + block) > MAX_BYTES:
+                content += block
+                if len(content) > MAX_BYTES:
                     raise SourceError(f"{name} is past the limit of {MAX_BYTES // 10**6} MB.")
     except (httpx.HTTPError, httpx.InvalidURL):
         raise SourceError(
@@ -145,8 +145,10 @@ def _passages(name: str, text: str) -> list[Passage]:
     section = ""
     for block in re.split(r"\n\s*\n", re.sub(r"(?m)^(#{1,6} .*)$", r"\n\1\n", text)):
         if heading := _HEADING.fullmatch(block.strip()):
-            section = shorten(heading[heading.lastindex or 0].strip("* "), 80)
-            continue
+            title = heading[heading.lastindex or 0].strip("* ")
+            section = shorten(title, 80)
+            if not heading[3]:  # A numbered line may be a rule in itself.
+                continue
         for piece in _pieces(block):
             last = passages[-1] if passages else None
             if last and last.section == section and len(last.text + piece) < PASSAGE_CHARACTERS:
@@ -159,7 +161,7 @@ def _passages(name: str, text: str) -> list[Passage]:
 
 
 def _pieces(block: str) -> Iterator[str]:
-    """A short paragraph whole; otherwise its sentences, its items, or its rows with their headings."""
+    """A short paragraph whole; else its sentences, its items, or its rows with headings."""
     lines = [line.strip() for line in block.replace("**", "").strip().splitlines()]
     if len(lines) > 2 and re.fullmatch(r"[-|: ]+", lines[1]) and "|" in lines[1]:
         headings, _, *rows = (

@@ -45,7 +45,7 @@ def _roots(words: set[str]) -> frozenset[str]:
 def _clauses(note: str) -> Iterator[Clause]:
     parts: list[str] = []
     for part in filter(None, map(str.strip, note.split(";"))):
-        if parts and not (_DEFINES.search(part) or _IS.search(part)):
+        if parts and not _DEFINES.search(part):
             parts[-1] += f"; {part}"  # It only qualifies the definition before it.
         else:
             parts.append(part)

@@ -24,7 +24,8 @@ class Parameter:
     is_text: bool
     is_pattern: bool
     spans: tuple[tuple[int, int], ...]
-    place: tuple[str, str] | None
+    look_up: tuple[str, str] | None
+    """A table, and the SQL in it that the value must equal."""
 
     @property
     def default(self) -> str:
@@ -38,8 +39,7 @@ def parameters(saved: Saved, database: Database) -> list[Parameter]:
     found: dict[tuple[str, str], list[exp.Literal]] = {}
     literals = [node for node in query.tree.find_all(exp.Literal) if "start" in node.meta]
     for node in sorted(literals, key=lambda node: node.meta["start"]):
-        test = node.parent.parent if isinstance(node.parent, exp.Cast) else node.parent
-        if isinstance(test, exp.Limit):
+        if isinstance(test := _test_of(node), exp.Limit):
             found.setdefault(("rows", node.name), []).append(node)
         elif isinstance(test, exp.Predicate) and node.find_ancestor(
             exp.Where, exp.Having, exp.Join
@@ -48,23 +48,48 @@ def parameters(saved: Saved, database: Database) -> list[Parameter]:
             found.setdefault((spoken(column.name) if column else "value", node.name), []).append(
                 node
             )
+    filters = {id(node) for nodes in found.values() for node in nodes}
+    for (_, value), nodes in found.items():
+        # The same text as a label, or inside a CASE, must change with the filter.
+        echoes = [n for n in literals if n.is_string and n.name == value and id(n) not in filters]
+        nodes += echoes
+        filters.update(map(id, echoes))
     made = [
-        Parameter(
-            name,
-            value,
-            nodes[0].is_string,
-            isinstance(nodes[0].parent, exp.Like | exp.ILike),
-            tuple((node.meta["start"], node.meta["end"] + 1) for node in nodes),
-            query.place(nodes[0].parent.this)
-            if isinstance(nodes[0].parent, exp.EQ | exp.In)
-            else None,
-        )
-        for (name, value), nodes in found.items()
-        if (name, value) != ("rows", "1")
+        _parameter(query, name, nodes)
+        for (name, v), nodes in found.items()
+        if (name, v) != ("rows", "1")
     ]
     asked = f" {fold(saved.question)} "
-    return sorted(
-        made, key=lambda p: (p.name == "rows", p.is_text and f" {fold(p.default)} " not in asked)
+    return sorted(made, key=lambda p: (p.name == "rows", f" {fold(p.default)} " not in asked))
+
+
+def _test_of(node: exp.Literal) -> exp.Expr | None:
+    parent = node.parent
+    return parent.parent if isinstance(parent, exp.Cast | exp.Neg) else parent
+
+
+def _parameter(query: Query, name: str, nodes: Sequence[exp.Literal]) -> Parameter:
+    first, test, look_up = nodes[0], _test_of(nodes[0]), None
+    if (
+        isinstance(test, exp.EQ | exp.In)
+        and len(columns := list(test.this.find_all(exp.Column))) == 1
+        and (place := query.place(columns[0]))
+    ):
+        compared = test.this.copy()
+        for column in compared.find_all(exp.Column):
+            column.set("table", None)
+        look_up = (place[0], compared.sql(query.dialect))
+    spans = tuple(
+        (
+            query.sql.rindex("-", 0, start) if isinstance(node.parent, exp.Neg) else start,
+            node.meta["end"] + 1,
+        )
+        for node in nodes
+        for start in [node.meta["start"]]
+    )
+    value = "-" * isinstance(first.parent, exp.Neg) + first.name
+    return Parameter(
+        name, value, first.is_string, isinstance(test, exp.Like | exp.ILike), spans, look_up
     )
 
 
@@ -80,7 +105,7 @@ def bind(saved: Saved, values: Sequence[str], database: Database) -> tuple[str, 
         database.compile(saved.sql)
     except QueryError as error:
         raise AmaError(
-            f"{saved.name} no longer fits the data, whose tables or columns have changed ({error}). "
+            f"{saved.name} no longer fits the data, whose tables have changed ({error}). "
             f'Ask "{saved.question}" again, and /save it anew.'
         ) from None
     wanted = parameters(saved, database)
@@ -92,8 +117,10 @@ def bind(saved: Saved, values: Sequence[str], database: Database) -> tuple[str, 
     sql, splices = saved.sql, []
     notes: list[str] = []
     for parameter, value in zip(wanted, values, strict=False):
-        if parameter.is_text and parameter.place:
-            value = _as_stored(value, parameter.place, database, notes)
+        if parameter.is_text and value.isdecimal() and re.fullmatch(r"\d\d", parameter.default):
+            value = value.zfill(2)  # A month, as strftime writes it.
+        if parameter.is_text and parameter.look_up:
+            value = _as_stored(value, parameter, database, notes)
         splices += [(span, _literal(parameter, value, database)) for span in parameter.spans]
     for (start, end), text in sorted(splices, reverse=True):
         sql = sql[:start] + text + sql[end:]
@@ -115,14 +142,16 @@ def _literal(parameter: Parameter, value: str, database: Database) -> str:
     return database.literal(value)
 
 
-def _as_stored(value: str, place: tuple[str, str], database: Database, notes: list[str]) -> str:
-    table, column = map(database.quote, place)
+def _as_stored(value: str, parameter: Parameter, database: Database, notes: list[str]) -> str:
+    assert parameter.look_up
+    table, compared = parameter.look_up
     found = database.probe(
-        f"SELECT DISTINCT {column} FROM {table} WHERE LOWER({column}) = LOWER({database.literal(value)})"
+        f"SELECT DISTINCT {compared} FROM {database.quote(table)} "
+        f"WHERE LOWER({compared}) = LOWER({database.literal(value)})"
     )
     spellings = [str(row[0]) for row in found.rows] if found else [value]
     if not spellings:
-        notes.append(f"Nothing in {place[0]} has the {spoken(place[1])} '{value}'.")
+        notes.append(f"Nothing in {table} has the {parameter.name} '{value}'.")
     return spellings[0] if len(spellings) == 1 else value
 
 

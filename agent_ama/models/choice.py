@@ -18,7 +18,7 @@ GROQ_KEYS_PAGE = "https://console.groq.com/keys"
 OPENAI_URL = "https://api.openai.com/v1"
 # Groq's free plan counts a request's prompt and reply allowance against 8,000 tokens a minute.
 HOSTED_CONTEXT_TOKENS = 8_000
-# The usual default of servers that people run themselves, some of which cut a longer prompt silently.
+# The usual default of people's own servers, some of which cut a longer prompt silently.
 OWN_SERVER_CONTEXT_TOKENS = 4_096
 MIN_CONTEXT_TOKENS = 2_048
 NO_KEY = "no-key-is-set"

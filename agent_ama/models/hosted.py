@@ -1,4 +1,4 @@
-"""What every hosted service shares: waits that can be seen and stopped, and failures in plain words.
+"""What hosted services share: waits that can be seen and stopped, and failures in plain words.
 
 The clients' own retries are off, since their waits are silent and cannot be interrupted.
 """
@@ -34,7 +34,8 @@ _KEY_ADVICE = {
     "ollama": "Check OLLAMA_API_KEY.",
 }
 _NO_TOOLS = re.compile(
-    r"(?i)tool.*(not support|unsupported|requires|not allowed|not enabled)|(not support|unsupported|unknown|unrecognized).*(tool|function)"
+    r"(?i)tool.*(not support|unsupported|requires|not allowed|not enabled)|"
+    r"(not support|unsupported|unknown|unrecognized).*(tool|function)"
 )
 _TOO_LONG = re.compile(r"(?i)context[ _](length|size|window)|too many tokens|maximum context")
 
@@ -215,6 +216,7 @@ def _intended_query(failed_generation: str) -> str | None:
         r'"(?:query|sql)"\s*:\s*("(?:[^"\\]|\\.)*")\s*(?:}|,\s*"|$)', failed_generation
     )
     try:
-        return str(json.loads(found[1], strict=False)) if found else None
+        is_only_a_query = found and not re.search(r'"code"\s*:', failed_generation)
+        return str(json.loads(found[1], strict=False)) if found and is_only_a_query else None
     except ValueError:
         return None

@@ -12,8 +12,8 @@ from agent_ama.text import COMMON_WORDS, stems
 
 WITHHELD = "(withheld)"
 _ERROR_WORDS = """
-built can known one plain run safely
-aggregate alias allowed ambiguous appear argument as avg between binder by cast catalog clause column
+built can known one plain run safely column
+aggregate alias allowed ambiguous appear argument as avg between binder by cast catalog clause
 conversion convert count distinct division does error exist exists failed figure filter from
 function group having in input integer intersect invalid join joins key limit listed match misuse
 must near needs no not null operator order parser query read referenced reference repeats row

@@ -22,8 +22,8 @@ _STAND_IN = re.compile(r"'(%?)#(\d+)(%?)'")
 _NOT_VALUES = (TokenType.LIMIT, TokenType.OFFSET, TokenType.GROUP_BY, TokenType.ORDER_BY)
 # Their hints quote stored values.
 _QUOTING = {
-    "absent_value", "case_sensitive_pattern", "dropped_filter", "formatted_numbers", "ignored_value",
-    "nothing_else", "numbers_as_text", "unsortable_date", "empty_result",
+    "absent_value", "case_sensitive_pattern", "dropped_filter", "formatted_numbers",
+    "ignored_value", "nothing_else", "numbers_as_text", "unsortable_date", "empty_result",
 }  # fmt: skip
 
 
@@ -60,7 +60,7 @@ class Veil(Outlet):
         return replace(entity, value=self._stand_in(entity.value), key=key)
 
     def _turn(self, turn: Turn) -> Turn:
-        """A resumed turn may be from a chat that was not private, so its own words are not trusted."""
+        """A resumed turn may be from a chat that was not private, so none of it is trusted."""
         return Turn(
             turn.question,
             sql=turn.sql and self._sql(turn.sql, turn.question),

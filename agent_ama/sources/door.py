@@ -50,6 +50,7 @@ class Database:
         self.dialect = engine.dialect.name
         self.title = engine.dialect.title
         self.is_server = engine.dialect.is_server
+        self.is_restricted = restriction is not None
         self.literal = engine.dialect.literal
         self._engine = engine
         self._limits = Limits()

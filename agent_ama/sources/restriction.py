@@ -138,7 +138,7 @@ def _is_a_cte(table: exp.Expr, *, folds_case: bool) -> bool:
 
 
 def _meant(given: str, table: Table) -> list[str]:
-    """A table that clashes with another file's gets a prefix, and is still the one that was meant."""
+    """A table that clashes with another file's gets a prefix, and is still the one meant."""
     owner, _, name = given.lower().rpartition(".")
     is_owner = f"_{table.name.lower()}".endswith(f"_{owner}")
     forms = {given.lower(), name if is_owner else ""}

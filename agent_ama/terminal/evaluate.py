@@ -57,7 +57,8 @@ def results_file(folder: Path, cases: Sequence[Case], setup: str, code: Path) ->
     for path in sorted({*code.glob("*.py"), *Path(__file__).parents[1].rglob("*.py")}):
         digest.update(path.read_bytes())
     return (
-        folder / f"{cases[0].database.parents[1].absolute().name}-{digest.hexdigest()[:12]}.jsonl"
+        folder
+        / f"{cases[0].database.absolute().parent.parent.name}-{digest.hexdigest()[:12]}.jsonl"
     )
 
 

@@ -11,9 +11,9 @@ from prompt_toolkit.history import History
 from prompt_toolkit.output import create_output
 
 from agent_ama.errors import StoreError
+from agent_ama.safe_text import visible, without_secrets
 from agent_ama.terminal.commands.registry import COMMANDS
 from agent_ama.terminal.session import Session
-from agent_ama.text import visible, without_secrets
 
 MAX_COMPLETIONS = 100
 

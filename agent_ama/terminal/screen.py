@@ -3,9 +3,10 @@
 import json
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from io import TextIOWrapper
 from typing import TypeVar
 
@@ -122,7 +123,8 @@ class Screen:
     @contextmanager
     def status(self) -> Iterator[Callable[[Step], None]]:
         if not self._aside.is_terminal:
-            yield _Log(self.say).show
+            with closing(_Log(self.say)) as log:
+                yield log.show
             return
         line = _StatusLine(plain=not self._aside.encoding.startswith("utf"))
         with Live(
@@ -164,14 +166,24 @@ class _Log:
 
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say = say
-        self._last_said = time.monotonic()
+        self._step = Step("Starting")
+        self._is_over = threading.Event()
+        threading.Thread(target=self._keep_telling, daemon=True).start()
 
     def show(self, step: Step) -> None:
-        if step.kind != "status":
-            return
-        if step.is_wait or step.is_news or time.monotonic() - self._last_said > LOG_EVERY_SECONDS:
-            self._say(f"{' '.join(step.text.split())} {_amount(step)}".rstrip())
-            self._last_said = time.monotonic()
+        self._step = step if step.kind == "status" else self._step
+        if step.is_wait or step.is_news:
+            self._tell()
+
+    def _keep_telling(self) -> None:
+        while not self._is_over.wait(LOG_EVERY_SECONDS):
+            self._tell()
+
+    def _tell(self) -> None:
+        self._say(f"{' '.join(self._step.text.split())} {_amount(self._step)}".rstrip())
+
+    def close(self) -> None:
+        self._is_over.set()
 
 
 def _amount(step: Step) -> str:

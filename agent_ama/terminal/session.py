@@ -12,6 +12,7 @@ from agent_ama.conversation import Memory, Turn
 from agent_ama.errors import AmaError, ModelLoadError, StoreError
 from agent_ama.events import Answer, Event, Result, Step
 from agent_ama.models.choice import ModelChoice
+from agent_ama.safe_text import without_secrets
 from agent_ama.settings import Settings
 from agent_ama.sources.door import Database
 from agent_ama.store import Entry, Store
@@ -20,7 +21,6 @@ from agent_ama.terminal.render import PAGE_ROWS
 from agent_ama.terminal.screen import Screen
 from agent_ama.terminal.tables import CAUTION
 from agent_ama.terminal.welcome import open_data
-from agent_ama.text import without_secrets
 
 if TYPE_CHECKING:
     from agent_ama.chat import Chat
@@ -68,15 +68,18 @@ class Session:
     def use_models(self, models: Sequence[ModelChoice]) -> None:
         self._close_chat()
         self.models = models
+        self._is_ahead_of_the_chat = True
 
     def start_thread(self, thread: int | None) -> None:
         """A stored conversation, or with None a new one."""
         entries = self.store.entries(thread) if thread else []
+        if self.database.is_restricted:  # They may show what is now hidden.
+            hidden = "An earlier answer is not shown under --tables or --hide."
+            entries = [
+                replace(e, answer=Answer(e.answer.question, "declined", hidden)) for e in entries
+            ]
         self.thread, self.entries = thread, entries
-        self.last: Answer | None = next(
-            (e.answer for e in reversed(entries) if e.answer.result), None
-        )
-        self.rows_shown = PAGE_ROWS
+        self._make_last(entries[-1] if entries else None)
         self._is_ahead_of_the_chat = True
         memory = self.parts.memory
         memory.clear()
@@ -109,6 +112,13 @@ class Session:
         return self.screen.wait_for(self._opening)
 
     def ask(self, question: str) -> Answer:
+        previous = self.entries[-1] if self.entries and self._is_ahead_of_the_chat else None
+        if previous and previous.answer.alternative and question in ("1", "2"):
+            return self._settle(previous, question)
+        if previous:
+            question = {str(n): c for n, c in enumerate(previous.answer.choices, 1)}.get(
+                question, question
+            )
         chat = self.chat()
         if self._is_ahead_of_the_chat:
             chat.drop_last()
@@ -120,6 +130,20 @@ class Session:
             raise answer.cause
         assert chat.last_entry
         self._finish(chat.last_entry)
+        return answer
+
+    def _settle(self, entry: Entry, number: str) -> Answer:
+        """A choice between two readings that this chat did not work out itself."""
+        chosen = entry.answer if number == "1" else entry.answer.alternative
+        assert chosen and chosen.result and entry.turn
+        turn = (
+            entry.turn
+            if number == "1"
+            else replace(entry.turn, sql=chosen.result.sql, entities=(), filter="")
+        )
+        self.parts.memory.amend(turn)
+        answer = replace(chosen, question=number, status="answered", alternative=None)
+        self._finish(Entry(answer, turn, revises=True))
         return answer
 
     def _observed(self, events: Iterator[Event]) -> Iterator[Event]:
@@ -145,8 +169,7 @@ class Session:
         answer = entry.answer
         self.has_failed |= answer.status == "failed"
         self.entries.append(entry)
-        if answer.result:
-            self.last, self.rows_shown = answer, PAGE_ROWS
+        self._make_last(entry)
         trouble = ""
         try:
             self.thread = self.store.append(self.thread, entry)
@@ -157,6 +180,14 @@ class Session:
         if trouble not in ("", self._store_trouble):
             self.screen.say(f"This conversation is not being saved. {trouble}", CAUTION)
         self._store_trouble = trouble
+
+    def _make_last(self, entry: Entry | None) -> None:
+        """After an answer with no rows, older ones must not pass for its own."""
+        answer = entry.answer if entry and entry.answer.result else None
+        if answer and entry and entry.revises and entry.turn:
+            answer = replace(answer, question=entry.turn.question.partition("\n")[0])
+        self.last: Answer | None = answer
+        self.rows_shown = PAGE_ROWS
 
     def _tell_of_a_new_reading(self) -> None:
         schema = self.database.known_schema
@@ -172,7 +203,9 @@ class Session:
 
     def last_result(self) -> tuple[Answer, Result]:
         if not (self.last and self.last.result):
-            raise AmaError("There are no rows yet. Ask a question first.")
+            raise AmaError("There are no rows to work on. Ask a question that gives some.")
+        if self.last.alternative:
+            raise AmaError("That answer has two readings. Type 1 or 2 to choose one first.")
         return self.last, self.last.result
 
     def words(self) -> list[str]:

@@ -8,29 +8,37 @@ from agent_ama.wording.cells import show_in_sentence
 
 MAX_LISTED_ROWS = 5
 _SLOT = re.compile(r"\{\{?([^{}]*)\}?\}")
-# Without the rows, a model cannot know how a question of yes or no comes out.
+# Without the rows, a model cannot know how a question of yes or no, or a comparison, comes out.
 _A_VERDICT = re.compile(
-    r"(?i)^\W*(yes|no)\b|\b(rose|fell|grew|dropped|increased|decreased|ahead|behind|strong|weak)\b|"
-    r"\b(more|less|fewer|higher|lower|\w+er) than \{|\}[^{}]* than\b[^{}]*\{"
+    r"(?i)^\W*(yes|no)\b|\b(rose|fell|grew|dropped|increased|decreased|ahead|behind|strong|weak)\b"
 )
+_COMPARES = re.compile(
+    r"(?i)\b(more|less|fewer|higher|lower|larger|smaller|bigger|better|worse)\b(?! than \W?\d)"
+)
+_ONLY_INTRODUCES = re.compile(r"(?i)(here|these|below|the following)\b[^.,;]*[.:]?")
 
 
 def fill(sentence: str, result: Result) -> str | None:
     """None if the sentence does not fit these rows."""
-    slots = _SLOT.findall(sentence)
-    if not result.rows or not sentence.strip() or _A_VERDICT.search(sentence):
+    slots = _SLOT.findall(sentence := sentence.strip())
+    if not result.rows or _A_VERDICT.search(sentence) or _COMPARES.search(sentence):
         return None
-    values = {slot: _value(slot, result) for slot in slots}
     is_one_row = result.total_rows == 1
+    if not slots:
+        return sentence if _ONLY_INTRODUCES.fullmatch(sentence) and not is_one_row else None
+    values = {slot: _value(slot, result) for slot in slots}
     lists = [slot for slot in values if _position(slot, result) is not None and not is_one_row]
-    # One row must be told, and two lists side by side would not say what goes with what.
-    if None in values.values() or (is_one_row and not slots) or len(lists) > 1:
+    # Two lists side by side would not say what goes with what.
+    is_for_one = re.search(r"\b(is|was|has) (the )?\{|\} (is|was|has)\b", sentence)
+    if None in values.values() or len(lists) > 1 or (lists and is_for_one):
         return None
-    return _SLOT.sub(lambda found: values[found[1]] or "", sentence)
+    filled = _SLOT.sub(lambda found: values[found[1]] or "", sentence)
+    # A share of 0.12 is not 0.12%.
+    return None if re.search(r"(?<![\d,.])(0\.\d+|1) ?(%|per ?cent)", filled) else filled
 
 
 def _position(slot: str, result: Result) -> int | None:
-    name = slot.partition(":")[0].strip()
+    name = slot.strip()
     for key in (str, name_key):
         if len(found := [i for i, c in enumerate(result.columns) if key(c) == key(name)]) == 1:
             return found[0]
@@ -39,7 +47,8 @@ def _position(slot: str, result: Result) -> int | None:
 
 def _value(slot: str, result: Result) -> str | None:
     if (position := _position(slot, result)) is None:
-        is_a_count = slot.strip() == "rows" and result.total_rows and result.total_rows > 1
+        is_limited = re.search(r"(?i)\blimit\b", result.sql or "")
+        is_a_count = slot.strip() == "rows" and (result.total_rows or 0) > 1 and not is_limited
         return f"{result.total_rows:,}" if is_a_count else None
     cells = [row[position] for row in result.rows]
     if None in cells or result.rows_cut or len(cells) > MAX_LISTED_ROWS:

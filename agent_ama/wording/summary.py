@@ -4,7 +4,7 @@ import re
 
 from agent_ama.events import Result
 from agent_ama.query import Query
-from agent_ama.text import NAMING_WORDS, listed, spoken, stems
+from agent_ama.text import NAMING_WORDS, counted, listed, spoken, stems
 from agent_ama.wording.cells import show_in_sentence, show_row
 from agent_ama.wording.how import Describer
 
@@ -85,14 +85,11 @@ def column_labels(
 
 
 def _summarise_shape(result: Result) -> str:
-    def counted(things: list[str], noun: str) -> str:
-        return f"{len(things)} {noun}{'' if len(things) == 1 else 's'}"
-
     if "kind" not in result.columns:
         tables = list(dict.fromkeys(str(row[0]) for row in result.rows))
         verb = "has" if len(tables) == 1 else "have"
-        return f"{listed(tables)} {verb} {counted([str(row[1]) for row in result.rows], 'column')}."
+        return f"{listed(tables)} {verb} {counted(len(result.rows), 'column')}."
     tables, views = ([str(r[0]) for r in result.rows if r[1] == kind] for kind in ("table", "view"))
     names = f": {listed(tables)}" if 0 < len(tables) <= 30 else ""
-    also = f" It also has {counted(views, 'view')}." if views else ""
-    return f"The database has {counted(tables, 'table')}{names}.{also}"
+    also = f" It also has {counted(len(views), 'view')}." if views else ""
+    return f"The database has {counted(len(tables), 'table')}{names}.{also}"

@@ -1,4 +1,4 @@
-"""MySQL and MariaDB, in a read-only session. Files, locks and routines are kept out by the guard."""
+"""MySQL and MariaDB, in a read-only session. The guard keeps out files, locks and routines."""
 
 import ssl
 import time

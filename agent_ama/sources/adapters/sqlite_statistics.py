@@ -1,4 +1,4 @@
-"""The statistics that other engines have and SQLite lacks, so that a small model needs no Python."""
+"""Statistics that other engines have and SQLite lacks, so that a small model needs no Python."""
 
 import sqlite3
 from collections.abc import Sequence

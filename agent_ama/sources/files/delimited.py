@@ -112,7 +112,8 @@ class DelimitedFile:
         types = ", ".join(f"{column}: 'VARCHAR'" for column in columns)
         source = (
             f"read_csv({literal(str(self._body.path))}, auto_detect = false, header = false, "
-            f"delim = {literal(self._body.delimiter)}, quote = '\"', escape = '\"', new_line = '\\n', "
+            f"delim = {literal(self._body.delimiter)}, new_line = '\\n', "
+            "quote = '\"', escape = '\"', "
             f"max_line_size = {MAX_LINE_BYTES}, buffer_size = {2 * MAX_LINE_BYTES}, "
             f"hive_partitioning = false, columns = {{{types}}})"
         )

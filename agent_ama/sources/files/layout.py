@@ -148,7 +148,7 @@ def _is_data(row: Cells, usual: Sequence[str]) -> bool:
 
 
 def _is_heading(row: Cells, above: Cells, usual: Sequence[str]) -> bool:
-    """A row of units, or of names under a row of groups. A record can have words for numbers too."""
+    """A row of units, or of names under a row of groups. A record may say TBD for a number."""
     typed = _typed_cells(row, usual)
     labels = [cell for cell, kind in zip(row, usual, strict=True) if kind == "text"]
     if all(not cell or cell[0] in "([" for cell in labels) and any(

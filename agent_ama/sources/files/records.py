@@ -70,10 +70,11 @@ def _records_in(outer: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
 
 
 def _load(shop: Workshop, text: Path, table: str, remarks: list[str]) -> None:
+    source = literal(str(_with_long_ids_quoted(text)))
     largest = min(max(3 * text.stat().st_size, 1_000_000), MAX_OBJECT_BYTES)
     shop.work(
         "Loading",
-        f"CREATE OR REPLACE TEMP TABLE staged AS FROM read_json({literal(str(_with_long_ids_quoted(text)))}, "
+        f"CREATE OR REPLACE TEMP TABLE staged AS FROM read_json({source}, "
         f"sample_size = -1, maximum_object_size = {largest}, map_inference_threshold = -1, "
         f"field_appearance_threshold = 0, hive_partitioning = false, {_NO_DATES})",
     )

@@ -65,7 +65,7 @@ def _inspect(path: Path, name: str) -> None:
 
 
 def _write_out(sheet: Any, target: Path) -> list[str]:
-    # Text or a date merged down a column applies to each of its rows. A number would be added twice.
+    # Text or a date merged down a column applies to each row. A number would be added twice.
     below: dict[int, list[int]] = {}
     remarks = []
     first_row, first_column = sheet.start or (0, 0)

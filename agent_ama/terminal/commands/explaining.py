@@ -71,9 +71,8 @@ def _limits(model: HostedChoice) -> str:
             model.limits.get(f"x-ratelimit-{n}-{what}", "") for n in ("remaining", "limit")
         )
         if left.isdecimal():
-            known.append(
-                f"{int(left):,}{f' of {int(limit):,}' if limit.isdecimal() else ''} {what} left{period}"
-            )
+            of = f" of {int(limit):,}" if limit.isdecimal() else ""
+            known.append(f"{int(left):,}{of} {what} left{period}")
     return f"At its last reply: {'; '.join(known)}." if known else "It has told of no rate limit."
 
 

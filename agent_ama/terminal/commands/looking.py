@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+import sqlglot
+
 from agent_ama.conversation import Turn
 from agent_ama.direct import answer_sql
 from agent_ama.errors import AmaError
@@ -18,8 +20,7 @@ from agent_ama.terminal.render import PAGE_ROWS
 from agent_ama.terminal.session import Session
 from agent_ama.terminal.suggestions import row_counts
 from agent_ama.terminal.tables import page
-from agent_ama.text import counted, listed, name_key, shorten
-from agent_ama.wording.summary import cut_notice
+from agent_ama.text import NUMBER, counted, listed, name_key, shorten
 
 _DIRECTION = re.compile(r"(?i)(?:by )?(.+?)(?: (asc(?:ending)?|desc(?:ending)?))?")
 
@@ -27,7 +28,7 @@ _DIRECTION = re.compile(r"(?i)(?:by )?(.+?)(?: (asc(?:ending)?|desc(?:ending)?))
 def more(session: Session) -> None:
     answer, result = session.last_result()
     start, end = session.rows_shown, session.rows_shown + PAGE_ROWS
-    if end > len(result.rows) and result.rows_cut and result.sql and not result.code:
+    if end > len(result.rows) and result.rows_cut and result.source:
         result = session.screen.run(partial(_longer, result, end + 1_000, session.database))
         session.last = replace(answer, result=result)
     if not (rows := result.rows[start:end]):
@@ -51,9 +52,11 @@ def sort(session: Session, argument: str) -> None:
     assert said
     position = _pick(said[1], result.columns, "column")
     descending = (said[2] or "").lower().startswith("d")
-    if result.rows_cut and result.sql and not result.code:
+    if result.truncated and not result.source:
+        raise AmaError("That calculation gave too many rows to keep. Ask for them sorted.")
+    if result.truncated and result.source:
         work = partial(
-            _sorted_by_the_engine, result.sql, position, descending, result, session.database
+            _sorted_by_the_engine, result.source, position, descending, result, session.database
         )
         result = session.screen.run(work)
     else:
@@ -62,19 +65,19 @@ def sort(session: Session, argument: str) -> None:
         result = replace(result, rows=(*known, *(r for r in result.rows if r[position] is None)))
     text = f"Sorted by {result.columns[position]}, {'highest' if descending else 'lowest'} first."
     how = answer.how and f"{answer.how.partition(' Then sorted')[0]} Then s{text[1:]}"
-    session.last = replace(
-        answer, text=text, result=result, how=how, alternative=None, notes=tuple(cut_notice(result))
-    )
+    session.last = replace(answer, text=text, result=result, how=how)
     session.rows_shown = PAGE_ROWS
     shown = (
         page(result.columns, result.rows[:PAGE_ROWS], session.screen.width) if result.rows else ()
     )
     rest = ["/more shows the next rows."] * (len(result.rows) > PAGE_ROWS)
-    session.screen.draw(text, "", *shown, *rest)
+    session.screen.draw(text, *answer.notes, "", *shown, *rest)
 
 
 def _sort_key(cell: Cell) -> tuple[bool, float, str]:
-    return (True, 0, cell.casefold()) if isinstance(cell, str) else (False, cell or 0, "")
+    if isinstance(cell, str) and not NUMBER.fullmatch(cell):
+        return True, 0, cell.casefold()
+    return False, float(cell) if isinstance(cell, str) else cell or 0, ""
 
 
 def _sorted_by_the_engine(
@@ -86,9 +89,18 @@ def _sorted_by_the_engine(
     outputs = ", ".join(
         f"{n} AS {database.quote(c)}" for n, c in zip(names, result.columns, strict=True)
     )
-    inner, key = re.sub(r"[\s;]+$", "", sql), f"unsorted.c{position}"
+    last = next(
+        t
+        for t in reversed(sqlglot.tokenize(sql, database.dialect))
+        if t.text != ";" or "STRING" in t.token_type.name
+    )
+    inner, key = sql[: last.end + 1], f"unsorted.c{position}"
+    cells = [row[position] for row in result.rows if row[position] is not None]
+    if all(isinstance(cell, str) and NUMBER.fullmatch(cell) for cell in cells):
+        key = f"CAST({key} AS DECIMAL(30, 8))"
     order = f"{key} IS NULL, {key}{' DESC' * descending}"
-    text = f"WITH unsorted ({', '.join(names)}) AS (\n{inner}\n) SELECT {outputs} FROM unsorted ORDER BY {order}"
+    text = f"WITH unsorted ({', '.join(names)}) AS (\n{inner}\n) "
+    text += f"SELECT {outputs} FROM unsorted ORDER BY {order}"
     limits = Limits(counting_seconds=0 if result.total_rows else 2)
     ordered = database.run(text, limits)
     return replace(ordered, total_rows=ordered.total_rows or result.total_rows)

@@ -12,22 +12,24 @@ _PLEASE = r"(?i)(?:(?:please|now|ok|and|can you|could you),? )*"
 _THAT = r"(?:that|this|it|them|these|those|the (?:results?|rows|table|answer|data))"
 _KIND = r"(?:an? )?(?:(?P<kind>bar|line|scatter|histogram)s? ?)?(?:chart|plot|graph)?"
 _END = r"(?:,? please)?[.?!]*"
-_REMEMBER = re.compile(rf"{_PLEASE}remember(?: that |: ?)(?P<text>.+[^?])")
+_AS_A_CHART = rf"{_KIND}(?<=art|lot|aph|ram)"
+_REMEMBER = re.compile(rf"{_PLEASE}remember(?: that |: ?)(?P<text>[^?]+)")
 _SAVE = re.compile(
-    rf"{_PLEASE}(?:save|export|download|write)(?: (?:{_THAT}|(?:the|this|that) (?P<what>chart|plot|graph|conversation|chat)))?"
+    rf"{_PLEASE}(?:save|export|download|write)"
+    rf"(?: (?:{_THAT}|(?:the|this|that) (?P<what>chart|plot|graph|conversation|chat)))?"
     rf" (?:as|to|in|into) (?:an? )?(?P<target>.+?)(?: file| sheet| page)?{_END}"
 )
 _CHART_THAT = re.compile(
-    rf"{_PLEASE}(?:plot|chart|graph|draw|visuali[sz]e|show(?=.* as ))(?: {_THAT})?(?: (?:as|in) {_KIND})?{_END}"
+    rf"{_PLEASE}(?:plot|chart|graph|draw|visuali[sz]e|show(?=.* as ))"
+    rf"(?: {_THAT})?(?: (?:as|in) {_KIND})?{_END}"
 )
-_CHART_A_QUESTION = (
-    re.compile(
-        rf"{_PLEASE}(?:(?:draw|show|make|give)(?: me)? )?{_KIND}(?<=art|lot|aph|ram) (?:of |showing )?(?P<question>.+)"
-    ),
-    re.compile(rf"{_PLEASE}visuali[sz]e (?P<question>.+)(?P<kind>)"),
-    re.compile(
-        rf"{_PLEASE}(?:show (?:me )?)?(?P<question>.+?),? (?:as|in|on) an? {_KIND}(?<=art|lot|aph|ram){_END}"
-    ),
+_CHART_A_QUESTION = tuple(
+    re.compile(_PLEASE + form)
+    for form in (
+        rf"(?:(?:draw|show|make|give)(?: me)? )?{_AS_A_CHART} (?:of |showing )?(?P<question>.+)",
+        r"visuali[sz]e (?P<question>.+)(?P<kind>)",
+        rf"(?:show (?:me )?)?(?P<question>.+?),? (?:as|in|on) an? {_AS_A_CHART}{_END}",
+    )
 )
 _FORMATS = {
     "excel": "xlsx", "spreadsheet": "xlsx", "workbook": "xlsx", "markdown": "md", "image": "png",
@@ -50,7 +52,9 @@ def act_on(session: Session, line: str) -> None:
     if said := _REMEMBER.fullmatch(line):
         return dispatch(session, f"/remember {said['text']}")
     if (said := _SAVE.fullmatch(line)) and (command := _saving(session, said["target"])):
-        return dispatch(session, command)
+        what = (said["what"] or "").lower()
+        meant = "/report" if what in ("conversation", "chat") else "/chart" if what else ""
+        return dispatch(session, f"{meant} {command.partition(' ')[2]}" if meant else command)
     if said := _CHART_THAT.fullmatch(line):
         return dispatch(session, f"/chart {said['kind'] or ''}")
     said = next(filter(None, (form.fullmatch(line) for form in _CHART_A_QUESTION)), None)

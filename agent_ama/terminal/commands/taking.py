@@ -20,22 +20,15 @@ from agent_ama.text import counted, listed
 PROGRESS_ROWS = 5_000
 
 
-def _settled(session: Session) -> tuple[Answer, Result]:
-    answer, result = session.last_result()
-    if answer.alternative:
-        raise AmaError("That answer has two readings. Type 1 or 2 to choose one first.")
-    return answer, result
-
-
 @contextmanager
 def _every_row(result: Result, database: Database) -> Generator[Iterator[Row]]:
     """The rows that the user saw, if those are all; otherwise the query runs again."""
     if not result.truncated:
         yield iter(result.rows)
-    elif result.code or not result.sql:
+    elif not result.source:
         raise AmaError("That calculation gave too many rows to keep. Ask for fewer.")
     else:
-        with database.stream(result.sql) as (_, rows):
+        with database.stream(result.source) as (_, rows):
             yield rows
 
 
@@ -47,7 +40,7 @@ def _with_suffix(argument: str, suffixes: Sequence[str]) -> Path:
 
 def export(session: Session, argument: str) -> None:
     path = _with_suffix(argument, list(exports.WRITERS))
-    _, result = _settled(session)
+    _, result = session.last_result()
 
     def write(draft: Path) -> str:
         done = 0
@@ -61,7 +54,8 @@ def export(session: Session, argument: str) -> None:
 
         with _every_row(result, session.database) as rows:
             exports.WRITERS[path.suffix.lower()](draft, result.columns, counting(rows))
-        return counted(done, "row")
+        has_binary = any(str(cell).startswith("<binary, ") for row in result.rows for cell in row)
+        return counted(done, "row") + " (binary values as their size only)" * has_binary
 
     save_file(session, path, write)
 
@@ -73,7 +67,7 @@ def chart(session: Session, argument: str = "") -> None:
     if name and "." not in name:
         raise AmaError(f"A chart can be {listed(KINDS, 'or')}, and its file .png or .svg.")
     path = _with_suffix(name, (".png", ".svg")) if name else None
-    answer, result = _settled(session)
+    answer, result = session.last_result()
     drawing = session.screen.run(partial(_plan, answer, result, kind, session.database))
     if path:
         save_file(

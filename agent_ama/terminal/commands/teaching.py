@@ -9,13 +9,14 @@ from agent_ama.errors import AmaError
 from agent_ama.events import Answer
 from agent_ama.knowledge.notes import as_file, read_notes, tidy_note
 from agent_ama.knowledge.saved import bind, parameters, signature
+from agent_ama.safe_text import without_secrets
 from agent_ama.store import Saved
 from agent_ama.terminal.commands.looking import add_query
 from agent_ama.terminal.commands.words import as_path, split
 from agent_ama.terminal.outputs.saving import save_file
 from agent_ama.terminal.session import Session
 from agent_ama.terminal.tables import listing
-from agent_ama.text import counted, listed, shorten, without_secrets
+from agent_ama.text import counted, listed, shorten
 
 NOTES_USAGE = "Type /notes, or /notes edit N TEXT, delete N, export FILE or import FILE."
 
@@ -59,16 +60,15 @@ def save(session: Session, name: str) -> None:
         raise AmaError(
             "A name is one word, of letters, digits, - and _; for example: /save top_sellers"
         )
-    entry = next((e for e in reversed(session.entries) if e.answer.result), None)
-    if not (entry and entry.answer.result and entry.answer.result.sql) or entry.answer.result.code:
-        raise AmaError("There is no plain query to save. Ask a question about your data first.")
-    if entry.answer.alternative:
-        raise AmaError("That answer has two readings. Type 1 or 2 to choose one, then save it.")
+    _, result = session.last_result()
+    if not result.source:
+        raise AmaError("Only a plain query can be saved, not a calculation or a list of tables.")
+    entry = session.entries[-1]
     is_taken = any(saved.name == name for saved in session.store.saved())
     if is_taken and not (session.screen.interactive and session.screen.confirm(f"Replace {name}?")):
         raise AmaError(f"{name} is taken, and was kept. Choose another name, or /unsave {name}.")
     question = entry.turn.question.partition("\n")[0] if entry.turn else entry.answer.question
-    session.store.save(saved := Saved(name, question, entry.answer.result.sql))
+    session.store.save(saved := Saved(name, question, result.source))
     session.screen.draw(f"Saved. Run it again with: /run {signature(saved, session.database)}")
 
 

@@ -3,15 +3,18 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+
+from sqlglot import exp
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Cell, Row
 from agent_ama.query import Query
+from agent_ama.safe_text import visible
 from agent_ama.sources.door import Database
-from agent_ama.text import counted, shorten, spoken, visible
+from agent_ama.text import counted, shorten, spoken
 from agent_ama.wording.cells import LABELS, show_cell
 from agent_ama.wording.summary import column_labels
 
@@ -48,7 +51,13 @@ def plan(answer: Answer, rows: Sequence[Row], kind: str | None, database: Databa
     )
     labels = [visible(label) for label in column_labels(result, query, prefer_aliases=True)]
     title = visible(answer.question) if not re.match(r"/|\d$", answer.question) else ""
-    return _Planner(title, labels, rows).plan(kind)
+    outputs = (query.outputs() if query else None) or ()
+    totals = {
+        i
+        for i, o in enumerate(outputs)
+        if query and query.definition(o).find(exp.Sum, exp.Count, exp.Avg)
+    }
+    return _Planner(title, labels, rows, totals).plan(kind)
 
 
 def _is_number(cell: Cell) -> bool:
@@ -65,13 +74,20 @@ def _moment(cell: Cell) -> datetime | None:
 
 
 class _Planner:
-    def __init__(self, title: str, labels: Sequence[str], rows: Sequence[Row]) -> None:
+    def __init__(
+        self, title: str, labels: Sequence[str], rows: Sequence[Row], totals: set[int]
+    ) -> None:
+        """`totals` are sums, counts and averages, which are figures whatever they are called."""
         self._title, self._labels, self._rows = title, labels, rows
         self._notes: list[str] = []
         filled = [[c for c in column if c is not None] for column in zip(*rows, strict=True)]
-        self._times = [i for i, cells in enumerate(filled) if cells and self._is_time(i, cells)]
+        self._times = [
+            i
+            for i, cells in enumerate(filled)
+            if cells and i not in totals and self._is_time(i, cells)
+        ]
         numbers = [i for i, cells in enumerate(filled) if cells and all(map(_is_number, cells))]
-        ids = [i for i in numbers if LABELS.search(labels[i])]
+        ids = [i for i in numbers if i not in totals and LABELS.search(labels[i])]
         self._measures = [i for i in numbers if i not in self._times + ids]
         self._names = [i for i in range(len(labels)) if i not in numbers + self._times] or [
             i for i in ids if i not in self._times
@@ -99,22 +115,27 @@ class _Planner:
             return self._histogram(measures[-1])
         if kind == "bars":
             return self._bars(measures[-1], self._times + self._names or measures[:-1])
-        across = self._times[:1] if kind == "line" or not measures[1:] else []
-        if not (across := across or measures[-2:-1]):
+        if self._times and (kind == "line" or not measures[1:]):
+            return self._over_time(kind, measures[-1])
+        if not measures[1:]:
             raise AmaError(
                 f"A {kind} chart needs dates or a second column of numbers. Try /chart bars."
             )
-        return self._points(kind, across[0], measures[-1])
+        across = measures[-2]
+        return self._points(
+            kind, self._labels[across], [across], lambda row: float(row[across] or 0), measures[-1]
+        )
 
     def _fitting_kind(self) -> str:
-        periods = len({tuple(row[i] for i in self._times) for row in self._rows})
-        groups = len({tuple(row[i] for i in self._names) for row in self._rows})
-        if self._times and periods > 2 and groups <= MAX_SERIES:
-            return (
-                "line"
-                if len({row[: self._measures[0]] for row in self._rows}) == len(self._rows)
-                else "scatter"
-            )
+        if self._times and None not in (
+            moments := [self._when(row) for row in self._complete(*self._times, says_so=False)]
+        ):
+            groups = {self._name(row, self._names) for row in self._rows}
+            places = {
+                (self._name(row, self._names), *(row[i] for i in self._times)) for row in self._rows
+            }
+            if len(set(moments)) > 2 and len(groups) <= MAX_SERIES:
+                return "line" if len(places) == len(self._rows) else "scatter"
         if self._names or self._times:
             return "bars"
         if not self._measures[1:]:
@@ -125,9 +146,29 @@ class _Planner:
         )
         return "bars" if is_grouped else "scatter"
 
-    def _complete(self, *positions: int) -> list[Row]:
+    def _when(self, row: Row) -> float | datetime | None:
+        """One place in time from all the columns that tell it; None if they make none."""
+        cells = [row[i] for i in self._times]
+        if moments := list(filter(None, map(_moment, cells))):
+            return (
+                moments[0] if len(set(moments)) == 1 or len(moments) == len(cells) else max(moments)
+            )
+        if len(cells) == 1:
+            return float(cells[0] or 0)
+        kinds = [(_PERIOD.search(self._labels[i]) or " ")[0].split()[0] for i in self._times]
+        parts = {kind: int(cell or 0) for kind, cell in zip(kinds, cells, strict=True)}
+        if not {"year"} < parts.keys() <= {"year", "quarter", "month", "day"}:
+            return None
+        month = parts.get("month", 3 * parts.get("quarter", 0) - 2)
+        return _moment(f"{parts['year']:04}-{month:02}-{parts.get('day', 1):02}")
+
+    def _over_time(self, kind: str, measure: int) -> Chart:
+        label = " and ".join(self._labels[i] for i in self._times)
+        return self._points(kind, label, self._times, self._when, measure)
+
+    def _complete(self, *positions: int, says_so: bool = True) -> list[Row]:
         rows = [row for row in self._rows if all(row[i] is not None for i in positions)]
-        if blank := len(self._rows) - len(rows):
+        if says_so and (blank := len(self._rows) - len(rows)):
             self._notes.append(f"Left out {counted(blank, 'row')} with no value.")
         if not rows:
             raise AmaError("No row has both of the values to draw. Ask for others.")
@@ -172,20 +213,25 @@ class _Planner:
         bars = [(f"{n * step:,.10g} to <{(n + 1) * step:,.10g}", float(counts[n])) for n in edges]
         return self._chart("histogram", self._labels[measure], "rows", bars=bars)
 
-    def _points(self, kind: str, across: int, measure: int) -> Chart:
-        months = [
-            i
-            for i in self._times[1:2]
-            if "year" in self._labels[across] and "month" in self._labels[i]
-        ]
+    def _points(
+        self,
+        kind: str,
+        label: str,
+        across: Sequence[int],
+        place: Callable[[Row], float | datetime | None],
+        measure: int,
+    ) -> Chart:
         series: dict[str, list[Point]] = defaultdict(list)
         is_split = len({self._name(row, self._names) for row in self._rows}) <= MAX_SERIES
-        for row in self._complete(across, measure, *months):
-            cell = f"{row[across]}-{row[months[0]]:0>2}" if months else row[across]
-            x = _moment(cell) or float(row[across] or 0)
+        for row in self._complete(*across, measure):
+            if (x := place(row)) is None:
+                raise AmaError("These rows cannot be put in order of time. Try /chart bars.")
             series[self._name(row, self._names) * is_split].append((x, float(row[measure] or 0)))
+        if kind == "line" and any(len(dict(points)) < len(points) for points in series.values()):
+            raise AmaError(
+                f"A line needs one value for each {label}. Ask for totals, or try /chart scatter."
+            )
         ordered = {name: sorted(points) for name, points in series.items()}
-        label = "month" if months else self._labels[across]
         return self._chart(kind, label, self._labels[measure], series=ordered)
 
     def _chart(self, kind: str, x_label: str, y_label: str, **content: object) -> Chart:

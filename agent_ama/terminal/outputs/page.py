@@ -8,10 +8,11 @@ from html import escape
 from io import BytesIO
 
 from agent_ama.events import Answer, Result
+from agent_ama.safe_text import visible
 from agent_ama.store import Entry
 from agent_ama.terminal.outputs import chart_image
 from agent_ama.terminal.outputs.chart import Chart
-from agent_ama.text import listed, visible
+from agent_ama.text import listed
 from agent_ama.wording.cells import show_column
 
 MAX_ROWS = 200
@@ -25,7 +26,8 @@ body { font: 16px/1.5 system-ui, sans-serif; max-width: 58rem; margin: 2rem auto
   color: #1c2430; background: white; overflow-wrap: anywhere }
 section { border-top: 1px solid #d5dae1; margin-top: 2rem }
 h2 { font-size: 1.2rem } img { width: 100% } .aside { color: #5a6472 } .note { color: #a04a00 }
-.rows { max-height: 26rem; overflow: auto } table { border-collapse: collapse; overflow-wrap: normal }
+.rows { max-height: 26rem; overflow: auto }
+table { border-collapse: collapse; overflow-wrap: normal }
 th, td { padding: .2rem .8rem; text-align: left; border-bottom: 1px solid #e8ebef }
 th { position: sticky; top: 0; background: white }
 .number { text-align: right; font-variant-numeric: tabular-nums }
@@ -64,10 +66,12 @@ def as_html(
 def _final_answers(entries: Sequence[Entry]) -> list[Answer]:
     """A choice between two readings, or a /verify, replaces the answer before it."""
     answers: list[Answer] = []
+    revisable = None
     for entry in entries:
-        if entry.revises and answers:
-            answers[-1] = replace(entry.answer, question=answers[-1].question)
-        elif not entry.answer.cause:
+        if entry.revises and revisable is not None:
+            answers[revisable] = replace(entry.answer, question=answers[revisable].question)
+        elif entry.answer.status != "failed":
+            revisable = len(answers) if entry.turn else revisable
             answers.append(entry.answer)
     return answers
 

@@ -30,6 +30,9 @@ def save_file(session: Session, path: Path, write: Callable[[Path], object]) -> 
 def _may_replace(session: Session, path: Path) -> bool:
     if not path.parent.is_dir():
         raise AmaError(f"There is no folder {path.parent}. Make it, or choose another.")
+    is_data = path.suffix.lower() in (".csv", ".xlsx", ".json")
+    if is_data and any(path.parent.resolve() == p.resolve() for p in session.protected_files()):
+        raise AmaError(f"{path} would become part of your data. Choose another folder.")
     if not os.path.lexists(path):
         return False
     if not path.is_file():
