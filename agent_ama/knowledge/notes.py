@@ -17,6 +17,7 @@ _DEFINES = re.compile(
     r"(?i)\s+(?:refers? to|means?|stands? for|(?:is|are) defined as|counts? as)\s+|\s*[=:]\s+"
 )
 _IS = re.compile(r"(?i)\s+(?:is|are)\s+")
+_NAMES_A_THING = re.compile(r"([A-Z][\w.-]* )+is ")
 _FILLER = stems(
     "a an the of is are was were be that who which with has have had in for to by our we"
 )
@@ -29,6 +30,7 @@ class Clause:
     text: str
     term: frozenset[str]
     words: frozenset[str]
+    note_words: frozenset[str]
 
 
 def tidy_note(text: str) -> str:
@@ -45,14 +47,14 @@ def _roots(words: set[str]) -> frozenset[str]:
 def _clauses(note: str) -> Iterator[Clause]:
     parts: list[str] = []
     for part in filter(None, map(str.strip, note.split(";"))):
-        if parts and not _DEFINES.search(part):
+        if parts and not (_DEFINES.search(part) or _NAMES_A_THING.match(part)):
             parts[-1] += f"; {part}"  # It only qualifies the definition before it.
         else:
             parts.append(part)
     for part in parts:
         verb = _DEFINES.search(part) or _IS.search(part)
         term = _roots(stems(part[: verb.start()])) if verb else frozenset()
-        yield Clause(part, term, _roots(topic_words(part)))
+        yield Clause(part, term, _roots(topic_words(part)), _roots(topic_words(note)))
 
 
 class NoteIndex:
@@ -68,11 +70,17 @@ class NoteIndex:
         self._weight = {word: math.log(2 + len(clauses) / count) for word, count in uses.items()}
 
     def relevant(self, question: str, schema_words: set[str]) -> list[str]:
-        """Definitions of the question's words; of two for the same words, the fuller or newer."""
+        """Definitions of the question's words; of two for the same words, the closer or newer."""
         asked, ordinary = _roots(stems(question)), _roots(schema_words)
         candidates = {clause for word in asked for clause in self._with.get(word, ())}
         scored = [(self._cover(clause, asked, ordinary), clause) for clause in candidates]
-        scored.sort(key=lambda pair: (-self._weigh(pair[0]), self._age[pair[1]]))
+        scored.sort(
+            key=lambda pair: (
+                -self._weigh(pair[0]),
+                -self._weigh(pair[1].note_words & asked),
+                self._age[pair[1]],
+            )
+        )
         chosen: list[str] = []
         explained: set[str] = set()
         for covered, clause in scored:
@@ -83,7 +91,7 @@ class NoteIndex:
         return chosen
 
     def _weigh(self, words: frozenset[str]) -> float:
-        return sum(self._weight[word] for word in sorted(words))
+        return sum(self._weight.get(word, 0) for word in sorted(words))
 
     def _cover(
         self, clause: Clause, asked: frozenset[str], ordinary: frozenset[str]
@@ -91,7 +99,7 @@ class NoteIndex:
         """The question's words that `clause` explains; none if it is about something else."""
         if clause.term:
             # "Who is active?" needs the note on active customers; "How many customers?" does not.
-            special = clause.term - ordinary
+            special = (clause.term & clause.words) - ordinary
             if clause.term <= asked or (special and special <= asked):
                 return clause.term & asked
             if _DEFINES.search(clause.text) or len(clause.term) < 3:
