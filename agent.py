@@ -55,7 +55,7 @@ DESCRIPTIONS = {
     "calculate": "For what SQL does badly. Runs Python (math, statistics) on `rows`, the query's "
     "result as a list of dicts. Its last line is the result: a dict or a list of dicts.",
     "run_saved": "Run a query that the user approved, with other values for its filters in order.",
-    "search_documents": "Keyword search in the user's documents.",
+    "search_documents": "Search the user's documents.",
 }
 NO_ANSWER_YET = "That was no answer. Run a query, or reply in one of the forms described."
 

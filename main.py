@@ -46,7 +46,7 @@ if TYPE_CHECKING:
 
     from agent_ama.brief.profile import Profiler
     from agent_ama.chat import Agent, Chat
-    from agent_ama.knowledge.search import Library
+    from agent_ama.knowledge.shelf import Library
 
 EXIT_FAILED, EXIT_COULD_NOT_START, EXIT_INTERRUPTED = 1, 2, 130
 MAX_INSTRUCTION_CHARACTERS = 4_000
@@ -80,7 +80,7 @@ def open_chat(
 ) -> "Chat":
     """Build the four parts and join them. See docs/api.md; most arguments are as their flags."""
     settings = Settings()
-    library = _read_library(_many(docs))[0]
+    library = _read_library(_many(docs), settings)[0]
     setup = Setup(settings, private, instructions, tools, _many(notes), library)
     is_a_spec = model is None or isinstance(model, str | list | tuple)
     models: Sequence[Any] = choose_models(_many(model), settings) if is_a_spec else [model]
@@ -324,7 +324,7 @@ class Run:
                 "sent with every question. Pass it with --docs instead."
             )
         notes = [note for path in flags.notes for note in read_notes(Path(path))]
-        library, left_out = self.screen.run(partial(_read_library, flags.docs))
+        library, left_out = self.screen.run(partial(_read_library, flags.docs, self.settings))
         for line in left_out:
             self.screen.say(line, "dim")
         return replace(setup, instructions=instructions, notes=notes, library=library)
@@ -343,14 +343,14 @@ class Run:
         return [print_step, self.resources.enter_context(closing(Spans(url))).note]
 
 
-def _read_library(sources: Sequence[str | Path]) -> tuple["Library | None", list[str]]:
+def _read_library(
+    sources: Sequence[str | Path], settings: Settings
+) -> tuple["Library | None", list[str]]:
     if not sources:
         return None, []
-    from agent_ama.knowledge.documents import read_documents
-    from agent_ama.knowledge.search import Library
+    from agent_ama.knowledge.search import open_library
 
-    passages, left_out = read_documents(sources)
-    return Library(passages), left_out
+    return open_library(sources, settings)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -59,7 +59,7 @@ def consult(
     if not passage:
         words = ask(_request(REWORD.format(question)))
         report(Step(f"Search the documents for: {words}", kind="action"))
-        again = [p for p in shelf.passages_for(f"{words} {question}") if p not in brief.passages]
+        again = [p for p in shelf.passages_for(words) if p not in brief.passages]
         passage = _pick(form, again, question, ask)
     if not passage:
         return plain, None

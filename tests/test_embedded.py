@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import gguf
 import httpx
@@ -12,6 +13,7 @@ from helpers import MAIN, json_lines, run
 
 import main
 from agent_ama.events import Step
+from agent_ama.knowledge.search import open_library
 from agent_ama.models.choice import choose_model
 from agent_ama.models.embedded.q4k import quantise_q4k
 from agent_ama.models.embedded.runtime import Runtime
@@ -117,3 +119,18 @@ def test_q4k_is_read_back_closely_by_the_gguf_package():
     restored = gguf.dequantize(quantise_q4k(weights), gguf.GGMLQuantizationType.Q4_K)
     assert np.sqrt(np.mean((restored - weights) ** 2)) < 0.08
     assert not restored[0].any()
+
+
+def test_documents_are_found_by_meaning_and_a_damaged_index_is_made_again():
+    Path("rules.md").write_text(
+        "# Returns\nGoods may be sent back within 45 days.\n# Travel\nHotels are capped at 90 a night."
+    )
+    for _ in range(2):
+        library, trouble = open_library(["rules.md"], Settings())
+        found = [
+            library.search(words, 1)[0].section
+            for words in ("accommodation allowance", "refund period")
+        ]
+        assert (found, trouble) == (["Travel", "Returns"], [])
+        for index in Settings().folder("search").iterdir():
+            index.write_bytes(index.read_bytes()[:200])

@@ -115,6 +115,13 @@ def test_a_saved_number_takes_only_a_number(piped):
     ]
 
 
+@pytest.fixture(autouse=True)
+def no_hub(monkeypatch):
+    """So documents are searched by keyword here; test_embedded.py has the search model."""
+    with Loopback(QuietHandler) as gone:
+        monkeypatch.setenv("HF_ENDPOINT", gone.url)
+
+
 @pytest.fixture
 def with_docs(groq, shop):
     Path("handbook.md").write_text(HANDBOOK)
@@ -195,7 +202,11 @@ def test_text_in_a_document_is_never_acted_on(piped, groq):
         "/notes",
         flags=["--docs", "handbook.md"],
     )
-    assert "no notes yet" in done.stdout and sorted(os.listdir()) == ["handbook.md", "shop.db"]
+    assert (
+        "by keyword instead" in done.stderr
+        and "no notes yet" in done.stdout
+        and sorted(os.listdir()) == ["handbook.md", "shop.db"]
+    )
 
 
 def calculate(code, **more):

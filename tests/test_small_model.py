@@ -1,5 +1,6 @@
 """How the loop treats a small model's replies. Only the text that llama.cpp writes is scripted."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,12 @@ COUNT = "SELECT COUNT(*) FROM Customers"
 
 
 @pytest.fixture
-def ask(shop, monkeypatch):
+def ask(shop, monkeypatch, request):
+    monkeypatch.setenv("HF_ENDPOINT", os.environ["GROQ_API_BASE"])
+    Path("rules.md").write_text(
+        "# Returns\nGoods go back within 45 days.\n# Heavy orders\nFreight over 15 is heavy."
+    )
+    docs = getattr(request, "param", ())
     script, prompts = [], []
 
     def complete(self, messages, *, start, **_):
@@ -28,7 +34,7 @@ def ask(shop, monkeypatch):
 
     monkeypatch.setattr(Runtime, "complete", complete)
     Path("model.gguf").touch()
-    with main.open_chat(shop, "local:model.gguf") as chat:
+    with main.open_chat(shop, "local:model.gguf", docs=docs) as chat:
         ask_it.prompts = prompts
         yield ask_it
 
@@ -75,3 +81,13 @@ def test_a_request_to_change_data_is_never_answered_with_rows(ask):
 def test_shape_questions_use_the_toolkit(ask):
     assert ask("What tables are there?", "TABLES").text.startswith("The database has 6 tables")
     assert ask("Tell me about Orders", "COLUMNS Orders").text == "Orders has 4 columns."
+
+
+@pytest.mark.parametrize("ask", ["rules.md"], indirect=True)
+def test_a_passage_is_quoted_or_joins_the_question(ask):
+    answer = ask("What is the refund window?", "RULES", "returns", "Passage 1")
+    assert "within 45 days" in answer.text and answer.used == ("rules.md, Returns",)
+    heavy = "SELECT COUNT(*) FROM Orders WHERE Freight > 15"
+    answer = ask("How many orders are heavy?", "RECORDS", "Passage 1", heavy, heavy)
+    assert "Hint: Freight over 15" in ask.prompts[-1] and answer.used == ("rules.md, Heavy orders",)
+    assert ask("How many customers?", "RECORDS", COUNT, COUNT).used == ()

@@ -102,7 +102,8 @@ class NoteIndex:
             special = (clause.term & clause.words) - ordinary
             if clause.term <= asked or (special and special <= asked):
                 return clause.term & asked
-            if _DEFINES.search(clause.text) or len(clause.term) < 3:
+            is_plain = _DEFINES.search(clause.text) or _NAMES_A_THING.match(clause.text)
+            if is_plain or len(clause.term) < 3:
                 return frozenset()
         shared = clause.words & asked
         is_telling = shared - ordinary or len(shared) > 1 or (shared and not clause.term)

@@ -1,33 +1,64 @@
-"""Keyword search over passages: SQLite's full-text index, in memory, ranked by BM25."""
+"""Find passages by their meaning; or, where the search model cannot be had, by their words."""
 
-import sqlite3
+import hashlib
+import os
 from collections.abc import Sequence
-from itertools import pairwise
+from contextlib import suppress
+from pathlib import Path
 
-from agent_ama.knowledge.documents import Passage
-from agent_ama.text import COMMON_WORDS, fold
+import numpy as np
 
-SECTION_WEIGHT = 2
-MAX_WORDS = 40
+from agent_ama.errors import AmaError
+from agent_ama.events import Step
+from agent_ama.knowledge.documents import Passage, read_documents
+from agent_ama.knowledge.keywords import KeywordIndex
+from agent_ama.models.embedded.encoder import Encoder, Vectors, fetch_encoder
+from agent_ama.settings import Settings
+from agent_ama.tasks import report
+
+MIN_LIKENESS = 0.2
+MAX_KEPT_INDEXES = 20
 
 
-class Library:
-    def __init__(self, passages: Sequence[Passage]) -> None:
+class MeaningIndex:
+    def __init__(self, passages: Sequence[Passage], encoder: Encoder, folder: Path) -> None:
         self.passages = passages
-        self._db = sqlite3.connect(":memory:", check_same_thread=False)
-        self._db.execute("CREATE VIRTUAL TABLE p USING fts5(section, body, tokenize = porter)")
-        rows = [(i, fold(p.section), fold(p.text)) for i, p in enumerate(passages)]
-        self._db.executemany("INSERT INTO p (rowid, section, body) VALUES (?, ?, ?)", rows)
+        self._encoder = encoder
+        texts = [f"{passage.section}: {passage.text}" for passage in passages]
+        kept = folder / f"{hashlib.sha256(repr(texts).encode()).hexdigest()[:24]}.npy"
+        try:
+            self._vectors: Vectors = np.load(kept)
+        except (OSError, ValueError, EOFError):
+            self._vectors = self._encode(texts)
+            with suppress(OSError):  # Without the copy, the next start is only slower.
+                kept.touch(mode=0o600)
+                np.save(kept, self._vectors)
+                for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-MAX_KEPT_INDEXES]:
+                    old.unlink()
+
+    def _encode(self, texts: Sequence[str]) -> Vectors:
+        vectors = []
+        for done, text in enumerate(texts):
+            report(Step("Indexing the documents (needed only once)", done, len(texts)))
+            vectors.append(self._encoder.encode(text))
+        return np.array(vectors)
 
     def search(self, words: str, count: int) -> list[Passage]:
-        said = [word for word in fold(words).split() if word.isalnum()][:MAX_WORDS]
-        terms = [word for word in said if word not in COMMON_WORDS or word == "order"]
-        # Two words side by side, as in "key account", say more than the same words apart.
-        pairs = [f"{a} {b}" for a, b in pairwise(said) if a in terms and b in terms]
-        if not terms:
-            return []
-        found = self._db.execute(
-            f"SELECT rowid FROM p WHERE p MATCH ? ORDER BY bm25(p, {SECTION_WEIGHT}, 1) LIMIT ?",
-            (" OR ".join(f'"{term}"' for term in dict.fromkeys(terms + pairs)), count),
-        )
-        return [self.passages[position] for (position,) in found]
+        likeness = self._vectors @ self._encoder.encode(words)
+        best = np.argsort(-likeness, kind="stable")[:count]
+        return [self.passages[position] for position in best if likeness[position] >= MIN_LIKENESS]
+
+
+def open_library(
+    sources: Sequence[str | Path], settings: Settings
+) -> tuple[MeaningIndex | KeywordIndex, list[str]]:
+    """The index, and what the user should be told of it."""
+    passages, left_out = read_documents(sources)
+    try:
+        if passages:
+            return MeaningIndex(
+                passages, fetch_encoder(settings), settings.folder("search")
+            ), left_out
+    except AmaError as error:
+        left_out.append(f"{error} Documents are searched by keyword instead, which finds less.")
+    return KeywordIndex(passages), left_out

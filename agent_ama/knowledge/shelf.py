@@ -2,15 +2,22 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Protocol
 
 from agent_ama.errors import QueryError, StoreError
 from agent_ama.knowledge.documents import Passage
 from agent_ama.knowledge.notes import NoteIndex
-from agent_ama.knowledge.search import Library
+from agent_ama.knowledge.saved import MAX_SIMILAR, similar
 from agent_ama.sources.door import Database
 from agent_ama.store import Saved, Store
 
 PASSAGES_SHOWN = 3
+
+
+class Library(Protocol):
+    passages: Sequence[Passage]
+
+    def search(self, words: str, count: int) -> list[Passage]: ...
 
 
 class Shelf:
@@ -34,8 +41,6 @@ class Shelf:
 
     def saved_like(self, question: str, database: Database) -> list[Saved]:
         """One that no longer compiles would be a bad example."""
-        from agent_ama.knowledge.saved import MAX_SIMILAR, similar
-
         working: list[Saved] = []
         with suppress(StoreError):
             for saved in similar(question, self._store.saved() if self._store else ())[
