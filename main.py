@@ -6,6 +6,7 @@ if sys.version_info < (3, 11):  # noqa: UP036  (the one place where older Python
     sys.exit("Agent-AMA needs Python 3.11 or newer. Get it from https://www.python.org/downloads/")
 
 import argparse
+import gc
 import logging
 import os
 import warnings
@@ -25,6 +26,7 @@ from agent_ama.settings import Settings
 from agent_ama.sources.door import Database
 from agent_ama.sources.files.options import parse_options
 from agent_ama.store import Store
+from agent_ama.tasks import Task, report
 from agent_ama.terminal.commands.phrases import act_on
 from agent_ama.terminal.commands.registry import dispatch
 from agent_ama.terminal.screen import Screen
@@ -153,6 +155,7 @@ def _join(
         os.environ.pop(switch, None)
 
     def build(model: "ModelChoice | BaseChatModel", without_tools: bool) -> "Agent":
+        profiling = Task(profiler)  # The engine's process samples while this one imports.
         from agent_ama.models.plain_sql import PlainSqlModel
 
         if TYPE_CHECKING or not __package__:
@@ -170,6 +173,8 @@ def _join(
             max_tokens=model.prompt_tokens if isinstance(model, HostedChoice) else MAX_TOKENS,
             instructions=setup.instructions,
         )
+        for step in profiling.steps():
+            report(step)
         extras = Extras(shelf, outlet, setup.tools, use_langsmith)
         return create_custom_agent(llm, profiler, memory, prompt, extras)
 
@@ -405,6 +410,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     flags = parse_flags(arguments)
     warnings.simplefilter("ignore")
     logging.disable()
+    gc.set_threshold(50_000)  # Importing LangChain sets off the collector thousands of times.
     screen = Screen(as_json=flags.json)
     mode = (
         Run.evaluate if flags.eval else Run.sql if flags.sql else Run.mcp if flags.mcp else Run.chat

@@ -125,6 +125,7 @@ def main() -> None:
         os.environ.update(
             AMA_HOME=folder, AMA_MODEL="groq", GROQ_API_KEY=mock.key, GROQ_API_BASE=mock.url
         )
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Users have compiled modules.
         merge(data, merged := Path(folder, "merged.db"))
         with closing(sqlite3.connect(big := Path(folder, "big.db"))) as db:
             db.execute(

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-from pathlib import Path
 
 import gguf
 import httpx
@@ -13,7 +12,6 @@ from helpers import MAIN, json_lines, run
 
 import main
 from agent_ama.events import Step
-from agent_ama.knowledge.search import open_library
 from agent_ama.models.choice import choose_model
 from agent_ama.models.embedded.q4k import quantise_q4k
 from agent_ama.models.embedded.runtime import Runtime
@@ -47,10 +45,10 @@ def offline(first_run, isolated, groq, monkeypatch):
 
 
 def model_hosts():
+    """A database's process is far smaller than any model's."""
+    children = psutil.Process().children()
     return [
-        p
-        for p in psutil.Process().children()
-        if p.cmdline()[-1:] and p.cmdline()[-1].endswith("host.py")
+        p for p in children if p.status() != psutil.STATUS_ZOMBIE and p.memory_info().rss > 150e6
     ]
 
 
@@ -119,18 +117,3 @@ def test_q4k_is_read_back_closely_by_the_gguf_package():
     restored = gguf.dequantize(quantise_q4k(weights), gguf.GGMLQuantizationType.Q4_K)
     assert np.sqrt(np.mean((restored - weights) ** 2)) < 0.08
     assert not restored[0].any()
-
-
-def test_documents_are_found_by_meaning_and_a_damaged_index_is_made_again():
-    Path("rules.md").write_text(
-        "# Returns\nGoods may be sent back within 45 days.\n# Travel\nHotels are capped at 90 a night."
-    )
-    for _ in range(2):
-        library, trouble = open_library(["rules.md"], Settings())
-        found = [
-            library.search(words, 1)[0].section
-            for words in ("accommodation allowance", "refund period")
-        ]
-        assert (found, trouble) == (["Travel", "Returns"], [])
-        for index in Settings().folder("search").iterdir():
-            index.write_bytes(index.read_bytes()[:200])

@@ -117,7 +117,7 @@ def test_a_saved_number_takes_only_a_number(piped):
 
 @pytest.fixture(autouse=True)
 def no_hub(monkeypatch):
-    """So documents are searched by keyword here; test_embedded.py has the search model."""
+    """So documents are searched by keyword here; see test_search_model.py."""
     with Loopback(QuietHandler) as gone:
         monkeypatch.setenv("HF_ENDPOINT", gone.url)
 

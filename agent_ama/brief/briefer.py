@@ -164,7 +164,7 @@ class Briefer:
         tables = [table for table in everything if not table.is_view]
         for shown, detail, share in (
             (everything, Detail.EXAMPLES, 0.5),
-            (everything, Detail.LISTS, 0.6),
+            (everything, Detail.LISTS, 0.45),
             (tables, Detail.LISTS, 1),
             (tables, Detail.NAMES, 1),
         ):

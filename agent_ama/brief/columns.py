@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from agent_ama.brief.secrets import is_secret, looks_secret
-from agent_ama.events import Cell, Step
+from agent_ama.events import Cell, Result, Step
 from agent_ama.sources.door import Database
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.schema import Table
@@ -57,10 +57,11 @@ def survey(database: Database, tables: Sequence[Table]) -> dict[Place, Contents]
     """Sample every table, then look further into the large ones while time and room last."""
     deadline = time.monotonic() + SCANNING_SECONDS
     found: dict[Place, Contents] = {}
+    samples = database.probe_each([_sampling_query(database, table) for table in tables], _SAMPLING)
     for done, table in enumerate(tables):
         report(Step("Looking through the tables", done, len(tables)))
         if time.monotonic() < deadline:
-            found |= _sample(database, table)
+            found |= _sampled(table, next(samples))
     room = MAX_VALUES
     for done, (place, contents) in enumerate(found.items()):
         wanted = contents.kind in ("text", "date", "numeric text") and not contents.complete
@@ -71,12 +72,19 @@ def survey(database: Database, tables: Sequence[Table]) -> dict[Place, Contents]
     return found
 
 
-def _sample(database: Database, table: Table) -> dict[Place, Contents]:
-    names = [column.name for column in table.columns if not is_secret(column.name)]
-    found = {(table.name, c.name): Contents("secret") for c in table.columns if c.name not in names}
-    columns = ", ".join(map(database.quote, names))
-    sql = f"SELECT {columns} FROM {database.quote(table.name)} LIMIT {SAMPLE_ROWS + 1}"
-    if sample := database.probe(sql, _SAMPLING):
+def _open_columns(table: Table) -> list[str]:
+    return [column.name for column in table.columns if not is_secret(column.name)]
+
+
+def _sampling_query(database: Database, table: Table) -> str:
+    columns = ", ".join(map(database.quote, _open_columns(table)))
+    return f"SELECT {columns} FROM {database.quote(table.name)} LIMIT {SAMPLE_ROWS + 1}"
+
+
+def _sampled(table: Table, sample: Result | None) -> dict[Place, Contents]:
+    names = _open_columns(table)
+    found = {(table.name, c.name): Contents("secret") for c in table.columns if is_secret(c.name)}
+    if sample:
         whole = len(sample.rows) <= SAMPLE_ROWS and not sample.rows_cut
         for position, name in enumerate(names):
             cells = [row[position] for row in sample.rows if row[position] is not None]

@@ -91,6 +91,21 @@ class Database:
         except QueryError:
             return None
 
+    def probe_each(self, queries: Sequence[str], limits: Limits) -> Iterator[Result | None]:
+        """`probe`, with far fewer trips to the engine's process."""
+        if self.is_restricted:
+            yield from (self.probe(sql, limits) for sql in queries)
+            return
+        done = 0
+        while done < len(queries):
+            try:
+                with holding(self._lock):
+                    results = self._engine.execute_some(queries[done:], limits)
+            except QueryError:
+                results = [self.probe(queries[done], limits)]
+            done += len(results)
+            yield from results
+
     def _execute(self, sql: str, limits: Limits) -> Result:
         admitted = self._admit(sql)
         with holding(self._lock):

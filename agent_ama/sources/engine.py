@@ -35,6 +35,11 @@ class Engine:
         result: Result = self._query("execute", seconds, sql, limits, spare_seconds=counting)
         return result
 
+    def execute_some(self, queries: Sequence[str], limits: Limits) -> list[Result | None]:
+        seconds = limits.timeout_seconds + self.dialect.reply_seconds
+        limits = replace(limits, timeout_seconds=seconds)
+        return list(self._query("execute_some", seconds, queries, limits, spare_seconds=1))
+
     def compile(self, sql: str, seconds: float) -> None:
         self._query("compile", seconds, sql, seconds)
 

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pkgutil import resolve_name
+from time import monotonic
 from typing import Protocol
 
 from agent_ama.errors import AmaError, QueryError, SourceError
@@ -15,6 +16,7 @@ from agent_ama.sources.limits import Limits
 from agent_ama.sources.schema import Schema
 
 BATCH_ROWS, BATCH_CHARACTERS = 5_000, 2_000_000
+MOMENT_SECONDS = 0.3
 Cursor = tuple[Sequence[str], Iterator[Sequence[object]]]
 
 
@@ -128,6 +130,28 @@ class Session:
                 room -= size
         total = len(kept) if is_whole else _count(adapter, text, limits.counting_seconds)
         return Result(sql, tuple(columns), tuple(kept), total, cells_cut)
+
+    def _execute_some(
+        self, adapter: Adapter, queries: Sequence[str], limits: Limits
+    ) -> list[Result | None]:
+        """As many as fit in a moment, and at least one. None stands for one that failed."""
+        results: list[Result | None] = []
+        until = monotonic() + MOMENT_SECONDS
+        for sql in queries:
+            try:
+                results.append(self._execute(adapter, sql, limits))
+            except Exception as error:
+                cause = (
+                    error
+                    if isinstance(error, AmaError)
+                    else self._kind.explain(error, *self._arguments)
+                )
+                if not isinstance(cause, QueryError):
+                    raise
+                results.append(None)
+            if monotonic() > until:
+                break
+        return results
 
     def _open_stream(self, adapter: Adapter, sql: str, seconds: float) -> Sequence[str]:
         self._stream.close()
