@@ -12,6 +12,7 @@ from agent_ama.brief.columns import Place
 from agent_ama.brief.schema_text import is_personal
 from agent_ama.brief.values import Stored
 from agent_ama.checks.finding import Finding, Subject
+from agent_ama.checks.outcome import SEEKS_BLANKS
 from agent_ama.query import conjuncts
 from agent_ama.sources.dialects import literal
 from agent_ama.text import fold, listed, shorten, spoken, stems
@@ -126,6 +127,31 @@ def _some(values: Sequence[str | int | float | None]) -> str:
 
 def _no_row(place: Place, value: str) -> str:
     return f"Nothing in {place[0]} has the {spoken(place[1])} '{value}'."
+
+
+def absent_blank(subject: Subject) -> Iterator[Finding]:
+    """`state IS NULL` for "all states": the model expects a row of totals that is not there."""
+    if not re.search(
+        r"\b(all|total|overall|\w+wide)\b", subject.brief.first_line
+    ) or SEEKS_BLANKS.search(subject.brief.question):
+        return
+    for select in subject.query.selects():
+        for term in () if select.args.get("joins") else conjuncts(select.args.get("where")):
+            is_a_test = isinstance(term, exp.Is) and isinstance(term.expression, exp.Null)
+            if not (
+                is_a_test
+                and not term.args.get("negate")
+                and (place := subject.query.place(term.this))
+            ):
+                continue
+            table, column = map(subject.database.quote, place)
+            found = subject.database.probe(f"SELECT 1 FROM {table} WHERE {column} IS NULL LIMIT 1")
+            if found and not found.rows:
+                yield Finding(
+                    "doubt",
+                    f"No {place[1]} is NULL. To cover all of them, leave that filter out.",
+                    f"Nothing in {place[0]} has a blank {spoken(place[1])}.",
+                )
 
 
 def impossible_filter(subject: Subject) -> Iterator[Finding]:

@@ -11,6 +11,12 @@ from agent_ama.query import conjuncts, within
 from agent_ama.text import fold, stems, topic_words
 
 
+_ALSO_THE_WHOLE = re.compile(
+    r"\b(and|versus|vs|against) (\w+ ){0,6}?all (the )?(?P<things>\w+s)\b|"
+    r"\b(and|versus|vs|against) (overall|altogether|in total|globally|\w+ ?wide)\b"
+)
+
+
 def _first_line(subject: Subject) -> str:
     return fold(subject.brief.first_line)
 
@@ -86,6 +92,48 @@ def _intersect(
         subject.query.tree = exp.intersect(*arms)
 
     return subject.mend(intersect, hint, caveat)
+
+
+def part_without_whole(subject: Subject) -> Iterator[Finding]:
+    """ "Sales in Lyon, and in all cities" is two figures, and the query gives only the first."""
+    select = subject.query.tree
+    whole = _ALSO_THE_WHOLE.search(_first_line(subject))
+    if not (whole and isinstance(select, exp.Select)) or select.args.get("group"):
+        return
+    total = select.selects[0].unalias()
+    if (
+        select.selects[1:]
+        or not isinstance(total, exp.Sum | exp.Avg | exp.Count)
+        or total.find(exp.Distinct)
+    ):
+        return
+    parts = [
+        term
+        for term in conjuncts(select.args.get("where"))
+        if isinstance(term, exp.EQ)
+        and term.expression.is_string
+        and subject.contents(term.this).kind == "text"
+    ]
+    if whole["things"]:
+        parts = [term for term in parts if stems(whole["things"]) & stems(term.this.name)]
+    if len(parts) != 1:
+        return
+    (part,) = parts
+
+    def give_both() -> None:
+        counted = (
+            exp.Literal.number(1) if not total.this or total.this.is_star else total.this.copy()
+        )
+        share = type(total)(this=exp.case().when(part.copy(), counted))
+        select.set(
+            "expressions",
+            [share.as_(part.expression.name, quoted=True), total.copy().as_("overall")],
+        )
+        others = [term for term in conjuncts(select.args["where"]) if term is not part]
+        select.set("where", exp.Where(this=exp.and_(*others)) if others else None)
+
+    hint = f"Also give the figure without {subject.text(part)}."
+    yield subject.mend(give_both, hint, "This leaves out the overall figure.")
 
 
 def unlinked_exists(subject: Subject) -> Iterator[Finding]:

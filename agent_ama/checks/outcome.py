@@ -16,7 +16,7 @@ from agent_ama.wording.how import Describer
 
 MAX_TIES_SEEN = 20
 MAX_TIES_NAMED = 3
-_SEEKS_BLANKS = re.compile(r"\b(no|without|missing|blank|never)\b", re.IGNORECASE)
+SEEKS_BLANKS = re.compile(r"\b(no|without|missing|blank|never)\b", re.IGNORECASE)
 
 
 def blanks_ranked_first(subject: Subject) -> Iterator[Finding]:
@@ -27,7 +27,7 @@ def blanks_ranked_first(subject: Subject) -> Iterator[Finding]:
         keys = _sort_keys(subject, select)
         if not keys or not (first := select.args["order"].expressions[0]).args.get("nulls_first"):
             continue
-        if keys[0].find(exp.AggFunc) or _SEEKS_BLANKS.search(subject.brief.question):
+        if keys[0].find(exp.AggFunc) or SEEKS_BLANKS.search(subject.brief.question):
             continue
         top = subject.probe(select.select(keys[0].copy()).limit(1))
         if top and top.rows and top.rows[0][-1] is None:

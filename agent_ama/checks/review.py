@@ -53,6 +53,7 @@ BEFORE_RUNNING: tuple[Check, ...] = (
     dates.unsortable_date,
     portability.case_sensitive_pattern,
     filters.absent_value,
+    filters.absent_blank,
     filters.impossible_filter,
     filters.excluding_blanks,
     omissions.ignored_value,
@@ -67,6 +68,7 @@ BEFORE_RUNNING: tuple[Check, ...] = (
     outcome.blanks_ranked_first,
     labels.nameless_extreme,
     labels.unnamed_row,
+    intent.part_without_whole,
     intent.either_for_both,
 )
 AFTER_RUNNING = (

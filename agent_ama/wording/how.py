@@ -142,6 +142,10 @@ class Describer:
             return self.value(node.this)
         if isinstance(node, exp.Predicate | exp.Not | exp.Connector):
             return self._condition(node)
+        if isinstance(node, exp.Sum | exp.Avg | exp.Count) and (only := _only_case(node.this)):
+            plain = type(node)(this=only.args["true"].copy())
+            plain.parent = node.parent  # So that its column can be traced to a table.
+            return f"{self.value(plain)} where {self.value(only.this)}"
         if isinstance(node, exp.Count):
             return self._count(node)
         if type(node) in _TOTALS:
@@ -211,7 +215,9 @@ class Describer:
         shared = sum(bool(table.column(place[1])) for table in self._query.tables()) > 1
         thing = singular(spoken(place[0].rpartition(".")[2]))
         is_vague = name in _VAGUE_NAMES or (shared and not name.endswith("id"))
-        return f"{thing} {name}" if is_vague and thing not in name else name
+        return (
+            f"{thing} {name}" if is_vague and thing not in name and thing.count(" ") < 2 else name
+        )
 
     def _count(self, count: exp.Count) -> str:
         select = count.find_ancestor(exp.Select)
@@ -264,6 +270,13 @@ class Describer:
         else:
             text = self._calculation(node) if isinstance(node, exp.Predicate) else self.value(node)
         return f"not ({text})" if negated else text
+
+
+def _only_case(node: exp.Expr | None) -> exp.Expr | None:
+    """The branch of `CASE WHEN test THEN value END`, which picks rows for a total."""
+    is_plain = isinstance(node, exp.Case) and not node.this and not node.args.get("default")
+    branches: list[exp.Expr] = node.args["ifs"] if node and is_plain else []
+    return branches[0] if len(branches) == 1 else None
 
 
 def _pattern(pattern: str, negated: bool) -> str:
