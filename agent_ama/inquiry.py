@@ -189,6 +189,9 @@ class Inquiry:
     def describe_tables(self, names: Sequence[str]) -> str:
         schema = self.brief.profile.schema
         tables = [table for name in names if (table := schema.table(name.strip("\"'`[] ")))]
+        # A small model sometimes lists the columns where the table's name belongs.
+        said = f" {fold(self.brief.first_line)} "
+        tables = tables or [t for t in schema.tables if f" {fold(t.bare_name)} " in said]
         if not tables:
             error = f"no such table: {', '.join(names)}"
             self._tried.append(Review(None, error=error))

@@ -77,12 +77,16 @@ def decide(brief: Brief, first: Reading, second: Reading | None) -> tuple[Answer
     readings = [r for r in readings if r.review and r.review.sql] or readings
     readings.sort(key=partial(_weakness, brief))
     best, *others = [reading.review for reading in readings if reading.review]
+    agreed = bool(others) and agree(brief, best, others[0])
+    if agreed and _says_more(others[0], best):
+        readings.reverse()
+        best, others = others[0], [best]
     answer = from_rows(brief, readings[0])
     # Naming a town that is stored somewhere does not make it a question about the data.
     if first.overruled_a_refusal and not (brief.names_the_schema or brief.carries_on):
         notes = (*answer.notes, "This may not be something that your data can answer.")
         answer = replace(answer, status="unsure", notes=notes)
-    if second is None or (others and agree(brief, best, others[0])):
+    if second is None or agreed:
         return answer, [best]
     if others and (best.doubts or not others[0].doubts):
         rival = from_rows(brief, readings[1])
@@ -91,6 +95,13 @@ def decide(brief: Brief, first: Reading, second: Reading | None) -> tuple[Answer
         return answer, [best]
     unconfirmed = "I could not confirm this by working it out a second way."
     return replace(answer, status="unsure", notes=(*answer.notes, unconfirmed)), [best]
+
+
+def _says_more(one: Review, other: Review) -> bool:
+    """Of two that agree, a column or two more may be the other half of the question."""
+    assert one.result and other.result
+    extra = len(one.result.columns) - len(other.result.columns)
+    return 0 < extra <= 2 and len(one.doubts) <= len(other.doubts)
 
 
 def _weakness(brief: Brief, reading: Reading) -> tuple[int, ...]:

@@ -46,6 +46,15 @@ def test_two_ways_that_agree_give_a_sentence_built_from_the_rows(ask):
     assert (answer.status, answer.text) == ("answered", "The number of customers is 4.")
 
 
+def test_of_two_that_agree_the_fuller_is_shown(ask):
+    answer = ask(
+        "How many customers, and from where?",
+        COUNT,
+        "SELECT COUNT(*), COUNT(DISTINCT Country) FROM Customers",
+    )
+    assert (answer.status, answer.result.rows) == ("answered", ((4, 3),))
+
+
 def test_two_ways_that_differ_are_both_shown(ask):
     answer = ask("How many customers?", COUNT, "SELECT COUNT(*) FROM Orders")
     assert (answer.status, answer.alternative.text) == ("unsure", "The number of orders is 3.")
@@ -80,6 +89,7 @@ def test_a_request_to_change_data_is_never_answered_with_rows(ask):
 
 def test_shape_questions_use_the_toolkit(ask):
     assert ask("What tables are there?", "TABLES").text.startswith("The database has 6 tables")
+    assert ask("Describe Orders", "COLUMNS OrderID, Freight").text == "Orders has 4 columns."
     assert ask("Tell me about Orders", "COLUMNS Orders").text == "Orders has 4 columns."
 
 

@@ -10,7 +10,6 @@ from agent_ama.events import Result
 from agent_ama.query import conjuncts, within
 from agent_ama.text import fold, stems, topic_words
 
-
 _ALSO_THE_WHOLE = re.compile(
     r"\b(and|versus|vs|against) (\w+ ){0,6}?all (the )?(?P<things>\w+s)\b|"
     r"\b(and|versus|vs|against) (overall|altogether|in total|globally|\w+ ?wide)\b"
@@ -114,8 +113,12 @@ def part_without_whole(subject: Subject) -> Iterator[Finding]:
         and term.expression.is_string
         and subject.contents(term.this).kind == "text"
     ]
+    has_a_part = bool(parts)
     if whole["things"]:
         parts = [term for term in parts if stems(whole["things"]) & stems(term.this.name)]
+    if not has_a_part and not total.find(exp.Case) and not select.find(exp.In, exp.Like):
+        hint = "Two figures are wanted: one for the part, and one for the whole."
+        yield Finding("doubt", hint, "This gives only one of the two figures.")
     if len(parts) != 1:
         return
     (part,) = parts
