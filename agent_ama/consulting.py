@@ -51,21 +51,31 @@ def consult(
     """The brief to write a query from, and the answer instead if a passage gives it."""
     report(Step("Looking in the documents"))
     question, plain = brief.first_line, replace(brief, passages=())
-    needs_records = "RECORDS" in ask(_request(SOURCE.format(question))).upper()
-    if needs_records and not brief.unexplained_words:
+    is_explained = not brief.unexplained_words
+    if is_explained and brief.names_the_schema and any(m.exact and m.marked for m in brief.matches):
         return plain, None
-    form = DEFINES if needs_records else ANSWERS
-    passage = _pick(form, brief.passages, question, ask)
-    if not passage:
+    needs_records = "RECORDS" in ask(_request(SOURCE.format(question))).upper()
+    if needs_records and is_explained:
+        return plain, None
+
+    def search(words: str) -> list[Passage]:
+        found = shelf.passages_for(words)
+        return list(map(shelf.lead_of, found)) if needs_records else found
+
+    form, first = DEFINES if needs_records else ANSWERS, search(question)
+    if not (passage := _pick(form, first, question, ask)):
         words = ask(_request(REWORD.format(question)))
         report(Step(f"Search the documents for: {words}", kind="action"))
-        again = [p for p in shelf.passages_for(words) if p not in brief.passages]
-        passage = _pick(form, again, question, ask)
-    if not passage:
-        return plain, None
-    if needs_records:
+        passage = _pick(form, [p for p in search(words) if p not in first], question, ask)
+    if passage and needs_records:
         return plain.with_hints([passage.text], [passage.citation]), None
-    return plain, Reading(Ending.WORDS, passages=(passage,))
+    if passage:
+        lead = shelf.lead_of(passage)
+        whole = (
+            passage if lead == passage else replace(passage, text=f"{lead.text} … {passage.text}")
+        )
+        return plain, Reading(Ending.WORDS, passages=(whole,))
+    return plain, None if needs_records or brief.names_the_schema else Reading(Ending.MISSING)
 
 
 def _pick(

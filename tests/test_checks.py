@@ -137,3 +137,12 @@ def test_any_formatting_of_a_true_figure_passes_and_no_false_one_does(brief, mak
 )
 def test_how_is_read_off_the_sql(brief, sql, words):
     assert how(review_query(sql, brief()).query) == words
+
+
+def test_a_name_in_full_finds_its_initials(make_db, open_db):
+    database = open_db(
+        make_db("CREATE TABLE t (country); INSERT INTO t VALUES ('UK'), ('USA'), ('France')")
+    )
+    sql = "SELECT * FROM t WHERE country NOT IN ('United States', 'United Kingdom')"
+    outcome = review_query(sql, Briefer(Profile(database), 2400).brief("Who is abroad?", Recall()))
+    assert outcome.result.rows == (("France",),) and "'UK'" in outcome.notes[1]

@@ -120,7 +120,8 @@ class Briefer:
     def brief(self, question: str, recall: Recall) -> Brief:
         notes = self._shelf.notes_for(question, self.profile.words)
         saved = tuple(self._shelf.saved_like(question, self.profile.database))
-        passages = tuple(self._shelf.passages_for(question))
+        found = self._shelf.passages_for(question)
+        passages = tuple(dict.fromkeys((*map(self._shelf.lead_of, found[:1]), *found)))
         question = _hinted(question, notes)
         matches = tuple(
             _staying_on_subject(self._as_typed(m), recall)

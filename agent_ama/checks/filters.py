@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
@@ -32,6 +33,7 @@ def absent_value(subject: Subject) -> Iterator[Finding]:
             continue
         yield (
             _respell(subject, place, text)
+            or _abbreviate(subject, place, text)
             or _look_up_key(subject, place, thing, text)
             or _report_absence(subject, place, text.name)
         )
@@ -71,6 +73,23 @@ def _respell(subject: Subject, place: Place, text: exp.Literal) -> Finding | Non
     is_a_slip = len(one) != len(other) or sorted(one) == sorted(other) or len(one) > _LONG_NAME
     note = f"Nothing is called '{written}', so I took it to mean '{meant}'."
     return Finding("repair" if is_a_slip else "guess", mended.for_model, note)
+
+
+def _abbreviate(subject: Subject, place: Place, text: exp.Literal) -> Finding | None:
+    """'United Kingdom', where the column says UK; or 'United States', where it says USA."""
+    initials = "".join(word[0] for word in text.name.split() if word[0].isupper())
+    held = subject.profile.contents(place)
+    short = [v for v in held.texts if v.isupper() and initials in (v, v[:-1])]
+    # In a column of nothing but codes, some code would fit any initials.
+    if len(initials) < 2 or len(short) != 1 or all(map(str.isupper, held.texts)):
+        return None
+    edit = partial(text.replace, exp.Literal.string(short[0]))
+    mended = subject.mend(
+        edit, f"The stored value is {literal(short[0])}.", _no_row(place, text.name)
+    )
+    return replace(
+        mended, for_user=mended.for_user or f"I took '{text.name}' to mean '{short[0]}'."
+    )
 
 
 def _look_up_key(

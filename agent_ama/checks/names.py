@@ -104,12 +104,12 @@ def misplaced_column(subject: Subject) -> Iterator[Finding]:
             holders = [source for source in query.sources(select) if source.has(column.name)]
             if is_lost(query, column):
                 yield _find_column(subject, select, column, holders)
-            elif (
-                not column.table
-                and len(holders) > 1
-                and _held_equal(subject, select, column, holders)
-            ):
-                yield _move(subject, column, holders[0], column.name)
+            elif not column.table and len(holders) > 1:
+                if _held_equal(subject, select, column, holders):
+                    yield _move(subject, column, holders[0], column.name)
+                elif query.definition(column) is column and "using" not in query.sql.lower():
+                    choices = listed([f"{source.alias}.{column.name}" for source in holders], "or")
+                    yield Finding("nudge", f"Write {choices}.")
 
 
 def _find_column(

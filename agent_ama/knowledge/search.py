@@ -16,7 +16,7 @@ from agent_ama.models.embedded.encoder import Encoder, Vectors, fetch_encoder
 from agent_ama.settings import Settings
 from agent_ama.tasks import report
 
-MIN_LIKENESS = 0.2
+MIN_LIKENESS = 0.28
 MAX_KEPT_INDEXES = 20
 
 

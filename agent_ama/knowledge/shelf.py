@@ -1,7 +1,9 @@
 """All that is known about one database, as the brief asks for it."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import groupby
 from typing import Protocol
 
 from agent_ama.errors import QueryError, StoreError
@@ -12,6 +14,7 @@ from agent_ama.sources.door import Database
 from agent_ama.store import Saved, Store
 
 PASSAGES_SHOWN = 3
+SHORT_SECTION = 5
 
 
 class Library(Protocol):
@@ -30,6 +33,11 @@ class Shelf:
         self.library = library
         self._store = store
         self._index = NoteIndex(())
+        self._leads: dict[Passage, Passage] = {}
+        for _, group in groupby(library.passages if library else (), lambda p: p.citation):
+            lead, *rest = group
+            if len(rest) < SHORT_SECTION and not re.fullmatch(r"|page \d+", lead.section):
+                self._leads |= dict.fromkeys(rest, lead)
 
     def notes_for(self, question: str, schema_words: set[str]) -> list[str]:
         notes = list(self.shared)
@@ -52,4 +60,12 @@ class Shelf:
         return working
 
     def passages_for(self, words: str) -> list[Passage]:
-        return self.library.search(words, PASSAGES_SHOWN) if self.library else []
+        """The best passage of each of the best sections."""
+        best: dict[Passage, Passage] = {}
+        for passage in self.library.search(words, 4 * PASSAGES_SHOWN) if self.library else ():
+            best.setdefault(self.lead_of(passage), passage)
+        return list(best.values())[:PASSAGES_SHOWN]
+
+    def lead_of(self, passage: Passage) -> Passage:
+        """How a short section opens, which is where it defines its term or states its rule."""
+        return self._leads.get(passage, passage)
