@@ -8,6 +8,7 @@ from functools import partial
 from typing import Protocol, Self
 
 from agent_ama.brief.briefer import Brief
+from agent_ama.brief.money import with_revenue_explained
 from agent_ama.conversation import Memory, Turn
 from agent_ama.entities import turn_for
 from agent_ama.errors import AmaError, explain
@@ -177,6 +178,10 @@ def _answer(question: str, guidance: Sequence[str], agent: Agent) -> Exchange:
     if quoted:
         return _conclude(brief, quoted, None)
     first, second = agent.work_out(brief, Way.FIRST), None
+    # A small model takes a word that the schema lacks for a question about something else.
+    is_at_a_loss = agent.is_small and first.ending in (Ending.OFF_TOPIC, Ending.MISSING)
+    if is_at_a_loss and (explained := with_revenue_explained(brief)):
+        brief, first = explained, agent.work_out(explained, Way.INSISTING)
     if agent.is_small and gave_up_too_readily(first, brief):
         return _second_guess(agent, brief, first)
     if wants_second_way(first, small_model=agent.is_small):

@@ -1,6 +1,8 @@
 """How the loop treats a small model's replies. Only the text that llama.cpp writes is scripted."""
 
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -101,3 +103,20 @@ def test_a_passage_is_quoted_or_joins_the_question(ask):
     answer = ask("How many orders are heavy?", "RECORDS", "Passage 1", heavy, heavy)
     assert "Hint: Freight over 15" in ask.prompts[-1] and answer.used == ("rules.md, Heavy orders",)
     assert ask("How many customers?", "RECORDS", COUNT, COUNT).used == ()
+
+
+@pytest.fixture
+def with_payments(shop):
+    with closing(sqlite3.connect(shop)) as db:
+        db.executescript(
+            "CREATE TABLE Payments (Amount REAL); INSERT INTO Payments VALUES (5), (7)"
+        )
+
+
+def test_revenue_is_not_off_topic_where_payments_are_kept(with_payments, ask):
+    total = "SELECT SUM(Amount) FROM Payments"
+    answer = ask("What is our revenue?", "OFFTOPIC", total, total)
+    assert (answer.status, answer.used) == (
+        "answered",
+        ("my assumption that revenue means SUM(Payments.Amount)",),
+    )

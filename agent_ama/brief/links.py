@@ -62,11 +62,13 @@ def points_at(child: Contents | None, parent: Contents | None) -> bool:
     return sum(str(value) in keys for value in child.values) >= 0.9 * len(child.values)
 
 
-def shortest_routes(links: Sequence[Link], starts: set[str], goal: str) -> list[tuple[Link, ...]]:
+def shortest_routes(
+    links: Sequence[Link], starts: set[str], goal: str, most_links: int = MAX_ROUTE_LINKS
+) -> list[tuple[Link, ...]]:
     """Every shortest chain of links from one of the `starts` tables to `goal`."""
     routes: list[tuple[str, tuple[Link, ...]]] = [(start, ()) for start in sorted(starts)]
     visited = set(starts)
-    for _ in range(MAX_ROUTE_LINKS):
+    for _ in range(most_links):
         routes = [
             (there, (*route, link))
             for here, route in routes

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from agent_ama.brief.links import shortest_routes
 from agent_ama.checks.finding import Subject
 from agent_ama.query import Query, within
 from agent_ama.sources.schema import Link
+
+LONGEST_ROUTE = 4
 
 
 def identifier(subject: Subject, name: str) -> exp.Identifier:
@@ -74,3 +77,39 @@ def add_joins(
         joins = list(select.args.get("joins") or ())
         position = next((i for i, other in enumerate(joins) if other is before), len(joins))
         select.set("joins", [*joins[:position], join, *joins[position:]])
+
+
+def only_way_to_join(subject: Subject, select: exp.Select) -> list[Link] | None:
+    """The links that connect all of a SELECT's tables, if at each step one route is the shortest."""
+    names = [source.table.name if source.table else "" for source in subject.query.sources(select)]
+    if "" in names or len(set(names)) < len(names):
+        return None
+    reached, links = {names[0]}, []
+    while left := [name for name in names if name not in reached]:
+        options = [
+            shortest_routes(subject.profile.links, reached, name, LONGEST_ROUTE) for name in left
+        ]
+        routes = min(filter(None, options), key=lambda found: len(found[0]), default=[])
+        if len(routes) != 1:
+            return None
+        links += routes[0]
+        reached |= {name for link in routes[0] for name in (link.table, link.parent)}
+    return links
+
+
+def join_afresh(subject: Subject, select: exp.Select, links: Sequence[Link]) -> None:
+    """Each table keeps its alias, and whether its rows are optional."""
+    add_joins(subject, select, ())
+    first, *others = subject.query.sources(select)
+    known = {source.table.name: source.node for source in others if source.table}
+    sides = {name: node.parent.text("side") for name, node in known.items() if node.parent}
+    reached = {first.table.name if first.table else ""}
+    select.set("joins", [])
+    for link in links:
+        name = link.parent if link.table in reached else link.table
+        reached.add(name)
+        join = exp.Join(
+            this=known.get(name) or table_node(subject, name), side=sides.get(name) or None
+        )
+        select.append("joins", join)
+        join.set("on", condition_for(subject, select, link))

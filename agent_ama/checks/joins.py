@@ -11,7 +11,7 @@ from agent_ama.brief.links import points_at, shortest_routes
 from agent_ama.brief.profile import Profile
 from agent_ama.brief.schema_text import join_condition
 from agent_ama.checks.finding import Finding, Subject
-from agent_ama.checks.joining import add_joins, condition_for
+from agent_ama.checks.joining import add_joins, condition_for, join_afresh, only_way_to_join
 from agent_ama.checks.names import is_lost
 from agent_ama.query import Query, conjuncts, within
 from agent_ama.text import listed, name_key, stems, topic_words
@@ -103,8 +103,11 @@ def _unused_at_the_end(query: Query, select: exp.Select) -> list[exp.Join]:
     return unused
 
 
-def _joins(query: Query) -> list[tuple[exp.Select, exp.Join]]:
-    return [(select, join) for select in query.selects() for join in select.args.get("joins") or ()]
+def _joins(query: Query) -> Iterator[tuple[exp.Select, exp.Join]]:
+    for select in query.selects():
+        for join in list(select.args.get("joins") or ()):
+            if any(join is other for other in select.args["joins"]):  # A repair may replace it.
+                yield select, join
 
 
 def _is_pairing(term: exp.Expr) -> bool:
@@ -169,17 +172,31 @@ def _rejoin(
     earlier = set(names[:position]) - {""}
     routes = shortest_routes(subject.profile.links, earlier, names[position])
     if not routes:
-        return None
+        return _rebuild(subject, select) if wrong else None
     route = routes[0]
     conditions = listed([join_condition(subject.database, link) for link in route])
     hint = f"Join {subject.database.quote(names[position])} on {conditions}."
     on_the_way = {name for link in route for name in (link.table, link.parent)}
     simple = len(set(names)) == len(names) and not on_the_way & set(names[position + 1 :])
     if wrong is None or len(routes) > 1 or not simple or len(route) > 2:
-        return Finding("doubt", hint, MISMATCHED)
+        return (wrong and _rebuild(subject, select)) or Finding("doubt", hint, MISMATCHED)
 
     def put_right() -> None:
         add_joins(subject, select, route[:-1], before=join)
         wrong.replace(condition_for(subject, select, route[-1]))
 
     return subject.mend(put_right, hint, MISMATCHED)
+
+
+def _rebuild(subject: Subject, select: exp.Select) -> Finding | None:
+    """Where the real route is long, all the joins are written again from the keys."""
+    are_plain = all(
+        join.side in ("", "LEFT")
+        and join.args.get("on")
+        and all(map(_is_pairing, conjuncts(join.args["on"])))
+        for join in select.args["joins"]
+    )
+    if not (are_plain and (links := only_way_to_join(subject, select))):
+        return None
+    hint = f"Join on {listed([join_condition(subject.database, link) for link in links])}."
+    return subject.mend(partial(join_afresh, subject, select, links), hint, MISMATCHED)
