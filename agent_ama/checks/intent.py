@@ -139,6 +139,20 @@ def part_without_whole(subject: Subject) -> Iterator[Finding]:
     yield subject.mend(give_both, hint, "This leaves out the overall figure.")
 
 
+def grouped_by_day(subject: Subject) -> Iterator[Finding]:
+    """ "By month", grouped by the whole date."""
+    period = re.search(r"\b(?:by|per|each) (month|year|quarter|week)\b", _first_line(subject))
+    group = subject.query.tree.args.get("group")
+    for key in group.expressions if period and group else ():
+        held = subject.contents(key)
+        if period and held.kind == "date" and len({text[8:10] for text in held.texts}) > 2:
+            yield Finding(
+                "doubt",
+                f"Group by the {period[1]} of {subject.text(key)}, not by the whole date.",
+                f"This has a row for each date, not for each {period[1]}.",
+            )
+
+
 def unlinked_exists(subject: Subject) -> Iterator[Finding]:
     """An EXISTS that never mentions the outer row is true of all rows or of none."""
     query = subject.query

@@ -80,7 +80,7 @@ def add_joins(
 
 
 def only_way_to_join(subject: Subject, select: exp.Select) -> list[Link] | None:
-    """The links that connect all of a SELECT's tables, if at each step one route is the shortest."""
+    """The links that connect all of a SELECT's tables, if each has one shortest route."""
     names = [source.table.name if source.table else "" for source in subject.query.sources(select)]
     if "" in names or len(set(names)) < len(names):
         return None

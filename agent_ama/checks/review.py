@@ -59,6 +59,7 @@ BEFORE_RUNNING: tuple[Check, ...] = (
     omissions.ignored_value,
     omissions.ignored_number,
     intent.ignored_average,
+    intent.grouped_by_day,
     intent.unlinked_exists,
     follow_ups.dropped_filter,
     follow_ups.nothing_else,

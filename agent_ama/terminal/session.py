@@ -48,6 +48,7 @@ class Session:
         self.usage: Counter[str] = Counter()
         self.sent: list[str] = []
         self.has_failed = False
+        self.awaited_chart = ""
         self.history_edition = 0
         self._opening: Task[Chat] | None = None
         self._store_trouble = ""

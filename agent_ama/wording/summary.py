@@ -36,6 +36,8 @@ def _sentence(result: Result, query: Query | None) -> str:
         return f"T{listed(facts)[1:]}."
     count = f"{result.total_rows:,}" if result.total_rows else f"more than {len(result.rows):,}"
     found = f"I found {count} row{'' if result.total_rows == 1 else 's'}"
+    if len(result.columns) > 2 and not any(isinstance(cell, str) for cell in result.rows[0]):
+        return f"{found}."  # Bare figures would say nothing.
     telling = _telling_columns(result)
     columns = [result.columns[position] for position in telling]
     named = [show_row(columns, [row[p] for p in telling]) for row in result.rows[:MAX_NAMED_ROWS]]

@@ -58,9 +58,12 @@ def act_on(session: Session, line: str) -> None:
     if said := _CHART_THAT.fullmatch(line):
         return dispatch(session, f"/chart {said['kind'] or ''}")
     said = next(filter(None, (form.fullmatch(line) for form in _CHART_A_QUESTION)), None)
+    # A plot that had two readings is drawn once the user has picked one.
+    chart = f"/chart {said['kind'] or ''}" if said else session.awaited_chart * line.isdecimal()
     answer = session.ask(f"Show {said['question']}" if said else line)
-    if said and answer.result and answer.result.rows[1:] and not answer.alternative:
-        dispatch(session, f"/chart {said['kind'] or ''}")
+    session.awaited_chart = chart * bool(answer.alternative or answer.choices)
+    if chart and answer.result and answer.result.rows[1:] and not answer.alternative:
+        dispatch(session, chart)
     return None
 
 
