@@ -16,6 +16,7 @@ from bs4 import BeautifulSoup
 from groq_mock import query, say
 
 from agent_ama.terminal.outputs import exports
+from agent_ama.terminal.outputs.chart import stretches
 
 PIECES = [
     "=1+1",
@@ -161,3 +162,7 @@ def test_the_report_is_one_inert_page(piped):
         "data:image/svg+xml"
     ]
     assert page.td.text.startswith("<script>") and page.pre.text == hostile
+
+
+def test_a_line_is_broken_where_rows_are_missing():
+    assert [len(part) for part in stretches([(x, 1) for x in (1, 2, 3, 4, 10)])] == [4, 1]

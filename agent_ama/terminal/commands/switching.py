@@ -43,7 +43,7 @@ def resume(session: Session, given: str = "") -> None:
         session.screen.say("There is no earlier conversation about this data.")
         return
     session.start_thread(_thread(session, given) if given else others[0])
-    last = session.entries[-1].answer
+    last = session.last or session.entries[-1].answer
     session.screen.say(
         f"Resumed conversation {session.thread}, of {counted(len(session.entries), 'turn')}. "
         f"You last asked: {shorten(last.question, 200)}"

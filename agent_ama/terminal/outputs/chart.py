@@ -2,10 +2,12 @@
 
 import math
 import re
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import pairwise
 
 from sqlglot import exp
 
@@ -21,6 +23,7 @@ from agent_ama.wording.summary import column_labels
 KINDS = ("bars", "line", "scatter", "histogram")
 MAX_POINTS = 200_000
 MAX_BARS, MAX_SERIES, BINS = 30, 8, 12
+MAX_STEPS_BRIDGED = 4.5  # A long weekend, in daily figures.
 _PERIOD = re.compile(r"\b(year|month|quarter|week|day|hour)$|^(year|month) of")
 Point = tuple[float | datetime, float]
 
@@ -39,6 +42,21 @@ class Chart:
     is_telling: bool = True
 
 
+def stretches(points: Sequence[Point]) -> list[list[Point]]:
+    """A line is broken where rows are missing, so as not to draw values that nobody recorded."""
+    steps = [position(b) - position(a) for (a, _), (b, _) in pairwise(points)]
+    longest = MAX_STEPS_BRIDGED * statistics.median(steps or [0])
+    parts = [[points[0]]]
+    for step, point in zip(steps, points[1:], strict=True):
+        parts += [[]] * (step > longest)
+        parts[-1].append(point)
+    return parts
+
+
+def position(x: float | datetime) -> float:
+    return (x - datetime.min).total_seconds() if isinstance(x, datetime) else x
+
+
 def plan(answer: Answer, rows: Sequence[Row], kind: str | None, database: Database) -> Chart:
     result = answer.result
     assert result
@@ -51,6 +69,7 @@ def plan(answer: Answer, rows: Sequence[Row], kind: str | None, database: Databa
     )
     labels = [visible(label) for label in column_labels(result, query, prefer_aliases=True)]
     title = visible(answer.question) if not re.match(r"/|\d$", answer.question) else ""
+    title = re.sub(r"(?i)^(show|list|give)( me)?( the)? (.)", lambda found: found[4].upper(), title)
     outputs = (query.outputs() if query else None) or ()
     totals = {
         i

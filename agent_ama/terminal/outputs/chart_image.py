@@ -1,5 +1,6 @@
 """A chart as a picture, sized for a slide."""
 
+import math
 import textwrap
 from datetime import datetime
 from io import BytesIO
@@ -8,7 +9,7 @@ from typing import Any
 
 from agent_ama.events import Step
 from agent_ama.tasks import report
-from agent_ama.terminal.outputs.chart import Chart
+from agent_ama.terminal.outputs.chart import Chart, stretches
 from agent_ama.wording.cells import show_column
 
 _STYLE: dict[Any, Any] = {
@@ -29,6 +30,7 @@ def save(chart: Chart, target: Path | BytesIO, file_format: str) -> str:
 
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(12.8, 7.2), dpi=150, layout="constrained")
+        figure.get_layout_engine().set(w_pad=0.2, h_pad=0.15)  # type: ignore[union-attr, call-arg]
         axes = figure.subplots()
         (_bars if chart.bars else _points)(axes, chart)
         figure.suptitle(textwrap.fill(chart.title, 80), fontsize=20, fontweight="bold")
@@ -75,7 +77,8 @@ def _points(axes: Any, chart: Chart) -> None:
                 "rasterized": not is_few,
             }
         )
-        drawn += axes.plot(*zip(*points, strict=True), **look)
+        broken = [p for part in stretches(points) for p in (*part, (part[-1][0], math.nan))]
+        drawn += axes.plot(*zip(*broken, strict=True), **look)
     xs, ys = zip(*(point for points in chart.series.values() for point in points), strict=True)
     if not isinstance(xs[0], datetime):
         are_whole = all(x == int(x) for x in xs)

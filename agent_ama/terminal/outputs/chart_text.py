@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import pairwise
 
 import plotille
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from agent_ama.terminal.outputs.chart import Chart, Point
+from agent_ama.terminal.outputs.chart import Chart, Point, position, stretches
 from agent_ama.terminal.tables import CAUTION, inert
 from agent_ama.wording.cells import show_cell, show_column
 
@@ -52,10 +53,6 @@ def _bars(chart: Chart, width: int, is_plain: bool) -> Iterator[Text]:
         yield Text.assemble(f"{label}  {figure:>{figure_width}} {indent}", (bar, COLOUR))
 
 
-def _position(x: float | datetime) -> float:
-    return (x - datetime.min).total_seconds() if isinstance(x, datetime) else x
-
-
 def _plot(
     chart: Chart,
     points: list[Point],
@@ -70,19 +67,17 @@ def _plot(
     margin = max(map(len, marks.values()))
     columns = max(width - margin - 3, 10)
     canvas = plotille.Canvas(columns, rows, xmin=0, ymin=0, xmax=2 * columns, ymax=4 * rows)
-    span = (_position(last) - _position(first)) or 1
-    dots = [
-        (
-            (_position(x) - _position(first)) / span * (2 * columns - 1),
-            (y - low) / ((high - low) or 1) * (4 * rows - 1),
+    span = (position(last) - position(first)) or 1
+    for stretch in stretches(points):
+        across = (
+            round((position(x) - position(first)) / span * (2 * columns - 1)) for x, _ in stretch
         )
-        for x, y in points
-    ]
-    dots = list(dict.fromkeys((round(x), round(y)) for x, y in dots))
-    for before, dot in zip([dots[0], *dots], dots, strict=False):
-        if chart.kind == "line" and before != dot:
+        up = (round((y - low) / ((high - low) or 1) * (4 * rows - 1)) for _, y in stretch)
+        dots = list(dict.fromkeys(zip(across, up, strict=True)))
+        for dot in dots:
+            canvas.point(*dot)
+        for before, dot in pairwise(dots) if chart.kind == "line" else ():
             canvas.line(*before, *dot)
-        canvas.point(*dot)
     for row, line in enumerate(canvas.plot("\n").split("\n")):
         drawn = "".join(" " if c == "\u2800" else "*" if is_plain else c for c in line).rstrip()
         yield Text.assemble(f"{marks.get(row, ''):>{margin}} |", (drawn, COLOUR))
