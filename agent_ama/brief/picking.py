@@ -21,8 +21,8 @@ class TableRanker:
         for table in tables:
             for word in {word for c in table.columns for word in stems(f"{c.name} {c.comment}")}:
                 self._with[word][table.name] = 1
-            for word in (name := stems(table.bare_name)):
-                self._with[word][table.name] = 1 + NAME_WEIGHT / len(name)
+            for word in (naming := stems(table.bare_name)):
+                self._with[word][table.name] = 1 + NAME_WEIGHT / len(naming)
         self._neighbours: dict[str, set[str]] = defaultdict(set)
         for link in profile.links:
             if link.table in self._tables and link.parent in self._tables:

@@ -84,7 +84,8 @@ def only_way_to_join(subject: Subject, select: exp.Select) -> list[Link] | None:
     names = [source.table.name if source.table else "" for source in subject.query.sources(select)]
     if "" in names or len(set(names)) < len(names):
         return None
-    reached, links = {names[0]}, []
+    reached = {names[0]}
+    links: list[Link] = []
     while left := [name for name in names if name not in reached]:
         options = [
             shortest_routes(subject.profile.links, reached, name, LONGEST_ROUTE) for name in left
