@@ -1,6 +1,7 @@
 """The chat on a real pseudo-terminal, read through a terminal emulator."""
 
 import os
+import signal
 import stat
 from contextlib import suppress
 from pathlib import Path
@@ -28,6 +29,8 @@ class Terminal:
             [MAIN[1], *map(str, arguments)],
             dimensions=(80, columns),
             encoding="utf-8",
+            # A shell makes its background jobs ignore Ctrl-C, and children inherit that.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             env={**os.environ, "TERM": "xterm"},
         )
 

@@ -12,7 +12,7 @@ n/a na n.a. nan null none - -- – — ? . \n
 #div/0! #n/a #name? #null! #num! #ref! #value! #calc! #spill!
 """
 MISSING = frozenset(_MARKS.split())
-_WIDE, _NARROW = "０１２３４５６７８９．，−–\u202f\u2009’", "0123456789.,--  '"
+_WIDE, _NARROW = "０１２３４５６７８９．，－−–\u202f\u2009’", "0123456789.,---  '"
 _NARROWED = str.maketrans(_WIDE, _NARROW)
 # Columns of labels that only look like amounts: version 1.10 is not version 1.1.
 LABELS = re.compile(

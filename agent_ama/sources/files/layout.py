@@ -151,6 +151,8 @@ def _is_heading(row: Cells, above: Cells, usual: Sequence[str]) -> bool:
     """A row of units, or of names under a row of groups. A record may say TBD for a number."""
     typed = _typed_cells(row, usual)
     labels = [cell for cell, kind in zip(row, usual, strict=True) if kind == "text"]
+    if any(row) and all(re.fullmatch(r"-*|:?--+:?", cell) for cell in row):
+        return True  # A rule under the header, or a row that says that nothing has a unit.
     if all(not cell or cell[0] in "([" for cell in labels) and any(
         kind == "text" for kind, _ in typed
     ):
@@ -185,7 +187,11 @@ def _names(block: Sequence[Cells]) -> tuple[tuple[str, ...], tuple[str, ...]]:
         groups = [row[position] for row in spread if row[position] not in ("", name)]
         if not name or repeats[name.lower()] > 1:
             name, groups = " ".join([*groups, name]), []
-        units = [row[position] for row in block[main + 1 :] if row[position] != name]
+        units = [
+            row[position]
+            for row in block[main + 1 :]
+            if row[position].strip("-:") not in ("", name)
+        ]
         names.append(" ".join(name.split()))
         comments.append(", ".join(filter(None, (*groups, *units))))
     return tuple(names), tuple(comments)
