@@ -37,7 +37,10 @@ def load_workbook(shop: Workshop, path: Path, table: str) -> None:
         ]
         for title, name in zip(titles, unique_names(names), strict=True):
             report(Step(f"Reading the sheet {title}"))
-            remarks = _write_out(book.get_sheet_by_name(title), text := shop.folder / "sheet.csv")
+            remarks = _write_out(
+                book.get_sheet_by_name(title, load_merged_cells=True),
+                text := shop.folder / "sheet.csv",
+            )
             with suppress(EmptyError):
                 DelimitedFile(shop, text, name, "utf-8", ",").load(remarks)
     except calamine.PasswordError:
