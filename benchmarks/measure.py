@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ def measure(command: list[object], typed: str = "") -> Cost:
         list(map(str, command)),
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
+        stderr=(errors := tempfile.TemporaryFile()),  # noqa: SIM115
     )
     process.stdin.write(typed.encode())
     process.stdin.close()
@@ -37,5 +38,6 @@ def measure(command: list[object], typed: str = "") -> Cost:
             peak = max(peak, sum(member.memory_info().rss for member in family))
         time.sleep(0.02)
     if process.returncode:
-        sys.exit(f"{command} ended with status {process.returncode}")
+        errors.seek(0)
+        sys.exit(f"{command} failed: {errors.read()[-600:].decode(errors='replace')}")
     return Cost(time.monotonic() - started, peak / 1e6)

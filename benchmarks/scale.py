@@ -1,6 +1,6 @@
 """Time and memory for one run of the program, at a usual size and at ten times that.
 
-    python -m benchmarks.scale
+    python -m benchmarks.scale [WHAT...]
 
 Each run starts, opens the data, and asks a scripted loopback model one question (or many).
 """
@@ -8,6 +8,7 @@ Each run starts, opens the data, and asks a scripted loopback model one question
 import os
 import random
 import sqlite3
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -16,10 +17,11 @@ from benchmarks.many_tables import pad
 from benchmarks.measure import MAIN, measure
 from tests.groq_mock import GroqMock, query
 
+HANDBOOK = Path(__file__).with_name("handbook") / "docs" / "handbook.md"
 NUMBERS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {})"
 SIZES = {
     "rows": 1_000_000, "tables": 100, "columns": 190, "distinct values": 50_000, "notes": 1_000,
-    "document pages": 100, "turns": 50,
+    "document pages": 22, "turns": 50,
 }  # fmt: skip
 
 
@@ -48,7 +50,7 @@ def prepare(what, size, folder):
         )
         return ["--db", path, "--notes", text]
     if what == "document pages":
-        text.write_text("".join(f"# Part {n}\n\n{words(50, chance)}\n\n" for n in range(10 * size)))
+        text.write_text(HANDBOOK.read_text() * (size // SIZES[what]))
         return ["--db", path, "--docs", text]
     return ["--db", path]
 
@@ -56,8 +58,8 @@ def prepare(what, size, folder):
 def main() -> None:
     with GroqMock() as mock:
         os.environ.update(AMA_MODEL="groq", GROQ_API_KEY=mock.key, GROQ_API_BASE=mock.url)
-        for what, usual in SIZES.items():
-            costs = []
+        for what in sys.argv[1:] or SIZES:
+            usual, costs = SIZES[what], []
             for size in (usual, 10 * usual):
                 with tempfile.TemporaryDirectory() as folder:
                     os.environ["AMA_HOME"] = folder

@@ -130,7 +130,7 @@ def main() -> None:
         with closing(sqlite3.connect(big := Path(folder, "big.db"))) as db:
             db.execute(
                 "CREATE TABLE big AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n "
-                "LIMIT 1000000) SELECT i AS id, 'Customer ' || (i % 5000) AS name, i / 7.0 AS amount FROM n"
+                "LIMIT 1000000) SELECT CAST(i AS INT) AS id, CAST('Customer ' || (i % 5000) AS TEXT) AS name, CAST(i / 7.0 AS REAL) AS amount FROM n"
             )
         table = {
             n: dict(figures(mock, n, data / "samples" / "northwind.db", merged, big))
