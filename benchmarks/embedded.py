@@ -30,7 +30,7 @@ from agent_ama.sources.engine import sqlite_engine
 from agent_ama.wording.slots import fill
 from prompt import system_prompt
 
-TIMED, SLOTTED = 4, 20
+TIMED, SLOTTED = 4, 15
 CALL_START = '<tool_call>\n{"name": "sql_db_query", "arguments": {"query": "'
 
 
