@@ -38,7 +38,7 @@ def load_workbook(shop: Workshop, path: Path, table: str) -> None:
         for title, name in zip(titles, unique_names(names), strict=True):
             report(Step(f"Reading the sheet {title}"))
             remarks = _write_out(
-                book.get_sheet_by_name(title, load_merged_cells=True),
+                _sheet(book, title),
                 text := shop.folder / "sheet.csv",
             )
             with suppress(EmptyError):
@@ -49,6 +49,13 @@ def load_workbook(shop: Workshop, path: Path, table: str) -> None:
         raise SourceError(f"{shop.name} is damaged or is no workbook. Save it again.") from None
     if not shop.notes:
         raise SourceError(f"{shop.name} has only empty sheets. Save or export it again.")
+
+
+def _sheet(book: Any, title: str) -> Any:
+    try:
+        return book.get_sheet_by_name(title, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:  # As in ODS.
+        return book.get_sheet_by_name(title, load_merged_cells=False)
 
 
 def _inspect(path: Path, name: str) -> None:
