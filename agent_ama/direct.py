@@ -17,7 +17,7 @@ def answer_sql(sql: str, database: Database) -> Answer:
     report(Step("Running the query"))
     try:
         result = database.run(sql)
-        query = Query.parse(sql, database.schema(), database.dialect)
+        query = Query.parse(sql, database.known_schema, database.dialect)
     except AmaError as error:
         answer = Answer(sql, "failed", f"The query did not run: {error}", cause=error)
     else:

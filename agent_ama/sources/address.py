@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote
 
 from agent_ama.errors import SourceError
+from agent_ama.sources.session import DroppedError
 
 CONNECT_SECONDS = 5
 SCHEMA_KEPT_SECONDS = 60
@@ -59,6 +60,9 @@ class Address:
             f"Could not connect to {self} ({self.scrubbed(' '.join(cause.split()))}). "
             "Check the address, and that the server is running."
         )
+
+    def dropped(self) -> DroppedError:
+        return DroppedError(f"The connection to {self} keeps dropping. Try again later.")
 
     def refused(self) -> SourceError:
         return SourceError(

@@ -5,6 +5,7 @@ import json
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from rich.table import Table
@@ -29,14 +30,15 @@ class Selection:
     hints: str = "given"
     database: Path | None = None
 
+    @cached_property
     def _all(self) -> list[Case]:
         cases = read_suite(self.suite, self.database)
         return [case for case in cases if self.part in (None, part_of(case.database))]
 
     def cases(self) -> list[Case]:
-        if not any(case.questions for case in self._all()):
+        if not any(case.questions for case in self._all):
             raise AmaError(f"{self.suite} has no questions to ask. Check it, or leave out --part.")
-        chosen = sample(self._all(), self.turns, self.seed)
+        chosen = sample(self._all, self.turns, self.seed)
         if self.hints == "given":
             return chosen
         return [
@@ -45,7 +47,7 @@ class Selection:
 
     def notes_for(self, database: str) -> list[str]:
         """With `--hints notes`: the hints of all that database's questions, sampled or not."""
-        cases = [c for c in self._all() if c.database.name == database and self.hints == "notes"]
+        cases = [c for c in self._all if c.database.name == database and self.hints == "notes"]
         return [" ".join(q.hint.split()) for case in cases for q in case.questions if q.hint]
 
 

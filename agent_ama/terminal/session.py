@@ -15,6 +15,7 @@ from agent_ama.models.choice import ModelChoice
 from agent_ama.safe_text import without_secrets
 from agent_ama.settings import Settings
 from agent_ama.sources.door import Database
+from agent_ama.sources.schema import Schema
 from agent_ama.store import Entry, Store
 from agent_ama.tasks import Task
 from agent_ama.terminal.render import PAGE_ROWS
@@ -84,15 +85,16 @@ class Session:
         self._is_ahead_of_the_chat = True
         memory = self.parts.memory
         memory.clear()
+        schema = self.database.schema() if entries else self.database.known_schema
         for entry in entries:
-            if entry.turn and self._still_applies(entry.turn):
+            if entry.turn and self._still_applies(entry.turn, schema):
                 (memory.amend if entry.revises else memory.remember)(
                     replace(entry.turn, context="")
                 )
 
-    def _still_applies(self, turn: Turn) -> bool:
+    @staticmethod
+    def _still_applies(turn: Turn, schema: Schema) -> bool:
         """Its tables and columns may since have been dropped, or hidden."""
-        schema = self.database.schema()
         has_columns = ((t := schema.table(e.table)) and t.column(e.column) for e in turn.entities)
         return all(map(schema.table, turn.tables)) and all(has_columns)
 

@@ -18,7 +18,7 @@ from agent_ama.sources.address import CONNECT_SECONDS, SCHEMA_KEPT_SECONDS, Addr
 from agent_ama.sources.guard import examine, refuse_calls, refuse_views, without_unsafe_views
 from agent_ama.sources.limits import READ_ONLY
 from agent_ama.sources.schema import Schema, assemble
-from agent_ama.sources.session import Cursor, DroppedError
+from agent_ama.sources.session import Cursor
 
 # The server has no list of its own functions. These are the reading ones that sqlglot lacks.
 _ALSO_READING = """
@@ -185,7 +185,7 @@ class MySql:
         if code == _READ_ONLY_TRANSACTION:
             return WriteRefusedError(READ_ONLY)
         if code in _LOST or isinstance(error, pymysql.InterfaceError):
-            return DroppedError(f"The connection to {address} keeps dropping. Try again later.")
+            return address.dropped()
         return QueryError(
             str(error.args[-1]) if error.args else "The query needed too much memory."
         )

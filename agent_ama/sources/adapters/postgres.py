@@ -19,7 +19,7 @@ from agent_ama.sources.address import CONNECT_SECONDS, SCHEMA_KEPT_SECONDS, Addr
 from agent_ama.sources.guard import examine, refuse_calls, refuse_views, without_unsafe_views
 from agent_ama.sources.limits import READ_ONLY
 from agent_ama.sources.schema import Schema, assemble
-from agent_ama.sources.session import Cursor, DroppedError
+from agent_ama.sources.session import Cursor
 
 # Volatile only because their result varies.
 HARMLESS = {"random", "clock_timestamp", "timeofday", "gen_random_uuid", "system", "bernoulli"}
@@ -169,7 +169,7 @@ class Postgres:
             return WriteRefusedError(READ_ONLY)
         is_lost = isinstance(error, psycopg.OperationalError | psycopg.InterfaceError)
         if is_lost and (not state or state.startswith(("08", "57P"))):
-            return DroppedError(f"The connection to {address} keeps dropping. Try again later.")
+            return address.dropped()
         said = getattr(error, "diag", None)
         parts = (said.message_primary, said.message_hint) if said and state else (str(error),)
         return QueryError(". ".join(filter(None, parts)))

@@ -21,7 +21,7 @@ from agent_ama.sources.address import CONNECT_SECONDS, Address
 from agent_ama.sources.dialects import SPARK
 from agent_ama.sources.guard import examine, refuse_calls, refuse_views, without_unsafe_views
 from agent_ama.sources.schema import Schema, assemble
-from agent_ama.sources.session import Cursor, DroppedError
+from agent_ama.sources.session import Cursor
 from agent_ama.tasks import report
 
 DEFAULT_PORT = 15002
@@ -127,7 +127,7 @@ class Spark:
     @staticmethod
     def explain(error: Exception, address: Address) -> AmaError:
         if re.search("UNAVAILABLE|RETRIES_EXCEEDED|INVALID_HANDLE|NO_ACTIVE_SESSION", str(error)):
-            return DroppedError(f"The connection to {address} keeps dropping. Try again later.")
+            return address.dropped()
         return QueryError(address.scrubbed(_first_sentence(error)))
 
 
