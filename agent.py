@@ -15,15 +15,16 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool
 
+from agent_ama.answering.candidate import Candidate, Way
+from agent_ama.answering.sandbox import wants_statistics
+from agent_ama.answering.strategies.document_routing import consult
+from agent_ama.answering.workspace import MAX_MODEL_CALLS, MAX_RETRIES, Prompt, Request, Workspace
 from agent_ama.brief.briefer import Brief, Briefer
-from agent_ama.brief.profile import Profiler
-from agent_ama.checks.sentence import is_about_shape
-from agent_ama.consulting import consult
+from agent_ama.checks.grounding.sentence import is_about_shape
 from agent_ama.conversation import Memory
 from agent_ama.errors import AmaError, ModelError
 from agent_ama.events import Step
-from agent_ama.inquiry import MAX_MODEL_CALLS, MAX_RETRIES, Inquiry, Prompt, Request
-from agent_ama.knowledge.shelf import Shelf
+from agent_ama.knowledge.knowledge_base import KnowledgeBase
 from agent_ama.models.budget import fit_to_budget
 from agent_ama.models.embedded.chat_model import EmbeddedChatModel
 from agent_ama.models.plain_sql import PlainSqlModel
@@ -36,10 +37,9 @@ from agent_ama.models.replies import (
     query_call,
     split_off_sql,
 )
-from agent_ama.privacy.outlet import Outlet
-from agent_ama.reading import Reading, Way
-from agent_ama.sandbox import wants_statistics
-from agent_ama.tasks import count_model_call, report
+from agent_ama.privacy.redaction import Redactor
+from agent_ama.profile.profiler import Profiler
+from agent_ama.support.tasks import count_model_call, report
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # The package announces its own retirement on import.
@@ -59,15 +59,15 @@ DESCRIPTIONS = {
 }
 NO_ANSWER_YET = "That was no answer. Run a query, or reply in one of the forms described."
 
-_inquiry: ContextVar[Inquiry] = ContextVar("inquiry")
+_inquiry: ContextVar[Workspace] = ContextVar("inquiry")
 
 
 @dataclass(frozen=True)
 class Extras:
     """What the user or the caller adds to the loop. None of it costs a token until it is needed."""
 
-    shelf: Shelf = field(default_factory=Shelf)
-    outlet: Outlet = field(default_factory=Outlet)
+    knowledge: KnowledgeBase = field(default_factory=KnowledgeBase)
+    redactor: Redactor = field(default_factory=Redactor)
     tools: Sequence[BaseTool | Callable[..., Any]] = ()
     use_langsmith: bool = False
 
@@ -170,7 +170,7 @@ def _thought(reply: AIMessage) -> str:
     return str(reply.text or reply.additional_kwargs.get("reasoning_content", ""))
 
 
-def _usable(reply: AIMessage, inquiry: Inquiry) -> AIMessage:
+def _usable(reply: AIMessage, inquiry: Workspace) -> AIMessage:
     words, sql = split_off_sql(final_words(reply))
     if sql and not reply.tool_calls and not inquiry.has_rows:
         return AIMessage(words, tool_calls=[query_call(sql)])
@@ -192,14 +192,14 @@ class SqlAgent:
         self._llm, self._profiler, self._memory = llm, profiler, memory
         self._prompt, self._extras = prompt, extras
         self._briefer = self._new_briefer()
-        tools = [*_tools(llm, profiler.database.dialect, extras.shelf), *extras.tools]
+        tools = [*_tools(llm, profiler.database.dialect, extras.knowledge), *extras.tools]
         self._loop = create_agent(llm, tools, middleware=[Supervisor(prompt.max_tokens)])
 
     def _new_briefer(self) -> Briefer:
         # A small model reads each table picked for a question afresh, and is confused by many.
         most_tables = 8 if self.is_small else 40
         return Briefer(
-            self._profiler(), self._prompt.schema_tokens, self._extras.shelf, most_tables
+            self._profiler(), self._prompt.schema_tokens, self._extras.knowledge, most_tables
         )
 
     def brief(self, question: str) -> Brief:
@@ -207,7 +207,7 @@ class SqlAgent:
             self._briefer = self._new_briefer()
         return self._briefer.brief(question, self._memory.recall(question))
 
-    def consult(self, brief: Brief) -> tuple[Brief, Reading | None]:
+    def consult(self, brief: Brief) -> tuple[Brief, Candidate | None]:
         """A model that calls tools judges the documents within the loop instead."""
         if not (brief.has_documents and isinstance(llm := self._llm, PlainSqlModel)):
             return brief, None
@@ -216,15 +216,15 @@ class SqlAgent:
             return final_words(_think(lambda: llm.write(request.messages, **request.options)))
 
         with self._tracing():
-            return consult(brief, self._extras.shelf, ask)
+            return consult(brief, self._extras.knowledge, ask)
 
-    def work_out(self, brief: Brief, way: Way, *, may_retry: bool = True) -> Reading:
-        outlet = self._extras.outlet
-        request = self._prompt.request(outlet.brief(brief), way)
-        inquiry = Inquiry(
+    def work_out(self, brief: Brief, way: Way, *, may_retry: bool = True) -> Candidate:
+        redactor = self._extras.redactor
+        request = self._prompt.request(redactor.brief(brief), way)
+        inquiry = Workspace(
             brief,
             request,
-            outlet,
+            redactor,
             wants_sentence=way == Way.FIRST and not self.is_small,
             # A small model that is wrong twice stays wrong; the second way is a better bet.
             max_retries=may_retry * (1 if self.is_small else MAX_RETRIES),
@@ -249,7 +249,7 @@ class SqlAgent:
         return [(edge.source, edge.target) for edge in self._loop.get_graph().edges]
 
 
-def _tools(llm: BaseChatModel, dialect: str, shelf: Shelf) -> list[BaseTool]:
+def _tools(llm: BaseChatModel, dialect: str, knowledge: KnowledgeBase) -> list[BaseTool]:
     def sql_db_query(query: str, answer: str | None = None) -> str:
         return _inquiry.get().run_query(query, answer or "")
 
@@ -265,7 +265,7 @@ def _tools(llm: BaseChatModel, dialect: str, shelf: Shelf) -> list[BaseTool]:
         return _inquiry.get().run_saved(name, texts, answer or "")
 
     def search_documents(words: str) -> str:
-        return _inquiry.get().citations.show(shelf.passages_for(words))
+        return _inquiry.get().citations.show(knowledge.passages_for(words))
 
     toolkit = SQLDatabaseToolkit(db=DoorForToolkit(dialect), llm=llm)
     tools = [tool for tool in toolkit.get_tools() if tool.name in (SCHEMA_TOOL, TABLES_TOOL)]

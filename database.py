@@ -1,4 +1,4 @@
-"""Find the user's data, be it files or a server, and open it behind the read-only door."""
+"""Find the user's data, be it files or a server, and open it read-only."""
 
 import difflib
 import os
@@ -8,16 +8,16 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from agent_ama.errors import SourceError
-from agent_ama.safe_text import without_secrets
 from agent_ama.settings import Settings
 from agent_ama.sources.address import Address
 from agent_ama.sources.dialects import MYSQL, POSTGRES, SPARK
-from agent_ama.sources.door import Database
 from agent_ama.sources.engine import Engine, sqlite_engine
 from agent_ama.sources.files.cache import Cache
 from agent_ama.sources.files.engine import FilesEngine
 from agent_ama.sources.files.kinds import kind_of
-from agent_ama.text import listed, shorten
+from agent_ama.sources.read_only import Database
+from agent_ama.support.safe_text import without_secrets
+from agent_ama.support.text import listed, shorten
 
 DEFAULT_FILE = Path("northwind.db")
 # For each scheme: its dialect, adapter, driver module, the package with that, and password setting.

@@ -21,12 +21,12 @@ from agent_ama.conversation import Memory
 from agent_ama.errors import AmaError, ModelLoadError, explain
 from agent_ama.events import Event, Step
 from agent_ama.models.choice import SPECS, HostedChoice, ModelChoice, choose_models
-from agent_ama.safe_text import without_secrets
 from agent_ama.settings import Settings
-from agent_ama.sources.door import Database
 from agent_ama.sources.files.options import parse_options
+from agent_ama.sources.read_only import Database
 from agent_ama.store import Store
-from agent_ama.tasks import Task, report
+from agent_ama.support.safe_text import without_secrets
+from agent_ama.support.tasks import Task, report
 from agent_ama.terminal.commands.phrases import act_on
 from agent_ama.terminal.commands.registry import dispatch
 from agent_ama.terminal.screen import Screen
@@ -46,9 +46,9 @@ if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
     from langchain_core.tools import BaseTool
 
-    from agent_ama.brief.profile import Profiler
-    from agent_ama.chat import Agent, Chat
-    from agent_ama.knowledge.shelf import Library
+    from agent_ama.chat.chat import Agent, Chat
+    from agent_ama.knowledge.knowledge_base import DocumentIndex
+    from agent_ama.profile.profiler import Profiler
 
 EXIT_FAILED, EXIT_COULD_NOT_START, EXIT_INTERRUPTED = 1, 2, 130
 MAX_INSTRUCTION_CHARACTERS = 4_000
@@ -63,7 +63,7 @@ class Setup:
     instructions: str = ""
     tools: Sequence["BaseTool | Callable[..., Any]"] = ()
     notes: Sequence[str] = ()
-    library: "Library | None" = None
+    documents: "DocumentIndex | None" = None
     uses_the_store: bool = True
 
 
@@ -82,8 +82,8 @@ def open_chat(
 ) -> "Chat":
     """Build the four parts and join them. See docs/api.md; most arguments are as their flags."""
     settings = Settings()
-    library = _read_library(_many(docs), settings)[0]
-    setup = Setup(settings, private, instructions, tools, _many(notes), library)
+    documents = _read_library(_many(docs), settings)[0]
+    setup = Setup(settings, private, instructions, tools, _many(notes), documents)
     is_a_spec = model is None or isinstance(model, str | list | tuple)
     models: Sequence[Any] = choose_models(_many(model), settings) if is_a_spec else [model]
     with ExitStack() as resources:
@@ -136,19 +136,19 @@ def _join(
     setup: Setup,
     resources: ExitStack | None = None,
 ) -> "Chat":
-    from agent_ama.brief.profile import Profiler
-    from agent_ama.chat import Chat
-    from agent_ama.knowledge.shelf import Shelf
-    from agent_ama.privacy.outlet import Outlet
-    from agent_ama.privacy.veil import Veil
-    from agent_ama.relay import Runner
-    from agent_ama.toolbox import Toolbox
+    from agent_ama.chat.chat import Chat
+    from agent_ama.knowledge.knowledge_base import KnowledgeBase
+    from agent_ama.models.fallbacks import Runner
+    from agent_ama.privacy.pseudonyms import Pseudonymiser
+    from agent_ama.privacy.redaction import Redactor
+    from agent_ama.profile.profiler import Profiler
+    from agent_ama.serving.shared_tools import SharedTools
 
     profiler = Profiler(data, private=setup.private) if isinstance(data, Database) else data
     database, settings = profiler.database, setup.settings
     store = Store(settings.store_path, database.identity) if setup.uses_the_store else None
-    shelf = Shelf(store, setup.notes, setup.library)
-    outlet = Veil(database) if setup.private else Outlet()
+    knowledge = KnowledgeBase(store, setup.notes, setup.documents)
+    redactor = Pseudonymiser(database) if setup.private else Redactor()
     use_langsmith = settings.get("AMA_LANGSMITH").lower() in ("1", "true") and not setup.private
     # LangChain refuses to run at all while these retired switches for its tracing are set.
     for switch in ("LANGCHAIN_TRACING", "LANGCHAIN_HANDLER"):
@@ -175,12 +175,12 @@ def _join(
         )
         for step in profiling.steps():
             report(step)
-        extras = Extras(shelf, outlet, setup.tools, use_langsmith)
+        extras = Extras(knowledge, redactor, setup.tools, use_langsmith)
         return create_custom_agent(llm, profiler, memory, prompt, extras)
 
     titles = [m.title if isinstance(m, ModelChoice) else type(m).__name__ for m in models]
     runners = [Runner(title, partial(build, m)) for title, m in zip(titles, models, strict=True)]
-    return Chat(runners, memory, Toolbox(profiler, outlet), resources)
+    return Chat(runners, memory, SharedTools(profiler, redactor), resources)
 
 
 def repl(lines: Iterable[str], session: Session) -> int:
@@ -246,7 +246,7 @@ class Run:
         return repl(typed_lines(session, session.prepare), session)
 
     def sql(self) -> int:
-        from agent_ama.direct import answer_sql
+        from agent_ama.answering.direct import answer_sql
 
         database, status = self._database(), 0
         for sql in self.flags.sql:
@@ -255,7 +255,7 @@ class Run:
         return status
 
     def mcp(self) -> int:
-        from agent_ama.mcp_server import serve
+        from agent_ama.serving.mcp_server import serve
 
         database, models = self._database(), choose_models(self.flags.model, self.settings)
         llms = self.resources.enter_context(closing(Llms(self.settings)))
@@ -285,7 +285,7 @@ class Run:
             flags.hints,
             setup.notes,
             setup.instructions,
-            setup.library and setup.library.passages,
+            setup.documents and setup.documents.passages,
         )
         results = results_file(
             settings.folder("eval"), cases, repr((models, knowledge)), Path(__file__).parent
@@ -329,15 +329,15 @@ class Run:
                 "sent with every question. Pass it with --docs instead."
             )
         notes = [note for path in flags.notes for note in read_notes(Path(path))]
-        library, left_out = self.screen.run(partial(_read_library, flags.docs, self.settings))
+        documents, left_out = self.screen.run(partial(_read_library, flags.docs, self.settings))
         for line in left_out:
             self.screen.say(line, "dim")
-        return replace(setup, instructions=instructions, notes=notes, library=library)
+        return replace(setup, instructions=instructions, notes=notes, documents=documents)
 
     def _observers(self) -> list[Callable[[Event], None]]:
         if not self.flags.trace:
             return []
-        from agent_ama.telemetry import Spans, endpoint
+        from agent_ama.serving.telemetry import Spans, endpoint
 
         def print_step(event: Event) -> None:
             if isinstance(event, Step) and event.kind not in ("status", "request"):
@@ -350,12 +350,12 @@ class Run:
 
 def _read_library(
     sources: Sequence[str | Path], settings: Settings
-) -> tuple["Library | None", list[str]]:
+) -> tuple["DocumentIndex | None", list[str]]:
     if not sources:
         return None, []
-    from agent_ama.knowledge.search import open_library
+    from agent_ama.knowledge.search import open_documents
 
-    return open_library(sources, settings)
+    return open_documents(sources, settings)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -7,8 +7,8 @@ correction comes back only when a question's words point at it.
 import re
 from collections import deque
 
-from agent_ama.conversation import Correction, Mention, Recall, Turn
-from agent_ama.text import stems, topic_words
+from agent_ama.conversation import Correction, MemoryRecord, Mention, Recall
+from agent_ama.support.text import stems, topic_words
 
 MAX_RECENT_TURNS = 5
 TURNS_KEPT_ON_OVERFLOW = 3
@@ -39,11 +39,11 @@ class EntityMemory:
         self.clear()
 
     def clear(self) -> None:
-        self._recent: list[Turn] = []
-        self._turns: deque[Turn] = deque(maxlen=MAX_OLDER_TURNS)
+        self._recent: list[MemoryRecord] = []
+        self._turns: deque[MemoryRecord] = deque(maxlen=MAX_OLDER_TURNS)
         self._corrections: list[Correction] = []
 
-    def remember(self, turn: Turn) -> None:
+    def remember(self, turn: MemoryRecord) -> None:
         if self._recent and turn.sql and _CORRECTS.search(turn.question):
             self._corrections.append(Correction(self._recent[-1].question, turn.question, turn.sql))
         # Old turns leave together, not one at a time: each departure voids the prompt cache.
@@ -52,7 +52,7 @@ class EntityMemory:
         self._recent.append(turn)
         self._turns.append(turn)
 
-    def amend(self, turn: Turn) -> None:
+    def amend(self, turn: MemoryRecord) -> None:
         """Replace the last turn, as when the user picks the other reading of their question."""
         self._recent[-1:] = [turn]
         if self._turns:

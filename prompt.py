@@ -12,16 +12,16 @@ from functools import reduce
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
+from agent_ama.answering.candidate import Way
+from agent_ama.answering.citations import numbered
+from agent_ama.answering.sandbox import wants_statistics
+from agent_ama.answering.workspace import Request
 from agent_ama.brief.briefer import Brief, Overview
-from agent_ama.brief.values import Match, Stored
-from agent_ama.citations import numbered
 from agent_ama.conversation import Entity
 from agent_ama.events import Cell
-from agent_ama.inquiry import Request
-from agent_ama.reading import Way
-from agent_ama.sandbox import wants_statistics
-from agent_ama.sources.door import Database
-from agent_ama.text import estimate_tokens, shorten
+from agent_ama.profile.values import Match, Stored
+from agent_ama.sources.read_only import Database
+from agent_ama.support.text import estimate_tokens, shorten
 
 REACT = """\
 You answer questions about a {engine} database for someone who cannot read SQL.
@@ -258,7 +258,7 @@ def context_for(brief: Brief) -> str:
         )
     found = [_whereabouts(database, match) for match in brief.matches]
     lines.append("Stored values: " + "; ".join(found) if found else "")
-    return _joined(*lines, STAND_INS * (brief.is_veiled and bool(recall.turns or any(lines))))
+    return _joined(*lines, STAND_INS * (brief.has_pseudonyms and bool(recall.turns or any(lines))))
 
 
 def _whereabouts(database: Database, match: Match) -> str:

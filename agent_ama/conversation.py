@@ -18,7 +18,7 @@ class Entity:
 
 
 @dataclass(frozen=True)
-class Turn:
+class MemoryRecord:
     """`context` is what the model was told with the question; `reply` is set without `sql`."""
 
     question: str
@@ -49,7 +49,7 @@ class Correction:
 class Recall:
     """The part of the conversation that bears on one question."""
 
-    turns: tuple[Turn, ...] = ()
+    turns: tuple[MemoryRecord, ...] = ()
     latest: tuple[Entity, ...] = ()
     earlier: tuple[Mention, ...] = ()
     corrections: tuple[Correction, ...] = ()
@@ -58,6 +58,6 @@ class Recall:
 
 class Memory(Protocol):
     def recall(self, question: str) -> Recall: ...
-    def remember(self, turn: Turn) -> None: ...
-    def amend(self, turn: Turn) -> None: ...
+    def remember(self, turn: MemoryRecord) -> None: ...
+    def amend(self, turn: MemoryRecord) -> None: ...
     def clear(self) -> None: ...

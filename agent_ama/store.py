@@ -13,7 +13,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from agent_ama.conversation import Entity, Turn
+from agent_ama.conversation import Entity, MemoryRecord
 from agent_ama.errors import StoreError
 from agent_ama.events import Answer, Result, Step
 
@@ -33,11 +33,11 @@ _TABLES = (
 
 
 @dataclass(frozen=True)
-class Entry:
+class Turn:
     """An answer, and what the memory keeps of it. One that `revises` replaces the turn before."""
 
     answer: Answer
-    turn: Turn | None = None
+    turn: MemoryRecord | None = None
     revises: bool = False
 
 
@@ -123,7 +123,7 @@ class Store:
                 for number, at, count, first in rows
             ]
 
-    def entries(self, thread: int) -> list[Entry]:
+    def entries(self, thread: int) -> list[Turn]:
         rows = self._read(
             "SELECT entry FROM turns JOIN threads ON threads.id = thread "
             "WHERE source = ? AND thread = ? ORDER BY turns.id",
@@ -139,7 +139,7 @@ class Store:
         except (ValueError, LookupError, TypeError) as error:
             raise self._explain(error) from None
 
-    def append(self, thread: int | None, entry: Entry) -> int:
+    def append(self, thread: int | None, entry: Turn) -> int:
         """Returns the thread's number. None starts a thread, as does a forgotten one."""
         turn = asdict(entry.turn) if entry.turn else None
         fields = {"answer": _fields(entry.answer), "turn": turn, "revises": entry.revises}
@@ -235,11 +235,11 @@ def _answer(fields: dict[str, Any]) -> Answer:
     return Answer(**fields | decoded)
 
 
-def _entry(text: str) -> Entry:
+def _entry(text: str) -> Turn:
     fields = json.loads(text)
     if turn := fields["turn"]:
         entities = tuple(
             Entity(**e | {"key": e["key"] and tuple(e["key"])}) for e in turn["entities"]
         )
-        turn = Turn(**turn | {"tables": tuple(turn["tables"]), "entities": entities})
-    return Entry(_answer(fields["answer"]), turn, fields["revises"])
+        turn = MemoryRecord(**turn | {"tables": tuple(turn["tables"]), "entities": entities})
+    return Turn(_answer(fields["answer"]), turn, fields["revises"])

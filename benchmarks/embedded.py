@@ -15,18 +15,18 @@ from pathlib import Path
 
 import psutil
 
+from agent_ama.answering.candidate import Way
 from agent_ama.brief.briefer import Briefer
-from agent_ama.brief.profile import Profile
-from agent_ama.checks.review import review_query
+from agent_ama.checks.sql.run import check_and_run
 from agent_ama.conversation import Recall
 from agent_ama.evaluation.suite import read_suite
 from agent_ama.models.choice import choose_model
 from agent_ama.models.embedded import runtime as embedded
 from agent_ama.models.embedded.chat_model import _plain
-from agent_ama.reading import Way
+from agent_ama.profile.profiler import Profile
 from agent_ama.settings import Settings
-from agent_ama.sources.door import Database
 from agent_ama.sources.engine import sqlite_engine
+from agent_ama.sources.read_only import Database
 from agent_ama.wording.slots import fill
 from prompt import system_prompt
 
@@ -81,7 +81,7 @@ def count_fits(runtime, prompt, briefs):
         except ValueError:
             outcomes["no usable call"] += 1
             continue
-        review = review_query(arguments["query"], brief)
+        review = check_and_run(arguments["query"], brief)
         if not review.result or review.hints:
             outcomes["the query needs a second call"] += 1
         else:

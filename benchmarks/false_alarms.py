@@ -15,17 +15,17 @@ from pathlib import Path
 from sqlglot import exp
 
 from agent_ama.brief.briefer import Briefer
-from agent_ama.brief.profile import Profile
-from agent_ama.checks import review
-from agent_ama.checks.finding import Review
-from agent_ama.checks.names import is_lost
-from agent_ama.compare import holds
-from agent_ama.conversation import Recall, Turn
+from agent_ama.checks.finding import QueryRun
+from agent_ama.checks.sql import run as review
+from agent_ama.checks.sql.names import is_lost
+from agent_ama.conversation import MemoryRecord, Recall
 from agent_ama.evaluation.suite import read_suite, sample
-from agent_ama.query import Query
+from agent_ama.profile.profiler import Profile
 from agent_ama.sources.dialects import literal
-from agent_ama.sources.door import Database
 from agent_ama.sources.engine import sqlite_engine
+from agent_ama.sources.query import Query
+from agent_ama.sources.read_only import Database
+from agent_ama.support.compare import holds
 from agent_ama.wording.how import how
 from agent_ama.wording.summary import summarise
 
@@ -38,18 +38,18 @@ def with_single_quotes(sql: str, database: Database) -> str:
     return sql
 
 
-def reviewed_gold(suite: Path) -> Iterator[tuple[str, str, Review, bool]]:
+def reviewed_gold(suite: Path) -> Iterator[tuple[str, str, QueryRun, bool]]:
     """Each question, its gold query, the review, and whether repairs changed the rows."""
     for path, cases in groupby(sample(read_suite(suite), None, 0), lambda case: case.database):
         with closing(Database(path.name, sqlite_engine(path))) as database:
             briefer = Briefer(Profile(database), 2_400)
             for case in cases:
                 for position, question in enumerate(case.questions):
-                    earlier = tuple(Turn(q.text) for q in case.questions[:position])
+                    earlier = tuple(MemoryRecord(q.text) for q in case.questions[:position])
                     brief = briefer.brief(question.with_hint, Recall(earlier))
                     for gold in question.gold:
                         sql = with_single_quotes(gold, database)
-                        outcome = review.review_query(sql, brief)
+                        outcome = review.check_and_run(sql, brief)
                         changed = False
                         if outcome.result and outcome.query:
                             how(outcome.query), summarise(outcome.result, outcome.query)
@@ -83,7 +83,7 @@ def main() -> None:
                 )
                 counts[check][kind] += 1
                 if check in flags.show:
-                    print(f"{check} [{kind}] {question!r}", sql, finding.for_model, sep="\n  ")
+                    print(f"{check} [{kind}] {question!r}", sql, finding.advice, sep="\n  ")
     kinds = ("doubt", "changing repair", "repair", "nudge", "note")
     print(f"{total} gold queries\n\n| check | {' | '.join(kinds)} | false alarms |")
     for check, count in counts.items():

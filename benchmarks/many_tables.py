@@ -19,11 +19,11 @@ import sqlglot
 from sqlglot import exp
 
 from agent_ama.brief.briefer import Briefer
-from agent_ama.brief.profile import Profile
 from agent_ama.conversation import Recall
 from agent_ama.evaluation.suite import part_of, read_suite
-from agent_ama.sources.door import Database
+from agent_ama.profile.profiler import Profile
 from agent_ama.sources.engine import sqlite_engine
+from agent_ama.sources.read_only import Database
 from prompt import system_prompt
 
 SUITES = ("spider-dev", "defog", "bird-dev", "everyday")

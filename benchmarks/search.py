@@ -8,15 +8,15 @@ from collections import Counter
 from pathlib import Path
 
 from agent_ama.knowledge.keywords import KeywordIndex
-from agent_ama.knowledge.search import open_library
-from agent_ama.knowledge.shelf import PASSAGES_SHOWN
+from agent_ama.knowledge.knowledge_base import PASSAGES_SHOWN
+from agent_ama.knowledge.search import open_documents
 from agent_ama.settings import Settings
 
 HANDBOOK = Path(__file__).with_name("handbook")
 
 
 def main() -> None:
-    meanings, trouble = open_library([HANDBOOK / "docs"], Settings())
+    meanings, trouble = open_documents([HANDBOOK / "docs"], Settings())
     assert not trouble, trouble
     keywords = KeywordIndex(meanings.passages)
     cases = [json.loads(line) for line in (HANDBOOK / "searches.jsonl").read_text().splitlines()]

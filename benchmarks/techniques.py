@@ -16,19 +16,19 @@ from unittest.mock import patch
 from langchain_core.messages import AIMessage, HumanMessage
 
 from agent import create_custom_agent
-from agent_ama.brief.profile import Profiler
-from agent_ama.chat import Chat
-from agent_ama.checks import review
+from agent_ama.answering.candidate import Way
+from agent_ama.answering.compose import decide
+from agent_ama.chat.chat import Chat
+from agent_ama.checks.sql import run as review
 from agent_ama.evaluation.reply_cache import ReplyCache
 from agent_ama.evaluation.scoring import judge
 from agent_ama.evaluation.suite import part_of, read_suite, sample
 from agent_ama.models.choice import choose_model
-from agent_ama.reading import Way
-from agent_ama.relay import Runner
+from agent_ama.models.fallbacks import Runner
+from agent_ama.profile.profiler import Profiler
 from agent_ama.settings import Settings
-from agent_ama.sources.door import Database
 from agent_ama.sources.engine import sqlite_engine
-from agent_ama.verdict import decide
+from agent_ama.sources.read_only import Database
 from agent_ama.wording.excerpt import excerpt
 from llm import close_llm, create_llm
 from memory import create_memory

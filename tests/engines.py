@@ -40,7 +40,7 @@ class Shop:
     def running(self):
         return 0
 
-    def contents(self):
+    def column(self):
         return [
             sorted(map(str, self.admin(f"SELECT * FROM {t}")))
             for t in ("customers", "orders", "digits")

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import filterfalse
 
-from agent_ama.brief.links import shortest_routes
-from agent_ama.brief.picking import TableRanker
-from agent_ama.brief.profile import Profile
-from agent_ama.brief.schema_text import Detail, annotated, as_definitions
-from agent_ama.brief.values import Match
+from agent_ama.brief.schema_linking import TableRanker
 from agent_ama.conversation import Recall
 from agent_ama.knowledge.documents import Passage
-from agent_ama.knowledge.shelf import Shelf
+from agent_ama.knowledge.knowledge_base import KnowledgeBase
+from agent_ama.profile.foreign_keys import shortest_routes
+from agent_ama.profile.profiler import Profile
+from agent_ama.profile.schema_text import Detail, annotated, as_definitions
+from agent_ama.profile.values import Match
 from agent_ama.sources.schema import Table
 from agent_ama.store import Saved
-from agent_ama.text import estimate_tokens, fold, shorten, stems, topic_words
+from agent_ama.support.text import estimate_tokens, fold, shorten, stems, topic_words
 
 MAX_NAME_LIST_CHARACTERS = 700
 MAX_BRIDGED_TABLES = 4
@@ -51,7 +51,7 @@ class Brief:
     saved: tuple[Saved, ...] = ()
     passages: tuple[Passage, ...] = ()
     has_documents: bool = False
-    is_veiled: bool = False
+    has_pseudonyms: bool = False
 
     @property
     def first_line(self) -> str:
@@ -100,11 +100,11 @@ class Briefer:
         self,
         profile: Profile,
         schema_tokens: int,
-        shelf: Shelf | None = None,
+        knowledge: KnowledgeBase | None = None,
         most_tables: int = 40,
     ) -> None:
         self.profile = profile
-        self._shelf = shelf or Shelf()
+        self._knowledge = knowledge or KnowledgeBase()
         self._schema_tokens = schema_tokens
         shown, text = self._fit_overview()
         self._left_out = list(filterfalse(set(shown).__contains__, profile.schema.tables))
@@ -118,10 +118,10 @@ class Briefer:
         )
 
     def brief(self, question: str, recall: Recall) -> Brief:
-        notes = self._shelf.notes_for(question, self.profile.words)
-        saved = tuple(self._shelf.saved_like(question, self.profile.database))
-        found = self._shelf.passages_for(question)
-        passages = tuple(dict.fromkeys((*map(self._shelf.lead_of, found[:1]), *found)))
+        notes = self._knowledge.notes_for(question, self.profile.words)
+        saved = tuple(self._knowledge.saved_like(question, self.profile.database))
+        found = self._knowledge.passages_for(question)
+        passages = tuple(dict.fromkeys((*map(self._knowledge.lead_of, found[:1]), *found)))
         question = _hinted(question, notes)
         matches = tuple(
             _staying_on_subject(self._as_typed(m), recall)
@@ -140,13 +140,13 @@ class Briefer:
             used=used,
             saved=saved,
             passages=passages,
-            has_documents=bool(self._shelf.library),
+            has_documents=bool(self._knowledge.documents),
         )
 
     def _as_typed(self, match: Match) -> Match:
         """What looks like a slip may have been added since the values were indexed."""
         stored, database = match.stored[0], self.profile.database
-        if match.exact or not self.profile.contents((stored.table, stored.column)).complete:
+        if match.exact or not self.profile.column((stored.table, stored.column)).complete:
             return match
         table, column = database.quote(stored.table), database.quote(stored.column)
         found = database.probe(
@@ -212,9 +212,9 @@ class Briefer:
 
     def _with_bridges(self, table: Table, picked: Sequence[Table]) -> list[Table]:
         have = {other.name for other in picked}
-        routes = shortest_routes(self.profile.links, have, table.name)
+        routes = shortest_routes(self.profile.foreign_keys, have, table.name)
         on_the_way = {
-            name for link in (routes[0] if routes else ()) for name in (link.table, link.parent)
+            name for fk in (routes[0] if routes else ()) for name in (fk.table, fk.parent)
         }
         names = sorted((on_the_way | {table.name}) - have)
         return [found for name in names if (found := self.profile.schema.table(name))]

@@ -4,7 +4,7 @@ import re
 
 from agent_ama.brief.briefer import Brief
 from agent_ama.sources.schema import Table
-from agent_ama.text import stems
+from agent_ama.support.text import stems
 
 _INCOME = {"revenue", "sale", "income", "turnover", "earning", "earn", "earned", "taking"}
 _LEDGER = re.compile(r"(?i)payment|invoice|order|sale|transaction|receipt|booking")

@@ -7,11 +7,11 @@ from typing import Literal
 from sqlglot import exp
 
 from agent_ama.brief.briefer import Brief
-from agent_ama.brief.columns import Contents
-from agent_ama.brief.profile import Profile
 from agent_ama.events import Result
-from agent_ama.query import Query
-from agent_ama.sources.door import Database
+from agent_ama.profile.columns import ColumnProfile
+from agent_ama.profile.profiler import Profile
+from agent_ama.sources.query import Query
+from agent_ama.sources.read_only import Database
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,13 @@ class Finding:
     """
 
     kind: Literal["repair", "guess", "doubt", "nudge", "note"]
-    for_model: str = ""
-    for_user: str = ""
+    advice: str = ""
+    fact: str = ""
     check: str = ""
 
 
 @dataclass(frozen=True)
-class Subject:
+class CheckContext:
     """A check may edit `query.tree` only if `repairable`."""
 
     query: Query
@@ -43,23 +43,23 @@ class Subject:
     def database(self) -> Database:
         return self.brief.profile.database
 
-    def contents(self, node: exp.Expr) -> Contents:
-        return self.profile.contents(self.query.place(node))
+    def column(self, node: exp.Expr) -> ColumnProfile:
+        return self.profile.column(self.query.column_ref(node))
 
     def is_typed_date(self, node: exp.Expr) -> bool:
         """Whether the engine itself knows it for a date. SQLite keeps dates as text."""
-        place = self.query.place(node)
-        table = self.query.schema.table(place[0]) if place else None
-        column = table.column(place[1]) if table and place else None
+        ref = self.query.column_ref(node)
+        table = self.query.schema.table(ref[0]) if ref else None
+        column = table.column(ref[1]) if table and ref else None
         declared = column.declared_type.lower() if column else ""
         return self.query.dialect != "sqlite" and declared.startswith(("date", "timestamp"))
 
-    def mend(self, edit: Callable[[], object], for_model: str, for_user: str) -> Finding:
+    def repair(self, edit: Callable[[], object], advice: str, fact: str) -> Finding:
         """Make a certain repair; where the query cannot be edited safely, raise a doubt instead."""
         if not self.repairable:
-            return Finding("doubt", for_model, for_user)
+            return Finding("doubt", advice, fact)
         edit()
-        return Finding("repair", for_model)
+        return Finding("repair", advice)
 
     def probe(self, select: exp.Select) -> Result | None:
         """Run a variant of part of the query, with the query's own CTEs in reach."""
@@ -75,7 +75,7 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Review:
+class QueryRun:
     """A query after its checks: `sql` is what ran, and gave either `result` or `error`."""
 
     sql: str | None
@@ -94,8 +94,8 @@ class Review:
 
     @property
     def hints(self) -> list[str]:
-        return [f.for_model for f in self.findings if f.kind in ("doubt", "nudge")]
+        return [f.advice for f in self.findings if f.kind in ("doubt", "nudge")]
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(f.for_user for f in self.findings if f.for_user))
+        return list(dict.fromkeys(f.fact for f in self.findings if f.fact))

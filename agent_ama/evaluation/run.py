@@ -7,14 +7,14 @@ from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 
-from agent_ama.brief.profile import Profiler
-from agent_ama.chat import Chat
+from agent_ama.chat.chat import Chat
 from agent_ama.errors import AmaError, ModelError
 from agent_ama.evaluation.reply_cache import ReplyCache
 from agent_ama.evaluation.scoring import Score, judge
 from agent_ama.evaluation.suite import Case
-from agent_ama.sources.door import Database
+from agent_ama.profile.profiler import Profiler
 from agent_ama.sources.engine import sqlite_engine
+from agent_ama.sources.read_only import Database
 
 
 def evaluate(

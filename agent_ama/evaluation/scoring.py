@@ -5,14 +5,14 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent_ama.compare import holds
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.evaluation.suite import Question
 from agent_ama.events import Answer, Result
-from agent_ama.query import Query
-from agent_ama.sources.door import Database
 from agent_ama.sources.limits import Limits
-from agent_ama.text import fold
+from agent_ama.sources.query import Query
+from agent_ama.sources.read_only import Database
+from agent_ama.support.compare import holds
+from agent_ama.support.text import fold
 
 _EVERY_ROW = Limits(max_rows=1_000_000, max_result_characters=500_000_000)
 _Z_95 = 1.96

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from agent_ama.errors import SourceError
 from agent_ama.events import Step
-from agent_ama.tasks import report
-from agent_ama.text import shorten
+from agent_ama.support.tasks import report
+from agent_ama.support.text import shorten
 
 MAX_BYTES = 50_000_000
 MAX_FILES = 2_000

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from agent_ama.knowledge.documents import Passage
-from agent_ama.text import COMMON_WORDS, fold
+from agent_ama.support.text import COMMON_WORDS, fold
 
 SECTION_WEIGHT = 2
 MAX_WORDS = 40

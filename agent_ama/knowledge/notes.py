@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_ama.errors import AmaError
-from agent_ama.text import fold, stems, topic_words
+from agent_ama.support.text import fold, stems, topic_words
 
 MAX_NOTE_CHARACTERS = 1_000
 MAX_CHOSEN, MAX_CHOSEN_CHARACTERS = 4, 600

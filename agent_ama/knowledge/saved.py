@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from agent_ama.errors import AmaError, QueryError
-from agent_ama.query import Query
-from agent_ama.sources.door import Database
+from agent_ama.sources.query import Query
+from agent_ama.sources.read_only import Database
 from agent_ama.store import Saved
-from agent_ama.text import counted, fold, spoken, topic_words
+from agent_ama.support.text import counted, fold, spoken, topic_words
 
 MAX_SIMILAR = 2
 
@@ -73,12 +73,12 @@ def _parameter(query: Query, name: str, nodes: Sequence[exp.Literal]) -> Paramet
     if (
         isinstance(test, exp.EQ | exp.In)
         and len(columns := list(test.this.find_all(exp.Column))) == 1
-        and (place := query.place(columns[0]))
+        and (ref := query.column_ref(columns[0]))
     ):
         compared = test.this.copy()
         for column in compared.find_all(exp.Column):
             column.set("table", None)
-        look_up = (place[0], compared.sql(query.dialect))
+        look_up = (ref[0], compared.sql(query.dialect))
     spans = tuple(
         (
             query.sql.rindex("-", 0, start) if isinstance(node.parent, exp.Neg) else start,

@@ -14,7 +14,7 @@ from agent_ama.knowledge.documents import Passage, read_documents
 from agent_ama.knowledge.keywords import KeywordIndex
 from agent_ama.models.embedded.encoder import Encoder, Vectors, fetch_encoder
 from agent_ama.settings import Settings
-from agent_ama.tasks import report
+from agent_ama.support.tasks import report
 
 MIN_LIKENESS = 0.28
 MAX_KEPT_INDEXES = 20
@@ -49,7 +49,7 @@ class MeaningIndex:
         return [self.passages[position] for position in best if likeness[position] >= MIN_LIKENESS]
 
 
-def open_library(
+def open_documents(
     sources: Sequence[str | Path], settings: Settings
 ) -> tuple[MeaningIndex | KeywordIndex, list[str]]:
     """The index, and what the user should be told of it."""

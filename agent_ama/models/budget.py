@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from langchain_core.messages import AIMessage, AnyMessage
 
 from agent_ama.errors import ModelError
-from agent_ama.text import estimate_tokens
+from agent_ama.support.text import estimate_tokens
 
 
 def fit_to_budget(messages: Sequence[AnyMessage], max_tokens: int) -> list[AnyMessage]:

@@ -33,7 +33,7 @@ Service = Literal["groq", "openai", "azure", "ollama"]
 class HostedChoice:
     """`limits` holds what the service's last reply said of its rate limits.
 
-    With a fallback behind it, a model is not `patient`: it gives up instead of waiting.
+    With a fallback behind it, a model never `retries`: it gives up instead of waiting.
     """
 
     service: Service
@@ -42,7 +42,7 @@ class HostedChoice:
     key: str = field(repr=False)
     context_tokens: int = HOSTED_CONTEXT_TOKENS
     api_version: str = ""
-    patient: bool = True
+    retries: bool = True
     limits: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     @property
@@ -89,7 +89,7 @@ def choose_models(specs: Sequence[str], settings: Settings) -> list[ModelChoice]
     """The first is used, and the others take over in order when it fails."""
     *earlier, last = [choose_model(spec, settings) for spec in specs or [""]]
     return [
-        *(replace(c, patient=False) if isinstance(c, HostedChoice) else c for c in earlier),
+        *(replace(c, retries=False) if isinstance(c, HostedChoice) else c for c in earlier),
         last,
     ]
 

@@ -9,12 +9,12 @@ from agent_ama.models import hosted
 from agent_ama.models.choice import HostedChoice
 
 
-class PatientGroq(hosted.Patient, ChatGroq):
+class RetryingGroq(hosted.Retrying, ChatGroq):
     choice: HostedChoice
 
 
-def connect(choice: HostedChoice, cache: BaseCache | bool) -> PatientGroq:
-    return PatientGroq(
+def connect(choice: HostedChoice, cache: BaseCache | bool) -> RetryingGroq:
+    return RetryingGroq(
         choice=choice,
         model=choice.name,
         api_key=SecretStr(choice.key),

@@ -17,8 +17,8 @@ from agent_ama.errors import ModelError, NoToolsError
 from agent_ama.events import Step
 from agent_ama.models.choice import DEFAULT_GROQ_MODEL, GROQ_KEYS_PAGE, NO_KEY, HostedChoice
 from agent_ama.models.replies import query_call
-from agent_ama.tasks import count_model_call, pause, report
-from agent_ama.text import estimate_tokens, shorten
+from agent_ama.support.tasks import count_model_call, pause, report
+from agent_ama.support.text import estimate_tokens, shorten
 
 TIMEOUT_SECONDS = 45
 ATTEMPTS = 4
@@ -98,7 +98,7 @@ class Refusal:
         return passing and not lasting and self.wait_seconds <= LONGEST_WAIT_SECONDS
 
 
-def call_patiently(
+def call_with_retries(
     choice: HostedChoice,
     send: Callable[[list[BaseMessage]], ChatResult],
     messages: list[BaseMessage],
@@ -121,7 +121,7 @@ def call_patiently(
                 return ChatResult(generations=[ChatGeneration(message=rescued)])
             count_model_call(0)
             request = [*messages, HumanMessage(_TOOL_REMINDER)]
-        elif not (refusal.may_pass and choice.patient):
+        elif not (refusal.may_pass and choice.retries):
             raise _explain(choice, refusal)
         if attempt == ATTEMPTS:
             raise _explain(choice, refusal)
@@ -201,13 +201,15 @@ def _wait_before_retrying(choice: HostedChoice, refusal: Refusal) -> None:
     report(Step("Trying again"))
 
 
-class Patient:
+class Retrying:
     """Mixed in before a LangChain chat model that has a `choice`."""
 
     def _generate(self, messages: list[BaseMessage], *arguments: Any, **options: Any) -> ChatResult:
         generate = super()._generate  # type: ignore[misc]
         choice = self.choice  # type: ignore[attr-defined]
-        return call_patiently(choice, lambda sent: generate(sent, *arguments, **options), messages)
+        return call_with_retries(
+            choice, lambda sent: generate(sent, *arguments, **options), messages
+        )
 
 
 def _intended_query(failed_generation: str) -> str | None:

@@ -10,12 +10,12 @@ from agent_ama.models.choice import HostedChoice
 SLOWER_THAN_HOSTED = 4
 
 
-class PatientOllama(hosted.Patient, ChatOllama):
+class RetryingOllama(hosted.Retrying, ChatOllama):
     choice: HostedChoice
 
 
-def connect(choice: HostedChoice, cache: BaseCache | bool) -> PatientOllama:
-    return PatientOllama(
+def connect(choice: HostedChoice, cache: BaseCache | bool) -> RetryingOllama:
+    return RetryingOllama(
         choice=choice,
         model=choice.name,
         base_url=choice.base_url,

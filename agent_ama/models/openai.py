@@ -15,11 +15,11 @@ from agent_ama.models.choice import OPENAI_URL, HostedChoice
 _TAKES_A_TEMPERATURE = re.compile(r"gpt-[34]")
 
 
-class PatientOpenAI(hosted.Patient, ChatOpenAI):
+class RetryingOpenAI(hosted.Retrying, ChatOpenAI):
     choice: HostedChoice
 
 
-class PatientAzure(hosted.Patient, AzureChatOpenAI):
+class RetryingAzure(hosted.Retrying, AzureChatOpenAI):
     choice: HostedChoice
 
 
@@ -40,7 +40,7 @@ def connect(choice: HostedChoice, cache: BaseCache | bool) -> BaseChatModel:
     if is_own_server:  # Many know only the older name for this.
         options["extra_body"] = {"max_tokens": choice.reply_tokens}
     if choice.api_version:
-        return PatientAzure(
+        return RetryingAzure(
             azure_endpoint=choice.base_url,
             azure_deployment=choice.name,
             api_version=choice.api_version,
@@ -49,4 +49,4 @@ def connect(choice: HostedChoice, cache: BaseCache | bool) -> BaseChatModel:
             **options,
         )
     path = "/openai/v1" if choice.service == "azure" else ""
-    return PatientOpenAI(base_url=choice.base_url + path, **options)
+    return RetryingOpenAI(base_url=choice.base_url + path, **options)

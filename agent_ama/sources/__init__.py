@@ -1,1 +1,1 @@
-"""The read-only door to data, and one adapter for each engine."""
+"""Read-only access to data, and one adapter for each engine."""

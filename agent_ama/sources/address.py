@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote
 
 from agent_ama.errors import SourceError
-from agent_ama.sources.session import DroppedError
+from agent_ama.sources.worker import DroppedError
 
 CONNECT_SECONDS = 5
 SCHEMA_KEPT_SECONDS = 60

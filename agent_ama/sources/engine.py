@@ -1,4 +1,4 @@
-"""An engine as the door sees it. The connection lives in a child process, which can be killed."""
+"""An engine as the read-only database sees it. The connection lives in a child process, which can be killed."""
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agent_ama.child import Child
 from agent_ama.errors import AmaError, QueryError, SourceError
 from agent_ama.events import Result, Row
 from agent_ama.sources.dialects import SQLITE, Dialect
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.schema import Schema
-from agent_ama.sources.session import too_slow
+from agent_ama.sources.worker import too_slow
+from agent_ama.support.child import Child
 
 CATALOGUE_SECONDS = 120
 # Time for a cancel to take effect; and, for a server, to connect again.
@@ -86,7 +86,7 @@ class Engine:
 
     def _call(self, action: str, seconds: float, *given: object) -> Any:
         if not (self._child and self._child.alive):
-            session = "agent_ama.sources.session:Session"
+            session = "agent_ama.sources.worker:EngineWorker"
             self._child = Child(session, self._adapter, *self._arguments)
         return self._child.call("do", action, *given, timeout_seconds=seconds)
 

@@ -47,13 +47,14 @@ class Restriction:
         ]
         visible = Schema(tuple(table for table in tables if table.columns))
         self._narrowed = set(hidden)
-        links = [
-            link
-            for link in schema.links
-            if _has(visible, link.table, link.columns)
-            and _has(visible, link.parent, link.parent_columns)
+        foreign_keys = [
+            fk
+            for fk in schema.foreign_keys
+            if _has(visible, fk.table, fk.columns) and _has(visible, fk.parent, fk.parent_columns)
         ]
-        return replace(schema, tables=visible.tables, links=tuple(links), unreadable=())
+        return replace(
+            schema, tables=visible.tables, foreign_keys=tuple(foreign_keys), unreadable=()
+        )
 
     def _check_names(self, schema: Schema) -> None:
         """Neither a slip in a name nor a later renaming may leave a column on show."""

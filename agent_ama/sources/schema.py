@@ -16,7 +16,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Link:
+class ForeignKey:
     """Many rows of `table` point, through `columns`, at one row of `parent`."""
 
     table: str
@@ -74,7 +74,7 @@ class Schema:
     """
 
     tables: tuple[Table, ...]
-    links: tuple[Link, ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()
     unreadable: tuple[str, ...] = ()
     default_namespace: str = "main"
     reserved_words: frozenset[str] = field(default=frozenset(), repr=False)
@@ -116,8 +116,8 @@ def assemble(
         if parent is None:
             primary[named(namespace, table)].append(column)
         else:
-            link = (named(namespace, table), constraint, named(parent_namespace, parent))
-            foreign[link].append((column, target))
+            fk = (named(namespace, table), constraint, named(parent_namespace, parent))
+            foreign[fk].append((column, target))
     found = {
         name: Table(
             name,
@@ -131,9 +131,9 @@ def assemble(
         for namespace, table, is_view, comment, definition in tables
         if held[name := named(namespace, table)]
     }
-    links = dict.fromkeys(
-        Link(table, tuple(a for a, _ in pairs), parent, tuple(b for _, b in pairs))
+    foreign_keys = dict.fromkeys(
+        ForeignKey(table, tuple(a for a, _ in pairs), parent, tuple(b for _, b in pairs))
         for (table, _, parent), pairs in foreign.items()
         if table in found and parent in found
     )
-    return Schema(tuple(found.values()), tuple(links), default_namespace=default_namespace)
+    return Schema(tuple(found.values()), tuple(foreign_keys), default_namespace=default_namespace)

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from rich.table import Table
 
-from agent_ama.brief.profile import Profiler
-from agent_ama.chat import Chat
+from agent_ama.chat.chat import Chat
 from agent_ama.errors import AmaError
 from agent_ama.evaluation.reply_cache import ReplyCache
 from agent_ama.evaluation.run import evaluate
 from agent_ama.evaluation.scoring import Measure, Score, measures
 from agent_ama.evaluation.suite import Case, part_of, read_suite, sample
 from agent_ama.events import Step
+from agent_ama.profile.profiler import Profiler
 from agent_ama.terminal.screen import Screen
 
 

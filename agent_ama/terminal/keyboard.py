@@ -11,7 +11,7 @@ from prompt_toolkit.history import History
 from prompt_toolkit.output import create_output
 
 from agent_ama.errors import StoreError
-from agent_ama.safe_text import visible, without_secrets
+from agent_ama.support.safe_text import visible, without_secrets
 from agent_ama.terminal.commands.registry import COMMANDS
 from agent_ama.terminal.session import Session
 

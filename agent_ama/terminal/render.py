@@ -6,8 +6,8 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from agent_ama.events import Answer, Step
+from agent_ama.support.text import listed
 from agent_ama.terminal.tables import CAUTION, inert, page
-from agent_ama.text import listed
 
 PAGE_ROWS = 20
 MAX_ROWS_OF_A_RIVAL = 5

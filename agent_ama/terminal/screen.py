@@ -19,10 +19,10 @@ from rich.table import Table
 from rich.text import Text
 
 from agent_ama.events import Answer, Event, Step
-from agent_ama.tasks import Task
+from agent_ama.support.tasks import Task
+from agent_ama.support.text import listed
 from agent_ama.terminal.render import render, step_line
 from agent_ama.terminal.tables import inert
-from agent_ama.text import listed
 
 T = TypeVar("T")
 PIPE_COLUMNS = 200

@@ -8,23 +8,23 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_ama.conversation import Memory, Turn
+from agent_ama.conversation import Memory, MemoryRecord
 from agent_ama.errors import AmaError, ModelLoadError, StoreError
 from agent_ama.events import Answer, Event, Result, Step
 from agent_ama.models.choice import ModelChoice
-from agent_ama.safe_text import without_secrets
 from agent_ama.settings import Settings
-from agent_ama.sources.door import Database
+from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Schema
-from agent_ama.store import Entry, Store
-from agent_ama.tasks import Task
+from agent_ama.store import Store, Turn
+from agent_ama.support.safe_text import without_secrets
+from agent_ama.support.tasks import Task
 from agent_ama.terminal.render import PAGE_ROWS
 from agent_ama.terminal.screen import Screen
 from agent_ama.terminal.tables import CAUTION
 from agent_ama.terminal.welcome import open_data
 
 if TYPE_CHECKING:
-    from agent_ama.chat import Chat
+    from agent_ama.chat.chat import Chat
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Session:
                 )
 
     @staticmethod
-    def _still_applies(turn: Turn, schema: Schema) -> bool:
+    def _still_applies(turn: MemoryRecord, schema: Schema) -> bool:
         """Its tables and columns may since have been dropped, or hidden."""
         has_columns = ((t := schema.table(e.table)) and t.column(e.column) for e in turn.entities)
         return all(map(schema.table, turn.tables)) and all(has_columns)
@@ -135,7 +135,7 @@ class Session:
         self._finish(chat.last_entry)
         return answer
 
-    def _settle(self, entry: Entry, number: str) -> Answer:
+    def _settle(self, entry: Turn, number: str) -> Answer:
         """A choice between two readings that this chat did not work out itself."""
         chosen = entry.answer if number == "1" else entry.answer.alternative
         assert chosen and chosen.result and entry.turn
@@ -146,7 +146,7 @@ class Session:
         )
         self.parts.memory.amend(turn)
         answer = replace(chosen, question=number, status="answered", alternative=None)
-        self._finish(Entry(answer, turn, revises=True))
+        self._finish(Turn(answer, turn, revises=True))
         return answer
 
     def _observed(self, events: Iterator[Event]) -> Iterator[Event]:
@@ -159,15 +159,15 @@ class Session:
                 observe(event)
             yield event
 
-    def add(self, answer: Answer, turn: Turn | None = None) -> None:
+    def add(self, answer: Answer, turn: MemoryRecord | None = None) -> None:
         """An answer that needed no model."""
         self.sent = []
         if turn:
             self.parts.memory.remember(turn)
             self._is_ahead_of_the_chat = True
-        self._finish(Entry(answer, turn))
+        self._finish(Turn(answer, turn))
 
-    def _finish(self, entry: Entry) -> None:
+    def _finish(self, entry: Turn) -> None:
         """Kept before it is shown, so that whatever the user has seen survives a kill."""
         answer = entry.answer
         self.has_failed |= answer.status == "failed"
@@ -184,7 +184,7 @@ class Session:
             self.screen.say(f"This conversation is not being saved. {trouble}", CAUTION)
         self._store_trouble = trouble
 
-    def _make_last(self, entry: Entry | None) -> None:
+    def _make_last(self, entry: Turn | None) -> None:
         """After an answer with no rows, older ones must not pass for its own."""
         answer = entry.answer if entry and entry.answer.result else None
         if answer and entry and entry.revises and entry.turn:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from agent_ama.sources.door import Database
 from agent_ama.sources.limits import Limits
+from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Column, Schema, Table
-from agent_ama.text import counted, plural, shorten, singular, spoken
+from agent_ama.support.text import counted, plural, shorten, singular, spoken
 
 MAX_COUNTED_TABLES = 40
 _AT_A_GLANCE = Limits(timeout_seconds=0.15, counting_seconds=0)
@@ -38,14 +38,14 @@ def summary(schema: Schema, sizes: Mapping[str, int]) -> str:
 
 
 def suggestions(schema: Schema, sizes: Mapping[str, int]) -> list[str]:
-    parents = {link.parent for link in schema.links}
+    parents = {fk.parent for fk in schema.foreign_keys}
     tables = [t for t in schema.tables if not t.is_view and sizes.get(t.name, 1)]
     tables = sorted(tables, key=lambda table: -sizes.get(table.name, len(table.columns)))[:20]
     things = sorted(tables, key=lambda table: table.name not in parents)
 
     def named(table: Table) -> str:
         """A file's name, such as q3_export, says nothing of what a row is."""
-        is_a_thing = schema.links or singular(table.name) != table.name
+        is_a_thing = schema.foreign_keys or singular(table.name) != table.name
         return plural(table.bare_name) if is_a_thing else f"rows of {table.name}"
 
     questions = [

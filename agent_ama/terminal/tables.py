@@ -11,8 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from agent_ama.events import Row
-from agent_ama.safe_text import visible
-from agent_ama.text import shorten
+from agent_ama.support.safe_text import visible
+from agent_ama.support.text import shorten
 from agent_ama.wording.cells import show_column
 
 # Unlike yellow, it can be read on both light and dark backgrounds.

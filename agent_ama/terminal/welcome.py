@@ -15,10 +15,10 @@ from agent_ama.models.choice import (
 )
 from agent_ama.models.embedded.catalogue import GB
 from agent_ama.settings import Settings
-from agent_ama.sources.door import Database
+from agent_ama.sources.read_only import Database
+from agent_ama.support.text import listed, shorten
 from agent_ama.terminal.screen import Screen
 from agent_ama.terminal.suggestions import row_counts, suggestions, summary
-from agent_ama.text import listed, shorten
 
 MAX_PLAIN_NOTES = 8
 

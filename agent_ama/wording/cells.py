@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from agent_ama.events import Cell
-from agent_ama.text import shorten, spoken
+from agent_ama.support.text import shorten, spoken
 
 MAX_CHARACTERS_IN_A_SENTENCE = 80
 _AMOUNTS = re.compile(

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from agent_ama.events import Cell, Result
-from agent_ama.text import estimate_tokens, shorten
+from agent_ama.support.text import estimate_tokens, shorten
 
 MAX_ROWS = 20
 MAX_TOKENS = 700

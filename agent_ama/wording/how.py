@@ -4,9 +4,9 @@ import re
 
 from sqlglot import exp
 
-from agent_ama.query import Query, conjuncts
+from agent_ama.sources.query import Query, conjuncts
 from agent_ama.sources.schema import Table
-from agent_ama.text import listed, plural, singular, spoken
+from agent_ama.support.text import listed, plural, singular, spoken
 
 _INFIX: dict[type[exp.Expr], str] = {
     exp.EQ: "is", exp.NEQ: "is not", exp.GT: "is over", exp.GTE: "is at least",
@@ -64,8 +64,10 @@ class Describer:
 
     def _select(self, select: exp.Select) -> list[str]:
         shown = listed(list(dict.fromkeys(self.value(output) for output in select.selects)))
-        sources = listed([self._source(s.node, s.subquery) for s in self._query.sources(select)])
-        parts = [f"{shown} from {sources}" if sources else shown]
+        relations = listed(
+            [self._relation(s.node, s.subquery) for s in self._query.relations(select)]
+        )
+        parts = [f"{shown} from {relations}" if relations else shown]
         joins = select.args.get("joins") or ()
         if any(join.side for join in joins):
             parts.append("keeping rows with no match")
@@ -85,17 +87,17 @@ class Describer:
         """A join of two tables on their key. Any other pairing of columns is a filter."""
         if not isinstance(term, exp.EQ):
             return isinstance(term, exp.Boolean)
-        one, other = self._query.place(term.this), self._query.place(term.expression)
+        one, other = self._query.column_ref(term.this), self._query.column_ref(term.expression)
         if not (one and other) or one[0] == other[0]:
             return False
-        tables = [self._query.schema.table(place[0]) for place in (one, other)]
+        tables = [self._query.schema.table(ref[0]) for ref in (one, other)]
         keys = {(table.name, key) for table in tables if table for key in table.primary_key}
         return bool(keys & {one, other}) or one[1].lower().endswith("id")
 
     def _term(self, term: exp.Expr) -> str:
         return f"({self.value(term)})" if isinstance(term, exp.Or) else self.value(term)
 
-    def _source(self, node: exp.Expr, subquery: exp.Query | None) -> str:
+    def _relation(self, node: exp.Expr, subquery: exp.Query | None) -> str:
         if not subquery or node.name in self._open_ctes:
             table = self._query.stored(node)
             if table and self._is_joined_to_itself(node):
@@ -108,8 +110,8 @@ class Describer:
 
     def _is_joined_to_itself(self, table: exp.Expr) -> bool:
         select = table.find_ancestor(exp.Select)
-        sources = self._query.sources(select) if select else []
-        return sum(source.node.name.lower() == table.name.lower() for source in sources) > 1
+        relations = self._query.relations(select) if select else []
+        return sum(relation.node.name.lower() == table.name.lower() for relation in relations) > 1
 
     def _ranking(self, node: exp.Expr) -> list[str]:
         parts = []
@@ -201,10 +203,10 @@ class Describer:
         return f"{name} of {listed(parts)}" if parts else node.name or name
 
     def _column(self, column: exp.Column) -> str:
-        name, place = spoken(column.name), self._query.place(column)
+        name, ref = spoken(column.name), self._query.column_ref(column)
         if self._query.definition(column) is not column and not self._query.owner(column):
             return self.value(self._query.definition(column))
-        if not place:
+        if not ref:
             return name
         if (
             (owner := self._query.owner(column))
@@ -212,8 +214,8 @@ class Describer:
             and self._is_joined_to_itself(owner.node)
         ):
             return f"{owner.alias}'s {name}"
-        shared = sum(bool(table.column(place[1])) for table in self._query.tables()) > 1
-        thing = singular(spoken(place[0].rpartition(".")[2]))
+        shared = sum(bool(table.column(ref[1])) for table in self._query.tables()) > 1
+        thing = singular(spoken(ref[0].rpartition(".")[2]))
         is_vague = name in _VAGUE_NAMES or (shared and not name.endswith("id"))
         return (
             f"{thing} {name}" if is_vague and thing not in name and thing.count(" ") < 2 else name
@@ -223,7 +225,7 @@ class Describer:
         select = count.find_ancestor(exp.Select)
         grain = self._grain(select) if select else None
         if count.this and not count.this.is_star and not isinstance(count.this, exp.Literal):
-            if grain and self._query.place(count.this) == (grain.name, *grain.primary_key):
+            if grain and self._query.column_ref(count.this) == (grain.name, *grain.primary_key):
                 return f"number of {plural(grain.name)}"
             return f"number of {self.value(count.this)} values"
         outer = select and any(join.side for join in select.args.get("joins") or ())
@@ -231,12 +233,12 @@ class Describer:
 
     def _grain(self, select: exp.Select) -> Table | None:
         """A join has one row for each row of the table that points at all the others."""
-        sources = self._query.sources(select)
-        names = {source.table.name for source in sources if source.table}
+        relations = self._query.relations(select)
+        names = {relation.table.name for relation in relations if relation.table}
         finest = names - {
-            k.parent for k in self._query.schema.links if k.table in names - {k.parent}
+            k.parent for k in self._query.schema.foreign_keys if k.table in names - {k.parent}
         }
-        known = len(finest) == 1 and len(names) == len(sources)
+        known = len(finest) == 1 and len(names) == len(relations)
         return self._query.schema.table(finest.pop()) if known else None
 
     def _condition(self, node: exp.Expr, negated: bool = False) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from agent_ama.events import Result
-from agent_ama.text import listed, name_key
+from agent_ama.support.text import listed, name_key
 from agent_ama.wording.cells import show_in_sentence
 
 MAX_LISTED_ROWS = 5

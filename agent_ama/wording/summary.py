@@ -3,8 +3,8 @@
 import re
 
 from agent_ama.events import Result
-from agent_ama.query import Query
-from agent_ama.text import NAMING_WORDS, counted, listed, spoken, stems
+from agent_ama.sources.query import Query
+from agent_ama.support.text import NAMING_WORDS, counted, listed, spoken, stems
 from agent_ama.wording.cells import show_in_sentence, show_row
 from agent_ama.wording.how import Describer
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 
 from agent_ama.errors import ModelError
-from agent_ama.tasks import pause
+from agent_ama.support.tasks import pause
 
 ATTEMPTS = 4
 _NOT_SERVED = (401, 403, 404)

@@ -21,7 +21,7 @@ from agent_ama.errors import ModelError
 from agent_ama.events import Step
 from agent_ama.models.embedded.download import Hub
 from agent_ama.settings import Settings
-from agent_ama.tasks import report
+from agent_ama.support.tasks import report
 
 REPOSITORY = "sentence-transformers/all-MiniLM-L6-v2"
 REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"

@@ -17,7 +17,7 @@ from agent_ama.models.choice import EmbeddedChoice
 from agent_ama.models.embedded.catalogue import GB, KnownModel
 from agent_ama.models.embedded.download import Hub, HubFile
 from agent_ama.settings import Settings
-from agent_ama.tasks import report
+from agent_ama.support.tasks import report
 
 _SPARE_BYTES = 100_000_000
 
@@ -25,7 +25,7 @@ _SPARE_BYTES = 100_000_000
 def install(choice: EmbeddedChoice, settings: Settings) -> None:
     if choice.path.exists():
         return
-    workshop = choice.path.with_suffix(".download")
+    scratch = choice.path.with_suffix(".download")
     lock = FileLock(settings.folder("models") / f"{choice.path.stem}.lock", mode=0o600)
     try:
         while not lock.is_locked:
@@ -34,15 +34,15 @@ def install(choice: EmbeddedChoice, settings: Settings) -> None:
             if not lock.is_locked:
                 report(Step("Waiting for another Agent-AMA that is fetching this model"))
         if not choice.path.exists():
-            workshop.mkdir(mode=0o700, exist_ok=True)
+            scratch.mkdir(mode=0o700, exist_ok=True)
             hub = Hub(settings.get("HF_ENDPOINT") or "https://huggingface.co")
             with hub.client:
-                made = _obtain(choice, hub, workshop)
+                made = _obtain(choice, hub, scratch)
             with made.open("rb+") as stream:
                 os.fsync(stream.fileno())
             made.chmod(0o600)
             made.replace(choice.path)
-        shutil.rmtree(workshop, ignore_errors=True)
+        shutil.rmtree(scratch, ignore_errors=True)
     except httpx.HTTPError as error:
         raise ModelError(
             f"Could not download {choice.name} ({_cause(error)}). Check your internet connection "
@@ -50,7 +50,7 @@ def install(choice: EmbeddedChoice, settings: Settings) -> None:
         ) from error
     except OSError as error:
         raise ModelError(
-            f"Could not save {choice.name} in {workshop.parent} ({error.strerror or error}). "
+            f"Could not save {choice.name} in {scratch.parent} ({error.strerror or error}). "
             "Free some space, or set AMA_HOME to another folder."
         ) from error
     finally:
@@ -63,27 +63,27 @@ def _cause(error: httpx.HTTPError) -> str:
     return "the hub could not be reached"
 
 
-def _obtain(choice: EmbeddedChoice, hub: Hub, workshop: Path) -> Path:
+def _obtain(choice: EmbeddedChoice, hub: Hub, scratch: Path) -> Path:
     report(Step(f"Looking for {choice.name}"))
     if choice.hub_path:
         owner, repository, name = choice.hub_path.split("/", 2)
         if ready := hub.find(f"{owner}/{repository}", "main", name):
-            _download(choice.name, [ready], hub, workshop, bytes_to_make=0)
-            return workshop / ready.name
+            _download(choice.name, [ready], hub, scratch, bytes_to_make=0)
+            return scratch / ready.name
     if not choice.known:
         raise ModelError(
             f"There is no file {choice.hub_path}, here or on the hub. Check the name after local:."
         )
-    return _convert_checkpoint(choice.known, hub, workshop)
+    return _convert_checkpoint(choice.known, hub, scratch)
 
 
-def _convert_checkpoint(model: KnownModel, hub: Hub, workshop: Path) -> Path:
+def _convert_checkpoint(model: KnownModel, hub: Hub, scratch: Path) -> Path:
     from agent_ama.models.embedded.convert import convert  # numpy is slow to import.
 
     find = partial(hub.find, model.checkpoint, model.revision)
     shards = ["model.safetensors"]
     if index := find("model.safetensors.index.json"):
-        weight_map = json.loads(hub.fetch(index, workshop, lambda _: None).read_bytes())
+        weight_map = json.loads(hub.fetch(index, scratch, lambda _: None).read_bytes())
         shards = sorted(set(weight_map["weight_map"].values()))
     names = ["config.json", "tokenizer.json", *shards]
     files = [file for name in names if (file := find(name))]
@@ -92,13 +92,11 @@ def _convert_checkpoint(model: KnownModel, hub: Hub, workshop: Path) -> Path:
             f"This network does not serve {model.checkpoint}. Try another network, "
             "set GROQ_API_KEY, or pass --model local:FILE.gguf."
         )
-    draft = workshop / "converted.part"
+    draft = scratch / "converted.part"
     draft.unlink(missing_ok=True)
-    _download(model.name, files, hub, workshop, bytes_to_make=model.model_bytes)
+    _download(model.name, files, hub, scratch, bytes_to_make=model.model_bytes)
     text = f"Converting {model.name}"
-    convert(
-        workshop, draft, model.quantisation, lambda done, total: report(Step(text, done, total))
-    )
+    convert(scratch, draft, model.quantisation, lambda done, total: report(Step(text, done, total)))
     return draft
 
 

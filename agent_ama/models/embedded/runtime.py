@@ -21,7 +21,7 @@ from agent_ama.errors import ModelError
 from agent_ama.events import Step
 from agent_ama.models.choice import EmbeddedChoice
 from agent_ama.models.embedded.server import CONTEXT_TOKENS, SLOTS, Server
-from agent_ama.tasks import holding, report, stop_if_cancelled
+from agent_ama.support.tasks import holding, report, stop_if_cancelled
 
 MAX_REPLY_TOKENS = 256
 LOOP_CHARACTERS, LOOP_REPEATS = 30, 4

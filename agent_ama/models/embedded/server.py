@@ -13,9 +13,9 @@ from pathlib import Path
 import httpx
 import psutil
 
-from agent_ama.child import Child
 from agent_ama.errors import ModelLoadError
 from agent_ama.models.choice import EmbeddedChoice
+from agent_ama.support.child import Child
 
 SLOTS = 2
 CONTEXT_TOKENS = 4_096

@@ -15,7 +15,7 @@ from agent_ama.sources.dialects import DUCKDB, literal
 from agent_ama.sources.guard import examine, refuse_calls
 from agent_ama.sources.limits import READ_ONLY
 from agent_ama.sources.schema import Schema
-from agent_ama.sources.session import Cursor
+from agent_ama.sources.worker import Cursor
 
 SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,

@@ -18,7 +18,7 @@ from agent_ama.sources.address import CONNECT_SECONDS, SCHEMA_KEPT_SECONDS, Addr
 from agent_ama.sources.guard import examine, refuse_calls, refuse_views, without_unsafe_views
 from agent_ama.sources.limits import READ_ONLY
 from agent_ama.sources.schema import Schema, assemble
-from agent_ama.sources.session import Cursor
+from agent_ama.sources.worker import Cursor
 
 # The server has no list of its own functions. These are the reading ones that sqlglot lacks.
 _ALSO_READING = """

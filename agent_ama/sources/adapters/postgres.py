@@ -19,7 +19,7 @@ from agent_ama.sources.address import CONNECT_SECONDS, SCHEMA_KEPT_SECONDS, Addr
 from agent_ama.sources.guard import examine, refuse_calls, refuse_views, without_unsafe_views
 from agent_ama.sources.limits import READ_ONLY
 from agent_ama.sources.schema import Schema, assemble
-from agent_ama.sources.session import Cursor
+from agent_ama.sources.worker import Cursor
 
 # Volatile only because their result varies.
 HARMLESS = {"random", "clock_timestamp", "timeofday", "gen_random_uuid", "system", "bernoulli"}

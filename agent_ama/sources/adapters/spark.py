@@ -21,8 +21,8 @@ from agent_ama.sources.address import CONNECT_SECONDS, Address
 from agent_ama.sources.dialects import SPARK
 from agent_ama.sources.guard import examine, refuse_calls, refuse_views, without_unsafe_views
 from agent_ama.sources.schema import Schema, assemble
-from agent_ama.sources.session import Cursor
-from agent_ama.tasks import report
+from agent_ama.sources.worker import Cursor
+from agent_ama.support.tasks import report
 
 DEFAULT_PORT = 15002
 # Each table costs a request or two, so the listing is bounded and seldom repeated.

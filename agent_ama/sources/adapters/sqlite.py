@@ -11,8 +11,8 @@ from agent_ama.errors import AmaError, QueryError, SourceError, WriteRefusedErro
 from agent_ama.sources.adapters.sqlite_statistics import add_statistics
 from agent_ama.sources.dialects import SQLITE, literal
 from agent_ama.sources.limits import READ_ONLY
-from agent_ama.sources.schema import Column, Link, Schema, Table
-from agent_ama.sources.session import Cursor, DroppedError
+from agent_ama.sources.schema import Column, ForeignKey, Schema, Table
+from agent_ama.sources.worker import Cursor, DroppedError
 
 LOCK_WAIT_SECONDS = 5
 MAX_VALUE_BYTES = 200_000_000
@@ -160,8 +160,8 @@ class Sqlite:
                     raise
                 unreadable.append(name)
         unlinked = Schema(tuple(tables))
-        links = dict.fromkeys(link for t in tables for link in self._read_links(t, unlinked))
-        return Schema(unlinked.tables, tuple(links), tuple(unreadable))
+        foreign_keys = dict.fromkeys(fk for t in tables for fk in self._read_links(t, unlinked))
+        return Schema(unlinked.tables, tuple(foreign_keys), tuple(unreadable))
 
     def _read_table(self, name: str, definition: str) -> Table:
         self.compile(f"SELECT * FROM {SQLITE.quoted(name)}")
@@ -171,7 +171,7 @@ class Sqlite:
         columns = tuple(Column(row[0], row[1]) for row in rows)
         return Table(name, columns, key, bool(definition), definition=definition)
 
-    def _read_links(self, table: Table, schema: Schema) -> Iterator[Link]:
+    def _read_links(self, table: Table, schema: Schema) -> Iterator[ForeignKey]:
         rows = self.db.execute(f"PRAGMA foreign_key_list({literal(table.name)})")
         for (_, parent_name), group in groupby(rows, key=lambda row: (row[0], row[2])):
             pairs = [(row[3], row[4]) for row in group]
@@ -181,7 +181,9 @@ class Sqlite:
             wanted = parent.primary_key if pairs[0][1] is None else [to for _, to in pairs]
             targets = tuple(column.name for name in wanted if (column := parent.column(name)))
             if len(targets) == len(pairs):
-                yield Link(table.name, tuple(source for source, _ in pairs), parent.name, targets)
+                yield ForeignKey(
+                    table.name, tuple(source for source, _ in pairs), parent.name, targets
+                )
 
     def cancel(self) -> None:
         self.db.interrupt()

@@ -20,8 +20,8 @@ from agent_ama.sources.files.layout import (
     find_layout,
     read_rows,
 )
-from agent_ama.sources.files.workshop import Workshop
-from agent_ama.tasks import report
+from agent_ama.sources.files.load_context import LoadContext
+from agent_ama.support.tasks import report
 
 MAX_LINE_BYTES = 10_000_000
 TAIL_BYTES, TAIL_ROWS = 200_000, 30
@@ -38,20 +38,24 @@ class _QuoteError(SourceError):
 class Body:
     """The rows under a file's header, written out as UTF-8 at `path`."""
 
-    def __init__(self, shop: Workshop, original: Path, encoding: str, delimiter: str = "") -> None:
+    def __init__(
+        self, context: LoadContext, original: Path, encoding: str, delimiter: str = ""
+    ) -> None:
         csv.field_size_limit(MAX_LINE_BYTES)
-        self._shop, self._original, self._encoding = shop, original, encoding
-        self.path = shop.folder / "body.csv"
+        self._context, self._original, self._encoding = context, original, encoding
+        self.path = context.folder / "body.csv"
         with self._open() as text:
             lines = list(islice(iter(lambda: text.readline(MAX_LINE_BYTES), ""), 10 * HEAD_ROWS))
         if re.match(r"(?i)\s*<(!doctype|html|table|\?xml)|.*[\0-\x08]{3}", "".join(lines[:1])):
-            raise SourceError(f"{shop.name} is not a table of text. Save it again as CSV or .xlsx.")
+            raise SourceError(
+                f"{context.name} is not a table of text. Save it again as CSV or .xlsx."
+            )
         self.delimiter = delimiter or find_delimiter(lines[:HEAD_ROWS])
         head = [tidy_row(row) for row in islice(read_rows(iter(lines), self.delimiter), HEAD_ROWS)]
         if not any(map(any, head)):
-            raise EmptyError(f"{shop.name} is empty. Save or export it again.")
+            raise EmptyError(f"{context.name} is empty. Save or export it again.")
         if max(map(len, head)) > MAX_COLUMNS:
-            raise SourceError(f"{shop.name} is past the limit of {MAX_COLUMNS:,} columns.")
+            raise SourceError(f"{context.name} is past the limit of {MAX_COLUMNS:,} columns.")
         self.layout: Layout = find_layout(head)
         # Cells under no heading may be filled further down.
         self.width = max(len(self.layout.names), *map(len, head[max(self.layout.skipped - 1, 0) :]))
@@ -63,7 +67,7 @@ class Body:
         with self._open() as text, self.path.open("w", encoding="utf-8", newline="") as body:
             for _ in islice(read_rows(text, self.delimiter), self.layout.skipped):
                 pass
-            copy_stream(text, body, self._shop.name, self._original.stat().st_size)
+            copy_stream(text, body, self._context.name, self._original.stat().st_size)
 
     def rewrite(self) -> None:
         """Slower than `copy`, but it pads short rows and names bad ones."""
@@ -75,7 +79,7 @@ class Body:
             self._rewrite(csv.QUOTE_NONE)  # Many programs put no quotes around tabbed values.
 
     def _rewrite(self, quoting: Any) -> None:
-        name, width = self._shop.name, self.width
+        name, width = self._context.name, self.width
         last_named = max((i for i, n in enumerate(self.layout.names) if n), default=width)
         header_cells = self._header_cells()
         with self._open() as text, self.path.open("w", encoding="utf-8", newline="") as body:
@@ -129,7 +133,7 @@ class Body:
         with self.path.open(encoding="utf-8", newline="") as body:
             for number, row in enumerate(read_rows(body, self.delimiter), 1):
                 if number % 50_000 == 0:
-                    report(Step(f"Looking for totals in {self._shop.name}, row {number:,}"))
+                    report(Step(f"Looking for totals in {self._context.name}, row {number:,}"))
                 yield tidy_row([*row, *[""] * self.width][: self.width])
 
     def remove(self, positions: Collection[int]) -> None:

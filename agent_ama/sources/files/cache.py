@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from agent_ama.child import Child
 from agent_ama.errors import SourceError
 from agent_ama.events import Step
 from agent_ama.sources.schema import Schema
-from agent_ama.tasks import report
+from agent_ama.support.child import Child
+from agent_ama.support.tasks import report
 
 MAX_BYTES = 5_000_000_000
 LOAD_SECONDS = 3_600

@@ -10,7 +10,7 @@ import chardet
 from agent_ama.errors import SourceError
 from agent_ama.events import Step
 from agent_ama.sources.files.kinds import MAX_UNPACKED_BYTES
-from agent_ama.tasks import report
+from agent_ama.support.tasks import report
 
 BLOCK = 200_000
 MAX_PACKING = 500

@@ -14,9 +14,9 @@ from agent_ama.sources.files.body import MAX_LINE_BYTES, Body
 from agent_ama.sources.files.decoding import encoding_of
 from agent_ama.sources.files.formats import tidy_sql
 from agent_ama.sources.files.layout import Cells
+from agent_ama.sources.files.load_context import LoadContext
 from agent_ama.sources.files.typed_table import Field, TypedTable
-from agent_ama.sources.files.workshop import Workshop
-from agent_ama.text import counted, shorten
+from agent_ama.support.text import counted, shorten
 
 # Up to this size every row is parsed in Python, which forgives more and reports better.
 SMALL_BYTES = 1_000_000
@@ -24,17 +24,19 @@ SMALL_BYTES = 1_000_000
 SUBTOTAL_CELLS = 100_000
 
 
-def load_text(shop: Workshop, path: Path, table: str) -> None:
-    encoding = shop.options(table).get("encoding") or encoding_of(path)
+def load_text(context: LoadContext, path: Path, table: str) -> None:
+    encoding = context.options(table).get("encoding") or encoding_of(path)
     remarks = [] if re.match("(?i)utf|ascii", encoding) else [f"read with encoding={encoding}"]
-    DelimitedFile(shop, path, table, encoding).load(remarks)
+    DelimitedFile(context, path, table, encoding).load(remarks)
 
 
 class DelimitedFile:
-    def __init__(self, shop: Workshop, path: Path, table: str, encoding: str, delimiter: str = ""):
-        self._shop, self._table = shop, table
+    def __init__(
+        self, context: LoadContext, path: Path, table: str, encoding: str, delimiter: str = ""
+    ):
+        self._context, self._table = context, table
         self._is_small = path.stat().st_size <= SMALL_BYTES
-        self._body = Body(shop, path, encoding, delimiter)
+        self._body = Body(context, path, encoding, delimiter)
         self._layout = self._body.layout
         self._aside: list[str] = []
         self._remarks: list[str] = []
@@ -54,7 +56,7 @@ class DelimitedFile:
         self._remarks = ["it has no header, so the columns are numbered"] * (not layout.header)
         self._remarks += [f"its header has {layout.header_rows} rows"] * (layout.header_rows > 1)
         closing, notes = totals.split_tail(self._body.tail(), len(layout.names))
-        if self._shop.options(self._table).get("totals") == "keep":
+        if self._context.options(self._table).get("totals") == "keep":
             said = self._make_table(notes)
         else:
             self._remove_subtotals(closing)
@@ -64,7 +66,7 @@ class DelimitedFile:
                 f"{counted(len(notes), 'line')} below the table, from {_quoted(notes[0])}"
             )
         set_aside = [f"set aside {', '.join(self._aside)}"] * bool(self._aside)
-        self._shop.tell(self._table, [*set_aside, *self._remarks, *remarks, *said])
+        self._context.tell(self._table, [*set_aside, *self._remarks, *remarks, *said])
 
     def _remove_subtotals(self, closing: Sequence[Cells]) -> None:
         first = islice(self._body.rows(), SUBTOTAL_CELLS // self._body.width)
@@ -101,7 +103,7 @@ class DelimitedFile:
                 )
             else:
                 table = DUCKDB.quoted(self._table)
-                self._shop.fetch(
+                self._context.fetch(
                     f"DELETE FROM {table} WHERE rowid = (SELECT max(rowid) FROM {table})"
                 )
                 self._aside.append("a closing row of totals")
@@ -131,19 +133,19 @@ class DelimitedFile:
         # Where a decimal comma is usual, so is another separator.
         decimal = "point" if self._body.delimiter == "," else ""
         rows = self._rows(left_out)
-        return TypedTable(self._shop, self._table, rows, self._fields, decimal).build()
+        return TypedTable(self._context, self._table, rows, self._fields, decimal).build()
 
     def _sums(self) -> list[float]:
         """Of each column of the file; zero where it holds no numbers."""
         table = DUCKDB.quoted(self._table)
-        made = iter(self._shop.fetch(f"DESCRIBE {table}"))
+        made = iter(self._context.fetch(f"DESCRIBE {table}"))
         sums = []
         for each in self._fields:
             name, kind, *_ = next(made) if each.is_kept else ("", "")
             sums.append(f"sum({DUCKDB.quoted(name)})" if kind in ("BIGINT", "DOUBLE") else "0")
         return [
             total or 0
-            for total in self._shop.fetch(f"SELECT {', '.join(sums)}, count(*) FROM {table}")[0]
+            for total in self._context.fetch(f"SELECT {', '.join(sums)}, count(*) FROM {table}")[0]
         ]
 
     def _are_totals(self, closing: Sequence[Cells], tail: Sequence[Cells]) -> bool:
@@ -166,10 +168,10 @@ class DelimitedFile:
 
     def _ask_if_total(self, label: str) -> bool:
         question = (
-            f"A row of {self._shop.name} is called {label}, but is not the sum of the others."
+            f"A row of {self._context.name} is called {label}, but is not the sum of the others."
         )
         meanings = {"skip": "it is a total", "keep": "it is a record"}
-        return self._shop.options(self._table).require("totals", question, meanings) == "skip"
+        return self._context.options(self._table).require("totals", question, meanings) == "skip"
 
     def _last_row_is_the_sum(self, row: Cells) -> bool:
         *sums, count = self._sums()

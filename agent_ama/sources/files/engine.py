@@ -10,8 +10,8 @@ from agent_ama.sources.dialects import DUCKDB
 from agent_ama.sources.engine import Engine
 from agent_ama.sources.files.cache import Cache, Copy, stamp
 from agent_ama.sources.files.kinds import READABLE, file_table_name, looks_like_data
-from agent_ama.sources.schema import Link, Schema, Table
-from agent_ama.text import listed, shorten
+from agent_ama.sources.schema import ForeignKey, Schema, Table
+from agent_ama.support.text import listed, shorten
 
 MAX_FILES = 2_000
 
@@ -50,7 +50,7 @@ class FilesEngine(Engine):
             raise SourceError(problems[0].removeprefix("Left out: "))
         self.close()
         self._copies = copies
-        tables, links, mounts = _merge(copies)
+        tables, foreign_keys, mounts = _merge(copies)
         self._arguments = (mounts, self._cache.folder)
         notes = [note for copy in copies for note in copy.schema.notes]
         renamed = [
@@ -61,7 +61,7 @@ class FilesEngine(Engine):
         ]
         self._schema = Schema(
             tables,
-            links,
+            foreign_keys,
             tuple(name for copy in copies for name in copy.schema.unreadable),
             notes=(*notes, *renamed, *problems, *_left_out(self._sources)),
             edition=" ".join(copy.path.stem for copy in copies),
@@ -100,11 +100,13 @@ def _left_out(sources: Sequence[Path]) -> Iterator[str]:
 
 def _merge(
     copies: Sequence[Copy],
-) -> tuple[tuple[Table, ...], tuple[Link, ...], list[tuple[Path, list[tuple[str, str, str]]]]]:
+) -> tuple[
+    tuple[Table, ...], tuple[ForeignKey, ...], list[tuple[Path, list[tuple[str, str, str]]]]
+]:
     """Tables that share a name get their file's name in front, and failing that a number."""
     uses = Counter(table.name.lower() for copy in copies for table in copy.schema.tables)
     tables: dict[str, Table] = {}
-    links, mounts = [], []
+    foreign_keys, mounts = [], []
     for copy in copies:
         names, own = {}, file_table_name(copy.original)
         for table in copy.schema.tables:
@@ -114,11 +116,11 @@ def _merge(
             numbered = (f"{base}_{n}" if n > 1 else base for n in range(1, len(tables) + 2))
             name = names[table.name] = next(n for n in numbered if n.lower() not in tables)
             tables[name.lower()] = replace(table, name=name, namespace="")
-        links += [
-            replace(link, table=names[link.table], parent=names[link.parent])
-            for link in copy.schema.links
-            if link.table in names and link.parent in names
+        foreign_keys += [
+            replace(fk, table=names[fk.table], parent=names[fk.parent])
+            for fk in copy.schema.foreign_keys
+            if fk.table in names and fk.parent in names
         ]
         mounted = [(names[t.name], t.namespace or "main", t.bare_name) for t in copy.schema.tables]
         mounts.append((copy.path, mounted))
-    return tuple(tables.values()), tuple(links), mounts
+    return tuple(tables.values()), tuple(foreign_keys), mounts

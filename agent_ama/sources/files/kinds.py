@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from agent_ama.errors import SourceError
-from agent_ama.text import spoken
+from agent_ama.support.text import spoken
 
 Kind = Literal["sqlite", "duckdb", "parquet", "workbook", "gzip", "json", "text"]
 MAX_UNPACKED_BYTES = 20_000_000_000

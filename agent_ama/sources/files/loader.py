@@ -18,11 +18,11 @@ from agent_ama.sources.files.databases import load_duckdb, load_parquet, load_sq
 from agent_ama.sources.files.decoding import unpack
 from agent_ama.sources.files.delimited import load_text
 from agent_ama.sources.files.kinds import file_table_name, kind_of
+from agent_ama.sources.files.load_context import LoadContext
 from agent_ama.sources.files.records import load_json
 from agent_ama.sources.files.workbook import load_workbook
-from agent_ama.sources.files.workshop import Workshop
 from agent_ama.sources.schema import Schema, assemble
-from agent_ama.text import shorten
+from agent_ama.support.text import shorten
 
 _LOADERS = {
     "text": load_text,
@@ -51,12 +51,12 @@ FROM duckdb_constraints() {_OWN} AND constraint_type IN ('PRIMARY KEY', 'FOREIGN
 class Loader:
     def load(self, path: Path, folder: Path, options: Mapping[str, str]) -> Schema:
         try:
-            shop = Workshop(path.name, folder, options)
-            with closing(shop.db):
+            context = LoadContext(path.name, folder, options)
+            with closing(context.db):
                 plain = unpack(path, folder) if kind_of(path) == "gzip" else path
-                _LOADERS.get(kind_of(plain), load_text)(shop, plain, file_table_name(path))
-                shop.fetch("CHECKPOINT")
-                return _read_schema(shop)
+                _LOADERS.get(kind_of(plain), load_text)(context, plain, file_table_name(path))
+                context.fetch("CHECKPOINT")
+                return _read_schema(context)
         except UnicodeError:
             raise SourceError(
                 f"{path.name} is not text, or mixes two encodings. Save it again as UTF-8, or "
@@ -76,19 +76,19 @@ class Loader:
             ) from None
 
 
-def _read_schema(shop: Workshop) -> Schema:
-    schema = assemble("main", shop.fetch(_TABLES), shop.fetch(_COLUMNS), shop.fetch(_KEYS))
-    shop.fetch("SET enable_external_access = false")
+def _read_schema(context: LoadContext) -> Schema:
+    schema = assemble("main", context.fetch(_TABLES), context.fetch(_COLUMNS), context.fetch(_KEYS))
+    context.fetch("SET enable_external_access = false")
     tables, unreadable = [], []
     for table in schema.tables:
         try:
             if table.is_view:  # It may read other files.
                 path = (table.namespace or "main", table.bare_name)
-                shop.fetch(f"DESCRIBE FROM {'.'.join(map(DUCKDB.quoted, path))}")
+                context.fetch(f"DESCRIBE FROM {'.'.join(map(DUCKDB.quoted, path))}")
         except duckdb.Error:
             unreadable.append(table.name)
             continue
-        original = shop.keys.table(table.name)
+        original = context.keys.table(table.name)
         tables.append(replace(table, primary_key=original.primary_key) if original else table)
-    links = schema.links + shop.keys.links
-    return Schema(tuple(tables), links, tuple(unreadable), notes=tuple(shop.notes))
+    foreign_keys = schema.foreign_keys + context.keys.foreign_keys
+    return Schema(tuple(tables), foreign_keys, tuple(unreadable), notes=tuple(context.notes))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from agent_ama.errors import AmbiguityError, SourceError
-from agent_ama.text import listed
+from agent_ama.support.text import listed
 
 CHOICES = {
     "dates": ("day-first", "month-first", "year-first"),

@@ -12,9 +12,9 @@ from agent_ama.errors import SourceError
 from agent_ama.sources.dialects import DUCKDB, literal
 from agent_ama.sources.files.decoding import copy_stream, encoding_of
 from agent_ama.sources.files.kinds import table_name
+from agent_ama.sources.files.load_context import LoadContext
 from agent_ama.sources.files.typed_table import Field, TypedTable
-from agent_ama.sources.files.workshop import Workshop
-from agent_ama.text import listed
+from agent_ama.support.text import listed
 
 MAX_OBJECT_BYTES = 200_000_000
 _LONG_ID = re.compile(rb'"(?:[^"\\]|\\.)*"|(?<![\w.+-])(-?\d{16,})(?![\w.])')
@@ -22,25 +22,25 @@ _LONG_ID = re.compile(rb'"(?:[^"\\]|\\.)*"|(?<![\w.+-])(-?\d{16,})(?![\w.])')
 _NO_DATES = "dateformat = 'never %Y', timestampformat = 'never %Y'"
 
 
-def load_json(shop: Workshop, path: Path, table: str) -> None:
-    text = shop.folder / "body.json"
-    encoding = shop.options(table).get("encoding") or encoding_of(path)
+def load_json(context: LoadContext, path: Path, table: str) -> None:
+    text = context.folder / "body.json"
+    encoding = context.options(table).get("encoding") or encoding_of(path)
     with path.open(encoding=encoding) as source, text.open("w", encoding="utf-8") as target:
-        copy_stream(source, target, shop.name, path.stat().st_size)
+        copy_stream(source, target, context.name, path.stat().st_size)
     with text.open("rb") as whole:
         if not (start := whole.read(1_000).lstrip()[:1]):
-            raise SourceError(f"{shop.name} is empty. Export it again.")
+            raise SourceError(f"{context.name} is empty. Export it again.")
         whole.seek(max(text.stat().st_size - 1_000, 0))
         if start == b"[" and not whole.read().rstrip().endswith(b"]"):  # DuckDB would not notice.
-            raise SourceError(f"{shop.name} is cut short. Get a fresh copy.")
+            raise SourceError(f"{context.name} is cut short. Get a fresh copy.")
     outer = _one_object(text) if start == b"{" else {}
     if not (inside := dict(_records_in(outer))):
-        _load(shop, text, table, [])
+        _load(context, text, table, [])
     others = [name for name in outer if not any(k.partition(" ")[0] in (name, "") for k in inside)]
     for name, records in inside.items():
         text.write_text("\n".join(map(json.dumps, records)), "utf-8")
         aside = [f"set aside {listed(others)}, outside the list"] * bool(others)
-        _load(shop, text, table_name(name) if len(inside) > 1 else table, aside)
+        _load(context, text, table_name(name) if len(inside) > 1 else table, aside)
 
 
 def _one_object(text: Path) -> dict[str, Any]:
@@ -69,18 +69,18 @@ def _records_in(outer: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
             yield name, value
 
 
-def _load(shop: Workshop, text: Path, table: str, remarks: list[str]) -> None:
+def _load(context: LoadContext, text: Path, table: str, remarks: list[str]) -> None:
     source = literal(str(_with_long_ids_quoted(text)))
     largest = min(max(3 * text.stat().st_size, 1_000_000), MAX_OBJECT_BYTES)
-    shop.work(
+    context.work(
         "Loading",
         f"CREATE OR REPLACE TEMP TABLE staged AS FROM read_json({source}, "
         f"sample_size = -1, maximum_object_size = {largest}, map_inference_threshold = -1, "
         f"field_appearance_threshold = 0, hive_partitioning = false, {_NO_DATES})",
     )
-    if not shop.fetch("FROM temp.staged LIMIT 1"):
-        raise SourceError(f"{shop.name} holds no records. Export it again.")
-    _make_table(shop, table, _flattened("temp.staged"), remarks)
+    if not context.fetch("FROM temp.staged LIMIT 1"):
+        raise SourceError(f"{context.name} holds no records. Export it again.")
+    _make_table(context, table, _flattened("temp.staged"), remarks)
 
 
 def _with_long_ids_quoted(text: Path) -> Path:
@@ -101,19 +101,19 @@ def _flattened(rows: str) -> str:
     return f"(SELECT unnest(whole, recursive := true, keep_parent_names := true) FROM ({whole}))"
 
 
-def _columns(shop: Workshop, rows: str) -> dict[str, str]:
-    return {name: kind for name, kind, *_ in shop.fetch(f"DESCRIBE FROM {rows}")}
+def _columns(context: LoadContext, rows: str) -> dict[str, str]:
+    return {name: kind for name, kind, *_ in context.fetch(f"DESCRIBE FROM {rows}")}
 
 
-def _make_table(shop: Workshop, table: str, rows: str, remarks: list[str]) -> None:
-    columns = _columns(shop, rows)
+def _make_table(context: LoadContext, table: str, rows: str, remarks: list[str]) -> None:
+    columns = _columns(context, rows)
     texts = ", ".join(
         f"{_as_text(DUCKDB.quoted(name), kind)} AS c{position}"
         for position, (name, kind) in enumerate(columns.items())
     )
     fields = [Field(name.replace(".", "_"), f"c{i}") for i, name in enumerate(columns)]
-    said = TypedTable(shop, table, f"(SELECT {texts} FROM {rows})", fields, "point").build()
-    shop.tell(table, remarks + said)
+    said = TypedTable(context, table, f"(SELECT {texts} FROM {rows})", fields, "point").build()
+    context.tell(table, remarks + said)
 
 
 def _as_text(column: str, kind: str) -> str:

@@ -23,8 +23,8 @@ from agent_ama.sources.files.formats import (
     tidy_sql,
     without_missing,
 )
-from agent_ama.sources.files.workshop import Workshop
-from agent_ama.text import listed, shorten, spoken, unique_names
+from agent_ama.sources.files.load_context import LoadContext
+from agent_ama.support.text import listed, shorten, spoken, unique_names
 
 SAMPLE_CELLS, MIN_SAMPLE_ROWS = 150_000, 200
 MISFITS_SEEN = 20
@@ -62,17 +62,19 @@ class Field:
 class TypedTable:
     """`rows` is SQL for the rows. `decimal` is the mark to assume where nothing tells."""
 
-    def __init__(self, shop: Workshop, table: str, rows: str, fields: list[Field], decimal: str):
-        self._shop, self._table, self._rows = shop, table, rows
+    def __init__(
+        self, context: LoadContext, table: str, rows: str, fields: list[Field], decimal: str
+    ):
+        self._context, self._table, self._rows = context, table, rows
         self._fields, self._decimal = fields, decimal
-        self._options = shop.options(table)
+        self._options = context.options(table)
         self._remarks: list[str] = []
 
     def build(self) -> list[str]:
         """Returns what the user should be told of how it was read."""
         count = max(SAMPLE_CELLS // len(self._fields), MIN_SAMPLE_ROWS)
         sources = ", ".join(each.source for each in self._fields)
-        sample = self._shop.fetch(f"SELECT {sources} FROM {self._rows} LIMIT {count}")
+        sample = self._context.fetch(f"SELECT {sources} FROM {self._rows} LIMIT {count}")
         for position, each in enumerate(self._fields):
             each.learn([row[position] for row in sample])
         undecided = [each for each in self._fields if len(each.formats) > 1]
@@ -91,7 +93,7 @@ class TypedTable:
             for each, test in tests
             for end in ("min", "max")
         ]
-        (found,) = self._shop.work(
+        (found,) = self._context.work(
             "Checking the types of", f"SELECT {', '.join(ends)} FROM {self._rows}"
         )
         known = {each.source: set(each.values) for each in fields}
@@ -116,14 +118,14 @@ class TypedTable:
         select = f"SELECT {', '.join(outputs)} FROM {self._rows}"
         where = f" WHERE {' AND '.join(dropped)}" if dropped else ""
         try:
-            self._shop.work("Loading", f"CREATE OR REPLACE TABLE {table} AS {select}{where}")
+            self._context.work("Loading", f"CREATE OR REPLACE TABLE {table} AS {select}{where}")
         except duckdb.InvalidInputException as error:
             if _MISFIT in str(error):
                 return False
             raise
         for each, form, name in zip(kept, formats, names, strict=True):
             if comment := ", ".join(dict.fromkeys(filter(None, (each.comment, form.unit)))):
-                self._shop.fetch(
+                self._context.fetch(
                     f"COMMENT ON COLUMN {table}.{DUCKDB.quoted(name)} IS {literal(comment)}"
                 )
             if form.remark:
@@ -145,7 +147,7 @@ class TypedTable:
         example = next((value for value in values if re.search(telling, value)), values[0])
         if not (chosen := next((hint for hint in hints if hint in by_choice), "")):
             question = (
-                f"In {self._shop.name}, the column {name} has values like {example} throughout, "
+                f"In {self._context.name}, the column {name} has values like {example} throughout, "
                 "which can be read in more than one way."
             )
             meanings = {choice: _meaning(choice, example) for choice in by_choice}

@@ -15,16 +15,16 @@ from agent_ama.events import Step
 from agent_ama.sources.files.body import EmptyError
 from agent_ama.sources.files.delimited import DelimitedFile
 from agent_ama.sources.files.kinds import MAX_WORKBOOK_BYTES, table_name
-from agent_ama.sources.files.workshop import Workshop
-from agent_ama.tasks import report
-from agent_ama.text import unique_names
+from agent_ama.sources.files.load_context import LoadContext
+from agent_ama.support.tasks import report
+from agent_ama.support.text import unique_names
 
 _UNNAMED = re.compile(r"(?i)(sheet|tabelle|feuil|hoja|foglio|planilha|blad|ark|лист) ?\d*")
 _NO_RESULT = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 
 
-def load_workbook(shop: Workshop, path: Path, table: str) -> None:
-    _inspect(path, shop.name)
+def load_workbook(context: LoadContext, path: Path, table: str) -> None:
+    _inspect(path, context.name)
     try:
         with path.open("rb") as stream:
             book = calamine.CalamineWorkbook.from_filelike(stream)
@@ -39,16 +39,16 @@ def load_workbook(shop: Workshop, path: Path, table: str) -> None:
             report(Step(f"Reading the sheet {title}"))
             remarks = _write_out(
                 _sheet(book, title),
-                text := shop.folder / "sheet.csv",
+                text := context.folder / "sheet.csv",
             )
             with suppress(EmptyError):
-                DelimitedFile(shop, text, name, "utf-8", ",").load(remarks)
+                DelimitedFile(context, text, name, "utf-8", ",").load(remarks)
     except calamine.PasswordError:
-        raise SourceError(f"{shop.name} has a password. Save a copy without one.") from None
+        raise SourceError(f"{context.name} has a password. Save a copy without one.") from None
     except calamine.CalamineError:
-        raise SourceError(f"{shop.name} is damaged or is no workbook. Save it again.") from None
-    if not shop.notes:
-        raise SourceError(f"{shop.name} has only empty sheets. Save or export it again.")
+        raise SourceError(f"{context.name} is damaged or is no workbook. Save it again.") from None
+    if not context.notes:
+        raise SourceError(f"{context.name} has only empty sheets. Save or export it again.")
 
 
 def _sheet(book: Any, title: str) -> Any:

@@ -4,9 +4,9 @@ import re
 from itertools import count
 from pathlib import Path
 
+from agent_ama.support.text import fold
 from agent_ama.terminal.commands.registry import dispatch
 from agent_ama.terminal.session import Session
-from agent_ama.text import fold
 
 _PLEASE = r"(?i)(?:(?:please|now|ok|and|can you|could you),? )*"
 _THAT = r"(?:that|this|it|them|these|those|the (?:results?|rows|table|answer|data))"

@@ -13,10 +13,10 @@ from sqlglot import exp
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Cell, Row
-from agent_ama.query import Query
-from agent_ama.safe_text import visible
-from agent_ama.sources.door import Database
-from agent_ama.text import counted, shorten, spoken
+from agent_ama.sources.query import Query
+from agent_ama.sources.read_only import Database
+from agent_ama.support.safe_text import visible
+from agent_ama.support.text import counted, shorten, spoken
 from agent_ama.wording.cells import LABELS, show_cell
 from agent_ama.wording.summary import column_labels
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_ama.events import Step
-from agent_ama.tasks import report
+from agent_ama.support.tasks import report
 from agent_ama.terminal.outputs.chart import Chart, stretches
 from agent_ama.wording.cells import show_column
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Cell, Row, json_cell
-from agent_ama.safe_text import visible
-from agent_ama.text import unique_names
+from agent_ama.support.safe_text import visible
+from agent_ama.support.text import unique_names
 
 SHEET_ROWS, CELL_CHARACTERS = 1_048_575, 32_767
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")

@@ -8,11 +8,11 @@ from html import escape
 from io import BytesIO
 
 from agent_ama.events import Answer, Result
-from agent_ama.safe_text import visible
-from agent_ama.store import Entry
+from agent_ama.store import Turn
+from agent_ama.support.safe_text import visible
+from agent_ama.support.text import listed
 from agent_ama.terminal.outputs import chart_image
 from agent_ama.terminal.outputs.chart import Chart
-from agent_ama.text import listed
 from agent_ama.wording.cells import show_column
 
 MAX_ROWS = 200
@@ -42,7 +42,7 @@ def _tag(name: str, text: str, kind: str = "") -> str:
 
 
 def as_html(
-    source: str, entries: Sequence[Entry], chart_for: Callable[[Answer], Chart | None]
+    source: str, entries: Sequence[Turn], chart_for: Callable[[Answer], Chart | None]
 ) -> str:
     title = f"Questions about {source}"
     parts = [_HEAD, _tag("title", title), _tag("h1", title)]
@@ -63,7 +63,7 @@ def as_html(
     return "\n".join([*parts, "</html>\n"])
 
 
-def _final_answers(entries: Sequence[Entry]) -> list[Answer]:
+def _final_answers(entries: Sequence[Turn]) -> list[Answer]:
     """A choice between two readings, or a /verify, replaces the answer before it."""
     answers: list[Answer] = []
     revisable = None

@@ -1,0 +1,1 @@
+"""From a brief to an answer: candidates, the vote, and composing."""

@@ -1,0 +1,1 @@
+"""How candidates are drawn from each kind of model."""

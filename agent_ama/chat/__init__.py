@@ -1,0 +1,1 @@
+"""The conversation, and what is remembered of each turn."""

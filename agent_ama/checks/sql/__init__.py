@@ -1,0 +1,1 @@
+"""Facts about a query, from the schema and the data."""

@@ -1,0 +1,74 @@
+"""All that is known about one database, as the brief asks for it."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import Protocol
+
+from agent_ama.errors import QueryError, StoreError
+from agent_ama.knowledge.documents import Passage
+from agent_ama.knowledge.notes import NoteIndex
+from agent_ama.knowledge.saved import MAX_SIMILAR, similar
+from agent_ama.sources.read_only import Database
+from agent_ama.store import Saved, Store
+
+PASSAGES_SHOWN = 3
+SHORT_SECTION = 5
+
+
+class DocumentIndex(Protocol):
+    passages: Sequence[Passage]
+
+    def search(self, words: str, count: int) -> list[Passage]: ...
+
+
+class KnowledgeBase:
+    """`shared` notes come from a file. Those in `store` are read afresh for each question."""
+
+    def __init__(
+        self,
+        store: Store | None = None,
+        shared: Sequence[str] = (),
+        documents: DocumentIndex | None = None,
+    ) -> None:
+        self.shared = shared
+        self.documents = documents
+        self._store = store
+        self._index = NoteIndex(())
+        self._leads: dict[Passage, Passage] = {}
+        for _, group in groupby(documents.passages if documents else (), lambda p: p.citation):
+            lead, *rest = group
+            if len(rest) < SHORT_SECTION and not re.fullmatch(r"|page \d+", lead.section):
+                self._leads |= dict.fromkeys(rest, lead)
+
+    def notes_for(self, question: str, schema_words: set[str]) -> list[str]:
+        notes = list(self.shared)
+        with suppress(StoreError):  # The chat says so when it cannot keep the answer.
+            notes += self._store.notes() if self._store else ()
+        if notes != self._index.notes:
+            self._index = NoteIndex(notes)
+        return self._index.relevant(question, schema_words)
+
+    def saved_like(self, question: str, database: Database) -> list[Saved]:
+        """One that no longer compiles would be a bad example."""
+        working: list[Saved] = []
+        with suppress(StoreError):
+            for saved in similar(question, self._store.saved() if self._store else ())[
+                :MAX_SIMILAR
+            ]:
+                with suppress(QueryError):
+                    database.compile(saved.sql)
+                    working.append(saved)
+        return working
+
+    def passages_for(self, words: str) -> list[Passage]:
+        """The best passage of each of the best sections."""
+        best: dict[Passage, Passage] = {}
+        for passage in self.documents.search(words, 4 * PASSAGES_SHOWN) if self.documents else ():
+            best.setdefault(self.lead_of(passage), passage)
+        return list(best.values())[:PASSAGES_SHOWN]
+
+    def lead_of(self, passage: Passage) -> Passage:
+        """How a short section opens, which is where it defines its term or states its rule."""
+        return self._leads.get(passage, passage)

@@ -1,0 +1,1 @@
+"""What is learnt once for each database: its columns, foreign keys and stored values."""

@@ -1,0 +1,148 @@
+"""What each column really holds, learnt from a bounded look at its rows. Declared types lie."""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from agent_ama.events import Cell, Result, Step
+from agent_ama.profile.secret_columns import is_secret, looks_secret
+from agent_ama.sources.limits import Limits
+from agent_ama.sources.read_only import Database
+from agent_ama.sources.schema import Table
+from agent_ama.support.tasks import report
+from agent_ama.support.text import NUMBER
+
+SAMPLE_ROWS = 1_000
+MAX_SCANNED_ROWS = 500_000
+MAX_SCANNED_SERVER_ROWS = 50_000
+MAX_VALUES_PER_COLUMN = 50_000
+MAX_VALUES = 500_000
+MAX_VALUE_CHARACTERS = 100
+SCANNING_SECONDS = 15
+
+Kind = Literal["integer", "number", "numeric text", "date", "text", "binary", "secret", "unknown"]
+ColumnRef = tuple[str, str]
+"""A table's name and the name of one of its columns."""
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?")
+_NO_VALUE = {"", "null", "na", "n/a", "none", "-", "?"}
+_SAMPLING = Limits(2, SAMPLE_ROWS + 1, MAX_VALUE_CHARACTERS, counting_seconds=0)
+_SCANNING = replace(_SAMPLING, max_rows=MAX_VALUES_PER_COLUMN)
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    """`values` are distinct; `complete` says that the column holds no others."""
+
+    kind: Kind = "unknown"
+    values: tuple[Cell, ...] = ()
+    complete: bool = False
+    repeats: bool = False
+    date_range: tuple[str, str] | None = None
+    is_unique: bool = False
+
+    @property
+    def texts(self) -> list[str]:
+        return [value for value in self.values if isinstance(value, str)]
+
+    @property
+    def stand_ins(self) -> list[str]:
+        """Text such as 'N/A' that stands where a value is missing."""
+        return [text for text in self.texts if text.strip().lower() in _NO_VALUE]
+
+
+def survey(database: Database, tables: Sequence[Table]) -> dict[ColumnRef, ColumnProfile]:
+    """Sample every table, then look further into the large ones while time and room last."""
+    deadline = time.monotonic() + SCANNING_SECONDS
+    found: dict[ColumnRef, ColumnProfile] = {}
+    samples = database.probe_each([_sampling_query(database, table) for table in tables], _SAMPLING)
+    for done, table in enumerate(tables):
+        report(Step("Looking through the tables", done, len(tables)))
+        if time.monotonic() < deadline:
+            found |= _sampled(table, next(samples))
+    room = MAX_VALUES
+    for done, (ref, contents) in enumerate(found.items()):
+        wanted = contents.kind in ("text", "date", "numeric text") and not contents.complete
+        if wanted and room > 0 and time.monotonic() < deadline:
+            report(Step("Indexing stored values", done, len(found)))
+            found[ref] = _scan(database, ref, contents)
+            room -= len(found[ref].values)
+    return found
+
+
+def _open_columns(table: Table) -> list[str]:
+    return [column.name for column in table.columns if not is_secret(column.name)]
+
+
+def _sampling_query(database: Database, table: Table) -> str:
+    columns = ", ".join(map(database.quote, _open_columns(table)))
+    return f"SELECT {columns} FROM {database.quote(table.name)} LIMIT {SAMPLE_ROWS + 1}"
+
+
+def _sampled(table: Table, sample: Result | None) -> dict[ColumnRef, ColumnProfile]:
+    names = _open_columns(table)
+    found = {
+        (table.name, c.name): ColumnProfile("secret") for c in table.columns if is_secret(c.name)
+    }
+    if sample:
+        whole = len(sample.rows) <= SAMPLE_ROWS and not sample.rows_cut
+        for position, name in enumerate(names):
+            cells = [row[position] for row in sample.rows if row[position] is not None]
+            values = tuple(dict.fromkeys(cells))
+            held = _describe(values, whole, repeats=len(values) < len(cells))
+            is_unique = whole and len(values) == len(sample.rows)
+            found[table.name, name] = replace(held, is_unique=is_unique)
+    return found
+
+
+def _scan(database: Database, ref: ColumnRef, sampled: ColumnProfile) -> ColumnProfile:
+    table, column = map(database.quote, ref)
+    most = MAX_SCANNED_SERVER_ROWS if database.is_server else MAX_SCANNED_ROWS
+    beyond = database.probe(f"SELECT 1 FROM {table} LIMIT 1 OFFSET {most}")
+    is_small = beyond is not None and not beyond.rows
+    if sampled.kind == "date":
+        if database.is_server and not is_small:
+            return sampled
+        filled = f" WHERE {column} <> ''" * (database.dialect == "sqlite")
+        span = database.probe(f"SELECT MIN({column}), MAX({column}) FROM {table}{filled}")
+        ends = tuple(map(str, span.rows[0])) if span else ()
+        known = ends and all(map(_DATE.fullmatch, ends))
+        return replace(sampled, date_range=(ends[0], ends[1]) if known else None)
+    first_rows = f"(SELECT {column} FROM {table} LIMIT {most}) AS t"
+    # Sorted, since a parallel engine's order varies, and with it the prompt.
+    scan = database.probe(
+        f"SELECT DISTINCT {column} FROM {first_rows}"
+        + " ORDER BY 1" * (database.dialect == "duckdb"),
+        _SCANNING,
+    )
+    if not scan:
+        return sampled
+    whole = not scan.rows_cut and is_small
+    values = dict.fromkeys((*sampled.values, *(row[0] for row in scan.rows if row[0] is not None)))
+    return _describe(tuple(values), whole, sampled.repeats)
+
+
+def _describe(values: tuple[Cell, ...], complete: bool, repeats: bool) -> ColumnProfile:
+    if (kind := _kind(values)) == "secret":
+        return ColumnProfile(kind)
+    dates = sorted(v for v in map(str, values) if _DATE.fullmatch(v)) if kind == "date" else []
+    date_range = (dates[0], dates[-1]) if dates and complete else None
+    return ColumnProfile(kind, () if kind == "binary" else values, complete, repeats, date_range)
+
+
+def _kind(values: Sequence[Cell]) -> Kind:
+    real = [v for v in values if not (isinstance(v, str) and v.strip().lower() in _NO_VALUE)]
+    texts = [value for value in real if isinstance(value, str)]
+    if not real:
+        return "unknown"
+    if sum(map(looks_secret, map(str, real[:20]))) > 0.8 * len(real[:20]):
+        return "secret"
+    if not texts:
+        return "integer" if all(isinstance(value, int) for value in real) else "number"
+    if any(text.startswith("<binary, ") for text in texts):
+        return "binary"
+    if all(map(NUMBER.fullmatch, texts)):
+        return "numeric text"
+    return "date" if sum(bool(_DATE.fullmatch(t)) for t in texts) > 0.9 * len(real) else "text"

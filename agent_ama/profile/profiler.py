@@ -1,0 +1,61 @@
+"""Everything learnt about a database once, so that no question has to scan it again."""
+
+import threading
+
+from agent_ama.profile.columns import ColumnProfile, ColumnRef, survey
+from agent_ama.profile.foreign_keys import infer_foreign_keys
+from agent_ama.profile.secret_columns import is_secret
+from agent_ama.profile.values import ValueIndex
+from agent_ama.sources.read_only import Database
+from agent_ama.support.tasks import holding
+from agent_ama.support.text import stems
+
+
+class Profile:
+    """With `private`, what is learnt of stored values stays out of any text for a model."""
+
+    def __init__(self, database: Database, *, private: bool = False) -> None:
+        self.database = database
+        self.private = private
+        self.schema = database.schema()
+        # A view can be as slow as any query, and its values are those of its tables.
+        self._contents = survey(database, [t for t in self.schema.tables if not t.is_view])
+        self.foreign_keys = (
+            *self.schema.foreign_keys,
+            *infer_foreign_keys(self.schema, self._contents),
+        )
+        self.linked = {(fk.table, column) for fk in self.foreign_keys for column in fk.columns}
+        self.secrets = {
+            table.name: names
+            for table in self.schema.tables
+            if (names := [c.name for c in table.columns if self._is_secret(table.name, c.name)])
+        }
+        self.words = {
+            word
+            for table in self.schema.tables
+            for name in (table.name, *(column.name for column in table.columns))
+            for word in stems(name)
+        }
+        self.values = ValueIndex(self._contents, self.words)
+
+    def _is_secret(self, table: str, column: str) -> bool:
+        return is_secret(column) or self.column((table, column)).kind == "secret"
+
+    def column(self, ref: ColumnRef | None) -> ColumnProfile:
+        return self._contents.get(ref, ColumnProfile()) if ref else ColumnProfile()
+
+
+class Profiler:
+    """The profile of a database as it is now, made again only when the database has changed."""
+
+    def __init__(self, database: Database, *, private: bool = False) -> None:
+        self.database = database
+        self._private = private
+        self._lock = threading.Lock()
+        self._profile: Profile | None = None
+
+    def __call__(self) -> Profile:
+        with holding(self._lock):
+            if not self._profile or self._profile.schema is not self.database.schema():
+                self._profile = Profile(self.database, private=self._private)
+            return self._profile

@@ -1,0 +1,115 @@
+"""The schema as the model reads it, in two unlike forms so that a second try errs differently."""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+
+from agent_ama.profile.profiler import Profile
+from agent_ama.sources.dialects import literal
+from agent_ama.sources.read_only import Database
+from agent_ama.sources.schema import Column, ForeignKey, Table
+from agent_ama.support.text import shorten, spoken
+
+MAX_LISTED_VALUES = 8
+MAX_LIST_CHARACTERS = 120
+MAX_EXAMPLE_CHARACTERS = 24
+MAX_COMMENT_CHARACTERS = 100
+_PERSONAL = re.compile(r"mail|phone|fax|mobile|cell|address|street|postal|zip|url|page|path|birth")
+
+
+class Detail(IntEnum):
+    NAMES = 0
+    LISTS = 1
+    EXAMPLES = 2
+
+
+def annotated(profile: Profile, tables: Sequence[Table], detail: Detail) -> str:
+    """One line a table, with what its columns hold, then the joins."""
+    lines = []
+    for table in tables:
+        columns = ", ".join(
+            _annotated_column(profile, table, column, detail) + _comment(column.comment, detail)
+            for column in table.columns
+        )
+        name = f"{'view ' * table.is_view}{profile.database.quote(table.name)}"
+        lines.append(f"{name}({columns}){_comment(table.comment, detail)}")
+    if foreign_keys := _foreign_keys_among(profile, tables):
+        lines += ["Joins:", *(join_condition(profile.database, fk) for fk in foreign_keys)]
+    return "\n".join(lines)
+
+
+def _comment(text: str, detail: Detail) -> str:
+    words = " ".join(text.replace("*/", "").split())
+    return f" /* {shorten(words, MAX_COMMENT_CHARACTERS)} */" if words and detail else ""
+
+
+def as_definitions(profile: Profile, tables: Sequence[Table]) -> str:
+    """CREATE TABLE statements: the form that models have seen most."""
+    quote = profile.database.quote
+    foreign_keys = _foreign_keys_among(profile, tables)
+    statements = []
+    for table in tables:
+        parts = []
+        for column in table.columns:
+            part = f"{quote(column.name)} {column.declared_type.partition('(')[0]}".rstrip()
+            if table.primary_key == (column.name,):
+                part += " PRIMARY KEY"
+            for fk in foreign_keys:
+                if fk.table == table.name and column.name in fk.columns:
+                    target = fk.parent_columns[fk.columns.index(column.name)]
+                    part += f" REFERENCES {quote(fk.parent)}({quote(target)})"
+            parts.append(part)
+        statements.append(f"CREATE TABLE {quote(table.name)} ({', '.join(parts)});")
+    return "\n".join(statements)
+
+
+def is_personal(column: str) -> bool:
+    """Such a column's values are not volunteered to a model."""
+    return bool(_PERSONAL.search(spoken(column)))
+
+
+def join_condition(database: Database, fk: ForeignKey) -> str:
+    quote = database.quote
+    return " AND ".join(
+        f"{quote(fk.table)}.{quote(column)} = {quote(fk.parent)}.{quote(target)}"
+        for column, target in zip(fk.columns, fk.parent_columns, strict=True)
+    )
+
+
+def _foreign_keys_among(profile: Profile, tables: Sequence[Table]) -> list[ForeignKey]:
+    names = {table.name for table in tables}
+    return [fk for fk in profile.foreign_keys if fk.table in names and fk.parent in names]
+
+
+def _annotated_column(profile: Profile, table: Table, column: Column, detail: Detail) -> str:
+    name = profile.database.quote(column.name)
+    if table.primary_key == (column.name,):
+        name += " PK"
+    held = profile.column((table.name, column.name))
+    if detail == Detail.NAMES or is_personal(column.name):
+        return name
+    if profile.private:
+        return f"{name} {held.kind}" if held.kind in ("date", "text", "numeric text") else name
+    if held.kind == "binary":
+        return f"{name} blob"
+    if held.kind == "date":
+        if not held.date_range:
+            return f"{name} [{literal(held.texts[0])}, ...]"
+        first, last = held.date_range
+        return f"{name} [{literal(first)} to {literal(last[:10])}]"
+    if held.kind == "integer" and held.complete and set(held.values) == {0, 1} and held.repeats:
+        return f"{name} [0, 1]"
+    is_link = (table.name, column.name) in profile.linked
+    if held.kind not in ("text", "numeric text") or is_link:
+        return name
+    short = held.complete and len(held.values) <= (MAX_LISTED_VALUES if held.kind == "text" else 2)
+    if (
+        short
+        and len(listing := ", ".join(sorted(map(literal, held.values)))) <= MAX_LIST_CHARACTERS
+    ):
+        return f"{name} [{listing}]"
+    example = next(text for text in held.texts if text not in held.stand_ins)
+    # The look of a date or a code decides how to filter on it, so that example is always given.
+    if detail == Detail.EXAMPLES or re.search(r"date|time", spoken(column.name)):
+        return f"{name} [{literal(shorten(example, MAX_EXAMPLE_CHARACTERS))}, ...]"
+    return name

@@ -1,0 +1,175 @@
+"""Find the stored values that a question names, forgiving case, accents and typing slips."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from agent_ama.profile.columns import MAX_VALUE_CHARACTERS, ColumnProfile, ColumnRef
+from agent_ama.support.text import (
+    COMMON_WORDS,
+    fold,
+    is_own_name,
+    quoted_phrases,
+    singular,
+    stems,
+    topic_words,
+    written_words,
+)
+
+MAX_PHRASE_WORDS = 8
+MAX_MATCHES = 6
+MAX_QUESTION_WORDS = 80
+_MAX_VALUES_SHARING_A_WORD = 2
+_MIN_UNMARKED_SLIP_LETTERS = 8
+_YES_AND_NO = ({"t", "f"}, {"y", "n"}, {"yes", "no"}, {"true", "false"}, {"1", "0"})
+
+
+@dataclass(frozen=True)
+class Stored:
+    table: str
+    column: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Match:
+    """`exact` is false for a slip or part of a value; `marked` words had quotes or capitals."""
+
+    words: str
+    stored: tuple[Stored, ...]
+    exact: bool
+    marked: bool
+
+
+class ValueIndex:
+    def __init__(self, contents: Mapping[ColumnRef, ColumnProfile], schema_words: set[str]) -> None:
+        self._schema_words = schema_words
+        self._whole: dict[str, list[Stored]] = defaultdict(list)
+        self._by_word: dict[str, list[str]] = defaultdict(list)
+        self._by_initial: dict[str, list[str]] = defaultdict(list)
+        self._flags: list[tuple[set[str], Stored]] = []
+        for (table, column), held in contents.items():
+            if held.complete and {text.lower() for text in held.texts} in _YES_AND_NO:
+                yes = next(text for text in held.texts if text[0].lower() in "ty1")
+                self._flags.append(
+                    (
+                        topic_words(column) - stems(table) - {"yn", "flag"},
+                        Stored(table, column, yes),
+                    )
+                )
+            for value in held.texts if held.kind == "text" else ():
+                if len(value) <= MAX_VALUE_CHARACTERS and (key := fold(value)):
+                    self._whole[key].append(Stored(table, column, value))
+        for key in self._whole:
+            self._by_initial[key[0]].append(key)
+            for word in set(key.split()) if 0 < key.count(" ") < 5 else ():
+                self._by_word[word].append(key)
+
+    def exactly(self, text: str) -> list[Stored]:
+        return self._whole.get(fold(text), [])
+
+    def nearly(self, text: str) -> list[Stored]:
+        """Values one slip away (two, in long text). Digits are never slips: A101 is not A102."""
+        key = fold(text)
+        if len(key) < 5:
+            return []
+        near = process.extract(
+            key,
+            self._by_initial.get(key[0], []),
+            scorer=OSA.distance,
+            score_cutoff=1 + (len(key) > 11),
+        )
+        digits = re.findall(r"\d", key)
+        return [
+            stored
+            for other, distance, _ in near
+            if distance == near[0][1] and re.findall(r"\d", other) == digits
+            for stored in self._whole[other]
+        ]
+
+    def look_up(self, question: str) -> list[Match]:
+        asked = stems(question)
+        # "official" is how people say IsOfficial = 'T'.
+        flags = [
+            Match(" ".join(sorted(name)), (yes,), exact=False, marked=False)
+            for name, yes in self._flags
+            if name and name <= asked
+        ]
+        matches = [replace(m, stored=_likeliest(m.stored, asked)) for m in self._phrases(question)]
+        return sorted(matches + flags, key=lambda match: not match.marked)[:MAX_MATCHES]
+
+    def _phrases(self, question: str) -> Iterator[Match]:
+        """Longer phrases and exact spellings go first, and each word is used once."""
+        # Capitals single out a name only where the rest is not in capitals too.
+        shouted = question.isupper() and " " in question
+        words = written_words(question.lower() if shouted else question)[:MAX_QUESTION_WORDS]
+        quoted = set(map(fold, quoted_phrases(question)))
+        used: set[int] = set()
+        for exact, span in product((True, False), _spans(len(words))):
+            phrase = " ".join(words[span.start : span.stop])
+            in_quotes = fold(phrase) in quoted
+            marked = in_quotes or any(words[i][0].isupper() for i in span if i)
+            if used.intersection(span) or not (
+                in_quotes or self._could_name_a_value(phrase, marked)
+            ):
+                continue
+            found = self._spelt_as(phrase, in_quotes) if exact else self._resembling(phrase, marked)
+            if found:
+                used.update(span)
+                yield Match(phrase, tuple(found), exact, marked)
+
+    def _could_name_a_value(self, phrase: str, marked: bool) -> bool:
+        words = [word for word in fold(phrase).split() if word not in COMMON_WORDS]
+        if not words:
+            return marked and (" " in phrase or (phrase.isupper() and len(phrase) > 1))
+        if all(word.isdigit() for word in words):
+            return False
+        return marked or not {singular(word) for word in words} <= self._schema_words
+
+    def _spelt_as(self, phrase: str, in_quotes: bool) -> list[Stored]:
+        stored = self.exactly(phrase)
+        if len(phrase) <= 3 and not in_quotes:
+            # Short codes collide with ordinary words: "age" and "car" are not AGE and CAR.
+            return [s for s in stored if phrase.isupper() or not s.value.strip().isupper()]
+        return stored
+
+    def _resembling(self, phrase: str, marked: bool) -> list[Stored]:
+        words = fold(phrase).split()
+        if not words or words[-1] in COMMON_WORDS or stems(phrase) <= self._schema_words:
+            return []
+        near = self.nearly(phrase)
+        # "Asian" is a form of Asia rather than a slip for Asan.
+        forms = [s for s in near if _is_a_form_of(fold(phrase), fold(s.value))]
+        # Most short ordinary words are one letter away from some town or surname.
+        if forms or (near and (marked or len(phrase) >= _MIN_UNMARKED_SLIP_LETTERS)):
+            return forms or near
+        containing = [k for k in self._by_word.get(words[0], ()) if f" {fold(phrase)} " in f" {k} "]
+        distinctive = marked and len(phrase) > 3 and len(containing) <= _MAX_VALUES_SHARING_A_WORD
+        return [stored for key in containing for stored in self._whole[key]] if distinctive else []
+
+
+def _likeliest(places: tuple[Stored, ...], asked: set[str]) -> tuple[Stored, ...]:
+    """A column that the question names; else the place where the value is a thing's name."""
+
+    def likelihood(stored: Stored) -> tuple[bool, bool, int]:
+        table, column = stems(stored.table), stems(stored.column)
+        is_a_name = is_own_name(stored.column, stored.table)
+        return column <= asked and not is_a_name, is_a_name, len((column | table) & asked)
+
+    best = max(map(likelihood, places))
+    return tuple(stored for stored in places if likelihood(stored) == best)
+
+
+def _is_a_form_of(word: str, value: str) -> bool:
+    return singular(word) == singular(value) or word == f"{value}n"
+
+
+def _spans(count: int) -> Iterator[range]:
+    for length in range(min(count, MAX_PHRASE_WORDS), 0, -1):
+        for start in range(count - length + 1):
+            yield range(start, start + length)

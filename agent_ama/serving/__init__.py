@@ -1,0 +1,1 @@
+"""The data and the chat, offered to other programs."""

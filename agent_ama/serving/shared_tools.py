@@ -1,0 +1,73 @@
+"""Read-only tools for other agents, under the same limits and privacy settings as the chat."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from agent_ama.checks.finding import QueryRun
+from agent_ama.errors import AmaError, QueryError, WriteRefusedError
+from agent_ama.events import Answer, Result, json_cell
+from agent_ama.privacy.redaction import Redactor
+from agent_ama.profile.profiler import Profile
+from agent_ama.profile.schema_text import Detail, annotated
+from agent_ama.support.text import shorten
+
+MAX_SCHEMA_CHARACTERS = 20_000
+WITHHELD = "The rows are withheld by Agent-AMA's privacy settings."
+
+
+class SharedTools:
+    """`schema` and `query` are plain typed functions, which agent frameworks take as they are."""
+
+    def __init__(self, profile: Callable[[], Profile], redactor: Redactor) -> None:
+        self._profile = profile
+        self._redactor = redactor
+
+    def schema(self, tables: str = "") -> str:
+        """Describe the tables, columns and joins; or only the tables named, with commas."""
+        profile = self._profile()
+        names = [name.strip() for name in tables.split(",") if name.strip()]
+        if unknown := [name for name in names if not profile.schema.table(name)]:
+            return f"There is no table {unknown[0]}."
+        chosen = [t for t in map(profile.schema.table, names) if t] or profile.schema.tables
+        text = annotated(profile, chosen, Detail.LISTS)
+        if len(text) > MAX_SCHEMA_CHARACTERS and not names:
+            text = "Ask for some of these tables by name: " + ", ".join(t.name for t in chosen)
+        return f"A {profile.database.title} database.\n{shorten(text, MAX_SCHEMA_CHARACTERS)}"
+
+    @property
+    def reading_notes(self) -> tuple[str, ...]:
+        """What was read from each file, and what was set aside. For the user, not for a model."""
+        return self._profile().schema.notes
+
+    def query(self, sql: str) -> dict[str, object]:
+        """Run one read-only SQL query. Gives its columns and up to 1,000 rows, or an error."""
+        profile = self._profile()
+        try:
+            return self._rows(profile.database.run(sql))
+        except AmaError as error:
+            may_quote_data = isinstance(error, QueryError) and not isinstance(
+                error, WriteRefusedError
+            )
+            said = self._redactor.problems(QueryRun(sql, error=str(error)), sql, profile)
+            return {"error": said[0].removeprefix("Error: ") if may_quote_data else str(error)}
+
+    def _rows(self, result: Result) -> dict[str, object]:
+        if not (shown := self._redactor.rows(result, self._profile())):
+            return {"columns": [], "rows": [], "truncated": False, "note": WITHHELD}
+        return {
+            "columns": list(shown.columns),
+            "rows": [[json_cell(cell) for cell in row] for row in shown.rows],
+            "truncated": shown.truncated,
+            "total_rows": shown.total_rows,
+        }
+
+    def for_another_model(self, answer: Answer) -> dict[str, object]:
+        """An answer as JSON. If any row must be kept back, so is all that could quote it."""
+        readings = [one.result for one in (answer, answer.alternative) if one and one.result]
+        is_open = all(self._redactor.rows(result, self._profile()) is result for result in readings)
+        may_quote_data = answer.status == "failed" and not answer.cause
+        if is_open and not may_quote_data:
+            return answer.as_json()
+        text = "I could not answer that. Try asking another way." if may_quote_data else WITHHELD
+        bare = replace(answer, text=text, notes=(), how=None, result=None, alternative=None)
+        return bare.as_json() | (self._rows(answer.result) if answer.result else {})

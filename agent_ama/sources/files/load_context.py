@@ -1,0 +1,58 @@
+"""Where one file is loaded: its DuckDB copy, a scratch folder, and what to tell the user."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from agent_ama.events import Step
+from agent_ama.sources.adapters.duck import SETTINGS
+from agent_ama.sources.dialects import DUCKDB
+from agent_ama.sources.files.options import Options
+from agent_ama.sources.schema import Schema
+from agent_ama.support.tasks import report
+from agent_ama.support.text import counted, shorten
+
+COPY = "copy.duckdb"
+PROGRESS_SECONDS = 0.3
+MAX_REMARKS = 6
+
+
+class LoadContext:
+    """`keys` holds tables and links from a source whose constraints are not copied."""
+
+    def __init__(self, name: str, folder: Path, options: Mapping[str, str]) -> None:
+        self.name = name
+        self.folder = folder
+        self.notes: list[str] = []
+        self.keys = Schema(())
+        self._options = options
+        self.db = duckdb.connect(folder / COPY, config=SETTINGS)
+        self.db.execute(
+            "SET TimeZone = 'UTC'; SET enable_progress_bar = true; "
+            "SET enable_progress_bar_print = false; SET progress_bar_time = 0"
+        )
+
+    def options(self, table: str) -> Options:
+        return Options(self._options, table)
+
+    def fetch(self, sql: str) -> list[Any]:
+        return self.db.execute(sql).fetchall()
+
+    def work(self, doing: str, sql: str) -> list[Any]:
+        """`fetch`, with progress."""
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(self.fetch, sql)
+            while not wait([running], PROGRESS_SECONDS).done:
+                report(Step(f"{doing} {self.name}", max(int(self.db.query_progress()), 0), 100))
+        return running.result()
+
+    def tell(self, table: str, remarks: Sequence[str] = ()) -> None:
+        ((rows,),) = self.fetch(f"SELECT COUNT(*) FROM {DUCKDB.quoted(table)}")
+        columns = len(self.fetch(f"DESCRIBE {DUCKDB.quoted(table)}"))
+        more = [f"and {len(remarks) - MAX_REMARKS} more such notes"] * (len(remarks) > MAX_REMARKS)
+        said = "".join(f"; {shorten(remark, 160)}" for remark in (*remarks[:MAX_REMARKS], *more))
+        size = f"{counted(rows, 'row')}, {counted(columns, 'column')}"
+        self.notes.append(f"Read {table} from {self.name}: {size}{said}.")

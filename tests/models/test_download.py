@@ -1,0 +1,93 @@
+"""Fetching a model, from a loopback hub that misbehaves."""
+
+import hashlib
+import random
+import shutil
+from types import SimpleNamespace
+
+import pytest
+from groq_mock import Loopback, QuietHandler
+
+from agent_ama.errors import ModelError
+from agent_ama.models.choice import choose_model
+from agent_ama.models.embedded import download
+from agent_ama.models.embedded.install import install
+from agent_ama.settings import Settings
+from agent_ama.support.tasks import Task
+
+MODEL = random.Random(1).randbytes(3_500_000)
+
+
+class HubHandler(QuietHandler):
+    def do_HEAD(self):
+        etag = hashlib.sha256(MODEL).hexdigest()
+        status = 200 if self.path.endswith(".gguf") and self.server.serves else 403
+        self.reply(status, b"", {"content-length": len(MODEL), "etag": f'"{etag}"'})
+
+    def do_GET(self):
+        hub = self.server
+        start = int(self.headers.get("range", "bytes=0-")[6:-1]) if hub.resumes else 0
+        hub.starts.append(start)
+        rest = hub.body[start:]
+        self.reply(206 if start else 200, rest[: hub.drops_after], {"content-length": len(rest)})
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with Loopback(HubHandler) as hub:
+        hub.serves, hub.resumes, hub.body, hub.drops_after, hub.starts = True, True, MODEL, None, []
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        yield hub
+
+
+def fetch(spec="local"):
+    choice = choose_model(spec, Settings())
+    task = Task(lambda: install(choice, Settings()))
+    steps = list(task.steps())
+    task.result()
+    return choice.path, steps
+
+
+def models():
+    return list(Settings().home.glob("models/*.gguf"))
+
+
+@pytest.mark.parametrize("spec", ["local", "local:owner/repo/file.gguf"])
+def test_a_ready_file_is_taken_once_with_progress(hub, spec):
+    path, steps = fetch(spec)
+    assert path.read_bytes() == MODEL
+    assert steps[-1].done == steps[-1].total == len(MODEL)
+    assert fetch(spec)[1] == [] and hub.starts == [0]
+
+
+@pytest.mark.parametrize("resumes", [True, False])
+def test_a_broken_download_is_never_used_and_carries_on(hub, monkeypatch, resumes):
+    monkeypatch.setattr(download, "ATTEMPTS", 1)
+    hub.drops_after = 2_500_000
+    with pytest.raises(ModelError, match="carries on"):
+        fetch()
+    assert models() == []
+    hub.drops_after, hub.resumes = None, resumes
+    assert fetch()[0].read_bytes() == MODEL
+    assert (hub.starts[-1] > 0) == resumes
+
+
+def test_a_damaged_download_is_thrown_away(hub):
+    hub.body = MODEL[::-1]
+    with pytest.raises(ModelError, match="damaged"):
+        fetch()
+    hub.body = MODEL
+    assert fetch()[0].read_bytes() == MODEL
+
+
+def test_disk_space_is_checked_first(hub, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+    with pytest.raises(ModelError, match="free disk space"):
+        fetch()
+    assert hub.starts == []
+
+
+def test_a_hub_that_serves_nothing_says_what_else_to_do(hub):
+    hub.serves = False
+    with pytest.raises(ModelError, match="set GROQ_API_KEY"):
+        fetch()
