@@ -18,13 +18,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from agent_ama.conversation import Memory
-from agent_ama.errors import AmaError, ModelLoadError, explain
+from agent_ama.errors import AmaError, ModelLoadError
 from agent_ama.events import Event, Step
 from agent_ama.models.choice import SPECS, HostedChoice, ModelChoice, choose_models
 from agent_ama.settings import Settings
 from agent_ama.sources.files.options import parse_options
 from agent_ama.sources.read_only import Database
 from agent_ama.store import Store
+from agent_ama.support.faults import explain
 from agent_ama.support.safe_text import without_secrets
 from agent_ama.support.tasks import Task, report
 from agent_ama.terminal.commands.phrases import act_on

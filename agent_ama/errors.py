@@ -47,10 +47,3 @@ class ModelLoadError(ModelError):
 
 class Cancelled(BaseException):
     """The work was called off. Like KeyboardInterrupt, no `except Exception` may swallow it."""
-
-
-def explain(error: Exception) -> str:
-    """Of any other exception only the kind is told, since its text may quote a password."""
-    if isinstance(error, AmaError):
-        return str(error)
-    return f"Agent-AMA hit a fault of its own ({type(error).__name__}). Try it another way."

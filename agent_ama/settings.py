@@ -1,12 +1,15 @@
 """Settings from the environment and `.env` files, and the folder where things are kept."""
 
 import os
+import re
 from pathlib import Path
 
 import platformdirs
 from dotenv import dotenv_values, set_key
 
 from agent_ama.errors import AmaError
+
+_SECRET_NAME = re.compile(r"(?i)(KEY|PASSWORD|_PWD|TOKEN|SECRET)$")
 
 
 class Settings:
@@ -24,6 +27,14 @@ class Settings:
 
     def get(self, name: str) -> str:
         return next((place[name] for place in self._places if name in place), "").strip()
+
+    def is_on(self, name: str) -> bool:
+        return self.get(name).lower() in ("1", "true")
+
+    def secrets(self) -> set[str]:
+        """The values of all settings that are named like a key or a password."""
+        settings = (item for place in self._places for item in place.items())
+        return {value.strip() for name, value in settings if _SECRET_NAME.search(name)} - {""}
 
     def beside(self, anchor: str, name: str) -> str:
         """The value of `name` in the very place that sets `anchor`."""

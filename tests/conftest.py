@@ -9,6 +9,7 @@ from groq_mock import GroqMock
 
 import main
 from agent_ama.settings import Settings
+from agent_ama.support import faults
 from database import initialize_database
 
 SHOP = """
@@ -62,6 +63,19 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "work")
 
 
+@pytest.fixture(autouse=True)
+def no_faults(isolated, monkeypatch):
+    """The product turns an unexpected exception into a message, which would let a test pass.
+
+    Programs that a test starts print theirs, and the helpers that start them look for it.
+    """
+    tracebacks = []
+    monkeypatch.setenv("AMA_DEBUG", "1")
+    monkeypatch.setattr(faults, "_print", lambda text, _: tracebacks.append(text))
+    yield tracebacks
+    assert not tracebacks, tracebacks[0]
+
+
 @pytest.fixture
 def make_db(tmp_path):
     def make(script, name="data.db"):
@@ -113,7 +127,6 @@ def piped(groq, shop, monkeypatch, capsys):
         monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
         status = main.main(["--db", str(db), *map(str, flags)])
         stdout, stderr = capsys.readouterr()
-        assert "fault of its own" not in stdout + stderr
         return SimpleNamespace(status=status, stdout=stdout, stderr=stderr)
 
     return pipe

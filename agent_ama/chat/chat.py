@@ -19,11 +19,12 @@ from agent_ama.brief.briefer import Brief
 from agent_ama.brief.money import with_revenue_explained
 from agent_ama.chat.entities import turn_for
 from agent_ama.conversation import Memory, MemoryRecord
-from agent_ama.errors import AmaError, explain
+from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Event, Step
 from agent_ama.models.fallbacks import Runner, relay
 from agent_ama.serving.shared_tools import SharedTools
 from agent_ama.store import Turn
+from agent_ama.support.faults import explain
 from agent_ama.support.safe_text import without_secrets
 from agent_ama.support.tasks import Task, report
 

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, unquote
 
 from agent_ama.errors import SourceError
 from agent_ama.sources.worker import DroppedError
+from agent_ama.support.faults import keep_out_of_tracebacks
 
 CONNECT_SECONDS = 5
 SCHEMA_KEPT_SECONDS = 60
@@ -40,6 +41,7 @@ class Address:
         )
         options = dict(parse_qsl(re.sub(";", "&", parts["options"] or "").replace("+", "%2B")))
         password = options.pop("password", password)
+        keep_out_of_tracebacks(password, parts["password"] or "", options.get("token", ""))
         port = int(parts["port"]) if parts["port"] else None
         return cls(
             parts["scheme"].lower(), host.strip("[]"), port, database, user, password, options

@@ -1,4 +1,4 @@
-"""An engine as the read-only database sees it. The connection lives in a child process, which can be killed."""
+"""One database engine. Its connection lives in a child process, which can be killed."""
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -22,6 +23,7 @@ from typing import IO, Any
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Step
+from agent_ama.support.faults import report_fault
 from agent_ama.support.tasks import POLL_SECONDS, Task, report, stop_if_cancelled
 
 ABANDON_SECONDS = 3
@@ -79,6 +81,8 @@ class Child:
             stop_if_cancelled()
             with suppress(queue.Empty):
                 reply = self._replies.get(timeout=POLL_SECONDS)
+                if isinstance(reply, EOFError) and reply.args:
+                    report_fault(reply)
                 if isinstance(reply, Exception):
                     raise reply
                 if not isinstance(reply, Step):
@@ -130,8 +134,10 @@ def serve() -> None:
             return getattr(made[0], method)(*values)
         except AmaError as error:
             return error
-        except Exception as error:  # Its text may quote a password, so only its kind is passed on.
-            return EOFError(type(error).__name__)
+        except Exception as error:  # It may not survive pickling, so it travels as text.
+            fault = EOFError(type(error).__name__)
+            fault.add_note("".join(traceback.format_exception(error)))
+            return fault
 
     threading.Thread(target=exit_with_the_chat, daemon=True).start()
     with suppress(OSError):

@@ -63,6 +63,7 @@ def terminal():
     yield lambda *arguments, **size: started.append(Terminal(*arguments, **size)) or started[-1]
     for one in started:
         one.process.close(force=True)
+        assert "Traceback" not in one.text, one.text
 
 
 def test_a_conversation_leaves_only_answers_on_the_screen(terminal, groq, shop):
