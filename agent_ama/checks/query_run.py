@@ -1,0 +1,56 @@
+"""A query after its checks: what ran, what came back, and what the checks found."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from agent_ama.events import Result, Row
+from agent_ama.sources.query import Query
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fact about a query.
+
+    A `repair` has changed a query that provably could not be meant. A `doubt` that stands makes
+    the answer unsure. A `note` qualifies an answer that may well be right.
+
+    `fact` is for the user, and may quote the data. With `advice`, the finding is also put to the
+    model once; advice quotes only the query and the schema, so it can be sent under `--private`.
+    `rival` is the whole query as it would be if the suspicion were right.
+    """
+
+    kind: Literal["repair", "doubt", "note"]
+    fact: str = ""
+    advice: str = ""
+    rival: str | None = None
+    check: str = ""
+
+
+@dataclass(frozen=True)
+class QueryRun:
+    """`sql` is what ran, and gave either `result` or `error`.
+
+    `query` is None if sqlglot cannot parse it. `tied` holds rows that a LIMIT left out although
+    they rank level with the last row shown. `purpose` is the model's title for it, if it gave one.
+    """
+
+    sql: str | None
+    query: Query | None = None
+    result: Result | None = None
+    error: str | None = None
+    findings: tuple[Finding, ...] = ()
+    tied: tuple[Row, ...] = ()
+    purpose: str = ""
+
+    @property
+    def doubts(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.kind == "doubt"]
+
+    @property
+    def objections(self) -> list[Finding]:
+        """The findings that the model should get a chance to act on."""
+        return [finding for finding in self.findings if finding.advice and finding.kind != "repair"]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(finding.fact for finding in self.findings if finding.fact))
