@@ -35,8 +35,8 @@ SERVERS = {
 def initialize_database(
     sources: Sequence[str | Path],
     settings: Settings,
-    *,
     read: Mapping[str, str] | None = None,
+    *,
     answers: Mapping[str, str] | None = None,
     tables: Sequence[str] = (),
     hide: Sequence[str] = (),

@@ -1,33 +1,56 @@
 """Build the LangChain chat model that the user chose."""
 
-from importlib import import_module
-
 from langchain_core.caches import BaseCache
 from langchain_core.language_models import BaseChatModel
 
-from agent_ama.models.choice import HostedChoice, ModelChoice
+from agent_ama.models.choice import EmbeddedChoice, HostedChoice, ModelChoice
 from agent_ama.models.embedded.chat_model import EmbeddedChatModel
 from agent_ama.models.embedded.install import install
 from agent_ama.models.embedded.runtime import Runtime
 from agent_ama.models.plain_sql import PlainSqlModel
 from agent_ama.settings import Settings
 
-# Each client takes up to a second to import, so only the chosen one is.
-CLIENTS = {"groq": "groq", "openai": "openai", "azure": "openai", "ollama": "ollama"}
+DEFAULT_PROMPT_TOKENS = 6_400
 
 
 def create_llm(
-    choice: ModelChoice, settings: Settings, cache: BaseCache | None = None
+    choice: ModelChoice | BaseChatModel,
+    settings: Settings,
+    cache: BaseCache | None = None,
+    *,
+    takes_tools: bool = True,
 ) -> BaseChatModel:
-    """`cache` replays earlier replies to identical requests; only evaluations use it."""
-    if isinstance(choice, HostedChoice):
-        client = import_module(f"agent_ama.models.{CLIENTS[choice.service]}")
-        hosted: BaseChatModel = client.connect(choice, cache or False)
-        return hosted
-    install(choice, settings)
-    runtime = Runtime(choice, settings.folder("prompts"))
-    writer = EmbeddedChatModel(runtime=runtime, cache=cache or False)
-    return PlainSqlModel(writer=writer, cache=False)
+    """A model that cannot call tools comes back as a `PlainSqlModel`.
+
+    `cache` replays earlier replies to identical requests; only evaluations use it.
+    """
+    if isinstance(choice, EmbeddedChoice):
+        install(choice, settings)
+        runtime = Runtime(choice, settings.folder("prompts"))
+        writer = EmbeddedChatModel(runtime=runtime, cache=cache or False)
+        return PlainSqlModel(writer=writer, cache=False)
+    llm = _connect(choice, cache or False) if isinstance(choice, HostedChoice) else choice
+    return llm if takes_tools else PlainSqlModel(writer=llm, cache=False)
+
+
+def _connect(choice: HostedChoice, cache: BaseCache | bool) -> BaseChatModel:
+    """Each client takes up to a second to import, so only the chosen one is."""
+    if choice.service == "groq":
+        from agent_ama.models import groq
+
+        return groq.connect(choice, cache)
+    if choice.service == "ollama":
+        from agent_ama.models import ollama
+
+        return ollama.connect(choice, cache)
+    from agent_ama.models import openai
+
+    return openai.connect(choice, cache)
+
+
+def prompt_tokens(choice: ModelChoice | BaseChatModel) -> int:
+    """How long a request's messages may be."""
+    return choice.prompt_tokens if isinstance(choice, HostedChoice) else DEFAULT_PROMPT_TOKENS
 
 
 def close_llm(llm: BaseChatModel) -> None:

@@ -1,37 +1,20 @@
-"""Entity memory: the last few queries, the things that answers named, and the user's corrections.
+"""Entity memory: the last few turns, the things that answers named, and what the user added.
 
-It is filled from results, at no model call. Little of it enters any one prompt: an old entity or
-correction comes back only when a question's words point at it.
+It is filled from results, at no model call. An old entity or follow-up comes back only when it
+shares words with the question. Whether the question refers to it is for the model to decide.
 """
 
-import re
 from collections import deque
+from itertools import pairwise
 
-from agent_ama.conversation import Correction, MemoryRecord, Mention, Recall
+from agent_ama.conversation import FollowUp, MemoryRecord, Mention, Recall
 from agent_ama.support.text import stems, topic_words
 
 MAX_RECENT_TURNS = 5
 TURNS_KEPT_ON_OVERFLOW = 3
 MAX_OLDER_TURNS = 200
 MAX_RECALLED_ENTITIES = 4
-MAX_RECALLED_CORRECTIONS = 3
-
-_POINTS_AT_THE_LAST_ANSWER = re.compile(
-    r"\b(it|its|they|them|their|theirs|he|him|his|she|her|hers|this|these|those|else|other|others|"
-    r"same|former|latter|(first|second|third|last|that|which) one|"
-    r"(of|for|in|from|by|about|is|does|did|was|has|to|with) that)\b",
-    re.IGNORECASE,
-)
-_POINTS_FURTHER_BACK = re.compile(
-    r"\b(earlier|before|previous(ly)?|mentioned|talked|discussed|asked|said|told|found|named|again|"
-    r"back to|at (the )?(start|beginning)|that|those)\b",
-    re.IGNORECASE,
-)
-_CORRECTS = re.compile(
-    r"^\W*(no|nope|wrong|sorry|actually)\b(?! (one|orders?)\b)|"
-    r"\b(i meant?|that'?s (not|wrong)|not what i|from now on|instead of|should (be|have))\b",
-    re.IGNORECASE,
-)
+MAX_RECALLED_FOLLOW_UPS = 3
 
 
 class EntityMemory:
@@ -40,63 +23,65 @@ class EntityMemory:
 
     def clear(self) -> None:
         self._recent: list[MemoryRecord] = []
-        self._turns: deque[MemoryRecord] = deque(maxlen=MAX_OLDER_TURNS)
-        self._corrections: list[Correction] = []
+        self._records: deque[MemoryRecord] = deque(maxlen=MAX_OLDER_TURNS)
 
-    def remember(self, turn: MemoryRecord) -> None:
-        if self._recent and turn.sql and _CORRECTS.search(turn.question):
-            self._corrections.append(Correction(self._recent[-1].question, turn.question, turn.sql))
+    def remember(self, record: MemoryRecord) -> None:
+        self._records.append(record)
+        self._recent.append(record)
         # Old turns leave together, not one at a time: each departure voids the prompt cache.
-        if len(self._recent) == MAX_RECENT_TURNS:
-            del self._recent[: 1 - TURNS_KEPT_ON_OVERFLOW]
-        self._recent.append(turn)
-        self._turns.append(turn)
+        if len(self._recent) > MAX_RECENT_TURNS:
+            self._recent = self._recent[-TURNS_KEPT_ON_OVERFLOW:]
 
-    def amend(self, turn: MemoryRecord) -> None:
-        """Replace the last turn, as when the user picks the other reading of their question."""
-        self._recent[-1:] = [turn]
-        if self._turns:
-            self._turns.pop()
-        self._turns.append(turn)
+    def amend(self, record: MemoryRecord) -> None:
+        """Replace the last record, as when the user picks the other reading of their question."""
+        if self._records:
+            self._records.pop()
+            self._recent.pop()
+        self.remember(record)
 
     def recall(self, question: str) -> Recall:
-        refers_back = bool(self._recent and _POINTS_AT_THE_LAST_ANSWER.search(question))
-        answered = [e for e in self._recent[-1].entities if e.in_answer] if refers_back else []
-        # A longer list is better picked out by its filter than name by name.
-        latest = tuple(answered) if len(answered) <= MAX_RECALLED_ENTITIES else ()
-        earlier = tuple(m for m in self._pointed_at(question) if m.entity not in latest)
-        return Recall(tuple(self._recent), latest, earlier, self._standing(question), refers_back)
+        if not self._recent:
+            return Recall()
+        latest = tuple(entity for entity in self._recent[-1].entities if entity.in_answer)
+        if len(latest) > MAX_RECALLED_ENTITIES:
+            latest = ()  # A longer list is better picked out by its query than name by name.
+        earlier = tuple(m for m in self._mentions(question) if m.entity not in latest)
+        return Recall(tuple(self._recent), latest, earlier, self._follow_ups(question))
 
-    def _pointed_at(self, question: str) -> list[Mention]:
+    def _mentions(self, question: str) -> list[Mention]:
         """The entities that best fit a phrase such as "that supplier from earlier"."""
         asked, said = topic_words(question), stems(question)
-        looks_back = bool(_POINTS_FURTHER_BACK.search(question))
         best, best_score = [], 0.0
-        for turn in self._turns if looks_back else ():
+        for record in self._records:
             scored = []
-            for entity in turn.entities:
+            by_occasion = asked & topic_words(record.question.text)
+            for entity in record.entities:
                 by_name = asked & topic_words(str(entity.value))
                 by_kind = asked & (stems(entity.table) | stems(entity.column))
-                by_occasion = asked & topic_words(turn.question)
                 if topic_words(str(entity.value)) <= said:
                     continue  # Named in full, so the value look-up finds it.
                 if by_name or by_kind or len(by_occasion) > 1:
-                    score = 3 * len(by_name) + 2 * bool(by_kind) + len(by_occasion)
-                    scored.append((score + entity.in_answer / 2, Mention(entity, turn.question)))
+                    score = 3 * len(by_name) + len(by_occasion) + (2 if by_kind else 0)
+                    mention = Mention(entity, record.question.text)
+                    scored.append((score + 0.5 if entity.in_answer else score, mention))
             top = max((score for score, _ in scored), default=0)
             if scored and top >= best_score:  # A later turn wins a tie.
                 best, best_score = [mention for score, mention in scored if score == top], top
         return best[:MAX_RECALLED_ENTITIES]
 
-    def _standing(self, question: str) -> tuple[Correction, ...]:
-        """The corrections that share a subject with this question."""
+    def _follow_ups(self, question: str) -> tuple[FollowUp, ...]:
+        """What the user said next after similar questions, which is where corrections are."""
         asked = topic_words(question) | (stems(question) & {"top", "best", "total", "average"})
-        standing = [
-            correction
-            for correction in self._corrections
-            if asked & stems(f"{correction.question} {correction.words}")
-        ]
-        return tuple(standing[-MAX_RECALLED_CORRECTIONS:])
+        scores: dict[FollowUp, tuple[bool, int, int]] = {}
+        for position, (first, then) in enumerate(pairwise(self._records)):
+            before, words = first.question.text, then.question.text
+            shared = asked & stems(f"{before} {words}")
+            if shared and then.sql and (not first.sql or set(first.tables) & set(then.tables)):
+                # Words that name none of their query's tables cannot have stood alone.
+                leans_on_it = not stems(words) & stems(" ".join(then.tables))
+                scores[FollowUp(before, words)] = (leans_on_it, len(shared), position)
+        best = sorted(scores, key=scores.__getitem__)[-MAX_RECALLED_FOLLOW_UPS:]
+        return tuple(sorted(best, key=lambda follow_up: scores[follow_up][-1]))
 
 
 def create_memory() -> EntityMemory:

@@ -1,9 +1,26 @@
-"""What is remembered of a conversation, and what a memory must offer."""
+"""The turns of a conversation, what is remembered of them, and what a memory must offer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from agent_ama.events import Cell
+from agent_ama.events import Answer, Cell
+
+
+@dataclass(frozen=True)
+class Question:
+    """What the user asked. `hints` explain its terms: notes, passages, or a caller's guidance."""
+
+    text: str
+    hints: tuple[str, ...] = ()
+
+    @property
+    def in_full(self) -> str:
+        """As a model reads it."""
+        return f"{self.text}\nHint: {'; '.join(self.hints)}" if self.hints else self.text
+
+    def with_hints(self, hints: Sequence[str]) -> "Question":
+        return Question(self.text, (*self.hints, *hints))
 
 
 @dataclass(frozen=True)
@@ -19,9 +36,13 @@ class Entity:
 
 @dataclass(frozen=True)
 class MemoryRecord:
-    """`context` is what the model was told with the question; `reply` is set without `sql`."""
+    """What later prompts may be told of one answer.
 
-    question: str
+    `context` is what the model was told with the question. `reply` is the answer's words, if a
+    model may see them. `filter` is the query's WHERE clause.
+    """
+
+    question: Question
     context: str = ""
     sql: str | None = None
     reply: str = ""
@@ -31,33 +52,49 @@ class MemoryRecord:
 
 
 @dataclass(frozen=True)
+class Turn:
+    """An answer, with a record for each of its readings. One that `revises` replaces the last."""
+
+    answer: Answer
+    records: tuple[MemoryRecord, ...] = ()
+    revises: bool = False
+
+    @property
+    def is_an_aside(self) -> bool:
+        """Thanks, a look at some records, or a fault: the answer before it is still the subject."""
+        return not self.records and (self.answer.status == "answered" or bool(self.answer.cause))
+
+
+@dataclass(frozen=True)
 class Mention:
     entity: Entity
     question: str
 
 
 @dataclass(frozen=True)
-class Correction:
-    """The user answered the reply to `question` with `words`, and `sql` was the outcome."""
+class FollowUp:
+    """After the answer to `question`, the user said `words`. That may have been a correction."""
 
     question: str
     words: str
-    sql: str
 
 
 @dataclass(frozen=True)
 class Recall:
-    """The part of the conversation that bears on one question."""
+    """The part of the conversation that may bear on one question.
+
+    `latest` are the things in the last answer, and `filter` picks them out where they are many.
+    """
 
     turns: tuple[MemoryRecord, ...] = ()
     latest: tuple[Entity, ...] = ()
     earlier: tuple[Mention, ...] = ()
-    corrections: tuple[Correction, ...] = ()
-    refers_back: bool = False
+    follow_ups: tuple[FollowUp, ...] = ()
+    filter: str = ""
 
 
 class Memory(Protocol):
     def recall(self, question: str) -> Recall: ...
-    def remember(self, turn: MemoryRecord) -> None: ...
-    def amend(self, turn: MemoryRecord) -> None: ...
+    def remember(self, record: MemoryRecord) -> None: ...
+    def amend(self, record: MemoryRecord) -> None: ...
     def clear(self) -> None: ...

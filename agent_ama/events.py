@@ -8,6 +8,7 @@ Cell = str | int | float | None
 Row = tuple[Cell, ...]
 StepKind = Literal["status", "request", "thought", "action", "observation", "check"]
 Status = Literal["answered", "unsure", "clarify", "declined", "failed"]
+_BINARY = "<binary, "
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Result:
-    """Rows from the database, or what `code` made of them.
+    """Rows from the database, or what `code` made of them. A listing of the schema has no `sql`.
 
     `total_rows` is None when there were too many to count.
     """
@@ -56,23 +57,51 @@ class Result:
         """The query that gives these rows again in full, if one does."""
         return None if self.code else self.sql
 
+    def as_json(self) -> dict[str, object]:
+        return {
+            "sql": self.sql,
+            "code": self.code,
+            "columns": list(self.columns),
+            "rows": [[json_cell(cell) for cell in row] for row in self.rows],
+            "truncated": self.truncated,
+            "total_rows": self.total_rows,
+        }
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One result that an answer rests on. `how` is its query in plain words, one step a line."""
+
+    title: str
+    result: Result
+    how: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "title": self.title,
+            "how": self.how,
+            **self.result.as_json(),
+            "notes": list(self.notes),
+        }
+
 
 @dataclass(frozen=True)
 class Answer:
-    """The end of a turn. `notes` qualify `text`; `alternative` is an unsure answer's rival.
+    """The end of a turn: a sentence, and the `evidence` for it, of which the last is the main one.
 
-    `cause` is set when the turn failed for a reason other than the question itself. `used` names
-    the user's notes, documents and saved questions that the answer rests on.
+    `notes` qualify `text`, and include those of the evidence. `alternatives` are an unsure
+    answer's other readings. `cause` is set when the turn failed for a reason other than the
+    question itself. `used` names the user's notes, documents and saved questions that it rests on.
     """
 
     question: str
     status: Status
     text: str
-    result: Result | None = None
-    how: str | None = None
+    evidence: tuple[Evidence, ...] = ()
     notes: tuple[str, ...] = ()
     choices: tuple[str, ...] = ()
-    alternative: "Answer | None" = None
+    alternatives: tuple["Answer", ...] = ()
     cause: Exception | None = None
     used: tuple[str, ...] = ()
     steps: tuple[Step, ...] = field(default=(), repr=False)
@@ -80,26 +109,47 @@ class Answer:
     prompt_tokens: int = 0
     seconds: float = 0.0
 
+    @property
+    def result(self) -> Result | None:
+        return self.evidence[-1].result if self.evidence else None
+
+    @property
+    def how(self) -> str | None:
+        return self.evidence[-1].how if self.evidence else None
+
+    @property
+    def alternative(self) -> "Answer | None":
+        return self.alternatives[0] if self.alternatives else None
+
+    @property
+    def readings(self) -> tuple["Answer", ...]:
+        return (self, *self.alternatives)
+
     def as_json(self) -> dict[str, object]:
-        result = self.result or Result(None, (), (), 0)
         return {
             "question": self.question,
             "status": self.status,
             "answer": " ".join((self.text, *self.notes)),
+            "notes": list(self.notes),
             "how": self.how,
-            "sql": result.sql,
-            "code": result.code,
+            **(self.result or Result(None, (), (), 0)).as_json(),
+            "evidence": [evidence.as_json() for evidence in self.evidence],
             "used": list(self.used),
-            "columns": list(result.columns),
-            "rows": [[json_cell(cell) for cell in row] for row in result.rows],
-            "truncated": result.truncated,
-            "total_rows": result.total_rows,
             "choices": list(self.choices),
             "alternative": self.alternative.as_json() if self.alternative else None,
             "model_calls": self.model_calls,
             "prompt_tokens": self.prompt_tokens,
             "seconds": round(self.seconds, 3),
         }
+
+
+def binary_cell(size: int) -> str:
+    """What stands for a BLOB in a result."""
+    return f"{_BINARY}{size:,} bytes>"
+
+
+def is_binary(cell: Cell) -> bool:
+    return isinstance(cell, str) and cell.startswith(_BINARY)
 
 
 def json_cell(cell: Cell) -> Cell:

@@ -4,21 +4,18 @@ Each write is a transaction of its own, so neither a kill nor a second chat lose
 The format is described in docs/storage.md; a change to it needs a migration from every release.
 """
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from agent_ama.conversation import Entity, MemoryRecord
+from agent_ama.conversation import Turn
 from agent_ama.errors import StoreError
-from agent_ama.events import Answer, Result, Step
+from agent_ama.store_format import FORMAT, decode, encode
 
-FORMAT = 1
-MAX_ROWS_KEPT = 200
 MAX_LINES_RECALLED = 1_000
 _TABLES = (
     "threads (id INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL)",
@@ -30,15 +27,6 @@ _TABLES = (
     "saved (source TEXT, name TEXT, question TEXT NOT NULL, sql TEXT NOT NULL, "
     "PRIMARY KEY (source, name))",
 )
-
-
-@dataclass(frozen=True)
-class Turn:
-    """An answer, and what the memory keeps of it. One that `revises` replaces the turn before."""
-
-    answer: Answer
-    turn: MemoryRecord | None = None
-    revises: bool = False
 
 
 @dataclass(frozen=True)
@@ -119,18 +107,18 @@ class Store:
         )
         with self._decoding():
             return [
-                Thread(number, datetime.fromisoformat(at), count, _entry(first).answer.question)
+                Thread(number, datetime.fromisoformat(at), count, decode(first).answer.question)
                 for number, at, count, first in rows
             ]
 
-    def entries(self, thread: int) -> list[Turn]:
+    def turns(self, thread: int) -> list[Turn]:
         rows = self._read(
             "SELECT entry FROM turns JOIN threads ON threads.id = thread "
             "WHERE source = ? AND thread = ? ORDER BY turns.id",
             thread,
         )
         with self._decoding():
-            return [_entry(text) for (text,) in rows]
+            return [decode(text) for (text,) in rows]
 
     @contextmanager
     def _decoding(self) -> Iterator[None]:
@@ -139,20 +127,18 @@ class Store:
         except (ValueError, LookupError, TypeError) as error:
             raise self._explain(error) from None
 
-    def append(self, thread: int | None, entry: Turn) -> int:
+    def append(self, thread: int | None, turn: Turn) -> int:
         """Returns the thread's number. None starts a thread, as does a forgotten one."""
-        turn = asdict(entry.turn) if entry.turn else None
-        fields = {"answer": _fields(entry.answer), "turn": turn, "revises": entry.revises}
         now = datetime.now().astimezone().isoformat(timespec="seconds")
         with self._open() as db:
             db.execute("BEGIN IMMEDIATE")
+            # An older release must refuse the file from now on, rather than call it damaged.
+            db.execute(f"PRAGMA user_version = {FORMAT}")
             if not db.execute("SELECT 1 FROM threads WHERE id = ?", (thread,)).fetchone():
                 thread = db.execute(
                     "INSERT INTO threads VALUES (NULL, ?)", (self._source,)
                 ).lastrowid
-            db.execute(
-                "INSERT INTO turns VALUES (NULL, ?, ?, ?)", (thread, now, json.dumps(fields))
-            )
+            db.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?)", (thread, now, encode(turn)))
         assert thread
         return thread
 
@@ -202,44 +188,3 @@ class Store:
 
     def unsave(self, name: str) -> bool:
         return bool(self._write("DELETE FROM saved WHERE source = ? AND name = ?", name))
-
-
-def _fields(answer: Answer) -> dict[str, Any]:
-    result = answer.result
-    return {
-        **{name: getattr(answer, name) for name in ("question", "status", "text", "how")},
-        **{name: getattr(answer, name) for name in ("notes", "choices", "used")},
-        "result": result
-        and {
-            **{name: getattr(result, name) for name in ("sql", "code", "columns")},
-            # Rows that no query can bring back are all kept.
-            "rows": result.rows[: MAX_ROWS_KEPT if result.sql and not result.code else None],
-            "total_rows": result.total_rows,
-            "cells_cut": result.cells_cut,
-        },
-        "alternative": answer.alternative and _fields(answer.alternative),
-        "steps": [[step.kind, step.text] for step in answer.steps if step.kind != "request"],
-    }
-
-
-def _answer(fields: dict[str, Any]) -> Answer:
-    if result := fields["result"]:
-        rows = tuple(map(tuple, result["rows"]))
-        result = Result(**result | {"columns": tuple(result["columns"]), "rows": rows})
-    decoded: dict[str, Any] = {
-        **{name: tuple(fields[name]) for name in ("notes", "choices", "used")},
-        "result": result,
-        "alternative": fields["alternative"] and _answer(fields["alternative"]),
-        "steps": tuple(Step(text, kind=kind) for kind, text in fields["steps"]),
-    }
-    return Answer(**fields | decoded)
-
-
-def _entry(text: str) -> Turn:
-    fields = json.loads(text)
-    if turn := fields["turn"]:
-        entities = tuple(
-            Entity(**e | {"key": e["key"] and tuple(e["key"])}) for e in turn["entities"]
-        )
-        turn = MemoryRecord(**turn | {"tables": tuple(turn["tables"]), "entities": entities})
-    return Turn(_answer(fields["answer"]), turn, fields["revises"])

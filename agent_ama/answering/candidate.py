@@ -1,53 +1,113 @@
-"""One way of working out a question: what was tried, and how it ended."""
+"""One attempt at a question, and how a strategy asks for one."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from typing import Protocol
 
-from agent_ama.checks.finding import QueryRun
+from langchain_core.messages import BaseMessage
+
+from agent_ama.brief.briefer import Brief, Overview
+from agent_ama.checks.query_run import Finding, QueryRun
+from agent_ama.checks.sql.run import check_and_run
 from agent_ama.knowledge.documents import Passage
-
-OFF_TOPIC = "I am Sorry, I only answer questions related to the database"
-
-
-class Way(Enum):
-    """INSISTING is the first way again, with a small model not allowed to give up."""
-
-    FIRST = auto()
-    SECOND = auto()
-    INSISTING = auto()
 
 
 class Ending(Enum):
-    """The last four values are the markers with which a model's reply starts."""
-
-    ROWS = "rows"
-    WORDS = "words"
-    FAILED = "failed"
-    OFF_TOPIC = "OFFTOPIC"
-    READ_ONLY = "READONLY"
-    ASK = "ASK"
-    MISSING = "MISSING"
+    ROWS = auto()
+    DOCUMENT = auto()
+    CHAT = auto()
+    ASK = auto()
+    MISSING = auto()
+    OFF_TOPIC = auto()
+    READ_ONLY = auto()
+    UNBACKED = auto()
+    FAILED = auto()
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """`words` are the model's own, as yet unchecked; or, after a failure, its cause.
+    """`words` are the model's, if they passed their check; or, after a failure, its cause.
 
-    `review` holds the rows, and `tried` every query in order. `confidence` is the probability
-    that the model gave to the way its reply began, where it reports that. `passages` are those
-    of the user's documents that it relied on.
+    `runs` are the queries that it rests on, the main one last. `confidence` is its weight in the
+    vote, where 1 is enough to be sure. `probability` is what the model gave to the way its reply
+    began, where it reports that. `reservations` say why the confidence was lowered.
     """
 
     ending: Ending
     words: str = ""
-    review: QueryRun | None = None
-    tried: tuple[QueryRun, ...] = ()
-    confidence: float = 1
-    context: str = ""
-    overruled_a_refusal: bool = False
+    runs: tuple[QueryRun, ...] = ()
+    choices: tuple[str, ...] = ()
     passages: tuple[Passage, ...] = ()
+    confidence: float = 1
+    probability: float = 1
+    reservations: tuple[str, ...] = ()
+    corrects: tuple[Finding, ...] = ()
+    """The findings whose rival query this is. Empty if the model wrote it."""
+    context: str = ""
 
     @property
-    def is_sound(self) -> bool:
-        """It has rows, and no check objects to them."""
-        return bool(self.review and not self.review.hints)
+    def main(self) -> QueryRun | None:
+        return self.runs[-1] if self.runs else None
+
+    @property
+    def doubts(self) -> list[Finding]:
+        return [doubt for run in self.runs for doubt in run.doubts]
+
+    def rival(self, finding: Finding, brief: Brief) -> "Candidate | None":
+        """This candidate as it would be if the finding's suspicion were right."""
+        if not (finding.rival and self.main and self.main.result and self.main.result.source):
+            return None
+        run = check_and_run(finding.rival, brief.profile)
+        if not run.result:
+            return None
+        runs = (*self.runs[:-1], replace(run, purpose=self.main.purpose))
+        return replace(self, words="", runs=runs, corrects=(*self.corrects, finding))
+
+
+@dataclass(frozen=True)
+class Request:
+    """`options` go to the model with each call; `context` is kept in memory with the turn."""
+
+    messages: list[BaseMessage]
+    options: dict[str, object] = field(default_factory=dict)
+    context: str = ""
+
+
+@dataclass(frozen=True)
+class Approach:
+    """How one candidate is drawn from the loop.
+
+    Without `needs_words`, the loop stops at the first sound result, which saves a model call.
+    `tells` picks the findings that are worth a call. `max_retries` bounds the failed queries.
+    """
+
+    prompt: Callable[[Brief], Request]
+    needs_words: bool
+    max_retries: int
+    tells: Callable[[Finding], bool] = lambda _: True
+
+
+Run = Callable[[Brief, Approach], Candidate]
+
+
+class Prompt(Protocol):
+    """Two unlike requests for one question, so that their errors differ."""
+
+    @property
+    def schema_tokens(self) -> int: ...
+    def first(self, brief: Brief) -> Request: ...
+    def second(self, brief: Brief) -> Request: ...
+
+
+class Strategy(Protocol):
+    """All that depends on the kind of model."""
+
+    schema_tokens: int
+    most_tables: int
+
+    def candidates(self, brief: Brief, run: Run) -> Iterator[Candidate]:
+        """Each is worked out only when the vote asks for it."""
+
+    def second_opinion(self, brief: Brief, run: Run) -> Candidate: ...
+    def warm_up(self, overview: Overview) -> None: ...

@@ -17,15 +17,6 @@ INPUT = Limits(max_rows=200_000, max_result_characters=50_000_000, counting_seco
 MAX_SECONDS, MAX_BYTES = 10, 500_000_000
 MAX_CODE_CHARACTERS = 5_000
 MAX_OUTPUT_ROWS = 1_000
-_STATISTICS = re.compile(
-    r"(?i)\b(median|correlat|growth|trend|percentile|quartile|deviation|variance|regression|"
-    r"slope|forecast|cagr|compound|outlier|python|calculat\w+ (with|in))"
-)
-
-
-def wants_statistics(question: str) -> bool:
-    """Whether it asks for what SQL does badly. Only then is the model told of Python."""
-    return bool(_STATISTICS.search(question))
 
 
 def calculate(code: str, rows: Result) -> Result:

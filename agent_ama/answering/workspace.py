@@ -1,266 +1,219 @@
 """The state of one run of the loop: the queries tried, what the model is told, and when to stop."""
 
-import re
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Protocol
+from dataclasses import replace
 
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage
 
-from agent_ama.answering.candidate import OFF_TOPIC, Candidate, Ending, Way
+from agent_ama.answering.candidate import Approach, Candidate, Ending
 from agent_ama.answering.citations import Citations
-from agent_ama.answering.sandbox import INPUT, calculate
-from agent_ama.brief.briefer import Brief, Overview
-from agent_ama.checks.finding import QueryRun
-from agent_ama.checks.grounding.sentence import is_about_shape, ungrounded
-from agent_ama.checks.sql.run import check_and_run
-from agent_ama.errors import AmaError, QueryError, SourceError, WriteRefusedError
+from agent_ama.answering.prose import grounds_for, judge
+from agent_ama.answering.queries import run_and_record
+from agent_ama.brief.briefer import Brief
+from agent_ama.checks.grounding.sentence import Sentence, check_reply, check_sentence
+from agent_ama.checks.query_run import QueryRun
+from agent_ama.errors import WriteRefusedError
 from agent_ama.events import Result, Step
-from agent_ama.knowledge.saved import bind
-from agent_ama.models.replies import final_words
+from agent_ama.models.replies import Reply, plain_text, read_reply, split_off_title
 from agent_ama.privacy.redaction import Redactor
-from agent_ama.profile.schema_text import Detail, annotated
-from agent_ama.sources.shape import list_columns, list_tables
 from agent_ama.support.tasks import report
-from agent_ama.support.text import counted, fold, shorten
+from agent_ama.support.text import shorten
 from agent_ama.wording.excerpt import excerpt
-from agent_ama.wording.slots import fill
 
 MAX_MODEL_CALLS = 7
-MAX_RETRIES = 3
 MAX_OBSERVATION_CHARACTERS = 2_000
 ROWS_WITHHELD = "It ran. The user sees the rows; you may not."
-
-_MARKED = re.compile(r"^\W*(OFFTOPIC|READONLY|ASK|MISSING)\b\W*(.*)", re.S | re.M)
-
-
-@dataclass(frozen=True)
-class Request:
-    """`options` go to the model with each call; `context` is kept in memory with the turn.
-
-    With `shows_the_schema`, the prompt offers the schema tools as answers rather than as steps.
-    """
-
-    messages: list[BaseMessage]
-    options: dict[str, object] = field(default_factory=dict)
-    context: str = ""
-    shows_the_schema: bool = False
-
-
-class Prompt(Protocol):
-    @property
-    def max_tokens(self) -> int: ...
-    @property
-    def schema_tokens(self) -> int: ...
-    @property
-    def plain_sql(self) -> bool: ...
-    def opening(self, overview: Overview, way: Way) -> list[BaseMessage]: ...
-    def request(self, brief: Brief, way: Way) -> Request: ...
+ALL_TOOLS_OFFERED = "You now have every tool. Carry on."
 
 
 class Workspace:
-    """Without `wants_sentence`, the loop stops at the first sound result and saves a model call.
+    """Each finding, and each fault in the model's words, is put to the model once."""
 
-    It does so too when the sentence came with the query, or the model may not see the rows.
-    """
-
-    def __init__(
-        self,
-        brief: Brief,
-        request: Request,
-        redactor: Redactor,
-        *,
-        wants_sentence: bool,
-        max_retries: int,
-    ) -> None:
+    def __init__(self, brief: Brief, approach: Approach, redactor: Redactor) -> None:
         self.brief = brief
-        self.options = request.options
+        self.request = approach.prompt(redactor.brief(brief))
+        self.redactor = redactor
         self.citations = Citations(brief)
-        self.thought = ""
-        self._request = request
-        self._redactor = redactor
-        self._wants_sentence = wants_sentence
-        self._max_retries = max_retries
-        self._tried: list[QueryRun] = []
+        self.wants_every_tool = False
+        self._has_offered_words = False
+        self._approach = approach
         self._replies: list[AIMessage] = []
-        self._refused_a_write = False
-        self._sentence: str | None = None
-        self._saw_the_rows = True
+        self._runs: list[QueryRun] = []
+        self._objected_to: list[QueryRun] = []
+        self._superseded: list[QueryRun] = []
+        self._listing: QueryRun | None = None
+        self._told: set[str] = set()
+        self._owes_a_reply = False
+        self._is_content = False
+        self._sentence = ""
+        self._has_retried = False
+        self._without_rows: Candidate | None = None
 
     @property
     def is_over(self) -> bool:
-        if (
-            self._refused_a_write
-            or self._sentence is not None
-            or len(self._replies) >= MAX_MODEL_CALLS
-        ):
+        if self._without_rows and self._without_rows.ending == Ending.READ_ONLY:
             return True
-        if sum(bool(review.error) for review in self._tried) > MAX_RETRIES:
+        setbacks = sum(bool(run.error) or run in self._objected_to for run in self._runs)
+        if len(self._replies) >= MAX_MODEL_CALLS or setbacks > self._approach.max_retries:
             return True
-        if self._wants_sentence or not self._tried:
-            return False
-        last = self._tried[-1]
-        repeats_itself = any(review.sql == last.sql for review in self._tried[:-1])
-        sound = not (last.error or last.doubts) and self.has_rows
-        return sound or repeats_itself or len(self._tried) > self._max_retries
+        return self._is_content and not self._owes_a_reply
 
     @property
     def has_rows(self) -> bool:
-        return self._best() is not None
+        return any(run.result for run in self._runs)
 
     @property
-    def needs_a_push(self) -> bool:
-        """The model stopped with nothing to show, or with claims that no query backs."""
-        if not self._wants_sentence or any(review.sql for review in self._tried):
-            return False
-        reading = self.conclude()
-        if reading.ending == Ending.WORDS and not reading.passages:
-            may_stand = is_about_shape(self.brief) or reading.words.endswith("?")
-            is_sound = may_stand and not ungrounded(reading.words, self.brief, ())
-            return not is_sound and self.brief.touches_the_data
-        return reading.ending == Ending.FAILED
+    def has_answered(self) -> bool:
+        """Whether a further call could only improve on what the model has already given."""
+        return self._has_offered_words and not (self._runs and self._runs[-1].error)
 
-    def heard(self, reply: AIMessage) -> None:
-        self._replies.append(reply)
-        self.citations.notice(reply.text, *(str(c["args"].get("answer")) for c in reply.tool_calls))
+    def hear(self, message: AIMessage) -> str | None:
+        """Take in a reply. Returns what the model must be told, if its words cannot stand."""
+        self._replies.append(message)
+        self._owes_a_reply = self._is_content = False
+        sentences = [str(call["args"].get("answer") or "") for call in message.tool_calls]
+        self.citations.notice(message.text, *sentences)
+        if message.tool_calls:
+            self._without_rows, self._has_offered_words = None, any(sentences)
+            return None
+        reply = read_reply(message, after_rows=self.has_rows)
+        self._has_offered_words = bool(reply.words)
+        if reply.marker == "TOOLS" and not self.wants_every_tool:
+            self.wants_every_tool = True
+            return ALL_TOOLS_OFFERED
+        if self._runs and not self._approach.needs_words:
+            return None
+        return self._once(self._objection_to(reply))
 
-    def run_query(self, written: str, sentence: str = "", code: str = "") -> str:
-        return self._run(written, self._redactor.restore(written), sentence, code)
+    def _objection_to(self, reply: Reply) -> str:
+        if self._rested_on() and reply.marker in (None, "CHAT"):
+            return self._offer(reply.words, saw_rows=True) if reply.words else ""
+        passages = self.citations.behind(reply.words, has_rows=False)
+        reply = replace(reply, words=self.citations.without_marks(reply.words))
+        judgement = judge(reply, self.brief, passages)
+        self._without_rows = judgement.candidate
+        gave_up_on_a_query = self._runs and self._runs[-1].error
+        return "" if gave_up_on_a_query or not self._approach.needs_words else judgement.objection
 
-    def run_saved(self, name: str, values: Sequence[str], sentence: str = "") -> str:
-        if not (saved := next((one for one in self.brief.saved if one.name == name), None)):
-            return f"Error: there is no saved question {name}."
-        try:
-            sql, _ = bind(
-                saved,
-                [self._redactor.restore_value(v) for v in values],
-                self.brief.profile.database,
-            )
-        except SourceError:
-            raise
-        except AmaError:
-            return "Error: those values do not fit. Write the query yourself."
-        return self._run(" ".join(values), sql, sentence, "")
+    def _once(self, objection: str) -> str | None:
+        if not objection or self._has_retried:
+            return None
+        self._has_retried = True
+        return objection
 
-    def _run(self, written: str, sql: str, sentence: str, code: str) -> str:
-        report(Step("\n".join(filter(None, (sql, code))), kind="action"))
-        report(Step(f"{self.thought} (running the query)" if self.thought else "Running the query"))
-        started = time.monotonic()
-        try:
-            review = check_and_run(sql, self.brief, INPUT if code else None)
-        except WriteRefusedError as refusal:
-            self._refused_a_write = True
-            report(Step("Refused, as it would do more than read", kind="observation"))
-            return f"Error: {refusal}"
-        if code and review.result:
+    def run_query(self, written: str, sentence: str = "", code: str = "", sql: str = "") -> str:
+        """What the model is told of it. `sql` is what to run, if that is not what it wrote."""
+        purpose, text = split_off_title(written)
+        sql = sql or self.redactor.restore(text)
+        earlier = [r for r in self._runs if r.written == sql and r.result and not r.result.code]
+        if earlier and not code:
+            self._runs.remove(run := earlier[0])
+            self._superseded = [other for other in self._superseded if other is not run]
+        else:
             try:
-                review = replace(review, result=calculate(code, review.result))
-            except QueryError as error:
-                review = QueryRun(review.sql, error=str(error))
-        self._tried.append(review)
-        _record(review, sql, time.monotonic() - started)
-        problems = self._redactor.problems(review, f"{written}\n{code}", self.brief.profile)
-        if review.error or not (self._wants_sentence and review.result):
+                run = run_and_record(sql, code, self.brief, self._replies[-1])
+            except WriteRefusedError as refusal:
+                self._without_rows = Candidate(Ending.READ_ONLY)
+                report(Step("Refused, as it would do more than read", kind="observation"))
+                return f"Error: {refusal}"
+            run = replace(run, purpose=self._unless_a_claim(purpose))
+            self._sentence = ""
+            if not self._owes_a_reply:  # Otherwise it was sent before any objection was heard.
+                self._superseded = list(self._objected_to)
+        self._runs.append(run)
+        return self._observation(run, f"{written}\n{code}", sentence, is_a_repeat=bool(earlier))
+
+    def _observation(self, run: QueryRun, written: str, sentence: str, is_a_repeat: bool) -> str:
+        profile = self.brief.profile
+        news = [f for f in run.objections if f.check not in self._told and self._approach.tells(f)]
+        problems = self.redactor.problems(
+            run, run.objections if run.error else news, written, profile
+        )
+        self._owes_a_reply |= bool(problems)
+        if not run.result:
             return _bounded(problems)
-        shown = self._redactor.rows(review.result, self.brief.profile)
-        self._saw_the_rows = shown is not None
-        if not problems:
-            self._sentence = fill(sentence, review.result) or (None if shown else "")
+        self._told.update(finding.check for finding in news)
+        if problems:
+            self._objected_to.append(run)
+        if not self._approach.needs_words:
+            self._is_content = True
+            return _bounded(problems)
+        objection = self._offer(sentence, saw_rows=is_a_repeat) if sentence else ""
+        shown = self.redactor.rows(run.result, profile)
+        is_stuck = is_a_repeat and not self._once(objection)
+        self._is_content = bool(self._sentence) or not shown or is_stuck
         if not shown:
             return _bounded([ROWS_WITHHELD, *problems])
-        # A note can name a tied row, so it is kept back with any secret.
-        notes = review.notes if shown is review.result else []
-        repaired = [f"It ran as: {review.sql}"] if review.sql != sql else []
-        return "\n".join([excerpt(shown).text, _bounded([*problems, *notes, *repaired])]).strip()
+        if self.redactor.is_open(run.result, profile):
+            problems += [f.fact for f in run.findings if f.fact and f not in news]
+            if run.sql != run.written:
+                problems.append(f"It ran as: {run.sql}")
+        return "\n".join([excerpt(shown).text, _bounded([*problems, objection])]).strip()
 
-    def compile_query(self, sql: str) -> str:
-        try:
-            self.brief.profile.database.compile(self._redactor.restore(sql))
-        except QueryError as error:
-            failed = QueryRun(sql, error=str(error))
-            return _bounded(self._redactor.problems(failed, sql, self.brief.profile))
-        return "The query is valid."
+    def _offer(self, written: str, *, saw_rows: bool) -> str:
+        """Keep the sentence if it says what the rows say. Returns what to tell the model if not."""
+        runs, profile = self._rested_on(), self.brief.profile
+        results = [run.result for run in runs if run.result]
+        saw_rows = saw_rows and all(self.redactor.rows(result, profile) for result in results)
+        sentence = self._checked(written, runs, saw_rows)
+        everything = [run for run in self._runs if run.result]
+        if sentence.faults and len(everything) > len(runs):
+            with_all = self._checked(written, everything, saw_rows)
+            if not with_all.faults:
+                sentence, self._superseded = with_all, []
+        if not sentence.faults:
+            self._sentence = sentence.text
+            return ""
+        report(Step(f"The sentence was not used: {' '.join(sentence.faults)}", kind="check"))
+        if self._sentence or not all(self.redactor.is_open(result, profile) for result in results):
+            return ""
+        return f"Your sentence cannot be shown: {' '.join(sentence.faults)} Write it again."
 
-    def list_tables(self) -> list[str]:
-        schema = self.brief.profile.schema
-        self._tried.append(QueryRun(None, result=list_tables(schema)))
-        names = ", ".join(table.name for table in schema.tables)
-        return [f"{len(schema.tables)} in all: {_bounded([names])}"]
+    def _checked(self, written: str, runs: Sequence[QueryRun], saw_rows: bool) -> Sentence:
+        grounds = grounds_for(self.brief, runs, self.citations.behind("", has_rows=True))
+        words = plain_text(self.citations.without_marks(written))
+        return check_sentence(words, grounds, saw_rows=saw_rows)
 
-    def describe_tables(self, names: Sequence[str]) -> str:
-        schema = self.brief.profile.schema
-        tables = [table for name in names if (table := schema.table(name.strip("\"'`[] ")))]
-        # A small model sometimes lists the columns where the table's name belongs.
-        said = f" {fold(self.brief.first_line)} "
-        tables = tables or [t for t in schema.tables if f" {fold(t.bare_name)} " in said]
-        if not tables:
-            error = f"no such table: {', '.join(names)}"
-            self._tried.append(QueryRun(None, error=error))
-            return _bounded([f"Error: {error}"])
-        self._tried.append(QueryRun(None, result=list_columns(tables)))
-        return _bounded([annotated(self.brief.profile, tables, Detail.EXAMPLES)])
+    def _unless_a_claim(self, title: str) -> str:
+        asked = f"{title}?"  # A title names its subject, as a question does.
+        is_sound = title and not check_reply(asked, grounds_for(self.brief, (), ())).faults
+        return title if is_sound else ""
+
+    def show_listing(self, listing: Result | None, error: str = "") -> None:
+        """A look at the schema. It is the answer only if no words or query follow."""
+        if listing:
+            self._listing = QueryRun(None, result=listing)
+            self._is_content = not self._approach.needs_words
+        else:
+            self._runs.append(QueryRun(None, error=error))
+
+    def _rested_on(self) -> list[QueryRun]:
+        ran = [run for run in self._runs if run.result]
+        if not self._approach.needs_words:
+            return sorted(ran, key=lambda run: len(run.doubts))[:1]
+        # Rows from a query before a failed one were a step on the way, not the answer.
+        if not ran or self._runs[-1].error:
+            return []
+        return [run for run in ran if run not in self._superseded]
 
     def conclude(self) -> Candidate:
         first = self._replies[0].response_metadata if self._replies else {}
-        reading = self._ending()
         return replace(
-            reading,
-            words=self.citations.without_marks(reading.words),
-            passages=self.citations.behind(reading.words, has_rows=bool(reading.review)),
-            context=self._request.context,
-            confidence=first.get("confidence", 1),
+            self._ending(), context=self.request.context, probability=first.get("confidence", 1)
         )
 
     def _ending(self) -> Candidate:
-        tried = tuple(self._tried)
-        last = self._replies[-1] if self._replies else AIMessage("")
-        words = "" if last.tool_calls else final_words(last)
-        if self._refused_a_write:
-            return Candidate(Ending.READ_ONLY)
-        if fold(OFF_TOPIC)[5:] in fold(words):
-            return Candidate(Ending.OFF_TOPIC, tried=tried)
-        review = self._best()
-        if (marked := _MARKED.search(words)) and (self._wants_sentence or not tried):
-            return Candidate(Ending(marked[1]), marked[2].strip(), tried=tried)
-        if review and review.result:
-            return Candidate(Ending.ROWS, self._sentence_for(words, review.result), review, tried)
-        if errors := [review.error for review in tried if review.error]:
-            return Candidate(Ending.FAILED, errors[-1], tried=tried)
-        return Candidate(Ending.WORDS if words else Ending.FAILED, words)
-
-    def _sentence_for(self, words: str, result: Result) -> str:
-        if self._sentence is not None or not self._wants_sentence:
-            return self._sentence or ""
-        is_a_form = "{" in words or not self._saw_the_rows
-        return (fill(words, result) or "") if is_a_form else words
-
-    def _best(self) -> QueryRun | None:
-        queries = [review for review in self._tried if review.sql]
-        # A look at the schema answers only a question about the schema.
-        looks = self._tried if self._request.shows_the_schema or is_about_shape(self.brief) else []
-        ran = [review for review in queries or looks if review.result]
-        if not self._wants_sentence:
-            return min(ran, key=lambda review: len(review.doubts), default=None)
-        # Rows from a query before a failed one were a step on the way, not the answer.
-        return ran[-1] if ran and not (queries and queries[-1].error) else None
-
-
-def _record(review: QueryRun, given: str, seconds: float) -> None:
-    for finding in review.findings:
-        said = finding.advice or finding.fact
-        report(Step(f"{finding.check} ({finding.kind}): {said}", kind="check"))
-    if review.sql != given:
-        report(Step(f"Repaired to: {review.sql}", kind="check"))
-    if not (result := review.result):
-        outcome = f"Error: {review.error}"
-    else:
-        size = counted(result.total_rows or len(result.rows), "row") + "+" * (
-            result.total_rows is None
-        )
-        outcome = f"{size}: {shorten(str(list(result.rows[:3]))[1:-1], 200)}"
-    report(Step(outcome, kind="observation", seconds=seconds))
+        said = self._without_rows or Candidate(Ending.FAILED)
+        if not self._without_rows and (runs := self._rested_on()):
+            passages = self.citations.behind("", has_rows=True)
+            return Candidate(Ending.ROWS, self._sentence, tuple(runs), passages=passages)
+        is_deliberate = said.ending in (Ending.READ_ONLY, Ending.ASK, Ending.MISSING)
+        if self._runs and self._runs[-1].error and not is_deliberate:
+            return Candidate(Ending.FAILED, self._runs[-1].error)
+        if self._listing and said.ending in (Ending.FAILED, Ending.CHAT):
+            return Candidate(Ending.ROWS, said.words, (self._listing,))
+        return said
 
 
 def _bounded(lines: Sequence[str]) -> str:
-    return shorten("\n".join(lines), MAX_OBSERVATION_CHARACTERS)
+    return shorten("\n".join(filter(None, lines)), MAX_OBSERVATION_CHARACTERS)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import filterfalse
 
 from agent_ama.brief.schema_linking import TableRanker
-from agent_ama.conversation import Recall
+from agent_ama.conversation import Question, Recall
+from agent_ama.events import Answer
 from agent_ama.knowledge.documents import Passage
 from agent_ama.knowledge.knowledge_base import KnowledgeBase
 from agent_ama.profile.foreign_keys import shortest_routes
@@ -14,14 +15,13 @@ from agent_ama.profile.schema_text import Detail, annotated, as_definitions
 from agent_ama.profile.values import Match
 from agent_ama.sources.schema import Table
 from agent_ama.store import Saved
-from agent_ama.support.text import estimate_tokens, fold, shorten, stems, topic_words
+from agent_ama.support.text import estimate_tokens, shorten, stems, topic_words
 
 MAX_NAME_LIST_CHARACTERS = 700
 MAX_BRIDGED_TABLES = 4
 JOIN_TOKENS = 12
 MAX_PICKED_COLUMNS = 60
 PICKED_SHARE = 0.6
-_LEAD_INS = ("and ", "what about ", "how about ", "only ", "no ", "now ", "also ", "just ", "but ")
 
 
 @dataclass(frozen=True)
@@ -36,17 +36,19 @@ class Overview:
 
 @dataclass(frozen=True)
 class Brief:
-    """`more_tables` describes what this question needs and the overview had no room for.
+    """All that is gathered for one question before the first model call.
 
-    Lines of `question` after the first explain its terms; `used` says where they came from.
+    `more_tables` describes what it needs and the overview had no room for. `used` names the notes
+    and saved questions drawn on. `earlier` answers are for checking a reply, never for a prompt.
     """
 
-    question: str
+    question: Question
     profile: Profile
     overview: Overview
     more_tables: str
     matches: tuple[Match, ...]
     recall: Recall
+    earlier: tuple[Answer, ...] = ()
     used: tuple[str, ...] = ()
     saved: tuple[Saved, ...] = ()
     passages: tuple[Passage, ...] = ()
@@ -54,37 +56,19 @@ class Brief:
     has_pseudonyms: bool = False
 
     @property
-    def first_line(self) -> str:
-        return self.question.partition("\n")[0]
-
-    def with_hints(self, hints: Sequence[str], sources: Sequence[str]) -> "Brief":
-        question = _hinted(self.question, hints)
-        return replace(self, question=question, used=(*self.used, *sources))
+    def names_the_schema(self) -> bool:
+        return bool(topic_words(self.question.in_full) & self.profile.words)
 
     @property
-    def names_the_schema(self) -> bool:
-        return bool(topic_words(self.question) & self.profile.words)
+    def names_the_data(self) -> bool:
+        return self.names_the_schema or any(match.exact for match in self.matches)
 
     @property
     def unexplained_words(self) -> set[str]:
         """Those that are neither a name in the schema nor a stored value."""
         values = {word for match in self.matches if match.exact for word in stems(match.words)}
-        words = topic_words(self.first_line) - self.profile.words - values
+        words = topic_words(self.question.text) - self.profile.words - values
         return {word for word in words if not word.isdigit()}
-
-    @property
-    def carries_on(self) -> bool:
-        """It leans on the conversation: "and last year?", "sort them", "how many?"."""
-        is_terse = not topic_words(self.question) or fold(self.question).startswith(_LEAD_INS)
-        return self.recall.refers_back or bool(self.recall.turns and is_terse)
-
-    @property
-    def touches_the_data(self) -> bool:
-        return self.names_the_schema or self.carries_on or any(m.exact for m in self.matches)
-
-
-def _hinted(question: str, hints: Sequence[str]) -> str:
-    return f"{question}\nHint: {'; '.join(hints)}" if hints else question
 
 
 def _staying_on_subject(match: Match, recall: Recall) -> Match:
@@ -117,17 +101,17 @@ class Briefer:
             bool(shown) or not self._left_out,
         )
 
-    def brief(self, question: str, recall: Recall) -> Brief:
-        notes = self._knowledge.notes_for(question, self.profile.words)
-        saved = tuple(self._knowledge.saved_like(question, self.profile.database))
-        found = self._knowledge.passages_for(question)
+    def brief(self, question: Question, recall: Recall, earlier: Sequence[Answer] = ()) -> Brief:
+        notes = self._knowledge.notes_for(question.text, self.profile.words)
+        saved = tuple(self._knowledge.saved_like(question.text, self.profile.database))
+        found = self._knowledge.passages_for(question.text)
         passages = tuple(dict.fromkeys((*map(self._knowledge.lead_of, found[:1]), *found)))
-        question = _hinted(question, notes)
+        question = question.with_hints(notes)
         matches = tuple(
             _staying_on_subject(self._as_typed(m), recall)
-            for m in self.profile.values.look_up(question)
+            for m in self.profile.values.look_up(question.in_full)
         )
-        picked = self._pick(question, matches, recall)
+        picked = self._pick(question.in_full, matches, recall)
         more = annotated(self.profile, picked, Detail.LISTS)
         if estimate_tokens(more) > self._schema_tokens * PICKED_SHARE:
             more = annotated(self.profile, picked, Detail.NAMES)
@@ -136,7 +120,13 @@ class Briefer:
             *(f"your saved question {s.name}" for s in saved),
         )
         return Brief(
-            *(question, self.profile, self.overview, more, matches, recall),
+            question,
+            self.profile,
+            self.overview,
+            more,
+            matches,
+            recall,
+            earlier=tuple(earlier),
             used=used,
             saved=saved,
             passages=passages,

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from agent_ama.checks.finding import QueryRun
-from agent_ama.conversation import Entity, MemoryRecord
+from agent_ama.checks.query_run import QueryRun
+from agent_ama.conversation import Entity, MemoryRecord, Question
 from agent_ama.events import Cell, Result
 from agent_ama.privacy.lineage import secret_positions
 from agent_ama.profile.columns import MAX_VALUE_CHARACTERS, ColumnRef
@@ -16,10 +16,10 @@ MAX_COLUMNS = 2
 _KEY_LOOK_UP = Limits(timeout_seconds=0.5, max_rows=2, counting_seconds=0)
 
 
-def turn_for(question: str, context: str, review: QueryRun, profile: Profile) -> MemoryRecord:
-    query, result = review.query, review.result
+def record_of(run: QueryRun, question: Question, profile: Profile) -> MemoryRecord:
+    query, result = run.query, run.result
     if not (query and result):
-        return MemoryRecord(question, context, review.sql)
+        return MemoryRecord(question, sql=run.sql)
     filters = [
         Entity(*ref, text.name, in_answer=False)
         for thing, text in query.text_filters()
@@ -29,9 +29,7 @@ def turn_for(question: str, context: str, review: QueryRun, profile: Profile) ->
     tables = tuple(table.name for table in query.tables())
     where = query.tree.args.get("where")
     condition = where.this.sql(query.dialect) if where else ""
-    return MemoryRecord(
-        question, context, review.sql, tables=tables, entities=entities, filter=condition
-    )
+    return MemoryRecord(question, sql=run.sql, tables=tables, entities=entities, filter=condition)
 
 
 def _in_rows(query: Query, result: Result, profile: Profile) -> Iterator[Entity]:

@@ -26,9 +26,9 @@ class Finding:
     check: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class QueryRun:
-    """`sql` is what ran, and gave either `result` or `error`.
+    """`sql` is what ran, and gave either `result` or `error`. `written` is it before any repair.
 
     `query` is None if sqlglot cannot parse it. `tied` holds rows that a LIMIT left out although
     they rank level with the last row shown. `purpose` is the model's title for it, if it gave one.
@@ -41,6 +41,7 @@ class QueryRun:
     findings: tuple[Finding, ...] = ()
     tied: tuple[Row, ...] = ()
     purpose: str = ""
+    written: str = ""
 
     @property
     def doubts(self) -> list[Finding]:

@@ -4,6 +4,10 @@ import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from sqlglot import exp
 
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.evaluation.suite import Question
@@ -30,18 +34,23 @@ class Score:
     status: str
     right: bool
     strict: bool
+    right_in_any_order: bool
     model_calls: int
     prompt_tokens: int
     seconds: float
 
 
-def judge(answer: Answer, question: Question, database: Database) -> tuple[bool, bool]:
-    """Whether the answer is right, and strictly so."""
-    if question.says:
+class Judgement(NamedTuple):
+    right: bool
+    strict: bool
+    right_in_any_order: bool
+
+
+def judge(answer: Answer, question: Question, database: Database) -> Judgement:
+    if question.says or not question.gold:
         has_it = all(f" {fold(phrase)} " in f" {fold(answer.text)} " for phrase in question.says)
-        return (has_it and bool(answer.used),) * 2
-    if not question.gold:
-        return (answer.status == "declined",) * 2
+        right = has_it and bool(answer.used) if question.says else answer.status == "declined"
+        return Judgement(right, right, right)
     try:
         golds = [database.run(sql, _EVERY_ROW) for sql in question.gold]
     except QueryError as error:
@@ -52,14 +61,42 @@ def judge(answer: Answer, question: Question, database: Database) -> tuple[bool,
     if given and given.sql and given.rows_cut:
         given = database.probe(given.sql, _EVERY_ROW)
     if not given:
-        return False, False
-    matched = [g for g in golds if holds(given.rows, g.rows, ordered=_is_ordered(g, database))]
-    return bool(matched), any(len(gold.columns) == len(given.columns) for gold in matched)
+        return Judgement(False, False, False)
+    alike = [gold for gold in golds if holds(given.rows, gold.rows, ordered=False)]
+    matched = [gold for gold in alike if _is_in_order(given, gold, database)]
+    is_strict = any(len(gold.columns) == len(given.columns) for gold in matched)
+    return Judgement(bool(matched), is_strict, bool(alike))
 
 
-def _is_ordered(gold: Result, database: Database) -> bool:
+def _is_in_order(given: Result, gold: Result, database: Database) -> bool:
+    """Rows that tie on all that the gold sorts by may come in any order among themselves."""
+    if holds(given.rows, gold.rows, ordered=True):
+        return True
     query = Query.parse(gold.sql or "", database.schema(), database.dialect)
-    return bool(query.tree.args.get("order")) if query else "order by" in str(gold.sql).lower()
+    if not query:
+        return "order by" not in str(gold.sql).lower()
+    if not query.tree.args.get("order"):
+        return True
+    ranks = _ranks(query, gold, database)
+    ranked = [
+        [(rank, *row) for rank, row in zip(ranks, r.rows, strict=True)] for r in (given, gold)
+    ]
+    return holds(*ranked, ordered=False)
+
+
+def _ranks(query: Query, gold: Result, database: Database) -> list[str]:
+    """A label for each of the gold's rows, the same for those that tie."""
+    keys: Sequence[object] = range(len(gold.rows))
+    if isinstance(select := query.tree, exp.Select):
+        sorted_by = []
+        for ordered in select.args["order"].expressions:
+            meaning = query.definition(ordered.this)
+            is_own = meaning.find_ancestor(exp.Select) is select
+            sorted_by.append((meaning if is_own else ordered.this).copy())
+        keyed = database.probe(select.select(*sorted_by).sql(query.dialect), _EVERY_ROW)
+        if keyed and len(keyed.rows) == len(gold.rows) and not any(k.is_int for k in sorted_by):
+            keys = [row[len(gold.columns) :] for row in keyed.rows]
+    return [f"rank {n}" for n, (_, tied) in enumerate(groupby(keys)) for _ in tied]
 
 
 @dataclass(frozen=True)
@@ -76,6 +113,7 @@ class Measure:
 def measures(scores: Sequence[Score]) -> list[Measure]:
     return [
         _share("right", [s.right for s in scores]),
+        _share("right in any order", [s.right_in_any_order for s in scores]),
         _share("strict", [s.strict for s in scores]),
         _share("misleading", [s.status == "answered" and not s.right for s in scores]),
         _share("answered", [s.status == "answered" for s in scores]),

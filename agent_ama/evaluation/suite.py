@@ -4,6 +4,7 @@ import hashlib
 import json
 import random
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from agent_ama.errors import AmaError
@@ -20,10 +21,6 @@ class Question:
     gold: tuple[str, ...]
     hint: str = ""
     says: tuple[str, ...] = ()
-
-    @property
-    def with_hint(self) -> str:
-        return f"{self.text}\nHint: {self.hint}" if self.hint else self.text
 
 
 @dataclass(frozen=True)
@@ -92,3 +89,33 @@ def sample(cases: list[Case], turns: int | None, seed: int) -> list[Case]:
         chosen.append(case)
         count += len(case.questions)
     return sorted(chosen, key=lambda case: (case.database.name, case.id))
+
+
+@dataclass(frozen=True)
+class Selection:
+    suite: Path
+    part: str | None
+    turns: int | None
+    seed: int
+    hints: str = "given"
+    database: Path | None = None
+
+    @cached_property
+    def _all(self) -> list[Case]:
+        cases = read_suite(self.suite, self.database)
+        return [case for case in cases if self.part in (None, part_of(case.database))]
+
+    def cases(self) -> list[Case]:
+        if not any(case.questions for case in self._all):
+            raise AmaError(f"{self.suite} has no questions to ask. Check it, or leave out --part.")
+        chosen = sample(self._all, self.turns, self.seed)
+        if self.hints == "given":
+            return chosen
+        return [
+            replace(c, questions=tuple(replace(q, hint="") for q in c.questions)) for c in chosen
+        ]
+
+    def notes_for(self, database: str) -> list[str]:
+        """With `--hints notes`: the hints of all that database's questions, sampled or not."""
+        cases = [c for c in self._all if c.database.name == database and self.hints == "notes"]
+        return [" ".join(q.hint.split()) for case in cases for q in case.questions if q.hint]

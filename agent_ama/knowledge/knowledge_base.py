@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby
+from pathlib import Path
 from typing import Protocol
 
 from agent_ama.errors import QueryError, StoreError
 from agent_ama.knowledge.documents import Passage
 from agent_ama.knowledge.notes import NoteIndex
 from agent_ama.knowledge.saved import MAX_SIMILAR, similar
+from agent_ama.settings import Settings
 from agent_ama.sources.read_only import Database
 from agent_ama.store import Saved, Store
 
@@ -21,6 +23,19 @@ class DocumentIndex(Protocol):
     passages: Sequence[Passage]
 
     def search(self, words: str, count: int) -> list[Passage]: ...
+
+
+def index_of(
+    docs: Sequence[str | Path | DocumentIndex], settings: Settings
+) -> DocumentIndex | None:
+    """The documents at these paths or addresses; or an index that is already open."""
+    if docs and not isinstance(docs[0], str | Path):
+        return docs[0]
+    if not (sources := [source for source in docs if isinstance(source, str | Path)]):
+        return None
+    from agent_ama.knowledge.search import open_documents  # It brings numpy.
+
+    return open_documents(sources, settings)[0]
 
 
 class KnowledgeBase:

@@ -87,7 +87,7 @@ def _parameter(query: Query, name: str, nodes: Sequence[exp.Literal]) -> Paramet
         for node in nodes
         for start in [node.meta["start"]]
     )
-    value = "-" * isinstance(first.parent, exp.Neg) + first.name
+    value = f"-{first.name}" if isinstance(first.parent, exp.Neg) else first.name
     return Parameter(
         name, value, first.is_string, isinstance(test, exp.Like | exp.ILike), spans, look_up
     )

@@ -159,7 +159,7 @@ def _azure(name: str, settings: Settings) -> HostedChoice:
 def _ollama(name: str, settings: Settings) -> HostedChoice:
     host = settings.get("OLLAMA_HOST") or "127.0.0.1"
     if "://" not in host:
-        host = f"http://{host}" + ":11434" * (not re.search(r":\d+$", host))
+        host = f"http://{host}" if re.search(r":\d+$", host) else f"http://{host}:11434"
     url = _url("OLLAMA_HOST", host, "http://localhost:11434").removesuffix("/v1")
     return HostedChoice("ollama", name, url, settings.get("OLLAMA_API_KEY"))
 

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from agent_ama.errors import ModelError, NoToolsError
 from agent_ama.events import Step
+from agent_ama.models.choice import ModelChoice
 from agent_ama.support.tasks import report
 
 Agent = TypeVar("Agent")
@@ -15,45 +16,53 @@ REST_SECONDS = 60
 
 
 @dataclass
-class Runner(Generic[Agent]):
-    """`build` is told whether to ask for plain SQL, and is called only when the model is needed."""
-
-    title: str
-    build: Callable[[bool], Agent]
+class _Entry(Generic[Agent]):
+    model: object
+    agent: Agent | None = None
+    takes_tools: bool = True
     rests_until: float = 0
-    _agents: dict[bool, Agent] = field(default_factory=dict)
-    _plain_sql: bool = False
 
     @property
-    def agent(self) -> Agent:
-        if self._plain_sql not in self._agents:
-            self._agents[self._plain_sql] = self.build(self._plain_sql)
-        return self._agents[self._plain_sql]
+    def title(self) -> str:
+        model = self.model
+        return model.title if isinstance(model, ModelChoice) else type(model).__name__
 
-    def run(self, work: Callable[[Agent], T]) -> T:
+
+class Fallbacks(Generic[Agent]):
+    """`build` gets a model and whether it takes tool calls, when that model is first needed."""
+
+    def __init__(self, models: Sequence[object], build: Callable[[Any, bool], Agent]) -> None:
+        self._entries: list[_Entry[Agent]] = [_Entry(model) for model in models]
+        self._build = build
+
+    def first(self) -> Agent:
+        return self._agent(self._entries[0])
+
+    def run(self, work: Callable[[Agent], T]) -> tuple[T, str]:
+        """The outcome, and a note if it is not the first model's. One that failed rests a while."""
+        *earlier, entry = self._entries
+        for preferred in earlier:
+            if preferred.rests_until <= time.monotonic():
+                try:
+                    return self._try(preferred, work)
+                except ModelError as error:
+                    preferred.rests_until = time.monotonic() + REST_SECONDS
+                    report(Step(f"The next model takes over. {error}", is_news=True))
+        return self._try(entry, work)
+
+    def _try(self, entry: _Entry[Agent], work: Callable[[Agent], T]) -> tuple[T, str]:
+        first = self._entries[0]
+        note = "" if entry is first else f"{entry.title} answered, as {first.title} could not."
         try:
-            return work(self.agent)
+            return work(self._agent(entry)), note
         except NoToolsError:
-            if self._plain_sql:
+            if not entry.takes_tools:
                 raise
-            report(Step(f"{self.title} takes no tool calls; asking for plain SQL", is_news=True))
-            self._plain_sql = True
-            return work(self.agent)
+            report(Step(f"{entry.title} takes no tool calls; asking for plain SQL", is_news=True))
+            entry.agent, entry.takes_tools = None, False
+            return work(self._agent(entry)), note
 
-
-def relay(runners: Sequence[Runner[Agent]], work: Callable[[Agent], T]) -> tuple[T, str]:
-    """The outcome, and a note if it is not the first model's. One that failed rests for a while."""
-    *earlier, last = runners
-    ready = [*(runner for runner in earlier if runner.rests_until <= time.monotonic()), last]
-    for position, runner in enumerate(ready):
-        try:
-            outcome = runner.run(work)
-            break
-        except ModelError as error:
-            if runner is last:
-                raise
-            runner.rests_until = time.monotonic() + REST_SECONDS
-            cause = str(error).partition(". ")[0]
-            report(Step(f"{cause}. {ready[position + 1].title} takes over.", is_news=True))
-    note = f"{runner.title} answered, as {runners[0].title} could not."
-    return outcome, "" if runner is runners[0] else note
+    def _agent(self, entry: _Entry[Agent]) -> Agent:
+        if entry.agent is None:
+            entry.agent = self._build(entry.model, entry.takes_tools)
+        return entry.agent

@@ -46,6 +46,12 @@ class PlainSqlModel(BaseChatModel):
         reply = self.write(_as_text(messages), stop=stop, **options)
         return ChatResult(generations=[ChatGeneration(message=_as_action(reply))])
 
+    def prepare(self, openings: Sequence[Sequence[BaseMessage]]) -> None:
+        """Have the embedded model read each prompt's unchanging start, into a slot of its own."""
+        if isinstance(self.writer, EmbeddedChatModel):
+            for slot, opening in enumerate(openings):
+                self.writer.prepare(opening, slot)
+
     def write(self, messages: Sequence[BaseMessage], **options: Any) -> AIMessage:
         """Only the embedded model can be told how its reply starts and where it stops."""
         is_embedded = isinstance(self.writer, EmbeddedChatModel)

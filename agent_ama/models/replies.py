@@ -2,19 +2,72 @@
 
 import re
 import uuid
+from dataclasses import dataclass
 
 from langchain_core.messages import AIMessage, ToolCall
 
 from agent_ama.sources.limits import WRITING_VERBS
+from agent_ama.support.text import fold, shorten
 
 QUERY_TOOL = "sql_db_query"
 SCHEMA_TOOL = "sql_db_schema"
 TABLES_TOOL = "sql_db_list_tables"
 CHECKER_TOOL = "sql_db_query_checker"
+OFF_TOPIC = "I am Sorry, I only answer questions related to the database"
+MAX_WORDS_CHARACTERS = 1_500
+MAX_TITLE_CHARACTERS = 80
+MAX_CALLS_IN_A_REPLY = 4
 
+_MARKED = re.compile(r"^\W*(OFFTOPIC|READONLY|TOOLS|ASK|MISSING|CHAT)\b[*:.\s-]*(.*)", re.S | re.M)
+# A sentence about rows can start with any stored value, such as the company ASK Chemicals.
+_STRICTLY_MARKED = re.compile(
+    r"\A\W*((?:OFFTOPIC|READONLY|TOOLS)(?=\W*\Z)|(?:ASK|MISSING|CHAT)(?=:))[*:.\s]*(.*)", re.S
+)
 _FENCED = re.compile(r"```[a-z]*\s*\n(.*?)(?:```|\Z)", re.S | re.I)
+_WRAPPED = re.compile(
+    r"""(```|"{3}|'{3}|["'`])(?:(?<=```)(?!select|with)[a-z]+)?(?P<sql>.+?)\1;?""", re.S | re.I
+)
 # In capitals only: "With pleasure" and "Select one of these" are prose.
 _STATEMENT = re.compile(rf"^[ \t]*((?:SELECT|WITH|{WRITING_VERBS.upper()})\s.*)", re.S | re.M)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A reply that calls no tool: the marker that it starts with, and the words after that."""
+
+    marker: str | None
+    words: str
+
+
+def read_reply(message: AIMessage, *, after_rows: bool) -> Reply:
+    words = plain_text(final_words(message))
+    if "only answer questions related to the database" in fold(words):
+        return Reply("OFFTOPIC", "")
+    marked = (_STRICTLY_MARKED if after_rows else _MARKED).search(words)
+    return Reply(marked[1], marked[2].strip()) if marked else Reply(None, words)
+
+
+def plain_text(words: str) -> str:
+    """Without the Markdown that models add unasked; the rows have a table of their own."""
+    prose = re.sub(r"^\s*\|.*$|^\s*Thought:.*\n", "", words, flags=re.M)
+    prose = re.sub(r"```.*?(```|\Z)", "", prose, flags=re.S)
+    prose = re.sub(r"\*\*|`|^\s*(Final )?Answer:\s*", "", prose, flags=re.M | re.I)
+    return shorten(re.sub(r"\n\s*\n+", "\n", prose).strip(), MAX_WORDS_CHARACTERS)
+
+
+def thought_in(reply: AIMessage) -> str:
+    return str(reply.text or reply.additional_kwargs.get("reasoning_content", ""))
+
+
+def split_off_title(written: str) -> tuple[str, str]:
+    """A query's title, given as a comment on its first line, and the query out of any wrapping."""
+    sql = written.strip()
+    if wrapped := _WRAPPED.fullmatch(sql):
+        sql = wrapped["sql"].strip()
+    titled = re.fullmatch(r"--([^\n]*)\n(.+)", sql, re.S)
+    if not titled:
+        return "", sql
+    return shorten(titled[1].strip(), MAX_TITLE_CHARACTERS), titled[2].strip()
 
 
 def tool_call(name: str, **arguments: str) -> ToolCall:
@@ -23,6 +76,17 @@ def tool_call(name: str, **arguments: str) -> ToolCall:
 
 def query_call(sql: str) -> ToolCall:
     return tool_call(QUERY_TOOL, query=sql)
+
+
+def with_usable_calls(reply: AIMessage, *, may_be_sql: bool) -> AIMessage:
+    """SQL written as text becomes a call. One with broken JSON goes, as it would get no result."""
+    words, sql = split_off_sql(final_words(reply))
+    calls = reply.tool_calls[:MAX_CALLS_IN_A_REPLY]
+    if sql and may_be_sql and not (calls or words.startswith("CHAT")):
+        return AIMessage(words, tool_calls=[query_call(sql)])
+    extras = {name: v for name, v in reply.additional_kwargs.items() if name != "tool_calls"}
+    changes = {"tool_calls": calls, "invalid_tool_calls": [], "additional_kwargs": extras}
+    return reply.model_copy(update=changes)
 
 
 def final_words(reply: AIMessage) -> str:

@@ -4,6 +4,7 @@ A value that a follow-up needs is shown as a stand-in such as '#1', and put back
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import sqlglot
@@ -11,7 +12,7 @@ from sqlglot.errors import SqlglotError
 from sqlglot.tokenizer_core import TokenType
 
 from agent_ama.brief.briefer import Brief
-from agent_ama.checks.finding import QueryRun
+from agent_ama.checks.query_run import Finding, QueryRun
 from agent_ama.conversation import Entity, MemoryRecord
 from agent_ama.events import Cell, Result
 from agent_ama.privacy.redaction import Redactor, only_known_words
@@ -20,16 +21,10 @@ from agent_ama.sources.read_only import Database
 
 _STAND_IN = re.compile(r"'(%?)#(\d+)(%?)'")
 _NOT_VALUES = (TokenType.LIMIT, TokenType.OFFSET, TokenType.GROUP_BY, TokenType.ORDER_BY)
-# Their hints quote stored values.
-_QUOTING = {
-    "absent_value", "case_sensitive_pattern", "dropped_filter", "formatted_numbers",
-    "ignored_value", "nothing_else", "numbers_as_text", "unsortable_date", "empty_result",
-}  # fmt: skip
+_LITERAL = re.compile(r"'(?:[^']|'')*'|(?<![\w.])\d[\d.]*")
 
 
 class Pseudonymiser(Redactor):
-    is_private = True
-
     def __init__(self, database: Database) -> None:
         self._database = database
         self._values: list[Cell] = []
@@ -46,14 +41,15 @@ class Pseudonymiser(Redactor):
             replace(m, stored=tuple(replace(s, value=self._stand_in(s.value)) for s in m.stored))
             for m in brief.matches
         )
-        veiled = replace(
+        masked = replace(
             recall,
             turns=tuple(map(self._turn, recall.turns)),
             latest=tuple(map(self._entity, recall.latest)),
             earlier=tuple(replace(m, entity=self._entity(m.entity)) for m in recall.earlier),
+            filter=self._sql(recall.filter, ""),
         )
         saved = tuple(replace(one, sql=self._sql(one.sql, one.question)) for one in brief.saved)
-        return replace(brief, matches=matches, recall=veiled, saved=saved, has_pseudonyms=True)
+        return replace(brief, matches=matches, recall=masked, saved=saved, has_pseudonyms=True)
 
     def _entity(self, entity: Entity) -> Entity:
         key = entity.key and (entity.key[0], self._stand_in(entity.key[1]))
@@ -63,10 +59,9 @@ class Pseudonymiser(Redactor):
         """A resumed turn may be from a chat that was not private, so none of it is trusted."""
         return MemoryRecord(
             turn.question,
-            sql=turn.sql and self._sql(turn.sql, turn.question),
-            reply=turn.reply and "ASK: What exactly do you mean?",
+            sql=turn.sql and self._sql(turn.sql, turn.question.in_full),
+            reply="" if turn.sql else "ASK: What exactly do you mean?",
             tables=turn.tables,
-            filter=self._sql(turn.filter, turn.question),
         )
 
     def _sql(self, sql: str, typed: str) -> str:
@@ -84,12 +79,12 @@ class Pseudonymiser(Redactor):
                 is_typed or text in self._models_own
             ):
                 text = f"'{self._stand_in(_number(text) if is_number else token.text)}'"
-            parts += [" " * (token.start > done), text]
+            parts.append(f" {text}" if token.start > done else text)
             done, before = token.end + 1, token.token_type
         return "".join(parts).strip()
 
     def restore(self, sql: str) -> str:
-        self._models_own.update(re.findall(r"'(?:[^']|'')*'|(?<![\w.])\d[\d.]*", sql))
+        self._models_own.update(_LITERAL.findall(sql))
 
         def put_back(found: re.Match[str]) -> str:
             if not 0 < int(found[2]) <= len(self._values):
@@ -108,14 +103,17 @@ class Pseudonymiser(Redactor):
     def rows(self, result: Result, profile: Profile) -> Result | None:
         return None if result.sql else result
 
-    def problems(self, review: QueryRun, written: str, profile: Profile) -> list[str]:
-        lines = [f"Error: {review.error}"] if review.error else []
-        doubts = [finding for finding in review.findings if finding.kind == "doubt"]
-        lines += [f"Check: {f.advice}" for f in doubts if f.check not in _QUOTING]
-        lines = [only_known_words(line, f"{written} Error Check", profile) for line in lines]
-        if any(finding.check in _QUOTING for finding in doubts):
-            lines.append("Check: A filter is missing, or does not fit the stored values.")
-        return lines
+    def problems(
+        self, run: QueryRun, findings: Sequence[Finding], written: str, profile: Profile
+    ) -> list[str]:
+        """A note is of no use without its fact. Advice may quote values that were put back."""
+
+        def if_its_own(literal: re.Match[str]) -> str:
+            return literal[0] if literal[0] in ("1.0", *_LITERAL.findall(written)) else "…"
+
+        lines = [f"Error: {only_known_words(run.error, written, profile)}"] if run.error else []
+        doubts = [finding for finding in findings if finding.kind == "doubt"]
+        return lines + [f"Check: {_LITERAL.sub(if_its_own, doubt.advice)}" for doubt in doubts]
 
 
 def _number(text: str) -> Cell:

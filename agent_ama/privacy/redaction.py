@@ -1,10 +1,11 @@
 """All that a model learns of rows and errors passes through here."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from agent_ama.brief.briefer import Brief
-from agent_ama.checks.finding import QueryRun
+from agent_ama.checks.query_run import Finding, QueryRun
 from agent_ama.events import Result
 from agent_ama.privacy.lineage import secret_positions, secrets_in_reach
 from agent_ama.profile.profiler import Profile
@@ -25,8 +26,6 @@ _HARMLESS = stems(" ".join(COMMON_WORDS) + _ERROR_WORDS)
 class Redactor:
     """By default, only what may come from a secret column is kept back."""
 
-    is_private = False
-
     def brief(self, brief: Brief) -> Brief:
         return brief
 
@@ -41,24 +40,46 @@ class Redactor:
         """None if no row may be shown."""
         if not result.sql:
             return result
-        # Python can move any value anywhere, and the query's own columns are no longer known.
-        columns = ("",) * 1_000 if result.code else result.columns
-        if not (secret := secret_positions(result.sql, columns, profile)):
+        if result.code:  # Python can move any value anywhere.
+            return None if _touches_a_secret(result.sql, profile) else result
+        if not (secret := secret_positions(result.sql, result.columns, profile)):
             return result
-        if result.code or len(secret) == len(columns):
+        if len(secret) == len(result.columns):
             return None
         rows = tuple(
             tuple(WITHHELD if i in secret else c for i, c in enumerate(r)) for r in result.rows
         )
         return replace(result, rows=rows)
 
-    def problems(self, review: QueryRun, written: str, profile: Profile) -> list[str]:
-        """The error and the hints for a query that the model wrote as `written`."""
-        lines = [f"Error: {review.error}"] if review.error else []
+    def is_open(self, result: Result, profile: Profile) -> bool:
+        """Whether all that may quote this result, or its query's columns, can be shown."""
+        is_whole = self.rows(result, profile) is result
+        return is_whole and not (result.sql and _names_a_secret(result.sql, profile))
+
+    def problems(
+        self, run: QueryRun, findings: Sequence[Finding], written: str, profile: Profile
+    ) -> list[str]:
+        """The error and the findings for a query that the model wrote as `written`."""
+        lines = [f"Error: {run.error}"] if run.error else []
         names, is_disguised = secrets_in_reach(written, profile)
         if names or is_disguised:  # An engine's error can quote the value that it failed on.
             lines = [only_known_words(line, written, profile) for line in lines]
-        return lines + [f"Check: {hint}" for hint in review.hints]
+        with_facts = run.result and self.is_open(run.result, profile)
+        for finding in findings:
+            said = f"{finding.fact} {finding.advice}" if with_facts else finding.advice
+            lines.append(f"Check: {said.strip()}")
+        return lines
+
+
+def _names_a_secret(sql: str, profile: Profile) -> bool:
+    names, is_disguised = secrets_in_reach(sql, profile)
+    return is_disguised or any(name in sql.lower() for name in names)
+
+
+def _touches_a_secret(sql: str, profile: Profile) -> bool:
+    """For a query whose result is not at hand, and whose `*` may therefore hold any column."""
+    names, _ = secrets_in_reach(sql, profile)
+    return bool(secret_positions(sql, ("", *names), profile)) or _names_a_secret(sql, profile)
 
 
 def only_known_words(text: str, written: str, profile: Profile) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from agent_ama.checks.finding import QueryRun
+from agent_ama.checks.query_run import QueryRun
 from agent_ama.errors import AmaError, QueryError, WriteRefusedError
 from agent_ama.events import Answer, Result, json_cell
 from agent_ama.privacy.redaction import Redactor
@@ -13,6 +13,7 @@ from agent_ama.support.text import shorten
 
 MAX_SCHEMA_CHARACTERS = 20_000
 WITHHELD = "The rows are withheld by Agent-AMA's privacy settings."
+NO_ANSWER = "I could not answer that. Try asking another way."
 
 
 class SharedTools:
@@ -21,6 +22,7 @@ class SharedTools:
     def __init__(self, profile: Callable[[], Profile], redactor: Redactor) -> None:
         self._profile = profile
         self._redactor = redactor
+        self._has_withheld = False
 
     def schema(self, tables: str = "") -> str:
         """Describe the tables, columns and joins; or only the tables named, with commas."""
@@ -48,7 +50,7 @@ class SharedTools:
             may_quote_data = isinstance(error, QueryError) and not isinstance(
                 error, WriteRefusedError
             )
-            said = self._redactor.problems(QueryRun(sql, error=str(error)), sql, profile)
+            said = self._redactor.problems(QueryRun(sql, error=str(error)), (), sql, profile)
             return {"error": said[0].removeprefix("Error: ") if may_quote_data else str(error)}
 
     def _rows(self, result: Result) -> dict[str, object]:
@@ -63,11 +65,18 @@ class SharedTools:
 
     def for_another_model(self, answer: Answer) -> dict[str, object]:
         """An answer as JSON. If any row must be kept back, so is all that could quote it."""
-        readings = [one.result for one in (answer, answer.alternative) if one and one.result]
-        is_open = all(self._redactor.rows(result, self._profile()) is result for result in readings)
-        may_quote_data = answer.status == "failed" and not answer.cause
-        if is_open and not may_quote_data:
+        profile = self._profile()
+        results = [one.result for reading in answer.readings for one in reading.evidence]
+        if results:
+            is_open = all(self._redactor.is_open(result, profile) for result in results)
+            self._has_withheld |= not is_open
+        else:  # A reply with no query may repeat an earlier answer.
+            is_open = not (self._has_withheld and answer.status == "answered")
+        if answer.status == "failed" and not answer.cause:  # An engine's error can quote a value.
+            return replace(answer, text=NO_ANSWER).as_json()
+        if is_open:
             return answer.as_json()
-        text = "I could not answer that. Try asking another way." if may_quote_data else WITHHELD
-        bare = replace(answer, text=text, notes=(), how=None, result=None, alternative=None)
-        return bare.as_json() | (self._rows(answer.result) if answer.result else {})
+        bare = replace(answer, text=WITHHELD, notes=(), evidence=(), alternatives=()).as_json()
+        shown = [self._rows(one.result) for one in answer.evidence]
+        evidence = [{"title": "", "sql": None, "how": None, **rows} for rows in shown]
+        return bare | (shown[-1] if shown else {}) | {"evidence": evidence}

@@ -37,7 +37,8 @@ class Spans:
 
         now = time.time_ns()
         if isinstance(event, Step):
-            self._ended += [(event, now)] * (event.kind in _SPAN_NAMES)
+            if event.kind in _SPAN_NAMES:
+                self._ended.append((event, now))
             return
         tracer, began = self._provider.get_tracer("agent-ama"), now - int(event.seconds * 1e9)
         facts: dict[str, str | int] = {

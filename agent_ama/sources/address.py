@@ -48,7 +48,8 @@ class Address:
         )
 
     def __str__(self) -> str:
-        user, port = f"{self.user}@" * bool(self.user), f":{self.port}" * bool(self.port)
+        user = f"{self.user}@" if self.user else ""
+        port = f":{self.port}" if self.port else ""
         return f"{self.scheme}://{user}{self.host}{port}/{self.database}".rstrip("/")
 
     def scrubbed(self, text: str) -> str:

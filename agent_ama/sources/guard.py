@@ -90,7 +90,9 @@ def _one_statement(sql: str, tokens: list[Token]) -> list[Token]:
 def _rejoined(sql: str, tokens: Sequence[Token]) -> str:
     parts, done = [], tokens[0].start
     for token in tokens:
-        parts += [" " * (token.start > done), sql[max(token.start, done) : token.end + 1]]
+        if token.start > done:
+            parts.append(" ")
+        parts.append(sql[max(token.start, done) : token.end + 1])
         done = token.end + 1
     return "".join(parts)
 

@@ -69,8 +69,8 @@ class Table:
 class Schema:
     """`unreadable` names the views and tables that cannot be opened, or not safely.
 
-    `notes` say what was read from files and what was set aside. `edition` differs when the same
-    shape holds newly loaded rows.
+    `notes` say what was read from files and what was set aside; `routine_notes` are those with
+    nothing to remark on. `edition` differs when the same shape holds newly loaded rows.
     """
 
     tables: tuple[Table, ...]
@@ -79,6 +79,7 @@ class Schema:
     default_namespace: str = "main"
     reserved_words: frozenset[str] = field(default=frozenset(), repr=False)
     notes: tuple[str, ...] = ()
+    routine_notes: frozenset[str] = frozenset()
     edition: str = ""
 
     @cached_property

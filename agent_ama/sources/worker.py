@@ -11,7 +11,7 @@ from time import monotonic
 from typing import Protocol
 
 from agent_ama.errors import AmaError, QueryError, SourceError
-from agent_ama.events import Cell, Result, Row
+from agent_ama.events import Cell, Result, Row, binary_cell
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.schema import Schema
 
@@ -230,7 +230,7 @@ def _plain(cell: object) -> Cell:
     if isinstance(cell, timedelta):
         return f"-{-cell}" if cell < timedelta() else str(cell).removesuffix(", 0:00:00")
     if isinstance(cell, bytes | bytearray | memoryview):
-        return f"<binary, {len(cell):,} bytes>"
+        return binary_cell(len(cell))
     if isinstance(cell, list | tuple | dict):
         return json.dumps(cell, ensure_ascii=False, default=_plain)
     return str(cell)

@@ -1,72 +1,26 @@
 """`--eval`: run a suite, show its progress, and print the figures."""
 
-import hashlib
 import json
 import statistics
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from dataclasses import asdict
 from pathlib import Path
 
 from rich.table import Table
 
 from agent_ama.chat.chat import Chat
-from agent_ama.errors import AmaError
 from agent_ama.evaluation.reply_cache import ReplyCache
 from agent_ama.evaluation.run import evaluate
 from agent_ama.evaluation.scoring import Measure, Score, measures
-from agent_ama.evaluation.suite import Case, part_of, read_suite, sample
+from agent_ama.evaluation.suite import Case
 from agent_ama.events import Step
-from agent_ama.profile.profiler import Profiler
+from agent_ama.sources.read_only import Database
 from agent_ama.terminal.screen import Screen
-
-
-@dataclass(frozen=True)
-class Selection:
-    suite: Path
-    part: str | None
-    turns: int | None
-    seed: int
-    hints: str = "given"
-    database: Path | None = None
-
-    @cached_property
-    def _all(self) -> list[Case]:
-        cases = read_suite(self.suite, self.database)
-        return [case for case in cases if self.part in (None, part_of(case.database))]
-
-    def cases(self) -> list[Case]:
-        if not any(case.questions for case in self._all):
-            raise AmaError(f"{self.suite} has no questions to ask. Check it, or leave out --part.")
-        chosen = sample(self._all, self.turns, self.seed)
-        if self.hints == "given":
-            return chosen
-        return [
-            replace(c, questions=tuple(replace(q, hint="") for q in c.questions)) for c in chosen
-        ]
-
-    def notes_for(self, database: str) -> list[str]:
-        """With `--hints notes`: the hints of all that database's questions, sampled or not."""
-        cases = [c for c in self._all if c.database.name == database and self.hints == "notes"]
-        return [" ".join(q.hint.split()) for case in cases for q in case.questions if q.hint]
-
-
-def results_file(folder: Path, cases: Sequence[Case], setup: str, code: Path) -> Path:
-    """Named after everything that a score depends on, so that a stale one is never resumed."""
-    digest = hashlib.sha256(f"{setup} {cases}".encode())
-    for path in sorted({case.database for case in cases}):
-        digest.update(str(path.stat().st_mtime_ns).encode())
-    for path in sorted({*code.glob("*.py"), *Path(__file__).parents[1].rglob("*.py")}):
-        digest.update(path.read_bytes())
-    return (
-        folder
-        / f"{cases[0].database.absolute().parent.parent.name}-{digest.hexdigest()[:12]}.jsonl"
-    )
 
 
 def run_suite(
     cases: Sequence[Case],
-    new_chat: Callable[[Profiler], Chat],
+    chat_on: Callable[[Database], Chat],
     cache: ReplyCache,
     results: Path,
     screen: Screen,
@@ -76,7 +30,7 @@ def run_suite(
     scores: list[Score] = []
     with screen.status() as show:
         show(Step("Evaluating", 0, total))
-        for score in evaluate(cases, new_chat, cache, results):
+        for score in evaluate(cases, chat_on, cache, results):
             scores.append(score)
             show(
                 Step(

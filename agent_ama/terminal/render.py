@@ -1,65 +1,85 @@
 """An answer as things to draw. Text from users, data and models is never read as markup."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
 from rich.text import Text
 
-from agent_ama.events import Answer, Step
+from agent_ama.events import Answer, Evidence, Result, Row, Step
 from agent_ama.support.text import listed
-from agent_ama.terminal.tables import CAUTION, inert, page
+from agent_ama.terminal.tables import CAUTION, inert, listing, page
 
 PAGE_ROWS = 20
+MAX_ROWS_SHOWN_WHOLE = 45
 MAX_ROWS_OF_A_RIVAL = 5
 _STYLES = {"failed": "red", "unsure": "bold", "clarify": "bold", "answered": "bold"}
 
 
 def render(answer: Answer, width: int) -> Iterator[RenderableType]:
-    if answer.alternative:
-        yield Text("I am not sure. I worked this out in two ways, and they differ.", CAUTION)
-        for number, reading in enumerate((answer, answer.alternative), 1):
+    if answer.alternatives:
+        yield Text("I am not sure. This can be worked out in two ways, and they differ.", CAUTION)
+        for number, reading in enumerate(answer.readings, 1):
             yield Text()
-            yield from _reading(reading, width, f"{number}. ", MAX_ROWS_OF_A_RIVAL)
+            yield from _reading(reading, width, number)
         yield Text("\nType 1 or 2 to choose one, or ask again in other words.", CAUTION)
         return
     if answer.status == "unsure":
         yield Text("I am not sure of this answer.", CAUTION)
-    yield from _reading(answer, width, "", PAGE_ROWS)
+    yield from _reading(answer, width, None)
     for number, choice in enumerate(answer.choices, 1):
         yield inert(f"{number}. {choice}")
 
 
-def _reading(answer: Answer, width: int, label: str, max_rows: int) -> Iterator[RenderableType]:
-    yield inert(label + answer.text, _STYLES.get(answer.status, ""))
+def first_page(result: Result) -> Sequence[Row]:
+    """Two years of months are one picture. A listing of the schema has no query to narrow."""
+    is_modest = not result.rows_cut and len(result.rows) <= MAX_ROWS_SHOWN_WHOLE
+    return result.rows if is_modest or not result.sql else result.rows[:PAGE_ROWS]
+
+
+def _reading(answer: Answer, width: int, number: int | None) -> Iterator[RenderableType]:
+    yield inert(
+        f"{number}. {answer.text}" if number else answer.text, _STYLES.get(answer.status, "")
+    )
     for note in answer.notes:
         yield inert(note, CAUTION)
-    result = answer.result
-    if result and result.rows:
-        yield Text()
-        # A list of tables or columns has no query to narrow, so all of it is shown.
-        rows = result.rows[: max_rows if result.sql else None]
-        yield from page(result.columns, rows, width)
-        if len(rows) != result.total_rows:
-            total = (
-                f"{result.total_rows:,}" if result.total_rows else f"more than {len(result.rows):,}"
-            )
-            more = "" if label else " /more shows the next."
-            yield Text(f"Showing the first {len(rows)} of {total} rows.{more}", CAUTION)
-    if answer.used or (result and result.sql):
-        yield Text()
-    if answer.how:
-        yield inert(f"How: {answer.how}")
+    for evidence in answer.evidence:
+        if answer.evidence[1:]:
+            yield Text()
+            yield inert(evidence.title, "underline")
+        is_main = evidence is answer.evidence[-1]
+        yield from _evidence(evidence, width, is_a_rival=bool(number), can_page=is_main)
     if answer.used:
+        if not answer.evidence:
+            yield Text()
         yield inert(f"Using: {listed(answer.used)}")
-    for text in filter(None, (result.sql, result.code) if result else ()):
+
+
+def _evidence(
+    evidence: Evidence, width: int, *, is_a_rival: bool, can_page: bool
+) -> Iterator[RenderableType]:
+    result = evidence.result
+    if rows := result.rows[:MAX_ROWS_OF_A_RIVAL] if is_a_rival else first_page(result):
+        yield Text()
+        yield from page(result.columns, rows, width)
+    if rows and len(rows) != result.total_rows:
+        total = f"{result.total_rows:,}" if result.total_rows else f"more than {len(result.rows):,}"
+        more = " /more shows the next." if can_page and not is_a_rival else ""
+        yield Text(f"Showing the first {len(rows)} of {total} rows.{more}", CAUTION)
+    if result.sql:
+        yield Text()
+    if evidence.how:
+        yield listing([("How", evidence.how)])
+    for text in filter(None, (result.sql, result.code)):
         yield inert(text.strip(), "dim")
 
 
 def step_line(step: Step) -> Text:
     """One thought, action, check or observation, with what it cost."""
-    costs = [f"{step.seconds:.2f} s"] * bool(step.seconds) + [f"{step.tokens:,} tokens"] * bool(
-        step.tokens
-    )
+    costs = []
+    if step.seconds:
+        costs.append(f"{step.seconds:.2f} s")
+    if step.tokens:
+        costs.append(f"{step.tokens:,} tokens")
     cost = f" ({', '.join(costs)})" if costs else ""
     text = " ".join(step.text.split()) or "(none given)"
     return Text.assemble((f"{step.kind.capitalize()}{cost}: ", "bold"), inert(text))

@@ -37,9 +37,8 @@ class _Column:
     def least_width(self) -> int:
         """A number folded over two lines would read as two numbers."""
         widest = max(cell_len(cell.plain) for cell in self.cells)
-        return max(
-            min(max(widest, cell_len(self.name)), WIDEST_UNWRAPPED), widest * self.is_numeric
-        )
+        width = min(max(widest, cell_len(self.name)), WIDEST_UNWRAPPED)
+        return max(width, widest) if self.is_numeric else width
 
 
 def page(names: Sequence[str], rows: Sequence[Row], width: int) -> Iterator[RenderableType]:
@@ -51,13 +50,14 @@ def page(names: Sequence[str], rows: Sequence[Row], width: int) -> Iterator[Rend
     for column in rest:
         used = sum(other.least_width + GAP for other in blocks[-1])
         if used + column.least_width > width:
-            blocks.append([first] * (first.least_width + GAP + column.least_width <= width))
+            blocks.append([first] if first.least_width + GAP + column.least_width <= width else [])
         blocks[-1].append(column)
     if len(rows) == 1 and blocks[1:]:
         yield listing([(column.name, column.cells[0]) for column in columns])
         return
     for position, block in enumerate(blocks[:MAX_BLOCKS]):
-        yield from [Text()] * bool(position)
+        if position:
+            yield Text()
         yield _table(block)
     if hidden := [c.name for block in blocks[MAX_BLOCKS:] for c in block if c is not first]:
         names = shorten(", ".join(hidden), 300)
@@ -79,7 +79,8 @@ def _column(name: str, cells: Sequence[str | int | float | None]) -> _Column:
         # Quotes tell empty text from NULL, and the word NULL from the real thing, without colour.
         is_confusable = isinstance(cell, str) and re.fullmatch(r"\s*|NULL", cell)
         shown = f'"{shown}"' if is_confusable else shown
-        texts.append(inert(shorten(shown, MAX_CELL_CHARACTERS), "dim italic" * (cell is None)))
+        style = "dim italic" if cell is None else ""
+        texts.append(inert(shorten(shown, MAX_CELL_CHARACTERS), style))
     return _Column(name, texts, not any(isinstance(cell, str) for cell in cells))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from getpass import getpass
 
+from agent_ama.answering.suggestions import row_counts, suggestions, summary
 from agent_ama.errors import AmbiguityError, ModelError
 from agent_ama.models.choice import (
     GROQ_KEYS_PAGE,
@@ -18,7 +19,6 @@ from agent_ama.settings import Settings
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import listed, shorten
 from agent_ama.terminal.screen import Screen
-from agent_ama.terminal.suggestions import row_counts, suggestions, summary
 
 MAX_PLAIN_NOTES = 8
 
@@ -36,13 +36,11 @@ def open_data(screen: Screen, opener: Callable[[dict[str, str]], Database]) -> D
             if chosen is None:
                 raise
             answers[ambiguity.option] = list(ambiguity.choices)[chosen]
-    notes = database.schema().notes
-    # Among many files, those read without a remark go without saying.
-    shown = (
-        notes if len(notes) <= MAX_PLAIN_NOTES else [n for n in notes if not n.endswith("columns.")]
-    )
-    for note in shown:
-        screen.say(note, "dim")
+    schema = database.schema()
+    for note in schema.notes:
+        # Among many files, those read without a remark go without saying.
+        if len(schema.notes) <= MAX_PLAIN_NOTES or note not in schema.routine_notes:
+            screen.say(note, "dim")
     return database
 
 
@@ -80,7 +78,9 @@ def introduce_models(screen: Screen, models: Sequence[ModelChoice], *, private: 
         if hosts
         else "Nothing leaves this computer."
     )
-    screen.say(f"Your data: {going}{' No stored value is sent.' * bool(private and hosts)}")
+    if private and hosts:
+        going += " No stored value is sent."
+    screen.say(f"Your data: {going}")
 
 
 def make_ready(

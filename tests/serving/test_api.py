@@ -93,7 +93,15 @@ def test_the_manuals_python_examples_run(groq, shop, installed):
 
 @pytest.mark.parametrize("private", [False, True])
 def test_mcp_serves_schema_query_and_ask(groq, shop, private):
-    arguments = [MAIN[1], "--db", str(shop), "--mcp", "--hide", "Country", *["--private"] * private]
+    arguments = [
+        MAIN[1],
+        "--db",
+        str(shop),
+        "--mcp",
+        "--hide",
+        "Country",
+        *(["--private"] if private else []),
+    ]
     groq.script(query("SELECT Name FROM Customers WHERE CustomerID = 23", answer="It is {Name}."))
 
     async def converse():
@@ -123,7 +131,8 @@ def test_mcp_serves_schema_query_and_ask(groq, shop, private):
         "status"
     ] == "answered"
     assert (
-        not re.search("Germany|hunter2" + "|Lyon" * private, "".join(texts)) and not answer.is_error
+        not re.search("Germany|hunter2" + ("|Lyon" if private else ""), "".join(texts))
+        and not answer.is_error
     )
 
 

@@ -6,16 +6,19 @@ It never words an answer from them. The passage that it picks is quoted, or join
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
-from agent_ama.answering.candidate import Candidate, Ending
+from agent_ama.answering.candidate import Candidate, Ending, Request
 from agent_ama.answering.citations import numbered
-from agent_ama.answering.workspace import Request
 from agent_ama.brief.briefer import Brief
 from agent_ama.events import Step
 from agent_ama.knowledge.documents import Passage
 from agent_ama.knowledge.knowledge_base import KnowledgeBase
+from agent_ama.models.calls import think
+from agent_ama.models.plain_sql import PlainSqlModel
+from agent_ama.models.replies import final_words
 from agent_ama.support.tasks import report
 from agent_ama.support.text import fold
 
@@ -46,11 +49,15 @@ EXAMPLES = (
 
 
 def consult(
-    brief: Brief, knowledge: KnowledgeBase, ask: Callable[[Request], str]
+    brief: Brief, knowledge: KnowledgeBase, model: PlainSqlModel
 ) -> tuple[Brief, Candidate | None]:
     """The brief to write a query from, and the answer instead if a passage gives it."""
+
+    def ask(request: Request) -> str:
+        return final_words(think(partial(model.write, request.messages, **request.options)))
+
     report(Step("Looking in the documents"))
-    question, plain = brief.first_line, replace(brief, passages=())
+    question, plain = brief.question.text, replace(brief, passages=())
     is_explained = not brief.unexplained_words
     if is_explained and brief.names_the_schema and any(m.exact and m.marked for m in brief.matches):
         return plain, None
@@ -68,13 +75,14 @@ def consult(
         report(Step(f"Search the documents for: {words}", kind="action"))
         passage = _pick(form, [p for p in search(words) if p not in first], question, ask)
     if passage and needs_records:
-        return plain.with_hints([passage.text], [passage.citation]), None
+        defined = brief.question.with_hints([passage.text])
+        return replace(brief, question=defined, passages=(passage,)), None
     if passage:
         lead = knowledge.lead_of(passage)
         whole = (
             passage if lead == passage else replace(passage, text=f"{lead.text} … {passage.text}")
         )
-        return plain, Candidate(Ending.WORDS, passages=(whole,))
+        return plain, Candidate(Ending.DOCUMENT, passages=(whole,))
     return plain, None if needs_records or brief.names_the_schema else Candidate(Ending.MISSING)
 
 

@@ -78,7 +78,9 @@ class Duck:
             names = [column[0] for column in cursor.description]
             is_span = [str(column[1]) == "INTERVAL" for column in cursor.description]
             if any(is_span):  # Python's timedelta would turn a month into 30 days.
-                outputs = (f"#{n}{'::VARCHAR' * span}" for n, span in enumerate(is_span, 1))
+                outputs = (
+                    f"#{n}::VARCHAR" if span else f"#{n}" for n, span in enumerate(is_span, 1)
+                )
                 cursor = self._db.execute(f"SELECT {', '.join(outputs)} FROM ({sql})")
             batches = iter(lambda: cursor.fetchmany(min(at_most or 2_000, 2_000)), [])
             yield names, chain.from_iterable(batches)

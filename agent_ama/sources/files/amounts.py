@@ -32,9 +32,9 @@ def number_formats(name: str, values: Sequence[str]) -> list[Format]:
     if LABELS.search(name):
         is_whole = all(re.fullmatch(r"(0|[1-9]\d{0,14})([.,]0+)?", value) for value in values)
         whole = r"regexp_extract(«tidy», '^(0|[1-9]\d{0,14})([.,]0+)?$', 1)"
-        return [Format("BIGINT", f"TRY_CAST({whole} AS BIGINT)")] * (
-            is_whole and "version" not in name
-        )
+        if is_whole and "version" not in name:
+            return [Format("BIGINT", f"TRY_CAST({whole} AS BIGINT)")]
+        return []
     units = {found[1] or found[2] for value in values if (found := _UNIT.search(value))}
     if len(units) > 1:
         return []
@@ -51,7 +51,7 @@ def _as_is(sql_type: str) -> str:
 
 def _digits(mark: str, is_whole: bool) -> str:
     point, group = map(re.escape, _MARKS[mark])
-    lakhs = r"|[1-9]\d?(?:,\d\d){1,6},\d{3}" * (mark == "point")
+    lakhs = r"|[1-9]\d?(?:,\d\d){1,6},\d{3}" if mark == "point" else ""
     # A float holds 15 digits exactly. More than that is an id, which must keep them all.
     whole = rf"(?:[1-9]\d{{0,2}}(?:[{group} ']\d{{3}}){{1,4}}{lakhs}|[1-9]\d{{0,14}}|0)"
     if is_whole:
@@ -63,11 +63,13 @@ def _format(values: Sequence[str], mark: str, unit: str, has_marks: bool) -> For
     # An amount of money may lack its sign, but 5 beside 5% is another quantity.
     sign = re.escape(unit)
     before = f"(?:{sign} *)?" if re.fullmatch(_CURRENCY, unit) else ""
-    after = f"(?: *{sign}){'?' * bool(before)}" if unit else ""
+    after = f"(?: *{sign})" if unit else ""
+    if before:
+        after += "?"
     # +4930123456 is a phone number.
     if any(re.fullmatch(r"\+[\d ]{7,}", value) for value in values):
         return None
-    for is_whole in (True, False)[unit == "%" :]:
+    for is_whole in (False,) if unit == "%" else (True, False):
         digits = _digits(mark, is_whole)
         pattern = (
             rf"(?:[-+] ?{before}|{before}-?){digits}{after}|{before}{digits}(?:-{after}|{after}-)"
@@ -84,7 +86,9 @@ def _format(values: Sequence[str], mark: str, unit: str, has_marks: bool) -> For
 def _sql(pattern: str, mark: str, unit: str, sql_type: str) -> str:
     point, group = _MARKS[mark]
     written = rf"regexp_extract(«tidy», '[{point}]?\d(?:[\d.,'' ]*\d)?(?:[eE][-+]?\d+)?')"
-    size = f"translate({written}, '{point}{group} ''', '.')" + " || 'e-2'" * (unit == "%")
+    size = f"translate({written}, '{point}{group} ''', '.')"
+    if unit == "%":
+        size += " || 'e-2'"
     sign = r"CASE WHEN regexp_matches(«tidy», '^\D*[-(]|-\D*$') THEN -1 ELSE 1 END"
     fits = f"regexp_full_match(«tidy», {literal(pattern)})"
     general = f"WHEN {fits} THEN {sign} * TRY_CAST({size} AS {sql_type})"

@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 
 from agent_ama.errors import SourceError
-from agent_ama.events import Step
+from agent_ama.events import Step, binary_cell
 from agent_ama.sources.adapters.sqlite import Sqlite
 from agent_ama.sources.dialects import DUCKDB, SQLITE, literal
 from agent_ama.sources.files.load_context import LoadContext
@@ -61,7 +61,7 @@ def load_sqlite(context: LoadContext, path: Path, _: str) -> None:
     except sqlite3.Error as error:
         raise SourceError(str(Sqlite.explain(error, path))) from None
     views = len(context.keys.tables) - len(tables)
-    aside = f"; set aside its {counted(views, 'view')}" * bool(views)
+    aside = f"; set aside its {counted(views, 'view')}" if views else ""
     context.notes.append(f"Read {counted(len(tables), 'table')} from {context.name}{aside}.")
 
 
@@ -90,4 +90,4 @@ def _copy_table(context: LoadContext, source: sqlite3.Connection, table: Table) 
 
 
 def _text(cell: object) -> str:
-    return f"<binary, {len(cell):,} bytes>" if isinstance(cell, bytes) else str(cell)
+    return binary_cell(len(cell)) if isinstance(cell, bytes) else str(cell)

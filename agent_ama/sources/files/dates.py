@@ -97,7 +97,7 @@ def _format(found: Sequence[re.Match[str]], order: str, is_open: bool, years_ahe
     sql_type = "TIMESTAMP" if "%M" in listing else "DATE"
     value = f"nullif(greatest({stamp}, TIMESTAMP '999-01-01'), TIMESTAMP '999-01-01')::{sql_type}"
     choice = ("dates", order) if is_open else None
-    return Format(sql_type, value, choice, "UTC" * ("%z" in listing), remark)
+    return Format(sql_type, value, choice, "UTC" if "%z" in listing else "", remark)
 
 
 def _pattern(match: re.Match[str], order: str) -> str:

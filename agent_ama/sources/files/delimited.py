@@ -52,9 +52,11 @@ class DelimitedFile:
     def _build(self, remarks: Sequence[str]) -> None:
         layout, title = self._layout, self._layout.title
         self._aside = [f"the title {_quoted(title[0])}"] if len(title) == 1 else []
-        self._aside += [f"{len(title)} rows above the header"] * (len(title) > 1)
-        self._remarks = ["it has no header, so the columns are numbered"] * (not layout.header)
-        self._remarks += [f"its header has {layout.header_rows} rows"] * (layout.header_rows > 1)
+        if len(title) > 1:
+            self._aside.append(f"{len(title)} rows above the header")
+        self._remarks = [] if layout.header else ["it has no header, so the columns are numbered"]
+        if layout.header_rows > 1:
+            self._remarks.append(f"its header has {layout.header_rows} rows")
         closing, notes = totals.split_tail(self._body.tail(), len(layout.names))
         if self._context.options(self._table).get("totals") == "keep":
             said = self._make_table(notes)
@@ -65,7 +67,7 @@ class DelimitedFile:
             self._aside.append(
                 f"{counted(len(notes), 'line')} below the table, from {_quoted(notes[0])}"
             )
-        set_aside = [f"set aside {', '.join(self._aside)}"] * bool(self._aside)
+        set_aside = [f"set aside {', '.join(self._aside)}"] if self._aside else []
         self._context.tell(self._table, [*set_aside, *self._remarks, *remarks, *said])
 
     def _remove_subtotals(self, closing: Sequence[Cells]) -> None:

@@ -64,6 +64,7 @@ class FilesEngine(Engine):
             foreign_keys,
             tuple(name for copy in copies for name in copy.schema.unreadable),
             notes=(*notes, *renamed, *problems, *_left_out(self._sources)),
+            routine_notes=frozenset(n for copy in copies for n in copy.schema.routine_notes),
             edition=" ".join(copy.path.stem for copy in copies),
         )
 

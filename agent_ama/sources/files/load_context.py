@@ -27,6 +27,7 @@ class LoadContext:
         self.name = name
         self.folder = folder
         self.notes: list[str] = []
+        self.routine_notes: set[str] = set()
         self.keys = Schema(())
         self._options = options
         self.db = duckdb.connect(folder / COPY, config=SETTINGS)
@@ -52,7 +53,11 @@ class LoadContext:
     def tell(self, table: str, remarks: Sequence[str] = ()) -> None:
         ((rows,),) = self.fetch(f"SELECT COUNT(*) FROM {DUCKDB.quoted(table)}")
         columns = len(self.fetch(f"DESCRIBE {DUCKDB.quoted(table)}"))
-        more = [f"and {len(remarks) - MAX_REMARKS} more such notes"] * (len(remarks) > MAX_REMARKS)
-        said = "".join(f"; {shorten(remark, 160)}" for remark in (*remarks[:MAX_REMARKS], *more))
+        shown = list(remarks[:MAX_REMARKS])
+        if len(remarks) > MAX_REMARKS:
+            shown.append(f"and {len(remarks) - MAX_REMARKS} more such notes")
+        said = "".join(f"; {shorten(remark, 160)}" for remark in shown)
         size = f"{counted(rows, 'row')}, {counted(columns, 'column')}"
         self.notes.append(f"Read {table} from {self.name}: {size}{said}.")
+        if not remarks:
+            self.routine_notes.add(self.notes[-1])

@@ -91,4 +91,10 @@ def _read_schema(context: LoadContext) -> Schema:
         original = context.keys.table(table.name)
         tables.append(replace(table, primary_key=original.primary_key) if original else table)
     foreign_keys = schema.foreign_keys + context.keys.foreign_keys
-    return Schema(tuple(tables), foreign_keys, tuple(unreadable), notes=tuple(context.notes))
+    return Schema(
+        tuple(tables),
+        foreign_keys,
+        tuple(unreadable),
+        notes=tuple(context.notes),
+        routine_notes=frozenset(context.routine_notes),
+    )

@@ -39,7 +39,7 @@ def load_json(context: LoadContext, path: Path, table: str) -> None:
     others = [name for name in outer if not any(k.partition(" ")[0] in (name, "") for k in inside)]
     for name, records in inside.items():
         text.write_text("\n".join(map(json.dumps, records)), "utf-8")
-        aside = [f"set aside {listed(others)}, outside the list"] * bool(others)
+        aside = [f"set aside {listed(others)}, outside the list"] if others else []
         _load(context, text, table_name(name) if len(inside) > 1 else table, aside)
 
 

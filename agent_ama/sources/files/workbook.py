@@ -104,7 +104,7 @@ def _text(cell: object) -> str:
     if isinstance(cell, float):
         # A spreadsheet keeps 15 digits. The added zero stops 1.234 from looking like a thousand.
         text = str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else f"{cell:.15g}"
-        return text + "0" * bool(re.search(r"\.\d{3}$", text))
+        return f"{text}0" if re.search(r"\.\d{3}$", text) else text
     if isinstance(cell, datetime):
         return cell.isoformat(" ", "milliseconds" if cell.microsecond else "seconds")
     return cell.value if isinstance(cell, calamine.CellError) else str(cell)

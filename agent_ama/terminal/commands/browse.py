@@ -8,8 +8,9 @@ from functools import partial
 
 import sqlglot
 
-from agent_ama.answering.direct import answer_sql
-from agent_ama.conversation import MemoryRecord
+from agent_ama.answering.direct import answer_records, answer_sql
+from agent_ama.answering.suggestions import row_counts
+from agent_ama.conversation import MemoryRecord, Question, Turn
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Cell, Result, Row, Step
 from agent_ama.sources.limits import Limits
@@ -17,9 +18,8 @@ from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.tasks import report
 from agent_ama.support.text import NUMBER, counted, listed, name_key, shorten
-from agent_ama.terminal.render import PAGE_ROWS
-from agent_ama.terminal.session import Session
-from agent_ama.terminal.suggestions import row_counts
+from agent_ama.terminal.render import PAGE_ROWS, first_page
+from agent_ama.terminal.session import Session, rows_of
 from agent_ama.terminal.tables import page
 
 _DIRECTION = re.compile(r"(?i)(?:by )?(.+?)(?: (asc(?:ending)?|desc(?:ending)?))?")
@@ -30,7 +30,7 @@ def more(session: Session) -> None:
     start, end = session.rows_shown, session.rows_shown + PAGE_ROWS
     if end > len(result.rows) and result.rows_cut and result.source:
         result = session.screen.run(partial(_longer, result, end + 1_000, session.database))
-        session.last = replace(answer, result=result)
+        session.view = _showing(answer, result)
     if not (rows := result.rows[start:end]):
         session.screen.draw("There are no more rows.")
         return
@@ -38,6 +38,10 @@ def more(session: Session) -> None:
     total = f" of {result.total_rows:,}" if result.total_rows else ""
     position = f"Rows {start + 1:,} to {start + len(rows):,}{total}."
     session.screen.draw(*page(result.columns, rows, session.screen.width), position)
+
+
+def _showing(answer: Answer, result: Result) -> Answer:
+    return replace(answer, evidence=(replace(answer.evidence[-1], result=result),))
 
 
 def _longer(result: Result, count: int, database: Database) -> Result:
@@ -64,14 +68,12 @@ def sort(session: Session, argument: str) -> None:
         known.sort(key=lambda row: _sort_key(row[position]), reverse=descending)
         result = replace(result, rows=(*known, *(r for r in result.rows if r[position] is None)))
     text = f"Sorted by {result.columns[position]}, {'highest' if descending else 'lowest'} first."
-    how = answer.how and f"{answer.how.partition(' Then sorted')[0]} Then s{text[1:]}"
-    session.last = replace(answer, text=text, result=result, how=how)
-    session.rows_shown = PAGE_ROWS
-    shown = (
-        page(result.columns, result.rows[:PAGE_ROWS], session.screen.width) if result.rows else ()
-    )
-    rest = ["/more shows the next rows."] * (len(result.rows) > PAGE_ROWS)
-    session.screen.draw(text, *answer.notes, "", *shown, *rest)
+    session.view = _showing(answer, result)
+    session.rows_shown = len(rows := first_page(result))
+    shown = list(page(result.columns, rows, session.screen.width)) if rows else []
+    if len(rows) != result.total_rows:
+        shown.append("/more shows the next rows.")
+    session.screen.draw(text, *answer.notes, "", *shown)
 
 
 def _sort_key(cell: Cell) -> tuple[bool, float, str]:
@@ -98,7 +100,7 @@ def _sorted_by_the_engine(
     cells = [row[position] for row in result.rows if row[position] is not None]
     if all(isinstance(cell, str) and NUMBER.fullmatch(cell) for cell in cells):
         key = f"CAST({key} AS DECIMAL(30, 8))"
-    order = f"{key} IS NULL, {key}{' DESC' * descending}"
+    order = f"{key} IS NULL, {key} {'DESC' if descending else 'ASC'}"
     text = f"WITH unsorted ({', '.join(names)}) AS (\n{inner}\n) "
     text += f"SELECT {outputs} FROM unsorted ORDER BY {order}"
     limits = Limits(counting_seconds=0 if result.total_rows else 2)
@@ -141,8 +143,9 @@ def describe(session: Session, name: str) -> None:
     parents = {c: k.parent for k in schema.foreign_keys if k.table == table.name for c in k.columns}
     rows: list[Row] = []
     for column in table.columns:
-        about = ["key"] * (column.name in table.primary_key)
-        about += [f"points to {parents.get(column.name)}"] * (column.name in parents)
+        about = ["key"] if column.name in table.primary_key else []
+        if column.name in parents:
+            about.append(f"points to {parents[column.name]}")
         rows.append(
             (
                 column.name,
@@ -161,10 +164,37 @@ def sql(session: Session, query: str) -> None:
 
 def add_query(session: Session, answer: Answer, asked_as: str) -> None:
     """So that a follow-up can build on it."""
-    turn, database = None, session.database
-    if answer.result and answer.result.sql:
-        query = Query.parse(answer.result.sql, database.known_schema, database.dialect)
-        tables = tuple(table.name for table in query.tables()) if query else ()
-        turn = MemoryRecord(asked_as, sql=answer.result.sql, tables=tables)
-        answer = replace(answer, steps=(Step(answer.result.sql, kind="action"),))
-    session.add(answer, turn)
+    if not (answer.result and answer.result.sql):
+        session.add(Turn(answer))
+        return
+    database = session.database
+    query = Query.parse(answer.result.sql, database.known_schema, database.dialect)
+    names = tuple(table.name for table in query.tables()) if query else ()
+    session.add(
+        Turn(answer, (MemoryRecord(Question(asked_as), sql=answer.result.sql, tables=names),))
+    )
+
+
+def rows(session: Session, number: str = "") -> None:
+    try:
+        result, row = _row_meant(session, number)
+        answer = session.screen.run(partial(answer_records, result, row, session.database))
+    except AmaError as error:
+        answer = Answer("", "failed", str(error), cause=error)
+    session.add(Turn(replace(answer, question=f"/rows {number}".strip())))
+
+
+def _row_meant(session: Session, number: str) -> tuple[Result, int | None]:
+    """A number counts rows as they are shown, so after `/sort` in the new order."""
+    current = session.transcript.current
+    answer, result = rows_of(current.answer if current else None)
+    if not number:
+        return result, None
+    view = session.view
+    is_in_view = view and view.text == answer.text  # Not so once records have been shown.
+    shown = view.result if view and view.result and is_in_view else result
+    if not (number.isdecimal() and 0 < int(number) <= len(shown.rows)):
+        raise AmaError(f"Give a row's number, from 1 to {len(shown.rows):,}, or none for all rows.")
+    row = shown.rows[int(number) - 1]
+    position = next((n for n, other in enumerate(result.rows) if other is row), None)
+    return (shown, int(number) - 1) if position is None else (result, position)

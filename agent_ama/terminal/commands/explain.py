@@ -11,20 +11,19 @@ from agent_ama.terminal.tables import listing
 
 
 def verify(session: Session) -> None:
-    session.ask("/verify")
+    session.follow(session.chat.verify())
 
 
 def why(session: Session) -> None:
-    if not session.entries:
+    turns = [turn for turn in session.transcript.turns if turn.answer.steps or not turn.is_an_aside]
+    if not turns:
         raise AmaError("There is no answer yet. Ask a question first.")
-    answer = session.entries[-1].answer
-    steps = [step for step in answer.steps if step.kind != "request"]
-    was_checked = (
-        any(step.kind == "thought" for step in steps) and answer.result and answer.result.sql
-    )
-    is_clean = was_checked and not any(" (" in s.text and s.kind == "check" for s in steps)
-    clean = ["No check found anything wrong."] * bool(is_clean)
-    session.screen.draw(*map(step_line, steps), *clean, f"Outcome: {answer.status}. {answer.text}")
+    answer = turns[-1].answer
+    steps = [step_line(step) for step in answer.steps if step.kind != "request"]
+    lines = [f"Outcome: {answer.status}. {answer.text}", *answer.notes]
+    if answer.evidence[1:]:
+        lines += [f"Rests on: {one.title}: {one.result.sql}" for one in answer.evidence]
+    session.screen.draw(*steps, *lines)
 
 
 def sent(session: Session) -> None:
@@ -52,8 +51,8 @@ def usage(session: Session) -> None:
         return f"{counted(calls, 'model call')}, {counted(tokens, 'prompt token')}"
 
     lines = [("Since the start", cost(session.usage["calls"], session.usage["tokens"]))]
-    if session.entries:
-        last = session.entries[-1].answer
+    if session.transcript.turns:
+        last = session.transcript.turns[-1].answer
         lines.append(
             ("Last answer", f"{cost(last.model_calls, last.prompt_tokens)}, {last.seconds:.1f} s")
         )
@@ -77,7 +76,7 @@ def _limits(model: HostedChoice) -> str:
 
 
 def graph(session: Session) -> None:
-    edges = session.screen.run(session.chat().graph)
+    edges = session.screen.run(session.chat.graph)
     # Breadth first, so that the drawing reads in the order of the work.
     nodes = ["__start__"]
     for node in nodes:

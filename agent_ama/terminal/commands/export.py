@@ -3,11 +3,11 @@
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from agent_ama.errors import AmaError
-from agent_ama.events import Answer, Result, Row, Step
+from agent_ama.events import Evidence, Result, Row, Step, is_binary
 from agent_ama.sources.read_only import Database
 from agent_ama.support.tasks import report as report_step
 from agent_ama.support.text import counted, listed
@@ -54,8 +54,9 @@ def export(session: Session, argument: str) -> None:
 
         with _every_row(result, session.database) as rows:
             exports.WRITERS[path.suffix.lower()](draft, result.columns, counting(rows))
-        has_binary = any(str(cell).startswith("<binary, ") for row in result.rows for cell in row)
-        return counted(done, "row") + " (binary values as their size only)" * has_binary
+        if any(map(is_binary, chain.from_iterable(result.rows))):
+            return f"{counted(done, 'row')} (binary values as their size only)"
+        return counted(done, "row")
 
     save_file(session, path, write)
 
@@ -68,7 +69,7 @@ def chart(session: Session, argument: str = "") -> None:
         raise AmaError(f"A chart can be {listed(KINDS, 'or')}, and its file .png or .svg.")
     path = _with_suffix(name, (".png", ".svg")) if name else None
     answer, result = session.last_result()
-    drawing = session.screen.run(partial(_plan, answer, result, kind, session.database))
+    drawing = session.screen.run(partial(_plan, answer.question, result, kind, session.database))
     if path:
         save_file(
             session,
@@ -80,38 +81,33 @@ def chart(session: Session, argument: str = "") -> None:
         session.screen.draw(*chart_text.draw(drawing, session.screen.width, is_plain=is_plain))
 
 
-def _plan(answer: Answer, result: Result, kind: str | None, database: Database) -> Chart:
+def _plan(question: str, result: Result, kind: str | None, database: Database) -> Chart:
     report_step(Step("Gathering the rows"))
     with _every_row(result, database) as rows:
         points = list(islice(rows, MAX_POINTS + 1))
     if len(points) > MAX_POINTS:
         raise AmaError(f"A chart can hold {MAX_POINTS:,} rows. Ask for totals, such as by month.")
-    return plan(answer, points, kind, database)
+    return plan(question, result, points, kind, database)
 
 
 def report(session: Session, argument: str) -> None:
     path = _with_suffix(argument, (".html", ".htm"))
-    if not session.entries:
+    if not session.transcript.turns:
         raise AmaError("There is nothing to report yet. Ask a question first.")
 
-    def chart_for(answer: Answer) -> Chart | None:
+    def chart_for(evidence: Evidence) -> Chart | None:
+        result = evidence.result
+        if not (result.sql and 1 < (result.total_rows or 0) <= page.MAX_CHARTED_ROWS):
+            return None
         try:
-            drawing = (
-                answer.result and _plan(answer, answer.result, None, session.database)
-                if _is_small(answer)
-                else None
-            )
+            drawing = _plan(evidence.title, result, None, session.database)
         except AmaError:
             return None
-        return drawing if drawing and drawing.is_telling else None
+        return drawing if drawing.is_telling else None
 
     def write(draft: Path) -> str:
-        draft.write_text(page.as_html(session.database.name, session.entries, chart_for), "utf-8")
+        answers = session.transcript.final_answers()
+        draft.write_text(page.as_html(session.database.name, answers, chart_for), "utf-8")
         return "the conversation"
 
     save_file(session, path, write)
-
-
-def _is_small(answer: Answer) -> bool:
-    result = answer.result
-    return bool(result and result.sql and 1 < (result.total_rows or 0) <= page.MAX_CHARTED_ROWS)

@@ -31,7 +31,7 @@ def notes(session: Session, argument: str = "") -> None:
     kept, draw = session.store.notes(), session.screen.draw
     if not action:
         lines = [(str(number), note) for number, note in enumerate(kept, 1)]
-        lines += [("shared", note) for note in session.parts.shared_notes]
+        lines += [("shared", note) for note in session.options.shared_notes]
         draw(listing(lines) if lines else "There are no notes yet. Add one with /remember.")
     elif action in ("edit", "delete"):
         number, _, text = rest.strip().partition(" ")
@@ -60,14 +60,14 @@ def save(session: Session, name: str) -> None:
         raise AmaError(
             "A name is one word, of letters, digits, - and _; for example: /save top_sellers"
         )
-    _, result = session.last_result()
+    answer, result = session.last_result()
     if not result.source:
         raise AmaError("Only a plain query can be saved, not a calculation or a list of tables.")
-    entry = session.entries[-1]
     is_taken = any(saved.name == name for saved in session.store.saved())
     if is_taken and not (session.screen.interactive and session.screen.confirm(f"Replace {name}?")):
         raise AmaError(f"{name} is taken, and was kept. Choose another name, or /unsave {name}.")
-    question = entry.turn.question.partition("\n")[0] if entry.turn else entry.answer.question
+    turn = next(turn for turn in reversed(session.transcript.turns) if turn.answer.result)
+    question = turn.records[0].question.text if turn.records else answer.question
     session.store.save(saved := Saved(name, question, result.source))
     session.screen.draw(f"Saved. Run it again with: /run {signature(saved, session.database)}")
 

@@ -28,7 +28,8 @@ _CHART_A_QUESTION = tuple(
     for form in (
         rf"(?:(?:draw|show|make|give)(?: me)? )?{_AS_A_CHART} (?:of |showing )?(?P<question>.+)",
         r"visuali[sz]e (?P<question>.+)(?P<kind>)",
-        rf"(?:show (?:me )?)?(?P<question>.+?),? (?:as|in|on) an? {_AS_A_CHART}{_END}",
+        rf"(?:show|put|display|give) (?:me )?(?P<question>.+?),? (?:in|on) an? {_AS_A_CHART}{_END}",
+        rf"(?P<question>.+?),? as an? {_AS_A_CHART}{_END}",
     )
 )
 _FORMATS = {
@@ -58,10 +59,13 @@ def act_on(session: Session, line: str) -> None:
     if said := _CHART_THAT.fullmatch(line):
         return dispatch(session, f"/chart {said['kind'] or ''}")
     said = next(filter(None, (form.fullmatch(line) for form in _CHART_A_QUESTION)), None)
-    # A plot that had two readings is drawn once the user has picked one.
-    chart = f"/chart {said['kind'] or ''}" if said else session.awaited_chart * line.isdecimal()
-    answer = session.ask(f"Show {said['question']}" if said else line)
-    session.awaited_chart = chart * bool(answer.alternative or answer.choices)
+    chart = f"/chart {said['kind'] or ''}" if said else ""
+    if line.isdecimal():  # A plot that had two readings is drawn once the user has picked one.
+        chart = session.awaited_chart
+    # Where the words about a chart come last, they may be the question's own, so they stay.
+    question = f"Show {said['question']}" if said and said.end("question") == len(line) else line
+    answer = session.follow(session.chat.stream(question))
+    session.awaited_chart = chart if answer.alternatives or answer.choices else ""
     if chart and answer.result and answer.result.rows[1:] and not answer.alternative:
         dispatch(session, chart)
     return None
@@ -74,8 +78,8 @@ def _saving(session: Session, target: str) -> str | None:
     if (suffix := _FORMATS.get(target.lower(), target.lower())) not in _COMMANDS:
         return None
     question = (
-        session.last.question if session.last and not session.last.question.startswith("/") else ""
+        session.view.question if session.view and not session.view.question.startswith("/") else ""
     )
     stem = "-".join(fold(question).split()[:6]) or "answer"
-    names = (f"{stem}{f'-{n}' * (n > 1)}.{suffix}" for n in count(1))
+    names = (f"{stem}-{n}.{suffix}" if n > 1 else f"{stem}.{suffix}" for n in count(1))
     return f"{_COMMANDS[suffix]} {next(name for name in names if not Path(name).exists())}"

@@ -39,6 +39,7 @@ COMMANDS = {
         ),
         Command("/export FILE", "Save every row as .csv, .xlsx, .json or .md", "export:export"),
         Command("/report FILE", "Save the conversation as one .html page", "export:report"),
+        Command("/rows [N]", "Show the records behind the answer, or its row N", "browse:rows"),
         Command("/verify", "Work the last answer out a second way", "explain:verify"),
         Command("/why", "Show the steps, queries and checks behind it", "explain:why"),
         Command("/sent", "Show exactly what went to the model for it", "explain:sent"),

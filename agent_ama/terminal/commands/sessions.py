@@ -13,12 +13,13 @@ from agent_ama.terminal.welcome import introduce_data, introduce_models, make_re
 
 
 def threads(session: Session) -> None:
+    current = session.transcript.thread
     rows = [
         (
             t.id,
             f"{t.last_used:%Y-%m-%d %H:%M}",
             t.turns,
-            shorten(t.first_question, 70) + " (this one)" * (t.id == session.thread),
+            shorten(t.first_question, 70) + (" (this one)" if t.id == current else ""),
         )
         for t in session.store.threads()
     ]
@@ -38,14 +39,15 @@ def _thread(session: Session, given: str) -> int:
 
 
 def resume(session: Session, given: str = "") -> None:
-    others = [thread.id for thread in session.store.threads() if thread.id != session.thread]
+    transcript = session.transcript
+    others = [thread.id for thread in session.store.threads() if thread.id != transcript.thread]
     if not (given or others):
         session.screen.say("There is no earlier conversation about this data.")
         return
-    session.start_thread(_thread(session, given) if given else others[0])
-    last = session.last or session.entries[-1].answer
+    session.resume(_thread(session, given) if given else others[0])
+    last = session.view or transcript.turns[-1].answer
     session.screen.say(
-        f"Resumed conversation {session.thread}, of {counted(len(session.entries), 'turn')}. "
+        f"Resumed conversation {transcript.thread}, of {counted(len(transcript.turns), 'turn')}. "
         f"You last asked: {shorten(last.question, 200)}"
     )
     if session.is_live:
@@ -53,22 +55,25 @@ def resume(session: Session, given: str = "") -> None:
 
 
 def new(session: Session) -> None:
-    session.start_thread(None)
+    session.resume(None)
     session.screen.draw("Started a new conversation.")
 
 
 def forget(session: Session, given: str = "") -> None:
+    current = session.transcript.thread
     if given.lower() == "all":
         chosen = [thread.id for thread in session.store.threads()]
         question = f"Delete {counted(len(chosen), 'conversation')} about this data, for good?"
         if chosen and session.screen.interactive and not session.screen.confirm(question):
             return
+    elif given:
+        chosen = [_thread(session, given)]
     else:
-        chosen = [_thread(session, given)] if given else [session.thread] if session.thread else []
+        chosen = [current] if current else []
     for thread in chosen:
         session.store.forget(thread)
-    if session.thread in chosen or not given.isdecimal():
-        session.start_thread(None)
+    if current in chosen or not given.isdecimal():
+        session.resume(None)
         session.sent = []
     session.history_edition += 1
     session.screen.draw(f"Deleted {counted(len(chosen), 'conversation')}.")
@@ -85,4 +90,4 @@ def model(session: Session, given: str = "") -> None:
         screen, settings = session.screen, session.settings
         chosen = choose_models(split(given), settings)
         session.use_models([make_ready(screen, one, settings, offer_groq=False) for one in chosen])
-    introduce_models(session.screen, session.models, private=session.parts.private)
+    introduce_models(session.screen, session.models, private=session.options.private)

@@ -12,7 +12,7 @@ from itertools import pairwise
 from sqlglot import exp
 
 from agent_ama.errors import AmaError
-from agent_ama.events import Answer, Cell, Row
+from agent_ama.events import Cell, Result, Row
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.safe_text import visible
@@ -48,7 +48,8 @@ def stretches(points: Sequence[Point]) -> list[list[Point]]:
     longest = MAX_STEPS_BRIDGED * statistics.median(steps or [0])
     parts = [[points[0]]]
     for step, point in zip(steps, points[1:], strict=True):
-        parts += [[]] * (step > longest)
+        if step > longest:
+            parts.append([])
         parts[-1].append(point)
     return parts
 
@@ -57,9 +58,9 @@ def position(x: float | datetime) -> float:
     return (x - datetime.min).total_seconds() if isinstance(x, datetime) else x
 
 
-def plan(answer: Answer, rows: Sequence[Row], kind: str | None, database: Database) -> Chart:
-    result = answer.result
-    assert result
+def plan(
+    question: str, result: Result, rows: Sequence[Row], kind: str | None, database: Database
+) -> Chart:
     if not rows or (len(rows) == 1 and len(rows[0]) == 1):
         raise AmaError("A chart needs several values. Ask for them by month or by kind, say.")
     query = (
@@ -68,7 +69,7 @@ def plan(answer: Answer, rows: Sequence[Row], kind: str | None, database: Databa
         else Query.parse(result.sql or "", database.known_schema, database.dialect)
     )
     labels = [visible(label) for label in column_labels(result, query, prefer_aliases=True)]
-    title = visible(answer.question) if not re.match(r"/|\d$", answer.question) else ""
+    title = visible(question) if not re.match(r"/|\d$", question) else ""
     title = re.sub(r"(?i)^(show|list|give)( me)?( the)? (.)", lambda found: found[4].upper(), title)
     outputs = (query.outputs() if query else None) or ()
     totals = {
@@ -245,7 +246,8 @@ class _Planner:
         for row in self._complete(*across, measure):
             if (x := place(row)) is None:
                 raise AmaError("These rows cannot be put in order of time. Try /chart bars.")
-            series[self._name(row, self._names) * is_split].append((x, float(row[measure] or 0)))
+            name = self._name(row, self._names) if is_split else ""
+            series[name].append((x, float(row[measure] or 0)))
         if kind == "line" and any(len(dict(points)) < len(points) for points in series.values()):
             raise AmaError(
                 f"A line needs one value for each {label}. Ask for totals, or try /chart scatter."

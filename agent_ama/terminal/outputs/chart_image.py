@@ -68,7 +68,7 @@ def _points(axes: Any, chart: Chart) -> None:
     for points in chart.series.values():
         is_few = len(points) <= MAX_MARKED_POINTS
         look = (
-            {"linewidth": 2.5, "marker": "o" * is_few}
+            {"linewidth": 2.5, "marker": "o" if is_few else ""}
             if chart.kind == "line"
             else {
                 "linestyle": "",

@@ -20,15 +20,15 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 def draw(chart: Chart, width: int, *, is_plain: bool) -> Iterator[Text]:
     width = min(width, WIDEST)
-    yield inert(
-        f"{chart.y_label.capitalize()}{f' by {chart.x_label}' * bool(chart.x_label)}", "bold"
-    )
+    measure = chart.y_label.capitalize()
+    yield inert(f"{measure} by {chart.x_label}" if chart.x_label else measure, "bold")
     if chart.bars:
         yield from _bars(chart, width, is_plain)
     # Each series has a plot of its own, on shared scales, so that none needs a colour.
     everything = [point for points in chart.series.values() for point in points]
     for name, points in chart.series.items():
-        yield from [inert(name, "bold")] * bool(name)
+        if name:
+            yield inert(name, "bold")
         rows = SMALL_PLOT_ROWS if len(chart.series) > 1 else PLOT_ROWS
         yield from _plot(chart, points, everything, width, rows, is_plain)
     yield from (inert(note, CAUTION) for note in chart.notes)
@@ -43,8 +43,8 @@ def _bars(chart: Chart, width: int, is_plain: bool) -> Iterator[Text]:
     scale = max(width - name_width - figure_width - 4, 5) / ((high - low) or 1)
     for (name, value), figure in zip(chart.bars, figures, strict=True):
         whole, part = divmod(round(abs(value) * scale * 8), 8)
-        bar = "#" * whole if is_plain else "█" * whole + _EIGHTHS[part * (value > 0)].strip()
-        indent = " " * (round(-low * scale) - whole * (value < 0))
+        bar = "#" * whole if is_plain else "█" * whole + _EIGHTHS[part if value > 0 else 0].strip()
+        indent = " " * (round(-low * scale) - (whole if value < 0 else 0))
         label = (
             set_cell_size(name, name_width - 1) + "…"
             if cell_len(name) > name_width

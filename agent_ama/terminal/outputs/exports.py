@@ -41,7 +41,7 @@ def _json(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
         output.write("[")
         for number, row in enumerate(rows):
             record = dict(zip(names, map(json_cell, row), strict=True))
-            output.write(f"{',' * bool(number)}\n{encode(record)}")
+            output.write((",\n" if number else "\n") + encode(record))
         output.write("\n]\n")
 
 

@@ -33,8 +33,10 @@ def row_counts(database: Database, limits: Limits = _AT_A_GLANCE) -> dict[str, i
 def summary(schema: Schema, sizes: Mapping[str, int]) -> str:
     names = [table.name for table in schema.tables if not table.is_view]
     names.sort(key=lambda name: -sizes.get(name, 0))
-    rows = f", {counted(sum(sizes.values()), 'row')}" * bool(sizes)
-    return counted(len(names), "table") + rows + shorten(f": {', '.join(names)}", 150) * bool(names)
+    text = counted(len(names), "table")
+    if sizes:
+        text += f", {counted(sum(sizes.values()), 'row')}"
+    return text + shorten(f": {', '.join(names)}", 150) if names else text
 
 
 def suggestions(schema: Schema, sizes: Mapping[str, int]) -> list[str]:

@@ -1,0 +1,103 @@
+"""Judge a reply that rests on no query. It may converse, ask or quote, but claim nothing new."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agent_ama.answering.candidate import Candidate, Ending
+from agent_ama.answering.small_talk import reply_on, topic_of
+from agent_ama.brief.briefer import Brief
+from agent_ama.checks.grounding.sentence import Grounds, check_reply, check_sentence
+from agent_ama.checks.query_run import QueryRun
+from agent_ama.knowledge.documents import Passage
+from agent_ama.models.replies import Reply
+from agent_ama.sources.query import Query
+from agent_ama.support.text import topic_words, written_words
+
+MAX_CHOICES = 4
+NO_ANSWER_YET = (
+    "That was no answer. To say anything new about the data, run a query. "
+    "Otherwise reply in one of the forms described, with its marker."
+)
+NO_QUERY_RAN = "No query was run for this reply."
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """With an `objection` the model gets one more try, and `candidate` is what stands otherwise."""
+
+    candidate: Candidate
+    objection: str = ""
+
+
+def grounds_for(brief: Brief, runs: Sequence[QueryRun], passages: Sequence[Passage]) -> Grounds:
+    questions = (*(record.question for record in brief.recall.turns), brief.question)
+    return Grounds(
+        brief.profile,
+        runs,
+        said=[question.in_full for question in questions],
+        quoted=[f"{passage.citation} {passage.text}" for passage in passages],
+    )
+
+
+def judge(reply: Reply, brief: Brief, passages: Sequence[Passage]) -> Judgement:
+    if reply.marker == "READONLY":
+        return Judgement(Candidate(Ending.READ_ONLY))
+    if reply.marker == "ASK":
+        asked, *choices = [part.strip() for part in reply.words.split("|") if part.strip()] or [""]
+        words = _unless_faulty(asked, brief)
+        return Judgement(Candidate(Ending.ASK, words, choices=tuple(choices[:MAX_CHOICES])))
+    if reply.marker == "MISSING":
+        return Judgement(Candidate(Ending.MISSING, _unless_faulty(reply.words, brief)))
+    if passages and reply.words and reply.marker != "OFFTOPIC":
+        sentence = check_sentence(reply.words, grounds_for(brief, (), passages), saw_rows=True)
+        words = "" if sentence.faults else sentence.text
+        return Judgement(Candidate(Ending.DOCUMENT, words, passages=tuple(passages)))
+    return _conversation(reply, brief)
+
+
+def _conversation(reply: Reply, brief: Brief) -> Judgement:
+    topic, words = topic_of(brief.question.text), reply.words
+    if reply.marker == "OFFTOPIC":
+        return Judgement(reply_on(topic, brief) if topic else Candidate(Ending.OFF_TOPIC))
+    is_sound = bool(_unless_faulty(words, brief))
+    if topic:
+        return Judgement(Candidate(Ending.CHAT, words) if is_sound else reply_on(topic, brief))
+    if not words:
+        return Judgement(Candidate(Ending.FAILED), NO_ANSWER_YET)
+    # Someone who names a table may take the reply for a finding about its rows.
+    caveat = (NO_QUERY_RAN,) if brief.names_the_data else ()
+    if is_sound and (reply.marker == "CHAT" or _describes_a_table(words, brief)):
+        return Judgement(Candidate(Ending.CHAT, words, reservations=caveat))
+    if is_sound and words.endswith("?") and brief.names_the_data:
+        return Judgement(Candidate(Ending.ASK, words))
+    is_on_subject = bool(topic_words(words) & brief.profile.words)
+    if is_sound and is_on_subject and not brief.names_the_data:
+        fallback = Candidate(Ending.CHAT, words, reservations=(NO_QUERY_RAN,))
+    elif is_on_subject or brief.names_the_schema or reply.marker == "CHAT":
+        fallback = Candidate(Ending.UNBACKED)
+    else:
+        fallback = Candidate(Ending.OFF_TOPIC)
+    return Judgement(fallback, NO_ANSWER_YET)
+
+
+def _unless_faulty(words: str, brief: Brief) -> str:
+    """The words, if all that they state is known from the schema or from earlier answers."""
+    schema, dialect = brief.profile.schema, brief.profile.database.dialect
+    results = (one.result for answer in brief.earlier for one in answer.evidence)
+    runs = [
+        QueryRun(result.sql, Query.parse(result.sql or "", schema, dialect), result)
+        for result in results
+    ]
+    noted = [Passage("", "", note) for answer in brief.earlier for note in answer.notes]
+    sentence = check_reply(words, grounds_for(brief, runs, noted))
+    return "" if sentence.faults else sentence.text
+
+
+def _describes_a_table(words: str, brief: Brief) -> bool:
+    """It names most of a table's columns as they are stored, which no claim about rows does."""
+    written = f" {' '.join(written_words(words))} "
+    for table in brief.profile.schema.tables:
+        named = [c for c in table.columns if f" {' '.join(written_words(c.name))} " in written]
+        if len(named) > max(2, len(table.columns) / 2):
+            return True
+    return False

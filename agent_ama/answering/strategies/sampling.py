@@ -1,0 +1,159 @@
+"""For a small model: two unlike prompts, and the checks' rival queries, put to the vote.
+
+Such a model takes hints badly and often wavers, so it gets help from English rules. They decide
+what it is told and how far it is trusted, and never change a query.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Protocol
+
+from langchain_core.messages import BaseMessage
+
+from agent_ama.answering.candidate import Approach, Candidate, Ending, Prompt, Request, Run
+from agent_ama.answering.small_talk import reply_on, topic_of
+from agent_ama.answering.strategies.document_routing import consult
+from agent_ama.answering.strategies.references import carries_on, with_recall_narrowed
+from agent_ama.brief.briefer import Brief, Overview
+from agent_ama.checks.query_run import Finding
+from agent_ama.checks.sql.outcome import is_blank
+from agent_ama.checks.wording import mismatches, strays
+from agent_ama.events import Step
+from agent_ama.knowledge.knowledge_base import KnowledgeBase
+from agent_ama.models.plain_sql import PlainSqlModel
+from agent_ama.support.tasks import report
+
+# Two of the model's queries reach the vote's quorum, as does one with a rival; two rivals do not.
+WRITTEN, RIVAL = 0.7, 0.45
+MISMATCH_SHARE, BLANK_COST, STRAY_COST = 0.6, 0.1, 0.01
+MAX_CORRECTIONS = 3
+# A needless question back costs the user less than being told, wrongly, that data is missing.
+SURE_ENOUGH_TO_GIVE_UP = {Ending.ASK: 0.4, Ending.MISSING: 0.8}
+_REFUSALS = (Ending.OFF_TOPIC, Ending.MISSING, Ending.ASK, Ending.UNBACKED, Ending.CHAT)
+# Only verbs with no other sense: "add up" and "update me on" ask questions.
+_ORDERS_A_CHANGE = re.compile(r"(?i)\W*(please\W+)?(delete|erase|wipe|truncate|insert)\s")
+OUT_OF_SCOPE = "This may not be something that your data can answer."
+
+
+class PlainPrompt(Prompt, Protocol):
+    def insisting(self, brief: Brief) -> Request: ...
+    def openings(self, overview: Overview) -> list[list[BaseMessage]]: ...
+
+
+def _has_no_rival(finding: Finding) -> bool:
+    return finding.kind == "doubt" and not finding.rival
+
+
+class Sampling:
+    # It reads each table picked for a question afresh, and is confused by many.
+    most_tables = 8
+
+    def __init__(self, prompt: PlainPrompt, model: PlainSqlModel, knowledge: KnowledgeBase) -> None:
+        self.schema_tokens = prompt.schema_tokens
+        self._prompt, self._model, self._knowledge = prompt, model, knowledge
+        # A small model that is wrong twice stays wrong; the other prompt is a better bet.
+        self._first = Approach(prompt.first, needs_words=False, max_retries=1, tells=_has_no_rival)
+        self._second = replace(self._first, prompt=prompt.second)
+        self._insisting = replace(self._first, prompt=prompt.insisting)
+
+    def candidates(self, brief: Brief, run: Run) -> Iterator[Candidate]:
+        if _ORDERS_A_CHANGE.match(brief.question.text):
+            yield Candidate(Ending.READ_ONLY)
+            return
+        if topic := topic_of(brief.question.text):
+            yield reply_on(topic, brief)
+            return
+        brief = with_recall_narrowed(brief)
+        if brief.has_documents:
+            brief, quoted = consult(brief, self._knowledge, self._model)
+            if quoted:
+                yield quoted
+                return
+        for candidate in self._drawn(brief, run):
+            yield replace(candidate, passages=brief.passages)
+
+    def _drawn(self, brief: Brief, run: Run) -> Iterator[Candidate]:
+        first = run(brief, self._first)
+        if first.ending in _REFUSALS:
+            yield from self._second_guess(first, brief, run)
+        elif first.main and not first.main.sql:  # A listing of tables or columns.
+            yield first
+        else:
+            yield from _with_rival(first, brief)
+            yield from _with_rival(self.second_opinion(brief, run), brief)
+
+    def _second_guess(self, refusal: Candidate, brief: Brief, run: Run) -> Iterator[Candidate]:
+        """A refusal stands unless the other prompt finds a query that nothing speaks against."""
+        if (brief.names_the_data or carries_on(brief)) and not _means_it(refusal):
+            report(Step("Working it out a second way", kind="check"))
+            approach = replace(self._second, max_retries=1 if brief.names_the_schema else 0)
+            seconds = list(_with_rival(run(brief, approach), brief))
+            if any(map(_is_sound, seconds)):
+                for candidate in (*_with_rival(run(brief, self._insisting), brief), *seconds):
+                    # Naming a town that is stored somewhere does not make it a data question.
+                    is_in_scope = brief.names_the_schema or carries_on(brief)
+                    yield candidate if is_in_scope else _distrusted(candidate, OUT_OF_SCOPE)
+                return
+        is_on_topic = brief.names_the_schema or brief.recall.turns or brief.has_documents
+        is_a_guess = refusal.ending == Ending.MISSING and not _means_it(refusal)
+        if is_a_guess and not is_on_topic:
+            yield Candidate(Ending.OFF_TOPIC)
+        elif refusal.ending == Ending.CHAT:  # It was not asked for prose, and has checked nothing.
+            yield Candidate(Ending.UNBACKED)
+        else:
+            yield refusal
+
+    def second_opinion(self, brief: Brief, run: Run) -> Candidate:
+        report(Step("Working it out a second way", kind="check"))
+        return run(brief, self._second)
+
+    def warm_up(self, overview: Overview) -> None:
+        self._model.prepare(self._prompt.openings(overview))
+
+
+def _means_it(refusal: Candidate) -> bool:
+    if refusal.ending == Ending.ASK and len(refusal.choices) < 2:
+        return False  # With nothing to choose between, it has only reworded the question.
+    return refusal.probability >= SURE_ENOUGH_TO_GIVE_UP.get(refusal.ending, math.inf)
+
+
+def _is_sound(candidate: Candidate) -> bool:
+    result = candidate.main.result if candidate.main else None
+    return bool(result and not (is_blank(result) or candidate.doubts or candidate.reservations))
+
+
+def _with_rival(candidate: Candidate, brief: Brief) -> Iterator[Candidate]:
+    """The model's query; then that query with what the checks suspect put right."""
+    yield _weighed(candidate, WRITTEN, brief)
+    corrected = candidate
+    while corrected.main and len(corrected.corrects) < MAX_CORRECTIONS:
+        findings = sorted(corrected.main.findings, key=lambda finding: finding.kind != "doubt")
+        rivals = (corrected.rival(finding, brief) for finding in findings)
+        if not (rival := next(filter(None, rivals), None)):
+            break
+        corrected = rival
+    if corrected.corrects:
+        yield _weighed(corrected, RIVAL, brief)
+
+
+def _weighed(candidate: Candidate, weight: float, brief: Brief) -> Candidate:
+    run = candidate.main
+    if not (run and run.result and run.query):
+        return replace(candidate, confidence=weight)
+    rows = run.result.rows
+    if is_blank(run.result) or (len(rows) > 1 and len(set(rows)) == 1):
+        weight -= BLANK_COST
+    candidate = replace(candidate, confidence=weight - STRAY_COST * strays(run.query, brief))
+    for mismatch in mismatches(run.query, run.result, brief):
+        candidate = _distrusted(candidate, mismatch)
+    return candidate
+
+
+def _distrusted(candidate: Candidate, reason: str) -> Candidate:
+    return replace(
+        candidate,
+        confidence=candidate.confidence * MISMATCH_SHARE,
+        reservations=(*candidate.reservations, reason),
+    )

@@ -1,0 +1,101 @@
+"""The way of one question, with one model: brief, candidates, vote, answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import langsmith
+
+from agent_ama.answering.candidate import Approach, Candidate, Ending, Strategy
+from agent_ama.answering.compose import UNCONFIRMED, compose
+from agent_ama.answering.vote import Vote, vote
+from agent_ama.brief.briefer import Brief, Briefer
+from agent_ama.chat.entities import record_of
+from agent_ama.conversation import MemoryRecord, Question, Recall, Turn
+from agent_ama.events import Answer
+from agent_ama.knowledge.knowledge_base import KnowledgeBase
+from agent_ama.privacy.redaction import Redactor
+from agent_ama.profile.profiler import Profiler
+
+
+class Agent(Protocol):
+    def run(self, brief: Brief, approach: Approach) -> Candidate: ...
+    def graph(self) -> list[tuple[str, str]]: ...
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A turn, with the working that a second opinion can be added to."""
+
+    turn: Turn
+    brief: Brief
+    vote: Vote
+
+
+@dataclass
+class Answerer:
+    """Tracing is always set, since an inherited LANGSMITH_TRACING would upload every prompt."""
+
+    agent: Agent
+    strategy: Strategy
+    profiler: Profiler
+    knowledge: KnowledgeBase
+    redactor: Redactor
+    use_langsmith: bool = False
+    _briefer: Briefer | None = None
+
+    def answer(self, question: Question, recall: Recall, earlier: Sequence[Answer]) -> Outcome:
+        brief = self._current_briefer().brief(question, recall, earlier)
+        with langsmith.tracing_context(enabled=self.use_langsmith):
+            outcome = vote(self.strategy.candidates(brief, self.agent.run), self.profiler.database)
+        return Outcome(self._turn(brief, outcome), brief, outcome)
+
+    def verify(self, last: Outcome) -> Outcome:
+        """Add a second opinion, unless the model has already given two."""
+        brief, candidates = last.brief, list(last.vote.candidates)
+        if len([one for one in candidates if not one.corrects]) < 2:
+            with langsmith.tracing_context(enabled=self.use_langsmith):
+                second = self.strategy.second_opinion(brief, self.agent.run)
+            candidates.append(second if second.ending == Ending.ROWS else Candidate(Ending.FAILED))
+        outcome = vote(candidates, self.profiler.database, to_the_end=True)
+        turn = replace(self._turn(brief, outcome), revises=True)
+        answer = turn.answer
+        if len(outcome.groups[0].members) > 1:
+            notes = (*answer.notes, "I worked it out a second way and got the same result.")
+            answer = replace(answer, notes=notes)
+        elif outcome.is_sure and outcome.groups[1:]:
+            notes = (*answer.notes, "The two ways differ, but a check speaks against the other.")
+            answer = replace(answer, notes=notes)
+        elif outcome.is_sure:
+            answer = replace(answer, status="unsure", notes=(*answer.notes, UNCONFIRMED))
+        return Outcome(replace(turn, answer=answer), brief, outcome)
+
+    def warm_up(self) -> None:
+        self.strategy.warm_up(self._current_briefer().overview)
+
+    def _current_briefer(self) -> Briefer:
+        profile, strategy = self.profiler(), self.strategy
+        if not self._briefer or self._briefer.profile is not profile:
+            self._briefer = Briefer(
+                profile, strategy.schema_tokens, self.knowledge, strategy.most_tables
+            )
+        return self._briefer
+
+    def _turn(self, brief: Brief, outcome: Vote) -> Turn:
+        answer = compose(brief, outcome)
+        pairs = zip(outcome.readings, answer.readings, strict=True)
+        records = [self._record(brief, candidate, reading) for candidate, reading in pairs]
+        return Turn(answer, tuple(record for record in records if record))
+
+    def _record(self, brief: Brief, candidate: Candidate, answer: Answer) -> MemoryRecord | None:
+        question, profile = brief.question, brief.profile
+        if candidate.main and candidate.main.sql:
+            is_open = all(self.redactor.is_open(one.result, profile) for one in answer.evidence)
+            record = record_of(candidate.main, question, profile)
+            return replace(record, context=candidate.context, reply=answer.text if is_open else "")
+        if candidate.ending == Ending.ASK:
+            asked = " | ".join((answer.text, *answer.choices))
+            return MemoryRecord(question, candidate.context, reply=f"ASK: {asked}")
+        if candidate.ending == Ending.DOCUMENT:
+            return MemoryRecord(question, candidate.context, reply="(Answered from the documents.)")
+        return None

@@ -1,0 +1,201 @@
+"""One run of the program, in whichever mode the flags chose. main.py hands in the parts."""
+
+import argparse
+import gc
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from agent_ama.errors import AmaError
+from agent_ama.events import Event, Step
+from agent_ama.models.choice import ModelChoice, choose_models
+from agent_ama.settings import Settings
+from agent_ama.sources.files.options import parse_options
+from agent_ama.sources.read_only import Database
+from agent_ama.support.faults import explain
+from agent_ama.terminal.commands.registry import dispatch
+from agent_ama.terminal.screen import Screen
+from agent_ama.terminal.session import Options, Session
+from agent_ama.terminal.welcome import greet, make_ready, open_data
+
+if TYPE_CHECKING:
+    from agent_ama.chat.chat import Chat
+
+EXIT_FAILED, EXIT_COULD_NOT_START, EXIT_INTERRUPTED = 1, 2, 130
+MAX_INSTRUCTION_CHARACTERS = 4_000
+Repl = Callable[[Iterable[str], Session], None]
+
+
+def run(
+    flags: argparse.Namespace,
+    initialize_database: Callable[..., Database],
+    open_chat: Callable[..., "Chat"],
+    repl: Repl,
+) -> int:
+    """Returns the exit status."""
+    warnings.simplefilter("ignore")
+    logging.disable()
+    gc.set_threshold(50_000)  # Importing LangChain sets off the collector thousands of times.
+    # LangChain refuses to run at all while these retired switches for its tracing are set.
+    for switch in ("LANGCHAIN_TRACING", "LANGCHAIN_HANDLER"):
+        os.environ.pop(switch, None)
+    screen = Screen(as_json=flags.json)
+    try:
+        with ExitStack() as resources:
+            modes = _Modes(flags, screen, resources, initialize_database, open_chat)
+            if flags.eval:
+                return modes.evaluate()
+            if flags.sql:
+                return modes.sql()
+            return modes.mcp() if flags.mcp else modes.chat(repl)
+    except KeyboardInterrupt:
+        screen.say("\nStopped.", "dim")
+        return EXIT_INTERRUPTED
+    except BrokenPipeError:
+        # Python would complain again when it flushes the closed pipe on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return EXIT_FAILED
+    except Exception as error:
+        screen.say(explain(error), "red")
+        return EXIT_COULD_NOT_START
+
+
+@dataclass
+class _Modes:
+    flags: argparse.Namespace
+    screen: Screen
+    resources: ExitStack
+    initialize_database: Callable[..., Database]
+    open_chat: Callable[..., "Chat"]
+    settings: Settings = field(default_factory=Settings)
+
+    def chat(self, repl: Repl) -> int:
+        flags, screen, knowledge = self.flags, self.screen, self._knowledge()
+        options = Options(
+            self._open_database,
+            partial(self.open_chat, private=flags.private, store="write", **knowledge),
+            flags.private,
+            knowledge["notes"],
+            inputs=[*flags.docs, *flags.notes, *filter(None, [flags.prompt])],
+            observers=self._observers(),
+        )
+        session = Session(screen, self.settings, options, flags.db)
+        self.resources.callback(session.close)
+        session.models = self._ready_models()
+        session.is_live = screen.interactive and not flags.ask
+        if not flags.ask:
+            greet(screen, session.database, session.models, private=flags.private)
+        if flags.resume is not None:
+            dispatch(session, f"/resume {flags.resume}")
+        if session.is_live:
+            from agent_ama.terminal.keyboard import typed_lines
+
+            repl(typed_lines(session, session.prepare), session)
+        else:
+            repl(flags.ask or screen.piped_lines(), session)
+        return EXIT_FAILED if session.has_failed else 0
+
+    def sql(self) -> int:
+        from agent_ama.answering.direct import answer_sql
+
+        database, status = self._database(), 0
+        for sql in self.flags.sql:
+            self.screen.show(answer := self.screen.run(partial(answer_sql, sql, database)))
+            if answer.status != "answered":
+                status = EXIT_FAILED
+        return status
+
+    def mcp(self) -> int:
+        from agent_ama.serving.mcp_server import serve
+
+        flags, database = self.flags, self._database()
+        with self.open_chat(
+            database, flags.model, private=flags.private, **self._knowledge()
+        ) as chat:
+            serve(chat.tools, chat.ask)
+        return 0
+
+    def evaluate(self) -> int:
+        from agent_ama.evaluation.reply_cache import ReplyCache
+        from agent_ama.evaluation.run import results_file
+        from agent_ama.evaluation.suite import Selection
+        from agent_ama.terminal.evaluate import run_suite
+
+        flags, settings = self.flags, self.settings
+        if flags.private or flags.tables or flags.hide or flags.db[1:]:
+            raise AmaError("--eval takes one --db at most, and no --private, --tables or --hide.")
+        path = Path(flags.db[0]) if flags.db else None
+        selection = Selection(flags.eval, flags.part, flags.sample, flags.seed, flags.hints, path)
+        cases, knowledge, models = selection.cases(), self._knowledge(), self._ready_models()
+        cache = ReplyCache(settings.folder("eval", "replies"))
+
+        def chat_on(database: Database) -> "Chat":
+            notes = [*knowledge["notes"], *selection.notes_for(database.name)]
+            given = knowledge | {"notes": notes}
+            return self.open_chat(database, models, store="ignore", cache=cache, **given)
+
+        passages = knowledge["docs"].passages if knowledge["docs"] else ()
+        setup = repr((models, flags.hints, knowledge["notes"], knowledge["instructions"], passages))
+        results = results_file(settings.folder("eval"), cases, setup)
+        run_suite(cases, chat_on, cache, results, self.screen)
+        return 0
+
+    def _open_database(self, sources: Sequence[str], answers: dict[str, str]) -> Database:
+        flags, read = self.flags, parse_options(self.flags.read)
+        return self.initialize_database(
+            sources, self.settings, read, answers=answers, tables=flags.tables, hide=flags.hide
+        )
+
+    def _database(self) -> Database:
+        database = open_data(self.screen, partial(self._open_database, self.flags.db))
+        return self.resources.enter_context(closing(database))
+
+    def _ready_models(self) -> list[ModelChoice]:
+        is_unchosen = not (self.flags.model or self.settings.get("AMA_MODEL"))
+        chosen = choose_models(self.flags.model, self.settings)
+        return [
+            make_ready(self.screen, one, self.settings, offer_groq=is_unchosen) for one in chosen
+        ]
+
+    def _knowledge(self) -> dict[str, Any]:
+        """What `--prompt`, `--notes` and `--docs` hold, as arguments for `open_chat`."""
+        flags = self.flags
+        if not (flags.docs or flags.notes or flags.prompt):
+            return {"instructions": "", "notes": [], "docs": None}
+        from agent_ama.knowledge.notes import read_notes
+        from agent_ama.knowledge.search import open_documents
+        from agent_ama.sources.files.decoding import read_text
+
+        instructions = read_text(Path(flags.prompt)).strip() if flags.prompt else ""
+        if len(instructions) > MAX_INSTRUCTION_CHARACTERS:
+            raise AmaError(
+                f"{flags.prompt} is over {MAX_INSTRUCTION_CHARACTERS:,} characters, and would be "
+                "sent with every question. Pass it with --docs instead."
+            )
+        notes = [note for path in flags.notes for note in read_notes(Path(path))]
+        documents = None
+        if flags.docs:
+            documents, remarks = self.screen.run(partial(open_documents, flags.docs, self.settings))
+            for remark in remarks:
+                self.screen.say(remark, "dim")
+        return {"instructions": instructions, "notes": notes, "docs": documents}
+
+    def _observers(self) -> list[Callable[[Event], None]]:
+        if not self.flags.trace:
+            return []
+        from agent_ama.serving.telemetry import Spans, endpoint
+
+        def print_step(event: Event) -> None:
+            if isinstance(event, Step) and event.kind not in ("status", "request"):
+                self.screen.trace(event)
+
+        if not (url := endpoint(self.settings)):
+            return [print_step]
+        return [print_step, self.resources.enter_context(closing(Spans(url))).note]
