@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from agent_ama.events import Cell, Result, Step
@@ -34,7 +34,10 @@ _SCANNING = replace(_SAMPLING, max_rows=MAX_VALUES_PER_COLUMN)
 
 @dataclass(frozen=True)
 class ColumnProfile:
-    """`values` are distinct; `complete` says that the column holds no others."""
+    """`values` are distinct; `complete` says that the column holds no others.
+
+    `sample` is its cells in the table's first rows, so the samples of one table line up.
+    """
 
     kind: Kind = "unknown"
     values: tuple[Cell, ...] = ()
@@ -42,6 +45,8 @@ class ColumnProfile:
     repeats: bool = False
     date_range: tuple[str, str] | None = None
     is_unique: bool = False
+    may_be_blank: bool = True
+    sample: tuple[Cell, ...] = field(default=(), repr=False)
 
     @property
     def texts(self) -> list[str]:
@@ -89,11 +94,17 @@ def _sampled(table: Table, sample: Result | None) -> dict[ColumnRef, ColumnProfi
     if sample:
         whole = len(sample.rows) <= SAMPLE_ROWS and not sample.rows_cut
         for position, name in enumerate(names):
-            cells = [row[position] for row in sample.rows if row[position] is not None]
+            every_cell = tuple(row[position] for row in sample.rows)
+            cells = [cell for cell in every_cell if cell is not None]
             values = tuple(dict.fromkeys(cells))
             held = _describe(values, whole, repeats=len(values) < len(cells))
             is_unique = whole and len(values) == len(sample.rows)
-            found[table.name, name] = replace(held, is_unique=is_unique)
+            found[table.name, name] = replace(
+                held,
+                is_unique=is_unique,
+                may_be_blank=not whole or None in every_cell,
+                sample=every_cell if held.values else (),
+            )
     return found
 
 
@@ -105,23 +116,22 @@ def _scan(database: Database, ref: ColumnRef, sampled: ColumnProfile) -> ColumnP
     if sampled.kind == "date":
         if database.is_server and not is_small:
             return sampled
-        filled = f" WHERE {column} <> ''" * (database.dialect == "sqlite")
+        filled = f" WHERE {column} <> ''" if database.dialect == "sqlite" else ""
         span = database.probe(f"SELECT MIN({column}), MAX({column}) FROM {table}{filled}")
         ends = tuple(map(str, span.rows[0])) if span else ()
         known = ends and all(map(_DATE.fullmatch, ends))
         return replace(sampled, date_range=(ends[0], ends[1]) if known else None)
     first_rows = f"(SELECT {column} FROM {table} LIMIT {most}) AS t"
     # Sorted, since a parallel engine's order varies, and with it the prompt.
-    scan = database.probe(
-        f"SELECT DISTINCT {column} FROM {first_rows}"
-        + " ORDER BY 1" * (database.dialect == "duckdb"),
-        _SCANNING,
-    )
+    order = " ORDER BY 1" if database.dialect == "duckdb" else ""
+    scan = database.probe(f"SELECT DISTINCT {column} FROM {first_rows}{order}", _SCANNING)
     if not scan:
         return sampled
     whole = not scan.rows_cut and is_small
     values = dict.fromkeys((*sampled.values, *(row[0] for row in scan.rows if row[0] is not None)))
-    return _describe(tuple(values), whole, sampled.repeats)
+    held = _describe(tuple(values), whole, sampled.repeats)
+    may_be_blank = not whole or (None,) in scan.rows
+    return replace(held, may_be_blank=may_be_blank, sample=sampled.sample if held.values else ())
 
 
 def _describe(values: tuple[Cell, ...], complete: bool, repeats: bool) -> ColumnProfile:

@@ -31,7 +31,9 @@ def annotated(profile: Profile, tables: Sequence[Table], detail: Detail) -> str:
             _annotated_column(profile, table, column, detail) + _comment(column.comment, detail)
             for column in table.columns
         )
-        name = f"{'view ' * table.is_view}{profile.database.quote(table.name)}"
+        name = profile.database.quote(table.name)
+        if table.is_view:
+            name = f"view {name}"
         lines.append(f"{name}({columns}){_comment(table.comment, detail)}")
     if foreign_keys := _foreign_keys_among(profile, tables):
         lines += ["Joins:", *(join_condition(profile.database, fk) for fk in foreign_keys)]

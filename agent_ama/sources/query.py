@@ -154,6 +154,53 @@ class Query:
             (relation.table.name, column.name) if relation and relation.table and column else None
         )
 
+    def meaning(self, key: exp.Expr) -> exp.Expr:
+        """What an alias or a position in GROUP BY or ORDER BY stands for, in its own SELECT."""
+        behind = self._one_step_back(key)
+        if behind and behind.parent_select is key.parent_select:
+            return behind.unalias()
+        return key
+
+    def output_of(self, relation: Relation, name: str) -> exp.Expr | None:
+        """What a subquery gives under this name: an expression, or the `*` that holds it."""
+        select = relation.subquery
+        if not isinstance(select, exp.Select):
+            return None
+        renamed = select.parent.alias_column_names if select.parent else []
+        for label, output in zip(renamed or [o.alias_or_name for o in select.selects], select.selects, strict=False):
+            if label.lower() == name.lower():
+                return output.unalias()
+        for star in (output for output in select.selects if output.is_star):
+            for inner in self.relations(select):
+                if star.text("table").lower() in ("", inner.alias.lower()) and inner.has(name):
+                    # A column that the `*` stands for, placed so that it can be traced further.
+                    column = exp.column(name, inner.alias or None, quoted=True)
+                    column.parent = select
+                    return column
+        return None
+
+    def source(self, node: exp.Expr) -> exp.Expr:
+        """As `definition`, but it sees through `*`, and stops at a union, which has several."""
+        for _ in range(_MAX_DEPTH):
+            node = self.meaning(node.unalias().unnest())
+            relation = self.owner(node) if isinstance(node, exp.Column) else None
+            if not relation or (behind := self.output_of(relation, node.name)) is None:
+                break
+            node = behind
+        return node
+
+    def stored_column(self, node: exp.Expr) -> tuple[str, str] | None:
+        """As `column_ref`, by way of `source`."""
+        node = self.source(node)
+        relation = self.owner(node) if isinstance(node, exp.Column) else None
+        return self.column_ref(node) if relation and relation.table else None
+
+    def is_optional(self, node: exp.Expr) -> bool:
+        """Whether it is a column that a LEFT JOIN leaves blank where it finds no match."""
+        relation = self.owner(node) if isinstance(node, exp.Column) else None
+        join = relation.node.parent if relation else None
+        return isinstance(join, exp.Join) and join.side in ("LEFT", "FULL")
+
     def outputs(self) -> list[exp.Expr] | None:
         """One expression for each result column; None where a `*` hides them."""
         selects = list(self.tree.selects)

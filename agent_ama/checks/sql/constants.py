@@ -1,26 +1,37 @@
 """Tell what a query read from the data from what the model simply wrote into it."""
 
+import re
+
 from sqlglot import exp
 
+from agent_ama.checks.sql.context import CheckContext
 from agent_ama.sources.query import Query
 
 _MAX_DEPTH = 6
 
 
-def reads_no_data(query: Query) -> bool:
+def invents_its_figures(context: CheckContext) -> bool:
+    """Whether nothing is read from a table, or every figure is typed into the select list."""
+    query = context.query
     relations = [relation for select in query.selects() for relation in query.relations(select)]
-    if not any(
-        isinstance(relation.node, exp.Table) and not relation.subquery for relation in relations
-    ):
+    if not any(isinstance(r.node, exp.Table) and not r.subquery for r in relations):
         return True
-    return all(_is_constant(query, output) for arm in _arms(query.tree) for output in arm.selects)
+    if all(_is_constant(query, output) for arm in _arms(query.tree) for output in arm.selects):
+        return True
+    if not isinstance(query.tree, exp.Select):  # In a union, a number may be a rank for sorting.
+        return False
+    typed = [query.definition(o) for o in query.tree.selects if _is_constant(query, o)]
+    # The 2020 of a filter is a label for what was read.
+    filters = " ".join(map(context.text, query.tree.find_all(exp.Where, exp.Having)))
+    labels = set(re.findall(r"\d+(?:\.\d+)?", filters))
+    is_invented = any(node.is_number and context.text(node) not in labels for node in typed)
+    return is_invented and not reads_a_figure(context, query.tree)
 
 
-def has_a_constant_figure(query: Query) -> bool:
-    """A number typed straight into the select list. In a union it may be a rank for sorting."""
-    outputs = query.tree.selects if isinstance(query.tree, exp.Select) else ()
+def reads_a_figure(context: CheckContext, select: exp.Select) -> bool:
     return any(
-        query.definition(output).is_number and _is_constant(query, output) for output in outputs
+        not _is_constant(context.query, output) and context.column(output).kind != "text"
+        for output in select.selects
     )
 
 

@@ -7,7 +7,8 @@ from functools import partial
 
 from sqlglot import exp
 
-from agent_ama.checks.finding import CheckContext, Finding
+from agent_ama.checks.query_run import Finding
+from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.numbers import RANKING
 from agent_ama.sources.dialects import literal
 from agent_ama.support.text import spoken

@@ -9,7 +9,8 @@ from itertools import combinations
 from anyascii import anyascii
 from sqlglot import exp
 
-from agent_ama.checks.finding import CheckContext, Finding
+from agent_ama.checks.query_run import Finding
+from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.outcome import SEEKS_BLANKS
 from agent_ama.profile.columns import ColumnRef
 from agent_ama.profile.schema_text import is_personal

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from agent_ama.checks.finding import CheckContext
+from agent_ama.checks.sql.context import CheckContext
 from agent_ama.profile.foreign_keys import shortest_routes
 from agent_ama.sources.query import Query, within
 from agent_ama.sources.schema import ForeignKey

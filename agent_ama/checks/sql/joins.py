@@ -6,7 +6,8 @@ from functools import partial
 
 from sqlglot import exp
 
-from agent_ama.checks.finding import CheckContext, Finding
+from agent_ama.checks.query_run import Finding
+from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.join_edits import add_joins, condition_for, join_afresh, only_way_to_join
 from agent_ama.checks.sql.names import is_lost
 from agent_ama.profile.columns import ColumnRef
@@ -179,7 +180,7 @@ def _rejoin(
     on_the_way = {name for fk in route for name in (fk.table, fk.parent)}
     simple = len(set(names)) == len(names) and not on_the_way & set(names[position + 1 :])
     if wrong is None or len(routes) > 1 or not simple or len(route) > 2:
-        return (wrong and _rebuild(context, select)) or Finding("doubt", hint, MISMATCHED)
+        return (wrong and _rebuild(context, select)) or Finding("doubt", MISMATCHED, hint)
 
     def put_right() -> None:
         add_joins(context, select, route[:-1], before=join)

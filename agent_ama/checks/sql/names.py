@@ -6,7 +6,8 @@ from itertools import combinations
 
 from sqlglot import exp
 
-from agent_ama.checks.finding import CheckContext, Finding
+from agent_ama.checks.query_run import Finding
+from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.join_edits import (
     add_joins,
     bare_name,
@@ -30,10 +31,10 @@ def misspelt_table(context: CheckContext) -> Iterator[Finding]:
         meant = [t.name for t in query.schema.tables if name_key(t.bare_name) == name_key(written)]
         if len(meant) == 1:
             edit = partial(_rename_table, context, relation, meant[0])
-            yield context.repair(edit, f"The table is {context.database.quote(meant[0])}.", "")
+            yield context.repair(edit, f"The table is {context.database.quote(meant[0])}.")
         else:
             names = ", ".join(context.database.quote(table.name) for table in query.schema.tables)
-            yield Finding("doubt", f"The tables are {shorten(names, 300)}.")
+            yield Finding("doubt", advice=f"The tables are {shorten(names, 300)}.")
 
 
 def _rename_table(context: CheckContext, relation: Relation, name: str) -> None:
@@ -51,7 +52,7 @@ def shared_alias(context: CheckContext) -> Iterator[Finding]:
         for one, other in combinations(context.query.relations(select), 2):
             if one.alias == other.alias and one.table and other.table and one.table != other.table:
                 edit = partial(_separate, context, select, one, other)
-                yield context.repair(edit, f"Two tables are both called {one.alias}.", "")
+                yield context.repair(edit, f"Two tables are both called {one.alias}.")
 
 
 def _separate(context: CheckContext, select: exp.Select, one: Relation, other: Relation) -> None:
@@ -69,34 +70,23 @@ def _separate(context: CheckContext, select: exp.Select, one: Relation, other: R
             column.set("table", alias.copy())
 
 
-def outer_column_selected(context: CheckContext) -> Iterator[Finding]:
-    """`a.id IN (SELECT a.id FROM b)` compares a row with itself, where `b.id` was meant."""
-    query = context.query
-    for test in query.tree.find_all(exp.In):
-        inner = test.args["query"].unnest() if test.args.get("query") else None
-        if not isinstance(inner, exp.Select) or not isinstance(
-            column := inner.selects[0], exp.Column
-        ):
-            continue
-        relations, owner = query.relations(inner), query.owner(column)
-        if not owner or not relations or any(owner.node is relation.node for relation in relations):
-            continue
-        caveat = "Part of the query compares each row with itself."
-        if len(holders := [relation for relation in relations if relation.has(column.name)]) == 1:
-            yield _move(context, column, holders[0], column.name, caveat)
-        else:
-            yield Finding("doubt", f"{relations[0].node.name} has no column {column.name}.", caveat)
-
-
 def quoted_text(context: CheckContext) -> Iterator[Finding]:
-    """`country = "France"`, where no such column exists but such a value does."""
-    for column in list(context.query.tree.find_all(exp.Column)):
-        if column.table or not column.this.args.get("quoted") or not is_lost(context.query, column):
+    """`country = "France"`, where no table has such a column."""
+    query = context.query
+    known = {name_key(column.name) for table in query.schema.tables for column in table.columns}
+    for column in list(query.tree.find_all(exp.Column)):
+        if column.table or not column.this.args.get("quoted") or not is_lost(query, column):
             continue
-        compared = isinstance(column.parent, exp.Predicate) and column.arg_key != "this"
-        if compared and (context.profile.values.exactly(column.name) or "%" in column.name):
+        test = column.parent
+        if not isinstance(test, exp.Predicate) or column.arg_key == "this":
+            continue
+        is_a_value = context.profile.values.exactly(column.name) or "%" in column.name
+        # In an ON clause, an unknown name is more likely a key that was guessed.
+        may_be_a_column = name_key(column.name) in known or isinstance(test.parent, exp.Join)
+        is_in_double_quotes = f'"{column.name}"' in query.sql
+        if is_a_value or (is_in_double_quotes and not may_be_a_column):
             edit = partial(column.replace, exp.Literal.string(column.name))
-            yield context.repair(edit, "Text goes in single quotes.", "")
+            yield context.repair(edit, "Text goes in single quotes.")
 
 
 def is_lost(query: Query, column: exp.Column) -> bool:
@@ -119,7 +109,7 @@ def misplaced_column(context: CheckContext) -> Iterator[Finding]:
                     choices = listed(
                         [f"{relation.alias}.{column.name}" for relation in holders], "or"
                     )
-                    yield Finding("nudge", f"Write {choices}.")
+                    yield Finding("note", advice=f"Write {choices}.")
 
 
 def _find_column(
@@ -134,7 +124,7 @@ def _find_column(
     if len(holders) == 1 or (holders and _held_equal(context, select, column, holders)):
         return _move(context, column, holders[0], column.name)
     if holders:
-        return Finding("doubt", f"{column.name} is in {listed([s.alias for s in holders])}.")
+        return Finding("doubt", advice=f"{column.name} is in {listed([s.alias for s in holders])}.")
     return _bring_table(context, select, column)
 
 
@@ -165,12 +155,10 @@ def _held_equal(
     return {relation.alias.lower() for relation in holders} <= equated
 
 
-def _move(
-    context: CheckContext, column: exp.Column, relation: Relation, name: str, caveat: str = ""
-) -> Finding:
+def _move(context: CheckContext, column: exp.Column, relation: Relation, name: str) -> Finding:
     meant = exp.column(identifier(context, name), identifier(context, relation.alias))
     hint = f"Write {context.text(meant)}, not {context.text(column)}."
-    return context.repair(partial(column.replace, meant), hint, caveat)
+    return context.repair(partial(column.replace, meant), hint)
 
 
 def _bring_table(context: CheckContext, select: exp.Select, column: exp.Column) -> Finding:
@@ -188,19 +176,19 @@ def _bring_table(context: CheckContext, select: exp.Select, column: exp.Column) 
         where = (
             f"{column.name} is in {listed(homes[:4])}" if homes else f"No table has {column.name}"
         )
-        return Finding("doubt", f"{where}. You used {shorten(columns, 400)}.")
+        return Finding("doubt", advice=f"{where}. You used {shorten(columns, 400)}.")
     home, route = min(routes, key=lambda found: len(found[1]))
     conditions = listed([join_condition(context.database, fk) for fk in route])
     hint = f"{column.name} is in {context.database.quote(home)}. Join it on {conditions}."
     only_way = len(routes) == 1 and len(present) == len(query.relations(select))
     if not (only_way and _adds_no_rows(context, present, route)):
-        return Finding("doubt", hint)
+        return Finding("doubt", advice=hint)
 
     def join_it() -> None:
         add_joins(context, select, route)
         column.set("table", identifier(context, bare_name(context, home)))
 
-    return context.repair(join_it, hint, "")
+    return context.repair(join_it, hint)
 
 
 def _adds_no_rows(context: CheckContext, present: set[str], route: tuple[ForeignKey, ...]) -> bool:

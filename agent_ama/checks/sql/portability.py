@@ -6,7 +6,8 @@ from functools import partial
 import sqlglot
 from sqlglot import exp
 
-from agent_ama.checks.finding import CheckContext, Finding
+from agent_ama.checks.query_run import Finding
+from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.join_edits import identifier
 from agent_ama.sources.query import within
 

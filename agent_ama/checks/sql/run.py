@@ -1,28 +1,17 @@
-"""Check a query, repair what is certain, run it, and check what came back."""
+"""Repair what provably cannot be meant, run the query, and state the facts that bear on it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from agent_ama.brief.briefer import Brief
-from agent_ama.checks.finding import CheckContext, Finding, QueryRun
-from agent_ama.checks.sql import (
-    dates,
-    filters,
-    follow_ups,
-    intent,
-    joins,
-    labels,
-    names,
-    numbers,
-    omissions,
-    outcome,
-    portability,
-    totals,
-)
-from agent_ama.checks.sql.constants import has_a_constant_figure, reads_no_data
+from agent_ama.checks.query_run import Finding, QueryRun
+from agent_ama.checks.sql import dates, joins, names, outcome, portability
+from agent_ama.checks.sql.constants import invents_its_figures
+from agent_ama.checks.sql.context import CheckContext, Prober
 from agent_ama.errors import QueryError, WriteRefusedError
+from agent_ama.profile.profiler import Profile
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.query import Query
 
@@ -40,104 +29,97 @@ IF_IT_DOES_NOT_COMPILE: tuple[Check, ...] = (
     portability.pattern_on_date,
     portability.loose_grouping,
 )
-BEFORE_RUNNING: tuple[Check, ...] = (
-    names.outer_column_selected,
-    joins.unrelated_join,
-    joins.unrelated_membership,
-    joins.idle_join,
-    numbers.numbers_as_text,
-    numbers.formatted_numbers,
-    numbers.integer_division,
-    dates.date_part_as_number,
-    dates.lost_last_day,
-    dates.unsortable_date,
-    portability.case_sensitive_pattern,
-    filters.absent_value,
-    filters.absent_blank,
-    filters.impossible_filter,
-    filters.excluding_blanks,
-    omissions.ignored_value,
-    omissions.ignored_number,
-    intent.ignored_average,
-    intent.grouped_by_day,
-    intent.unlinked_exists,
-    follow_ups.dropped_filter,
-    follow_ups.nothing_else,
-    totals.ungrouped_total,
-    totals.inflated_count,
-    totals.inflated_sum,
-    outcome.blanks_ranked_first,
-    labels.nameless_extreme,
-    labels.unnamed_row,
-    intent.part_without_whole,
-    intent.either_for_both,
-)
-AFTER_RUNNING = (
-    intent.unasked_groups,
-    outcome.empty_result,
-    outcome.tie_at_the_cut,
-    outcome.unasked_limit,
-)
+BEFORE_RUNNING: tuple[Check, ...] = ()
+AFTER_RUNNING: tuple[Check, ...] = ()
 
 NO_DATA_READ = "Every figure must be read from the tables; a constant is no answer."
 
 
-def check_and_run(sql: str, brief: Brief, limits: Limits | None = None) -> QueryRun:
-    """Raises WriteRefusedError and SourceError; any other failure is in the review."""
-    error = _compile_error(sql, brief)
+def check_and_run(
+    sql: str, profile: Profile, *, previous_sql: str | None = None, limits: Limits | None = None
+) -> QueryRun:
+    """Raises WriteRefusedError and SourceError; any other failure is in `QueryRun.error`.
+
+    `previous_sql` is the last turn's query, if the user has since asked something else.
+    """
+    prober = Prober(profile.database)
     findings: list[Finding] = []
-    if error:
-        sql, findings = _apply(IF_IT_DOES_NOT_COMPILE, sql, brief)
-        if error := _compile_error(sql, brief):
+    if _compile_error(sql, profile):
+        sql, findings = _repair(IF_IT_DOES_NOT_COMPILE, sql, profile, prober)
+        if error := _compile_error(sql, profile):
             return QueryRun(sql, error=error, findings=tuple(findings))
-    repaired, more = _apply(BEFORE_RUNNING, sql, brief)
-    if repaired != sql and _compile_error(repaired, brief):
-        repaired, more = _apply(BEFORE_RUNNING, sql, brief, may_repair=False)
-    return _run(repaired, brief, findings + more, limits)
+    repaired, repairs = _repair(BEFORE_RUNNING, sql, profile, prober)
+    if repaired == sql or not _compile_error(repaired, profile):
+        sql, findings = repaired, findings + repairs
 
-
-def _run(sql: str, brief: Brief, findings: list[Finding], limits: Limits | None) -> QueryRun:
-    query = _parse(sql, brief)
-    if query and (reads_no_data(query) or has_a_constant_figure(query)):
+    query = _parse(sql, profile)
+    if query and invents_its_figures(CheckContext(query, profile, prober)):
         return QueryRun(sql, error=NO_DATA_READ)
     try:
-        result = brief.profile.database.run(sql, limits)
+        result = profile.database.run(sql, limits)
     except WriteRefusedError:
         raise
     except QueryError as error:
         return QueryRun(sql, error=str(error))
-    if query:
-        context = CheckContext(query, brief, repairable=False)
-        findings += [f for c in AFTER_RUNNING for f in _named(c.__name__, c(context, result))]
-    return QueryRun(sql, query, result, findings=tuple(findings))
+    if not query:
+        return QueryRun(sql, result=result, findings=tuple(findings))
+
+    context = CheckContext(query, profile, prober, result)
+    findings += _apply(AFTER_RUNNING, context)
+    if not any(finding.advice and finding.kind != "repair" for finding in findings):
+        findings += _apply([outcome.empty_result], context)
+    if tied := outcome.tied_rows(context):
+        findings.append(outcome.tie_at_the_cut(context, tied))
+    if previous_sql and _is_the_same(query, _parse(previous_sql, profile)):
+        findings.append(outcome.SAME_QUERY)
+    return QueryRun(sql, query, result, findings=tuple(findings), tied=tied)
 
 
-def _apply(
-    checks: Sequence[Check], sql: str, brief: Brief, *, may_repair: bool = True
+def _repair(
+    checks: Sequence[Check], sql: str, profile: Profile, prober: Prober
 ) -> tuple[str, list[Finding]]:
     """The text comes back untouched unless a check has repaired it."""
-    if not (query := _parse(sql, brief)):
+    if not (query := _parse(sql, profile)):
         return sql, []
+    findings = _apply(checks, CheckContext(query, profile, prober))
+    if any(finding.kind == "repair" for finding in findings):
+        return query.render(), findings
+    return sql, findings
+
+
+def _apply(checks: Sequence[Check], context: CheckContext) -> list[Finding]:
+    findings = []
+    for check in checks:
+        try:
+            findings += [replace(finding, check=check.__name__) for finding in check(context)]
+        except (SqlglotError, RecursionError):
+            continue  # SQL that sqlglot cannot write is no reason to withhold the rows.
+    return list(dict.fromkeys(findings))
+
+
+def _parse(sql: str, profile: Profile) -> Query | None:
+    query = Query.parse(sql, profile.schema, profile.database.dialect)
+    if query:
+        for node in query.tree.walk():
+            node.pop_comments()
+        while isinstance(query.tree, exp.Subquery) and query.tree.is_wrapper:
+            query.tree = query.tree.this.pop()
+    return query
+
+
+def _is_the_same(query: Query, other: Query | None) -> bool:
+    def plain(tree: exp.Expr) -> str:
+        tree = tree.copy()
+        for name in tree.find_all(exp.Identifier):
+            name.set("quoted", False)
+        return tree.sql(query.dialect, normalize=True)
+
+    return other is not None and plain(query.tree) == plain(other.tree)
+
+
+def _compile_error(sql: str, profile: Profile) -> str | None:
     try:
-        context = CheckContext(query, brief, may_repair and query.survives_rendering())
-        findings = [f for check in checks for f in _named(check.__name__, check(context))]
-        repaired = any(finding.kind in ("repair", "guess") for finding in findings)
-        return query.render() if repaired else sql, list(dict.fromkeys(findings))
-    except (SqlglotError, RecursionError):
-        return sql, []
-
-
-def _named(check: str, findings: Iterable[Finding]) -> list[Finding]:
-    return [replace(finding, check=check) for finding in findings]
-
-
-def _parse(sql: str, brief: Brief) -> Query | None:
-    return Query.parse(sql, brief.profile.schema, brief.profile.database.dialect)
-
-
-def _compile_error(sql: str, brief: Brief) -> str | None:
-    try:
-        brief.profile.database.compile(sql)
+        profile.database.compile(sql)
     except WriteRefusedError:
         raise
     except QueryError as error:

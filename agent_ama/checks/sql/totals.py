@@ -6,7 +6,8 @@ from functools import partial, reduce
 
 from sqlglot import exp
 
-from agent_ama.checks.finding import CheckContext, Finding
+from agent_ama.checks.query_run import Finding
+from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.join_edits import identifier
 from agent_ama.sources.query import Query, Relation, within
 from agent_ama.support.text import fold, name_key, singular, spoken, stems
