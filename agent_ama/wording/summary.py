@@ -95,3 +95,9 @@ def _summarise_shape(result: Result) -> str:
     names = f": {listed(tables)}" if 0 < len(tables) <= 30 else ""
     also = f" It also has {counted(len(views), 'view')}." if views else ""
     return f"The database has {counted(len(tables), 'table')}{names}.{also}"
+
+
+def title(result: Result, query: Query | None) -> str:
+    """A short heading for one result among several."""
+    text = listed(column_labels(result, query, prefer_aliases=True)[:MAX_NAMED_COLUMNS])
+    return text[:1].upper() + text[1:]
