@@ -111,6 +111,7 @@ def groq(monkeypatch):
         monkeypatch.setenv("GROQ_API_KEY", mock.key)
         monkeypatch.setenv("GROQ_API_BASE", mock.url)
         yield mock
+    assert not mock.unscripted, "The model was called more often than the test expected."
 
 
 @pytest.fixture

@@ -41,6 +41,13 @@ def query(sql, thought=None, **more):
     return call("sql_db_query", {"query": sql, **more}, thought)
 
 
+def together(*calls):
+    """Several tool calls in one reply."""
+    requests = [body["choices"][0]["message"]["tool_calls"][0] for _, body, _ in calls]
+    numbered = [request | {"id": f"call_{n}"} for n, request in enumerate(requests)]
+    return completion({"content": None, "tool_calls": numbered}, "tool_calls")
+
+
 def error(status, code, message="", headers=None, **more):
     details = {"message": message, "type": "invalid_request_error", "code": code, **more}
     return status, {"error": details}, headers or {}
@@ -89,8 +96,11 @@ class _Handler(QuietHandler):
         mock.headers.append(str(self.headers))
         if mock.key not in str(self.headers):
             scripted = error(401, "invalid_api_key", "Invalid API Key")
+        elif mock.replies:
+            scripted = mock.replies.pop(0)
         else:
-            scripted = mock.replies.pop(0) if mock.replies else error(400, "unscripted")
+            mock.unscripted += 1
+            scripted = error(400, "unscripted")
         if scripted is HANG:
             mock.closing.wait()
             return
@@ -106,6 +116,7 @@ class GroqMock(Loopback):
         super().__init__(_Handler)
         self.replies, self.requests, self.paths, self.headers = [], [], [], []
         self.times = []
+        self.unscripted = 0
 
     def script(self, *replies):
         self.replies = list(replies)

@@ -1,8 +1,6 @@
 """How the loop treats a small model's replies. Only the text that llama.cpp writes is scripted."""
 
 import os
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -37,7 +35,7 @@ def ask(shop, monkeypatch, request):
     monkeypatch.setattr(Runtime, "complete", complete)
     Path("model.gguf").touch()
     with main.open_chat(shop, "local:model.gguf", docs=docs) as chat:
-        ask_it.prompts = prompts
+        ask_it.prompts, ask_it.chat = prompts, chat
         yield ask_it
 
 
@@ -80,7 +78,7 @@ def test_an_overruled_refusal_that_names_only_a_value_stays_unsure(ask):
         ask("What is the population of Berlin?", "OFFTOPIC", in_berlin, in_berlin).status
         == "unsure"
     )
-    assert ask("/verify").status == "unsure"
+    assert list(ask.chat.verify())[-1].status == "unsure"
 
 
 def test_a_request_to_change_data_is_never_answered_with_rows(ask):
@@ -90,7 +88,7 @@ def test_a_request_to_change_data_is_never_answered_with_rows(ask):
 
 
 def test_shape_questions_use_the_toolkit(ask):
-    assert ask("What tables are there?", "TABLES").text.startswith("The database has 6 tables")
+    assert ask("Name the sheets", "TABLES").text.startswith("The database has 6 tables")
     assert ask("Describe Orders", "COLUMNS OrderID, Freight").text == "Orders has 4 columns."
     assert ask("Tell me about Orders", "COLUMNS Orders").text == "Orders has 4 columns."
 
@@ -105,18 +103,54 @@ def test_a_passage_is_quoted_or_joins_the_question(ask):
     assert ask("How many customers?", "RECORDS", COUNT, COUNT).used == ()
 
 
-@pytest.fixture
-def with_payments(shop):
-    with closing(sqlite3.connect(shop)) as db:
-        db.executescript(
-            "CREATE TABLE Payments (Amount REAL); INSERT INTO Payments VALUES (5), (7)"
-        )
+def test_a_rival_query_wins_only_beside_one_that_the_model_wrote(ask):
+    share = "SELECT SUM(Freight > 15) / COUNT(*) FROM Orders"
+    right = "SELECT AVG(Freight > 15) FROM Orders"
+    answer = ask("What share of orders are heavy?", share, right)
+    assert (answer.status, answer.result.sql, answer.notes) == ("answered", right, ())
+    answer = ask("What share of orders are heavy?", share, share)
+    assert answer.status == "unsure" and answer.notes[0].startswith("Adjusted for this: ")
+    assert [one.result.rows for one in answer.readings] == [((pytest.approx(2 / 3),),), ((0,),)]
 
 
-def test_revenue_is_not_off_topic_where_payments_are_kept(with_payments, ask):
-    total = "SELECT SUM(Amount) FROM Payments"
-    answer = ask("What is our revenue?", "OFFTOPIC", total, total)
-    assert (answer.status, answer.used) == (
-        "answered",
-        ("my assumption that revenue means SUM(Payments.Amount)",),
-    )
+def test_a_near_value_is_never_counted_in_place_of_an_absent_one(ask):
+    sql = f"{COUNT} WHERE Country = 'Frence'"
+    answer = ask("How many customers are in Frence?", sql, sql)
+    assert (answer.result.rows, answer.alternatives) == (((0,),), ())
+    assert "Did you mean 'France'?" in answer.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "reservation"),
+    [
+        ("How many customers are in Berlin?", COUNT, "does not use 'Berlin'"),
+        ("How many orders in 2020?", "SELECT COUNT(*) FROM Orders WHERE PlacedAt LIKE '2021%'", "does not use 2020"),
+        ("Which products cost more than 50?", "SELECT ProductName FROM Products", "does not use 50"),
+        ("What is the average freight?", "SELECT Freight FROM Orders", "takes no average"),
+        ("Freight by month", "SELECT PlacedAt, SUM(Freight) FROM Orders GROUP BY 1", "not for each month"),
+        ("How many countries have customers?", f"{COUNT} GROUP BY Country", "not one in all"),
+    ],
+)  # fmt: skip
+def test_wording_lowers_the_score_and_changes_no_query(ask, question, sql, reservation):
+    answer = ask(question, sql, sql)
+    assert (answer.status, answer.result.sql) == ("unsure", sql) and reservation in answer.notes[-1]
+
+
+def test_a_follow_up_is_told_only_what_it_points_at(ask):
+    german = "SELECT COUNT(*) FROM Customers WHERE Country = 'Germany'"
+    everyone, orders = "SELECT Name FROM Customers", "SELECT COUNT(*) FROM Orders"
+    ask("How many customers are in Germany?", german, german)
+    answer = ask("List them", everyone, everyone)
+    assert "the rows WHERE Country = 'Germany'" in ask.prompts[-1]
+    assert answer.status == "unsure" and "not only those of the last answer" in answer.notes[0]
+    ask("How many customers are in Germany?", german, german)
+    ask("Which orders should have shipped by now?", orders, orders)
+    ask("How many customers are in Germany?", german, german)
+    ask("How many orders came this year?", orders, orders)
+    assert "Last answer" not in ask.prompts[-1] and "Earlier" not in ask.prompts[-1]
+
+
+def test_small_talk_needs_no_model(ask):
+    ask("How many customers?", COUNT, COUNT)
+    assert ask("Thanks!").text.startswith("You are welcome.")
+    assert "The number of customers is 4." in ask("sum up what we found").text

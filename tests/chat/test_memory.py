@@ -1,3 +1,4 @@
+import pytest
 from groq_mock import query, say
 
 PRICIEST = "SELECT ProductName FROM Products ORDER BY Price DESC LIMIT 1"
@@ -6,7 +7,8 @@ PRICIEST = "SELECT ProductName FROM Products ORDER BY Price DESC LIMIT 1"
 def ask(chat, groq, question, sql="SELECT COUNT(*) FROM Orders"):
     """Returns what the model was told beyond the system prompt."""
     groq.script(query(sql), say(""))
-    assert chat.ask(question).status == "answered"
+    answer = chat.ask(question)
+    assert (answer.status, answer.result.sql) == ("answered", sql)
     return groq.sent(-2, skip_system=True)
 
 
@@ -17,9 +19,11 @@ def test_it_resolves_to_the_last_answer_with_its_key(chat, groq):
     assert PRICIEST in told
 
 
-def test_a_change_of_subject_is_not_handed_the_last_entity(chat, groq):
-    ask(chat, groq, "Which is the highest priced product?", PRICIEST)
-    assert "Château" not in ask(chat, groq, "How many orders are there?")
+def test_the_model_is_told_nothing_that_the_user_did_not_say(chat, groq):
+    ask(chat, groq, "Orders of 2020?", "SELECT * FROM Orders WHERE PlacedAt LIKE '2020%'")
+    told = ask(chat, groq, "Which orders should have shipped by now?")
+    told += ask(chat, groq, "How many orders came this year?")
+    assert "correct" not in told and "the rows WHERE" not in told
 
 
 def test_something_named_long_ago_resolves_with_the_prompt_bounded(chat, groq):
@@ -30,13 +34,14 @@ def test_something_named_long_ago_resolves_with_the_prompt_bounded(chat, groq):
     assert "'Château Lumière'" in told and PRICIEST not in told
 
 
-def test_a_correction_holds_after_its_turn_has_left_the_history(chat, groq):
+@pytest.mark.parametrize("correction", ["no, I meant by revenue", "nein, nach revenue"])
+def test_a_correction_holds_after_its_turn_has_left_the_history(chat, groq, correction):
     ask(chat, groq, "Who is the top customer?")
-    ask(chat, groq, "no, I meant by revenue")
+    ask(chat, groq, correction)
     for n in range(8):
         told = ask(chat, groq, f"How much freight, take {n}?")
     assert "revenue" not in told
-    assert "I meant by revenue" in ask(
+    assert correction in ask(
         chat, groq, "Top customer in France?", "SELECT Name FROM Customers WHERE Country = 'France'"
     )
 

@@ -1,11 +1,12 @@
 import os
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
-from groq_mock import GroqMock, error, query, say
+from groq_mock import GroqMock, Loopback, QuietHandler, error, query, say
 from helpers import MAIN, ROOT, json_lines, run
 
 COUNT = "SELECT COUNT(*) FROM Customers"
@@ -15,7 +16,7 @@ def test_piped_input_is_read_as_typed_lines(groq, shop):
     groq.script(query(COUNT), say("There are 4 customers."))
     done = run("--db", shop, typed="How many customers?\n\nQuIt\nnever asked\n")
     assert done.returncode == 0 and len(groq.requests) == 2
-    assert all(part in done.stdout for part in ("There are 4 customers.", "How: ", COUNT))
+    assert all(part in done.stdout for part in ("There are 4 customers.", "How ", COUNT))
     assert all(part in done.stderr for part in ("shop.db", "gpt-oss-120b", "go to 127.0.0.1"))
     assert "Warning" not in done.stderr
 
@@ -24,11 +25,13 @@ def test_ask_and_json_form_one_conversation(groq, shop):
     groq.script(query(COUNT), say("There are 4."), error(401, "invalid_api_key"))
     done = run("--db", shop, "--json", "--ask", "How many customers?", "--ask", "And?")
     first, second = json_lines(done)
+    (evidence,) = first.pop("evidence")
+    assert evidence.pop("title") == "How many customers?" and evidence.items() <= first.items()
     assert first | {"seconds": 0, "how": ""} == {
         "question": "How many customers?", "status": "answered", "answer": "There are 4.",
         "sql": COUNT, "columns": ["COUNT(*)"], "rows": [[4]], "truncated": False, "total_rows": 1,
         "model_calls": 2, "prompt_tokens": 200, "seconds": 0, "how": "", "choices": [],
-        "alternative": None, "code": None, "used": [],
+        "alternative": None, "code": None, "used": [], "notes": [],
     }  # fmt: skip
     assert (second["status"], second["sql"], done.returncode) == ("failed", None, 1)
     assert COUNT in groq.sent()
@@ -103,6 +106,29 @@ def test_inherited_tracing_sends_nothing(groq, shop, monkeypatch):
         assert tracer.paths == []
 
 
+@pytest.mark.parametrize("private", [False, True])
+def test_langsmith_is_sent_to_only_on_request_and_never_in_private(
+    groq, shop, monkeypatch, private
+):
+    bodies = []
+
+    class Tracer(QuietHandler):
+        def do_GET(self):
+            self.reply(200, b"{}", {})
+
+        def do_POST(self):
+            bodies.append(self.rfile.read(int(self.headers.get("content-length", 0))))
+            self.do_GET()
+
+    with Loopback(Tracer) as tracer:
+        monkeypatch.setenv("AMA_LANGSMITH", "true")
+        monkeypatch.setenv("LANGSMITH_ENDPOINT", tracer.url)
+        monkeypatch.setenv("LANGSMITH_API_KEY", "x")
+        groq.script(query(f"{COUNT}", answer="{COUNT(*)}."))
+        done = run("--db", shop, "--ask", "How many?", *(["--private"] if private else []))
+    assert done.returncode == 0 and bool(bodies) != private
+
+
 def test_text_stays_text_even_on_an_ascii_terminal(shop, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     done = run(
@@ -134,3 +160,13 @@ def test_the_wheel_holds_one_package_that_runs_the_same_chat(groq, shop, tmp_pat
         command=[sys.executable, "-m", "agent_ama.main"],
     )
     assert "There are 4." in done.stdout
+
+
+def test_an_editable_install_starts(groq, shop, tmp_path, monkeypatch):
+    """Such an install puts the checkout on the path, and runs this entry point."""
+    (entry,) = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"].values()
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    groq.script(query(COUNT), say("There are 4."))
+    start = f"import pkgutil, sys; sys.exit(pkgutil.resolve_name({entry!r})())"
+    done = run("--db", shop, "--ask", "How many customers?", command=[sys.executable, "-c", start])
+    assert done.returncode == 0 and "There are 4." in done.stdout

@@ -215,10 +215,10 @@ def calculate(code, **more):
 
 def test_a_calculation_is_shown_and_counts_as_a_source(piped, groq):
     code = "import statistics\n{'spread': statistics.pstdev([r['Freight'] for r in rows])}"
-    groq.script(calculate(code), say("The deviation is 12.47."), say("OFFTOPIC"))
+    groq.script(say("TOOLS"), calculate(code), say("The deviation is 12.47."), say("OFFTOPIC"))
     shown = piped("What is the standard deviation of freight?", "hello").stdout
     assert "The deviation is 12.47." in shown and code in shown
-    assert [len(groq.requests[i]["tools"]) for i in (0, 2)] == [2, 1]
+    assert [len(groq.requests[i]["tools"]) for i in (0, 1, 3)] == [1, 5, 1]
 
 
 @pytest.mark.parametrize(
@@ -229,7 +229,8 @@ def test_a_calculation_is_shown_and_counts_as_a_source(piped, groq):
 def test_the_sandbox_has_no_way_out_and_no_constants(chat, groq, monkeypatch, code):
     monkeypatch.setattr(sandbox, "MAX_SECONDS", 0.3)
     groq.script(calculate(code), say("It is 4,217."))
-    assert chat.ask("What is the median freight?").status == "failed"
+    answer = chat.ask("What is the median freight?")
+    assert answer.status == "failed" and "The last query failed" in answer.text
     assert (
         groq.requests[1]["messages"][-1]["content"].startswith("Error:")
         and groq.key not in groq.sent()

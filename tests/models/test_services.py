@@ -146,7 +146,10 @@ def test_fallbacks_take_over_in_order_and_say_so(service, piped, groq):
         "And now?",
         flags=["--model", "groq", "--model", service.spec, "--json"],
     )
-    assert "rate limit for this model. m on 127.0.0.1" in done.stderr and len(groq.requests) == 1
+    assert (
+        "next model takes over. You have reached Groq's rate limit" in done.stderr
+        and len(groq.requests) == 1
+    )
     assert all(line["answer"].startswith("4. m on 127.0.0.1") for line in json_lines(done))
 
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from groq_mock import call, query, say
+from groq_mock import call, query, say, together
 from helpers import json_lines
 
 import main
@@ -31,6 +31,8 @@ TRIES = [
     "SELECT * FROM makers", "SELECT name FROM makers WHERE tier = 'silver'", "SELECT name FROM makers WHERE name = 'Acme'",
     "SELECT name FROM items ORDER BY price DESC LIMIT 1", "SELECT SUM(cost) FROM items", "SELECT MAX(weight) FROM makers",
     "SELECT name FROM makers WHERE since > '7/7/70'", "SELECT json_extract('{}', name) FROM makers", "SELECT COUNT(*) FROM items",
+    "SELECT SUM(m.maker_id) FROM makers m JOIN items USING (maker_id) WHERE m.name <> '#1'",
+    "SELECT SUM(maker_id) / COUNT(*), name FROM items", "SELECT name FROM items GROUP BY maker_id",
 ]  # fmt: skip
 
 
@@ -169,3 +171,21 @@ def test_a_key_or_password_typed_by_mistake_goes_nowhere(piped, groq):
     done = piped(f"use {groq.key} and mysql://me:swordfish@host/db", flags=["--json"])
     everywhere = done.stdout + groq.sent() + Settings().store_path.read_bytes().decode("latin-1")
     assert groq.key not in everywhere and "swordfish" not in everywhere
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_every_result_and_every_later_reply_is_kept_from_another_model(groq, make_db, private):
+    secret, count = (
+        "SELECT name, password_hash FROM staff WHERE id = 1",
+        "SELECT COUNT(*) AS n FROM staff",
+    )
+    groq.script(
+        together(query(secret), query(count, answer="{password_hash}, of {n}.")), *[say("")] * 2
+    )
+    with main.open_chat(make_db(STAFF, "staff.db"), private=private) as chat:
+        answers = [chat.ask(question) for question in ("What is Ann's?", "sum up what we found")]
+        handed_over = [chat.tools.for_another_model(answer) for answer in answers]
+    assert all("zqx-one, of 2." in answer.text for answer in answers)
+    assert "zqx" not in json.dumps([handed_over, groq.requests])
+    rows = [[], []] if private else [[["Ann", "(withheld)"]], [[2]]]
+    assert [one["rows"] for one in handed_over[0]["evidence"]] == rows

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import runpy
-import sys
 from pathlib import Path
 
 import pytest
@@ -18,12 +17,6 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 import main
 
 COUNT = "SELECT COUNT(*) AS n FROM Customers"
-
-
-@pytest.fixture
-def installed(monkeypatch):
-    """In a wheel, main.py is inside the package."""
-    monkeypatch.setitem(sys.modules, "agent_ama.main", main)
 
 
 def test_the_callers_own_model_tools_and_instructions(groq, shop):
@@ -67,7 +60,7 @@ def test_the_caller_can_stop_before_a_query_runs_or_steer(chat, groq):
     ) == 1 and "Only those in France." in groq.sent()
 
 
-def test_the_autogen_example(groq, shop, monkeypatch, installed):
+def test_the_autogen_example(groq, shop, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", groq.key)
     monkeypatch.setenv("OPENAI_BASE_URL", groq.url)
     groq.script(
@@ -81,7 +74,7 @@ def test_the_autogen_example(groq, shop, monkeypatch, installed):
     assert all(part in groq.sent() for part in ("Customers(CustomerID", "only reads", "[[4]]"))
 
 
-def test_the_manuals_python_examples_run(groq, shop, installed):
+def test_the_manuals_python_examples_run(groq, shop):
     examples = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text("utf-8"), re.DOTALL
     )

@@ -60,7 +60,7 @@ AMOUNTS = {
     "european": lambda n: f"{n:,.2f}".translate(str.maketrans(",.", ".,")),
     "french": lambda n: f"{n:,.2f} €".replace(",", "\u00a0").replace(".", ","),
     "accounts": lambda n: f"(${-n:,.2f})" if n < 0 else f"${n:,.2f}",
-    "ledger": lambda n: f"{abs(n):.2f}" + "-" * (n < 0),
+    "ledger": lambda n: f"{abs(n):.2f}" + ("-" if n < 0 else ""),
     "exponent": lambda n: f"{n:.9E}",
 }
 DATES = [

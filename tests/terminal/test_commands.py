@@ -1,17 +1,10 @@
 import os
 import re
-import sqlite3
-import threading
-from contextlib import closing
 from pathlib import Path
 
-import pytest
 from groq_mock import query, say
 from helpers import ROOT, json_lines
 
-from agent_ama.events import Answer
-from agent_ama.settings import Settings
-from agent_ama.store import Store, Turn
 from agent_ama.terminal.commands.registry import COMMANDS
 
 MANY = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1500) SELECT i AS amount, -i AS amount FROM n"
@@ -150,57 +143,3 @@ def test_forget_really_deletes(piped, groq):
         path.read_bytes() for path in Path(os.environ["AMA_HOME"]).rglob("*") if path.is_file()
     )
     assert b"xylophone" not in kept and b"Lumi" not in kept
-
-
-def test_chats_at_once_lose_no_turn():
-    def talk(thread=None):
-        for number in range(25):
-            thread = Store(Settings().store_path, "x").append(
-                thread, Turn(Answer(str(number), "answered", ""))
-            )
-
-    chats = [threading.Thread(target=talk) for _ in range(3)]
-    [chat.start() for chat in chats], [chat.join() for chat in chats]
-    assert [thread.turns for thread in Store(Settings().store_path, "x").threads()] == [25] * 3
-
-
-def test_a_store_of_format_1_opens_whole(piped, groq, shop):
-    """The sample stands for what users have on disk. Never regenerate it; migrate it."""
-    with closing(sqlite3.connect(Settings().folder() / "store.db")) as db:
-        db.executescript(
-            (ROOT / "tests" / "store_format_1.sql")
-            .read_text("utf-8")
-            .replace("SOURCE", str(shop.resolve()))
-        )
-    groq.script(say("OFFTOPIC"))
-    done = piped(
-        "/why",
-        "/notes",
-        "Who supplies it?",
-        "/run in_city Berlin",
-        "/report r.html",
-        flags=["--resume"],
-    )
-    assert all(
-        part in done.stdout for part in ("Action: SELECT", "A big order means", "Spree Markt")
-    )
-    assert "(ProductID = 11)" in groq.sent() and "Chez Odile" in Path("r.html").read_text("utf-8")
-
-
-@pytest.mark.parametrize("trouble", ["is damaged", "newer Agent-AMA", "Cannot keep"])
-def test_a_store_that_cannot_be_used_is_left_alone_and_the_chat_goes_on(
-    piped, groq, monkeypatch, trouble
-):
-    path = Settings().folder() / "store.db"
-    if trouble == "newer Agent-AMA":
-        with closing(sqlite3.connect(path)) as db:
-            db.execute("PRAGMA user_version = 99")
-    else:
-        path.write_text("not a database" * 99)
-    if trouble == "Cannot keep":
-        monkeypatch.setenv("AMA_HOME", str(path / "below a file"))
-    before = path.read_bytes()
-    groq.script(PRICIEST, PRICIEST)
-    done = piped("Which is the priciest?", "And now?", "/export x.csv")
-    assert done.stdout.count("It is Château") == 2 and done.stderr.count(trouble) == 1
-    assert path.read_bytes() == before and Path("x.csv").exists()

@@ -1,0 +1,122 @@
+"""What users stored opens whole, and a store that cannot be used costs them nothing."""
+
+import json
+import sqlite3
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from groq_mock import query, say, together
+from helpers import json_lines
+
+from agent_ama.conversation import Question, Turn
+from agent_ama.events import Answer
+from agent_ama.settings import Settings
+from agent_ama.store import Store
+
+PRICIEST = query(
+    "SELECT ProductName FROM Products ORDER BY Price DESC LIMIT 1", answer="It is {ProductName}."
+)
+
+
+def restore(sample, shop):
+    """The samples stand for what users have on disk. Never regenerate them."""
+    script = Path(__file__).with_name(sample).read_text("utf-8")
+    with closing(sqlite3.connect(Settings().folder() / "store.db")) as db:
+        db.executescript(script.replace("SOURCE", str(shop.resolve())))
+        return [json.loads(entry) for (entry,) in db.execute("SELECT entry FROM turns ORDER BY id")]
+
+
+def test_every_field_that_0_2_0_stored_is_read(shop):
+    entries = restore("store_of_0_2_0.sql", shop)
+    store = Store(Settings().store_path, str(shop.resolve()))
+    turns = store.turns(1) + store.turns(2)
+    assert len(turns) == len(entries) == 9
+    for turn, entry in zip(turns, entries, strict=True):
+        kept = [one for one in (entry["answer"], entry["answer"]["alternative"]) if one]
+        for answer, fields in zip(turn.answer.readings, kept, strict=True):
+            now = answer.as_json() | {"text": answer.text}
+            for name in ("question", "status", "text", "how", "notes", "choices", "used"):
+                assert now[name] == fields[name]
+            for name in ("sql", "code", "columns", "rows", "total_rows") if answer.result else ():
+                assert now[name] == fields["result"][name]
+            assert bool(answer.result) == bool(fields["result"])
+            assert [[step.kind, step.text] for step in answer.steps] == fields["steps"]
+        assert (turn.revises, bool(turn.records)) == (entry["revises"], bool(entry["turn"]))
+    note = "A heavy order means freight over 15"
+    assert turns[0].records[0].question == Question("How many heavy orders?", (note,))
+    assert store.notes() == [note] and [saved.name for saved in store.saved()] == ["heavy"]
+
+
+def test_conversations_of_0_2_0_go_on_where_they_stopped(piped, groq, shop):
+    restore("store_of_0_2_0.sql", shop)
+    groq.script(query("SELECT MAX(Freight) AS most FROM Orders", answer="{most}."))
+    done = piped("2", "/rows", "/run heavy 30", "/resume 2", "2", flags=["--resume", "1", "--json"])
+    chosen, records, saved, clarified = json_lines(done)
+    assert (chosen["status"], chosen["rows"], records["total_rows"]) == ("answered", [[2]], 3)
+    assert (saved["rows"], clarified["answer"]) == ([[1]], "40.")
+    assert "best customer" in groq.sent() and groq.sent().endswith("most freight")
+    piped("/report r.html", flags=["--resume", "1"])
+    report = Path("r.html").read_text("utf-8")
+    assert "There are 2 heavy orders." in report and "statistics.median" in report
+    with closing(sqlite3.connect(Settings().store_path)) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
+
+
+def test_every_result_of_an_answer_is_kept(piped, groq, shop):
+    orders, customers = (
+        f"SELECT COUNT(*) AS {t.lower()} FROM {t}" for t in ("Orders", "Customers")
+    )
+    groq.script(together(query(orders), query(customers, answer="{orders} and {customers}.")))
+    (shown,) = json_lines(piped("How many orders and customers?", flags=["--json"]))
+    (turn,) = Store(Settings().store_path, str(shop.resolve())).turns(1)
+    assert turn.answer.as_json()["evidence"] == shown["evidence"] and len(shown["evidence"]) == 2
+
+
+def test_chats_at_once_lose_no_turn():
+    def talk(thread=None):
+        for number in range(25):
+            thread = Store(Settings().store_path, "x").append(
+                thread, Turn(Answer(str(number), "answered", ""))
+            )
+
+    chats = [threading.Thread(target=talk) for _ in range(3)]
+    [chat.start() for chat in chats], [chat.join() for chat in chats]
+    assert [thread.turns for thread in Store(Settings().store_path, "x").threads()] == [25] * 3
+
+
+def test_a_store_of_format_1_opens_whole(piped, groq, shop):
+    restore("store_format_1.sql", shop)
+    groq.script(say("OFFTOPIC"))
+    done = piped(
+        "/why",
+        "/notes",
+        "Who supplies it?",
+        "/run in_city Berlin",
+        "/report r.html",
+        flags=["--resume"],
+    )
+    assert all(
+        part in done.stdout for part in ("Action: SELECT", "A big order means", "Spree Markt")
+    )
+    assert "(ProductID = 11)" in groq.sent() and "Chez Odile" in Path("r.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("trouble", ["is damaged", "newer Agent-AMA", "Cannot keep"])
+def test_a_store_that_cannot_be_used_is_left_alone_and_the_chat_goes_on(
+    piped, groq, monkeypatch, trouble
+):
+    path = Settings().folder() / "store.db"
+    if trouble == "newer Agent-AMA":
+        with closing(sqlite3.connect(path)) as db:
+            db.execute("PRAGMA user_version = 99")
+    else:
+        path.write_text("not a database" * 99)
+    if trouble == "Cannot keep":
+        monkeypatch.setenv("AMA_HOME", str(path / "below a file"))
+    before = path.read_bytes()
+    groq.script(PRICIEST, PRICIEST)
+    done = piped("Which is the priciest?", "And now?", "/export x.csv")
+    assert done.stdout.count("It is Château") == 2 and done.stderr.count(trouble) == 1
+    assert path.read_bytes() == before and Path("x.csv").exists()

@@ -1,0 +1,42 @@
+"""`/rows`: the records behind an answer, with no model."""
+
+from pathlib import Path
+
+from groq_mock import query, say
+from helpers import json_lines
+
+BY_COUNTRY = "SELECT Country, COUNT(*) AS n FROM Customers GROUP BY 1 ORDER BY 1"
+ANSWERED = query(BY_COUNTRY, answer="Here are the customers by country.")
+
+
+def names(line):
+    return sorted(row[line["columns"].index("Name")] for row in line["rows"])
+
+
+def test_rows_keep_referring_to_the_answer_and_call_no_model(piped, groq):
+    groq.script(ANSWERED, say("OFFTOPIC"))
+    done = piped("Customers by country", "/rows", "/rows 3", "/rows 1", "And?", flags=["--json"])
+    answer, everyone, german, brazilian, _ = json_lines(done)
+    assert set(everyone) == set(answer) and everyone["answer"] == "4 records are behind the answer."
+    assert (names(german), names(brazilian)) == (["Alpenhof", "Spree Markt"], ["Casa Verde"])
+    assert (german["question"], german["model_calls"]) == ("/rows 3", 0)
+    assert BY_COUNTRY in groq.sent() and "Casa Verde" not in groq.sent()
+
+
+def test_a_number_counts_the_rows_as_they_are_shown(piped, groq):
+    done = piped(f"/sql {BY_COUNTRY}", "/sort n desc", "/rows 1", "/export r.csv", flags=["--json"])
+    assert names(json_lines(done)[1]) == ["Alpenhof", "Spree Markt"]
+    assert len(Path("r.csv").read_text("utf-8").splitlines()) == 3
+
+
+def test_hidden_columns_stay_hidden(piped, groq):
+    done = piped(f"/sql {BY_COUNTRY}", "/rows 2", flags=["--json", "--hide", "City"])
+    assert names(json_lines(done)[1]) == ["Chez Odile"] and "Lyon" not in done.stdout
+
+
+def test_what_cannot_be_shown_gets_its_reason(piped, groq):
+    done = piped("/rows", f"/sql {BY_COUNTRY}", "/rows 4", "/rows x", "/rows 2", flags=["--json"])
+    none, _, beyond, word, french = json_lines(done)
+    assert none["status"] == "failed" and "no rows to work on" in none["answer"]
+    assert beyond["answer"] == word["answer"] and "from 1 to 3" in word["answer"]
+    assert names(french) == ["Chez Odile"]
