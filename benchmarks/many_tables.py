@@ -19,12 +19,13 @@ import sqlglot
 from sqlglot import exp
 
 from agent_ama.brief.briefer import Briefer
-from agent_ama.conversation import Recall
+from agent_ama.conversation import Question, Recall
 from agent_ama.evaluation.suite import part_of, read_suite
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.engine import sqlite_engine
 from agent_ama.sources.read_only import Database
-from prompt import system_prompt
+from llm import DEFAULT_PROMPT_TOKENS
+from prompt import ReactPrompt
 
 SUITES = ("spider-dev", "defog", "bird-dev", "everyday")
 AREAS = "sales hr finance stock fleet legal support marketing billing audit"
@@ -93,7 +94,7 @@ def main() -> None:
         names = merge(flags.data, path := Path(folder, "merged.db"))
         with closing(Database("merged", sqlite_engine(path))) as database:
             briefer = Briefer(
-                Profile(database), system_prompt(database, plain_sql=False).schema_tokens
+                Profile(database), ReactPrompt(database, DEFAULT_PROMPT_TOKENS).schema_tokens
             )
             for suite in SUITES:
                 for case in read_suite(flags.data / suite):
@@ -104,7 +105,8 @@ def main() -> None:
                         question.gold[0], "sqlite", error_level=sqlglot.ErrorLevel.IGNORE
                     ).find_all(exp.Table)
                     needed = {names.get((stem, table.name.lower())) for table in read} - {None}
-                    shown = briefer.brief(question.with_hint, Recall()).more_tables
+                    hints = (question.hint,) if question.hint else ()
+                    shown = briefer.brief(Question(question.text, hints), Recall()).more_tables
                     asked[suite] += 1
                     found[suite] += needed <= set(re.findall(r'(?m)^"?(.+?)"?\(', shown))
     for suite, count in asked.items():

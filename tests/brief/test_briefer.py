@@ -3,7 +3,7 @@ import random
 import pytest
 
 from agent_ama.brief.briefer import Briefer
-from agent_ama.conversation import Recall
+from agent_ama.conversation import Question, Recall
 from agent_ama.profile.profiler import Profile
 
 
@@ -55,7 +55,9 @@ def test_a_large_table_is_indexed_once_not_for_each_question(make_db, open_db):
     )
     briefer = Briefer(Profile(database), 2400)
     database.run = None
-    assert briefer.brief("visits to tromso", Recall()).matches[0].stored[0].value == "Tromsø"
+    assert (
+        briefer.brief(Question("visits to tromso"), Recall()).matches[0].stored[0].value == "Tromsø"
+    )
 
 
 def test_a_schema_too_large_for_the_prompt_is_pruned_to_the_question(make_db, open_db):
@@ -63,6 +65,8 @@ def test_a_schema_too_large_for_the_prompt_is_pruned_to_the_question(make_db, op
     path = make_db(f"""{padding} CREATE TABLE pilots (id PRIMARY KEY, surname);
         CREATE TABLE planes (id PRIMARY KEY, seats);
         CREATE TABLE assigned (who REFERENCES pilots, what REFERENCES planes);""")
-    brief = Briefer(Profile(open_db(path)), 1000).brief("Which pilots fly planes?", Recall())
+    brief = Briefer(Profile(open_db(path)), 1000).brief(
+        Question("Which pilots fly planes?"), Recall()
+    )
     assert all(f"{name}(" in brief.more_tables for name in ("pilots", "planes", "assigned"))
     assert "filler" not in brief.more_tables

@@ -2,6 +2,7 @@ import os
 import re
 from pathlib import Path
 
+import pytest
 from groq_mock import query, say
 from helpers import ROOT, json_lines
 
@@ -143,3 +144,19 @@ def test_forget_really_deletes(piped, groq):
         path.read_bytes() for path in Path(os.environ["AMA_HOME"]).rglob("*") if path.is_file()
     )
     assert b"xylophone" not in kept and b"Lumi" not in kept
+
+
+@pytest.mark.parametrize(
+    ("typed", "sent", "is_drawn"),
+    [
+        ("Which songs are on a chart?", "Which songs are on a chart?", False),
+        ("Who appears in a graph", "Who appears in a graph", False),
+        ("Show customers by country on a chart", "Show customers by country on a chart", True),
+        ("Customers by country, as a bar chart", "Customers by country, as a bar chart", True),
+        ("plot customers by country", "Show customers by country", True),
+    ],
+)
+def test_words_about_a_chart_never_cut_a_question_short(piped, groq, typed, sent, is_drawn):
+    groq.script(query("SELECT Country, COUNT(*) FROM Customers GROUP BY 1"), say(""))
+    shown = piped(typed).stdout
+    assert groq.requests[0]["messages"][-1]["content"] == sent and ("█" in shown) == is_drawn
