@@ -11,6 +11,7 @@ from agent_ama.brief.briefer import Brief, Overview
 from agent_ama.checks.query_run import Finding, QueryRun
 from agent_ama.checks.sql.run import check_and_run
 from agent_ama.knowledge.documents import Passage
+from agent_ama.support.compare import same_rows
 
 
 class Ending(Enum):
@@ -59,7 +60,7 @@ class Candidate:
         if not (finding.rival and self.main and self.main.result and self.main.result.source):
             return None
         run = check_and_run(finding.rival, brief.profile)
-        if not run.result:
+        if not run.result or same_rows(run.result, self.main.result):  # It must not second itself.
             return None
         runs = (*self.runs[:-1], replace(run, purpose=self.main.purpose))
         return replace(self, words="", runs=runs, corrects=(*self.corrects, finding))

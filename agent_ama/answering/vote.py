@@ -7,10 +7,9 @@ from sqlglot import exp
 
 from agent_ama.answering.candidate import Candidate, Ending
 from agent_ama.checks.query_run import QueryRun
-from agent_ama.events import Result
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.read_only import Database
-from agent_ama.support.compare import holds
+from agent_ama.support.compare import same_rows
 
 QUORUM = 1
 DOUBTED_SHARE = 0.3
@@ -94,12 +93,12 @@ def _width(candidate: Candidate) -> int:
 def _agree(one: Candidate, other: Candidate, database: Database) -> bool:
     """Extra columns do not make a different answer; nor does another pick from the same list."""
     assert one.main and other.main
-    if _same_rows(one.main.result, other.main.result):
+    if same_rows(one.main.result, other.main.result):
         return True
     lists = [_picked_from(run) for run in (one.main, other.main)]
     if not (lists[0] and lists[1]):
         return False
-    return _same_rows(database.probe(lists[0], _WHOLE_LIST), database.probe(lists[1], _WHOLE_LIST))
+    return same_rows(database.probe(lists[0], _WHOLE_LIST), database.probe(lists[1], _WHOLE_LIST))
 
 
 def _picked_from(run: QueryRun) -> str | None:
@@ -108,9 +107,3 @@ def _picked_from(run: QueryRun) -> str | None:
         return None
     order = run.query.tree.args.get("order")
     return run.query.without_limit() if not order or order.find(exp.Rand) else None
-
-
-def _same_rows(one: Result | None, other: Result | None) -> bool:
-    if not (one and other) or one.total_rows != other.total_rows:
-        return False
-    return holds(one.rows, other.rows, ordered=False) or holds(other.rows, one.rows, ordered=False)

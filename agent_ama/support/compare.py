@@ -3,10 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from agent_ama.events import Cell, Row
+from agent_ama.events import Cell, Result, Row
 from agent_ama.support.text import NUMBER
 
 _MAX_STEPS = 2_000
+
+
+def same_rows(one: Result | None, other: Result | None) -> bool:
+    """In any order, and whatever further columns one of them has."""
+    if not (one and other) or one.total_rows != other.total_rows:
+        return False
+    return holds(one.rows, other.rows, ordered=False) or holds(other.rows, one.rows, ordered=False)
 
 
 def holds(rows: Sequence[Row], wanted: Sequence[Row], *, ordered: bool) -> bool:
