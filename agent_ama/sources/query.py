@@ -167,7 +167,9 @@ class Query:
         if not isinstance(select, exp.Select):
             return None
         renamed = select.parent.alias_column_names if select.parent else []
-        for label, output in zip(renamed or [o.alias_or_name for o in select.selects], select.selects, strict=False):
+        for label, output in zip(
+            renamed or [o.alias_or_name for o in select.selects], select.selects, strict=False
+        ):
             if label.lower() == name.lower():
                 return output.unalias()
         for star in (output for output in select.selects if output.is_star):

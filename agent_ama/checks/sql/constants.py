@@ -1,13 +1,29 @@
 """Tell what a query read from the data from what the model simply wrote into it."""
 
 import re
+from collections.abc import Iterator
+from functools import partial
 
 from sqlglot import exp
 
+from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.sources.query import Query
 
 _MAX_DEPTH = 6
+_ARITHMETIC = (
+    exp.Add,
+    exp.Sub,
+    exp.Mul,
+    exp.Div,
+    exp.Paren,
+    exp.Neg,
+    exp.Cast,
+    exp.Round,
+    exp.Abs,
+    exp.Coalesce,
+    exp.Nullif,
+)
 
 
 def invents_its_figures(context: CheckContext) -> bool:
@@ -63,3 +79,56 @@ def written_constants(query: Query) -> set[str]:
         for literal in output.find_all(exp.Literal)
         if not literal.find_ancestor(exp.Predicate, exp.Round, exp.Limit, exp.Count)
     }
+
+
+def numbered_column(context: CheckContext) -> Iterator[Finding]:
+    """SUM(2020), on a sheet that has a column for each year."""
+    query = context.query
+    found = []
+    for number in query.tree.find_all(exp.Literal):
+        select = number.parent_select
+        if select and number.name.isdigit() and _names_a_column(query, select, number):
+            if _makes_no_sense(context, select, number):
+                found.append(number)
+    for number in found:
+        column = exp.column(number.name, quoted=True)
+        yield context.repair(
+            partial(number.replace, column),
+            f"Write {context.text(column)} for the column.",
+            f"{number.name} was read as the column of that name, not as a number.",
+        )
+
+
+def _names_a_column(query: Query, select: exp.Select, number: exp.Literal) -> bool:
+    """Directly, or through a subquery's `*`."""
+    column = exp.column(number.name, quoted=True)
+    column.parent = select
+    return query.stored_column(column) is not None
+
+
+def _makes_no_sense(context: CheckContext, select: exp.Select, number: exp.Literal) -> bool:
+    """Whether the constant that it is part of is added up, sorted by, tested, or the only figure."""
+    whole: exp.Expr = number
+    while isinstance(whole.parent, _ARITHMETIC) and not whole.parent.find(exp.Column, exp.AggFunc):
+        if whole.arg_key != "this" and not isinstance(whole.parent, exp.Binary):
+            return False  # The 2 of ROUND(x, 2).
+        whole = whole.parent
+    user = whole.parent
+    is_a_position = whole is number and int(number.name) <= len(select.selects)
+    if isinstance(user, exp.AggFunc):
+        return whole.arg_key == "this" and not (isinstance(user, exp.Count) and number.name == "1")
+    if isinstance(user, exp.Ordered):
+        return not is_a_position and not (select.is_star and len(number.name) < 4)
+    if isinstance(user, exp.Predicate):
+        is_an_idiom = {n.name for n in user.find_all(exp.Literal)} <= {"0", "1"}
+        return not (is_an_idiom or user.find(exp.Column, exp.AggFunc, exp.Select))
+    if isinstance(user, exp.If) and whole.arg_key == "true":  # SUM(CASE WHEN ... THEN 2020 END)
+        return len(number.name) == 4 and bool(user.find_ancestor(exp.Sum, exp.Avg))
+    if user is not select and not isinstance(user, exp.Alias):
+        return False
+    numbers = [n for n in whole.find_all(exp.Literal) if _names_a_column(context.query, select, n)]
+    is_a_label = isinstance(user, exp.Alias) or select is not context.query.tree
+    if len(numbers) > 1 or not is_a_label:
+        return True
+    has_a_total = any(output.find(exp.AggFunc) for output in select.selects)
+    return select is context.query.tree and not (has_a_total or reads_a_figure(context, select))

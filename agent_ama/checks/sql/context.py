@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.difference import difference
-from agent_ama.events import Result
+from agent_ama.events import Result, Row
 from agent_ama.profile.columns import ColumnProfile, ColumnRef
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.dialects import SPARK
@@ -51,6 +51,7 @@ class CheckContext:
     profile: Profile
     prober: Prober
     result: Result | None = None
+    tied: tuple[Row, ...] = ()
     twins: dict[int, exp.Expr] = field(default_factory=dict)
 
     @property
@@ -77,12 +78,10 @@ class CheckContext:
     def text(self, node: exp.Expr) -> str:
         return node.sql(self.query.dialect)
 
-    def words(self, node: exp.Expr) -> str:
-        """What a shop owner would call the figure or the column."""
-        if isinstance(node.parent, exp.Alias) and not isinstance(node, exp.Column):
-            return spoken(node.parent.alias)
-        names = dict.fromkeys(spoken(column.name) for column in node.find_all(exp.Column, bfs=False))
-        return listed(list(names)) or "value"
+    def words(self, *nodes: exp.Expr) -> str:
+        """The columns in them, as a person would name them."""
+        columns = [column for node in nodes for column in node.find_all(exp.Column, bfs=False)]
+        return listed(list(dict.fromkeys(spoken(column.name) for column in columns))) or "value"
 
     @cached_property
     def is_editable(self) -> bool:
@@ -140,6 +139,9 @@ class CheckContext:
             ours = self.prober(self.query.sql)
         if not (ours and theirs):
             return None
+        is_as_long = len(ours.rows) == len(theirs.rows)
+        if self.tied and is_as_long and set(theirs.rows) <= {*ours.rows, *self.tied}:
+            return None  # Any edit can bring other rows of a tie to the top.
         return difference(ours, theirs, ordered=ordered, may_quote=not self.reads_secrets)
 
     @cached_property

@@ -10,7 +10,6 @@ from sqlglot import exp
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.numbers import RANKING
-from agent_ama.sources.dialects import literal
 from agent_ama.support.text import spoken
 
 _PARTS = {"year": "%Y", "month": "%m", "day": "%d"}
@@ -26,33 +25,47 @@ def foreign_date_function(context: CheckContext) -> Iterator[Finding]:
         column = call.find(exp.Column)
         if part in _PARTS and column and context.column(column).kind == "date":
             meant = f"CAST(STRFTIME('{_PARTS[part]}', {context.text(column)}) AS INTEGER)"
-            yield context.repair(
-                partial(call.replace, context.expression(meant)), f"Use {meant}.", ""
-            )
+            yield context.repair(partial(call.replace, context.expression(meant)), f"Use {meant}.")
 
 
 def date_part_as_number(context: CheckContext) -> Iterator[Finding]:
-    """`strftime('%Y', day) = 2020` compares text with a number, and is never true."""
-    for call in list(context.query.tree.find_all(exp.TimeToStr)):
-        test = call.parent
-        is_compared = isinstance(test, exp.Predicate) and context.query.dialect == "sqlite"
-        if test and is_compared and any(side.is_number for side in test.iter_expressions()):
-            meant = f"CAST({context.text(call)} AS INTEGER)"
-            yield context.repair(
-                partial(call.replace, context.expression(meant)),
-                f"strftime gives text. Use {meant}.",
-                "Part of a date was compared with a number, which it never equals.",
+    """`strftime('%Y', day) = 2020` and `strftime('%m', day) = '5'` are never true."""
+    if context.query.dialect != "sqlite":
+        return
+    changes = []
+    for test in context.query.tree.find_all(exp.Predicate):
+        sides = list(test.iter_expressions())
+        for side in sides:
+            call = context.query.source(side)
+            is_text = isinstance(call, exp.TimeToStr | exp.Substring) or (
+                isinstance(call, exp.Anonymous) and call.name.lower() == "strftime"
             )
+            is_padded = call.text("format") in ("%m", "%d", "%H", "%W")
+            if is_text and any(
+                other.is_number or (is_padded and re.fullmatch(r"'\d'", context.text(other)))
+                for other in sides
+            ):
+                changes.append((side, f"CAST({context.text(side)} AS INTEGER)"))
+    rival = context.rival_with(changes) if changes else None
+    if effect := context.effect(rival):
+        yield Finding(
+            "doubt",
+            f"Part of a date or a text is compared with a number that it never equals, "
+            f"which {effect}.",
+            f"{context.text(changes[0][0])} gives text. Use {changes[0][1]}.",
+            rival,
+        )
 
 
 def lost_last_day(context: CheckContext) -> Iterator[Finding]:
     """'2020-05-31 09:00' is later than '2020-05-31', so a range that ends there omits that day."""
-    for test in list(context.query.tree.find_all(exp.LTE, exp.GT, exp.EQ, exp.Between)):
+    for test in context.query.tree.find_all(exp.LTE, exp.GT, exp.EQ, exp.Between):
         bound = test.args.get("high") or test.expression
+        day = bound.this.name if isinstance(bound, exp.Cast) else bound.name
         held = context.column(test.this)
-        if held.kind != "date" or not bound.is_string or all(len(t) <= 10 for t in held.texts):
+        if held.kind != "date" or all(len(text) <= 10 for text in held.texts):
             continue
-        if not (next_day := _day_after(bound.name)):
+        if not (next_day := _day_after(day)):
             continue
         column = context.text(test.this)
         if isinstance(test, exp.GT):
@@ -62,29 +75,76 @@ def lost_last_day(context: CheckContext) -> Iterator[Finding]:
         else:
             first = context.text(test.args.get("low") or bound)
             meant = f"({column} >= {first} AND {column} < '{next_day}')"
-        yield context.repair(
-            partial(test.replace, context.expression(meant)),
-            f"{column} holds times of day. Use {meant}.",
-            f"Rows with a time of day on {bound.name} fall on the wrong side of the date filter.",
-        )
+        rival = context.rival_with([(test, meant)])
+        if effect := context.effect(rival):
+            # A range that ends on the 1st is often meant to stop as that day begins.
+            may_be_meant = day.endswith("-01") and not isinstance(test, exp.EQ)
+            yield Finding(
+                "note" if may_be_meant else "doubt",
+                f"The date filter cuts at the very start of {day}, not at the end of that day, "
+                f"which {effect}.",
+                f"{column} holds times of day. To take that day whole, use {meant}.",
+                rival,
+            )
 
 
 def unsortable_date(context: CheckContext) -> Iterator[Finding]:
     """Dates compare rightly as text only when both sides are written year first."""
+    uses: dict[exp.Column, list[exp.Column]] = {}
     for column in context.query.tree.find_all(exp.Column):
-        held, use = context.column(column), column.parent
-        if not isinstance(use, RANKING) or not held.texts:
-            continue
-        bounds = [side for side in use.iter_expressions() if isinstance(side, exp.Literal)]
-        misfits = [b for b in bounds if b.is_number or not re.match(r"\d{4}(-|$)|$", b.name)]
-        stored_otherwise = all(map(_YEAR_LAST.match, held.texts))
-        if stored_otherwise or (held.kind == "date" and misfits):
-            advice = "Put the year first with SUBSTR." if stored_otherwise else "Write dates so."
-            yield Finding(
-                "doubt",
-                f"{column.name} is text like {literal(held.texts[0])}. {advice}",
-                f"The {spoken(column.name)} was compared as text, which puts dates out of order.",
-            )
+        is_read_as_a_date = isinstance(column.parent, exp.Date | exp.TsOrDsToTimestamp)
+        if (is_read_as_a_date or isinstance(column.parent, RANKING)) and context.column(
+            column
+        ).texts:
+            uses.setdefault(column, []).append(column)
+    for column, same in uses.items():
+        held = context.column(column)
+        bounds = [
+            side
+            for use in same
+            if isinstance(use.parent, exp.Predicate)
+            for side in use.parent.iter_expressions()
+            if isinstance(side, exp.Literal)
+        ]
+        fact = f"The {spoken(column.name)} is compared as text, which puts dates out of order"
+        if all(map(_YEAR_LAST.match, held.texts)):
+            meant = _year_first(context, column)
+            is_comparable = meant and not any(map(_is_misfit, bounds))
+            rival = context.rival_with((use, str(meant)) for use in same) if is_comparable else None
+            effect = context.effect(rival, ordered=True)
+            if effect or not rival:
+                advice = f"{column.name} is text with the year last. Put it first with SUBSTR."
+                yield Finding(
+                    "doubt", f"{fact} and {effect}." if effect else f"{fact}.", advice, rival
+                )
+        elif (
+            held.kind == "date"
+            and not context.is_typed_date(column)
+            and any(map(_is_misfit, bounds))
+        ):
+            advice = f"{column.name} is text in the form 'YYYY-MM-DD'. Write dates so."
+            yield Finding("doubt", f"{fact}.", advice)
+
+
+def _is_misfit(bound: exp.Literal) -> bool:
+    return bound.is_number or not re.match(r"\d{4}(-|$)|$", bound.name)
+
+
+def _year_first(context: CheckContext, column: exp.Column) -> str | None:
+    """Only where every date has two digits for its day and month, and they can be told apart."""
+    texts = context.column(column).texts
+    if not all(re.match(r"\d\d\D\d\d\D\d{4}", text) for text in texts):
+        return None
+    days = [start for start in (1, 4) if any(int(t[start - 1 : start + 1]) > 12 for t in texts)]
+    if len(days) != 1:
+        return None
+    day, month = days[0], 5 - days[0]
+    year, month_part, day_part = (
+        f"SUBSTR({context.text(column)}, {start}, {length})"
+        for start, length in ((7, 4), (month, 2), (day, 2))
+    )
+    parts = (year, "'-'", month_part, "'-'", day_part)
+    return f"CONCAT({', '.join(parts)})" if context.query.dialect == "mysql" else " || ".join(parts)
 
 
 def _day_after(text: str) -> date | None:

@@ -33,7 +33,9 @@ def difference(ours: Result, theirs: Result, *, ordered: bool, may_quote: bool) 
 
 def _changed_figure(result: Result, row: Row, other: Row) -> str | None:
     """For two rows that are about the same thing, the first figure on which they differ."""
-    changed = [i for i, (a, b) in enumerate(zip(_plain(row), _plain(other), strict=False)) if a != b]
+    changed = [
+        i for i, (a, b) in enumerate(zip(_plain(row), _plain(other), strict=False)) if a != b
+    ]
     if not changed or any(isinstance(r[i], str) for r in (row, other) for i in changed):
         return None
     at = changed[0]

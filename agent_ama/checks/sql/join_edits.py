@@ -1,4 +1,4 @@
-"""Read and write the joins of a SELECT, for the checks that repair them."""
+"""Read and write the joins of a SELECT, for repairs and for rivals."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.profile.foreign_keys import shortest_routes
-from agent_ama.sources.query import Query, within
+from agent_ama.sources.query import Query, Relation, within
 from agent_ama.sources.schema import ForeignKey
 
 LONGEST_ROUTE = 4
@@ -14,6 +14,15 @@ LONGEST_ROUTE = 4
 
 def identifier(context: CheckContext, name: str) -> exp.Identifier:
     return exp.Identifier(this=name, quoted=context.database.quote(name) != name)
+
+
+def column_of(context: CheckContext, relation: Relation, name: str) -> exp.Column:
+    stored = relation.table.column(name) if relation.table else None
+    alias = relation.node.args.get("alias")
+    table = (alias or relation.node).this if relation.alias else None
+    return exp.Column(
+        this=identifier(context, stored.name if stored else name), table=table and table.copy()
+    )
 
 
 def bare_name(context: CheckContext, table: str) -> str:
@@ -67,7 +76,7 @@ def add_joins(
             and (owner := query.owner(column))
             and owner.alias
         ):
-            column.set("table", identifier(context, owner.alias))
+            column.set("table", column_of(context, owner, column.name).args["table"])
     for fk in route:
         present = {relation.table.name for relation in query.relations(select) if relation.table}
         looks_up = fk.parent not in present

@@ -1,13 +1,14 @@
 """Joins that pair rows which have nothing to do with each other."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
+from agent_ama.checks.sql.grain import loose_relations, thing
 from agent_ama.checks.sql.join_edits import add_joins, condition_for, join_afresh, only_way_to_join
 from agent_ama.checks.sql.names import is_lost
 from agent_ama.profile.columns import ColumnRef
@@ -15,14 +16,10 @@ from agent_ama.profile.foreign_keys import points_at, shortest_routes
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.schema_text import join_condition
 from agent_ama.sources.query import Query, conjuncts, within
-from agent_ama.support.text import listed, name_key, stems, topic_words
+from agent_ama.support.text import listed, name_key
 
-_IMPLIES_A_LINK = re.compile(
-    r"\b(ordered(?! by)|used?|using|made|got|given|listed|found|"
-    r"included?|contain|come|been|ever|any|some)\b",
-    re.IGNORECASE,
-)
 MISMATCHED = "The query matches rows on columns that do not seem to belong together."
+REJOINED = "The query matched rows on a column that is not there, so the listed keys were used."
 
 
 def join_on_missing_column(context: CheckContext) -> Iterator[Finding]:
@@ -36,24 +33,55 @@ def join_on_missing_column(context: CheckContext) -> Iterator[Finding]:
 
 
 def unrelated_join(context: CheckContext) -> Iterator[Finding]:
-    query = context.query
+    """The rival has every such join put right, as the repairs of one draft."""
+    if not context.query.tree.find(exp.Join):
+        return
+    draft = context.draft()
+    findings = list(_put_joins_right(draft))
+    is_edited = any(finding.kind == "repair" for finding in findings)
+    rival = context.rival(draft) if is_edited else None
+    if rival and context.prober(rival) and not context.effect(rival):
+        return
+    for finding in findings:
+        if finding.kind == "repair":
+            yield Finding("doubt", MISMATCHED, finding.advice, rival)
+        else:
+            yield replace(finding, fact=finding.fact or MISMATCHED)
+
+
+def _put_joins_right(draft: CheckContext) -> Iterator[Finding]:
+    query = draft.query
     for select, join in _joins(query):
         if join.args.get("using") or join.method or not query.stored(join.this):
             continue
         ties = _ties(query, select, join)
-        if not ties and len([s for s in query.relations(select) if s.table]) > 1:
-            if "cross" not in query.sql.lower():
-                hint = _rejoin(context, select, join, None)
-                yield hint or Finding(
-                    "doubt", f"{join.this.name} has no join condition.", MISMATCHED
-                )
-        elif ties and all(_is_pairing(tie) and _unrelated(context, *_sides(tie)) for tie in ties):
+        if not ties and "cross" not in query.sql.lower():
+            yield from _unjoined(draft, select, join)
+        elif ties and all(_is_pairing(tie) and _unrelated(draft, *_sides(tie)) for tie in ties):
             refs = [query.column_ref(side) for side in _sides(ties[0])]
-            sure = len(ties) == 1 and all(_family(context.profile, ref) for ref in refs)
-            hint = _rejoin(context, select, join, ties[0] if sure else None)
-            yield hint or Finding(
-                "doubt", f"{context.text(ties[0])} is not a listed join.", MISMATCHED
-            )
+            sure = len(ties) == 1 and all(_family(draft.profile, ref) for ref in refs)
+            unlisted = Finding("doubt", MISMATCHED, f"{draft.text(ties[0])} is not a listed join.")
+            yield _rejoin(draft, select, join, ties[0] if sure else None) or unlisted
+
+
+def _unjoined(draft: CheckContext, select: exp.Select, join: exp.Join) -> Iterator[Finding]:
+    """Every pairing of two tables may be wanted, but hardly where a key links them."""
+    loose = [relation for relation in loose_relations(draft, select) if relation.table]
+    joined = next((relation for relation in loose if relation.node is join.this), None)
+    others = [relation for relation in loose if relation is not joined]
+    if not (joined and joined.table and others):
+        return
+    fact = (
+        f"Each {thing(draft.query, others[0])} is paired with every {thing(draft.query, joined)}, "
+        "whether or not they belong together."
+    )
+    names = {relation.table.name for relation in others if relation.table}
+    routes = shortest_routes(draft.profile.foreign_keys, names, joined.table.name, 2)
+    hint = _rejoin(draft, select, join, None) if routes else None
+    if hint:
+        yield Finding("doubt", fact, hint.advice)
+    else:
+        yield Finding("note", fact, f"{join.this.name} has no join condition.")
 
 
 def unrelated_membership(context: CheckContext) -> Iterator[Finding]:
@@ -65,43 +93,7 @@ def unrelated_membership(context: CheckContext) -> Iterator[Finding]:
         sides = (test.this, inner.selects[0])
         if _unrelated(context, *sides):
             names = [".".join(context.query.column_ref(side) or ()) for side in sides]
-            yield Finding("doubt", f"{listed(names)} hold different things.", MISMATCHED)
-
-
-def idle_join(context: CheckContext) -> Iterator[Finding]:
-    """A table neither used nor asked about, which still drops or repeats rows."""
-    query, select = context.query, context.query.tree
-    if not isinstance(select, exp.Select) or select.is_star or within(select, exp.Count):
-        return
-    joins, idle = select.args.get("joins") or [], _unused_at_the_end(query, select)
-    if not idle or context.brief.recall.turns:
-        return
-    trimmed = select.copy()
-    trimmed.set("joins", trimmed.args["joins"][: -len(idle)])
-    # A word that the rest does not explain, as in "singers who performed", may mean that table.
-    question = context.brief.question
-    is_explained = topic_words(question) <= stems(context.text(trimmed))
-    if is_explained and not _IMPLIES_A_LINK.search(question):
-        names = listed([join.this.name for join in idle])
-        yield context.repair(
-            partial(select.set, "joins", joins[: -len(idle)]),
-            f"The question does not need {names}. Leave it out.",
-            f"Only rows that also appear in {names} are included.",
-        )
-
-
-def _unused_at_the_end(query: Query, select: exp.Select) -> list[exp.Join]:
-    """The last joins, as far back as nothing outside them takes a column from their tables."""
-    unused: list[exp.Join] = []
-    for join in reversed(select.args.get("joins") or ()):
-        inside = {id(node) for other in (join, *unused) for node in other.walk()}
-        outside = (column for column in select.find_all(exp.Column) if id(column) not in inside)
-        used = any(owner.node is join.this for owner in map(query.owner, outside) if owner)
-        is_plain = not join.side and all(map(_is_pairing, conjuncts(join.args.get("on"))))
-        if used or not is_plain or not query.stored(join.this):
-            break
-        unused.append(join)
-    return unused
+            yield Finding("doubt", MISMATCHED, f"{listed(names)} hold different things.")
 
 
 def _joins(query: Query) -> Iterator[tuple[exp.Select, exp.Join]]:
@@ -133,7 +125,7 @@ def _ties(query: Query, select: exp.Select, join: exp.Join) -> list[exp.Expr]:
 
 
 def _family(profile: Profile, ref: ColumnRef | None) -> set[ColumnRef]:
-    """Every column that holds the same key as `place`; empty if it is no key."""
+    """Every column that holds the same key as `ref`; empty if it is no key."""
     pairs = [
         {(fk.table, column), (fk.parent, target)}
         for fk in profile.foreign_keys
@@ -186,7 +178,7 @@ def _rejoin(
         add_joins(context, select, route[:-1], before=join)
         wrong.replace(condition_for(context, select, route[-1]))
 
-    return context.repair(put_right, hint, MISMATCHED)
+    return context.repair(put_right, hint, REJOINED)
 
 
 def _rebuild(context: CheckContext, select: exp.Select) -> Finding | None:
@@ -200,4 +192,4 @@ def _rebuild(context: CheckContext, select: exp.Select) -> Finding | None:
     if not (are_plain and (foreign_keys := only_way_to_join(context, select))):
         return None
     hint = f"Join on {listed([join_condition(context.database, fk) for fk in foreign_keys])}."
-    return context.repair(partial(join_afresh, context, select, foreign_keys), hint, MISMATCHED)
+    return context.repair(partial(join_afresh, context, select, foreign_keys), hint, REJOINED)

@@ -2,105 +2,147 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
 from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
-from agent_ama.sources.dialects import literal
 from agent_ama.support.text import spoken
 from agent_ama.wording.cells import LABELS
 
 RANKING = (exp.Ordered, exp.Min, exp.Max, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 _AMOUNT = re.compile(r"[-$€£¥ ]*\d[\d,.]*[%$€£ ]*")
 _FORMATTING = re.compile(r"[,%$€£¥]")
+_DECIMAL_COMMA = re.compile(r",\d\d?(?!\d)")
+_MAX_WORDS = 5
 
 
 def numbers_as_text(context: CheckContext) -> Iterator[Finding]:
-    """As text, '9' is more than '10'."""
-    for column in list(context.query.tree.find_all(exp.Column)):
-        held, use = context.column(column), column.parent
-        if held.kind != "numeric text" or not use or context.query.definition(column) is not column:
-            continue
-        numbers = [text for text in held.texts if text not in held.stand_ins]
-        bounds = [side.name for side in use.iter_expressions() if isinstance(side, exp.Literal)]
-        same_shape = len({(len(n), n.find("."), n[:1] == "-") for n in numbers + bounds}) == 1
-        misranked = isinstance(use, RANKING) and bool(held.stand_ins or not same_shape)
-        if not (misranked or (isinstance(use, exp.Avg) and held.stand_ins)):
-            continue
-        value = context.text(column)
-        for stand_in in held.stand_ins:
-            value = f"NULLIF({value}, {literal(stand_in)})"
-        kinds = ("INTEGER", "REAL") if context.query.dialect == "sqlite" else ("BIGINT", "DOUBLE")
-        kind = kinds[any("." in number for number in numbers)]
-        meant = context.text(exp.cast(context.expression(value), kind))
-        yield context.repair(
-            partial(column.replace, context.expression(meant)),
-            f"{column.name} holds numbers as text. Use {meant}.",
-            f"The {spoken(column.name)} is stored as text, so it was not compared as a number.",
-        )
-
-
-def formatted_numbers(context: CheckContext) -> Iterator[Finding]:
-    """SQLite adds up '$9.00' as 0 and '1,200' as 1, and ranks both as words."""
+    """As text, '9' is more than '10'; and SQLite adds up '$9.00' as 0 and '1,200' as 1."""
+    uses: dict[str, list[tuple[exp.Expr, str]]] = {}
     for column in context.query.tree.find_all(exp.Column):
-        held, use = context.column(column), column.parent
-        if held.kind != "text" or not isinstance(
-            use, (*RANKING, exp.Sum, exp.Avg, exp.Mul, exp.Cast)
-        ):
-            continue
-        amounts = [text for text in held.texts if text not in held.stand_ins]
+        if _is_misread(context, column):
+            uses.setdefault(column.name.lower(), []).append((column, _as_number(context, column)))
+    for changes in uses.values():
+        column = changes[0][0]
+        rival = context.rival_with(changes)
+        if effect := context.effect(rival, ordered=True):
+            yield Finding(
+                "doubt",
+                f"The {spoken(column.name)} is stored as text and was not read as numbers, "
+                f"which {effect}.",
+                f"{column.name} holds numbers as text. Remove any signs, and CAST it.",
+                context.rival_with(change for each in uses.values() for change in each),
+            )
+
+
+def _is_misread(context: CheckContext, column: exp.Column) -> bool:
+    held, use = context.column(column), column.parent
+    if not use or held.kind not in ("text", "numeric text"):
+        return False
+    amounts = [text for text in held.texts if text not in held.stand_ins]
+    if held.kind == "text":
+        is_arithmetic = isinstance(use, (*RANKING, exp.Sum, exp.Avg, exp.Mul, exp.Cast))
+        if not is_arithmetic or LABELS.search(spoken(column.name)):
+            return False
         figures = list(filter(_AMOUNT.fullmatch, amounts))
-        is_spoilt = len(amounts) > len(figures) > 0.7 * len(amounts) and not isinstance(
-            use, exp.Cast
-        )
-        if is_spoilt and not LABELS.search(spoken(column.name)):
-            odd = next(text for text in amounts if not _AMOUNT.fullmatch(text))
-            yield Finding(
-                "doubt",
-                f"{column.name} is text, with values like {literal(odd)}. CAST it to compare.",
-                f"The {spoken(column.name)} holds '{odd}', so it was not read as numbers.",
-            )
-        elif figures == amounts and any(map(_FORMATTING.search, amounts)):
-            yield Finding(
-                "doubt",
-                f"{column.name} is text like {literal(amounts[0])}. REPLACE the signs, then CAST.",
-                f"The {spoken(column.name)} is stored as text, so its amounts were misread.",
-            )
+        is_spoilt = len(figures) < len(amounts) and not isinstance(use, exp.Cast)
+        is_formatted = any(map(_FORMATTING.search, figures))
+        return len(figures) > 0.7 * len(amounts) and (is_spoilt or is_formatted)
+    if not isinstance(use, RANKING):
+        return isinstance(use, exp.Avg) and bool(held.stand_ins)
+    # Codes of one length sort rightly as text, and text such as '4' then stands for a prefix.
+    bounds = [side.name for side in use.iter_expressions() if side.is_number]
+    shapes = {(len(n), n.find("."), n[:1] == "-") for n in amounts + bounds}
+    return bool(held.stand_ins) or len(shapes) > 1
+
+
+def _as_number(context: CheckContext, column: exp.Column) -> str:
+    held, value = context.column(column), context.text(column)
+    figures = [text for text in held.texts if _AMOUNT.fullmatch(text)]
+    for word in [text for text in held.texts if not _AMOUNT.fullmatch(text)][:_MAX_WORDS]:
+        value = f"NULLIF({value}, {context.database.literal(word)})"
+    if any(map(_DECIMAL_COMMA.search, figures)):
+        value = f"REPLACE(REPLACE({value}, '.', ''), ',', '.')"
+    for sign in sorted(set(_FORMATTING.findall("".join(figures)))):
+        value = f"REPLACE({value}, '{sign}', '')"
+    whole, fractional = (
+        ("INTEGER", "REAL") if context.query.dialect == "sqlite" else ("BIGINT", "DOUBLE")
+    )
+    has_fractions = any("." in text or _DECIMAL_COMMA.search(text) for text in figures)
+    return context.text(exp.cast(context.expression(value), fractional if has_fractions else whole))
 
 
 def integer_division(context: CheckContext) -> Iterator[Finding]:
     """7 / 2 is 3."""
-    if re.search(r"\b(full|whole|complete|rounded down)\b", context.brief.question, re.IGNORECASE):
+    divisions = [
+        division
+        for division in context.query.tree.find_all(exp.Div)
+        if division.args.get("typed")
+        and all(_is_whole(context, side) for side in (division.this, division.expression))
+        and not _is_meant_to_truncate(context, division)
+    ]
+    if not divisions:
         return
-    for division in list(context.query.tree.find_all(exp.Div)):
-        truncates = division.args.get("typed") and all(
-            _is_whole(context, side) for side in (division.this, division.expression)
+    draft = context.draft()
+    for division in map(draft.twin, divisions):
+        division.set("this", exp.Mul(this=division.this, expression=exp.Literal.number("1.0")))
+    rival = context.rival(draft)
+    if effect := context.effect(rival, ordered=True):
+        # Stock divided by the size of a box may well be meant as whole boxes.
+        is_a_ratio = any(_is_a_ratio(context, division) for division in divisions)
+        yield Finding(
+            "doubt" if is_a_ratio else "note",
+            f"A division drops its fraction, which {effect}.",
+            "Dividing whole numbers drops the fraction. Unless that is meant, multiply by 1.0 first.",
+            rival,
         )
-        if truncates and not _is_meant_to_truncate(context, division):
-            fraction = exp.Mul(this=division.this.copy(), expression=exp.Literal.number("1.0"))
-            yield context.repair(
-                partial(division.set, "this", fraction),
-                "Dividing whole numbers drops the fraction. Multiply by 1.0 first.",
-                "A division dropped its fraction.",
-            )
+
+
+def _is_a_ratio(context: CheckContext, division: exp.Div) -> bool:
+    """One total over another, a percentage, or a part over a whole that is never smaller."""
+    if not division.expression.find(exp.Column, exp.Count):
+        return False
+    columns = division.find_all(exp.Column)
+    if any(n.find(exp.AggFunc) for n in (division, *map(context.query.source, columns))):
+        return True
+    outer = division.find_ancestor(exp.Mul) or division
+    if any(number.name in ("100", "100.0") for number in outer.find_all(exp.Literal)):
+        return True
+    samples = (context.column(side).sample for side in (division.this, division.expression))
+    pairs = [(a, b) for a, b in zip(*samples, strict=False) if type(a) is int and type(b) is int]
+    return bool(pairs) and all(part <= whole for part, whole in pairs)
 
 
 def _is_whole(context: CheckContext, node: exp.Expr) -> bool:
-    node = context.query.definition(node)
+    node = context.query.source(node)
     if isinstance(node, exp.Select):
         return _is_whole(context, node.selects[0])
     if isinstance(node, exp.Column):
         held = context.column(node)
         # A column of mixed whole and fractional numbers still truncates on its whole rows.
         return held.kind in ("integer", "number") and any(isinstance(v, int) for v in held.values)
-    if isinstance(node, exp.Sum | exp.Min | exp.Max | exp.Nullif | exp.Coalesce | exp.Window):
+    if isinstance(
+        node,
+        exp.Sum
+        | exp.Min
+        | exp.Max
+        | exp.Nullif
+        | exp.Coalesce
+        | exp.Window
+        | exp.Filter
+        | exp.Abs
+        | exp.Lag,
+    ):
         return _is_whole(context, node.this)
     if isinstance(node, exp.Add | exp.Sub | exp.Mul | exp.Div):
         return _is_whole(context, node.this) and _is_whole(context, node.expression)
+    if isinstance(node, exp.Cast):
+        return node.to.is_type(*exp.DataType.INTEGER_TYPES)
+    if isinstance(node, exp.If):
+        return _is_whole(context, node.args["true"])
     if isinstance(node, exp.Case):
-        return all(_is_whole(context, branch.args["true"]) for branch in node.args["ifs"])
+        return all(_is_whole(context, branch) for branch in node.args["ifs"])
     return node.is_int or isinstance(node, exp.Count | exp.Predicate)
 
 
@@ -111,14 +153,13 @@ def _is_meant_to_truncate(context: CheckContext, division: exp.Div) -> bool:
         user = user.parent
     if isinstance(user, exp.Mul) and division.expression in (user.this, user.expression):
         return True
-    if division.find_ancestor(exp.Limit, exp.Offset, exp.EQ, exp.In, exp.DPipe, exp.Floor):
-        return True
     tree = context.query.tree
-    groups = [
-        context.query.definition(key)
-        for group in tree.find_all(exp.Group)
-        for key in group.expressions
-    ]
-    return bool(tree.find(exp.Mod)) or any(
-        division == part for key in groups for part in key.walk()
-    )
+    has_a_remainder = any(m.expression == division.expression for m in tree.find_all(exp.Mod))
+    if has_a_remainder or division.find_ancestor(exp.Limit, exp.Offset, exp.Floor):
+        return True
+    if not division.expression.unnest().is_number:
+        return False
+    if division.find_ancestor(exp.Predicate, exp.DPipe, exp.Distinct, exp.Window):
+        return True
+    keys = [context.query.source(key) for g in tree.find_all(exp.Group) for key in g.expressions]
+    return any(division == part for key in keys for part in key.walk())

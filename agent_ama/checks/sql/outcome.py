@@ -54,22 +54,13 @@ def blanks_ranked_first(context: CheckContext) -> Iterator[Finding]:
         draft = context.draft()
         draft.twin(first).set("nulls_first", False)
         rival = context.rival(draft)
-        if (effect := context.effect(rival)) and _has_blanks(context, order):
+        if effect := context.effect(rival):
             yield Finding(
                 "note" if is_optional else "doubt",
                 f"Rows with no {context.words(key)} are ranked first, which {effect}.",
                 "Add NULLS LAST, unless rows with no value should come first.",
                 rival,
             )
-
-
-def _has_blanks(context: CheckContext, order: exp.Order) -> bool:
-    """Another way of sorting can also bring other rows of a tie to the top."""
-    select = order.parent
-    if not isinstance(select, exp.Select) or not (keys := _sort_keys(context, select)):
-        return True
-    top = context.probe(select.select(keys[0].copy()).limit(1))
-    return bool(top and top.rows and top.rows[0][-1] is None)
 
 
 def tied_rows(context: CheckContext) -> tuple[Row, ...]:

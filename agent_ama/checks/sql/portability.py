@@ -1,4 +1,4 @@
-"""Habits from SQLite, which models write best, that fail or mislead on other engines."""
+"""Habits from SQLite, which models write best, that fail on other engines."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,8 +10,6 @@ from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.join_edits import identifier
 from agent_ama.sources.query import within
-
-_MINDS_LETTER_CASE = ("duckdb", "postgres", "spark")
 
 
 def unquoted_name(context: CheckContext) -> Iterator[Finding]:
@@ -33,9 +31,7 @@ def unquoted_name(context: CheckContext) -> Iterator[Finding]:
         meant, written = identifier(context, name), node.args[part]
         folds = query.dialect == "postgres" and not written.args.get("quoted")
         if (written.name.lower() if folds else written.name) != name:
-            yield context.repair(
-                partial(node.set, part, meant), f"Write {context.text(meant)}.", ""
-            )
+            yield context.repair(partial(node.set, part, meant), f"Write {context.text(meant)}.")
 
 
 def sqlite_function(context: CheckContext) -> Iterator[Finding]:
@@ -48,7 +44,7 @@ def sqlite_function(context: CheckContext) -> Iterator[Finding]:
         if context.column(column).kind == "date" and call.expressions[0].is_string:
             meant = sqlglot.parse_one(call.sql("sqlite"), "sqlite")
             hint = f"Use {context.text(meant)}."
-            yield context.repair(partial(call.replace, meant), hint, "")
+            yield context.repair(partial(call.replace, meant), hint)
 
 
 def pattern_on_date(context: CheckContext) -> Iterator[Finding]:
@@ -56,9 +52,7 @@ def pattern_on_date(context: CheckContext) -> Iterator[Finding]:
     for test in list(context.query.tree.find_all(exp.Like, exp.ILike, exp.Substring)):
         if isinstance(test.this, exp.Column) and context.is_typed_date(test.this):
             meant = exp.cast(test.this.copy(), "TEXT")
-            yield context.repair(
-                partial(test.set, "this", meant), f"Use {context.text(meant)}.", ""
-            )
+            yield context.repair(partial(test.set, "this", meant), f"Use {context.text(meant)}.")
 
 
 def loose_grouping(context: CheckContext) -> Iterator[Finding]:
@@ -81,28 +75,10 @@ def loose_grouping(context: CheckContext) -> Iterator[Finding]:
             is_new = not column.is_star and column not in group.expressions
             if ref is select and owner and owner.alias in fixed and is_new:
                 edit = partial(group.append, "expressions", column.copy())
-                yield context.repair(edit, f"Also group by {context.text(column)}.", "")
+                yield context.repair(edit, f"Also group by {context.text(column)}.")
 
 
 def _is_unique(context: CheckContext, column: exp.Column) -> bool:
     ref, held = context.query.column_ref(column), context.column(column)
     table = context.query.schema.table(ref[0]) if ref else None
     return bool(ref and table and (table.primary_key == (ref[1],) or held.is_unique))
-
-
-def case_sensitive_pattern(context: CheckContext) -> Iterator[Finding]:
-    """`LIKE '%tea%'` misses Green Tea, on an engine that minds letter case."""
-    if context.query.dialect not in _MINDS_LETTER_CASE:
-        return
-    if any(word in context.brief.question.lower() for word in ("case", "capital")):
-        return
-    for test in list(context.query.tree.find_all(exp.Like)):
-        pattern = test.expression
-        if not pattern.is_string or context.column(test.this).kind != "text":
-            continue
-        held, core = context.column(test.this), pattern.name.strip("%")
-        misses = any(core.lower() in text.lower() and core not in text for text in held.texts)
-        if core.lower() != core.upper() and (misses or not held.complete):
-            meant = exp.ILike(**test.copy().args)
-            caveat = f"Only '{core}' in exactly those capitals was looked for."
-            yield context.repair(partial(test.replace, meant), "Use ILIKE.", caveat)

@@ -7,8 +7,23 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from agent_ama.checks.query_run import Finding, QueryRun
-from agent_ama.checks.sql import dates, joins, names, outcome, portability
-from agent_ama.checks.sql.constants import invents_its_figures
+from agent_ama.checks.sql import (
+    constants,
+    dates,
+    epochs,
+    filters,
+    grouping,
+    joins,
+    names,
+    numbers,
+    outcome,
+    periods,
+    portability,
+    repeats,
+    totals,
+    unmatched,
+    values,
+)
 from agent_ama.checks.sql.context import CheckContext, Prober
 from agent_ama.errors import QueryError, WriteRefusedError
 from agent_ama.profile.profiler import Profile
@@ -28,9 +43,45 @@ IF_IT_DOES_NOT_COMPILE: tuple[Check, ...] = (
     portability.sqlite_function,
     portability.pattern_on_date,
     portability.loose_grouping,
+    constants.numbered_column,
+    epochs.misread_epoch,
 )
-BEFORE_RUNNING: tuple[Check, ...] = ()
-AFTER_RUNNING: tuple[Check, ...] = ()
+BEFORE_RUNNING: tuple[Check, ...] = (
+    constants.numbered_column,
+    epochs.misread_epoch,
+    values.respelt_value,
+    filters.pattern_in_other_capitals,
+)
+# The probes share one allowance of time, so the faults that mislead most come first.
+AFTER_RUNNING: tuple[Check, ...] = (
+    values.absent_value,
+    joins.unrelated_join,
+    joins.unrelated_membership,
+    filters.impossible_filter,
+    filters.unlinked_exists,
+    filters.outer_column_selected,
+    periods.partial_period,
+    repeats.repeated_sum,
+    repeats.distinct_sum,
+    totals.summed_running_total,
+    numbers.numbers_as_text,
+    numbers.integer_division,
+    dates.date_part_as_number,
+    dates.unsortable_date,
+    dates.lost_last_day,
+    filters.blank_in_list,
+    grouping.bare_column,
+    grouping.shared_name,
+    unmatched.counted_none,
+    outcome.blanks_ranked_first,
+    totals.average_of_averages,
+    repeats.repeated_count,
+    repeats.repeated_rows,
+    unmatched.dropped_rows,
+    filters.dropped_blanks,
+    filters.case_sensitive_pattern,
+    values.other_spellings,
+)
 
 NO_DATA_READ = "Every figure must be read from the tables; a constant is no answer."
 
@@ -53,7 +104,7 @@ def check_and_run(
         sql, findings = repaired, findings + repairs
 
     query = _parse(sql, profile)
-    if query and invents_its_figures(CheckContext(query, profile, prober)):
+    if query and constants.invents_its_figures(CheckContext(query, profile, prober)):
         return QueryRun(sql, error=NO_DATA_READ)
     try:
         result = profile.database.run(sql, limits)
@@ -65,10 +116,11 @@ def check_and_run(
         return QueryRun(sql, result=result, findings=tuple(findings))
 
     context = CheckContext(query, profile, prober, result)
-    findings += _apply(AFTER_RUNNING, context)
+    tied = outcome.tied_rows(context)
+    findings += _apply(AFTER_RUNNING, replace(context, tied=tied))
     if not any(finding.advice and finding.kind != "repair" for finding in findings):
         findings += _apply([outcome.empty_result], context)
-    if tied := outcome.tied_rows(context):
+    if tied:
         findings.append(outcome.tie_at_the_cut(context, tied))
     if previous_sql and _is_the_same(query, _parse(previous_sql, profile)):
         findings.append(outcome.SAME_QUERY)

@@ -1,0 +1,227 @@
+"""Sums, counts and lists in which a join repeats a row."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlglot import exp
+
+from agent_ama.checks.query_run import Finding
+from agent_ama.checks.sql.context import CheckContext
+from agent_ama.checks.sql.grain import (
+    aggregates,
+    counts_rows,
+    group_keys,
+    loose_relations,
+    merges_rows,
+    owners,
+    repetition,
+    thing,
+    things,
+)
+from agent_ama.checks.sql.row_edits import Once, count_once, identity, row_key
+from agent_ama.sources.query import Relation
+from agent_ama.support.text import stems
+
+# Words in a column's name. A sale rightly looks up the first kind, and never the second.
+_PER_UNIT = {"price", "cost", "rate", "unit", "length", "duration", "weight", "fee"}
+_TOTALS = {"total", "amount", "freight", "shipping", "budget", "salary", "balance", "population"}
+
+
+def repeated_sum(context: CheckContext) -> Iterator[Finding]:
+    """An order's freight, added up over the order's lines."""
+    query = context.query
+    for select in query.selects():
+        suspects: dict[exp.Expr, list[exp.Expr]] = {}
+        for total in aggregates(select, exp.Sum, exp.Avg):
+            for term in _terms(total.this) if isinstance(total, exp.Sum) else [total.this]:
+                if not term.find(exp.Distinct, exp.Select) and _repetition(context, select, term):
+                    suspects.setdefault(term, []).append(term)
+        effects = {t: context.effect(_once(context, select, same)) for t, same in suspects.items()}
+        repeated = [term for term, effect in effects.items() if effect]
+        for term in repeated:
+            rival = _once(context, select, [t for other in repeated for t in suspects[other]])
+            yield _report_sum(context, select, term, str(effects[term]), rival)
+
+
+def _report_sum(
+    context: CheckContext, select: exp.Select, term: exp.Expr, effect: str, rival: str | None
+) -> Finding:
+    query = context.query
+    found = _repetition(context, select, term)
+    assert found
+    one, many = found
+    amount = context.words(*_amounts(term))
+    verb = "added" if isinstance(term.find_ancestor(exp.AggFunc), exp.Sum) else "averaged in"
+    fact = (
+        f"Each {thing(query, one)}'s {amount} is {verb} once for each of its "
+        f"{things(query, many)}, which {effect}."
+    )
+    advice = (
+        f"The join repeats rows of {one.node.name or one.alias}. If each should count once, "
+        "aggregate before joining, or filter with IN (SELECT ...)."
+    )
+    leads = isinstance(one.node.parent, exp.From)
+    if stems(amount) & _TOTALS or not one.table:
+        return Finding("doubt", fact, advice, rival)
+    if stems(amount) & _PER_UNIT:
+        return Finding("note", fact, advice if leads else "", rival)
+    return Finding("doubt" if leads else "note", fact, advice, rival)
+
+
+def _terms(node: exp.Expr) -> list[exp.Expr]:
+    if isinstance(node, exp.Paren | exp.Add | exp.Sub):
+        return [term for part in node.iter_expressions() for term in _terms(part)]
+    return [node]
+
+
+def _amounts(term: exp.Expr) -> list[exp.Column]:
+    """The columns that give a term its value, as against those that only decide if it counts."""
+    nodes = term.dfs(prune=lambda node: isinstance(node, exp.Predicate))
+    return [node for node in nodes if isinstance(node, exp.Column)]
+
+
+def _repetition(
+    context: CheckContext, select: exp.Select, term: exp.Expr
+) -> tuple[Relation, Relation] | None:
+    return repetition(context, select, _amounts(term))
+
+
+def _once(context: CheckContext, select: exp.Select, terms: Sequence[exp.Expr]) -> str | None:
+    draft = context.draft()
+    wanted = [_once_per_row(draft, draft.twin(term)) for term in terms]
+    if not all(once.per for once in wanted):
+        return None
+    count_once(draft, draft.twin(select), wanted)
+    return context.rival(draft)
+
+
+def _once_per_row(draft: CheckContext, term: exp.Expr) -> Once:
+    keys = [identity(draft, column) for column in _amounts(term)]
+    per = [key for part in keys for key in part] if all(keys) else []
+    if per and term.find(exp.Predicate):  # The row that passes the test need not be the first.
+        per.append(term.copy())
+    return Once(term, per)
+
+
+def distinct_sum(context: CheckContext) -> Iterator[Finding]:
+    """SUM(DISTINCT total) undoes a join's repeats, but also drops two invoices of one amount."""
+    for select in context.query.selects():
+        for total in aggregates(select, exp.Sum, exp.Avg):
+            if not isinstance(total.this, exp.Distinct) or len(total.this.expressions) != 1:
+                continue
+            (term,) = total.this.expressions
+            draft = context.draft()
+            terms = [
+                other.this.replace(other.this.expressions[0])
+                for other in aggregates(draft.twin(select))
+                if other == total
+            ]
+            if _repetition(context, select, term):
+                wanted = [_once_per_row(draft, each) for each in terms]
+                if not all(once.per for once in wanted):
+                    continue
+                count_once(draft, draft.twin(select), wanted)
+            rival = context.rival(draft)
+            if effect := context.effect(rival):
+                yield Finding(
+                    "doubt",
+                    f"Rows with the same {context.words(term)} count only once, which {effect}.",
+                    f"{context.text(total)} drops equal amounts. Take each row once instead.",
+                    rival,
+                )
+
+
+def repeated_count(context: CheckContext) -> Iterator[Finding]:
+    """Customers, say, counted over a join that repeats each customer."""
+    query = context.query
+    for select in query.selects():
+        counts = [c for c in aggregates(select, exp.Count) if not c.find(exp.Distinct, exp.Case)]
+        for count in dict.fromkeys(counts):
+            if not (found := _thing_counted(context, select, count)):
+                continue
+            one, many = found
+            draft = context.draft()
+            column = draft.twin(count).find(exp.Column)
+            keys = identity(draft, column) if column else row_key(context, one)
+            if len(keys) != 1:
+                continue
+            counted = keys[0]
+            if column and column.name.lower() != counted.name.lower():
+                counted = exp.case().when(column.is_(exp.null()).not_(), counted)
+            meant = exp.Count(this=exp.Distinct(expressions=[counted]))
+            for same in (other for other in counts if other == count):
+                draft.twin(same).replace(meant.copy())
+            rival = context.rival(draft)
+            if (effect := context.effect(rival)) and not _is_one(context, rival):
+                yield Finding(
+                    "note",
+                    f"Each {thing(query, one)} is counted once for each of its "
+                    f"{things(query, many)}, which {effect}.",
+                    f"The join repeats rows of {one.node.name or one.alias}. Use COUNT(DISTINCT "
+                    "...) if each should count once; keep yours if each repeat should count.",
+                    rival,
+                )
+
+
+def _thing_counted(
+    context: CheckContext, select: exp.Select, count: exp.Expr
+) -> tuple[Relation, Relation] | None:
+    """What the query itself says that it counts, if the join can repeat that."""
+    query = context.query
+    keys = group_keys(query, select)
+    relations = query.relations(select)
+    if not counts_rows(count):
+        found = repetition(context, select, list(count.find_all(exp.Column)))
+    elif len(relations) > 1:
+        label = stems(count.parent.alias) if isinstance(count.parent, exp.Alias) else set()
+        named = [r for r in relations if r.table and stems(r.table.bare_name) <= label]
+        one = (named or relations)[-1 if named else 0]
+        loose = loose_relations(context, select, [one], keys)
+        found = (one, loose[0]) if loose else None
+    else:
+        return None
+    # Grouped by that very table, the count is of something else.
+    grouped = owners(query, (column for key in keys for column in key.find_all(exp.Column)))
+    if not found or any(owner.node is found[0].node for owner in grouped):
+        return None
+    varying = loose_relations(context, select, (), keys)
+    is_settled = found[0].node.parent_select is select and all(
+        relation.node is not found[0].node for relation in varying
+    )
+    return None if is_settled else found
+
+
+def _is_one(context: CheckContext, rival: str | None) -> bool:
+    """One customer's orders are being counted: nobody asks how many customers that one is."""
+    result = context.prober(rival) if rival else None
+    return result is not None and result.rows == ((1,),)
+
+
+def repeated_rows(context: CheckContext) -> Iterator[Finding]:
+    """A list of customers that names each one again for every order."""
+    query, select, result = context.query, context.query.tree, context.result
+    if not (isinstance(select, exp.Select) and result) or merges_rows(select):
+        return
+    if len(set(result.rows)) == len(result.rows) or select.find(exp.Window):
+        return
+    columns = [column for output in select.selects for column in output.find_all(exp.Column)]
+    if not (found := repetition(context, select, columns)):
+        return
+    by_row = context.draft()
+    keys = [identity(by_row, by_row.twin(column)) for column in columns]
+    if not all(keys):
+        return
+    # Namesakes are no repeats, so the test is made with the keys beside the names.
+    listing = by_row.twin(select).select(*(key for part in keys for key in part), copy=False)
+    keyed = by_row.probe(listing)
+    if not keyed or len(set(keyed.rows)) == len(keyed.rows):
+        return
+    rival = context.text(select.distinct()) if context.is_editable else None
+    one, many = found
+    effect = context.effect(rival)
+    how_much = f", which {effect}" if effect else ""
+    yield Finding(
+        "note",
+        f"Each {thing(query, one)} is listed once for each of its {things(query, many)}{how_much}.",
+        "The join repeats rows. Use DISTINCT, unless each repeat is wanted.",
+        rival if effect else None,
+    )
