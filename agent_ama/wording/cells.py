@@ -63,10 +63,11 @@ def show_column(column: str, cells: Sequence[Cell]) -> list[str]:
         round(n, decimals) == n for n in numbers
     ):
         decimals = min(decimals, 2) if min(map(abs, filter(None, numbers))) >= 0.1 else decimals
+    padding = "." + "0" * decimals if decimals else ""
     return [
         f"{cell:,.{decimals}f}"
         if isinstance(cell, float) and cell in numbers
-        else f"{cell:,}{'.' * bool(decimals)}{'0' * decimals}"
+        else f"{cell:,}{padding}"
         if type(cell) is int
         else text
         for cell, text in zip(cells, shown, strict=True)

@@ -1,291 +1,162 @@
-"""Say in plain words what a query counted, filtered and sorted. It is read off the SQL alone."""
+"""Say in a few plain steps what a query did. It is read off the SQL alone.
 
-import re
+Nothing that could change the rows is left out, but for a join along the only key between two
+tables. An alias is only the model's word, so it labels a definition and never stands in for one.
+"""
 
 from sqlglot import exp
 
-from agent_ama.sources.query import Query, conjuncts
-from agent_ama.sources.schema import Table
-from agent_ama.support.text import listed, plural, singular, spoken
+from agent_ama.sources.query import Query
+from agent_ama.support.faults import report_fault
+from agent_ama.support.text import listed, plural
+from agent_ama.wording import aggregates, clauses, sorting
+from agent_ama.wording.describer import Describer
+from agent_ama.wording.names import output_name
+from agent_ama.wording.phrase import Binding, capitalised
+from agent_ama.wording.scope import Scope, arms, is_star
 
-_INFIX: dict[type[exp.Expr], str] = {
-    exp.EQ: "is", exp.NEQ: "is not", exp.GT: "is over", exp.GTE: "is at least",
-    exp.LT: "is under", exp.LTE: "is at most", exp.And: "and", exp.Or: "or",
-    exp.Add: "+", exp.Sub: "-", exp.Mul: "times", exp.Div: "divided by", exp.Mod: "modulo",
-}  # fmt: skip
-_INFIX_FOR_DATES: dict[type[exp.Expr], str] = {
-    exp.GT: "is after", exp.GTE: "is on or after", exp.LT: "is before", exp.LTE: "is on or before",
-}  # fmt: skip
-_TOTALS: dict[type[exp.Expr], str] = {
-    exp.Sum: "total", exp.Avg: "average", exp.Min: "lowest", exp.Max: "highest",
-    exp.GroupConcat: "list of", exp.Length: "length of", exp.Abs: "size of",
-}  # fmt: skip
-_SET_OPERATIONS: dict[type[exp.Expr], str] = {
-    exp.Union: "together with", exp.Intersect: "that is also among", exp.Except: "leaving out",
-}  # fmt: skip
-# These change how a value is written, not which value it is.
-_TRANSPARENT = (exp.Alias, exp.Cast, exp.Round, exp.Lower, exp.Upper, exp.Trim, exp.Nullif,
-                exp.TsOrDsToTimestamp, exp.TsOrDsToDate,
-                exp.Collate, exp.Escape)  # fmt: skip
-_DATE_PARTS = {
-    "%Y": "year",
-    "%m": "month",
-    "%d": "day",
-    "%Y-%m": "month",
-    "%w": "weekday",
-    "%H": "hour",
-}
-_VAGUE_NAMES = {"name", "id", "title", "code", "type", "description", "date"}
+__all__ = ["Describer", "how"]
+
+MAX_LINE_CHARACTERS = 90
+MAX_UNLABELLED_CHARACTERS = 40
 
 
 def how(query: Query) -> str:
+    """One step a line. The lines of a subquery are indented under the number of its step."""
     try:
-        text = Describer(query).rows(query.tree)
-    except RecursionError:
-        return "A query too deeply nested to put into words."
-    return f"{text[0].upper()}{text[1:]}."
+        lines = _lines(query)
+    except Exception as error:
+        # sqlglot parses far more shapes than have words here, and the SQL is at least faithful.
+        if not isinstance(error, RecursionError):
+            report_fault(error)
+        lines = [f"As this query says: {query.sql}"]
+    return "\n".join("↵".join(line.splitlines()) for line in lines)
 
 
-class Describer:
-    def __init__(self, query: Query) -> None:
-        self._query = query
-        self._open_ctes: set[str] = set()
+def _lines(query: Query) -> list[str]:
+    steps: list[exp.Expr] = []
+    _gather(Scope(query), query.tree, steps, set())
+    names = {id(step): f"step {number}" for number, step in enumerate(steps, 1)}
+    describer = Describer(query, names)
+    last = _step(describer, query.tree, is_last=True)
+    if not steps:
+        return last
+    told = [(names[id(step)], _step(describer, step, is_last=False)) for step in steps]
+    lines = []
+    for heading, (first, *rest) in [*told, ("result", last)]:
+        lines += [f"{capitalised(heading)}: {first}", *(f"  {line}" for line in rest)]
+    return lines
 
-    def rows(self, node: exp.Expr) -> str:
-        node = node.unnest()
-        if isinstance(node, exp.SetOperation):
-            joiner = _SET_OPERATIONS[type(node)]
-            parts = [f"{self.rows(node.this)}; {joiner} {self.rows(node.expression)}"]
-        elif isinstance(node, exp.Select):
-            parts = self._select(node)
-        else:
-            parts = [self.value(node)]
-        return ", ".join(parts + self._ranking(node))
 
-    def _select(self, select: exp.Select) -> list[str]:
-        shown = listed(list(dict.fromkeys(self.value(output) for output in select.selects)))
-        relations = listed(
-            [self._relation(s.node, s.subquery) for s in self._query.relations(select)]
-        )
-        parts = [f"{shown} from {relations}" if relations else shown]
-        joins = select.args.get("joins") or ()
-        if any(join.side for join in joins):
-            parts.append("keeping rows with no match")
-        terms = [term for join in joins for term in conjuncts(join.args.get("on"))]
-        terms += conjuncts(select.args.get("where"))
-        terms = [term for term in terms if not self._goes_without_saying(term)]
-        if terms:
-            parts.append("where " + " and ".join(map(self._term, terms)))
-        if group := select.args.get("group"):
-            keys = dict.fromkeys(self.value(self._query.definition(k)) for k in group.expressions)
-            parts.append("for each " + listed(list(keys)))
-        if having := select.args.get("having"):
-            parts.append("only where " + self.value(having.this))
-        return [*parts, "without repeats"] if select.args.get("distinct") else parts
+def _gather(scope: Scope, node: exp.Expr, steps: list[exp.Expr], seen: set[int]) -> None:
+    """The subqueries that get a step, each after those that it reads."""
+    for child in node.iter_expressions():
+        if isinstance(child, exp.With):
+            continue  # A CTE is reached from where it is used.
+        inner: exp.Expr = child
+        if isinstance(child, exp.Table):
+            _gather(scope, child, steps, seen)
+            inner = scope.cte(child) or child
+        if id(inner) not in seen:
+            seen.add(id(inner))
+            _gather(scope, inner, steps, seen)
+            if isinstance(inner, exp.Select | exp.SetOperation) and _is_step(scope, inner):
+                steps.append(inner)
 
-    def _goes_without_saying(self, term: exp.Expr) -> bool:
-        """A join of two tables on their key. Any other pairing of columns is a filter."""
-        if not isinstance(term, exp.EQ):
-            return isinstance(term, exp.Boolean)
-        one, other = self._query.column_ref(term.this), self._query.column_ref(term.expression)
-        if not (one and other) or one[0] == other[0]:
-            return False
-        tables = [self._query.schema.table(ref[0]) for ref in (one, other)]
-        keys = {(table.name, key) for table in tables if table for key in table.primary_key}
-        return bool(keys & {one, other}) or one[1].lower().endswith("id")
 
-    def _term(self, term: exp.Expr) -> str:
-        return f"({self.value(term)})" if isinstance(term, exp.Or) else self.value(term)
+def _is_step(scope: Scope, query: exp.Expr) -> bool:
+    place = query.parent
+    while isinstance(place, exp.Subquery):
+        place = place.parent
+    if isinstance(place, exp.CTE | exp.From | exp.Lateral):
+        return True
+    if isinstance(place, exp.Join):
+        return any(node is query for node in place.this.walk())
+    if not place or (isinstance(query, exp.SetOperation) and isinstance(place, exp.SetOperation)):
+        return False
+    own = {id(node) for node in query.walk()}
+    owners = [scope.owner(column) for column in query.find_all(exp.Column)]
+    if any(owner and id(owner.node) not in own for owner in owners):
+        return False  # It is worked out for each row, so it belongs where that row is spoken of.
+    is_long = len(arms(query)) > 1 or any(map(query.args.get, ("joins", "group", "limit")))
+    return is_long or isinstance(place, exp.SetOperation)
 
-    def _relation(self, node: exp.Expr, subquery: exp.Query | None) -> str:
-        if not subquery or node.name in self._open_ctes:
-            table = self._query.stored(node)
-            if table and self._is_joined_to_itself(node):
-                return f"{table.name} (as {node.alias_or_name})"
-            return table.name if table else node.name or "a list"
-        self._open_ctes.add(node.name or "(")
-        text = f"({self.rows(subquery)})"
-        self._open_ctes.discard(node.name or "(")
+
+def _step(describer: Describer, query: exp.Expr, *, is_last: bool) -> list[str]:
+    inner = query.unnest()
+    if isinstance(inner, exp.Select):
+        lines = _select(describer, inner, is_last)
+    elif isinstance(inner, exp.SetOperation):
+        lines = [clauses.combination(describer, inner)]
+    else:
+        lines = [describer.sql(inner)]
+    lines += clauses.afterwards(describer, inner)
+    if inner is not query:
+        lines += clauses.afterwards(describer, query)
+    return [capitalised(line) for line in lines]
+
+
+def _select(describer: Describer, select: exp.Select, is_last: bool) -> list[str]:
+    keys = clauses.groups(describer, select)
+    shown, definitions = _outputs(describer, select, keys, is_last)
+    opening = listed(shown)
+    if keys:
+        each = listed(list(dict.fromkeys(_group(describer, select, key) for key in keys)))
+        opening = f"for each {each}: {opening}" if shown else f"one row for each {each}"
+    first, *joins = clauses.sources(describer, select) or [""]
+    lines = [opening] if opening else []
+    lines += definitions
+    fits = len(lines) == 1 and len(f"{lines[0]}, from {first}") <= MAX_LINE_CHARACTERS
+    if first and fits and not definitions and not select.args.get("joins"):
+        if opening != f"the number of {plural(first)}":
+            lines[0] += f", from {first}"
+    elif first:
+        lines += [f"from {first}", *joins]
+    filters = clauses.filters(describer, select)
+    if len(" and ".join(filters)) <= MAX_LINE_CHARACTERS:
+        filters = [" and ".join(filters)] if filters else []
+    return lines + [f"{'and' if n else 'only'} where {text}" for n, text in enumerate(filters)]
+
+
+def _outputs(
+    describer: Describer, select: exp.Select, keys: list[exp.Expr], is_last: bool
+) -> tuple[list[str], list[str]]:
+    """Those to list, which leaves out the keys, and a line for each that takes some explaining."""
+    shown, definitions, labels = [], [], {""}
+    for output in select.selects:
+        node, name = describer.resolved(output), output_name(output)
+        phrase = describer.phrase(node)
+        is_key = node in keys and not describer.names.identified(node)
+        is_column = isinstance(node, exp.Column) or is_star(node)
+        own_name = describer.names.bare(node) if is_column else describer.value(node)
+        is_renamed = not is_last and name not in ("", own_name)
+        is_short = len(phrase.text) <= MAX_UNLABELLED_CHARACTERS
+        is_plain = is_column or (is_short and phrase.binding == Binding.TIGHT)
+        if not name and select.selects[1:]:
+            is_plain = is_plain or phrase.binding >= Binding.SUFFIX
+        is_repeat, labels = name in labels, labels | {name}
+        if is_plain and (is_column or not is_key or not is_renamed):
+            if is_renamed:
+                shown.append(f"{phrase.text} (as {name})")
+            elif not is_key:
+                shown.append(phrase.text)
+            continue
+        text = aggregates.definition(describer, node)
+        if len(select.selects) == 1 and not name and not keys:
+            return [], [text]
+        label = f"column {(output.index or 0) + 1}" if is_repeat else name
+        if describer.names.is_taken(label, node) or len(label) < 3:
+            label = f"“{label}”"
+        echoes = label.split()[-1] in text.split()[:3]
+        definitions.append(f"{label}: {text}" if echoes else f"{label} is {text}")
+        if not (is_column or isinstance(node, exp.Literal)):
+            describer.define(node, label)
+    return shown, definitions
+
+
+def _group(describer: Describer, select: exp.Select, key: exp.Expr) -> str:
+    text = sorting.group(describer, key)
+    is_shown = any(is_star(o) or describer.resolved(o) == key for o in select.selects)
+    if is_shown or describer.names.identified(key) or isinstance(key, exp.Rollup):
         return text
-
-    def _is_joined_to_itself(self, table: exp.Expr) -> bool:
-        select = table.find_ancestor(exp.Select)
-        relations = self._query.relations(select) if select else []
-        return sum(relation.node.name.lower() == table.name.lower() for relation in relations) > 1
-
-    def _ranking(self, node: exp.Expr) -> list[str]:
-        parts = []
-        if order := node.args.get("order"):
-            parts.append(", then ".join(map(self._sort_key, order.expressions)))
-        if offset := node.args.get("offset"):
-            parts.append(f"skipping {self.value(offset.expression)}")
-        if (limit := node.args.get("limit")) and limit.expression:
-            count = self.value(limit.expression)
-            parts.append("first row only" if count == "1" else f"first {count} rows only")
-        return parts
-
-    def _sort_key(self, ordered: exp.Expr) -> str:
-        meaning = self._query.definition(ordered.this)
-        key = f"column {meaning.name}" if meaning.is_int else self.value(meaning)
-        descending = bool(ordered.args.get("desc"))
-        if re.search(r"\b(name|title)$", key):
-            return f"by {key} from {'Z to A' if descending else 'A to Z'}"
-        ends = ("earliest", "latest") if key.endswith("date") else ("lowest", "highest")
-        return f"{ends[descending]} {key} first"
-
-    def value(self, node: exp.Expr) -> str:
-        if node.is_star and not isinstance(node, exp.Query):
-            return "all details"
-        if isinstance(node, exp.Column):
-            return self._column(node)
-        if isinstance(node, exp.Query):
-            return f"({self.rows(node)})"
-        if isinstance(node, _TRANSPARENT):
-            return self.value(node.this)
-        if isinstance(node, exp.Predicate | exp.Not | exp.Connector):
-            return self._condition(node)
-        if isinstance(node, exp.Sum | exp.Avg | exp.Count) and (only := _only_case(node.this)):
-            plain = type(node)(this=only.args["true"].copy())
-            plain.parent = node.parent  # So that its column can be traced to a table.
-            return f"{self.value(plain)} where {self.value(only.this)}"
-        if isinstance(node, exp.Count):
-            return self._count(node)
-        if type(node) in _TOTALS:
-            inner = self.value(node.this)
-            return (
-                inner if inner.startswith(_TOTALS[type(node)]) else f"{_TOTALS[type(node)]} {inner}"
-            )
-        return self._calculation(node)
-
-    def _calculation(self, node: exp.Expr) -> str:
-        if isinstance(node, exp.Literal):
-            return f"'{node.name.strip()}'" if node.is_string else node.name
-        if isinstance(node, exp.Paren):
-            return f"({self.value(node.this)})"
-        if isinstance(node, exp.Mul) and node.expression.name == "1.0":
-            return self.value(node.this)
-        if type(node) in _INFIX:
-            return f"{self.value(node.this)} {_INFIX[type(node)]} {self.value(node.expression)}"
-        if isinstance(node, exp.Neg):
-            return f"-{self.value(node.this)}"
-        if isinstance(node, exp.Coalesce) and node.expressions:
-            return f"{self.value(node.this)} (or {self.value(node.expressions[0])} if blank)"
-        if isinstance(node, exp.Filter):
-            return f"{self.value(node.this)} where {self.value(node.expression.this)}"
-        if isinstance(node, exp.Date | exp.Datetime) and node.this and node.this.name == "now":
-            shifts = [part.name for part in node.iter_expressions() if part is not node.this]
-            return f"today ({', '.join(shifts)})" if shifts else "today"
-        if isinstance(node, exp.Distinct):
-            return "different " + listed([self.value(part) for part in node.expressions])
-        if isinstance(node, exp.TimeToStr) and (part := _DATE_PARTS.get(node.args["format"].name)):
-            return f"{part} of {self.value(node.this)}"
-        if isinstance(node, exp.Extract):
-            return f"{node.name.lower()} of {self.value(node.expression)}"
-        if isinstance(node, exp.DateTrunc | exp.TimestampTrunc):
-            return f"{node.text('unit').lower()} of {self.value(node.this)}"
-        if isinstance(node, exp.Interval):
-            return f"{node.name} {node.text('unit').lower()}".strip()
-        if isinstance(node, exp.DPipe):
-            return listed([self.value(p) for p in node.flatten() if not p.is_string]) or "text"
-        if isinstance(node, exp.Case):
-            cases = [
-                f"{self.value(b.args['true'])} if {self.value(b.this)}" for b in node.args["ifs"]
-            ]
-            otherwise = [f"otherwise {self.value(d)}" for d in [node.args.get("default")] if d]
-            subject = f"by {self.value(node.this)}: " if node.this else ""
-            return f"({subject}{', '.join(cases + otherwise)})"
-        if isinstance(node, exp.Window):
-            within = listed([self.value(key) for key in node.args.get("partition_by") or ()])
-            rules = [f"within each {within}" if within else "across rows", *self._ranking(node)]
-            return f"{self.value(node.this)} ({', '.join(rules)})"
-        name = spoken(node.name if isinstance(node, exp.Anonymous) else type(node).__name__)
-        parts = [self.value(part) for part in node.iter_expressions()]
-        return f"{name} of {listed(parts)}" if parts else node.name or name
-
-    def _column(self, column: exp.Column) -> str:
-        name, ref = spoken(column.name), self._query.column_ref(column)
-        if self._query.definition(column) is not column and not self._query.owner(column):
-            return self.value(self._query.definition(column))
-        if not ref:
-            return name
-        if (
-            (owner := self._query.owner(column))
-            and owner.table
-            and self._is_joined_to_itself(owner.node)
-        ):
-            return f"{owner.alias}'s {name}"
-        shared = sum(bool(table.column(ref[1])) for table in self._query.tables()) > 1
-        thing = singular(spoken(ref[0].rpartition(".")[2]))
-        is_vague = name in _VAGUE_NAMES or (shared and not name.endswith("id"))
-        return (
-            f"{thing} {name}" if is_vague and thing not in name and thing.count(" ") < 2 else name
-        )
-
-    def _count(self, count: exp.Count) -> str:
-        select = count.find_ancestor(exp.Select)
-        grain = self._grain(select) if select else None
-        if count.this and not count.this.is_star and not isinstance(count.this, exp.Literal):
-            if grain and self._query.column_ref(count.this) == (grain.name, *grain.primary_key):
-                return f"number of {plural(grain.name)}"
-            return f"number of {self.value(count.this)} values"
-        outer = select and any(join.side for join in select.args.get("joins") or ())
-        return f"number of {plural(grain.name) if grain and not outer else 'rows'}"
-
-    def _grain(self, select: exp.Select) -> Table | None:
-        """A join has one row for each row of the table that points at all the others."""
-        relations = self._query.relations(select)
-        names = {relation.table.name for relation in relations if relation.table}
-        finest = names - {
-            k.parent for k in self._query.schema.foreign_keys if k.table in names - {k.parent}
-        }
-        known = len(finest) == 1 and len(names) == len(relations)
-        return self._query.schema.table(finest.pop()) if known else None
-
-    def _condition(self, node: exp.Expr, negated: bool = False) -> str:
-        negated ^= bool(node.args.get("negate"))
-        verb = "is not" if negated else "is"
-        if isinstance(node, exp.Not):
-            return self._condition(node.this.unnest(), not negated)
-        if isinstance(node, exp.Exists):
-            return f"there is {'no' if negated else 'some'} ({self.rows(node.this)})"
-        if isinstance(node, exp.Is):
-            other = (
-                "blank" if isinstance(node.expression, exp.Null) else self.value(node.expression)
-            )
-            return f"{self.value(node.this)} {verb} {other}"
-        if isinstance(node, exp.In):
-            options = [self.value(o) for o in node.expressions or [node.args.get("query")] if o]
-            verb += "" if node.expressions else " among"
-            return f"{self.value(node.this)} {verb} {listed(options, 'or')}"
-        if isinstance(node, exp.Between):
-            low, high = self.value(node.args["low"]), self.value(node.args["high"])
-            return f"{self.value(node.this)} {verb} from {low} to {high}"
-        if isinstance(node, exp.Like | exp.ILike) and node.expression.is_string:
-            return f"{self.value(node.this)} {_pattern(node.expression.name, negated)}"
-        if isinstance(node, exp.Binary):
-            is_date = (
-                re.match(r"'\d{4}-\d\d", self.value(node.expression))
-                and type(node) in _INFIX_FOR_DATES
-            )
-            word = (_INFIX_FOR_DATES if is_date else _INFIX).get(type(node), "matches")
-            text = f"{self.value(node.this)} {word} {self.value(node.expression)}"
-        else:
-            text = self._calculation(node) if isinstance(node, exp.Predicate) else self.value(node)
-        return f"not ({text})" if negated else text
-
-
-def _only_case(node: exp.Expr | None) -> exp.Expr | None:
-    """The branch of `CASE WHEN test THEN value END`, which picks rows for a total."""
-    is_plain = isinstance(node, exp.Case) and not node.this and not node.args.get("default")
-    branches: list[exp.Expr] = node.args["ifs"] if node and is_plain else []
-    return branches[0] if len(branches) == 1 else None
-
-
-def _pattern(pattern: str, negated: bool) -> str:
-    core = pattern.strip("%")
-    shapes = {(True, True): "contain", (False, True): "start with", (True, False): "end with"}
-    verb = shapes.get((pattern.startswith("%"), pattern.endswith("%")), "look like")
-    if "%" in core:
-        verb, core = "look like", pattern
-    first, _, rest = verb.partition(" ")
-    return f"does not {verb} '{core}'" if negated else f"{f'{first}s {rest}'.strip()} '{core}'"
+    return f"{text} (not shown)"

@@ -1,0 +1,135 @@
+"""Words for counts, totals and averages, and for those that take only some of the rows."""
+
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from agent_ama.support.text import listed
+from agent_ama.wording import dates, sorting
+from agent_ama.wording.functions import branches, rounding
+from agent_ama.wording.names import pluralised
+from agent_ama.wording.phrase import Binding, Phrase
+
+if TYPE_CHECKING:
+    from agent_ama.wording.describer import Describer
+
+WORDS: dict[type[exp.Expr], str] = {
+    exp.Sum: "total", exp.Avg: "average", exp.Min: "lowest", exp.Max: "highest",
+    exp.Median: "median",
+}  # fmt: skip
+_WORDS_FOR_DATES: dict[type[exp.Expr], str] = {exp.Min: "earliest", exp.Max: "latest"}
+_VERBS: dict[type[exp.Expr], str] = {exp.Sum: "added up", exp.Avg: "averaged"}
+_ZERO, _ONE = exp.Literal.number(0), exp.Literal.number(1)
+
+
+def picked(node: exp.Expr) -> tuple[exp.Expr, exp.Expr, exp.Expr | None] | None:
+    """The test, the value and the alternative of an aggregate over a CASE with one branch."""
+    inner = node.this.unnest() if isinstance(node.this, exp.Expr) else None
+    if isinstance(inner, exp.If) or (isinstance(inner, exp.Case) and not inner.this):
+        tests, otherwise = branches(inner)
+        if len(tests) == 1:
+            return tests[0].this, tests[0].args["true"], otherwise
+    return None
+
+
+def counts_if(node: exp.Expr) -> exp.Expr | None:
+    """The test, if `node` is one of the ways to count the rows that pass it."""
+    test: exp.Expr | None = None
+    choice = picked(node)
+    if isinstance(node, exp.CountIf):
+        test = node.this
+    elif isinstance(node, exp.Filter) and isinstance(node.this, exp.Count):
+        test = node.expression.this if counts_rows(node.this) else None
+    elif isinstance(node, exp.Count) and choice:
+        test = choice[0] if isinstance(choice[1], exp.Literal) and not choice[2] else None
+    elif isinstance(node, exp.Sum) and choice:
+        test = choice[0] if choice[1:] == (_ONE, _ZERO) else None
+    elif isinstance(node, exp.Sum) and _is_test(node.this):
+        test = node.this
+    return test
+
+
+def counts_rows(count: exp.Count) -> bool:
+    return not count.this or isinstance(count.this, exp.Star | exp.Literal)
+
+
+def _is_test(node: exp.Expr) -> bool:
+    return isinstance(node.unnest(), exp.Predicate | exp.Connector | exp.Not)
+
+
+def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
+    if test := counts_if(node):
+        rows = describer.names.counted(node) or "rows"
+        return _where(describer, f"the number of {rows}", test)
+    if isinstance(node, exp.Filter):
+        return _where(describer, describer.operand(node.this), node.expression.this)
+    if isinstance(node, exp.GroupConcat):
+        separator = node.args.get("separator")
+        text = f"the list of {describer.operand(node.this, Binding.CLAUSE)}"
+        text += f", separated by {describer.operand(separator)}" if separator else ""
+        return Phrase(text, Binding.CLAUSE)
+    if isinstance(node, exp.Distinct):
+        values = listed([describer.operand(part) for part in node.expressions])
+        return Phrase(f"the different values of {values}")
+    if isinstance(node, exp.Order) and node.this:
+        order = sorting.order(describer, node)
+        return Phrase(f"{describer.operand(node.this)} sorted by {order}", Binding.CLAUSE)
+    if isinstance(node, exp.WithinGroup) and isinstance(node.this, exp.PercentileCont):
+        order = sorting.order(describer, node.expression)
+        return Phrase(f"the {describer.operand(node.this.this)} quantile of {order}", Binding.CLAUSE)
+    if not (isinstance(node, exp.Count) or type(node) in WORDS) or node.expressions:
+        return None
+    if choice := picked(node):
+        test, value, otherwise = choice
+        if not otherwise:
+            text = _where(describer, _over(describer, node, value), test).text
+            is_sum = isinstance(node, exp.Sum)
+            return Phrase(f"{text} (blank if none)" if is_sum else text, Binding.CLAUSE)
+        if isinstance(node, exp.Sum) and otherwise == _ZERO:
+            return _where(describer, _over(describer, node, value), test)
+        if isinstance(node, exp.Avg) and (value, otherwise) == (_ONE, _ZERO):
+            return _where(describer, f"the share of {describer.names.counted(node) or 'rows'}", test)
+    return Phrase(_over(describer, node, node.this))
+
+
+def _where(describer: "Describer", figure: str, test: exp.Expr) -> Phrase:
+    return Phrase(f"{figure} where {describer.operand(test, Binding.OR)}", Binding.CLAUSE)
+
+
+def _over(describer: "Describer", node: exp.Expr, value: exp.Expr | None) -> str:
+    if not value or isinstance(node, exp.Count):
+        return f"the number of {_counted(describer, node, value)}"
+    word, what = WORDS[type(node)], describer.operand(value)
+    if dates.is_date(describer, value) or dates.is_period(describer, value):
+        word = _WORDS_FOR_DATES.get(type(node), word)
+    if word in what.split() or describer.names.is_taken(f"{word} {what}", node):
+        return f"the {'sum' if isinstance(node, exp.Sum) else word} of {what}"
+    is_name = isinstance(value.unnest(), exp.Column) and not what.startswith(("the ", "this ", "("))
+    return f"the {word} {what}" if is_name else f"the {word} of {what}"
+
+
+def _counted(describer: "Describer", count: exp.Expr, value: exp.Expr | None) -> str:
+    if not value or isinstance(value, exp.Star | exp.Literal):
+        return describer.names.counted(count) or "rows"
+    if not isinstance(value, exp.Distinct):
+        filled = f"{describer.operand(value).removeprefix('the ')} values"
+        return describer.names.counted(count, value) or filled
+    if len(value.expressions) == 1 and isinstance(column := value.expressions[0], exp.Column):
+        noun = describer.names.identified(column) or describer.value(column)
+        if "'s " not in noun:
+            return f"different {pluralised(noun)}"
+    return describer.value(value)
+
+
+def definition(describer: "Describer", node: exp.Expr) -> str:
+    """As a line of its own, where the aggregate can come last and need no brackets."""
+    if isinstance(node, exp.Round) and not describer.label(node):
+        inner = describer.resolved(node.this)
+        if type(inner) in _VERBS:
+            return f"{definition(describer, inner)}, {rounding(node)}"
+    is_plain = type(node) in _VERBS and not (picked(node) or counts_if(node))
+    if is_plain and not describer.label(node):
+        inner_phrase = describer.phrase(node.this)
+        if Binding.SUFFIX <= inner_phrase.binding < Binding.TIGHT:
+            return f"{inner_phrase.text}, {_VERBS[type(node)]}"
+    return describer.phrase(node).text

@@ -1,0 +1,235 @@
+"""Words for where the rows of one query come from, and which of them are kept."""
+
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from agent_ama.sources.query import Relation, conjuncts
+from agent_ama.support.text import listed, plural, singular
+from agent_ama.wording import conditions, sorting
+from agent_ama.wording.joins import Link, equates, is_inner, key_parent, links_and_filters
+from agent_ama.wording.names import words
+from agent_ama.wording.phrase import Binding, Phrase
+from agent_ama.wording.scope import aggregates, visible_selects
+
+if TYPE_CHECKING:
+    from agent_ama.wording.describer import Describer
+
+_WORDED = {"expressions", "from_", "joins", "where", "group", "having", "qualify", "distinct",
+           "order", "limit", "offset", "with_", "windows", "this", "expression"}  # fmt: skip
+_UNMATCHED = {
+    "LEFT": "keeping those that have none",
+    "RIGHT": "keeping those of the latter that have no match",
+    "FULL": "keeping rows of either side that have no match",
+}
+
+
+def sources(describer: "Describer", select: exp.Select) -> list[str]:
+    """The first table, with those that a key leads to; then a text for each other join."""
+    relations = describer.scope.relations(select)
+    if not relations:
+        return []
+    links = links_and_filters(describer.scope, select)[0]
+    first = _relation(describer, relations[0])
+    their = "its" if singular(first) == first else "their"
+    along = []
+    while links and links[0].parent and is_inner(links[0].join) and not links[0].other_terms:
+        along.append(_relation(describer, links.pop(0).relation))
+    if along:
+        first += f" with {their} {listed(along)}"
+    joins = [_join(describer, link, their) for link in links]
+    if joins and not along:
+        first += f" {joins.pop(0)}"
+    return [first, *joins]
+
+
+def _relation(describer: "Describer", relation: Relation) -> str:
+    node, names = relation.node, describer.names
+    name = names.source(relation)
+    if node.args.get("pivots") and isinstance(node, exp.Table):
+        name = names.steps.get(id(describer.scope.cte(node)), node.name)
+        return f"{name} ({'; '.join(_pivot(describer, p) for p in node.args['pivots'])})"
+    if not name:
+        return describer.operand(relation.subquery) if relation.subquery else describer.sql(node)
+    worded = ("this", "db", "alias")
+    extras = [describer.sql(part) for part in node.iter_expressions() if part.arg_key not in worded]
+    role = names.role(relation)
+    if role != names.thing(relation) and relation.table:
+        extras.append(f"the {role}")
+    elif role != names.thing(relation):
+        name = role
+    return f"{name} ({', '.join(extras)})" if extras else name
+
+
+def _pivot(describer: "Describer", pivot: exp.Expr) -> str:
+    fields = pivot.args.get("fields") or []
+    if not pivot.args.get("unpivot") or len(fields) != 1 or pivot.args.get("include_nulls"):
+        return describer.sql(pivot).strip()
+    columns = listed([c.name or describer.sql(c) for c in fields[0].expressions])
+    values = listed([words(value.name) for value in pivot.expressions])
+    return f"a row of {words(fields[0].this.name)} and {values} for each of {columns}"
+
+
+def _join(describer: "Describer", link: Link, their: str) -> str:
+    join, name = link.join, _relation(describer, link.relation)
+    pointed_at = _pointed_at(describer, link)
+    terms = [] if link.parent or pointed_at else link.key_terms
+    same = [] if link.parent else [words(column.name) for column in join.args.get("using") or ()]
+    if terms and all(_joins_namesakes(describer, term, link) for term in terms):
+        same, terms = same + [describer.names.bare(term.this) for term in terms], []
+    if join.method == "NATURAL":
+        same.append("every column of the same name")
+    qualified = describer.names.qualified
+    tests = [f"{qualified(term.this)} is {qualified(term.expression)}" for term in terms]
+    tests += conditions.all_of(describer, link.other_terms)
+    if link.parent:
+        text = f"with {their} {name}"
+    elif pointed_at:
+        text = f"with {pointed_at}"
+    elif same or tests:
+        text = f"matched with {name}" + (f" on {listed(same)}" if same else "")
+    else:
+        text = f"paired with every row of {name}"
+    if tests:
+        text += f" where {' and '.join(tests)}"
+    if join.kind in ("SEMI", "ANTI"):
+        return f"{text}, only to {'keep' if join.kind == 'SEMI' else 'drop'} rows that have a match"
+    if join.method not in ("", "NATURAL") or join.args.get("match_condition"):
+        text += f" ({describer.sql(join)})"
+    return f"{text}, {_UNMATCHED[join.side]}" if join.side in _UNMATCHED else text
+
+
+def _joins_namesakes(describer: "Describer", term: exp.Expr, link: Link) -> bool:
+    """Whether the name of the column alone says which two columns are equal."""
+    name, select = term.this.name, term.parent_select
+    if not select or name.lower() != term.expression.name.lower():
+        return False
+    relations = describer.scope.relations(select)
+    earlier = relations[: relations.index(link.relation)]
+    holders = [relation for relation in earlier if describer.scope.has(relation, name)]
+    return len(holders) <= 1 or not describer.names.is_shared(term.this)
+
+
+def _pointed_at(describer: "Describer", link: Link) -> str:
+    """Where a table is there twice: whose row leads to this copy, if that says it all."""
+    scope, names = describer.scope, describer.names
+    role = names.role(link.relation)
+    if link.parent or len(link.key_terms) != 1 or role == names.thing(link.relation):
+        return ""
+    key, pointer = link.key_terms[0].this, link.key_terms[0].expression
+    if scope.owner(key) is not link.relation:
+        key, pointer = pointer, key
+    child = scope.owner(pointer)
+    if not (child and child.table and scope.is_primary_key(key)):
+        return ""
+    is_only_key = key_parent(scope, link.relation, [child], link.key_terms, [])
+    is_clear = is_only_key or role == names.role_by_key(link.relation)
+    return f"the {role} of each {names.role(child)}" if is_clear else ""
+
+
+def filters(describer: "Describer", select: exp.Select) -> list[str]:
+    return conditions.all_of(describer, links_and_filters(describer.scope, select)[1])
+
+
+def groups(describer: "Describer", select: exp.Select) -> list[exp.Expr]:
+    group = select.args.get("group")
+    if not group:
+        return []
+    if group.args.get("all") and not group.expressions:
+        figures = [*aggregates(select), *select.find_all(exp.Window)]
+        return [
+            output.unalias()
+            for output in select.selects
+            if not any(node is figure for node in output.walk() for figure in figures)
+        ]
+    return [describer.resolved(key) for key in group.iter_expressions()]
+
+
+def afterwards(describer: "Describer", query: exp.Expr) -> list[str]:
+    """All that happens once the figures are worked out, in the order that it happens."""
+    parts = []
+    for clause, opening in (("having", "only groups where"), ("qualify", "then only where")):
+        if terms := conjuncts(query.args[clause].this if query.args.get(clause) else None):
+            parts.append(f"{opening} {' and '.join(conditions.all_of(describer, terms))}")
+    distinct = query.args.get("distinct")
+    if isinstance(distinct, exp.Distinct) and (on := distinct.args.get("on")):
+        keys = [sorting.group(describer, key) for key in on.expressions or [on]]
+        parts.append(f"only the first row of each {listed(keys)}")
+    elif isinstance(distinct, exp.Distinct):
+        parts.append("without repeats")
+    for part in query.iter_expressions():
+        if part.arg_key not in _WORDED:
+            parts.append(f"with {describer.sql(part).strip()}")
+    return parts + sorting.ranking(describer, query)
+
+
+def combination(describer: "Describer", node: exp.SetOperation) -> str:
+    def rows(side: exp.Expr) -> str:
+        side = side.unnest()
+        return describer.names.steps.get(id(side)) or describer.operand(side)
+
+    sides, left = [node.expression], node.this
+    while type(left) is type(node) and left.args.get("distinct") == node.args.get("distinct"):
+        sides, left = [left.expression, *sides], left.this
+    first, *others = map(rows, [left, *sides])
+    if isinstance(node, exp.Except):
+        text = f"the rows of {first} that are not in {listed(others, 'or')}"
+    elif isinstance(node, exp.Intersect):
+        text = f"the rows of {first} that are also in {listed(others)}"
+    elif any(
+        describer.scope.cte(table) is node for table in node.find_all(exp.Table)
+    ):
+        text = f"the rows of {first}, then {listed(others)} again and again until it finds no more"
+    else:
+        text = f"the rows of {listed([first, *others])} together"
+    if node.args.get("by_name"):
+        text += ", lining up columns by name"
+    return f"{text}, {'without' if node.args.get('distinct') else 'keeping'} repeats"
+
+
+def subquery(describer: "Describer", node: exp.Query) -> Phrase:
+    """A query within an expression, as one phrase."""
+    query = node.unnest()
+    if step := describer.names.steps.get(id(query)):
+        return Phrase(f"the result of {step}")
+    if isinstance(query, exp.SetOperation):
+        parts = [combination(describer, query), *afterwards(describer, query)]
+        return Phrase(", ".join(parts), Binding.OR)
+    if not isinstance(query, exp.Select):
+        return Phrase(describer.sql(node), Binding.OR)
+    shown = listed([describer.operand(output, Binding.SUFFIX) for output in query.selects])
+    owner, rows, rest = _rows(describer, query)
+    if owner:
+        rows = f"{owner}'s {rows}"
+    text = f"{shown} from {rows}{rest}" if rows else shown + rest
+    is_short = not rest and len(describer.scope.relations(query)) < 2
+    return Phrase(text, Binding.SUFFIX if is_short else Binding.OR)
+
+
+def exists(describer: "Describer", node: exp.Expr, negated: bool) -> str:
+    select = node.unnest()
+    if not isinstance(select, exp.Select) or aggregates(select) or id(select) in describer.names.steps:
+        return f"{describer.operand(select)} has {'no' if negated else 'some'} rows"
+    owner, rows, rest = _rows(describer, select)
+    if owner:
+        return f"{owner} has {'no ' if negated else ''}{rows}{f' ({rest.strip()})' if rest else ''}"
+    amount = "no row" if negated else "a row"
+    return f"there is {amount} in {rows}{f' ({rest.strip()})' if rest else ''}"
+
+
+def _rows(describer: "Describer", select: exp.Select) -> tuple[str, str, str]:
+    """The outer row that a key ties a subquery to, if any; its tables; and its other clauses."""
+    scope, owner = describer.scope, ""
+    rows, terms = ", ".join(sources(describer, select)), links_and_filters(scope, select)[1]
+    own = scope.relations(select)
+    around = [relation for outer in visible_selects(select) for relation in scope.relations(outer)]
+    for relation in around if len(own) == 1 and own[0].table else ():
+        keys = [term for term in terms if equates(scope, term, own[0], [relation])]
+        if own[0].table and key_parent(scope, own[0], [relation], keys, []):
+            owner, rows = describer.names.outer(relation, keys[0]), plural(own[0].table.name)
+            terms = [term for term in terms if not any(term is key for key in keys)]
+            break
+    rest = f" where {' and '.join(conditions.all_of(describer, terms))}" if terms else ""
+    if keys := groups(describer, select):
+        rest += f", for each {listed([sorting.group(describer, key) for key in keys])}"
+    return owner, rows, rest + "".join(f", {part}" for part in afterwards(describer, select))

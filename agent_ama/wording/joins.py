@@ -1,0 +1,104 @@
+"""How the tables of a query are joined, and which of those joins follow a key."""
+
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from agent_ama.sources.query import Relation, conjuncts
+from agent_ama.sources.schema import ForeignKey
+from agent_ama.wording.scope import Scope
+
+
+@dataclass(frozen=True)
+class Link:
+    """How `relation` is joined to those before it.
+
+    `parent` is set if `key_terms` are the only key between them; it is the side pointed at.
+    """
+
+    join: exp.Join
+    relation: Relation
+    key_terms: list[exp.Expr]
+    other_terms: list[exp.Expr]
+    parent: Relation | None
+
+
+def links_and_filters(scope: Scope, select: exp.Select) -> tuple[list[Link], list[exp.Expr]]:
+    """The joins and the filters. An inner join means the same in ON as in WHERE."""
+    relations, joins = scope.relations(select), select.args.get("joins") or []
+    can_move = not any(join.side in ("RIGHT", "FULL") for join in joins)
+    movable = [join for join in joins if can_move and is_inner(join)]
+    filters = [term for join in movable for term in _terms(join.args.get("on"))]
+    filters += _terms(select.args.get("where"))
+    links = []
+    for position, join in enumerate(joins, 1):
+        relation, earlier = relations[position], relations[:position]
+        is_movable = any(join is other for other in movable)
+        terms = filters if is_movable else _terms(join.args.get("on"))
+        keys = [term for term in terms if equates(scope, term, relation, earlier)]
+        using = join.args.get("using") or []
+        parent = key_parent(scope, relation, earlier, keys, using)
+        for key in [] if parent or using else keys:  # The others may be filters.
+            if parent := key_parent(scope, relation, earlier, [key], []):
+                keys = [key]
+                break
+        others = [term for term in terms if not any(term is key for key in keys)]
+        if is_movable:
+            filters, others = others, []
+        links.append(Link(join, relation, keys, others, parent))
+    return links, filters
+
+def equates(scope: Scope, term: exp.Expr, relation: Relation, others: list[Relation]) -> bool:
+    if not isinstance(term, exp.EQ):
+        return False
+    left, right = scope.owner(term.this), scope.owner(term.expression)
+    return (left is relation and right in others) or (right is relation and left in others)
+
+def key_parent(scope: Scope, one: Relation, others: list[Relation], terms: list[exp.Expr], using: list[exp.Expr]
+) -> Relation | None:
+    """The side pointed at, if the columns equated are the only key from `one` to `others`."""
+    keys = [
+        (child, key, parent)
+        for other in others
+        for child, parent in ((one, other), (other, one))
+        for key in _keys(scope, child, parent)
+    ]
+    if len(keys) != 1:
+        return None
+    child, key, parent = keys[0]
+    pairs = list(zip(key.columns, key.parent_columns, strict=True))
+    expected = {frozenset({(child, a.lower()), (parent, b.lower())}) for a, b in pairs}
+    found = {
+        frozenset((scope.owner(side), side.name.lower()) for side in (t.this, t.expression))
+        for t in terms
+    }
+    found |= {frozenset({(child, c.name.lower()), (parent, c.name.lower())}) for c in using}
+    return parent if found == expected else None
+
+def _keys(scope: Scope, child: Relation, parent: Relation) -> list[ForeignKey]:
+    if not (child.table and parent.table):
+        return []
+    names, key = (child.table.name, parent.table.name), parent.table.primary_key
+    declared = [k for k in scope.query.schema.foreign_keys if (k.table, k.parent) == names]
+    if declared or len(key) != 1 or key[0].lower() == "id":
+        return list(dict.fromkeys(declared))
+    namesake = child.table.column(key[0])
+    if not namesake or child.table.primary_key == (namesake.name,):
+        return []
+    return [ForeignKey(names[0], key, names[1], key)]
+
+def finest(scope: Scope, select: exp.Select) -> Relation | None:
+    """The relation that points at all the others, so that the join repeats none of its rows."""
+    parents = [link.parent for link in links_and_filters(scope, select)[0]]
+    rest = [relation for relation in scope.relations(select) if relation not in parents]
+    return rest[0] if len(rest) == 1 and None not in parents else None
+
+
+def _terms(condition: exp.Expr | None) -> list[exp.Expr]:
+    return [term for term in conjuncts(condition) if term != exp.true()]
+
+
+def is_inner(join: exp.Join) -> bool:
+    return not join.side and join.kind in ("", "INNER", "CROSS") and join.method in ("", "NATURAL")
+
+
