@@ -77,6 +77,18 @@ class Evidence:
     how: str | None = None
     notes: tuple[str, ...] = ()
 
+    @property
+    def sql(self) -> str | None:
+        return self.result.sql
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.result.columns
+
+    @property
+    def rows(self) -> tuple[Row, ...]:
+        return self.result.rows
+
     def as_json(self) -> dict[str, object]:
         return {
             "title": self.title,

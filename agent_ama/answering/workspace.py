@@ -103,7 +103,7 @@ class Workspace:
 
     def run_query(self, written: str, sentence: str = "", code: str = "", sql: str = "") -> str:
         """What the model is told of it. `sql` is what to run, if that is not what it wrote."""
-        purpose, text = split_off_title(written)
+        title, text = split_off_title(written)
         sql = sql or self.redactor.restore(text)
         earlier = [r for r in self._runs if r.written == sql and r.result and not r.result.code]
         if earlier and not code:
@@ -116,7 +116,7 @@ class Workspace:
                 self._without_rows = Candidate(Ending.READ_ONLY)
                 report(Step("Refused, as it would do more than read", kind="observation"))
                 return f"Error: {refusal}"
-            run = replace(run, purpose=self._unless_a_claim(purpose))
+            run = self._titled(run, title)
             self._sentence = ""
             if not self._owes_a_reply:  # Otherwise it was sent before any objection was heard.
                 self._superseded = list(self._objected_to)
@@ -174,10 +174,12 @@ class Workspace:
         words = plain_text(self.citations.without_marks(written))
         return check_sentence(words, grounds, saw_rows=saw_rows)
 
-    def _unless_a_claim(self, title: str) -> str:
-        asked = f"{title}?"  # A title names its subject, as a question does.
-        is_sound = title and not check_reply(asked, grounds_for(self.brief, (), ())).faults
-        return title if is_sound else ""
+    def _titled(self, run: QueryRun, title: str) -> QueryRun:
+        """A title is shown, so it may claim no more than its rows do."""
+        if not (title and run.result):
+            return run
+        checked = check_reply(title, grounds_for(self.brief, [run], ()))
+        return run if checked.faults else replace(run, purpose=checked.text)
 
     def show_listing(self, listing: Result | None, error: str = "") -> None:
         """A look at the schema. It is the answer only if no words or query follow."""

@@ -68,7 +68,7 @@ def _evidence(
     if result.sql:
         yield Text()
     if evidence.how:
-        yield listing([("How", evidence.how)])
+        yield listing([("How:", evidence.how)])
     for text in filter(None, (result.sql, result.code)):
         yield inert(text.strip(), "dim")
 

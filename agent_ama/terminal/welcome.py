@@ -70,8 +70,7 @@ def introduce_models(screen: Screen, models: Sequence[ModelChoice], *, private: 
     sent = (
         "What you type and the names of tables and columns"
         if private
-        else "Your questions, table and column names, some stored values and the first rows of "
-        "each result"
+        else "Your questions, table and column names, some stored values and rows of each result"
     )
     going = (
         f"{sent} go to {listed(hosts, 'or')}, and nowhere else."

@@ -16,7 +16,7 @@ def test_piped_input_is_read_as_typed_lines(groq, shop):
     groq.script(query(COUNT), say("There are 4 customers."))
     done = run("--db", shop, typed="How many customers?\n\nQuIt\nnever asked\n")
     assert done.returncode == 0 and len(groq.requests) == 2
-    assert all(part in done.stdout for part in ("There are 4 customers.", "How ", COUNT))
+    assert all(part in done.stdout for part in ("There are 4 customers.", "How: ", COUNT))
     assert all(part in done.stderr for part in ("shop.db", "gpt-oss-120b", "go to 127.0.0.1"))
     assert "Warning" not in done.stderr
 
