@@ -1,5 +1,7 @@
 """Build the LangChain chat model that the user chose."""
 
+import os
+
 from langchain_core.caches import BaseCache
 from langchain_core.language_models import BaseChatModel
 
@@ -24,6 +26,9 @@ def create_llm(
 
     `cache` replays earlier replies to identical requests; only evaluations use it.
     """
+    # LangChain refuses to call any model while these retired switches for its tracing are set.
+    for switch in ("LANGCHAIN_TRACING", "LANGCHAIN_HANDLER"):
+        os.environ.pop(switch, None)
     if isinstance(choice, EmbeddedChoice):
         install(choice, settings)
         runtime = Runtime(choice, settings.folder("prompts"))

@@ -43,9 +43,6 @@ def run(
     warnings.simplefilter("ignore")
     logging.disable()
     gc.set_threshold(50_000)  # Importing LangChain sets off the collector thousands of times.
-    # LangChain refuses to run at all while these retired switches for its tracing are set.
-    for switch in ("LANGCHAIN_TRACING", "LANGCHAIN_HANDLER"):
-        os.environ.pop(switch, None)
     screen = Screen(as_json=flags.json)
     try:
         with ExitStack() as resources:

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import pytest
+
 from agent_ama.knowledge.search import open_documents
 from agent_ama.settings import Settings
 
 
+@pytest.mark.download
 def test_documents_are_found_by_meaning_and_a_damaged_index_is_made_again():
     Path("rules.md").write_text(
         "# Returns\nGoods may be sent back within 45 days.\n# Travel\nHotels are capped at 90 a night."

@@ -17,6 +17,7 @@ from agent_ama.models.embedded.q4k import quantise_q4k
 from agent_ama.models.embedded.runtime import Runtime
 from agent_ama.settings import Settings
 
+pytestmark = pytest.mark.download
 TINY = "local:SmolLM2-135M-Instruct"
 STATUSES = {"answered", "unsure", "clarify", "declined", "failed"}
 
