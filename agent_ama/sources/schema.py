@@ -26,6 +26,20 @@ class ForeignKey:
 
 
 @dataclass(frozen=True)
+class Caveat:
+    """Something about a table that an answer must say, when its query is affected.
+
+    With `columns`, a query is affected only if it uses one of them. With `condition`, which is SQL
+    on the table's own columns, only if it reads rows that meet it; `{rows}` in `text` then stands
+    for how many, as in "3 rows".
+    """
+
+    text: str
+    columns: tuple[str, ...] = ()
+    condition: str = ""
+
+
+@dataclass(frozen=True)
 class Table:
     """Outside the default schema, `namespace` is set and `name` starts with it and a dot.
 
@@ -39,6 +53,7 @@ class Table:
     namespace: str = ""
     comment: str = ""
     definition: str = ""
+    caveats: tuple[Caveat, ...] = ()
 
     def __hash__(self) -> int:
         return hash(self.name)

@@ -1,5 +1,6 @@
 """Where one file is loaded: its DuckDB copy, a scratch folder, and what to tell the user."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
@@ -11,7 +12,7 @@ from agent_ama.events import Step
 from agent_ama.sources.adapters.duck import SETTINGS
 from agent_ama.sources.dialects import DUCKDB
 from agent_ama.sources.files.options import Options
-from agent_ama.sources.schema import Schema
+from agent_ama.sources.schema import Caveat, Schema
 from agent_ama.support.tasks import report
 from agent_ama.support.text import counted, shorten
 
@@ -28,6 +29,7 @@ class LoadContext:
         self.folder = folder
         self.notes: list[str] = []
         self.routine_notes: set[str] = set()
+        self.caveats: dict[str, list[Caveat]] = defaultdict(list)
         self.keys = Schema(())
         self._options = options
         self.db = duckdb.connect(folder / COPY, config=SETTINGS)

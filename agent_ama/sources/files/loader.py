@@ -88,6 +88,7 @@ def _read_schema(context: LoadContext) -> Schema:
         except duckdb.Error:
             unreadable.append(table.name)
             continue
+        table = replace(table, caveats=tuple(context.caveats[table.name]))
         original = context.keys.table(table.name)
         tables.append(replace(table, primary_key=original.primary_key) if original else table)
     foreign_keys = schema.foreign_keys + context.keys.foreign_keys
