@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from agent_ama.answering.evidence import evidence_of, plain_sentence
 from agent_ama.answering.records import records_sql
-from agent_ama.checks.query_run import QueryRun
+from agent_ama.checks.sql.as_written import run_as_written
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Result, Step
 from agent_ama.sources.query import Query
@@ -15,15 +15,14 @@ from agent_ama.support.text import counted
 
 
 def answer_sql(sql: str, database: Database) -> Answer:
-    """Read-only like any other query, but with no checks and no repairs."""
+    """Read-only like any other query, with notes on the data but no repairs."""
     started = time.monotonic()
     report(Step("Running the query"))
     try:
-        result = database.run(sql)
+        run = run_as_written(sql, database)
     except AmaError as error:
         answer = Answer(sql, "failed", f"The query did not run: {error}", cause=error)
     else:
-        run = QueryRun(sql, Query.parse(sql, database.known_schema, database.dialect), result)
         evidence = evidence_of(run)
         answer = Answer(sql, "answered", plain_sentence(run), (evidence,), evidence.notes)
     steps = (Step(sql, kind="action"),)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from agent_ama.checks.query_run import QueryRun
+from agent_ama.checks.sql.as_written import run_as_written
 from agent_ama.errors import AmaError, QueryError, WriteRefusedError
 from agent_ama.events import Answer, Result, json_cell
 from agent_ama.privacy.redaction import Redactor
@@ -45,13 +46,17 @@ class SharedTools:
         """Run one read-only SQL query. Gives its columns and up to 1,000 rows, or an error."""
         profile = self._profile()
         try:
-            return self._rows(profile.database.run(sql))
+            run = run_as_written(sql, profile.database)
         except AmaError as error:
             may_quote_data = isinstance(error, QueryError) and not isinstance(
                 error, WriteRefusedError
             )
             said = self._redactor.problems(QueryRun(sql, error=str(error)), (), sql, profile)
             return {"error": said[0].removeprefix("Error: ") if may_quote_data else str(error)}
+        assert run.result
+        if run.notes and self._redactor.is_open(run.result, profile):  # A note can quote the data.
+            return self._rows(run.result) | {"notes": run.notes}
+        return self._rows(run.result)
 
     def _rows(self, result: Result) -> dict[str, object]:
         if not (shown := self._redactor.rows(result, self._profile())):

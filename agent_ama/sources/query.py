@@ -98,6 +98,8 @@ class Query:
             return Relation(node.alias, node, None, node.this)
         for cte in self.tree.find_all(exp.CTE):
             if cte.alias.lower() == node.name.lower() and not node.text("db"):
+                if node.find_ancestor(exp.CTE) is cte and not isinstance(cte.this, exp.Union):
+                    continue  # Within its own definition, the name still means the stored table.
                 return Relation(node.alias_or_name, node, None, cte.this)
         return Relation(node.alias_or_name, node, self.stored(node), None)
 

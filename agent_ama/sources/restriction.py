@@ -149,7 +149,8 @@ def _meant(given: str, table: Table) -> list[str]:
 def _without(table: Table, hidden: set[str]) -> Table:
     columns = tuple(column for column in table.columns if column.name not in hidden)
     key = table.primary_key if hidden.isdisjoint(table.primary_key) else ()
-    return replace(table, columns=columns, primary_key=key)
+    caveats = tuple(filter(None, (caveat.without(hidden) for caveat in table.caveats)))
+    return replace(table, columns=columns, primary_key=key, caveats=caveats)
 
 
 def _has(schema: Schema, name: str, columns: Sequence[str]) -> bool:

@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
+
+from agent_ama.support.text import quoted_phrases
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,27 @@ class Caveat:
 
     With `columns`, a query is affected only if it uses one of them. With `condition`, which is SQL
     on the table's own columns, only if it reads rows that meet it; `{rows}` in `text` then stands
-    for how many, as in "3 rows".
+    for how many, as in "3 rows", or "some rows" if that cannot be learnt. A filter that turns a
+    row away only for a blank in `columns` does not count. `{table}` stands for the table's name.
     """
 
     text: str
     columns: tuple[str, ...] = ()
     condition: str = ""
+
+    def without(self, hidden: Collection[str]) -> "Caveat | None":
+        """What may still be said once these columns are hidden. Words in quotes may be values."""
+        columns = tuple(name for name in self.columns if name not in hidden)
+        tests_hidden = any(is_named(name, self.condition) for name in hidden)
+        if (self.columns and not columns) or any(is_named(name, self.text) for name in hidden):
+            return None
+        if tests_hidden and quoted_phrases(self.text):
+            return None
+        return replace(self, columns=columns, condition="" if tests_hidden else self.condition)
+
+
+def is_named(name: str, text: str) -> bool:
+    return bool(re.search(rf"(?i)(?<![\w{{]){re.escape(name)}(?!\w)", text))
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from sqlglot.errors import SqlglotError
 
 from agent_ama.checks.query_run import Finding, QueryRun
 from agent_ama.checks.sql import (
+    caveats,
     constants,
     dates,
     epochs,
@@ -54,6 +55,7 @@ BEFORE_RUNNING: tuple[Check, ...] = (
 )
 # The probes share one allowance of time, so the faults that mislead most come first.
 AFTER_RUNNING: tuple[Check, ...] = (
+    caveats.table_caveats,
     values.absent_value,
     joins.unrelated_join,
     joins.unrelated_membership,
@@ -113,6 +115,7 @@ def check_and_run(
     except QueryError as error:
         return QueryRun(sql, error=str(error))
     if not query:
+        findings += caveats.caveats_by_name(sql, profile.schema)
         return QueryRun(sql, result=result, findings=tuple(findings))
 
     context = CheckContext(query, profile, prober, result)
