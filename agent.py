@@ -24,6 +24,7 @@ from agent_ama.knowledge.knowledge_base import KnowledgeBase
 from agent_ama.models.budget import fit_to_budget
 from agent_ama.models.calls import think
 from agent_ama.models.replies import QUERY_TOOL, final_words, with_usable_calls
+from agent_ama.privacy.outgoing import outgoing_messages
 from agent_ama.privacy.redaction import Redactor
 from agent_ama.support.faults import report_fault
 from agent_ama.support.tasks import report
@@ -50,8 +51,9 @@ class Loop(AgentMiddleware[Any, Any]):
 
     def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[..., Any]) -> AIMessage:
         workspace = _workspace.get()
+        messages = outgoing_messages(request.messages, workspace.brief)
         request = request.override(
-            messages=fit_to_budget(request.messages, self._max_tokens),
+            messages=fit_to_budget(messages, self._max_tokens),
             tools=[t for t in request.tools if tools.is_offered(getattr(t, "name", ""), workspace)],
             model_settings=workspace.request.options,
         )

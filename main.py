@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from agent_ama.errors import ModelLoadError
-from agent_ama.models.choice import choose_models
+from agent_ama.models.choice import EmbeddedChoice, choose_models
 from agent_ama.settings import Settings
 from agent_ama.sources.files.options import parse_options
 from agent_ama.sources.read_only import Database
@@ -111,7 +111,8 @@ def open_chat(
         for step in profiling.steps():
             report(step)
         use_langsmith = settings.is_on("AMA_LANGSMITH") and not private
-        return Answerer(agent, strategy, profiler, knowledge, redactor, use_langsmith)
+        is_hosted = not isinstance(choice, EmbeddedChoice)
+        return Answerer(agent, strategy, profiler, knowledge, redactor, use_langsmith, is_hosted)
 
     transcript = Transcript(database, create_memory(), kept if store == "write" else None)
     return Chat(Fallbacks(models, build), transcript, SharedTools(profiler, redactor), resources)

@@ -55,7 +55,8 @@ def describe_tables(workspace: Workspace, names: Sequence[str]) -> str:
         workspace.show_listing(None, error)
         return f"Error: {error}"
     workspace.show_listing(list_columns(tables))
-    return shorten(annotated(profile, tables, Detail.EXAMPLES), MAX_OBSERVATION_CHARACTERS)
+    text = annotated(profile, tables, Detail.EXAMPLES, shapes=True)
+    return shorten(text, MAX_OBSERVATION_CHARACTERS)
 
 
 def compile_query(workspace: Workspace, sql: str) -> str:

@@ -86,8 +86,11 @@ class Briefer:
         schema_tokens: int,
         knowledge: KnowledgeBase | None = None,
         most_tables: int = 40,
+        *,
+        shapes: bool = False,
     ) -> None:
         self.profile = profile
+        self._shapes = shapes
         self._knowledge = knowledge or KnowledgeBase()
         self._schema_tokens = schema_tokens
         shown, text = self._fit_overview()
@@ -112,7 +115,7 @@ class Briefer:
             for m in self.profile.values.look_up(question.in_full)
         )
         picked = self._pick(question.in_full, matches, recall)
-        more = annotated(self.profile, picked, Detail.LISTS)
+        more = annotated(self.profile, picked, Detail.LISTS, shapes=self._shapes)
         if estimate_tokens(more) > self._schema_tokens * PICKED_SHARE:
             more = annotated(self.profile, picked, Detail.NAMES)
         used = (
@@ -162,6 +165,7 @@ class Briefer:
             if sum(len(table.columns) for table in shown) < self._schema_tokens:
                 text = annotated(self.profile, shown, detail)
                 if estimate_tokens(text) <= share * self._schema_tokens:
+                    text = annotated(self.profile, shown, detail, shapes=self._shapes)
                     return shown, text if everything else "The database has no tables."
         return (), ""
 

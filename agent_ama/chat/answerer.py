@@ -42,6 +42,7 @@ class Answerer:
     knowledge: KnowledgeBase
     redactor: Redactor
     use_langsmith: bool = False
+    is_hosted: bool = True
     _briefer: Briefer | None = None
 
     def answer(self, question: Question, recall: Recall, earlier: Sequence[Answer]) -> Outcome:
@@ -77,7 +78,11 @@ class Answerer:
         profile, strategy = self.profiler(), self.strategy
         if not self._briefer or self._briefer.profile is not profile:
             self._briefer = Briefer(
-                profile, strategy.schema_tokens, self.knowledge, strategy.most_tables
+                profile,
+                strategy.schema_tokens,
+                self.knowledge,
+                strategy.most_tables,
+                shapes=self.is_hosted,
             )
         return self._briefer
 

@@ -4,6 +4,7 @@ import re
 
 from sqlglot import exp
 
+from agent_ama.profile.columns import ColumnRef
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.query import Query
 from agent_ama.sources.schema import Table
@@ -48,11 +49,7 @@ def secret_positions(sql: str, columns: tuple[str, ...], profile: Profile) -> se
     query = Query.parse(sql, profile.schema, profile.database.dialect)
     if not query or query.tree.find(exp.Pivot):
         return everything
-    tree = query.tree
-    is_flat = isinstance(tree, exp.Select) and all(
-        relation.table and not relation.node.alias_column_names
-        for relation in query.relations(tree)
-    )
+    tree, is_flat = query.tree, _is_flat(query)
     if is_flat and (outputs := query.outputs()) and len(outputs) == len(columns):
         return {i for i, output in enumerate(outputs) if _is_tainted(query, output, names)}
     parts: list[exp.Expr] = []
@@ -73,6 +70,33 @@ def secret_positions(sql: str, columns: tuple[str, ...], profile: Profile) -> se
         for i, name in enumerate(columns)
         if re.sub(r"[_:]\d+$", "", name.lower()) in names or name.lower() in names
     }
+
+
+def mixed_positions(sql: str, columns: tuple[str, ...], profile: Profile) -> dict[int, ColumnRef]:
+    """Those that are, unchanged, a stored column with secrets among its other values."""
+    mixed = profile.stored_secrets.mixed
+    query = Query.parse(sql, profile.schema, profile.database.dialect) if mixed else None
+    if not query or not _is_flat(query) or query.tree.find(exp.Pivot):
+        return {}
+    refs: list[ColumnRef | None] = []
+    for output in query.tree.selects:
+        if not output.is_star:
+            refs.append(query.column_ref(output) if output.unalias().key == "column" else None)
+        elif not re.fullmatch(r"(\w+\.)?\*", output.sql()):
+            return {}
+        for relation in query.relations(query.selects()[0]) if output.is_star else ():
+            if relation.table and output.text("table").lower() in ("", relation.alias.lower()):
+                refs += [(relation.table.name, column.name) for column in relation.table.columns]
+    if len(refs) != len(columns):
+        return {}
+    return {position: ref for position, ref in enumerate(refs) if ref and ref in mixed}
+
+
+def _is_flat(query: Query) -> bool:
+    return isinstance(query.tree, exp.Select) and all(
+        relation.table and not relation.node.alias_column_names
+        for relation in query.relations(query.tree)
+    )
 
 
 def _is_tainted(query: Query, node: exp.Expr, names: set[str]) -> bool:

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from agent_ama.brief.briefer import Brief
 from agent_ama.checks.query_run import Finding, QueryRun
 from agent_ama.events import Result
+from agent_ama.privacy.cells import without_secret_columns, without_secret_values
 from agent_ama.privacy.lineage import secret_positions, secrets_in_reach
 from agent_ama.profile.profiler import Profile
 from agent_ama.support.text import COMMON_WORDS, stems
 
-WITHHELD = "(withheld)"
 _ERROR_WORDS = """
 built can known one plain run safely column
 aggregate alias allowed ambiguous appear argument as avg between binder by cast catalog clause
@@ -24,7 +23,7 @@ _HARMLESS = stems(" ".join(COMMON_WORDS) + _ERROR_WORDS)
 
 
 class Redactor:
-    """By default, only what may come from a secret column is kept back."""
+    """By default, only secrets are kept back, and what may derive from a column that holds one."""
 
     def brief(self, brief: Brief) -> Brief:
         return brief
@@ -41,15 +40,10 @@ class Redactor:
         if not result.sql:
             return result
         if result.code:  # Python can move any value anywhere.
-            return None if _touches_a_secret(result.sql, profile) else result
-        if not (secret := secret_positions(result.sql, result.columns, profile)):
-            return result
-        if len(secret) == len(result.columns):
-            return None
-        rows = tuple(
-            tuple(WITHHELD if i in secret else c for i, c in enumerate(r)) for r in result.rows
-        )
-        return replace(result, rows=rows)
+            shown = None if _touches_a_secret(result.sql, profile) else result
+        else:
+            shown = without_secret_columns(result, profile)
+        return shown and without_secret_values(shown, profile)
 
     def is_open(self, result: Result, profile: Profile) -> bool:
         """Whether all that may quote this result, or its query's columns, can be shown."""
@@ -72,7 +66,10 @@ class Redactor:
 
 
 def _names_a_secret(sql: str, profile: Profile) -> bool:
+    """A column that only has secrets among its values does not count: those are judged singly."""
     names, is_disguised = secrets_in_reach(sql, profile)
+    secrets = profile.stored_secrets
+    names &= {column.lower() for _, column in secrets.whole | secrets.settings}
     return is_disguised or any(name in sql.lower() for name in names)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from agent_ama.events import Cell, Result, Step
-from agent_ama.profile.secret_columns import is_secret, looks_secret
+from agent_ama.profile.secret_columns import is_secret
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Table
@@ -97,7 +97,7 @@ def _sampled(table: Table, sample: Result | None) -> dict[ColumnRef, ColumnProfi
             every_cell = tuple(row[position] for row in sample.rows)
             cells = [cell for cell in every_cell if cell is not None]
             values = tuple(dict.fromkeys(cells))
-            held = _describe(values, whole, repeats=len(values) < len(cells))
+            held = describe(values, whole, repeats=len(values) < len(cells))
             is_unique = whole and len(values) == len(sample.rows)
             found[table.name, name] = replace(
                 held,
@@ -129,14 +129,13 @@ def _scan(database: Database, ref: ColumnRef, sampled: ColumnProfile) -> ColumnP
         return sampled
     whole = not scan.rows_cut and is_small
     values = dict.fromkeys((*sampled.values, *(row[0] for row in scan.rows if row[0] is not None)))
-    held = _describe(tuple(values), whole, sampled.repeats)
+    held = describe(tuple(values), whole, sampled.repeats)
     may_be_blank = not whole or (None,) in scan.rows
     return replace(held, may_be_blank=may_be_blank, sample=sampled.sample if held.values else ())
 
 
-def _describe(values: tuple[Cell, ...], complete: bool, repeats: bool) -> ColumnProfile:
-    if (kind := _kind(values)) == "secret":
-        return ColumnProfile(kind)
+def describe(values: tuple[Cell, ...], complete: bool, repeats: bool) -> ColumnProfile:
+    kind = _kind(values)
     dates = sorted(v for v in map(str, values) if _DATE.fullmatch(v)) if kind == "date" else []
     date_range = (dates[0], dates[-1]) if dates and complete else None
     return ColumnProfile(kind, () if kind == "binary" else values, complete, repeats, date_range)
@@ -147,8 +146,6 @@ def _kind(values: Sequence[Cell]) -> Kind:
     texts = [value for value in real if isinstance(value, str)]
     if not real:
         return "unknown"
-    if sum(map(looks_secret, map(str, real[:20]))) > 0.8 * len(real[:20]):
-        return "secret"
     if not texts:
         return "integer" if all(isinstance(value, int) for value in real) else "number"
     if any(text.startswith("<binary, ") for text in texts):

@@ -4,7 +4,7 @@ import threading
 
 from agent_ama.profile.columns import ColumnProfile, ColumnRef, survey
 from agent_ama.profile.foreign_keys import infer_foreign_keys
-from agent_ama.profile.secret_columns import is_secret
+from agent_ama.profile.stored_secrets import StoredSecrets
 from agent_ama.profile.values import ValueIndex
 from agent_ama.sources.read_only import Database
 from agent_ama.support.tasks import holding
@@ -19,17 +19,17 @@ class Profile:
         self.private = private
         self.schema = database.schema()
         # A view can be as slow as any query, and its values are those of its tables.
-        self._contents = survey(database, [t for t in self.schema.tables if not t.is_view])
+        surveyed = survey(database, [t for t in self.schema.tables if not t.is_view])
+        self.stored_secrets = StoredSecrets(database, self.schema, surveyed)
+        self._contents = self.stored_secrets.contents
         self.foreign_keys = (
             *self.schema.foreign_keys,
             *infer_foreign_keys(self.schema, self._contents),
         )
         self.linked = {(fk.table, column) for fk in self.foreign_keys for column in fk.columns}
-        self.secrets = {
-            table.name: names
-            for table in self.schema.tables
-            if (names := [c.name for c in table.columns if self._is_secret(table.name, c.name)])
-        }
+        self.secrets: dict[str, list[str]] = {}
+        for table_name, column_name in self.stored_secrets.whole | self.stored_secrets.mixed:
+            self.secrets.setdefault(table_name, []).append(column_name)
         self.words = {
             word
             for table in self.schema.tables
@@ -37,9 +37,6 @@ class Profile:
             for word in stems(name)
         }
         self.values = ValueIndex(self._contents, self.words)
-
-    def _is_secret(self, table: str, column: str) -> bool:
-        return is_secret(column) or self.column((table, column)).kind == "secret"
 
     def column(self, ref: ColumnRef | None) -> ColumnProfile:
         return self._contents.get(ref, ColumnProfile()) if ref else ColumnProfile()

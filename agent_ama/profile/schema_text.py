@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 
+from agent_ama.profile.columns import ColumnProfile
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.dialects import literal
 from agent_ama.sources.read_only import Database
@@ -15,6 +16,9 @@ MAX_LIST_CHARACTERS = 120
 MAX_EXAMPLE_CHARACTERS = 24
 MAX_COMMENT_CHARACTERS = 100
 _PERSONAL = re.compile(r"mail|phone|fax|mobile|cell|address|street|postal|zip|url|page|path|birth")
+_ABOUT_A_PERSON = re.compile(r"(first|last|full|sur|given|family|user|contact) ?name|note|comment")
+_WRITTEN_DATE = re.compile(r"\b\d{1,4}[/.-]\w{1,3}[/.-]\d{2,4}\b")
+_LONG_CODE = re.compile(r"(?=(.*\d){4})[\w .+/-]{9,}")
 
 
 class Detail(IntEnum):
@@ -23,12 +27,18 @@ class Detail(IntEnum):
     EXAMPLES = 2
 
 
-def annotated(profile: Profile, tables: Sequence[Table], detail: Detail) -> str:
-    """One line a table, with what its columns hold, then the joins."""
+def annotated(
+    profile: Profile, tables: Sequence[Table], detail: Detail, *, shapes: bool = False
+) -> str:
+    """One line a table, with what its columns hold, then the joins.
+
+    With `shapes`, for text that leaves the computer, no one record's value serves as an example.
+    """
     lines = []
     for table in tables:
         columns = ", ".join(
-            _annotated_column(profile, table, column, detail) + _comment(column.comment, detail)
+            _annotated_column(profile, table, column, detail, shapes)
+            + _comment(column.comment, detail)
             for column in table.columns
         )
         name = profile.database.quote(table.name)
@@ -83,7 +93,9 @@ def _foreign_keys_among(profile: Profile, tables: Sequence[Table]) -> list[Forei
     return [fk for fk in profile.foreign_keys if fk.table in names and fk.parent in names]
 
 
-def _annotated_column(profile: Profile, table: Table, column: Column, detail: Detail) -> str:
+def _annotated_column(
+    profile: Profile, table: Table, column: Column, detail: Detail, shapes: bool
+) -> str:
     name = profile.database.quote(column.name)
     if table.primary_key == (column.name,):
         name += " PK"
@@ -104,14 +116,36 @@ def _annotated_column(profile: Profile, table: Table, column: Column, detail: De
     is_link = (table.name, column.name) in profile.linked
     if held.kind not in ("text", "numeric text") or is_link:
         return name
-    short = held.complete and len(held.values) <= (MAX_LISTED_VALUES if held.kind == "text" else 2)
-    if (
-        short
-        and len(listing := ", ".join(sorted(map(literal, held.values)))) <= MAX_LIST_CHARACTERS
-    ):
-        return f"{name} [{listing}]"
     example = next(text for text in held.texts if text not in held.stand_ins)
-    # The look of a date or a code decides how to filter on it, so that example is always given.
-    if detail == Detail.EXAMPLES or re.search(r"date|time", spoken(column.name)):
-        return f"{name} [{literal(shorten(example, MAX_EXAMPLE_CHARACTERS))}, ...]"
-    return name
+    # The look of a date decides how to filter on it, so that example is always given.
+    is_a_date = bool(re.search(r"date|time", spoken(column.name)))
+    is_private = shapes and not is_a_date and _tells_of_one_record(column, held, example)
+    short = held.complete and len(held.values) <= (MAX_LISTED_VALUES if held.kind == "text" else 2)
+    if short and not (is_private and _is_a_code(example) and _LONG_CODE.fullmatch(example)):
+        listing = ", ".join(sorted(map(literal, held.values)))
+        if len(listing) <= MAX_LIST_CHARACTERS:
+            return f"{name} [{listing}]"
+    if detail != Detail.EXAMPLES and not is_a_date:
+        return name
+    if is_private:
+        return f"{name} like {_shape(example)}" if _is_a_code(example) else name
+    return f"{name} [{literal(shorten(example, MAX_EXAMPLE_CHARACTERS))}, ...]"
+
+
+def _tells_of_one_record(column: Column, held: ColumnProfile, example: str) -> bool:
+    """A value that many rows share is a category, and shows how the others are spelt."""
+    cells = [cell for cell in held.sample if cell is not None]
+    is_a_category = len(set(cells)) <= len(cells) / 2
+    if _WRITTEN_DATE.search(example):
+        return False
+    return not is_a_category or bool(_ABOUT_A_PERSON.search(spoken(column.name)))
+
+
+def _is_a_code(text: str) -> bool:
+    return sum(map(str.isdigit, text)) > len(text) / 3
+
+
+def _shape(code: str) -> str:
+    """`DE-0412` is `AA-9999`."""
+    shape = re.sub(r"\d", "9", re.sub(r"[^\W\d_]", "A", code))
+    return shorten(shape, MAX_EXAMPLE_CHARACTERS)

@@ -1,31 +1,101 @@
-"""Tell passwords, tokens and card numbers by their column's name, or by their look."""
+"""Tell passwords, keys, card numbers and SSNs by their name, in any usual spelling."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
-from agent_ama.support.text import spoken
+from agent_ama.events import Cell
+from agent_ama.sources.schema import Table
+from agent_ama.support.text import fold, singular, spoken, stems
 
-_SECRET = re.compile(
-    r"pass ?w(or)?[dt]|\b(pass ?(phrase|code)|social security|private key|credit ?card$)|"
-    r"\b(pwd?|pin|ssn|cv[vc]|secrets?|(api|aws|access|license) ?keys?|(card|cc) ?(number|no|num))\b"
-    r"(?! (count|type|id))|^(user |db )?pass$|\btoken( hash)?$|"
-    r"^((access|auth|api|refresh) )?tokens$"
+_OTHER_SCRIPTS = "пароль|密码|密碼|密钥|口令|パスワード|暗証番号|비밀번호|كلمة.?المرور|סיסמה"
+# The names below are matched against folded words. " ?" also finds them run together.
+_PASSWORD = (
+    r"\w*(pass ?w(or)?[dt]|pass ?phrase|pass ?code|pwd|kennwort|wachtwoord|contrasen[ai]a?|"
+    r"mot ?de ?passe|losenord|salasana|adgangskode|passord|jelszo|lozinka)\w*|"
+    r"(user|login|db|admin|root|smtp|mail|ftp|wifi|account|auth|hashed) ?(pass|pw)|(pass|pw) ?hash|"
+    r"pw|psw|mdp|senha|haslo|heslo|sifre|parola|clave (de )?(acceso|secreta|api|privada)"
 )
-_CARD = re.compile(r"[2-6](?:[ -]?[0-9]){13,18}")
-_TOKEN = re.compile(
-    r"\$(2[aby]|argon2\w*|[56])\$|pbkdf2|eyJ[\w-]{10}|(sk|gsk|ghp|xox\w)[-_][\w-]{12}"
+_KEY = (
+    r"\w*(api|secret|priv|private|access|encryption|crypto|ssh|signing|licen[cs]e|auth|aws|hmac|"
+    r"gpg|pgp|rsa|recovery|activation) ?keys?|(enc|master|app) ?key|\w*secrets?|secreto|segredo|"
+    r"\w+ ?token|token ?(value|hash|string)|(access|auth|api|refresh) ?tokens|jwt|otp|totp|"
+    r"(recovery|backup) ?codes?|(seed|recovery) ?phrase|cle (privee|secrete|api)"
 )
+_NUMBER = (
+    r"\w*ssn|social ?sec(urity)?( ?(number|num|no))?|cv[vc]2?|security ?(code|answer)|"
+    r"(credit ?|debit ?)?(card|cc) ?(number|num|no|nr)|credit ?card$|kreditkarte(nnummer)?|"
+    r"kartennummer|num(ero)? (de )?(tarjeta|carte|cartao)|"
+    r"(card|atm|user|login|door|account|access|security) ?pin"
+)
+_SECRET = re.compile(rf"\b(?!issn\b)({_PASSWORD}|{_KEY}|{_NUMBER})\b")
+# What is said about a secret is not one: password_changed_at, has_api_key, price_per_token.
+_ABOUT = re.compile(
+    r"\b(count|type|id|at|on|date|time|expir\w+|length|len|age|days|changed|updated|required|"
+    r"enabled|policy|status|name|attempts|resets?|strength|limit|usage|used|price|cost|symbol|url|"
+    r"last ?(4|four)|santa)$|^(is|has|num|n|total|max|min|avg) |\bper |"
+    r"^(input|output|prompt|completion) ?token$|"
+    r"^(requires?|use|allow|show|must|change|reset|forgot|wrong|invalid)( \w+)? password$"
+)
+_MAY_BE_SECRET = re.compile(r"\b(pin( ?(code|number|no|hash))?)$|^(pass|tokens?|clave|creds?)$")
+_FLAGS = {"0", "1", "true", "false", "t", "f", "y", "n", "yes", "no", "on", "off", "pass", "fail"}
+_POSTAL = {"address", "city", "state", "district", "town", "village", "street", "area", "locality"}
+_LOCKS = {"card", "login", "user", "username", "account", "password", "door", "lock", "atm"}
+
+SECRET_STEMS = re.compile(
+    r"pass|pw|psw|mdp|secre|token|key|pin|cv[vc]|ssn|security|kennwort|wachtwoord|contrase|senha|"
+    rf"clave|l[oö]senord|salasana|has[lł]o|heslo|ifre|parola|{_OTHER_SCRIPTS}",
+    re.IGNORECASE,
+)
+"""A quick way to find the words in running text that `is_secret` need be asked about."""
+
+
+def _words(name: str) -> str:
+    return fold(spoken(name))
 
 
 @lru_cache(maxsize=20_000)
-def is_secret(column: str) -> bool:
-    return bool(_SECRET.search(spoken(column)))
+def is_secret(name: str) -> bool:
+    words = _words(name)
+    is_named = _SECRET.search(words) or re.search(_OTHER_SCRIPTS, name.lower())
+    return bool(is_named) and not _ABOUT.search(words)
 
 
-def looks_secret(value: str) -> bool:
-    """A password's hash, a service's token, or a card number, whose last digit is Luhn's check."""
-    if not _CARD.fullmatch(value):
-        keys = re.findall(r'"(\w+)":', value) if value[:1] in "[{" else ()
-        return bool(_TOKEN.match(value)) or any(map(is_secret, keys))
-    digits = [int(digit) for digit in reversed(value) if digit.isdigit()]
-    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
+@lru_cache(maxsize=20_000)
+def may_be_secret(name: str) -> bool:
+    """`pin`, `pass` and `token` have honest meanings too, which only the values can show."""
+    words = _words(name)
+    return bool(_MAY_BE_SECRET.search(words)) and not _ABOUT.search(words)
+
+
+def is_secret_column(table: Table, column: str) -> bool:
+    """A bare `key` or `number` takes its meaning from the table: api_keys.key, cards.number."""
+    if _words(column) in ("key", "value", "hash", "number"):
+        return is_secret(f"{singular(_words(table.bare_name))} {column}")
+    return is_secret(column)
+
+
+def is_flag(value: Cell) -> bool:
+    return str(value).strip().lower() in _FLAGS
+
+
+def has_honest_meaning(table: Table, column: str, cells: Sequence[Cell]) -> bool:
+    """For a column that `may_be_secret`: marks, counts, tickers, product codes or postcodes."""
+    name, texts = _words(column), [str(cell) for cell in cells if cell is not None]
+
+    def all_like(pattern: str) -> bool:
+        return all(re.fullmatch(pattern, text) for text in texts)
+
+    if not texts:
+        return False
+    if all(map(is_flag, texts)):
+        return True
+    if name == "tokens":
+        return all_like(r"[\d.]{1,12}")
+    if name == "token":
+        return all_like(r"[A-Z]{2,6}|\d{1,3}")
+    beside = stems(" ".join([table.bare_name, *(other.name for other in table.columns)]))
+    if name in ("clave", "cred", "creds"):
+        return not beside & {*_LOCKS, "usuario", "correo", "email"}
+    is_postal = beside & _POSTAL or (name.endswith("code") and not beside & _LOCKS)
+    return "pin" in name and bool(is_postal) and all_like(r"[1-9]\d\d ?\d{3}")

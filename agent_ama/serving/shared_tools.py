@@ -7,6 +7,7 @@ from agent_ama.checks.query_run import QueryRun
 from agent_ama.checks.sql.as_written import run_as_written
 from agent_ama.errors import AmaError, QueryError, WriteRefusedError
 from agent_ama.events import Answer, Result, json_cell
+from agent_ama.privacy.outgoing import outgoing
 from agent_ama.privacy.redaction import Redactor
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.schema_text import Detail, annotated
@@ -32,7 +33,7 @@ class SharedTools:
         if unknown := [name for name in names if not profile.schema.table(name)]:
             return f"There is no table {unknown[0]}."
         chosen = [t for t in map(profile.schema.table, names) if t] or profile.schema.tables
-        text = annotated(profile, chosen, Detail.LISTS)
+        text = outgoing(annotated(profile, chosen, Detail.LISTS, shapes=True), profile)
         if len(text) > MAX_SCHEMA_CHARACTERS and not names:
             text = "Ask for some of these tables by name: " + ", ".join(t.name for t in chosen)
         return f"A {profile.database.title} database.\n{shorten(text, MAX_SCHEMA_CHARACTERS)}"
@@ -44,6 +45,9 @@ class SharedTools:
 
     def query(self, sql: str) -> dict[str, object]:
         """Run one read-only SQL query. Gives its columns and up to 1,000 rows, or an error."""
+        return dict(outgoing(self._query(sql), self._profile(), sql))
+
+    def _query(self, sql: str) -> dict[str, object]:
         profile = self._profile()
         try:
             run = run_as_written(sql, profile.database)
@@ -70,6 +74,9 @@ class SharedTools:
 
     def for_another_model(self, answer: Answer) -> dict[str, object]:
         """An answer as JSON. If any row must be kept back, so is all that could quote it."""
+        return dict(outgoing(self._answer(answer), self._profile(), answer.question))
+
+    def _answer(self, answer: Answer) -> dict[str, object]:
         profile = self._profile()
         results = [one.result for reading in answer.readings for one in reading.evidence]
         if results:

@@ -19,6 +19,7 @@ from agent_ama.knowledge.knowledge_base import KnowledgeBase
 from agent_ama.models.calls import think
 from agent_ama.models.plain_sql import PlainSqlModel
 from agent_ama.models.replies import final_words
+from agent_ama.privacy.outgoing import outgoing_messages
 from agent_ama.support.tasks import report
 from agent_ama.support.text import fold
 
@@ -54,7 +55,8 @@ def consult(
     """The brief to write a query from, and the answer instead if a passage gives it."""
 
     def ask(request: Request) -> str:
-        return final_words(think(partial(model.write, request.messages, **request.options)))
+        messages = outgoing_messages(request.messages, brief)
+        return final_words(think(partial(model.write, messages, **request.options)))
 
     report(Step("Looking in the documents"))
     question, plain = brief.question.text, replace(brief, passages=())

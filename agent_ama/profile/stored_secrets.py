@@ -1,0 +1,242 @@
+"""Where one database keeps secrets, and which of its values only look like them."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from agent_ama.events import Cell
+from agent_ama.profile.columns import ColumnProfile, ColumnRef, describe
+from agent_ama.profile.secret_columns import (
+    SECRET_STEMS,
+    has_honest_meaning,
+    is_flag,
+    is_secret,
+    is_secret_column,
+    may_be_secret,
+)
+from agent_ama.profile.secret_values import Secret, find_secrets, is_card_number
+from agent_ama.sources.limits import Limits
+from agent_ama.sources.read_only import Database
+from agent_ama.sources.schema import Schema, Table
+from agent_ama.support.text import fold, spoken, stems
+
+WITHHELD = "(withheld)"
+MAX_LABEL_CHARACTERS = 60
+MIN_KNOWN_CHARACTERS = 6
+_LOOKING_UP = Limits(timeout_seconds=2, max_rows=5_000, counting_seconds=0)
+_VALUE_COLUMN = re.compile(r"(value|\bval|valor|valeur|valore|wert|waarde|^v)( \w+)?$")
+_LABEL_COLUMN = re.compile(r"(key|setting|option|param(eter)?|property|variable|field)( name)?$")
+_THINGS_CODE = re.compile(
+    r"\b(sku|part|order|invoice|tracking|shipment|parcel|serial|imei|barcode|ean|gtin|isbn)\b"
+)
+_ID = re.compile(r"\b(id|uu?id|guid|hash|sha\d*|md5|checksum|digest|etag|fingerprint)$")
+
+
+def is_value_column(name: str) -> bool:
+    return bool(_VALUE_COLUMN.search(fold(spoken(name))))
+
+
+def labels_a_secret(cell: Cell) -> bool:
+    """`smtp_password` does. "Credit card" is a way to pay."""
+    if not isinstance(cell, str) or len(cell) > MAX_LABEL_CHARACTERS:
+        return False
+    last_words = " ".join(spoken(cell).split()[-2:]) if SECRET_STEMS.search(cell) else ""
+    ends_so = bool(SECRET_STEMS.search(last_words.rpartition(" ")[2])) or last_words.endswith(
+        "hash"
+    )
+    return ends_so and (is_secret(cell) or may_be_secret(cell))
+
+
+class StoredSecrets:
+    """`whole` columns hold nothing else. `mixed` ones hold secrets among other things.
+
+    Of those, the `settings` are told only by a label in another column of their row.
+    `contents` are the columns' profiles with every secret taken out.
+    """
+
+    def __init__(
+        self, database: Database, schema: Schema, contents: Mapping[ColumnRef, ColumnProfile]
+    ) -> None:
+        self._database = database
+        self.contents = dict(contents)
+        self.whole: set[ColumnRef] = set()
+        self.mixed: set[ColumnRef] = set()
+        self.settings: set[ColumnRef] = set()
+        self._known: set[str] = set()
+        self._id_columns: dict[ColumnRef, set[tuple[str, int]]] = {}
+        self._is_id: dict[str, bool] = {}
+        found = {
+            (table.name, column.name): self._secrets_in(table, column.name)
+            for table in schema.tables
+            for column in table.columns
+        }
+        for table in schema.tables:
+            self._find_settings(table)
+        # Only now are all the ids known: a note may quote an order's number.
+        for ref, secrets in found.items():
+            self._judge(ref, secrets)
+        self._judge_by_name(schema)
+
+    def masked(self, texts: Sequence[str], typed: str = "") -> list[str]:
+        """What the user `typed` stays, or no question could be asked about it."""
+        found = [[*find_secrets(text), *self._known_in(text)] for text in texts]
+        self._look_up_ids(secret for secrets in found for secret in secrets)
+        return [
+            _without(text, [s for s in secrets if s.text not in typed and not self._is_an_id(s)])
+            for text, secrets in zip(texts, found, strict=True)
+        ]
+
+    def _known_in(self, text: str) -> Iterator[Secret]:
+        for known in self._known:
+            if known in text:
+                yield from (
+                    Secret(m.start(), known, "key") for m in re.finditer(re.escape(known), text)
+                )
+
+    def _secrets_in(self, table: Table, column: str) -> dict[Cell, list[Secret]]:
+        held = self.contents.get((table.name, column), ColumnProfile())
+        values = () if held.kind == "date" else held.values
+        found = {value: secrets for value in values if (secrets := find_secrets(str(value)))}
+        if kinds := _kinds_of_id(table, column, values):
+            lengths = {len(str(value)) for value in values}
+            self._id_columns[table.name, column] = {(k, n) for k in kinds for n in lengths}
+            for value, secrets in found.items():
+                if any(s.kind in kinds and s.text == str(value) for s in secrets):
+                    self._is_id[str(value)] = True
+        return found
+
+    def _is_an_id(self, secret: Secret) -> bool:
+        return secret.kind != "key" and self._is_id.get(secret.text, False)
+
+    def _look_up_ids(self, secrets: Iterable[Secret]) -> None:
+        """The profile knows only some of a long table's ids, so the table itself is asked."""
+        new = {s.text: s.kind for s in secrets if s.kind != "key" and s.text not in self._is_id}
+        self._is_id |= dict.fromkeys(new, False)
+        for ref, shapes in self._id_columns.items() if new else ():
+            texts = [text for text, kind in new.items() if (kind, len(text)) in shapes]
+            if self.contents[ref].kind == "integer":
+                texts = [text for text in texts if text.isdecimal()]
+            for value in self._select(ref, ref[1], texts[:1_000]) or ():
+                self._is_id[str(value)] = True
+
+    def _select(self, ref: ColumnRef, by: str, among: Sequence[Cell]) -> set[Cell] | None:
+        if not among:
+            return set()
+        table, column, other = map(self._database.quote, (*ref, by))
+        listing = ", ".join(map(self._database.literal, among))
+        sql = f"SELECT DISTINCT {column} FROM {table} WHERE {other} IN ({listing})"
+        result = self._database.probe(sql, _LOOKING_UP)
+        return {row[0] for row in result.rows} if result and not result.rows_cut else None
+
+    def _find_settings(self, table: Table) -> None:
+        for label, value in self._labels_and_values(table):
+            ref = (table.name, value)
+            labels = list(filter(labels_a_secret, self.contents[table.name, label].texts))
+            if (cells := self._select(ref, label, labels)) is None:
+                self._withhold(ref)
+                continue
+            secrets = {str(cell) for cell in cells if cell and not is_flag(cell)}
+            if not (is_value_column(value) or _LABEL_COLUMN.search(spoken(label))):
+                # Nothing says that this is a table of settings, so the cell must look the part.
+                is_setting = any(re.search(r"\w[_.]\w", text) for text in labels)
+                secrets = {s for s in secrets if " " not in s and (is_setting or not s.isalpha())}
+            if secrets:
+                self.settings.add(ref)
+                # A plain word would be struck out wherever it stood, and so be given away.
+                self._known |= {
+                    s for s in secrets if len(s) >= MIN_KNOWN_CHARACTERS and not s.isalpha()
+                }
+                held = self.contents[ref]
+                self._take_out(ref, {v for v in held.values if _is_among(str(v), secrets)})
+
+    def _labels_and_values(self, table: Table) -> list[tuple[str, str]]:
+        """Each text column with those called "value"; else a list of names with the next column."""
+        held = {c.name: self.contents.get((table.name, c.name)) for c in table.columns}
+        texts = [name for name, h in held.items() if h and h.kind in ("text", "numeric text")]
+        if values := list(filter(is_value_column, texts)):
+            return [(label, value) for label in texts for value in values if label not in values]
+        return [
+            (label, value)
+            for label, value in pairwise(texts[:4])
+            if self.contents[table.name, label].is_unique or _LABEL_COLUMN.search(spoken(label))
+        ]
+
+    def _judge(self, ref: ColumnRef, found: Mapping[Cell, list[Secret]]) -> None:
+        self._look_up_ids(secret for secrets in found.values() for secret in secrets)
+        real = {v: kept for v in found if (kept := [s for s in found[v] if not self._is_an_id(s)])}
+        if not real:
+            return
+        held = self.contents[ref]
+        entire = [
+            value
+            for value, secrets in real.items()
+            if str(value)[0] in "[{" or any(len(s.text) > 0.9 * len(str(value)) for s in secrets)
+        ]
+        if (
+            len(entire) > 0.8 * (len(held.values) - len(held.stand_ins))
+            and ref not in self.settings
+        ):
+            self._withhold(ref)
+        else:
+            self._take_out(ref, set(real))
+
+    def _judge_by_name(self, schema: Schema) -> None:
+        """A view is not sampled, so its `tokens` are honest if a table's are."""
+        honest = set()
+        for table in sorted(schema.tables, key=lambda table: table.is_view):
+            for name in (column.name for column in table.columns):
+                held = self.contents.get((table.name, name), ColumnProfile())
+                if is_secret_column(table, name):
+                    self._withhold((table.name, name))
+                elif not may_be_secret(name) or (table.is_view and name in honest):
+                    continue
+                elif has_honest_meaning(table, name, held.values):
+                    honest.add(name)
+                else:
+                    self._withhold((table.name, name))
+
+    def _withhold(self, ref: ColumnRef) -> None:
+        self.whole.add(ref)
+        self.mixed.discard(ref)
+        self.contents[ref] = ColumnProfile("secret")
+
+    def _take_out(self, ref: ColumnRef, secrets: set[Cell]) -> None:
+        if ref in self.whole:
+            return
+        held = self.contents[ref]
+        rest = tuple(value for value in held.values if value not in secrets)
+        sample = tuple(None if cell in secrets else cell for cell in held.sample)
+        self.mixed.add(ref)
+        self.contents[ref] = replace(describe(rest, False, held.repeats), sample=sample)
+
+
+def _kinds_of_id(table: Table, column: str, values: Sequence[Cell]) -> set[str]:
+    """The kinds of secret that this column's values may resemble by chance."""
+    name = spoken(column)
+    if stems(name) & {"card", "cc", "pan", "token", "secret"}:
+        return set()
+    if _THINGS_CODE.search(name) and not re.search(r"note|comment|text|desc|payment", name):
+        return {"card", "ssn", "random"}
+    if _ID.search(name):
+        return {"card", "random"}
+    kinds = {"random"} if table.primary_key == (column,) and "key" not in name else set()
+    numbers = [text for text in map(str, values[:1_000]) if len(text) > 13 and text.isdecimal()]
+    if sum(map(is_card_number, numbers)) < len(numbers) / 2:
+        kinds.add("card")
+    return kinds
+
+
+def _is_among(value: str, secrets: set[str]) -> bool:
+    """The profile keeps only the start of a long value."""
+    is_cut = value.endswith("…")
+    return value in secrets or (is_cut and any(s.startswith(value[:-1]) for s in secrets))
+
+
+def _without(text: str, secrets: Iterable[Secret]) -> str:
+    parts, done = [], 0
+    for secret in sorted(secrets, key=lambda secret: secret.start):
+        if secret.start >= done:
+            parts += [text[done : secret.start], WITHHELD]
+        done = max(done, secret.end)
+    return "".join([*parts, text[done:]])
