@@ -1,152 +1,190 @@
 import random
+import sqlite3
+import time
 import tomllib
+from contextlib import closing
+from datetime import date, timedelta
 from pathlib import Path
 
+import duckdb
 import pytest
 
-from agent_ama.brief.briefer import Briefer
-from agent_ama.checks.grounding.sentence import ungrounded
-from agent_ama.checks.sql import run as review
+from agent_ama.checks.sql import context, run
 from agent_ama.checks.sql.run import check_and_run
-from agent_ama.conversation import Entity, MemoryRecord, Recall
+from agent_ama.errors import WriteRefusedError
 from agent_ama.profile.profiler import Profile
-from agent_ama.wording.how import how
-from agent_ama.wording.summary import summarise
+from agent_ama.settings import Settings
+from database import initialize_database
 
 CASES = tomllib.loads(Path(__file__).with_name("sql_cases.toml").read_text("utf-8"))["case"]
-COUNT = "SELECT COUNT(*) FROM Customers"
-FREIGHT = "SELECT Name, SUM(Freight) FROM Customers JOIN Orders USING (CustomerID) GROUP BY 1"
+ENGINES = ("sqlite", "duckdb")
+FAN_OUT = 'SELECT {}, SUM(Freight) FROM Orders JOIN "Order Lines" USING (OrderID) JOIN Customers USING (CustomerID) GROUP BY 1'
+
+
+def shop_script():
+    days = [date(2016, 7, 4) + timedelta(n) for n in range(672)]
+    rows = {
+        "Daily": [f"('{day}', '{day}', 1)" for day in days],
+        "Monthly": [f"('{y}-{m:02}-01', 1)" for y in (2016, 2017) for m in range(1, 13)],
+        "Rare": [f"('{date(2016, 2, 9) + timedelta(n)}')" for n in (0, 20, 200, 210, 400, 430, 560)],
+    }
+    inserts = (f"INSERT INTO {table} VALUES {', '.join(values)};" for table, values in rows.items())
+    return Path(__file__).with_name("sql_shop.sql").read_text("utf-8") + "".join(inserts)
+
+
+@pytest.fixture(scope="module")
+def profiles(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shops")
+    with closing(sqlite3.connect(folder / "shop.sqlite")) as db:
+        db.executescript(shop_script())
+    with duckdb.connect(folder / "shop.duckdb") as db:
+        db.execute(shop_script())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AMA_HOME", str(folder))
+        opened = {e: initialize_database([folder / f"shop.{e}"], Settings()) for e in ENGINES}
+    yield {engine: Profile(database) for engine, database in opened.items()}
+    for database in opened.values():
+        database.close()
 
 
 @pytest.fixture
-def brief(shop, open_db):
-    briefer = Briefer(Profile(open_db(shop)), 2400)
+def probes(profiles, monkeypatch):
+    """The time limit of each probe that is sent to the SQLite shop."""
+    database, limits = profiles["sqlite"].database, []
+    probe = database.probe
 
-    def make(question="What happened?", after=None):
-        named = (Entity("Customers", "Name", "Spree Markt"),)
-        recall = (
-            Recall(
-                (MemoryRecord("Before", filter=after, tables=("Customers",), entities=named),),
-                refers_back=True,
-            )
-            if after
-            else Recall()
-        )
-        return briefer.brief(question, recall)
+    def recording(sql, given):
+        limits.append(given.timeout_seconds)
+        return probe(sql, given)
 
-    return make
+    monkeypatch.setattr(database, "probe", recording)
+    return limits
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.get("fires", "quiet"))
-def test_query_checks(brief, case):
-    outcome = check_and_run(
-        case["sql"], brief(case.get("ask", "What happened?"), case.get("after"))
-    )
-    assert (
-        {f"{f.check} {f.kind}" for f in outcome.findings} == {case["fires"]}
-        if "fires" in case
-        else not outcome.findings
-    )
+def cells(result):
+    def plain(cell):
+        if cell is None:
+            return "NULL"
+        return round(cell, 6) if isinstance(cell, float) else cell
+
+    return [list(map(plain, row)) for row in result.rows]
+
+
+def fired(case):
+    return set(case["fires"].split(", ")) if "fires" in case else set()
+
+
+@pytest.mark.parametrize(
+    ("engine", "case"),
+    [
+        pytest.param(engine, case, id=f"{case['name']}-{engine}")
+        for engine in ENGINES
+        for case in CASES
+        if case.get("only", engine) == engine
+    ],
+)
+def test_query_checks(profiles, engine, case):
+    profile = profiles[engine]
+    outcome = check_and_run(case["sql"], profile, previous_sql=case.get("previous"))
+    assert {f"{f.check} {f.kind}" for f in outcome.findings} == fired(case)
+    assert bool(outcome.error) == case.get("fails", False)
+    assert case.get("says", "") in " ".join(outcome.notes)
     if "rows" in case:
-        assert [list(row) for row in outcome.result.rows] == case["rows"]
-    if not case.get("fires", "").endswith(("repair", "guess")):
+        assert cells(outcome.result) == case["rows"]
+    if "repair" not in case.get("fires", ""):
         assert outcome.sql == case["sql"]
+    rivals = {finding.rival for finding in outcome.findings if finding.rival}
+    expected = [case["rival"]] if "rival" in case else []
+    assert [cells(check_and_run(rival, profile).result) for rival in rivals] == expected
 
 
-def test_every_check_has_a_case():
-    checks = (*review.IF_IT_DOES_NOT_COMPILE, *review.BEFORE_RUNNING, *review.AFTER_RUNNING)
-    on_sqlite = [
-        c for c in checks if c.__module__ != review.portability.__name__
-    ]  # See test_engines.
-    assert {c.__name__ for c in on_sqlite} == {c["fires"].split()[0] for c in CASES if "fires" in c}
+def test_every_check_has_a_case_and_a_near_miss():
+    for_servers = {"unquoted_name", "sqlite_function"}  # See test_engines.
+    repairs = {check.__name__ for check in run.IF_IT_DOES_NOT_COMPILE} - for_servers
+    others = {check.__name__ for check in (*run.BEFORE_RUNNING, *run.AFTER_RUNNING)}
+    assert repairs | others <= {each.split()[0] for case in CASES for each in fired(case)}
+    assert others <= {name for case in CASES for name in case.get("near", "").split()}
 
 
-def test_no_mangled_query_breaks_the_checks(brief):
-    chance, asked = random.Random(1), brief("How many customers in Berlin?")
+@pytest.mark.parametrize("engine", ENGINES)
+def test_advice_holds_nothing_from_the_data(profiles, engine):
+    profile = profiles[engine]
+    stored = {
+        text.lower()
+        for table in profile.schema.tables
+        for column in table.columns
+        for text in profile.column((table.name, column.name)).texts
+        if len(text) > 3
+    }
+    for case in CASES:
+        advice = " ".join(f.advice for f in check_and_run(case["sql"], profile).findings).lower()
+        assert {text for text in stored if text in advice and text not in case["sql"].lower()} == set()
+
+
+@pytest.mark.parametrize(
+    ("sql", "fact"),
+    [
+        (FAN_OUT.format("Password"), "changes the result."),
+        (FAN_OUT.format("UPPER(Password)"), "changes the result."),
+        (FAN_OUT.format("Name") + " ORDER BY 1", "makes 60 instead of 50 for Alpenhof."),
+        ("SELECT Password FROM Customers ORDER BY Country DESC LIMIT 1", "a tie for first place."),
+        ("SELECT * FROM Customers ORDER BY Country DESC LIMIT 1", "a tie for first place."),
+    ],
+)
+def test_a_fact_quotes_no_secret(profiles, sql, fact):
+    (note,) = check_and_run(sql, profiles["sqlite"]).notes
+    assert note.endswith(fact)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_rows_of_a_tie_are_kept(profiles, engine):
+    sql = "SELECT OrderID, Freight FROM Orders ORDER BY 2 DESC LIMIT 1"
+    outcome = check_and_run(sql, profiles[engine])
+    assert sorted(outcome.result.rows + outcome.tied) == [(32, 40), (33, 40)]
+
+
+def test_a_write_is_refused(profiles):
+    with pytest.raises(WriteRefusedError):
+        check_and_run("DELETE FROM Orders", profiles["sqlite"])
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT Country, COUNT(*) FROM Customers GROUP BY 1 ORDER BY 2 DESC",
+        "SELECT SUM(amount) FROM Daily WHERE day >= '2017-01-01'",
+        "SELECT Name FROM Customers WHERE City = 'Lyon' AND Country <> 'Brazil'",
+        "SELECT c.CustomerID, Name, SUM(Freight) FROM Orders JOIN Customers c USING (CustomerID) GROUP BY 1",
+    ],
+)
+def test_an_ordinary_query_costs_no_probe(profiles, probes, sql):
+    outcome = check_and_run(sql, profiles["sqlite"])
+    assert outcome.result.rows and (outcome.findings, probes) == ((), [])
+
+
+def test_slow_probes_share_one_allowance_and_say_nothing(profiles, probes, monkeypatch):
+    monkeypatch.setattr(context, "PROBING_SECONDS", 0.2)
+    # No row passes the filters as written, but each rival lets one through to an endless count.
+    endless = "(WITH RECURSIVE n(i) AS (SELECT c.CustomerID UNION ALL SELECT i + 1 FROM n) SELECT COUNT(*) FROM n)"
+    arm = f"SELECT COUNT({endless}) FROM Customers c WHERE Region <> '{{}}' AND City = 'Lyon'"
+    started = time.monotonic()
+    outcome = check_and_run(f"{arm.format('North')} UNION ALL {arm.format('South')}", profiles["sqlite"])
+    assert (outcome.result.rows, outcome.findings, probes) == (((0,), (0,)), (), [0.2])
+    assert time.monotonic() - started < 5
+
+
+@pytest.mark.parametrize(("engine", "tries"), [("sqlite", 1500), ("duckdb", 400)])
+def test_no_mangled_query_breaks_the_checks(profiles, engine, tries):
+    chance = random.Random(1)
     words = [word for case in CASES for word in case["sql"].split()]
     ran = 0
-    for _ in range(1500):
+    for _ in range(tries):
         sql = chance.choice(CASES)["sql"].split()
         at = chance.randrange(1, len(sql))
         sql[at : at + chance.randint(0, 1)] = chance.choices(words, k=chance.randint(0, 1))
-        outcome = check_and_run(" ".join(sql), asked)
-        assert outcome.result or outcome.error
-        if outcome.query:
-            ran += bool(how(outcome.query) and summarise(outcome.result, outcome.query))
-    assert ran > 200
-
-
-@pytest.mark.parametrize(
-    ("sql", "sentence", "faults"),
-    [
-        (COUNT, "There are four customers.", []),
-        (COUNT, "There are ninety-three customers.", ["ninety-three"]),
-        (COUNT, "There is 1 customer.", ["1"]),
-        (COUNT, "There are 4 customers, thousands of them happy.", ["thousands"]),
-        (FREIGHT, "Chez Odile leads with $40.00, 10 more than Alpenhof, or 57.1% of 70.", []),
-        (FREIGHT, "Chez Odile leads with 45.", ["45"]),
-        (FREIGHT, "Chez Odile leads with -40.", ["-40"]),
-        (FREIGHT, "Spree Markt leads with 40.", ["Spree", "Markt", "Spree Markt"]),
-        (FREIGHT, "Acme leads with 40.", ["Acme"]),
-        ("SELECT COUNT(*), '4217' FROM Customers", "There are 4,217.", ["4,217"]),
-        ("SELECT COUNT(*) * 0 + 4217 FROM Customers", "There are 4,217.", ["4,217"]),
-        ("SELECT MAX(PlacedAt) FROM Orders", "It was on January 15, 2021.", []),
-        ("SELECT MAX(PlacedAt) FROM Orders", "It was on 2021-12-15.", ["2021-12-15"]),
-        ("SELECT SUM(Freight) * 17637 FROM Orders", "About 1,200,000, or 1.23 million.", []),
-        ("SELECT SUM(Freight) * 17637 FROM Orders", "It is 1,200,000.", ["1,200,000"]),
-    ],
-)
-def test_sentences_are_traced(brief, sql, sentence, faults):
-    assert ungrounded(sentence, brief(), [check_and_run(sql, brief())]) == faults
-
-
-def test_any_formatting_of_a_true_figure_passes_and_no_false_one_does(brief, make_db):
-    chance = random.Random(2)
-    for _ in range(100):
-        value = chance.uniform(100, 1e7)
-        outcome = [
-            check_and_run(
-                f"SELECT MIN(Freight) / 10 * {value} * 2 / 2.0 + 0.001 FROM Orders", brief()
-            )
-        ]
-        style = chance.choice(["{:,.2f}", "{:.0f}", "${:,.1f}", "€{:.2f}"])
-        assert not ungrounded(f"It is {style.format(value + 0.001)}.", brief(), outcome)
-        assert ungrounded(
-            f"It is {style.format(value * chance.uniform(1.02, 3))}.", brief(), outcome
-        )
-
-
-@pytest.mark.parametrize(
-    ("sql", "words"),
-    [
-        (
-            "SELECT Country, COUNT(*) n FROM Customers WHERE City NOT LIKE 'B%' GROUP BY 1 HAVING n > 0 ORDER BY n DESC LIMIT 3",
-            "Country and number of customers from Customers, where city does not start with 'B', for each "
-            "country, only where number of customers is over 0, highest number of customers first, first 3 rows only.",
-        ),
-        (
-            "SELECT Name FROM Customers WHERE CustomerID NOT IN (SELECT CustomerID FROM Orders WHERE PlacedAt >= '2021-01-01')",
-            "Customer name from Customers, where customer id is not among (customer id from Orders, where "
-            "placed at is on or after '2021-01-01').",
-        ),
-        (
-            "SELECT COUNT(*) FROM Customers c LEFT JOIN Orders o ON o.CustomerID = c.CustomerID AND o.PlacedAt = c.City",
-            "Number of rows from Customers and Orders, keeping rows with no match, where placed at is city.",
-        ),
-        (
-            "SELECT AVG(Price) AS total_profit FROM Products WHERE Price IS NOT NULL",
-            "Average price from Products, where price is not blank.",
-        ),
-    ],
-)
-def test_how_is_read_off_the_sql(brief, sql, words):
-    assert how(check_and_run(sql, brief()).query) == words
-
-
-def test_a_name_in_full_finds_its_initials(make_db, open_db):
-    database = open_db(
-        make_db("CREATE TABLE t (country); INSERT INTO t VALUES ('UK'), ('USA'), ('France')")
-    )
-    sql = "SELECT * FROM t WHERE country NOT IN ('United States', 'United Kingdom')"
-    outcome = check_and_run(sql, Briefer(Profile(database), 2400).brief("Who is abroad?", Recall()))
-    assert outcome.result.rows == (("France",),) and "'UK'" in outcome.notes[1]
+        outcome = check_and_run(" ".join(sql), profiles[engine])
+        assert bool(outcome.result) != bool(outcome.error)
+        if not any(finding.kind == "repair" for finding in outcome.findings):
+            assert outcome.sql == " ".join(sql)
+        ran += bool(outcome.result)
+    assert ran > tries / 6

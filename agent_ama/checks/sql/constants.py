@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
-from agent_ama.sources.query import Query
+from agent_ama.sources.query import Query, within
 
 _MAX_DEPTH = 6
 _ARITHMETIC = (
@@ -84,12 +84,14 @@ def written_constants(query: Query) -> set[str]:
 def numbered_column(context: CheckContext) -> Iterator[Finding]:
     """SUM(2020), on a sheet that has a column for each year."""
     query = context.query
-    found = []
-    for number in query.tree.find_all(exp.Literal):
-        select = number.parent_select
-        if select and number.name.isdigit() and _names_a_column(query, select, number):
-            if _makes_no_sense(context, select, number):
-                found.append(number)
+    found = [
+        number
+        for select in query.selects()
+        for number in within(select, exp.Literal)
+        if number.name.isdigit()
+        and _names_a_column(query, select, number)
+        and _makes_no_sense(context, select, number)
+    ]
     for number in found:
         column = exp.column(number.name, quoted=True)
         yield context.repair(
@@ -107,7 +109,7 @@ def _names_a_column(query: Query, select: exp.Select, number: exp.Literal) -> bo
 
 
 def _makes_no_sense(context: CheckContext, select: exp.Select, number: exp.Literal) -> bool:
-    """Whether the constant that it is part of is added up, sorted by, tested, or the only figure."""
+    """Whether its constant is added up, sorted by, tested, or is the only figure."""
     whole: exp.Expr = number
     while isinstance(whole.parent, _ARITHMETIC) and not whole.parent.find(exp.Column, exp.AggFunc):
         if whole.arg_key != "this" and not isinstance(whole.parent, exp.Binary):

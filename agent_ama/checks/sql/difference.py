@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from agent_ama.events import Cell, Result, Row
-from agent_ama.support.text import NUMBER, counted
-from agent_ama.wording.cells import show_in_sentence, show_row
+from agent_ama.support.text import NUMBER, counted, spoken
+from agent_ama.wording.cells import LABELS, show_in_sentence, show_row
 
 _MAX_PAIRS_TRIED = 50
 
@@ -39,6 +39,8 @@ def _changed_figure(result: Result, row: Row, other: Row) -> str | None:
     if not changed or any(isinstance(r[i], str) for r in (row, other) for i in changed):
         return None
     at = changed[0]
+    if LABELS.search(spoken(result.columns[at])):
+        return None
     has_label = at > 0 and len(result.rows) > 1
     if at == 0 and len(row) > 1 and isinstance(row[0], int) and len(changed) > 1:
         return None  # The first number may well be an id.

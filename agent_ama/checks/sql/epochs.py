@@ -2,7 +2,7 @@
 
 import operator
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,7 +15,7 @@ from agent_ama.support.text import spoken
 _YEAR = 31_557_600
 _APPLE_ORIGIN = 978_307_200
 _CHROME_ORIGIN = -11_644_473_600
-_ARITHMETIC = {
+_ARITHMETIC: dict[type[exp.Expr], Callable[[float, float], float]] = {
     exp.Add: operator.add,
     exp.Sub: operator.sub,
     exp.Mul: operator.mul,
@@ -35,7 +35,7 @@ _WANTS_A_DATE = (exp.Year, exp.Month, exp.Day, exp.Quarter, exp.Extract, exp.Tim
 
 @dataclass(frozen=True)
 class Epoch:
-    """`ticks` make a second, and `origin` is in Unix time. Dates before `since` speak against it."""
+    """`ticks` make a second, and `origin` is in Unix time. No date is before `since`."""
 
     name: str
     ticks: int
@@ -152,7 +152,7 @@ def _evaluate(node: exp.Expr, value: exp.Expr, number: float) -> float | None:
     if type(node) not in _ARITHMETIC:
         return None
     left, right = (_evaluate(side, value, number) for side in (node.this, node.expression))
-    return None if left is None or not right else float(_ARITHMETIC[type(node)](left, right))
+    return None if left is None or not right else _ARITHMETIC[type(node)](left, right)
 
 
 def _read_as(context: CheckContext, whole: exp.Expr, seconds: str, ticks: int) -> None:

@@ -1,17 +1,15 @@
 """Filters that let through more or less than they seem to."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import combinations
 
 from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
-from agent_ama.checks.sql.join_edits import column_of
+from agent_ama.checks.sql.grain import aggregates, loose_relations, owners
+from agent_ama.checks.sql.row_edits import row_key
 from agent_ama.sources.query import conjuncts
-
-_MINDS_LETTER_CASE = ("duckdb", "postgres", "spark")
 
 
 def impossible_filter(context: CheckContext) -> Iterator[Finding]:
@@ -35,27 +33,6 @@ def impossible_filter(context: CheckContext) -> Iterator[Finding]:
                 f"No row has both {context.text(one)} and {context.text(other)}. "
                 "Write one SELECT for each and INTERSECT them.",
                 rival if context.effect(rival) else None,
-            )
-
-
-def blank_in_list(context: CheckContext) -> Iterator[Finding]:
-    """`NOT IN` a list that holds a NULL is true of no row."""
-    for test, inner in _memberships(context):
-        column = inner.selects[0].unalias()
-        may_be_blank = context.column(column).may_be_blank or context.query.is_optional(column)
-        if not isinstance(test.parent, exp.Not) or not may_be_blank or inner.args.get("limit"):
-            continue
-        known = f"{context.text(column)} IS NOT NULL"
-        draft = context.draft()
-        draft.twin(inner).where(context.expression(known), copy=False)
-        rival = context.rival(draft)
-        if effect := context.effect(rival):
-            yield Finding(
-                "doubt",
-                f"A blank {context.words(column)} makes the query rule out every row, "
-                f"which {effect}.",
-                f"NOT IN matches nothing when its list has a NULL. Add {known}.",
-                rival,
             )
 
 
@@ -99,88 +76,69 @@ def _excluded_by_value(term: exp.Expr) -> exp.Column | None:
     return column if isinstance(column, exp.Column) else None
 
 
-def unlinked_exists(context: CheckContext) -> Iterator[Finding]:
-    """An EXISTS that never mentions the outer row is true of all rows or of none."""
-    query = context.query
-    for test in query.tree.find_all(exp.Exists):
-        outer = test.find_ancestor(exp.Where, exp.Select)
-        if not (isinstance(outer, exp.Where) and outer.parent and outer.parent.args.get("from_")):
+def excluded_row_only(context: CheckContext) -> Iterator[Finding]:
+    """`product <> 'Tea'` keeps a customer who bought tea, if they bought anything else."""
+    query, select = context.query, context.query.tree
+    if not isinstance(select, exp.Select) or select.args.get("group"):
+        return
+    shown = [column for output in select.selects for column in output.find_all(exp.Column)]
+    if not shown or any(not call.find(exp.Distinct) for call in aggregates(select)):
+        return
+    for term in conjuncts(select.args.get("where")):
+        column = _excluded_by_value(term)
+        if not column or column in shown or not (subject := _subject(context, select, shown)):
             continue
-        inside = {id(node) for node in test.walk()}
-        owners = [query.owner(column) for column in test.find_all(exp.Column)]
-        if all(owner and id(owner.node) in inside for owner in owners):
-            yield Finding(
-                "doubt",
-                "Part of the query does not depend on the row that it filters.",
-                "The EXISTS subquery is not tied to the outer row. Use IN or NOT IN.",
-            )
-
-
-def outer_column_selected(context: CheckContext) -> Iterator[Finding]:
-    """`a.id IN (SELECT a.id FROM b)` compares a row with itself, where `b.id` was meant."""
-    query = context.query
-    for _, inner in _memberships(context):
-        column, relations = inner.selects[0], query.relations(inner)
-        owner = query.owner(column) if isinstance(column, exp.Column) else None
-        if not owner or not relations or owner.node.parent_select is inner:
+        owner = query.owner(column)
+        loose = loose_relations(context, select, (), [subject])
+        if not owner or all(relation.node is not owner.node for relation in loose):
             continue
-        fact = "Part of the query compares each row with itself."
-        holders = [relation for relation in relations if relation.has(column.name)]
-        if len(holders) != 1:
-            yield Finding("doubt", fact, f"{relations[0].node.name} has no column {column.name}.")
-            continue
-        meant = context.text(column_of(context, holders[0], column.name))
-        rival = context.rival_with([(column, meant)])
-        if context.effect(rival):
-            yield Finding("doubt", fact, f"Write {meant}, not {context.text(column)}.", rival)
-
-
-def _memberships(context: CheckContext) -> Iterator[tuple[exp.In, exp.Select]]:
-    for test in context.query.tree.find_all(exp.In):
-        inner = test.args["query"].unnest() if test.args.get("query") else None
-        if isinstance(inner, exp.Select) and len(inner.selects) == 1:
-            yield test, inner
-
-
-def pattern_in_other_capitals(context: CheckContext) -> Iterator[Finding]:
-    """`LIKE '%tea%'`, where only Green Tea is stored."""
-    for test in _patterns_that_mind_case(context):
-        table, column = map(context.database.quote, context.ref(test.this) or ())
-        exact, loose = (
-            context.prober(f"SELECT 1 FROM {table} WHERE {column} {like} LIMIT 1")
-            for like in (f"{word} {context.text(test.expression)}" for word in ("LIKE", "ILIKE"))
-        )
-        if exact and loose and loose.rows and not exact.rows:
-            yield context.repair(
-                partial(test.replace, exp.ILike(**test.copy().args)),
-                "Use ILIKE.",
-                f"'{test.expression.name.strip('%')}' is stored only in other capitals, "
-                "so capitals were ignored.",
-            )
-
-
-def case_sensitive_pattern(context: CheckContext) -> Iterator[Finding]:
-    """`LIKE '%Male%'` rightly misses Female, and `LIKE '%Tea%'` wrongly misses Iced tea."""
-    for test in _patterns_that_mind_case(context):
-        rival = context.rival_with([(test, context.text(exp.ILike(**test.copy().args)))])
-        if effect := context.effect(rival):
+        having_it = exp.select(subject.copy()).from_(select.args["from_"].this.copy())
+        having_it.set("joins", [join.copy() for join in select.args.get("joins") or ()])
+        others = [t.copy() for t in conjuncts(select.args["where"]) if t is not term]
+        having_it.where(*others, term.not_(), subject.is_(exp.null()).not_(), copy=False)
+        rival = context.text(select.where(subject.isin(query=having_it).not_()))
+        if context.is_editable and (effect := context.effect(rival)):
             yield Finding(
                 "note",
-                f"Only '{test.expression.name.strip('%')}' in exactly those capitals was looked "
-                f"for, which {effect}.",
-                "LIKE minds capitals here. Use ILIKE, unless they matter.",
+                f"Whatever has the {context.words(column)} that is ruled out is still included "
+                f"if it has another too, which {effect}.",
+                f"{context.text(term)} removes single rows. For those that never have it, use "
+                "NOT IN (SELECT ...).",
                 rival,
             )
 
 
-def _patterns_that_mind_case(context: CheckContext) -> Iterator[exp.Like]:
-    if context.query.dialect not in _MINDS_LETTER_CASE:
-        return
-    for test in list(context.query.tree.find_all(exp.Like)):
-        held = context.column(test.this)
-        if not test.expression.is_string or held.kind != "text":
+def _subject(context: CheckContext, select: exp.Select, shown: list[exp.Column]) -> exp.Expr | None:
+    """The key of the things that the query lists or counts."""
+    if len(set(shown)) == 1 and context.ref(shown[0]) in context.profile.linked:
+        return shown[0]
+    sources = owners(context.query, shown)
+    keys = row_key(context, sources[0]) if len(sources) == 1 else []
+    if len(keys) != 1:
+        return None
+    keys[0].parent = select  # So that it can be traced to its table.
+    return keys[0]
+
+
+def unbracketed_or(context: CheckContext) -> Iterator[Finding]:
+    """In `year = 2020 AND city = 'A' OR city = 'B'`, the year does not apply to B."""
+    for either in context.query.tree.find_all(exp.Or):
+        before, after = (
+            list(side.flatten(unnest=False)) if isinstance(side, exp.And) else [side]
+            for side in (either.this, either.expression)
+        )
+        one, other = before[-1], after[0]
+        are_alternatives = isinstance(one, exp.Predicate) and one.this == other.this
+        if not are_alternatives or (len(before) > 1) == (len(after) > 1):
             continue
-        core = max(test.expression.name.replace("_", "%").split("%"), key=len)
-        misses = any(core.lower() in text.lower() and core not in text for text in held.texts)
-        if core.lower() != core.upper() and (misses or not held.complete):
-            yield test
+        shared = [*before[:-1], *after[1:]]
+        meant = exp.and_(*shared, exp.or_(one, other))
+        rival = context.rival_with([(either, context.text(meant))])
+        if effect := context.effect(rival):
+            yield Finding(
+                "doubt",
+                f"The filter on {context.words(*shared)} applies to only one of the two choices "
+                f"of {context.words(one)}, which {effect}.",
+                "AND binds before OR. Put the OR in brackets, if the filter is for both.",
+                rival,
+            )

@@ -155,7 +155,10 @@ def things(query: Query, relation: Relation) -> str:
         sources = query.relations(inner)
         if len(sources) == 1:
             return things(query, sources[0])
-    return plural(relation.table.name) if relation.table else "matching rows"
+    if not relation.table:
+        return "matching rows"
+    words = spoken(relation.table.bare_name).split()
+    return f"{words[0]} {plural(words[1])}" if len(words) == 2 else plural(relation.table.name)
 
 
 def thing(query: Query, relation: Relation) -> str:

@@ -19,7 +19,7 @@ _MAX_WORDS = 5
 
 def numbers_as_text(context: CheckContext) -> Iterator[Finding]:
     """As text, '9' is more than '10'; and SQLite adds up '$9.00' as 0 and '1,200' as 1."""
-    uses: dict[str, list[tuple[exp.Expr, str]]] = {}
+    uses: dict[str, list[tuple[exp.Column, str]]] = {}
     for column in context.query.tree.find_all(exp.Column):
         if _is_misread(context, column):
             uses.setdefault(column.name.lower(), []).append((column, _as_number(context, column)))
@@ -94,7 +94,7 @@ def integer_division(context: CheckContext) -> Iterator[Finding]:
         yield Finding(
             "doubt" if is_a_ratio else "note",
             f"A division drops its fraction, which {effect}.",
-            "Dividing whole numbers drops the fraction. Unless that is meant, multiply by 1.0 first.",
+            "Dividing whole numbers drops the fraction. Unless meant, multiply by 1.0 first.",
             rival,
         )
 

@@ -55,9 +55,10 @@ def blanks_ranked_first(context: CheckContext) -> Iterator[Finding]:
         draft.twin(first).set("nulls_first", False)
         rival = context.rival(draft)
         if effect := context.effect(rival):
+            named = first.this if isinstance(first.this, exp.Column) else key
             yield Finding(
                 "note" if is_optional else "doubt",
-                f"Rows with no {context.words(key)} are ranked first, which {effect}.",
+                f"Rows with no {context.words(named)} are ranked first, which {effect}.",
                 "Add NULLS LAST, unless rows with no value should come first.",
                 rival,
             )
@@ -89,6 +90,17 @@ def tie_at_the_cut(context: CheckContext, tied: tuple[Row, ...]) -> Finding:
     place = "the last place shown" if context.result.rows[1:] else "first place"
     others = "" if context.reads_secrets else f" with {listed(named)}"
     return Finding("note", f"There is a tie for {place}{others}.", check="tie_at_the_cut")
+
+
+def arbitrary_rows(context: CheckContext) -> Iterator[Finding]:
+    """Ten orders in no order are neither all the orders nor the top ten."""
+    select, result = context.query.tree, context.result
+    if not (isinstance(select, exp.Select) and result and _fills_its_limit(select, result)):
+        return
+    count = len(result.rows)
+    more = None if select.args.get("order") else context.probe(select.limit(1).offset(count))
+    if more and more.rows:
+        yield Finding("note", f"The query stopped at {count:,}, in no set order; more rows match.")
 
 
 def _fills_its_limit(select: exp.Select, result: Result) -> bool:

@@ -76,6 +76,10 @@ def dropped_rows(context: CheckContext) -> Iterator[Finding]:
         if not (found := _keep_unmatched(draft, draft.twin(select))):
             continue
         one, many = found
+        outer = select.find_ancestor(exp.Having)
+        if outer and outer.parent_select and outer.parent_select.args.get("group"):
+            # HAVING COUNT(*) = (the least count) needs its own zeros to match that one.
+            _keep_unmatched(draft, draft.twin(outer.parent_select))
         rival = context.rival(draft)
         if effect := context.effect(rival):
             fact = f"{one.capitalize()} with no {many} are left out, which {effect}."
@@ -100,7 +104,7 @@ def _zeros_decide(query: Query, select: exp.Select) -> bool:
 
 
 def _keep_unmatched(draft: CheckContext, select: exp.Select) -> tuple[str, str] | None:
-    """Start from what is grouped by, and make the rest optional. Returns what the two are called."""
+    """Start from what is grouped by, and make the rest optional. Returns both their names."""
     query = draft.query
     add_joins(draft, select, ())
     _group_by_parent(draft, select)

@@ -1,0 +1,49 @@
+CREATE TABLE Suppliers (SupplierID INTEGER PRIMARY KEY, CompanyName TEXT, Country TEXT);
+CREATE TABLE Products (ProductID INTEGER PRIMARY KEY, ProductName TEXT,
+    SupplierID INTEGER REFERENCES Suppliers (SupplierID), Price DOUBLE, Weight TEXT, Sold TEXT);
+CREATE TABLE Customers (CustomerID INTEGER PRIMARY KEY, Name TEXT, City TEXT, Country TEXT,
+    Region TEXT, Password TEXT);
+CREATE TABLE Orders (OrderID INTEGER PRIMARY KEY,
+    CustomerID INTEGER REFERENCES Customers (CustomerID), PlacedAt TIMESTAMP, Freight DOUBLE);
+CREATE TABLE "Order Lines" (OrderID INTEGER REFERENCES Orders (OrderID), ProductID INTEGER,
+    Quantity INTEGER, PRIMARY KEY (OrderID, ProductID));
+INSERT INTO Suppliers VALUES (1, 'Caves du Rhône', 'France'), (2, 'Kyoto Leaf', 'Japan');
+INSERT INTO Products VALUES (11, 'Château Lumière', 1, 263.5, '750', 'N'),
+    (12, 'Green Tea', 2, 18, '90', 'Y'), (13, 'Rice Crackers', 2, 18, '1200', 'Y'),
+    (14, 'Gift Box', NULL, NULL, 'N/A', 'N');
+INSERT INTO Customers VALUES (21, 'Alpenhof', 'München', 'Germany', 'South', 'hunter2'),
+    (22, 'Spree Markt', 'Berlin', 'Germany', 'North', 'letmein'),
+    (23, 'Chez Odile', 'Lyon', 'France', NULL, 'abc'), (24, 'Casa Verde', 'Recife', 'Brazil', 'North', 'xyz');
+INSERT INTO Orders VALUES (31, 21, '2020-05-01 08:00:00', 10), (32, 21, '2020-05-31 17:30:00', 40),
+    (33, 23, '2021-01-15 12:00:00', 40);
+INSERT INTO "Order Lines" VALUES (31, 11, 1), (31, 12, 4), (32, 12, 2), (33, 12, 7), (33, 13, 3);
+
+CREATE TABLE Bills (Due TEXT, Amount TEXT, State TEXT, Payer TEXT);
+INSERT INTO Bills VALUES ('12/31/2023', '$9.00', 'Paid', 'Acme'), ('01/15/2024', '$1,200.00', 'Unpaid', 'ACME '),
+    ('02/01/2024', '$30.00', 'Paid', '张');
+CREATE TABLE Staff (StaffID INTEGER PRIMARY KEY, Name TEXT);
+CREATE TABLE Shifts (StaffID INTEGER REFERENCES Staff (StaffID), Hours INTEGER);
+INSERT INTO Staff VALUES (1, 'Ann Lee'), (2, 'Ann Lee'), (3, 'Bo Kim');
+INSERT INTO Shifts VALUES (1, 5), (2, 6), (3, 4), (3, 4);
+CREATE TABLE Tickets (buyer_id INTEGER, buyer_name TEXT, seats INTEGER);
+INSERT INTO Tickets VALUES (1, 'Li', 2), (2, 'Li', 3), (3, 'Mo', 4), (3, 'Mo', 4);
+CREATE TABLE Ads (clicks INTEGER, views INTEGER, click_rate DOUBLE, score DOUBLE);
+INSERT INTO Ads VALUES (5, 10, 0.5, 1), (9, 90, 0.1, 3);
+CREATE TABLE Cases (day DATE, town TEXT, seen INTEGER, fresh INTEGER);
+INSERT INTO Cases VALUES ('2021-03-01', 'Aal', 5, 5), ('2021-03-02', 'Aal', 7, 2), ('2021-03-03', 'Aal', 13, 6),
+    ('2021-03-01', 'Bek', 1, 1), ('2021-03-02', 'Bek', 5, 4), ('2021-03-03', 'Bek', 6, 1);
+CREATE TABLE Sheet (Land TEXT, "2020" INTEGER, "2021" INTEGER);
+INSERT INTO Sheet VALUES ('Peru', 5, 8), ('Chad', 200, 100);
+
+-- Noon on 15 March 2025 and on 15 January 2024, in each way of counting.
+CREATE TABLE Visits (s BIGINT, ms BIGINT, us BIGINT, ns BIGINT, chrome BIGINT, apple_ns BIGINT, wait INTEGER);
+INSERT INTO Visits VALUES
+    (1742040000, 1742040000000, 1742040000000000, 1742040000000000000, 13386513600000000, 763732800000000000, 90),
+    (1705320000, 1705320000000, 1705320000000000, 1705320000000000000, 13349793600000000, 727012800000000000, 30);
+CREATE TABLE ZNOTE (Z_PK INTEGER, ZCREATED DOUBLE);
+INSERT INTO ZNOTE VALUES (1, 763732800);
+
+-- The test fills these with one row a day, one a month, and a few far apart.
+CREATE TABLE Daily (day DATE, birthday DATE, amount INTEGER);
+CREATE TABLE Monthly (day DATE, amount INTEGER);
+CREATE TABLE Rare (day DATE);
