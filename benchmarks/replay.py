@@ -26,6 +26,7 @@ from agent_ama.checks.sql.run import check_and_run
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.evaluation.scoring import judge
 from agent_ama.evaluation.suite import Question, part_of, read_suite
+from agent_ama.events import Evidence
 from agent_ama.sources.engine import sqlite_engine
 from agent_ama.sources.read_only import Database
 from main import open_chat
@@ -65,7 +66,8 @@ def replay(data: Path, parts: Sequence[str], mock: GroqMock) -> Iterator[Played]
                         chat.transcript.resume(None)
                         turns = written if isinstance(written, list) else [written]
                         for question, sql in zip(case.questions, turns, strict=True):
-                            yield play(chat, mock, gold, question, sql, part_of(path))
+                            if sql:  # A system may have given no query.
+                                yield play(chat, mock, gold, question, sql, part_of(path))
 
 
 def play(
@@ -84,15 +86,15 @@ def play(
     if answer.cause and not isinstance(answer.cause, AmaError):
         raise answer.cause
     try:
-        as_published = gold.run(sql)
+        as_published = (Evidence("", gold.run(sql), ""),)
     except QueryError:
-        as_published = None
+        as_published = ()
     is_doubted = answer.status != "answered"
     return Played(
         part,
         question.text,
         sql,
-        was_right=judge(replace(answer, result=as_published), question, gold).right,
+        was_right=judge(replace(answer, evidence=as_published), question, gold).right,
         is_right=judge(answer, question, gold).right,
         is_doubted=is_doubted,
         is_noted=bool(answer.notes) and not is_doubted,

@@ -26,7 +26,9 @@ def shop_script():
     rows = {
         "Daily": [f"('{day}', '{day}', 1)" for day in days],
         "Monthly": [f"('{y}-{m:02}-01', 1)" for y in (2016, 2017) for m in range(1, 13)],
-        "Rare": [f"('{date(2016, 2, 9) + timedelta(n)}')" for n in (0, 20, 200, 210, 400, 430, 560)],
+        "Rare": [
+            f"('{date(2016, 2, 9) + timedelta(n)}')" for n in (0, 20, 200, 210, 400, 430, 560)
+        ],
     }
     inserts = (f"INSERT INTO {table} VALUES {', '.join(values)};" for table, values in rows.items())
     return Path(__file__).with_name("sql_shop.sql").read_text("utf-8") + "".join(inserts)
@@ -118,7 +120,9 @@ def test_advice_holds_nothing_from_the_data(profiles, engine):
     }
     for case in CASES:
         advice = " ".join(f.advice for f in check_and_run(case["sql"], profile).findings).lower()
-        assert {text for text in stored if text in advice and text not in case["sql"].lower()} == set()
+        assert {
+            text for text in stored if text in advice and text not in case["sql"].lower()
+        } == set()
 
 
 @pytest.mark.parametrize(
@@ -168,7 +172,9 @@ def test_slow_probes_share_one_allowance_and_say_nothing(profiles, probes, monke
     endless = "(WITH RECURSIVE n(i) AS (SELECT c.CustomerID UNION ALL SELECT i + 1 FROM n) SELECT COUNT(*) FROM n)"
     arm = f"SELECT COUNT({endless}) FROM Customers c WHERE Region <> '{{}}' AND City = 'Lyon'"
     started = time.monotonic()
-    outcome = check_and_run(f"{arm.format('North')} UNION ALL {arm.format('South')}", profiles["sqlite"])
+    outcome = check_and_run(
+        f"{arm.format('North')} UNION ALL {arm.format('South')}", profiles["sqlite"]
+    )
     assert (outcome.result.rows, outcome.findings, probes) == (((0,), (0,)), (), [0.2])
     assert time.monotonic() - started < 5
 

@@ -49,7 +49,8 @@ def engine(request, tmp_path_factory):
         patch.setenv("AMA_HOME", str(tmp_path_factory.mktemp("home")))
         settings = Settings()
     with closing(opening.initialize_database([shop.source], settings)) as shop.database:
-        shop.briefer = Briefer(Profile(shop.database), 2400)
+        shop.profile = Profile(shop.database)
+        shop.briefer = Briefer(shop.profile, 2400)
         yield shop
 
 
@@ -125,24 +126,44 @@ def test_the_brief_holds_views_keys_values_and_comments(engine):
     assert brief.matches[0].stored[0].value == "München" and "trap" not in brief.overview.annotated
 
 
+JOINED = "customers c JOIN orders o ON o.customer_id = c.customer_id"
+
+
 @pytest.mark.parametrize(
-    ("question", "sql", "rows"),
+    ("sql", "rows"),
     [
-        ("Who?", "SELECT name FROM customers WHERE city = 'Munchn'", [("Alpenhof",)]),
-        ("Who?", "SELECT name FROM customers WHERE name LIKE '%tea%'", [("Green Tea House",)]),
-        ("May?", "SELECT COUNT(*) FROM orders WHERE placed_at BETWEEN '2020-05-01' AND '2020-05-31'", [(2,)]),
-        ("May?", "SELECT COUNT(*) FROM orders WHERE placed_at LIKE '2020-05%'", [(2,)]),
-        ("When?", "SELECT COUNT(*) FROM orders WHERE strftime('%Y', placed_at) = '2020'", [(2,)]),
-        ("Share?", "SELECT SUM(d) / COUNT(*) FROM digits", [(4.5,)]),
-        ("How many customers have ordered?", "SELECT COUNT(*) FROM customers c JOIN orders o ON o.customer_id = c.customer_id", [(2,)]),
-        ("Who?", "SELECT c.name, COUNT(*) FROM customers c JOIN orders o ON o.customer_id = c.customer_id GROUP BY c.customer_id ORDER BY 2 DESC LIMIT 1", [("Alpenhof", 2)]),
-        ("Who?", "SELECT customer_id FROM orders GROUP BY customer_id ORDER BY SUM(freight) DESC LIMIT 1", [(3, "Chez Odile")]),
-        ("Last?", "SELECT city FROM customers ORDER BY city DESC LIMIT 1", [("München",)]),
+        ("SELECT name FROM customers WHERE city = 'munchen'", [("Alpenhof",)]),
+        ("SELECT name FROM customers WHERE name LIKE '%tea%'", [("Green Tea House",)]),
+        ("SELECT COUNT(*) FROM orders WHERE placed_at LIKE '2020-05%'", [(2,)]),
+        ("SELECT COUNT(*) FROM orders WHERE strftime('%Y', placed_at) = '2020'", [(2,)]),
+        (f"SELECT c.name, COUNT(*) FROM {JOINED} GROUP BY c.customer_id ORDER BY 2 DESC LIMIT 1", [("Alpenhof", 2)]),
     ],
 )  # fmt: skip
-def test_the_checks_repair_in_each_dialect(engine, question, sql, rows):
-    review = check_and_run(sql, engine.briefer.brief(question, Recall()))
-    assert (review.error, review.doubts) == (None, []) and list(review.result.rows) == rows
+def test_the_checks_repair_in_each_dialect(engine, sql, rows):
+    checked = check_and_run(sql, engine.profile)
+    assert (checked.error, checked.doubts) == (None, []) and list(checked.result.rows) == rows
+
+
+@pytest.mark.parametrize(
+    ("sql", "meant"),
+    [
+        ("SELECT COUNT(*) FROM orders WHERE placed_at BETWEEN '2020-05-01' AND '2020-05-31'", 2),
+        ("SELECT SUM(d) / COUNT(*) FROM digits", 4.5),
+        ("SELECT city FROM customers ORDER BY city DESC LIMIT 1", "München"),
+        ("SELECT COUNT(*) FROM customers WHERE city <> 'Berlin'", 2),
+        (f"SELECT COUNT(*) FROM {JOINED}", 2),
+        (f"SELECT SUM(c.customer_id) FROM {JOINED}", 4),
+        (f"SELECT AVG(n) FROM (SELECT COUNT(*) AS n FROM {JOINED} GROUP BY c.customer_id) t", 1),
+        ("SELECT AVG(a) FROM (SELECT AVG(freight) AS a FROM orders GROUP BY customer_id) t", 23.5),
+        ("SELECT SUM(r) FROM (SELECT SUM(d) OVER (ORDER BY d) AS r FROM digits) t", 45),
+    ],
+)
+def test_what_was_meant_is_the_result_or_its_rival_in_each_dialect(engine, sql, meant):
+    checked = check_and_run(sql, engine.profile)
+    rivals = [finding.rival for finding in checked.findings if finding.rival]
+    assert checked.sql == sql and engine.database.run(rivals[0] if rivals else sql).rows == (
+        (meant,),
+    )
 
 
 def test_the_chat_answers_and_shows_no_password(engine, groq):
@@ -157,9 +178,8 @@ def test_the_chat_answers_and_shows_no_password(engine, groq):
 
 @pytest.mark.parametrize("engine", ["postgresql"], indirect=True)
 def test_names_in_other_schemas_and_in_capitals_are_repaired(engine):
-    brief = engine.briefer.brief("What?", Recall())
-    assert check_and_run("SELECT UnitPrice FROM Products", brief).result.rows == ((7,),)
-    assert check_and_run("SELECT COUNT(*) FROM returns", brief).result.rows == ((1,),)
+    assert check_and_run("SELECT UnitPrice FROM Products", engine.profile).result.rows == ((7,),)
+    assert check_and_run("SELECT COUNT(*) FROM returns", engine.profile).result.rows == ((1,),)
 
 
 @pytest.mark.parametrize("engine", ["postgresql", "mysql"], indirect=True)

@@ -83,7 +83,7 @@ def lost_last_day(context: CheckContext) -> Iterator[Finding]:
                 "note" if may_be_meant else "doubt",
                 f"The date filter cuts at the very start of {day}, not at the end of that day, "
                 f"which {effect}.",
-                f"{column} holds times of day. To take that day whole, use {meant}.",
+                f"{column} holds times of day. To take a day whole, compare with the next one.",
                 rival,
             )
 

@@ -30,7 +30,7 @@ def impossible_filter(context: CheckContext) -> Iterator[Finding]:
             yield Finding(
                 "doubt",
                 f"The query asks one row to have two different values of {context.words(one)}.",
-                f"No row has both {context.text(one)} and {context.text(other)}. "
+                f"No row has two values of {context.text(one.this)}. "
                 "Write one SELECT for each and INTERSECT them.",
                 rival if context.effect(rival) else None,
             )
@@ -54,7 +54,7 @@ def dropped_blanks(context: CheckContext) -> Iterator[Finding]:
                 yield Finding(
                     "note",
                     f"Rows with no {context.words(column)} are left out too, which {effect}.",
-                    f"{context.text(terms[0])} drops NULLs. If they belong, add OR {blank}.",
+                    f"That test drops NULLs. If they belong, add OR {blank}.",
                     rival,
                 )
 
@@ -102,8 +102,8 @@ def excluded_row_only(context: CheckContext) -> Iterator[Finding]:
                 "note",
                 f"Whatever has the {context.words(column)} that is ruled out is still included "
                 f"if it has another too, which {effect}.",
-                f"{context.text(term)} removes single rows. For those that never have it, use "
-                "NOT IN (SELECT ...).",
+                f"The test on {context.text(column)} removes single rows. For those that never "
+                "have the value, use NOT IN (SELECT ...).",
                 rival,
             )
 

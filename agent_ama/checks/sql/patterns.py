@@ -75,6 +75,6 @@ def wide_pattern(context: CheckContext) -> Iterator[Finding]:
                 "note",
                 f"'{word}' is a {context.words(column)} of its own, and longer ones that hold "
                 f"it were matched too, which {effect}.",
-                f"If only {context.text(exp.Literal.string(word))} itself is meant, use =.",
+                "If only that value itself is meant, use = in place of LIKE.",
                 rival,
             )

@@ -125,7 +125,7 @@ def distinct_sum(context: CheckContext) -> Iterator[Finding]:
                 yield Finding(
                     "doubt",
                     f"Rows with the same {context.words(term)} count only once, which {effect}.",
-                    f"{context.text(total)} drops equal amounts. Take each row once instead.",
+                    f"{total.sql_name()}(DISTINCT ...) drops equal amounts. Take each row once instead.",
                     rival,
                 )
 

@@ -104,8 +104,9 @@ def _lift_columns(draft: CheckContext, select: exp.Select) -> list[exp.Expr]:
     """Point the columns used after FROM and WHERE at a subquery, and return what it must give."""
     query = draft.query
     later = [select.args.get(clause) for clause in ("group", "having", "qualify", "order")]
+    clauses: list[exp.Expr] = [*select.selects, *filter(None, later)]
     uses: dict[exp.Column, list[exp.Column]] = {}
-    for clause in (*select.selects, *filter(None, later)):
+    for clause in clauses:
         for column in clause.find_all(exp.Column):
             owner = query.owner(column)
             if owner and owner.node.parent_select is select and query.meaning(column) is column:

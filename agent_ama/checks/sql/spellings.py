@@ -22,7 +22,7 @@ def respelt_value(context: CheckContext) -> Iterator[Finding]:
                 continue
             yield context.repair(
                 partial(_match_any, text, same),
-                f"{context.text(thing)} holds {context.text(text)} in other capitals or accents.",
+                f"{context.text(thing)} holds that value in other capitals or accents.",
                 f"'{text.name}' is stored as {quoted(same, 'and')}, so that was used.",
             )
 

@@ -39,7 +39,7 @@ def average_of_averages(context: CheckContext) -> Iterator[Finding]:
                     "note",
                     f"This is an average of {parts}, in which small and large count the same. "
                     f"Against the overall figure, that {effect}.",
-                    f"{context.text(average)} averages {parts}. Unless that is what was asked "
+                    f"The query averages {parts}. Unless that is what was asked "
                     "for, work it out over all the rows at once.",
                     rival,
                 )

@@ -31,7 +31,7 @@ def absent_value(context: CheckContext) -> Iterator[Finding]:
             yield Finding(
                 "doubt",
                 f"{_nothing_has(ref, [text.name])} It is a {spoken(home.column)} in {home.table}.",
-                f"No {'.'.join(ref)} is {context.text(text)}. That value is in {listed(places)}.",
+                f"The value sought in {'.'.join(ref)} is in {listed(places)}.",
                 _looking_elsewhere(context, thing, text, elsewhere),
             )
         else:
