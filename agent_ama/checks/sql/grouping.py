@@ -9,7 +9,8 @@ from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.difference import difference
 from agent_ama.checks.sql.grain import aggregates, group_keys, loose_relations, place_of, things
 from agent_ama.checks.sql.join_edits import column_of
-from agent_ama.sources.query import Relation, within
+from agent_ama.checks.sql.row_edits import beside
+from agent_ama.sources.query import within
 from agent_ama.support.text import NAMING_WORDS, is_own_name, name_key, plural, spoken, stems
 
 _PARTS_OF_A_NAME = {"first", "last", "full", "given", "family", "company", "display"}
@@ -85,56 +86,57 @@ def shared_name(context: CheckContext) -> Iterator[Finding]:
     """Two actors called Susan Davis are one row when the films are counted by name."""
     query = context.query
     for select in query.selects():
-        keys = group_keys(query, select)
-        if not (keys and aggregates(select)):
-            continue
-        columns = [column for key in keys for column in key.find_all(exp.Column)]
-        for relation in loose_relations(context, select, (), keys):
-            own = [c for c in columns if (o := query.owner(c)) and o.node is relation.node]
-            if not (found := _identifier(context, select, relation, own)):
-                continue
-            key, called = found
-            if key.name.lower() in (column.name.lower() for column in own):
-                continue
-            draft = context.draft()
-            draft.twin(select).group_by(key, copy=False)
-            rival = context.rival(draft)
-            if effect := context.effect(rival):
-                yield Finding(
-                    "doubt",
-                    f"Different {called} with the same name are taken as one, which {effect}.",
-                    f"Names are shared. Also group by {context.text(key)}.",
-                    rival,
-                )
+        keys = group_keys(query, select) if aggregates(select) else []
+        for key in keys:
+            for column in _name_parts(query.source(key))[:1]:
+                if not (found := _identifier(context, column, select)):
+                    continue
+                identifier, called = found
+                draft = context.draft()
+                meant = beside(draft, draft.twin(key), identifier, "name_id")
+                draft.twin(select).group_by(meant, copy=False)
+                rival = context.rival(draft)
+                if effect := context.effect(rival):
+                    yield Finding(
+                        "doubt",
+                        f"Different {called} with the same name are taken as one, which {effect}.",
+                        f"Names are shared. Also group by {context.text(identifier)}.",
+                        rival,
+                    )
+
+
+def _name_parts(node: exp.Expr) -> list[exp.Column]:
+    """The columns that it strings together. A name's first letter is meant to merge people."""
+    if isinstance(node, exp.DPipe | exp.Concat | exp.ConcatWs | exp.Paren):
+        return [column for part in node.iter_expressions() for column in _name_parts(part)]
+    return [node] if isinstance(node, exp.Column) else []
 
 
 def _identifier(
-    context: CheckContext, select: exp.Select, relation: Relation, grouped: list[exp.Column]
+    context: CheckContext, column: exp.Column, grouped: exp.Select
 ) -> tuple[exp.Column, str] | None:
-    """The id of the things whose name is grouped by, and what they are called."""
-    table = relation.table
-    if not table or any(not _is_bare(column, select) for column in grouped):
+    """The id of the things that `column` names and what they are called, if two may share one."""
+    query, select = context.query, column.parent_select
+    relation = query.owner(column)
+    if not (select and relation and (table := relation.table)) or context.column(column).is_unique:
         return None
-    for column in grouped:
-        words = stems(column.name)
-        is_own = is_own_name(column.name, table.bare_name) or words <= _SURNAMES
-        is_own |= bool(words & NAMING_WORDS) and words <= NAMING_WORDS | _PARTS_OF_A_NAME
+    keys = [query.source(key) for key in group_keys(query, grouped)]
+    settled = [key for key in keys if key.parent_select is select]
+    if all(r.node is not relation.node for r in loose_relations(context, select, (), settled)):
+        return None
+    words = stems(column.name)
+    is_own = is_own_name(column.name, table.bare_name) or words <= _SURNAMES
+    if is_own or (words & NAMING_WORDS and words <= NAMING_WORDS | _PARTS_OF_A_NAME):
         # Without a join, grouping by name is a way to count the namesakes.
-        if is_own and len(table.primary_key) == 1 and select.args.get("joins"):
-            return column_of(context, relation, table.primary_key[0]), things(
-                context.query, relation
-            )
-        subject = " ".join(w for w in spoken(column.name).split() if w not in NAMING_WORDS)
-        for other in table.columns if subject and not is_own else ():
+        is_joined = select.args.get("joins") or grouped.args.get("joins")
+        if len(table.primary_key) != 1 or not is_joined:
+            return None
+        return column_of(context, relation, table.primary_key[0]), things(query, relation)
+    subject = " ".join(word for word in spoken(column.name).split() if word not in NAMING_WORDS)
+    for other in table.columns:
+        if name_key(other.name) == name_key(f"{subject} id"):
             ids = context.profile.column((table.name, other.name))
-            if name_key(other.name) == name_key(f"{subject} id"):
-                pairs = set(zip(context.column(column).sample, ids.sample, strict=False))
-                if len(pairs) > len({name for name, _ in pairs}):
-                    return column_of(context, relation, other.name), plural(subject)
+            pairs = set(zip(context.column(column).sample, ids.sample, strict=False))
+            if len(pairs) > len({name for name, _ in pairs}):
+                return column_of(context, relation, other.name), plural(subject)
     return None
-
-
-def _is_bare(column: exp.Column, select: exp.Select) -> bool:
-    """Grouping by a name's first letter is meant to merge people."""
-    user = column.find_ancestor(exp.Func, exp.Select)
-    return user is select or isinstance(user, exp.Concat | exp.ConcatWs)

@@ -7,49 +7,21 @@ what the query's own expressions make of a few chosen days.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
-from itertools import pairwise
+from datetime import date
+from itertools import product
 
 from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
-from agent_ama.checks.sql.grain import aggregates, group_keys
+from agent_ama.checks.sql.grain import aggregates, group_keys, owners
 from agent_ama.events import Row
-from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.profile.columns import ColumnRef
+from agent_ama.profile.coverage import Period, partial_periods, spelt
 from agent_ama.sources.query import conjuncts, within
 from agent_ama.support.text import spoken
 
-_DAY = timedelta(1)
-_MIN_DAYS_SEEN = 6
-_WEEKEND_DAYS = 2
 _NOT_A_RECORD_OF_EVENTS = re.compile(r"birth|\b(dob|born|founded|released?|expir\w*)\b")
-
-
-@dataclass(frozen=True)
-class Period:
-    """One that holds the data's first or last day, which is its `edge`."""
-
-    name: str
-    first: date
-    last: date
-    edge: date
-    is_at_the_end: bool
-
-    @property
-    def inside(self) -> list[date]:
-        return [self.first, self.first + _DAY, self.edge, self.last]
-
-    @property
-    def neighbours(self) -> list[date]:
-        """In the next period and a year away, the days that match the end which this one lacks."""
-        if self.is_at_the_end:
-            return [self.first - _DAY, _years_on(self.last + _DAY, -1) - _DAY]
-        return [self.last + _DAY, _years_on(self.first, 1)]
-
-    @property
-    def days(self) -> list[date]:
-        return [*self.inside, *self.neighbours, self.first - _DAY, self.last + _DAY]
 
 
 @dataclass(frozen=True)
@@ -73,69 +45,57 @@ def partial_period(context: CheckContext) -> Iterator[Finding]:
         slices = _slices(context, ref)
         if len(slices) < 2 and not any(each.keys for each in slices):
             continue
-        periods = _partial_periods(held)
-        days = sorted({day for period in periods for day in period.days})
+        periods = partial_periods(held)
+        days = sorted({day for period in periods for day in (*period.inside, *period.neighbours)})
         calendars = [_calendar(context, column, each, days) for each in slices] if days else []
         for is_at_the_end in (False, True):
             at_this_end = (p for p in periods if p.is_at_the_end == is_at_the_end)
             compared = (p for p in at_this_end if _is_compared(context, p, calendars))
             if period := next(compared, None):
                 verb = "ends" if is_at_the_end else "starts"
-                fact = f"The data {verb} on {_spelt(period.edge)}, so {period.name} is incomplete."
+                fact = f"The data {verb} on {spelt(period.edge)}, so {period.name} is incomplete."
                 yield Finding("note", fact)
-
-
-def _partial_periods(held: ColumnProfile) -> list[Period]:
-    """Longest first, those that lack more days than usually lie between two dates of the data."""
-    seen = sorted({day for text in held.texts if (day := _day(text))})
-    ends = [day for text in held.date_range or () if (day := _day(text))]
-    if len(seen) < _MIN_DAYS_SEEN or len(ends) != 2:
-        return []
-    gaps = sorted((later - earlier).days for earlier, later in pairwise(seen))
-    long_gap = gaps[int(0.95 * len(gaps))]
-    found = []
-    for edge, is_at_the_end in zip(ends, (False, True), strict=True):
-        for name, first, last in _periods_around(edge):
-            missing = (last - edge if is_at_the_end else edge - first).days
-            if missing > max(long_gap, _WEEKEND_DAYS, 0.02 * (last - first).days):
-                found.append(Period(name, first, last, edge, is_at_the_end))
-    return found
-
-
-def _periods_around(day: date) -> Iterator[tuple[str, date, date]]:
-    def months(start: int, count: int) -> tuple[date, date]:
-        years, month = divmod(start - 1 + count, 12)
-        return date(day.year, start, 1), date(day.year + years, month + 1, 1) - _DAY
-
-    quarter = (day.month + 2) // 3
-    yield str(day.year), *months(1, 12)
-    yield f"quarter {quarter} of {day.year}", *months(3 * quarter - 2, 3)
-    yield f"{day:%B %Y}", *months(day.month, 1)
-    for days_in in (day.weekday(), (day.weekday() + 1) % 7):  # From Monday, or from Sunday.
-        first = day - days_in * _DAY
-        yield f"the week of {_spelt(first)}", first, first + 6 * _DAY
 
 
 def _slices(context: CheckContext, ref: ColumnRef) -> list[Slice]:
     found = []
     for select in context.query.selects():
-        calls = aggregates(select, exp.Sum, exp.Count, exp.Avg)
-        filters = [term for term in _filters(context, select) if _mentions(context, term, ref)]
         keys = [_of_the_day(context, key, ref) for key in group_keys(context.query, select)]
         periodic = tuple(key for key in keys if key and not isinstance(key, exp.Column))
-        for call in calls:
-            whole = call.parent if isinstance(call.parent, exp.Filter) else call
-            choice = whole.find(exp.If, exp.Where)
-            terms = conjuncts(choice.this) if choice else []
-            if choice and isinstance(choice.parent, exp.Case) and choice.parent.this:
-                terms = [choice.parent.this]  # CASE x WHEN ..., whose test is in two parts.
-            own = [term for term in terms if _mentions(context, term, ref)]
-            tests = [_of_the_day(context, term, ref) for term in (*filters, *own)]
-            if own and choice and isinstance(choice.parent, exp.Case) and choice.parent.this:
-                tests[-1] = tests[-1] and tests[-1].eq(choice.this.copy())
+        calls = aggregates(select, exp.Sum, exp.Count, exp.Avg)
+        for call, later in product(calls, _later_filters(context, select)):
+            terms = (*_filters(context, select), *_choice(call), *later)
+            tests = [_of_the_day(context, t, ref) for t in terms if _mentions(context, t, ref)]
             if all(tests) and (tests or periodic):
                 found.append(Slice(tuple(test for test in tests if test), periodic))
     return list(dict.fromkeys(found))
+
+
+def _choice(call: exp.Expr) -> list[exp.Expr]:
+    """The terms of the CASE or FILTER that picks an aggregate's rows."""
+    whole = call.parent if isinstance(call.parent, exp.Filter) else call
+    choice = whole.find(exp.If, exp.Where)
+    if choice and isinstance(choice.parent, exp.Case) and choice.parent.this:
+        test = choice.parent.this.eq(choice.this)  # CASE x WHEN y
+        test.parent = choice  # So that its columns can be traced to their tables.
+        return [test]
+    return conjuncts(choice.this) if choice else []
+
+
+def _later_filters(context: CheckContext, select: exp.Select) -> list[list[exp.Expr]]:
+    """For each use of it as a subquery, the terms that pick among its rows."""
+    query = context.query
+    found = [
+        [
+            term
+            for term in conjuncts(reader.args.get("where"))
+            if [owner.node for owner in owners(query, _own_columns(term))] == [relation.node]
+        ]
+        for reader in query.selects()
+        for relation in query.relations(reader)
+        if relation.subquery is select
+    ]
+    return found or [[]]
 
 
 def _filters(context: CheckContext, select: exp.Select) -> list[exp.Expr]:
@@ -150,7 +110,8 @@ def _mentions(context: CheckContext, node: exp.Expr, ref: ColumnRef) -> bool:
         source = context.query.source(column)
         if context.ref(column) == ref:
             return True
-        if not isinstance(source, exp.Column) and _mentions(context, source, ref):
+        is_derived = not isinstance(source, exp.Column) and not source.find(exp.AggFunc, exp.Window)
+        if is_derived and _mentions(context, source, ref):
             return True
     return False
 
@@ -223,19 +184,3 @@ def _may_bear_on_the_result(context: CheckContext, period: Period, label: Row) -
     if not all(key in outputs for key in group_keys(context.query, tree)):
         return True
     return bool(tree.args.get("limit")) and (period.last - period.first).days > 31
-
-
-def _day(text: str) -> date | None:
-    try:
-        day = date.fromisoformat(text[:10])
-    except ValueError:
-        return None
-    return day if 1900 < day.year < 2200 else None
-
-
-def _years_on(day: date, years: int) -> date:
-    return date(day.year + years, day.month, 1) + (day.day - 1) * _DAY
-
-
-def _spelt(day: date) -> str:
-    return f"{day.day} {day:%B %Y}"

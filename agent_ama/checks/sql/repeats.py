@@ -22,8 +22,8 @@ from agent_ama.sources.query import Relation
 from agent_ama.support.text import stems
 
 # Words in a column's name. A sale rightly looks up the first kind, and never the second.
-_PER_UNIT = {"price", "cost", "rate", "unit", "length", "duration", "weight", "fee"}
-_TOTALS = {"total", "amount", "freight", "shipping", "budget", "salary", "balance", "population"}
+_PER_UNIT = {"price", "cost", "rate", "length", "duration", "weight", "fee"}
+_TOTALS = stems("total amount freight shipping budget salary balance population stock")
 
 
 def repeated_sum(context: CheckContext) -> Iterator[Finding]:

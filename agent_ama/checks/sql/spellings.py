@@ -17,7 +17,7 @@ from agent_ama.support.text import listed, shorten
 def respelt_value(context: CheckContext) -> Iterator[Finding]:
     """'munchen', where only 'München' is stored."""
     for thing, text, ref in text_filters(context):
-        if text.parent and not occurs(context, ref, text.name):
+        if text.parent and context.ref(thing) and not occurs(context, ref, text.name):
             if not (same := spellings(context, ref, text.name)):
                 continue
             yield context.repair(
@@ -32,7 +32,7 @@ def other_spellings(context: CheckContext) -> Iterator[Finding]:
     for thing, text, ref in text_filters(context):
         stored = indexed(context, ref, text.name)
         others = [v for v in stored if v != text.name and plain(v) == plain(text.name)]
-        if not others or text.name not in stored:
+        if not others or text.name not in stored or not context.ref(thing):
             continue
         draft = context.draft()
         _match_any(draft.twin(text), [text.name, *others])
@@ -49,7 +49,10 @@ def other_spellings(context: CheckContext) -> Iterator[Finding]:
 
 def text_filters(context: CheckContext) -> Iterator[tuple[exp.Expr, exp.Literal, ColumnRef]]:
     for thing, text in list(context.query.text_filters()):
-        ref, held = context.ref(thing), context.column(thing)
+        column = thing
+        while isinstance(column, exp.Lower | exp.Upper | exp.Trim):
+            column = column.this
+        ref, held = context.ref(column), context.column(column)
         is_a_number = re.fullmatch(r"-?[\d.]+", text.name) and held.kind != "text"
         # A day with no rows is an answer, not a slip.
         is_known = held.kind not in ("secret", "unknown", "binary", "date")

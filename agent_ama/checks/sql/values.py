@@ -46,6 +46,8 @@ def absent_value(context: CheckContext) -> Iterator[Finding]:
         elif held.complete and 0 < len(held.texts) <= MAX_LISTED_VALUES and not is_personal(ref[1]):
             fact += f" It holds {quoted(held.texts, 'and')}."
         if what := _misfit(held, values[0]):
+            if len(held.values) > MAX_LISTED_VALUES:
+                fact += f" It holds {what}."
             yield Finding("doubt", fact, f"{'.'.join(ref)} holds {what}.")
         else:
             advice = (
