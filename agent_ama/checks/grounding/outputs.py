@@ -1,0 +1,231 @@
+"""What a query tells of its result: what each column is, how it is sorted and where it stops."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+
+from sqlglot import exp
+
+from agent_ama.checks.grounding.periods import Period, period_of, periods_in
+from agent_ama.checks.sql.constants import written_constants
+from agent_ama.events import Result
+from agent_ama.sources.query import Query
+from agent_ama.support.text import NUMBER, spoken
+from agent_ama.wording.cells import LABELS
+
+_PERCENT = r"%|\b(pct|perc\w*|pro[zc]ent\w*|pourcent\w*|porcent\w*)\b"
+_RATE = r"\b(rate|share|ratio|margin|discount|growth|change|tax|vat|yield|interest|anteil|taux)\b"
+_CHANGE = r"\b(change|diff\w*|delta|growth|variance|increase|gain|yoy|mom|gap)\b"
+_FALL = r"\b(drop|decrease|decline|fall|reduction)\b"
+_MAX_DEFINITIONS = 30
+
+
+@dataclass(frozen=True)
+class Output:
+    """One column of a result. `parts` are its expression and those that it is built on.
+
+    `typed` are numbers that the model wrote into the query, which are no figures from the data.
+    """
+
+    name: str
+    cells_are_small: bool
+    parts: tuple[exp.Expr, ...] = ()
+    is_grouped_by: bool = False
+    typed: frozenset[float] = frozenset()
+    dialect: str = ""
+
+    def has(self, *kinds: type[exp.Expr]) -> bool:
+        return any(part.find(*kinds) for part in self.parts)
+
+    def is_called(self, pattern: str) -> bool:
+        return bool(re.search(pattern, f"{spoken(self.name)}{'%' if '%' in self.name else ''}"))
+
+    @cached_property
+    def literals(self) -> list[exp.Literal]:
+        return [literal for part in self.parts for literal in part.find_all(exp.Literal)]
+
+    @cached_property
+    def is_key(self) -> bool:
+        if self.has(exp.AggFunc):
+            return False
+        return self.is_grouped_by or bool(LABELS.search(spoken(self.name)))
+
+    @cached_property
+    def is_additive(self) -> bool:
+        is_an_average = self.has(exp.Avg) or self.is_called(r"\b(avg|average|mean|median)\b")
+        is_running = self.is_called(r"\b(running|cumulative)\b")
+        return not (self.is_key or is_an_average or is_running)
+
+    @cached_property
+    def percent_scales(self) -> tuple[int, ...]:
+        """What a cell may be multiplied by to be written with a percent sign."""
+        factors = (n for n in self.literals if n.is_number and n.find_ancestor(exp.Mul))
+        if any(n.name in ("100", "100.0", "100.00", "100.") for n in factors):
+            return (1,)
+        if self.has(exp.Div):
+            return (100,)
+        if self.is_called(_PERCENT):
+            return (100,) if self.cells_are_small and self.has(exp.Avg) else (1,)
+        if self.cells_are_small:
+            return () if self.has(exp.Count) else (100,)
+        if self.is_called(r"\bratio\b"):
+            return (100,)
+        return (1,) if self.is_called(_RATE) and not self.has(exp.Count, exp.Sum) else ()
+
+    @cached_property
+    def rise(self) -> int:
+        """For a column of changes, the sign that means a rise. Zero for any other column."""
+        for part in self.parts:
+            for difference in part.find_all(exp.Sub):
+                new, old = (
+                    periods_in(side.sql().replace("_", " "))
+                    for side in (difference.left, difference.right)
+                )
+                if new and old and new[0][2] != old[0][2]:
+                    return 1 if new[0][2] > old[0][2] else -1
+        if self.is_called(_FALL):
+            return -1
+        return 1 if self.is_called(_CHANGE) else 0
+
+    @cached_property
+    def is_a_difference(self) -> bool:
+        differences = (node for part in self.parts for node in part.find_all(exp.Sub))
+        return bool(self.rise) or any(not node.left.is_number for node in differences)
+
+    @cached_property
+    def _compared_with(self) -> list[str]:
+        return [n.name for n in self.literals if isinstance(n.parent, exp.EQ | exp.Like)]
+
+    @property
+    def periods(self) -> list[Period]:
+        return list(filter(None, (period_of(text.strip("%-")) for text in self._compared_with)))
+
+    @property
+    def names(self) -> list[str]:
+        names = {text for text in self._compared_with if not re.search(r"^\d|%", text)}
+        return list(names) if len(names) == 1 and not self.has(exp.Div, exp.Sub) else []
+
+    @cached_property
+    def _unit(self) -> str:
+        if self.has(exp.Count, exp.Sum, exp.Avg):
+            return ""
+        sql = self.parts[0].sql(self.dialect) if self.parts else ""
+        if self.dialect in ("mysql", "spark") and re.match(r"(?i)dayofweek|weekday", sql):
+            return "weekday from 1" if sql.lower().startswith("day") else "weekday from Monday"
+        called = f"{sql} {spoken(self.name).lower()}$"
+        units = {
+            "weekday": r"'%[wu]'|(?i:\b(iso)?dow\b|day_? ?of_? ?week|weekday)",
+            "quarter": r"(?i:quarter[ ($]|\b(qtr|quartal|trimestre)\$)",
+            "month": r"'%m'|MONTH[ (]|\b(month( num\w*| no)?|monat|mois|mes)\$",
+            "year": r"'%Y'|YEAR[ (]|\b(year|yr|jahr|année|annee|año|ano|anno)\$",
+        }
+        return next((unit for unit, signs in units.items() if re.search(signs, called)), "")
+
+    def numbered_period(self, number: int, *, is_text: bool) -> Period | None:
+        if 1800 <= number < 2100 and (self._unit == "year" or is_text or self.is_grouped_by):
+            return Period(number)
+        if self._unit == "month" and 1 <= number <= 12:
+            return Period(month=number)
+        if self._unit == "quarter" and 1 <= number <= 4:
+            return Period(month=number * 3 - 2, length=3)
+        shifts = {"weekday": 0, "weekday from 1": -1, "weekday from Monday": 1}
+        if self._unit in shifts and number <= 7:
+            return Period(weekday=(number + shifts[self._unit]) % 7 + 1)
+        return None
+
+
+def outputs(query: Query | None, result: Result) -> list[Output]:
+    selects = (query.outputs() if query else None) or []
+    found = []
+    for position, name in enumerate(result.columns):
+        numbers = (row[position] for row in result.rows)
+        is_small = all(abs(cell) <= 1 for cell in numbers if isinstance(cell, int | float))
+        if not query or len(selects) != len(result.columns):
+            found.append(Output(name, is_small))
+            continue
+        parts = _parts(query, selects[position])
+        group = query.tree.args.get("group")
+        keys = [query.definition(key) for key in group.expressions] if group else []
+        typed = _typed(query, position, parts[0], len(result.rows))
+        # The arms of a union differ, so the first says nothing of the whole column.
+        parts = parts if isinstance(query.tree, exp.Select) else ()
+        is_a_key = bool(parts) and parts[0] in keys
+        found.append(Output(name, is_small, parts, is_a_key, typed, query.dialect))
+    return found
+
+
+def _parts(query: Query, output: exp.Expr) -> tuple[exp.Expr, ...]:
+    parts = [query.definition(output)]
+    for part in parts:
+        for column in part.find_all(exp.Column):
+            behind = query.definition(column)
+            is_new = not isinstance(behind, exp.Column) and behind not in parts
+            if is_new and len(parts) < _MAX_DEFINITIONS:
+                parts.append(behind)
+    return tuple(parts)
+
+
+def _typed(query: Query, position: int, definition: exp.Expr, row_count: int) -> frozenset[float]:
+    arms = [s for s in query.selects() if isinstance(s.parent, exp.SetOperation)]
+    whole = [query.definition(s.selects[position]) for s in arms if position < len(s.selects)]
+    texts = {node.name for node in (definition, *whole) if isinstance(node, exp.Literal)}
+    if row_count == 1:
+        # A count can well come out as the 0, 1 or 100 that its formula holds.
+        inside = {n.name for n in definition.find_all(exp.Literal) if len(n.name.strip("0.")) > 1}
+        texts |= inside & written_constants(query)
+    return frozenset(abs(float(text)) for text in texts if NUMBER.fullmatch(text))
+
+
+def limit_of(query: Query | None, result: Result) -> tuple[bool, int]:
+    """Whether a LIMIT may have left rows out, and how many an OFFSET skipped."""
+    if not query:
+        return bool(re.search(r"(?i)\b(limit|fetch first)\s+\d", result.source or "")), 0
+    offset = query.tree.args.get("offset")
+    skipped = int(offset.expression.name) if offset and offset.expression.is_int else 0
+    for limit in query.tree.find_all(exp.Limit, exp.Fetch):
+        count = limit.args.get("expression") or limit.args.get("count")
+        is_reached = not (count and count.is_int) or int(count.name) == result.total_rows
+        is_outermost = limit.parent is query.tree
+        if is_reached and (is_outermost or len(result.rows) > 1):
+            return True, skipped
+    return bool(skipped), skipped
+
+
+def order_of(query: Query | None, columns: Sequence[Output]) -> tuple[int | None, bool] | None:
+    """The column that the rows are sorted by, if it is shown, and whether the largest is first."""
+    order = query.tree.args.get("order") if query else None
+    if not query or not order:
+        return None
+    first = order.expressions[0]
+    key = query.definition(first.this)
+    if isinstance(key, exp.Window) and "RANK" in key.this.sql() and key.args.get("order"):
+        first = key.args["order"].expressions[0]
+        key = query.definition(first.this)
+    shown = (
+        position
+        for position, column in enumerate(columns)
+        if key in column.parts[:1] or first.this.name.lower() == column.name.lower()
+    )
+    return next(shown, None), bool(first.args.get("desc"))
+
+
+def filter_periods(query: Query) -> list[Period]:
+    """The dates written in a query. `< '2018-01-01'` ends with the day before."""
+    periods = []
+    for literal in query.tree.find_all(exp.Literal):
+        period = period_of(literal.name.strip("%-"))
+        comparison = literal.find_ancestor(exp.Predicate)
+        last = comparison.args.get("high") if comparison else None
+        is_an_end = isinstance(comparison, exp.LT) or (last and last.find(exp.Literal) is literal)
+        if period and period.day == 1 and is_an_end:
+            with suppress(ValueError, OverflowError):
+                period = period_of(str(date(*period[:3]) - timedelta(days=1)))
+        is_a_month = comparison and re.search(r"'%m'|MONTH|[mM]onth", comparison.sql(query.dialect))
+        if is_a_month and re.fullmatch(r"0?[1-9]|1[0-2]", literal.name):
+            period = Period(month=int(literal.name))
+        if period:
+            periods.append(period)
+    return periods
