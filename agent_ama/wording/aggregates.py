@@ -76,7 +76,9 @@ def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
         return Phrase(f"{describer.operand(node.this)} sorted by {order}", Binding.CLAUSE)
     if isinstance(node, exp.WithinGroup) and isinstance(node.this, exp.PercentileCont):
         order = sorting.order(describer, node.expression)
-        return Phrase(f"the {describer.operand(node.this.this)} quantile of {order}", Binding.CLAUSE)
+        return Phrase(
+            f"the {describer.operand(node.this.this)} quantile of {order}", Binding.CLAUSE
+        )
     if not (isinstance(node, exp.Count) or type(node) in WORDS) or node.expressions:
         return None
     if choice := picked(node):
@@ -88,7 +90,9 @@ def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
         if isinstance(node, exp.Sum) and otherwise == _ZERO:
             return _where(describer, _over(describer, node, value), test)
         if isinstance(node, exp.Avg) and (value, otherwise) == (_ONE, _ZERO):
-            return _where(describer, f"the share of {describer.names.counted(node) or 'rows'}", test)
+            return _where(
+                describer, f"the share of {describer.names.counted(node) or 'rows'}", test
+            )
     return Phrase(_over(describer, node, node.this))
 
 

@@ -131,20 +131,6 @@ def filters(describer: "Describer", select: exp.Select) -> list[str]:
     return conditions.all_of(describer, links_and_filters(describer.scope, select)[1])
 
 
-def groups(describer: "Describer", select: exp.Select) -> list[exp.Expr]:
-    group = select.args.get("group")
-    if not group:
-        return []
-    if group.args.get("all") and not group.expressions:
-        figures = [*aggregates(select), *select.find_all(exp.Window)]
-        return [
-            output.unalias()
-            for output in select.selects
-            if not any(node is figure for node in output.walk() for figure in figures)
-        ]
-    return [describer.resolved(key) for key in group.iter_expressions()]
-
-
 def afterwards(describer: "Describer", query: exp.Expr) -> list[str]:
     """All that happens once the figures are worked out, in the order that it happens."""
     parts = []
@@ -176,9 +162,7 @@ def combination(describer: "Describer", node: exp.SetOperation) -> str:
         text = f"the rows of {first} that are not in {listed(others, 'or')}"
     elif isinstance(node, exp.Intersect):
         text = f"the rows of {first} that are also in {listed(others)}"
-    elif any(
-        describer.scope.cte(table) is node for table in node.find_all(exp.Table)
-    ):
+    elif any(describer.scope.cte(table) is node for table in node.find_all(exp.Table)):
         text = f"the rows of {first}, then {listed(others)} again and again until it finds no more"
     else:
         text = f"the rows of {listed([first, *others])} together"
@@ -208,7 +192,11 @@ def subquery(describer: "Describer", node: exp.Query) -> Phrase:
 
 def exists(describer: "Describer", node: exp.Expr, negated: bool) -> str:
     select = node.unnest()
-    if not isinstance(select, exp.Select) or aggregates(select) or id(select) in describer.names.steps:
+    if (
+        not isinstance(select, exp.Select)
+        or aggregates(select)
+        or id(select) in describer.names.steps
+    ):
         return f"{describer.operand(select)} has {'no' if negated else 'some'} rows"
     owner, rows, rest = _rows(describer, select)
     if owner:
@@ -230,6 +218,6 @@ def _rows(describer: "Describer", select: exp.Select) -> tuple[str, str, str]:
             terms = [term for term in terms if not any(term is key for key in keys)]
             break
     rest = f" where {' and '.join(conditions.all_of(describer, terms))}" if terms else ""
-    if keys := groups(describer, select):
+    if keys := scope.groups(select):
         rest += f", for each {listed([sorting.group(describer, key) for key in keys])}"
     return owner, rows, rest + "".join(f", {part}" for part in afterwards(describer, select))

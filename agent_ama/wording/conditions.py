@@ -75,7 +75,9 @@ def _test(describer: "Describer", node: exp.Expr, negated: bool) -> str:
     if isinstance(node, exp.Is | exp.NullSafeEQ | exp.NullSafeNEQ):
         verb = "is not" if negated != isinstance(node, exp.NullSafeNEQ) else "is"
         text = f"{_side(describer, node.this)} {verb} {_side(describer, node.expression)}"
-        return text if isinstance(node.expression, exp.Null) else f"{text} (blank counts as a value)"
+        return (
+            text if isinstance(node.expression, exp.Null) else f"{text} (blank counts as a value)"
+        )
     if type(node) in _VERBS and not negated and not node.args.get("flag"):
         return _comparison(describer, node)
     return ""

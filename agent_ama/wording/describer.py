@@ -25,6 +25,7 @@ class Describer:
         self.dialect = query.dialect
         self.scope = Scope(query)
         self.names = Names(self.scope, steps or {})
+        self.resolved = self.scope.resolved
         self._labels: dict[tuple[int, exp.Expr], str] = {}
 
     def value(self, node: exp.Expr) -> str:
@@ -42,13 +43,6 @@ class Describer:
 
     def label(self, node: exp.Expr) -> str:
         return self._labels.get((id(node.parent_select), node), "")
-
-    def resolved(self, node: exp.Expr) -> exp.Expr:
-        """Without its alias or brackets; for an alias or a position, the output that it means."""
-        while isinstance(node, exp.Alias | exp.Paren):
-            node = node.this
-        output = self.scope.output(node)
-        return self.resolved(output) if output else node
 
     def phrase(self, node: exp.Expr) -> Phrase:
         node = self.resolved(node)

@@ -97,7 +97,7 @@ def _step(describer: Describer, query: exp.Expr, *, is_last: bool) -> list[str]:
 
 
 def _select(describer: Describer, select: exp.Select, is_last: bool) -> list[str]:
-    keys = clauses.groups(describer, select)
+    keys = describer.scope.groups(select)
     shown, definitions = _outputs(describer, select, keys, is_last)
     opening = listed(shown)
     if keys:

@@ -48,13 +48,20 @@ def links_and_filters(scope: Scope, select: exp.Select) -> tuple[list[Link], lis
         links.append(Link(join, relation, keys, others, parent))
     return links, filters
 
+
 def equates(scope: Scope, term: exp.Expr, relation: Relation, others: list[Relation]) -> bool:
     if not isinstance(term, exp.EQ):
         return False
     left, right = scope.owner(term.this), scope.owner(term.expression)
     return (left is relation and right in others) or (right is relation and left in others)
 
-def key_parent(scope: Scope, one: Relation, others: list[Relation], terms: list[exp.Expr], using: list[exp.Expr]
+
+def key_parent(
+    scope: Scope,
+    one: Relation,
+    others: list[Relation],
+    terms: list[exp.Expr],
+    using: list[exp.Expr],
 ) -> Relation | None:
     """The side pointed at, if the columns equated are the only key from `one` to `others`."""
     keys = [
@@ -75,6 +82,7 @@ def key_parent(scope: Scope, one: Relation, others: list[Relation], terms: list[
     found |= {frozenset({(child, c.name.lower()), (parent, c.name.lower())}) for c in using}
     return parent if found == expected else None
 
+
 def _keys(scope: Scope, child: Relation, parent: Relation) -> list[ForeignKey]:
     if not (child.table and parent.table):
         return []
@@ -86,6 +94,7 @@ def _keys(scope: Scope, child: Relation, parent: Relation) -> list[ForeignKey]:
     if not namesake or child.table.primary_key == (namesake.name,):
         return []
     return [ForeignKey(names[0], key, names[1], key)]
+
 
 def finest(scope: Scope, select: exp.Select) -> Relation | None:
     """The relation that points at all the others, so that the join repeats none of its rows."""
@@ -100,5 +109,3 @@ def _terms(condition: exp.Expr | None) -> list[exp.Expr]:
 
 def is_inner(join: exp.Join) -> bool:
     return not join.side and join.kind in ("", "INNER", "CROSS") and join.method in ("", "NATURAL")
-
-

@@ -73,7 +73,9 @@ class Names:
         if relation.table:
             return singular(spoken(relation.table.name))
         source = self.source(relation)
-        return "the row found before" if source == "the rows last found" else source or relation.alias
+        return (
+            "the row found before" if source == "the rows last found" else source or relation.alias
+        )
 
     def role(self, relation: Relation) -> str:
         """As `thing`, but telling apart the copies of a table that is joined to itself."""

@@ -43,7 +43,7 @@ class Scope:
 
     def columns(self, relation: Relation) -> list[exp.Identifier] | None:
         """None if they cannot be told from the query and the schema."""
-        if renamed := column_list(relation.node) or column_list(holder(relation.subquery)):
+        if renamed := self.renamed(relation):
             return renamed
         if relation.table:
             return [exp.to_identifier(c.name, quoted=True) for c in relation.table.columns]
@@ -63,6 +63,9 @@ class Scope:
             elif isinstance(output, exp.Column):
                 names.append(output.this)
         return names
+
+    def renamed(self, relation: Relation) -> list[exp.Identifier]:
+        return column_list(relation.node) or column_list(holder(relation.subquery))
 
     def starred(self, star: exp.Expr, select: exp.Select) -> list[Relation]:
         alias = star.text("table").lower()
@@ -107,6 +110,28 @@ class Scope:
             return _aliased(query, node)
         return None
 
+    def resolved(self, node: exp.Expr) -> exp.Expr:
+        """Without its alias or brackets; for an alias or a position, the output that it means."""
+        while isinstance(node, exp.Alias | exp.Paren):
+            node = node.this
+        output = self.output(node)
+        return self.resolved(output) if output else node
+
+    def groups(self, select: exp.Select) -> list[exp.Expr]:
+        group = select.args.get("group")
+        if not group:
+            return []
+        if not group.args.get("all") or group.expressions:
+            return [self.resolved(key) for key in group.iter_expressions()]
+        figures = {id(node) for node in (*aggregates(select), *select.find_all(exp.Window))}
+        return [
+            self.resolved(output)
+            for output in select.selects
+            if not any(
+                id(part) in figures for n in output.walk() for part in self.resolved(n).walk()
+            )
+        ]
+
     def definition(self, node: exp.Expr) -> exp.Expr:
         """Follow aliases and the outputs of subqueries back to the expression they stand for."""
         node = node.unalias().unnest()
@@ -116,8 +141,7 @@ class Scope:
         if not owner or not isinstance(owner.subquery, exp.Select):
             return node
         outputs = owner.subquery.selects
-        renamed = column_list(owner.node) or column_list(holder(owner.subquery))
-        for name, output in zip(renamed or outputs, outputs, strict=False):
+        for name, output in zip(self.renamed(owner) or outputs, outputs, strict=False):
             if name.alias_or_name.lower() == node.name.lower():
                 return self.definition(output)
         return node

@@ -1,16 +1,26 @@
-"""A sentence built from the rows alone, so that it cannot say anything they do not."""
+"""A sentence and a heading built from the rows alone, so that they cannot say what those do not."""
 
 import re
 
-from agent_ama.events import Result
+from sqlglot import exp
+
+from agent_ama.events import Result, Row
 from agent_ama.sources.query import Query
-from agent_ama.support.text import NAMING_WORDS, counted, listed, spoken, stems
-from agent_ama.wording.cells import show_in_sentence, show_row
-from agent_ama.wording.how import Describer
+from agent_ama.sources.schema import Schema
+from agent_ama.sources.shape import list_tables
+from agent_ama.support.text import NAMING_WORDS, counted, listed, stems
+from agent_ama.wording import dates
+from agent_ama.wording.aggregates import WORDS, counts_if, picked
+from agent_ama.wording.cells import show_in_sentence
+from agent_ama.wording.describer import Describer
+from agent_ama.wording.heading import heading
+from agent_ama.wording.names import words
+from agent_ama.wording.phrase import capitalised
 
 MAX_NAMED_ROWS = 5
 MAX_NAMED_COLUMNS = 4
 MAX_LABEL_CHARACTERS = 60
+MAX_NAMED_TABLES = 30
 
 
 def summarise(result: Result, query: Query | None) -> str:
@@ -19,31 +29,50 @@ def summarise(result: Result, query: Query | None) -> str:
 
 
 def _sentence(result: Result, query: Query | None) -> str:
-    if result.sql is None:
+    if result.sql is None and not result.code:
         return _summarise_shape(result)
     if not result.rows:
         return "Nothing in the data matches that."
+    labels = column_labels(result, query)
     if result.total_rows == 1 and len(result.columns) <= MAX_NAMED_COLUMNS:
-        (row,) = result.rows
-        if all(cell is None for cell in row):
+        if all(cell is None for cell in result.rows[0]):
             return "The data has no value for that."
-        facts = [
-            f"the {label} is {show_in_sentence(column, cell)}"
-            for label, column, cell in zip(
-                column_labels(result, query), result.columns, row, strict=True
-            )
-        ]
-        return f"T{listed(facts)[1:]}."
+        facts = list(
+            zip(labels, map(show_in_sentence, result.columns, result.rows[0]), strict=True)
+        )
+        if labels == _noun_phrases(result, query):
+            return capitalised(listed([f"the {label} is {value}" for label, value in facts])) + "."
+        return capitalised("; ".join(f"{label}: {value}" for label, value in facts)) + "."
     count = f"{result.total_rows:,}" if result.total_rows else f"more than {len(result.rows):,}"
     found = f"I found {count} row{'' if result.total_rows == 1 else 's'}"
-    if len(result.columns) > 2 and not any(isinstance(cell, str) for cell in result.rows[0]):
-        return f"{found}."  # Bare figures would say nothing.
-    telling = _telling_columns(result)
-    columns = [result.columns[position] for position in telling]
-    named = [show_row(columns, [row[p] for p in telling]) for row in result.rows[:MAX_NAMED_ROWS]]
-    if len(named) == result.total_rows:
-        return f"{found}: {listed(named)}."
-    return f"{found}, starting with {listed(named[:3])}."
+    if not (telling := _telling_columns(result)):
+        return f"{found}."
+    is_whole = result.total_rows == len(result.rows) <= MAX_NAMED_ROWS
+    named = [
+        _row(result, row, labels, telling, is_first=position == 0)
+        for position, row in enumerate(result.rows if is_whole else result.rows[:3])
+    ]
+    return f"{found}{':' if is_whole else ', starting with'} {listed(named)}."
+
+
+def _row(result: Result, row: Row, labels: list[str], telling: list[int], *, is_first: bool) -> str:
+    """The first row says what each figure is; a name speaks for itself."""
+    name, *rest = [show_in_sentence(result.columns[p], row[p]) for p in telling]
+    if is_first and not any(character.isalpha() for character in name):
+        name = f"{labels[telling[0]]} {name}"
+    if is_first or len(rest) > 1:
+        rest = [f"{labels[p]}: {value}" for p, value in zip(telling[1:], rest, strict=True)]
+    return f"{name} ({', '.join(rest)})" if rest else name
+
+
+def _telling_columns(result: Result) -> list[int]:
+    """All of a narrow row, its name first. Of a wide row only the name, if it has one."""
+    everything = list(range(len(result.columns)))
+    texts = [p for p in everything if isinstance(result.rows[0][p], str)]
+    names = [p for p in texts if stems(result.columns[p]) & NAMING_WORDS]
+    if len(everything) > 3:
+        return (names or texts)[:1]
+    return list(dict.fromkeys([*texts[:1], *everything]))
 
 
 def cut_notice(result: Result) -> list[str]:
@@ -54,50 +83,87 @@ def cut_notice(result: Result) -> list[str]:
     return notices
 
 
-def _telling_columns(result: Result) -> list[int]:
-    """Of a wide row: its name, and its last figure, which is normally what was asked for."""
-    row = result.rows[0]
-    if len(row) <= 2:
-        return list(range(len(row)))
-    names = [p for p, name in enumerate(result.columns) if stems(name) & NAMING_WORDS]
-    texts = [position for position, cell in enumerate(row) if isinstance(cell, str)]
-    figures = [
-        p
-        for p, cell in enumerate(row)
-        if isinstance(cell, int | float) and "id" not in stems(result.columns[p])
-    ]
-    narrow = len(row) <= MAX_NAMED_COLUMNS
-    return list(dict.fromkeys([(names or texts or [0])[0], *(figures[-1:] if narrow else ())]))
+def _outputs(result: Result, query: Query | None) -> list[exp.Expr]:
+    """What each column computes, if that is one thing: a union's first query is not all of it."""
+    outputs = query.outputs() if query and not isinstance(query.tree, exp.Union) else None
+    return outputs if outputs and len(outputs) == len(result.columns) else []
+
+
+def _noun_phrases(result: Result, query: Query | None) -> list[str]:
+    """For each column, the words that can follow "the"; empty where there are none so plain."""
+    outputs = _outputs(result, query)
+    if not (query and outputs):
+        return [""] * len(result.columns)
+    describer = Describer(query)
+    phrases = [_noun_phrase(describer, output) for output in outputs]
+    return [phrase if phrases.count(phrase) == 1 else "" for phrase in phrases]
+
+
+def _noun_phrase(describer: Describer, output: exp.Expr) -> str:
+    scope = describer.scope
+    node = scope.definition(output)
+    if isinstance(node, exp.Round):
+        node = scope.definition(node.this)
+    subject: exp.Expr | None = node
+    if found := dates.part(node):
+        subject = found[1]
+    elif isinstance(node, exp.Count | exp.Sum | exp.Avg) and (counts_if(node) or picked(node)):
+        return ""
+    elif isinstance(node, exp.Count) and isinstance(node.this, exp.Distinct):
+        subject = node.this.expressions[0] if len(node.this.expressions) == 1 else node
+    elif isinstance(node, exp.Count):
+        subject = None if isinstance(node.this, exp.Star | exp.Literal) else node.this
+    elif type(node) in WORDS:
+        subject = node.this
+    if subject:
+        stored = scope.definition(subject)
+        owner = scope.owner(stored)
+        if not (owner and owner.table and stored.name.lower() == subject.name.lower()):
+            return ""
+    phrase = describer.value(node)
+    return phrase if len(phrase) <= MAX_LABEL_CHARACTERS else ""
 
 
 def column_labels(
     result: Result, query: Query | None, *, prefer_aliases: bool = False
 ) -> list[str]:
-    """From what each column computes; an alias is only the model's word for it."""
-    outputs = query.outputs() if query else None
-    if not (query and outputs and len(outputs) == len(result.columns)):
-        return [spoken(column) for column in result.columns]
-    labels = [Describer(query).value(output) for output in outputs]
-    return [
-        label
-        if len(label) <= MAX_LABEL_CHARACTERS and not (prefer_aliases and len(output.alias) > 2)
-        else spoken(output.alias or "result")
-        for label, output in zip(labels, outputs, strict=True)
-    ]
+    """From what each column computes, where that is plain; else the model's word for it."""
+    outputs = _outputs(result, query)
+    if not (query and outputs):
+        return [words(column) for column in result.columns]
+    labels = []
+    for output, phrase in zip(outputs, _noun_phrases(result, query), strict=True):
+        is_named = isinstance(output, exp.Alias | exp.Column) and len(output.alias_or_name) > 2
+        if is_named and (not phrase or (prefer_aliases and output.alias)):
+            phrase = words(output.alias_or_name)
+        labels.append(phrase or _last_resort(Describer(query), output))
+    return labels
+
+
+def _last_resort(describer: Describer, output: exp.Expr) -> str:
+    node = output.unalias()
+    phrase = describer.value(node.this if isinstance(node, exp.Round) else node)
+    return phrase if len(phrase) <= MAX_LABEL_CHARACTERS else words(output.alias or "result")
 
 
 def _summarise_shape(result: Result) -> str:
-    if "kind" not in result.columns:
+    if not _lists_tables(result):
         tables = list(dict.fromkeys(str(row[0]) for row in result.rows))
         verb = "has" if len(tables) == 1 else "have"
         return f"{listed(tables)} {verb} {counted(len(result.rows), 'column')}."
     tables, views = ([str(r[0]) for r in result.rows if r[1] == kind] for kind in ("table", "view"))
-    names = f": {listed(tables)}" if 0 < len(tables) <= 30 else ""
+    names = f": {listed(tables)}" if 0 < len(tables) <= MAX_NAMED_TABLES else ""
     also = f" It also has {counted(len(views), 'view')}." if views else ""
     return f"The database has {counted(len(tables), 'table')}{names}.{also}"
 
 
+def _lists_tables(result: Result) -> bool:
+    return result.columns == list_tables(Schema(())).columns
+
+
 def title(result: Result, query: Query | None) -> str:
-    """A short heading for one result among several."""
-    text = listed(column_labels(result, query, prefer_aliases=True)[:MAX_NAMED_COLUMNS])
-    return text[:1].upper() + text[1:]
+    """A short heading for one result among several, such as "Revenue by month, 2017"."""
+    if result.sql is None and not result.code:
+        return "Tables" if _lists_tables(result) else "Columns"
+    labels = column_labels(result, query, prefer_aliases=True)
+    return heading(result, query, labels, _outputs(result, query))

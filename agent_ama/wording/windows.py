@@ -51,7 +51,9 @@ def total_over(describer: "Describer", whole: exp.Expr, part: exp.Expr) -> str:
         return ""
     parts = _parts(whole)
     is_total = describer.resolved(whole.this.this) == part
-    return "" if parts.get("order") or parts.get("spec") or not is_total else _rows(describer, whole)
+    return (
+        "" if parts.get("order") or parts.get("spec") or not is_total else _rows(describer, whole)
+    )
 
 
 def _parts(window: exp.Expr) -> dict[str, Any]:

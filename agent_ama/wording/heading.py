@@ -1,0 +1,78 @@
+"""A heading for a result, made from what its query shows and what it is narrowed to."""
+
+from sqlglot import exp
+
+from agent_ama.events import Result
+from agent_ama.sources.query import Query
+from agent_ama.support.text import listed, shorten
+from agent_ama.wording import conditions, dates
+from agent_ama.wording.cells import LABELS
+from agent_ama.wording.describer import Describer
+from agent_ama.wording.joins import links_and_filters
+from agent_ama.wording.names import words
+from agent_ama.wording.phrase import capitalised
+
+MAX_CHARACTERS = 80
+MAX_LABELS = 3
+_BOUNDS: dict[type[exp.Expr], str] = {exp.GTE: "from", exp.GT: "after", exp.LT: "before", exp.LTE: "to"}
+
+
+def heading(result: Result, query: Query | None, labels: list[str], outputs: list[exp.Expr]) -> str:
+    """`outputs` is empty where it is not known what each column computes."""
+    figures = [label for p, label in enumerate(labels) if _is_figure(result, query, outputs, p)]
+    keys = [label for label in labels if label not in figures]
+    if len(labels) > MAX_LABELS and query and not query.outputs() and query.tables():
+        subject = listed([table.name for table in query.tables()])
+    elif figures and keys and len(keys) <= 2:
+        subject = f"{_some(figures)} by {listed(keys)}"
+    else:
+        subject = _some(labels)
+    parts = [subject, *(_scope_of(query) if query else ())]
+    return shorten(capitalised(" ".join(", ".join(parts).split())), MAX_CHARACTERS)
+
+
+def _some(labels: list[str]) -> str:
+    return listed(labels if len(labels) <= MAX_LABELS else [*labels[:2], "more"])
+
+
+def _is_figure(result: Result, query: Query | None, outputs: list[exp.Expr], position: int) -> bool:
+    if query and outputs:
+        scope = Describer(query).scope
+        node = scope.definition(outputs[position])
+        if node.find(exp.AggFunc):
+            return True
+        if node.parent_select and node in scope.groups(node.parent_select):
+            return False
+    is_number = any(isinstance(row[position], int | float) for row in result.rows)
+    return is_number and not LABELS.search(words(result.columns[position]).lower())
+
+
+def _scope_of(query: Query) -> list[str]:
+    """The periods and values that the rows are narrowed to."""
+    describer, select, terms = Describer(query), query.tree, []
+    while isinstance(select, exp.Select):
+        terms += links_and_filters(describer.scope, select)[1]
+        relations = describer.scope.relations(select)
+        if len(relations) != 1 or not relations[0].subquery:
+            break
+        select = relations[0].subquery
+    return list(dict.fromkeys(filter(None, (_narrowing(describer, term) for term in terms))))
+
+
+def _narrowing(describer: Describer, term: exp.Expr) -> str:
+    if isinstance(term, exp.Between):
+        low, high = dates.written(term.args["low"]), dates.written(term.args["high"])
+        return f"{low} to {high}" if low and high else ""
+    if type(term) in _BOUNDS and (day := dates.written(term.expression)):
+        return f"{_BOUNDS[type(term)]} {day}"
+    if not isinstance(term, exp.EQ) or not isinstance(term.expression, exp.Literal):
+        return ""
+    if found := conditions.period(describer, term.this, term.expression):
+        return found[1]
+    if not isinstance(term.this, exp.Column) or describer.scope.definition(term.this).find(
+        exp.Window
+    ):
+        return ""
+    value = term.expression.name
+    speaks_for_itself = len(value) > 3 and value[0].isalpha()
+    return value if speaks_for_itself else f"{describer.value(term.this)} {value}"
