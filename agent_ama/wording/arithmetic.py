@@ -34,7 +34,11 @@ def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
     sign, binding = _SIGNS[type(node)]
     left, right = node.this, node.expression
     if isinstance(node, exp.Div):
-        left, right = _undressed(describer, left), _undressed(describer, right)
+        bare = _undressed(describer, left), _undressed(describer, right)
+        kinds = {_kind(describer, side) for side in bare}
+        # Only if the words would show it when the remainder is dropped.
+        if not node.args.get("typed") or "decimal" in kinds or kinds == {"whole"}:
+            left, right = bare
     tighter = Binding(binding + 1)
     first = describer.operand(left, binding)
     if isinstance(left, exp.AggFunc) and not describer.label(left) and not right.find(exp.AggFunc):
@@ -87,8 +91,7 @@ def _undressed(describer: "Describer", node: exp.Expr) -> exp.Expr:
     """Without a `* 1.0` or a cast whose only work is to keep the remainder of a division."""
     node = describer.resolved(node)
     if inner := _without_factor(node, 1):
-        is_clear = describer.dialect != "sqlite" or _kind(describer, inner) != "unknown"
-        return inner if is_clear else node
+        return inner
     is_cast = type(node) is exp.Cast and node.to.sql() in ("DOUBLE", "FLOAT", "DECIMAL")
     if is_cast and _kind(describer, node.this) == "whole":
         return describer.resolved(node.this)

@@ -1,14 +1,22 @@
 """Words for where the rows of one query come from, and which of them are kept."""
 
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
 from agent_ama.sources.query import Relation, conjuncts
-from agent_ama.support.text import listed, plural, singular
+from agent_ama.support.text import listed, singular
 from agent_ama.wording import conditions, sorting
-from agent_ama.wording.joins import Link, equates, is_inner, key_parent, links_and_filters
-from agent_ama.wording.names import words
+from agent_ama.wording.joins import (
+    Link,
+    equates,
+    has_one_key,
+    is_inner,
+    key_parent,
+    links_and_filters,
+)
+from agent_ama.wording.names import rows_of, words
 from agent_ama.wording.phrase import Binding, Phrase
 from agent_ama.wording.scope import aggregates, visible_selects
 
@@ -32,15 +40,18 @@ def sources(describer: "Describer", select: exp.Select) -> list[str]:
     links = links_and_filters(describer.scope, select)[0]
     first = _relation(describer, relations[0])
     their = "its" if singular(first) == first else "their"
-    along = []
-    while links and links[0].parent and is_inner(links[0].join) and not links[0].other_terms:
-        along.append(_relation(describer, links.pop(0).relation))
-    if along:
-        first += f" with {their} {listed(along)}"
-    joins = [_join(describer, link, their) for link in links]
-    if joins and not along:
-        first += f" {joins.pop(0)}"
-    return [first, *joins]
+    joins = []
+    for is_simple, run in groupby(links, _is_simple):
+        if is_simple:
+            names = [_relation(describer, link.relation) for link in run]
+            joins.append(f"with {their} {listed(names)}")
+        else:
+            joins += [_join(describer, link, their) for link in run]
+    return [" ".join([first, *joins[:1]]), *joins[1:]]
+
+
+def _is_simple(link: Link) -> bool:
+    return link.is_plain and is_inner(link.join) and not link.other_terms
 
 
 def _relation(describer: "Describer", relation: Relation) -> str:
@@ -73,8 +84,8 @@ def _pivot(describer: "Describer", pivot: exp.Expr) -> str:
 def _join(describer: "Describer", link: Link, their: str) -> str:
     join, name = link.join, _relation(describer, link.relation)
     pointed_at = _pointed_at(describer, link)
-    terms = [] if link.parent or pointed_at else link.key_terms
-    same = [] if link.parent else [words(column.name) for column in join.args.get("using") or ()]
+    terms = [] if link.is_plain or pointed_at else link.key_terms
+    same = [] if link.is_plain else [words(column.name) for column in join.args.get("using") or ()]
     if terms and all(_joins_namesakes(describer, term, link) for term in terms):
         same, terms = same + [describer.names.bare(term.this) for term in terms], []
     if join.method == "NATURAL":
@@ -82,7 +93,7 @@ def _join(describer: "Describer", link: Link, their: str) -> str:
     qualified = describer.names.qualified
     tests = [f"{qualified(term.this)} is {qualified(term.expression)}" for term in terms]
     tests += conditions.all_of(describer, link.other_terms)
-    if link.parent:
+    if link.is_plain:
         text = f"with {their} {name}"
     elif pointed_at:
         text = f"with {pointed_at}"
@@ -114,7 +125,7 @@ def _pointed_at(describer: "Describer", link: Link) -> str:
     """Where a table is there twice: whose row leads to this copy, if that says it all."""
     scope, names = describer.scope, describer.names
     role = names.role(link.relation)
-    if link.parent or len(link.key_terms) != 1 or role == names.thing(link.relation):
+    if link.is_plain or len(link.key_terms) != 1 or role == names.thing(link.relation):
         return ""
     key, pointer = link.key_terms[0].this, link.key_terms[0].expression
     if scope.owner(key) is not link.relation:
@@ -122,7 +133,7 @@ def _pointed_at(describer: "Describer", link: Link) -> str:
     child = scope.owner(pointer)
     if not (child and child.table and scope.is_primary_key(key)):
         return ""
-    is_only_key = key_parent(scope, link.relation, [child], link.key_terms, [])
+    is_only_key = link.parent and has_one_key(scope, link.relation, [child])
     is_clear = is_only_key or role == names.role_by_key(link.relation)
     return f"the {role} of each {names.role(child)}" if is_clear else ""
 
@@ -183,7 +194,9 @@ def subquery(describer: "Describer", node: exp.Query) -> Phrase:
         return Phrase(describer.sql(node), Binding.OR)
     shown = listed([describer.operand(output, Binding.SUFFIX) for output in query.selects])
     owner, rows, rest = _rows(describer, query)
-    if owner:
+    if owner and shown == f"the number of {rows}":
+        shown, rows = f"the number of {owner}'s {rows}", ""
+    elif owner:
         rows = f"{owner}'s {rows}"
     text = f"{shown} from {rows}{rest}" if rows else shown + rest
     is_short = not rest and len(describer.scope.relations(query)) < 2
@@ -213,8 +226,12 @@ def _rows(describer: "Describer", select: exp.Select) -> tuple[str, str, str]:
     around = [relation for outer in visible_selects(select) for relation in scope.relations(outer)]
     for relation in around if len(own) == 1 and own[0].table else ():
         keys = [term for term in terms if equates(scope, term, own[0], [relation])]
-        if own[0].table and key_parent(scope, own[0], [relation], keys, []):
-            owner, rows = describer.names.outer(relation, keys[0]), plural(own[0].table.name)
+        is_plain = has_one_key(scope, own[0], [relation])
+        if own[0].table and is_plain and key_parent(scope, own[0], [relation], keys, []):
+            owner, rows = (
+                describer.names.outer(relation, keys[0]),
+                rows_of(own[0].table.name) or rows,
+            )
             terms = [term for term in terms if not any(term is key for key in keys)]
             break
     rest = f" where {' and '.join(conditions.all_of(describer, terms))}" if terms else ""

@@ -110,7 +110,8 @@ def _quarter(node: exp.Expr) -> tuple[str, exp.Expr] | None:
 
 
 def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
-    if text := written(node):
+    is_real_cast = isinstance(node, exp.Cast) and describer.dialect == "sqlite"  # To a number.
+    if (text := written(node)) and not is_real_cast:
         return Phrase(text)
     if isinstance(node, exp.CurrentDate):
         return Phrase("today")
@@ -172,7 +173,10 @@ def _difference(describer: "Describer", node: exp.Expr) -> Phrase | None:
 
 
 def _shifted(describer: "Describer", node: exp.Expr) -> Phrase | None:
-    amount = node.expression
+    amount, is_earlier = node.expression, isinstance(node, exp.Sub | exp.DateSub)
+    is_product = isinstance(node, exp.TsOrDsAdd) and isinstance(amount, exp.Mul)
+    if is_product and amount.expression == exp.Literal.number(-1):
+        amount, is_earlier = amount.this, True  # As sqlglot reads Spark's date_sub.
     if isinstance(node, exp.Add | exp.Sub | exp.DateAdd) and isinstance(amount, exp.Interval):
         span = describer.operand(amount)
     elif isinstance(node, _SHIFTS):
@@ -180,7 +184,7 @@ def _shifted(describer: "Describer", node: exp.Expr) -> Phrase | None:
         span = _span(describer, amount, node.text("unit") or usual)
     else:
         return None
-    side = "before" if isinstance(node, exp.Sub | exp.DateSub) else "after"
+    side = "before" if is_earlier else "after"
     return Phrase(f"the time {span} {side} {_moment(describer, node.this)}", Binding.SUFFIX)
 
 

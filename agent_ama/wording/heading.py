@@ -14,15 +14,22 @@ from agent_ama.wording.phrase import capitalised
 
 MAX_CHARACTERS = 80
 MAX_LABELS = 3
-_BOUNDS: dict[type[exp.Expr], str] = {exp.GTE: "from", exp.GT: "after", exp.LT: "before", exp.LTE: "to"}
+_BOUNDS: dict[type[exp.Expr], str] = {
+    exp.GTE: "from",
+    exp.GT: "after",
+    exp.LT: "before",
+    exp.LTE: "to",
+}
 
 
 def heading(result: Result, query: Query | None, labels: list[str], outputs: list[exp.Expr]) -> str:
     """`outputs` is empty where it is not known what each column computes."""
     figures = [label for p, label in enumerate(labels) if _is_figure(result, query, outputs, p)]
     keys = [label for label in labels if label not in figures]
-    if len(labels) > MAX_LABELS and query and not query.outputs() and query.tables():
-        subject = listed([table.name for table in query.tables()])
+    select = query.tree if query and not query.outputs() else None
+    relations = query.relations(select) if query and isinstance(select, exp.Select) else []
+    if relations and all(relation.table for relation in relations):
+        subject = listed([words(relation.node.name) for relation in relations])
     elif figures and keys and len(keys) <= 2:
         subject = f"{_some(figures)} by {listed(keys)}"
     else:

@@ -8,11 +8,11 @@ from sqlglot import exp
 
 from agent_ama.sources.query import Query
 from agent_ama.support.faults import report_fault
-from agent_ama.support.text import listed, plural
+from agent_ama.support.text import listed
 from agent_ama.wording import aggregates, clauses, sorting
 from agent_ama.wording.describer import Describer
-from agent_ama.wording.names import output_name
-from agent_ama.wording.phrase import Binding, capitalised
+from agent_ama.wording.names import output_name, rows_of
+from agent_ama.wording.phrase import Binding, Phrase, capitalised
 from agent_ama.wording.scope import Scope, arms, is_star
 
 __all__ = ["Describer", "how"]
@@ -99,16 +99,16 @@ def _step(describer: Describer, query: exp.Expr, *, is_last: bool) -> list[str]:
 def _select(describer: Describer, select: exp.Select, is_last: bool) -> list[str]:
     keys = describer.scope.groups(select)
     shown, definitions = _outputs(describer, select, keys, is_last)
-    opening = listed(shown)
+    opening = listed([*shown, *definitions] if shown and not keys else shown)
     if keys:
         each = listed(list(dict.fromkeys(_group(describer, select, key) for key in keys)))
         opening = f"for each {each}: {opening}" if shown else f"one row for each {each}"
     first, *joins = clauses.sources(describer, select) or [""]
     lines = [opening] if opening else []
-    lines += definitions
+    lines += [_definition(label, text) for label, text in definitions.items()]
     fits = len(lines) == 1 and len(f"{lines[0]}, from {first}") <= MAX_LINE_CHARACTERS
     if first and fits and not definitions and not select.args.get("joins"):
-        if opening != f"the number of {plural(first)}":
+        if f"the number of {rows_of(first)}" not in shown:
             lines[0] += f", from {first}"
     elif first:
         lines += [f"from {first}", *joins]
@@ -120,38 +120,46 @@ def _select(describer: Describer, select: exp.Select, is_last: bool) -> list[str
 
 def _outputs(
     describer: Describer, select: exp.Select, keys: list[exp.Expr], is_last: bool
-) -> tuple[list[str], list[str]]:
-    """Those to list, which leaves out the keys, and a line for each that takes some explaining."""
-    shown, definitions, labels = [], [], {""}
+) -> tuple[list[str], dict[str, str]]:
+    """Those to list, which leaves out the keys, and by label those that take a line to explain."""
+    shown: list[str] = []
+    definitions: dict[str, str] = {}
     for output in select.selects:
         node, name = describer.resolved(output), output_name(output)
-        phrase = describer.phrase(node)
+        text = aggregates.definition(describer, node)
         is_key = node in keys and not describer.names.identified(node)
         is_column = isinstance(node, exp.Column) or is_star(node)
         own_name = describer.names.bare(node) if is_column else describer.value(node)
         is_renamed = not is_last and name not in ("", own_name)
-        is_short = len(phrase.text) <= MAX_UNLABELLED_CHARACTERS
-        is_plain = is_column or (is_short and phrase.binding == Binding.TIGHT)
-        if not name and select.selects[1:]:
-            is_plain = is_plain or phrase.binding >= Binding.SUFFIX
-        is_repeat, labels = name in labels, labels | {name}
-        if is_plain and (is_column or not is_key or not is_renamed):
+        if is_column or (_needs_no_label(describer, output, text) and not (is_key and is_renamed)):
             if is_renamed:
-                shown.append(f"{phrase.text} (as {name})")
+                shown.append(f"{text} (as {name})")
             elif not is_key:
-                shown.append(phrase.text)
+                shown.append(text)
             continue
-        text = aggregates.definition(describer, node)
-        if len(select.selects) == 1 and not name and not keys:
-            return [], [text]
-        label = f"column {(output.index or 0) + 1}" if is_repeat else name
+        label = name
+        if not name or name in definitions or f"“{name}”" in definitions:
+            label = f"column {(output.index or 0) + 1}"
         if describer.names.is_taken(label, node) or len(label) < 3:
             label = f"“{label}”"
-        echoes = label.split()[-1] in text.split()[:3]
-        definitions.append(f"{label}: {text}" if echoes else f"{label} is {text}")
-        if not (is_column or isinstance(node, exp.Literal)):
+        definitions[label] = text
+        if not isinstance(node, exp.Literal):
             describer.define(node, label)
     return shown, definitions
+
+
+def _needs_no_label(describer: Describer, output: exp.Expr, definition: str) -> bool:
+    phrase = describer.phrase(output)
+    if output_name(output):
+        is_short = len(phrase.text) <= MAX_UNLABELLED_CHARACTERS
+        return is_short and phrase == Phrase(definition)
+    is_alone = output.parent is not None and len(output.parent.expressions) == 1
+    return is_alone or (phrase.text == definition and phrase.binding >= Binding.SUFFIX)
+
+
+def _definition(label: str, text: str) -> str:
+    echoes = label.split()[-1] in text.split()[:3]
+    return f"{label}: {text}" if echoes else f"{label} is {text}"
 
 
 def _group(describer: Describer, select: exp.Select, key: exp.Expr) -> str:

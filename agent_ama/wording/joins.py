@@ -13,7 +13,8 @@ from agent_ama.wording.scope import Scope
 class Link:
     """How `relation` is joined to those before it.
 
-    `parent` is set if `key_terms` are the only key between them; it is the side pointed at.
+    `key_terms` equate its columns with theirs. If those are a key, `parent` is the side pointed
+    at, and the join `is_plain` if no other key could have been meant.
     """
 
     join: exp.Join
@@ -21,6 +22,7 @@ class Link:
     key_terms: list[exp.Expr]
     other_terms: list[exp.Expr]
     parent: Relation | None
+    is_plain: bool
 
 
 def links_and_filters(scope: Scope, select: exp.Select) -> tuple[list[Link], list[exp.Expr]]:
@@ -45,7 +47,8 @@ def links_and_filters(scope: Scope, select: exp.Select) -> tuple[list[Link], lis
         others = [term for term in terms if not any(term is key for key in keys)]
         if is_movable:
             filters, others = others, []
-        links.append(Link(join, relation, keys, others, parent))
+        is_plain = parent is not None and has_one_key(scope, relation, earlier)
+        links.append(Link(join, relation, keys, others, parent, is_plain))
     return links, filters
 
 
@@ -63,24 +66,33 @@ def key_parent(
     terms: list[exp.Expr],
     using: list[exp.Expr],
 ) -> Relation | None:
-    """The side pointed at, if the columns equated are the only key from `one` to `others`."""
-    keys = [
+    """The side pointed at, if the columns equated are a key between `one` and one of `others`."""
+    equated = {
+        frozenset((scope.owner(side), side.name.lower()) for side in (term.this, term.expression))
+        for term in terms
+    }
+    for child, key, parent in _keys_between(scope, one, others):
+        pairs = zip(key.columns, key.parent_columns, strict=True)
+        expected = {frozenset({(child, a.lower()), (parent, b.lower())}) for a, b in pairs}
+        shared = {frozenset({(child, c.name.lower()), (parent, c.name.lower())}) for c in using}
+        if equated | shared == expected:
+            return parent
+    return None
+
+
+def has_one_key(scope: Scope, one: Relation, others: list[Relation]) -> bool:
+    return len(_keys_between(scope, one, others)) == 1
+
+
+def _keys_between(
+    scope: Scope, one: Relation, others: list[Relation]
+) -> list[tuple[Relation, ForeignKey, Relation]]:
+    return [
         (child, key, parent)
         for other in others
         for child, parent in ((one, other), (other, one))
         for key in _keys(scope, child, parent)
     ]
-    if len(keys) != 1:
-        return None
-    child, key, parent = keys[0]
-    pairs = list(zip(key.columns, key.parent_columns, strict=True))
-    expected = {frozenset({(child, a.lower()), (parent, b.lower())}) for a, b in pairs}
-    found = {
-        frozenset((scope.owner(side), side.name.lower()) for side in (t.this, t.expression))
-        for t in terms
-    }
-    found |= {frozenset({(child, c.name.lower()), (parent, c.name.lower())}) for c in using}
-    return parent if found == expected else None
 
 
 def _keys(scope: Scope, child: Relation, parent: Relation) -> list[ForeignKey]:

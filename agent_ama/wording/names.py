@@ -21,8 +21,19 @@ def words(name: str) -> str:
 
 def pluralised(noun: str) -> str:
     *rest, last = noun.split(" ")
-    many = plural(last) if last.isalpha() else ""
-    return " ".join([*rest, many]) if many.isalpha() else f"{noun} values"
+    if not last.isalpha():
+        return f"{noun} values"
+    many = plural(last)
+    if not many.isalpha():
+        many = f"{last}es" if last.endswith(("s", "x", "ch", "sh")) else f"{last}s"
+    return " ".join([*rest, many])
+
+
+def rows_of(table: str) -> str:
+    """`invoice_line` holds invoice lines; `sales_week51` and `has_pet` just hold rows."""
+    name = spoken(table.rpartition(".")[2])
+    is_a_noun = re.fullmatch(r"(?!has )[^\W\d]+( [^\W\d]+)?", name)
+    return pluralised(name) if is_a_noun else ""
 
 
 def output_name(output: exp.Expr) -> str:
@@ -203,5 +214,4 @@ class Names:
             is_exact = all(is_inner(join) or join.side == "LEFT" for join in joins)
         else:
             is_exact = all(map(is_inner, joins))
-        is_a_noun = key or not re.search(r"\d", grain.table.name)
-        return plural(grain.table.name) if is_exact and is_a_noun else ""
+        return rows_of(grain.table.name) if is_exact else ""

@@ -41,7 +41,7 @@ def group(describer: "Describer", key: exp.Expr) -> str:
         return f"value of column {key.name}"
     if isinstance(key, exp.Rollup):
         keys = listed([group(describer, part) for part in key.expressions])
-        return f"{keys} (with subtotals and a grand total)"
+        return f"({keys}, with subtotals)" if keys else "subtotal"
     name = describer.operand(key, Binding.SUFFIX).removeprefix("the ")
     return describer.names.identified(key) or name
 

@@ -4,14 +4,14 @@ import re
 
 from sqlglot import exp
 
-from agent_ama.events import Result, Row
+from agent_ama.events import Result
 from agent_ama.sources.query import Query
 from agent_ama.sources.schema import Schema
 from agent_ama.sources.shape import list_tables
 from agent_ama.support.text import NAMING_WORDS, counted, listed, stems
 from agent_ama.wording import dates
 from agent_ama.wording.aggregates import WORDS, counts_if, picked
-from agent_ama.wording.cells import show_in_sentence
+from agent_ama.wording.cells import show_column, show_in_sentence
 from agent_ama.wording.describer import Describer
 from agent_ama.wording.heading import heading
 from agent_ama.wording.names import words
@@ -21,6 +21,7 @@ MAX_NAMED_ROWS = 5
 MAX_NAMED_COLUMNS = 4
 MAX_LABEL_CHARACTERS = 60
 MAX_NAMED_TABLES = 30
+_NOT_A_NOUN = re.compile(r"^(is|has|was|can) |[^e]ed$| (at|on|to|by|in|via)$")
 
 
 def summarise(result: Result, query: Query | None) -> str:
@@ -40,7 +41,7 @@ def _sentence(result: Result, query: Query | None) -> str:
         facts = list(
             zip(labels, map(show_in_sentence, result.columns, result.rows[0]), strict=True)
         )
-        if labels == _noun_phrases(result, query):
+        if labels == _noun_phrases(result, query) and not any(map(_NOT_A_NOUN.search, labels)):
             return capitalised(listed([f"the {label} is {value}" for label, value in facts])) + "."
         return capitalised("; ".join(f"{label}: {value}" for label, value in facts)) + "."
     count = f"{result.total_rows:,}" if result.total_rows else f"more than {len(result.rows):,}"
@@ -48,21 +49,31 @@ def _sentence(result: Result, query: Query | None) -> str:
     if not (telling := _telling_columns(result)):
         return f"{found}."
     is_whole = result.total_rows == len(result.rows) <= MAX_NAMED_ROWS
-    named = [
-        _row(result, row, labels, telling, is_first=position == 0)
-        for position, row in enumerate(result.rows if is_whole else result.rows[:3])
-    ]
-    return f"{found}{':' if is_whole else ', starting with'} {listed(named)}."
+    named = _rows(result, labels, telling)[: MAX_NAMED_ROWS if is_whole else 3]
+    has_commas = any(", " in name for name in named)
+    names = "; ".join(named) if has_commas else listed(named)
+    return f"{found}{':' if is_whole else ', starting with'} {names}."
 
 
-def _row(result: Result, row: Row, labels: list[str], telling: list[int], *, is_first: bool) -> str:
+def _rows(result: Result, labels: list[str], telling: list[int]) -> list[str]:
     """The first row says what each figure is; a name speaks for itself."""
-    name, *rest = [show_in_sentence(result.columns[p], row[p]) for p in telling]
-    if is_first and not any(character.isalpha() for character in name):
-        name = f"{labels[telling[0]]} {name}"
-    if is_first or len(rest) > 1:
-        rest = [f"{labels[p]}: {value}" for p, value in zip(telling[1:], rest, strict=True)]
-    return f"{name} ({', '.join(rest)})" if rest else name
+    texts: list[str] = []
+    for name, *rest in zip(*(_cells(result, position) for position in telling), strict=True):
+        if not texts and not any(character.isalpha() for character in name):
+            name = f"{labels[telling[0]]} {name}"
+        if not texts or len(rest) > 1:
+            rest = [f"{labels[p]}: {value}" for p, value in zip(telling[1:], rest, strict=True)]
+        texts.append(f"{name} ({', '.join(rest)})" if rest else name)
+    return texts
+
+
+def _cells(result: Result, position: int) -> list[str]:
+    """Figures are written as in the table."""
+    column, cells = result.columns[position], [row[position] for row in result.rows]
+    pairs = list(zip(cells, show_column(column, cells), strict=True))[:MAX_NAMED_ROWS]
+    return [
+        text if isinstance(c, int | float) else show_in_sentence(column, c) for c, text in pairs
+    ]
 
 
 def _telling_columns(result: Result) -> list[int]:
@@ -71,7 +82,7 @@ def _telling_columns(result: Result) -> list[int]:
     texts = [p for p in everything if isinstance(result.rows[0][p], str)]
     names = [p for p in texts if stems(result.columns[p]) & NAMING_WORDS]
     if len(everything) > 3:
-        return (names or texts)[:1]
+        return names[:1] or [p for p in texts if p == 0]
     return list(dict.fromkeys([*texts[:1], *everything]))
 
 
