@@ -6,8 +6,9 @@ from agent_ama.answering.record_trace import alias_of, expanded, is_limited
 from agent_ama.profile.secret_columns import is_secret
 from agent_ama.sources.query import Relation, within
 from agent_ama.sources.read_only import Database
-from agent_ama.support.text import singular, unique_names
+from agent_ama.support.text import unique_names
 from agent_ama.wording.joins import finest, links_and_filters
+from agent_ama.wording.names import Names
 from agent_ama.wording.scope import Scope, aggregates, column_list, holder
 
 
@@ -20,7 +21,7 @@ def record_columns(
         columns: list[exp.Expr] = [exp.Star()]
     else:
         columns = [_column(scope, select, owner, name, database) for owner, name in stored]
-    labels = _labels(stored or [])
+    labels = _labels(Names(scope, {}), stored or [])
     computed = [v for v in dict.fromkeys(values) if not isinstance(v.unnest(), exp.Column)]
     names = unique_names([*labels, *map(_label, computed)])
     for position, (_, name) in enumerate(stored or []):
@@ -52,13 +53,16 @@ def _stored_columns(
         (relation, name)
         for relation in [main, *(other for other in relations if other is not main)]
         for name in scope.columns(relation) or ()
-        if (relation, name.name.lower()) in used or (relation is main and not is_secret(name.name))
+        if (relation, name.name.lower()) in used
+        or ((relation is main or relation.subquery) and not is_secret(name.name))
     ]
-    for link in [] if any(link.join.side for link in links) else links:
-        for term in link.key_terms:
+    for link in links:
+        for term in link.key_terms if link.join.side in ("", "LEFT") else ():
             pair = {(scope.owner(side), side.name.lower()) for side in term.iter_expressions()}
             twins = [one for one in shown if (one[0], one[1].name.lower()) in pair]
-            shown = [one for one in shown if one not in twins[1:]]
+            if len(twins) == 2:
+                may_be_blank = link.join.side and twins[0][0] is link.relation
+                shown.remove(twins[0] if may_be_blank else twins[1])
     return shown
 
 
@@ -112,12 +116,11 @@ def _named(value: exp.Expr, name: str, database: Database) -> exp.Expr:
     return exp.alias_(value, name, quoted=database.quote(name) != name)
 
 
-def _labels(columns: list[tuple[Relation, exp.Identifier]]) -> list[str]:
+def _labels(names: Names, columns: list[tuple[Relation, exp.Identifier]]) -> list[str]:
     labels: list[str] = []
     for owner, name in columns:
-        whose = singular(owner.table.bare_name) if owner.table else owner.alias
         is_repeat = name.name.lower() in map(str.lower, labels)
-        labels.append(f"{whose} {name.name}" if is_repeat else name.name)
+        labels.append(f"{names.role(owner)} {name.name}" if is_repeat else name.name)
     return labels
 
 

@@ -22,6 +22,7 @@ from agent_ama.sources.read_only import Database
 from agent_ama.wording.scope import Scope, aggregates, is_star
 
 Restriction = Callable[[exp.Select], exp.Select]
+MAX_NAMED_GROUPS = 12
 _SEARCH = Limits(max_rows=20_000, counting_seconds=0)
 
 
@@ -43,7 +44,9 @@ def restrict_to_groups(
     if not result.rows:
         return lambda records: records.where(exp.false())
     keys = _keys(scope, base, is_picked=has_limit or row is not None)
-    if row is None and keys and (result.rows_cut or not has_limit):
+    # Naming the groups makes a plainer How, and is the only sure way among ties at a limit.
+    can_be_named = not result.rows_cut and (has_limit or len(result.rows) <= MAX_NAMED_GROUPS)
+    if row is None and keys and not can_be_named:
         return _joined_to_the_answer(scope, levels, keys)
     values = _values(scope, levels, keys, result, row, database)
     condition = has_values(keys, values, database)

@@ -46,10 +46,11 @@ def _is_figure(result: Result, query: Query | None, outputs: list[exp.Expr], pos
     if query and outputs:
         scope = Describer(query).scope
         node = scope.definition(outputs[position])
-        if node.find(exp.AggFunc):
+        for key in (scope.resolved(outputs[position]), node):
+            if key.parent_select and key in scope.groups(key.parent_select):
+                return False
+        if node.find(exp.Count, exp.Sum, exp.Avg):
             return True
-        if node.parent_select and node in scope.groups(node.parent_select):
-            return False
     is_number = any(isinstance(row[position], int | float) for row in result.rows)
     return is_number and not LABELS.search(words(result.columns[position]).lower())
 

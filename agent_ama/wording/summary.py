@@ -48,6 +48,7 @@ def _sentence(result: Result, query: Query | None) -> str:
     found = f"I found {count} row{'' if result.total_rows == 1 else 's'}"
     if not (telling := _telling_columns(result)):
         return f"{found}."
+    labels[telling[0]] = column_labels(result, query, prefer_aliases=True)[telling[0]]
     is_whole = result.total_rows == len(result.rows) <= MAX_NAMED_ROWS
     named = _rows(result, labels, telling)[: MAX_NAMED_ROWS if is_whole else 3]
     has_commas = any(", " in name for name in named)
@@ -79,7 +80,7 @@ def _cells(result: Result, position: int) -> list[str]:
 def _telling_columns(result: Result) -> list[int]:
     """All of a narrow row, its name first. Of a wide row only the name, if it has one."""
     everything = list(range(len(result.columns)))
-    texts = [p for p in everything if isinstance(result.rows[0][p], str)]
+    texts = [p for p in everything if any(isinstance(row[p], str) for row in result.rows[:3])]
     names = [p for p in texts if stems(result.columns[p]) & NAMING_WORDS]
     if len(everything) > 3:
         return names[:1] or [p for p in texts if p == 0]
@@ -142,12 +143,13 @@ def column_labels(
     outputs = _outputs(result, query)
     if not (query and outputs):
         return [words(column) for column in result.columns]
-    labels = []
+    describer, labels = Describer(query), []
     for output, phrase in zip(outputs, _noun_phrases(result, query), strict=True):
         is_named = isinstance(output, exp.Alias | exp.Column) and len(output.alias_or_name) > 2
-        if is_named and (not phrase or (prefer_aliases and output.alias)):
+        is_coined = bool(output.alias) or not describer.scope.declared_type(output)
+        if is_named and (not phrase or (prefer_aliases and is_coined)):
             phrase = words(output.alias_or_name)
-        labels.append(phrase or _last_resort(Describer(query), output))
+        labels.append(phrase or _last_resort(describer, output))
     return labels
 
 

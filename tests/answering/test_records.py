@@ -8,6 +8,7 @@ from dataclasses import replace
 import duckdb
 import pytest
 
+from agent_ama.answering import record_groups
 from agent_ama.answering.records import records_sql
 from agent_ama.errors import AmaError
 from agent_ama.settings import Settings
@@ -96,12 +97,14 @@ def grouped_query(chance):
     )
 
 
-def test_the_records_have_the_count_and_the_sum_of_their_row(database):
+def test_the_records_have_the_count_and_the_sum_of_their_row(database, monkeypatch):
     chance = random.Random(1)
     for _ in range(60):
         sql = grouped_query(chance)
-        if "LIMIT" in sql and not sql.startswith("SELECT s") and database.dialect == "duckdb":
-            sql = sql.replace("n DESC LIMIT", "n DESC, total LIMIT")  # Or no two runs need agree.
+        monkeypatch.setattr(record_groups, "MAX_NAMED_GROUPS", chance.choice([0, 99]))
+        if not sql.startswith(("SELECT s", "SELECT h", "SELECT C")):
+            # With a tie at the limit of a subquery, no two runs need agree.
+            sql = sql.replace("n DESC LIMIT", "n DESC, total LIMIT")
         result = database.run(sql)
         counts, totals = ([cell or 0 for cell in column(result, name)] for name in ("n", "total"))
         found = column(behind(database, sql, None, result), "amount")

@@ -23,7 +23,7 @@ SENTENCES = {
     "SELECT City AS place FROM Customers WHERE 0 UNION SELECT 'Japan'": "Place: Japan.",
     "SELECT MAX(Price) FROM Products WHERE 0": "The data has no value for that.",
     "SELECT Name FROM Customers WHERE 0": "Nothing in the data matches that.",
-    f"{BY_MONTH} GROUP BY 1": "I found 2 rows: month of placed at 01 (cost: 13.33) and 05 (10.00).",
+    f"{BY_MONTH} GROUP BY 1": "I found 2 rows: month 01 (cost: 13.33) and 05 (10.00).",
     "SELECT Country, COUNT(*) FROM Customers GROUP BY 1": "I found 3 rows: Brazil (number of customers: 1), France (1) and Germany (2).",
     "SELECT * FROM Suppliers, Customers ORDER BY 4, 1": "I found 8 rows, starting with Caves du Rhône, Kyoto Leaf and Caves du Rhône.",
     "SELECT 1, 2, 3, 4 FROM Orders": "I found 3 rows.",
