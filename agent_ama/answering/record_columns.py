@@ -11,6 +11,8 @@ from agent_ama.wording.joins import finest, links_and_filters
 from agent_ama.wording.names import Names
 from agent_ama.wording.scope import Scope, aggregates, column_list, holder
 
+_NOT_WORKED_OUT = (exp.Column, exp.Star)
+
 
 def record_columns(
     scope: Scope, select: exp.Select, values: list[exp.Expr], database: Database
@@ -22,7 +24,7 @@ def record_columns(
     else:
         columns = [_column(scope, select, owner, name, database) for owner, name in stored]
     labels = _labels(Names(scope, {}), stored or [])
-    computed = [v for v in dict.fromkeys(values) if not isinstance(v.unnest(), exp.Column)]
+    computed = [v for v in dict.fromkeys(values) if not isinstance(v.unnest(), _NOT_WORKED_OUT)]
     names = unique_names([*labels, *map(_label, computed)])
     for position, (_, name) in enumerate(stored or []):
         if names[position] != name.name:

@@ -128,6 +128,7 @@ EXACT = [
     ("SELECT sale_id % 2 AS odd, COUNT(*) FROM sales WHERE odd = 1 GROUP BY odd", 0, "sale_id % 2 = 1"),
     ("SELECT DISTINCT shop_id FROM sales WHERE shop_id > 0 ORDER BY 1", 1, "shop_id = 2"),
     ("SELECT COUNT(*) FROM sales HAVING COUNT(*) > 99", None, "1 = 0"),
+    ("SELECT DISTINCT * FROM sales WHERE shop_id = 2", None, "shop_id = 2"),
     ("SELECT (SELECT SUM(amount) FROM sales WHERE shop_id = 2) / 2", 0, "shop_id = 2"),
     ("SELECT h.name, COUNT(s.sale_id) FROM shops h LEFT JOIN sales s ON s.shop_id = h.shop_id GROUP BY h.shop_id, h.name ORDER BY 2", 0, "1 = 0"),
     ("WITH t AS (SELECT shop_id AS shop, amount * 2 AS twice FROM sales WHERE rate > 0.2) SELECT shop, SUM(twice) FROM t WHERE shop > 0 GROUP BY 1 ORDER BY 1", 0, "rate > 0.2 AND shop_id = 1"),
