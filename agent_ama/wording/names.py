@@ -21,8 +21,19 @@ def words(name: str) -> str:
 
 def pluralised(noun: str) -> str:
     *rest, last = noun.split(" ")
-    many = plural(last) if last.isalpha() else ""
-    return " ".join([*rest, many]) if many.isalpha() else f"{noun} values"
+    if not last.isalpha():
+        return f"{noun} values"
+    many = plural(last)
+    if not many.isalpha():
+        many = f"{last}es" if last.endswith(("s", "x", "ch", "sh")) else f"{last}s"
+    return " ".join([*rest, many])
+
+
+def rows_of(table: str) -> str:
+    """`invoice_line` holds invoice lines; `sales_week51` and `has_pet` just hold rows."""
+    name = spoken(table.rpartition(".")[2])
+    is_a_noun = re.fullmatch(r"(?!has )[^\W\d]+( [^\W\d]+)?", name)
+    return pluralised(name) if is_a_noun else ""
 
 
 def output_name(output: exp.Expr) -> str:
@@ -73,7 +84,9 @@ class Names:
         if relation.table:
             return singular(spoken(relation.table.name))
         source = self.source(relation)
-        return "the row found before" if source == "the rows last found" else source or relation.alias
+        return (
+            "the row found before" if source == "the rows last found" else source or relation.alias
+        )
 
     def role(self, relation: Relation) -> str:
         """As `thing`, but telling apart the copies of a table that is joined to itself."""
@@ -201,5 +214,4 @@ class Names:
             is_exact = all(is_inner(join) or join.side == "LEFT" for join in joins)
         else:
             is_exact = all(map(is_inner, joins))
-        is_a_noun = key or not re.search(r"\d", grain.table.name)
-        return plural(grain.table.name) if is_exact and is_a_noun else ""
+        return rows_of(grain.table.name) if is_exact else ""
