@@ -16,6 +16,7 @@ from agent_ama.errors import QueryError, SourceError
 from agent_ama.sources.dialects import Dialect
 from agent_ama.sources.guard import examine
 from agent_ama.sources.schema import Schema, Table
+from agent_ama.sources.visibility import among_themselves, hidden_everywhere, silent_about
 
 _LISTS = re.compile(r"(?i)(json_each|json_tree|generate_series|range|unnest|explode)\(")
 
@@ -38,6 +39,7 @@ class Restriction:
             for table in schema.tables
             if (names := {n for given in self._hide for n in _meant(given, table)})
         }
+        hidden = hidden_everywhere(schema, hidden)
         leaky = _leaky_views(schema, hidden, dialect)
         wanted = {table.name for name in self._tables if (table := schema.table(name))}
         tables = [
@@ -45,7 +47,7 @@ class Restriction:
             for table in schema.tables
             if table.name not in leaky and (table.name in wanted or not self._tables)
         ]
-        visible = Schema(tuple(table for table in tables if table.columns))
+        visible = Schema(among_themselves([table for table in tables if table.columns]))
         self._narrowed = set(hidden)
         foreign_keys = [
             fk
@@ -149,8 +151,7 @@ def _meant(given: str, table: Table) -> list[str]:
 def _without(table: Table, hidden: set[str]) -> Table:
     columns = tuple(column for column in table.columns if column.name not in hidden)
     key = table.primary_key if hidden.isdisjoint(table.primary_key) else ()
-    caveats = tuple(filter(None, (caveat.without(hidden) for caveat in table.caveats)))
-    return replace(table, columns=columns, primary_key=key, caveats=caveats)
+    return replace(silent_about(table, hidden), columns=columns, primary_key=key)
 
 
 def _has(schema: Schema, name: str, columns: Sequence[str]) -> bool:

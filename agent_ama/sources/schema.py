@@ -2,19 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
-
-from agent_ama.support.text import quoted_phrases
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
 class Column:
+    """In a derived table, `origins` are the stored tables and columns that its values come from."""
+
     name: str
     declared_type: str
     comment: str = ""
+    origins: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -35,21 +36,16 @@ class Caveat:
     on the table's own columns, only if it reads rows that meet it; `{rows}` in `text` then stands
     for how many, as in "3 rows", or "some rows" if that cannot be learnt. A filter that turns a
     row away only for a blank in `columns` does not count. `{table}` stands for the table's name.
+
+    `others` are the tables that `text` names. `when` narrows "uses" to adding up, or to reading
+    the table beside one of those.
     """
 
     text: str
     columns: tuple[str, ...] = ()
     condition: str = ""
-
-    def without(self, hidden: Collection[str]) -> "Caveat | None":
-        """What may still be said once these columns are hidden. Words in quotes may be values."""
-        columns = tuple(name for name in self.columns if name not in hidden)
-        tests_hidden = any(is_named(name, self.condition) for name in hidden)
-        if (self.columns and not columns) or any(is_named(name, self.text) for name in hidden):
-            return None
-        if tests_hidden and quoted_phrases(self.text):
-            return None
-        return replace(self, columns=columns, condition="" if tests_hidden else self.condition)
+    others: tuple[str, ...] = ()
+    when: Literal["used", "added", "beside"] = "used"
 
 
 def is_named(name: str, text: str) -> bool:
@@ -57,10 +53,29 @@ def is_named(name: str, text: str) -> bool:
 
 
 @dataclass(frozen=True)
+class Lines:
+    """Each row of `flat` is a line of an order, or of another `noun`, which `key` identifies.
+
+    The order's own columns are filled `once`, or are `repeated` on its lines; `amounts` are the
+    numbers among them. `orders` names the table that has a row for each order.
+    """
+
+    flat: str
+    orders: str
+    noun: str
+    key: str
+    once: tuple[str, ...]
+    repeated: tuple[str, ...]
+    amounts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Table:
     """Outside the default schema, `namespace` is set and `name` starts with it and a dot.
 
-    `definition` is a view's SQL, where the engine tells it.
+    `definition` is a view's SQL, where the engine tells it. `hints` are for the model, as
+    `caveats` are for the user. `covered_by` names derived tables that together hold all of this
+    one, in a form that is safer to query. A derived table is of no use without what it `needs`.
     """
 
     name: str
@@ -71,6 +86,10 @@ class Table:
     comment: str = ""
     definition: str = ""
     caveats: tuple[Caveat, ...] = ()
+    hints: tuple[Caveat, ...] = ()
+    covered_by: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    lines: Lines | None = None
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -118,6 +137,11 @@ class Schema:
     def _by_name(self) -> dict[str, Table]:
         exact = {table.name: table for table in self.tables}
         return {table.name.lower(): table for table in self.tables} | exact
+
+    @cached_property
+    def offered(self) -> tuple[Table, ...]:
+        """The tables to describe to a model: not the parts as well as their whole."""
+        return tuple(table for table in self.tables if not table.covered_by)
 
     def table(self, name: str, namespace: str = "") -> Table | None:
         if namespace and namespace.lower() != self.default_namespace.lower():

@@ -5,7 +5,7 @@ import os
 import pickle
 import shutil
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -40,7 +40,7 @@ def _reader_edition() -> str:
     """A copy made by other code may have been read differently."""
     here = Path(__file__).parent
     return _digest(
-        [file.read_bytes() for file in sorted((*here.glob("*.py"), here.parent / "schema.py"))]
+        [file.read_bytes() for file in sorted((*here.rglob("*.py"), here.parent / "schema.py"))]
     )
 
 
@@ -66,6 +66,11 @@ class Cache:
                 path.with_suffix(".schema").touch()
                 return Copy(original, path, schema)
         return Copy(original, path, self._load(original, path))
+
+    def derived_path(self, files: Sequence[Path], copies: Sequence[Copy]) -> Path:
+        """Where to keep what is derived from these copies together. It goes with the first."""
+        made = [(copy.path.name, stamp(copy.path)) for copy in copies]
+        return copies[0].path.with_suffix(f".{_digest((files, made))}.derived")
 
     def _load(self, original: Path, path: Path) -> Schema:
         report(Step(f"Reading {original.name}"))
@@ -110,8 +115,8 @@ class Cache:
                 copy = note.with_suffix(".duckdb")
                 room -= copy.stat().st_size if copy.exists() else 0
                 if room < 0 and copy not in in_use:
-                    copy.unlink(missing_ok=True)
-                    note.unlink()
+                    for file in self.folder.glob(f"{note.stem}.*"):
+                        file.unlink()
             for left_behind in (*self.folder.glob("load-*"), *self.folder.glob("spill-*")):
                 if not psutil.pid_exists(int(left_behind.name.split("-")[1])):
                     shutil.rmtree(left_behind)

@@ -9,7 +9,7 @@ from agent_ama.errors import AmbiguityError, SourceError
 from agent_ama.sources.dialects import DUCKDB
 from agent_ama.sources.engine import Engine
 from agent_ama.sources.files.cache import Cache, Copy, stamp
-from agent_ama.sources.files.kinds import READABLE, file_table_name, looks_like_data
+from agent_ama.sources.files.kinds import READABLE, file_table_name, kind_of, looks_like_data
 from agent_ama.sources.schema import ForeignKey, Schema, Table
 from agent_ama.support.text import listed, shorten
 
@@ -18,7 +18,7 @@ MAX_FILES = 2_000
 
 class FilesEngine(Engine):
     def __init__(self, sources: Sequence[Path], cache: Cache) -> None:
-        super().__init__(DUCKDB, "duck:Duck")
+        super().__init__(DUCKDB, "duck_files:DuckFiles")
         self._sources = [source.absolute() for source in sources]
         self._cache = cache
         self._copies: list[Copy] = []
@@ -51,7 +51,6 @@ class FilesEngine(Engine):
         self.close()
         self._copies = copies
         tables, foreign_keys, mounts = _merge(copies)
-        self._arguments = (mounts, self._cache.folder)
         notes = [note for copy in copies for note in copy.schema.notes]
         renamed = [
             f"{old} in {copy.original.name} is called {new}."
@@ -67,9 +66,15 @@ class FilesEngine(Engine):
             routine_notes=frozenset(n for copy in copies for n in copy.schema.routine_notes),
             edition=" ".join(copy.path.stem for copy in copies),
         )
-
-    def read_schema(self) -> Schema:
-        return replace(self._schema, reserved_words=super().read_schema().reserved_words)
+        origins = {
+            name: copy.original
+            for copy, (_, mounted) in zip(copies, mounts, strict=True)
+            if kind_of(copy.original) not in ("sqlite", "duckdb")  # Their design is deliberate.
+            for name, *_ in mounted
+        }
+        unread = sorted(set(files) - {copy.original for copy in copies})
+        saved = self._cache.derived_path(files, copies)
+        self._arguments = (mounts, self._cache.folder, self._schema, origins, unread, saved)
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -1,0 +1,125 @@
+"""Where each row is a line of an order, the orders and their lines as two linked tables."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agent_ama.sources.files.derived.catalogue import (
+    Catalogue,
+    carried_over,
+    is_number,
+    origins_of,
+    quoted,
+)
+from agent_ama.sources.files.derived.keys import is_named_as_id, noun_in
+from agent_ama.sources.files.derived.line_finding import Fields, fields_of_order, may_be_key
+from agent_ama.sources.schema import Column, ForeignKey, Lines, Table
+from agent_ama.support.text import plural
+
+SAMPLE_ROWS = 3_000
+MAX_COLUMNS = 300
+# An order's id stands near the left of its row.
+_PLACES_FOR_A_KEY = 8
+
+
+def add_orders(catalogue: Catalogue) -> None:
+    found = {}
+    for table in catalogue.candidates():
+        if not (table.covered_by or table.needs) and 3 <= len(table.columns) <= MAX_COLUMNS:
+            if (fields := _from_sample(catalogue, table)) and (
+                fields := _borne_out(catalogue, table, fields)
+            ):
+                found[table] = fields
+    for table, fields in found.items():
+        _split(catalogue, table, fields, is_alone=len(found) == 1)
+
+
+def _sample(
+    catalogue: Catalogue, table: Table, columns: Sequence[Column]
+) -> dict[Column, Sequence[str | None]]:
+    lists = ", ".join(f"list({quoted(column.name)}::TEXT)" for column in columns)
+    (row,) = catalogue.fetch(f"SELECT {lists} FROM (FROM {quoted(table.name)} LIMIT {SAMPLE_ROWS})")
+    return {column: cells or [] for column, cells in zip(columns, row, strict=True)}
+
+
+def _from_sample(catalogue: Catalogue, table: Table) -> Fields | None:
+    candidates = [
+        column
+        for at, column in enumerate(table.columns)
+        if is_named_as_id(column.name)
+        or (column.declared_type == "VARCHAR" and at < _PLACES_FOR_A_KEY)
+    ]
+    held = _sample(catalogue, table, candidates) if candidates else {}
+    keys = [column for column, cells in held.items() if may_be_key(column, cells)]
+    sample = _sample(catalogue, table, table.columns) if keys else {}
+    keys.sort(key=lambda key: not noun_in(key.name))
+    return next(filter(None, (fields_of_order(key, sample) for key in keys)), None)
+
+
+def _borne_out(catalogue: Catalogue, table: Table, fields: Fields) -> Fields | None:
+    """Only what holds in every row, since a field that varies would lose values in `orders`."""
+    key = quoted(fields.key)
+    tests = [f"count({quoted(name)}) <= 1" for name in fields.once]
+    tests += [f"min(hash({quoted(name)})) = max(hash({quoted(name)}))" for name in fields.repeated]
+    ((has_keys, *held),) = catalogue.fetch(
+        f"SELECT bool_and(COLUMNS(*)) FROM (SELECT {key} IS NOT NULL, {', '.join(tests)} "
+        f"FROM {quoted(table.name)} GROUP BY {key})"
+    )
+    names = (*fields.once, *fields.repeated)
+    kept = {name for name, holds in zip(names, held, strict=True) if holds}
+    if not has_keys or kept.isdisjoint(fields.evidence):
+        return None
+    once = [name for name in fields.once if name in kept]
+    return replace(fields, once=once, repeated=[n for n in fields.repeated if n in kept])
+
+
+def _split(catalogue: Catalogue, flat: Table, fields: Fields, *, is_alone: bool) -> None:
+    noun = noun_in(fields.key, flat.name) or "entry"
+    names = (plural(noun), f"{noun}_lines")
+    if not is_alone or any(catalogue.free_name(name) != name for name in names):
+        names = (f"{flat.name}_by_{noun}", f"{flat.name}_lines")
+    orders, items = map(catalogue.free_name, names)
+    own = {*fields.once, *fields.repeated}
+    amounts = [c.name for c in flat.columns if c.name in own and is_number(c)]
+    lines = Lines(
+        flat.name,
+        orders,
+        noun,
+        fields.key,
+        tuple(fields.once),
+        tuple(fields.repeated),
+        tuple(name for name in amounts if not is_named_as_id(name)),
+    )
+    key, stored = quoted(fields.key), quoted(flat.name)
+    of_order = [column.name for column in flat.columns if column.name in own]
+    of_line = [c.name for c in flat.columns if c.name not in own and c.name != fields.key]
+    picked = ", ".join(f"any_value({quoted(name)}) AS {quoted(name)}" for name in of_order)
+    catalogue.add(
+        replace(_narrowed(flat, orders, lines, of_order), primary_key=(fields.key,)),
+        f"SELECT {key}, {picked} FROM {stored} GROUP BY {key}",
+    )
+    # An order can have a row to itself above its lines.
+    filled = " OR ".join(f"{quoted(name)} IS NOT NULL" for name in of_line)
+    catalogue.add(
+        _narrowed(flat, items, lines, of_line),
+        f"SELECT {key}, {', '.join(map(quoted, of_line))} FROM {stored} WHERE {filled}",
+    )
+    catalogue.outcome.foreign_keys.append(ForeignKey(items, (fields.key,), orders, (fields.key,)))
+    catalogue.hint(orders, f"one row for each {noun} in {flat.name}", flat.name)
+    catalogue.hint(flat.name, f"each row is one line: {fields.key} repeats, so count it DISTINCT")
+    for table in catalogue.candidates():
+        if table.name == flat.name or table.covered_by == (flat.name,):
+            catalogue.change(table.name, lines=lines)
+    catalogue.change(flat.name, covered_by=(orders, items))
+    catalogue.tell(
+        f"Each row of {flat.name} is a line. Also made {orders}, with a row for each "
+        f"{fields.key}, and {items}."
+    )
+
+
+def _narrowed(flat: Table, name: str, lines: Lines, others: Sequence[str]) -> Table:
+    names = [lines.key, *others]
+    columns = [replace(c, origins=origins_of(flat, c.name)) for n in names if (c := flat.column(n))]
+    caveats = tuple(carried_over(flat, names))
+    return Table(
+        name, tuple(columns), comment=flat.comment, caveats=caveats, needs=(lines.key,), lines=lines
+    )

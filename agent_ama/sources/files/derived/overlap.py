@@ -1,0 +1,101 @@
+"""Whether tables with the same columns hold the same records."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+
+from agent_ama.sources.files.derived.catalogue import Catalogue, is_date, is_number, quoted
+from agent_ama.sources.files.derived.keys import is_named_as_id
+from agent_ama.sources.schema import Table
+
+SAMPLED_ROWS = 200_000
+
+
+@dataclass(frozen=True)
+class Extent:
+    """How many rows a table has, and the first and last day of its first column of dates."""
+
+    rows: int
+    first: date | None
+    last: date | None
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """`share` of the rows of `smaller` are also in `larger`."""
+
+    smaller: str
+    larger: str
+    share: float
+
+
+def shared_columns(tables: Sequence[Table]) -> list[str]:
+    return [c.name for c in tables[0].columns if all(table.column(c.name) for table in tables)]
+
+
+def date_column(tables: Sequence[Table]) -> str | None:
+    for name in shared_columns(tables):
+        if any(is_date(column) for table in tables if (column := table.column(name))):
+            return name
+    return None
+
+
+def extents(catalogue: Catalogue, tables: Sequence[Table]) -> dict[str, Extent]:
+    name = date_column(tables)
+    day = f"TRY_CAST({quoted(name)} AS DATE)" if name else "NULL"
+    selects = [
+        f"SELECT {at}, count(*), min({day}), max({day}) FROM {quoted(table.name)}"
+        for at, table in enumerate(tables)
+    ]
+    rows = catalogue.fetch(" UNION ALL BY NAME ".join(f"FROM ({s}) t(a, b, c, d)" for s in selects))
+    return {tables[at].name: Extent(*extent) for at, *extent in rows}
+
+
+def follow_each_other(spans: Sequence[Extent]) -> bool:
+    """Then no record can be in two of them, and none need be read."""
+    days = sorted((span.first, span.last) for span in spans if span.first and span.last)
+    is_dated = len(days) == sum(span.rows > 0 for span in spans)
+    return is_dated and all(earlier[1] < later[0] for earlier, later in pairwise(days))
+
+
+def record_columns(tables: Sequence[Table]) -> list[str]:
+    """What makes two rows one record: its id and its date, though its status may have changed."""
+    names, day = shared_columns(tables), date_column(tables)
+    return [names[0], day] if day and names[0] != day and is_named_as_id(names[0]) else names
+
+
+def row_hash(tables: Sequence[Table], names: Sequence[str]) -> str:
+    """Equal for equal rows, although one table may hold whole numbers where another has cents."""
+    numbers = {c.name.lower() for table in tables for c in table.columns if is_number(c)}
+    cells = [
+        f"TRY_CAST({quoted(name)} AS DOUBLE)" if name.lower() in numbers else f"{quoted(name)}::TEXT"
+        for name in names
+    ]
+    return f"hash({', '.join(cells)})"
+
+
+def overlaps(
+    catalogue: Catalogue, tables: Sequence[Table], names: Sequence[str], rows: int
+) -> list[Overlap]:
+    """Largest first. Large tables are sampled by hash, so that the same records are picked."""
+    mark, step = row_hash(tables, names), rows // SAMPLED_ROWS + 1
+    marks = " UNION ALL BY NAME ".join(
+        f"SELECT {at} AS part, {mark} AS mark FROM {quoted(table.name)}"
+        for at, table in enumerate(tables)
+    )
+    groups = catalogue.fetch(
+        "SELECT parts, count(*) FROM (SELECT list_sort(list(DISTINCT part)) AS parts "
+        f"FROM ({marks}) WHERE mark % {step} = 0 GROUP BY mark) GROUP BY parts"
+    )
+    sizes: Counter[int] = Counter()
+    shared: Counter[tuple[int, int]] = Counter()
+    for parts, count in groups:
+        sizes.update(dict.fromkeys(parts, count))
+        shared.update(dict.fromkeys(pairwise(parts), count))
+    found = []
+    for pair, count in sorted(shared.items()):
+        smaller, larger = sorted(pair, key=sizes.__getitem__)
+        found.append(Overlap(tables[smaller].name, tables[larger].name, count / sizes[smaller]))
+    return sorted(found, key=lambda overlap: -overlap.share)

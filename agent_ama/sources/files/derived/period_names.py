@@ -1,0 +1,146 @@
+"""The year, quarter, month or day that the name of a column or a table stands for."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from itertools import pairwise
+from typing import Literal
+
+from agent_ama.sources.dialects import literal
+from agent_ama.support.text import fold
+
+# English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
+_MONTH_NAMES = """
+january januar janvier enero gennaio janeiro januari
+february februar fevrier febrero febbraio fevereiro februari
+march marz maerz mrz mars marzo marco maart mrt
+april avril abril aprile
+may mai mayo maggio maio mei
+june juni juin junio giugno junho
+july juli juillet julio luglio julho
+august aout agosto augustus
+september septembre septiembre settembre setembro
+october oktober octobre octubre ottobre outubro
+november novembre noviembre novembro
+december dezember decembre diciembre dicembre dezembro
+"""
+MONTHS = {
+    name[:length]: number
+    for number, line in enumerate(_MONTH_NAMES.strip().splitlines(), 1)
+    for name in line.split()
+    for length in (3, 4, len(name))
+    if name[:length] != "jui"
+}
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_ANY_YEAR = rf"(?:{_YEAR}|(?P<short>\d\d))"
+_MONTH = rf"(?P<name>{'|'.join(MONTHS)})"
+_NUMBER = r"(?P<month>0?[1-9]|1[0-2])"
+_FORMS = [
+    re.compile(rf"(?<![a-z\d]){form}(?![a-z\d])")
+    for form in (
+        rf"{_YEAR} {_NUMBER} (?P<day>\d\d)(?: 00 00(?: 00)?)?",
+        rf"{_MONTH} {_ANY_YEAR}",
+        rf"{_YEAR} {_MONTH}",
+        rf"q (?P<quarter>[1-4]) (?:fy )?{_ANY_YEAR}",
+        rf"(?:fy )?{_YEAR} q (?P<quarter>[1-4])",
+        rf"{_YEAR}(?: m | |(?=\d\d)){_NUMBER}",
+        rf"{_NUMBER} {_YEAR}",
+        rf"(?:fy |yr |[xy] )?{_YEAR}(?: yr (?P=year))?",
+        r"fy (?P<short>\d\d)",
+        _MONTH,
+        r"q (?P<quarter>[1-4])",
+    )
+]
+_WRITTEN_DAYS = ("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%Y", "%d-%b-%y")
+_SPAN_OF_YEARS = re.compile(r"(?i)(?:fy ?)?((?:19|20)\d\d)[-/–](?:19|20)?(\d\d)")
+Unit = Literal["year", "quarter", "month", "date"]
+
+
+@dataclass(frozen=True)
+class Period:
+    """`rest` is what else the name says, as "sales" in "Sales 2024". A part not given is 0."""
+
+    unit: Unit
+    year: int = 0
+    number: int = 0
+    day: int = 0
+    rest: str = ""
+    label: str = ""
+
+    @property
+    def order(self) -> tuple[int, int, int]:
+        return self.year, self.number, self.day
+
+    @property
+    def cells(self) -> dict[str, str]:
+        """The columns that name it in a row, each with its SQL."""
+        if self.unit == "year":
+            return {"year": literal(self.label or self.year)}
+        if self.unit == "quarter":
+            quarter = {"quarter": literal(f"Q{self.number}")}
+            return {"year": str(self.year)} | quarter if self.year else quarter
+        first = date(self.year or 2000, self.number, self.day or 1)
+        if self.year:
+            return {self.unit: f"DATE '{first}'"}
+        return {"month": literal(f"{first:%b}"), "month_number": str(self.number)}
+
+
+def words_of(name: str) -> list[str]:
+    """Digits are split from letters, as in `pop2020`."""
+    return re.findall(r"[a-z]+|\d+", fold(name))
+
+
+def periods_of(names: Sequence[str]) -> dict[str, Period]:
+    """Those of the names that hold a period. Read together, since `2011-12` can be two things."""
+    found = _written_days(names) | _spans_of_years(names)
+    short = {}
+    for name in names:
+        text = " ".join(words_of(name))
+        match = next(filter(None, (form.search(text) for form in _FORMS)), None)
+        if match and name not in found and (period := _period(match)):
+            found[name] = period
+            if match.groupdict().get("short") and period.unit == "month":
+                short[name] = period.year * 12 + period.number
+    if any(b - a != 1 for a, b in pairwise(sorted(set(short.values())))):  # "Jan 12" is a day.
+        found = {name: period for name, period in found.items() if name not in short}
+    if all(period.day == 1 for period in found.values() if period.unit == "date"):
+        found = {n: replace(p, unit="month", day=0) if p.day else p for n, p in found.items()}
+    return {name: found[name] for name in names if name in found}
+
+
+def _period(match: re.Match[str]) -> Period | None:
+    parts = match.groupdict(default="")
+    year = int(parts.get("year") or 0)
+    if short := parts.get("short"):
+        year = datetime.strptime(short, "%y").year
+    month = MONTHS.get(parts.get("name", "")) or int(parts.get("month") or 0)
+    rest = " ".join((match.string[: match.start()] + match.string[match.end() :]).split())
+    if day := int(parts.get("day") or 0):
+        with suppress(ValueError):
+            return Period("date", *date(year, month, day).timetuple()[:3], rest)
+        return None
+    if quarter := parts.get("quarter"):
+        return Period("quarter", year, int(quarter), rest=rest)
+    return Period("month" if month else "year", year, month, rest=rest)
+
+
+def _written_days(names: Sequence[str]) -> dict[str, Period]:
+    """Of two readings that both fit, the one whose days run in order; failing that, the months."""
+    written = [name for name in names if re.fullmatch(r"\d\d?[-/.]\w{1,3}[-/.]\d{2,4}", name)]
+    readings = []
+    for form in _WRITTEN_DAYS if written else ():
+        with suppress(ValueError):
+            readings.append([datetime.strptime(name, form).date() for name in written])
+    if not readings:
+        return {}
+    days = max(readings, key=lambda days: (days == sorted(days), {d.day for d in days} == {1}))
+    return {n: Period("date", d.year, d.month, d.day) for n, d in zip(written, days, strict=True)}
+
+
+def _spans_of_years(names: Sequence[str]) -> dict[str, Period]:
+    spans = {name: match for name in names if (match := _SPAN_OF_YEARS.fullmatch(name))}
+    if any((int(match[1]) + 1) % 100 != int(match[2]) for match in spans.values()):
+        return {}
+    return {name: Period("year", int(match[1]), label=name) for name, match in spans.items()}

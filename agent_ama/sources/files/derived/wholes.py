@@ -1,0 +1,192 @@
+"""One table for files or sheets that are its parts, with a column for where each row came from."""
+
+import calendar
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+
+from agent_ama.sources.dialects import literal
+from agent_ama.sources.files.derived import part_names
+from agent_ama.sources.files.derived.catalogue import (
+    Catalogue,
+    free_name,
+    is_number,
+    origins_of,
+    quoted,
+)
+from agent_ama.sources.files.derived.overlap import date_column, row_hash
+from agent_ama.sources.files.derived.parts import Parts, families, parts_among, relate
+from agent_ama.sources.files.derived.period_names import Period, periods_of
+from agent_ama.sources.files.kinds import file_table_name, table_name
+from agent_ama.sources.schema import Caveat, Column, Table
+from agent_ama.support.text import listed, shorten
+
+_WEEKEND_DAYS = 2
+
+
+def add_wholes(catalogue: Catalogue) -> None:
+    for family in families(catalogue.candidates()):
+        wholes = [_add_whole(catalogue, parts) for parts in parts_among(catalogue, family)]
+        apart = [table for table in family if not catalogue[table.name].covered_by]
+        relate(catalogue, [*apart, *wholes])
+
+
+def _add_whole(catalogue: Catalogue, parts: Parts) -> Table:
+    periods = _periods(parts.tables)
+    tables = list(parts.tables)
+    if periods:
+        tables.sort(key=lambda table: periods[table.name].order)
+    names = [table.name for table in tables]
+    columns = _columns(tables)
+    taken = [column.name for column in columns]
+    source = free_name(["source", "source_table"], taken)
+    added = {name: {source: literal(name)} for name in names}
+    if not date_column(tables):
+        for name, period in periods.items():
+            cells = period.cells.items()
+            added[name] |= {k: cell for k, cell in cells if k not in map(str.lower, taken)}
+    selects = [_select(catalogue, table, columns, added[table.name]) for table in tables]
+
+    name = _name(catalogue, names)
+    comments = {table.comment for table in tables}
+    caveats = (
+        *_caveats_of_parts(tables, source),
+        *_gaps(catalogue, tables, columns, source),
+        *_repeats(name, parts, source),
+        *_unfinished_month(parts, source),
+    )
+    whole = Table(
+        name,
+        (*columns, *(Column(extra, "") for extra in added[names[0]])),
+        comment=comments.pop() if len(comments) == 1 else "",
+        caveats=caveats,
+    )
+    catalogue.add(whole, " UNION ALL BY NAME ".join(selects))
+    catalogue.hint(name, f"the rows of {len(names)} files or sheets, which {source} names")
+    which = listed(names) if len(names) <= 3 else f"{names[0]} to {names[-1]}"
+    catalogue.tell(f"Also made {name}, with the rows of {which}; {source} says whose each is.")
+    for part in names:
+        text = f"{{table}} is only one of {len(names)} parts. The table {name} has them all."
+        catalogue.warn(part, Caveat(text, others=(name,), when="added"))
+        catalogue.change(part, covered_by=(name,))
+    return catalogue[name]
+
+
+def _periods(tables: Sequence[Table]) -> dict[str, Period]:
+    """Only if each name has one, and all are of a kind."""
+    periods = periods_of([table.name for table in tables])
+    forms = {(period.unit, bool(period.year)) for period in periods.values()}
+    is_plain = not any(word.isdigit() for p in periods.values() for word in p.rest.split())
+    return periods if len(periods) == len(tables) and len(forms) == 1 and is_plain else {}
+
+
+def _name(catalogue: Catalogue, names: Sequence[str]) -> str:
+    files = {catalogue.files[name] for name in names}
+    stem = part_names.shared_stem(names)
+    if not stem:
+        file = min(files)
+        stem = file_table_name(file) if len(files) == 1 else table_name(file.parent.name)
+    return catalogue.free_name(stem, f"{stem}_all")
+
+
+def _columns(tables: Sequence[Table]) -> list[Column]:
+    held: dict[str, list[tuple[Table, Column]]] = defaultdict(list)
+    for table in tables:
+        for column in table.columns:
+            held[column.name.lower()].append((table, column))
+    columns = []
+    for same in held.values():
+        comments = {column.comment for _, column in same} - {""}
+        types = {column.declared_type for _, column in same}
+        columns.append(
+            Column(
+                same[0][1].name,
+                types.pop() if len(types) == 1 else "",
+                comments.pop() if len(comments) == 1 else "",
+                tuple(o for table, column in same for o in origins_of(table, column.name)),
+            )
+        )
+    return columns
+
+
+def _select(
+    catalogue: Catalogue, table: Table, columns: Sequence[Column], added: dict[str, str]
+) -> str:
+    """A column that is empty in one part was read as text, and must not make all of it text."""
+    outputs = []
+    for column in columns:
+        own, name = table.column(column.name), quoted(column.name)
+        if own and not column.declared_type and own.declared_type == "VARCHAR":
+            if not catalogue.fetch(f"FROM {quoted(table.name)} WHERE {name} NOT NULL LIMIT 1"):
+                own = None
+        outputs.append(f"{name if own else 'NULL'} AS {name}")
+    outputs += [f"{cell} AS {quoted(name)}" for name, cell in added.items()]
+    return f"SELECT {', '.join(outputs)} FROM {quoted(table.name)}"
+
+
+def _from(source: str, names: Sequence[str]) -> str:
+    return f"{quoted(source)} IN ({', '.join(map(literal, names))})"
+
+
+def _caveats_of_parts(tables: Sequence[Table], source: str) -> Iterator[Caveat]:
+    holders: dict[Caveat, list[str]] = defaultdict(list)
+    for table in tables:
+        for caveat in table.caveats:
+            holders[caveat].append(table.name)
+    tests: dict[Caveat, list[str]] = defaultdict(list)
+    for caveat, names in holders.items():
+        test = f"({_from(source, names)} AND ({caveat.condition or 'true'}))"
+        tests[replace(caveat, condition="")].append(test)
+    for caveat, each in tests.items():
+        yield replace(caveat, condition=" OR ".join(each))
+
+
+def _gaps(
+    catalogue: Catalogue, tables: Sequence[Table], columns: Sequence[Column], source: str
+) -> Iterator[Caveat]:
+    """Files of the series that it lacks, and columns that its parts do not agree on."""
+    names = [table.name for table in tables]
+    stems = {part_names.stem_of(name) for name in names}
+    unread = [f.name for f in catalogue.unread if part_names.stem_of(file_table_name(f)) in stems]
+    if unread:
+        yield Caveat(f"{{table}} lacks {shorten(listed(unread), 80)}, which could not be read.")
+    for other in catalogue.files:
+        stem = part_names.stem_of(other)
+        if stem in stems and stem != other and other not in names:
+            text = f"{{table}} lacks the rows of {other}, whose columns are different."
+            yield Caveat(text, others=(other,))
+    for column in columns:
+        own = {table.name: table.column(column.name) for table in tables}
+        if lacking := [name for name, held in own.items() if not held]:
+            text = f"{{rows}} came from parts of {{table}} that have no column {column.name}."
+            yield Caveat(text, (column.name,), _from(source, lacking))
+        units = {held.comment for held in own.values() if held and is_number(held)} - {""}
+        if len(units) > 1:
+            text = f"The parts of {{table}} give {column.name} as {listed(sorted(units))}."
+            yield Caveat(text, (column.name,), when="added")
+
+
+def _repeats(name: str, parts: Parts, source: str) -> Iterator[Caveat]:
+    if parts.repeats:
+        mark = row_hash(parts.tables, parts.repeats)
+        later = f"SELECT {mark}, min({quoted(source)}) FROM {quoted(name)} GROUP BY 1"
+        yield Caveat(
+            "The parts of {table} overlap: {rows} counted here also occurred in another part.",
+            condition=f"({mark}, {quoted(source)}) NOT IN ({later})",
+        )
+
+
+def _unfinished_month(parts: Parts, source: str) -> Iterator[Caveat]:
+    """Where each part is a month, and the last stops further from its end than any other does."""
+    ends: list[tuple[date, str]] = []
+    for name, span in parts.extents.items():
+        if not (span.first and span.last and span.first.replace(day=1) == span.last.replace(day=1)):
+            return
+        ends.append((span.last, name))
+    ends.sort()
+    *others, missing = (calendar.monthrange(d.year, d.month)[1] - d.day for d, _ in ends)
+    day, name = ends[-1]
+    if missing > max(others) + _WEEKEND_DAYS and len({d.replace(day=1) for d, _ in ends}) == len(ends):
+        text = f"The data ends on {day.day} {day:%B %Y}, so {day:%B %Y} is incomplete."
+        yield Caveat(text, (source,), _from(source, [name]))
