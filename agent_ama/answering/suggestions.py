@@ -35,13 +35,14 @@ def summary(schema: Schema, sizes: Mapping[str, int]) -> str:
     names.sort(key=lambda name: -sizes.get(name, 0))
     text = counted(len(names), "table")
     if sizes:
-        text += f", {counted(sum(sizes.values()), 'row')}"
+        rows = sum(sizes.get(table.name, 0) for table in schema.tables if not table.is_derived)
+        text += f", {counted(rows, 'row')}"
     return text + shorten(f": {', '.join(names)}", 150) if names else text
 
 
 def suggestions(schema: Schema, sizes: Mapping[str, int]) -> list[str]:
     parents = {fk.parent for fk in schema.foreign_keys}
-    tables = [t for t in schema.tables if not t.is_view and sizes.get(t.name, 1)]
+    tables = [t for t in schema.offered if not t.is_view and sizes.get(t.name, 1)]
     tables = sorted(tables, key=lambda table: -sizes.get(table.name, len(table.columns)))[:20]
     things = sorted(tables, key=lambda table: table.name not in parents)
 

@@ -94,7 +94,7 @@ class Briefer:
         self._knowledge = knowledge or KnowledgeBase()
         self._schema_tokens = schema_tokens
         shown, text = self._fit_overview()
-        self._left_out = list(filterfalse(set(shown).__contains__, profile.schema.tables))
+        self._left_out = list(filterfalse(set(shown).__contains__, profile.schema.offered))
         self._ranker = TableRanker(profile, self._left_out)
         self._most_tables = most_tables
         self.overview = Overview(
@@ -154,7 +154,7 @@ class Briefer:
 
     def _fit_overview(self) -> tuple[Sequence[Table], str]:
         """The richest form that fits. Extras are worth only part of the budget."""
-        everything = self.profile.schema.tables
+        everything = self.profile.schema.offered
         tables = [table for table in everything if not table.is_view]
         for shown, detail, share in (
             (everything, Detail.EXAMPLES, 0.5),
@@ -183,7 +183,7 @@ class Briefer:
         recent = recall.turns[-1].tables if recall.turns else ()
         wanted = {*recent, *(stored.table for match in matches for stored in match.stored)}
         only_views = all(table.is_view for table in self._left_out)
-        if only_views and len(self._left_out) < len(self.profile.schema.tables):
+        if only_views and len(self._left_out) < len(self.profile.schema.offered):
             # The tables can answer anything, so a view is described only when it is named.
             said = stems(question)
             return [t for t in self._left_out if t.name in wanted or stems(t.name) <= said][:2]

@@ -58,7 +58,9 @@ class ColumnProfile:
         return [text for text in self.texts if text.strip().lower() in _NO_VALUE]
 
 
-def survey(database: Database, tables: Sequence[Table]) -> dict[ColumnRef, ColumnProfile]:
+def survey(
+    database: Database, tables: Sequence[Table], *, is_quick: bool = False
+) -> dict[ColumnRef, ColumnProfile]:
     """Sample every table, then look further into the large ones while time and room last."""
     deadline = time.monotonic() + SCANNING_SECONDS
     found: dict[ColumnRef, ColumnProfile] = {}
@@ -70,6 +72,8 @@ def survey(database: Database, tables: Sequence[Table]) -> dict[ColumnRef, Colum
     room = MAX_VALUES
     for done, (ref, contents) in enumerate(found.items()):
         wanted = contents.kind in ("text", "date", "numeric text") and not contents.complete
+        if is_quick:  # DuckDB keeps the range of a column's dates, so that costs nothing.
+            wanted = wanted and contents.kind == "date" and database.dialect == "duckdb"
         if wanted and room > 0 and time.monotonic() < deadline:
             report(Step("Indexing stored values", done, len(found)))
             found[ref] = _scan(database, ref, contents)

@@ -17,7 +17,7 @@ def infer_foreign_keys(
     declared = {(fk.table, column) for fk in schema.foreign_keys for column in fk.columns}
     tables = [table for table in schema.tables if not table.is_view]
     parents: dict[str, list[ColumnRef]] = defaultdict(list)
-    for table in tables:
+    for table in (table for table in tables if not table.covered_by):
         if (key := _key_of(table, contents)) and (table.name, key) not in declared:
             subject = name_key(table.bare_name)
             names = {subject, *(subject + ending for ending in _KEY_ENDINGS), name_key(key)}

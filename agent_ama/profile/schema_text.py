@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from agent_ama.profile.columns import ColumnProfile
+from agent_ama.profile.hints import hints_on
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.dialects import literal
 from agent_ama.sources.read_only import Database
@@ -45,6 +46,8 @@ def annotated(
         if table.is_view:
             name = f"view {name}"
         lines.append(f"{name}({columns}){_comment(table.comment, detail)}")
+        if hints := hints_on(profile, table):
+            lines[-1] += f" /* {'; '.join(hints)} */"
     if foreign_keys := _foreign_keys_among(profile, tables):
         lines += ["Joins:", *(join_condition(profile.database, fk) for fk in foreign_keys)]
     return "\n".join(lines)

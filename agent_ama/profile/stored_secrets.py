@@ -77,6 +77,7 @@ class StoredSecrets:
         for ref, secrets in found.items():
             self._judge(ref, secrets)
         self._judge_by_name(schema)
+        self._judge_by_origin(schema)
 
     def masked(self, texts: Sequence[str], typed: str = "") -> list[str]:
         """What the user `typed` stays, or no question could be asked about it."""
@@ -195,6 +196,15 @@ class StoredSecrets:
                     honest.add(name)
                 else:
                     self._withhold((table.name, name))
+
+    def _judge_by_origin(self, schema: Schema) -> None:
+        """A derived table's first rows may show nothing of the secrets in one of its sources."""
+        for table in schema.tables:
+            for column in table.columns:
+                ref = (table.name, column.name)
+                is_missed = ref not in self.mixed and self.mixed.intersection(column.origins)
+                if is_missed or self.whole.intersection(column.origins):
+                    self._withhold(ref)
 
     def _withhold(self, ref: ColumnRef) -> None:
         self.whole.add(ref)

@@ -32,7 +32,7 @@ class SharedTools:
         names = [name.strip() for name in tables.split(",") if name.strip()]
         if unknown := [name for name in names if not profile.schema.table(name)]:
             return f"There is no table {unknown[0]}."
-        chosen = [t for t in map(profile.schema.table, names) if t] or profile.schema.tables
+        chosen = [t for t in map(profile.schema.table, names) if t] or profile.schema.offered
         text = outgoing(annotated(profile, chosen, Detail.LISTS, shapes=True), profile)
         if len(text) > MAX_SCHEMA_CHARACTERS and not names:
             text = "Ask for some of these tables by name: " + ", ".join(t.name for t in chosen)
@@ -50,7 +50,7 @@ class SharedTools:
     def _query(self, sql: str) -> dict[str, object]:
         profile = self._profile()
         try:
-            run = run_as_written(sql, profile.database)
+            run = run_as_written(sql, profile.database, profile)
         except AmaError as error:
             may_quote_data = isinstance(error, QueryError) and not isinstance(
                 error, WriteRefusedError

@@ -95,6 +95,10 @@ class Table:
         return hash(self.name)
 
     @property
+    def is_derived(self) -> bool:
+        return any(column.origins for column in self.columns)
+
+    @property
     def bare_name(self) -> str:
         return self.name.removeprefix(f"{self.namespace}.") if self.namespace else self.name
 

@@ -1,27 +1,48 @@
-"""The notes for a query that runs exactly as written: no profile, no repair and no model."""
+"""The notes for a query that runs exactly as written, with no repair and no model."""
 
-from sqlglot.errors import SqlglotError
+from sqlglot import exp
 
-from agent_ama.checks.query_run import Finding, QueryRun
-from agent_ama.checks.sql.caveats import caveats_by_name, caveats_of
-from agent_ama.checks.sql.context import Prober
+from agent_ama.checks.query_run import QueryRun
+from agent_ama.checks.sql import amounts, caveats, multiple_values, order_lines, parts, periods
+from agent_ama.checks.sql.context import CheckContext, Prober
+from agent_ama.checks.sql.run import apply_checks
+from agent_ama.profile.profiler import Profile
+from agent_ama.sources.dialects import SPARK
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 
-CHECKS = (caveats_of,)
+# Facts of the data, which even someone who knows SQL cannot see in the query.
+CHECKS = (
+    caveats.table_caveats,
+    parts.only_some_parts,
+    order_lines.lost_lines,
+    order_lines.order_amounts,
+    order_lines.counted_lines,
+    amounts.mixed_units,
+    amounts.netted_amounts,
+    multiple_values.lists_in_cells,
+    multiple_values.spread_field,
+    periods.partial_period,
+)
 
 
-def run_as_written(sql: str, database: Database) -> QueryRun:
-    """Raises whatever the database raises."""
+def run_as_written(sql: str, database: Database, profile: Profile | None = None) -> QueryRun:
+    """Raises whatever the database raises. With no profile, the query's tables are sampled."""
     result = database.run(sql)
     query = Query.parse(sql, database.known_schema, database.dialect)
     if not query or not query.tables():
-        return QueryRun(sql, query, result, findings=caveats_by_name(sql, database.known_schema))
-    prober = Prober(database)
-    findings: list[Finding] = []
-    for check in CHECKS:
-        try:
-            findings += check(query, prober)
-        except (SqlglotError, RecursionError):
-            continue  # SQL that sqlglot cannot write is no reason to withhold the rows.
-    return QueryRun(sql, query, result, findings=tuple(findings))
+        findings = caveats.caveats_by_name(sql, database.known_schema)
+        return QueryRun(sql, query, result, findings=findings)
+    profile = profile or Profile(database, only=_worth_sampling(query))
+    context = CheckContext(query, profile, Prober(database), result)
+    return QueryRun(sql, query, result, findings=tuple(apply_checks(CHECKS, context)))
+
+
+def _worth_sampling(query: Query) -> set[str]:
+    """Its tables and those that they point at, if it adds up, groups or compares with text."""
+    tree = query.tree
+    is_plain = not tree.find(exp.Sum, exp.Avg, exp.Group, exp.Distinct, exp.Like, exp.ILike)
+    if query.dialect == SPARK.name or (is_plain and not any(query.text_filters())):
+        return set()
+    names = {table.name for table in query.tables()}
+    return names | {fk.parent for fk in query.schema.foreign_keys if fk.table in names}

@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
+from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext, Prober
 from agent_ama.checks.sql.reach import count_of_rows_read, mentions, readings
+from agent_ama.checks.sql.tracing import stored_in, values_in
 from agent_ama.sources.query import Query, Relation
 from agent_ama.sources.schema import Caveat, Schema, is_named
 from agent_ama.support.text import counted
 
 
 def table_caveats(context: CheckContext) -> Iterator[Finding]:
-    yield from caveats_of(context.query, context.prober)
-
-
-def caveats_of(query: Query, prober: Prober) -> Iterator[Finding]:
+    query, prober = context.query, context.prober
     found = readings(query)
     for table in query.tables():
         for caveat in table.caveats:
@@ -34,7 +33,7 @@ def caveats_by_name(sql: str, schema: Schema) -> tuple[Finding, ...]:
         Finding("note", _worded(caveat, table.name, None))
         for table in schema.tables
         for caveat in table.caveats
-        if is_named(table.name, sql)
+        if all(is_named(name, sql) for name in (table.name, *caveat.others))
         and (not caveat.columns or any(is_named(name, sql) for name in caveat.columns))
     )
 
@@ -47,6 +46,12 @@ def _worded(caveat: Caveat, table: str, count: int | None) -> str:
 
 
 def _uses(query: Query, relation: Relation, caveat: Caveat) -> bool:
+    if caveat.when == "beside":
+        return any(table.name in caveat.others for table in query.tables())
+    if caveat.when == "added":
+        sums = [value for call in query.tree.find_all(exp.Sum) for value in values_in(call)]
+        added = stored_in(query, sums, past_merges=True)
+        return any(s.relation.node is relation.node and s.name in caveat.columns for s in added)
     used = (True for name in caveat.columns for _ in mentions(query, relation, name))
     return not caveat.columns or any(used)
 

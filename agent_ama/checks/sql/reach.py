@@ -101,7 +101,7 @@ def _marks(draft: Query, relation: Relation, condition: str, blanks_in: Sequence
     node.replace(
         exp.Subquery(this=numbered.where(condition, dialect=draft.dialect), alias=alias.copy())
     )
-    return _with_its_ctes(selects[-1]).sql(draft.dialect)
+    return with_its_ctes(selects[-1]).sql(draft.dialect)
 
 
 def _next_reader(query: Query, path: Sequence[Relation]) -> Relation | None:
@@ -148,7 +148,7 @@ def _give_only(query: Query, select: exp.Select, mark: exp.Column) -> None:
         select.set(clause, None)
 
 
-def _with_its_ctes(select: exp.Select) -> exp.Select:
+def with_its_ctes(select: exp.Select) -> exp.Select:
     """The SELECT on its own, with the CTEs that it can see where it stands."""
     ctes: list[exp.Expr] = []
     is_recursive = False

@@ -8,6 +8,7 @@ from sqlglot.errors import SqlglotError
 
 from agent_ama.checks.query_run import Finding, QueryRun
 from agent_ama.checks.sql import (
+    amounts,
     caveats,
     constants,
     dates,
@@ -16,9 +17,12 @@ from agent_ama.checks.sql import (
     grouping,
     joins,
     lookups,
+    multiple_values,
     names,
     numbers,
+    order_lines,
     outcome,
+    parts,
     patterns,
     periods,
     portability,
@@ -68,6 +72,14 @@ AFTER_RUNNING: tuple[Check, ...] = (
     subqueries.outer_column_selected,
     subqueries.several_for_one,
     filters.unbracketed_or,
+    parts.only_some_parts,
+    order_lines.lost_lines,
+    order_lines.order_amounts,
+    order_lines.counted_lines,
+    amounts.mixed_units,
+    amounts.netted_amounts,
+    multiple_values.lists_in_cells,
+    multiple_values.spread_field,
     periods.partial_period,
     repeats.repeated_sum,
     repeats.distinct_sum,
@@ -130,9 +142,9 @@ def check_and_run(
 
     context = CheckContext(query, profile, prober, result)
     tied = outcome.tied_rows(context)
-    findings += _apply(AFTER_RUNNING, replace(context, tied=tied))
+    findings += apply_checks(AFTER_RUNNING, replace(context, tied=tied))
     if not any(finding.advice and finding.kind != "repair" for finding in findings):
-        findings += _apply([outcome.empty_result], context)
+        findings += apply_checks([outcome.empty_result], context)
     if tied:
         findings.append(outcome.tie_at_the_cut(context, tied))
     if previous_sql and _is_the_same(query, _parse(previous_sql, profile)):
@@ -146,13 +158,13 @@ def _repair(
     """The text comes back untouched unless a check has repaired it."""
     if not (query := _parse(sql, profile)):
         return sql, []
-    findings = _apply(checks, CheckContext(query, profile, prober))
+    findings = apply_checks(checks, CheckContext(query, profile, prober))
     if any(finding.kind == "repair" for finding in findings):
         return query.render(), findings
     return sql, findings
 
 
-def _apply(checks: Sequence[Check], context: CheckContext) -> list[Finding]:
+def apply_checks(checks: Sequence[Check], context: CheckContext) -> list[Finding]:
     findings = []
     for check in checks:
         try:

@@ -9,7 +9,9 @@ DOCUMENTS = (
     "order", "invoice", "receipt", "bill", "quote", "booking", "reservation", "transaction",
     "ticket", "shipment", "basket", "cart", "claim", "purchase", "sale", "po",
 )  # fmt: skip
-_ID = re.compile(r"(\b(no|num|ref|reference|key|code|id)|number|nummer|nr|numero|#)$|^(id|no|num)\b")
+_ID = re.compile(
+    r"(\b(no|num|ref|reference|key|code|id)|number|nummer|nr|numero|#)$|^(id|no|num)\b"
+)
 _PERIODS = stems("year quarter month week day date period season hour time")
 
 

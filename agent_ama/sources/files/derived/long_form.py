@@ -42,7 +42,9 @@ def _figures(catalogue: Catalogue, table: Table, names: Sequence[str]) -> dict[s
     """The size of each column's largest figure; None if it is empty. Text is left out."""
     columns = [column for column in table.columns if column.name in names]
     sizes = [
-        f"max(abs({quoted(c.name)}::DOUBLE))" if is_number(c) else f"nullif(count({quoted(c.name)}), 0)"
+        f"max(abs({quoted(c.name)}::DOUBLE))"
+        if is_number(c)
+        else f"nullif(count({quoted(c.name)}), 0)"
         for c in columns
     ]
     (row,) = catalogue.fetch(f"SELECT {', '.join(sizes)} FROM {quoted(table.name)}")
@@ -161,7 +163,9 @@ def _caveats_on(wide: Table, series: Series, value: str, times: Mapping[str, str
         ]
         if not tests:
             continue
-        if caveat.condition and not any(is_named(c.name, caveat.condition) for c in series.values()):
+        if caveat.condition and not any(
+            is_named(c.name, caveat.condition) for c in series.values()
+        ):
             found.append(replace(caveat, columns=(value,)))
             continue
         some = "Some rows" if caveat.text.startswith("{rows}") else "some rows"

@@ -70,7 +70,9 @@ def row_hash(tables: Sequence[Table], names: Sequence[str]) -> str:
     """Equal for equal rows, although one table may hold whole numbers where another has cents."""
     numbers = {c.name.lower() for table in tables for c in table.columns if is_number(c)}
     cells = [
-        f"TRY_CAST({quoted(name)} AS DOUBLE)" if name.lower() in numbers else f"{quoted(name)}::TEXT"
+        f"TRY_CAST({quoted(name)} AS DOUBLE)"
+        if name.lower() in numbers
+        else f"{quoted(name)}::TEXT"
         for name in names
     ]
     return f"hash({', '.join(cells)})"

@@ -67,8 +67,6 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table:
     which = listed(names) if len(names) <= 3 else f"{names[0]} to {names[-1]}"
     catalogue.tell(f"Also made {name}, with the rows of {which}; {source} says whose each is.")
     for part in names:
-        text = f"{{table}} is only one of {len(names)} parts. The table {name} has them all."
-        catalogue.warn(part, Caveat(text, others=(name,), when="added"))
         catalogue.change(part, covered_by=(name,))
     return catalogue[name]
 
@@ -187,6 +185,8 @@ def _unfinished_month(parts: Parts, source: str) -> Iterator[Caveat]:
     ends.sort()
     *others, missing = (calendar.monthrange(d.year, d.month)[1] - d.day for d, _ in ends)
     day, name = ends[-1]
-    if missing > max(others) + _WEEKEND_DAYS and len({d.replace(day=1) for d, _ in ends}) == len(ends):
+    if missing > max(others) + _WEEKEND_DAYS and len({d.replace(day=1) for d, _ in ends}) == len(
+        ends
+    ):
         text = f"The data ends on {day.day} {day:%B %Y}, so {day:%B %Y} is incomplete."
         yield Caveat(text, (source,), _from(source, [name]))

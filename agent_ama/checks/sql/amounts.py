@@ -1,0 +1,117 @@
+"""Sums of amounts that do not belong together: of several currencies or units, or of both signs."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from agent_ama.checks.query_run import Finding
+from agent_ama.checks.sql.context import CheckContext
+from agent_ama.checks.sql.grain import aggregates
+from agent_ama.checks.sql.join_edits import column_of
+from agent_ama.checks.sql.tracing import Stored, carry, first_group, stored_in, values_in
+from agent_ama.profile.signs import NOTABLE_SHARE, netting
+from agent_ama.profile.units import is_money, unit_columns, unit_of
+from agent_ama.support.text import spoken, stems
+from agent_ama.wording.cells import show_in_sentence
+
+_CONVERTING = stems("rate fx factor conversion exchange")
+
+
+def mixed_units(context: CheckContext) -> Iterator[Finding]:
+    query, said = context.query, set()
+    for select in query.selects():
+        for call in aggregates(select, exp.Sum, exp.Avg):
+            whole = call.parent if isinstance(call.parent, exp.Filter) else call
+            used = [stored.name for stored in stored_in(query, [whole], past_merges=True)]
+            amounts = list(stored_in(query, values_in(call), past_merges=True))
+            for amount in amounts:
+                unit = _unit(context, amount, is_alone=not call.find(exp.Mul, exp.Div))
+                if not unit or unit[0] in {*used, *said} or stems(" ".join(used)) & _CONVERTING:
+                    continue
+                if finding := _mixing(context, select, amount, *unit):
+                    said.add(unit[0])
+                    yield finding
+
+
+def _unit(context: CheckContext, amount: Stored, *, is_alone: bool) -> tuple[str, exp.Expr] | None:
+    """The name of the column with its unit, and how to read that: an order has its lines' currency."""
+    profile, quote = context.profile, context.database.quote
+    if unit := unit_of(profile, amount.table, amount.name):
+        # A quantity times a price is money, whatever the quantity was of.
+        is_kept = unit.is_currency or is_alone
+        return (unit.name, column_of(context, amount.relation, unit.name)) if is_kept else None
+    for fk in profile.foreign_keys if is_money(amount.name) else ():
+        parent = profile.schema.table(fk.parent)
+        if fk.table != amount.table.name or len(fk.columns) != 1 or not parent:
+            continue
+        for unit in (each for each in unit_columns(profile, parent) if each.is_currency):
+            link = context.text(column_of(context, amount.relation, fk.columns[0]))
+            return unit.name, context.expression(
+                f"(SELECT MIN(its.{quote(unit.name)}) FROM {quote(parent.name)} AS its "
+                f"WHERE its.{quote(fk.parent_columns[0])} = {link})"
+            )
+    return None
+
+
+def _mixing(
+    context: CheckContext, select: exp.Select, amount: Stored, name: str, unit: exp.Expr
+) -> Finding | None:
+    draft = context.draft()
+    carried = carry(draft, draft.twin(select), draft.twin(amount.relation.node), unit.copy())
+    if not carried:
+        return None
+    rival = None
+    if select is context.query.tree and isinstance(unit, exp.Column):
+        rival = context.text(_by_unit(draft.twin(select), carried)) if context.is_editable else None
+    text = exp.Nullif(this=exp.Trim(this=exp.cast(carried, "text")), expression=exp.convert(""))
+    ends: list[exp.Expr] = [exp.Min(this=text.copy()), exp.Max(this=text.copy())]
+    lowest, highest = (kind(this=exp.Lower(this=text.copy())) for kind in (exp.Min, exp.Max))
+    if not (found := first_group(draft, draft.twin(select), ends, lowest.neq(highest))):
+        return None
+    examples = "" if context.reads_secrets else f", such as {found[0]} and {found[1]}"
+    return Finding(
+        "doubt",
+        f"This adds up {spoken(amount.name)} across rows that differ in {spoken(name)}{examples}, "
+        "without converting it.",
+        f"Rows differ in {name}. Group by it, or keep to one, before adding up {amount.name}.",
+        rival,
+    )
+
+
+def _by_unit(select: exp.Select, unit: exp.Expr) -> exp.Select:
+    """The unit comes last, so that positions in GROUP BY and ORDER BY keep their meaning."""
+    grouped = select.select(unit.copy())
+    group = grouped.args.get("group")
+    return grouped if group and group.args.get("all") else grouped.group_by(unit.copy())
+
+
+def netted_amounts(context: CheckContext) -> Iterator[Finding]:
+    query = context.query
+    for select in query.selects():
+        for call in dict.fromkeys(aggregates(select, exp.Sum)):
+            term = call.this.this if isinstance(call.this, exp.Neg | exp.Abs) else call.this
+            ref = context.ref(term)
+            table = query.schema.table(ref[0]) if ref else None
+            if not (ref and table) or isinstance(call.parent, exp.Filter):
+                continue
+            if found := netting(context.profile, table, ref[1]):
+                yield from _netting(context, select, call, term, found.kind)
+
+
+def _netting(
+    context: CheckContext, select: exp.Select, call: exp.Expr, term: exp.Expr, kind: str | None
+) -> Iterator[Finding]:
+    draft, amount = context.draft(), context.text(term)
+    up, down = (f"SUM(CASE WHEN {amount} {sign} 0 THEN ABS({amount}) END)" for sign in "><")
+    test = f"{up} > {NOTABLE_SHARE} * {down} AND {down} > {NOTABLE_SHARE} * {up}"
+    sides = [context.expression(up), context.expression(down)]
+    if not (found := first_group(draft, draft.twin(select), sides, context.expression(test))):
+        return
+    words = context.words(term)
+    positive, negative = (show_in_sentence(words, side) for side in found)
+    sides_said = f"{positive} in positive rows and {negative} in negative ones"
+    if select.args.get("group") or context.reads_secrets:
+        sides_said = "positive and negative rows"
+    verb = "adds together" if call.find(exp.Abs) else "is the net of"
+    apart = f" The {spoken(kind)} tells them apart." if kind else ""
+    yield Finding("note", f"The sum of {words} {verb} {sides_said}.{apart}")

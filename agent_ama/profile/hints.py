@@ -1,0 +1,38 @@
+"""What a model must know about a table's rows to add them up rightly. No value is quoted."""
+
+from collections.abc import Iterator
+
+from agent_ama.profile.multiple_values import SEPARATORS, separator_of, spread_fields
+from agent_ama.profile.profiler import Profile
+from agent_ama.profile.signs import netting
+from agent_ama.profile.units import unit_columns, unit_of
+from agent_ama.sources.schema import Table
+
+MAX_HINTS = 5
+
+
+def hints_on(profile: Profile, table: Table) -> list[str]:
+    if table not in profile.hints:
+        whole = profile.schema.table(table.name) or table
+        profile.hints[table] = [*(hint.text for hint in table.hints), *_found(profile, whole)]
+    return profile.hints[table][:MAX_HINTS]
+
+
+def _found(profile: Profile, table: Table) -> Iterator[str]:
+    quote = profile.database.quote
+    held = {column.name: profile.column((table.name, column.name)) for column in table.columns}
+    numbers = [name for name, column in held.items() if column.kind in ("integer", "number")]
+    if unit_columns(profile, table):
+        units = (unit_of(profile, table, name) for name in numbers)
+        for name in dict.fromkeys(unit.name for unit in units if unit):
+            if len(held[name].values) > 1:
+                yield f"add amounts only within one {quote(name)}"
+    for name in numbers:
+        if found := netting(profile, table, name):
+            by = f", depending on {quote(found.kind)}" if found.kind else ""
+            yield f"{quote(name)} is positive or negative{by}, so its sum is a net"
+    for name, column in held.items():
+        if separator := separator_of(column):
+            yield f"{quote(name)} is a list with {SEPARATORS[separator]}: match with LIKE"
+    for names in spread_fields(profile, table):
+        yield f"{quote(names[0])} to {quote(names[-1])} are one field: search them all"
