@@ -47,13 +47,18 @@ def unit_columns(profile: Profile, table: Table) -> list[UnitColumn]:
         held, words = profile.column((table.name, column.name)), stems(column.name)
         texts = [text.strip().lower() for text in held.texts[:200]]
         codes = sum(text in _CODES or text in _SIGNS for text in texts)
-        units = sum(bool(stems(text) & _UNITS) or text == "%" for text in texts)
+        units = sum(map(_names_a_unit, texts))
         is_a_label = held.kind == "text" or (held.kind == "integer" and "id" in words)
         if is_a_label and (words & _CURRENCY or codes > _MOST * len(texts) > 0):
             found.append(UnitColumn(column.name, is_currency=True))
         elif held.kind == "text" and words & _UNIT and ("uom" in words or 2 * units >= len(texts)):
             found.append(UnitColumn(column.name, is_currency=False))
     return found
+
+
+def _names_a_unit(text: str) -> bool:
+    """Not "12 bottles", which describes a pack."""
+    return text == "%" or (bool(stems(text) & _UNITS) and not text[0].isdigit())
 
 
 def is_money(name: str) -> bool:

@@ -34,7 +34,7 @@ def mixed_units(context: CheckContext) -> Iterator[Finding]:
 
 
 def _unit(context: CheckContext, amount: Stored, *, is_alone: bool) -> tuple[str, exp.Expr] | None:
-    """The name of the column with its unit, and how to read that: an order has its lines' currency."""
+    """The column with its unit, and how to read that. A line's currency is its order's."""
     profile, quote = context.profile, context.database.quote
     if unit := unit_of(profile, amount.table, amount.name):
         # A quantity times a price is money, whatever the quantity was of.

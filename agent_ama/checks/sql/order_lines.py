@@ -159,8 +159,8 @@ def lost_lines(context: CheckContext) -> Iterator[Finding]:
                 "doubt",
                 f"Only the first line of each {lines.noun} gives its {fields}, so its other lines "
                 f"are taken to have none, which {effect}.",
-                f"{listed(names)} is blank after the first line of each {lines.noun}. Look it up by "
-                f"{lines.key}.{_way_out(context, lines)}",
+                f"{listed(names)} is blank after the first line of each {lines.noun}. Look it up "
+                f"by {lines.key}.{_way_out(context, lines)}",
                 rival,
             )
 

@@ -69,9 +69,9 @@ def carry(
     for relation in draft.query.relations(select):
         if relation.node is item:
             return value
-        if isinstance(relation.subquery, exp.Select):
-            if inner := carry(draft, relation.subquery, item, value):
-                return export(draft, relation, inner, "carried")
+        below = relation.subquery
+        if isinstance(below, exp.Select) and (inner := carry(draft, below, item, value)):
+            return export(draft, relation, inner, "carried")
     return None
 
 

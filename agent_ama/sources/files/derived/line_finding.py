@@ -103,7 +103,7 @@ def _is_a_total(column: Column) -> bool:
 def _signs_of_one_event(
     key: Column, repeated: Sequence[Column], varying: Sequence[Column], groups: Groups
 ) -> list[Column]:
-    """A customer's or a product's fields are repeated on its rows too, but those have many dates."""
+    """A customer's or a product's fields repeat on its rows too, but those have many dates."""
     dates = list(filter(is_date, repeated))
     if noun_in(key.name):
         return [*dates, *filter(_is_a_total, repeated)]

@@ -24,11 +24,11 @@ _PLACES_FOR_A_KEY = 8
 def add_orders(catalogue: Catalogue) -> None:
     found = {}
     for table in catalogue.candidates():
-        if not (table.covered_by or table.needs) and 3 <= len(table.columns) <= MAX_COLUMNS:
-            if (fields := _from_sample(catalogue, table)) and (
-                fields := _borne_out(catalogue, table, fields)
-            ):
-                found[table] = fields
+        if table.covered_by or table.needs or not 3 <= len(table.columns) <= MAX_COLUMNS:
+            continue
+        likely = _from_sample(catalogue, table)
+        if likely and (fields := _borne_out(catalogue, table, likely)):
+            found[table] = fields
     for table, fields in found.items():
         _split(catalogue, table, fields, is_alone=len(found) == 1)
 

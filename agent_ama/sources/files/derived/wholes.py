@@ -115,9 +115,9 @@ def _select(
     outputs = []
     for column in columns:
         own, name = table.column(column.name), quoted(column.name)
-        if own and not column.declared_type and own.declared_type == "VARCHAR":
-            if not catalogue.fetch(f"FROM {quoted(table.name)} WHERE {name} NOT NULL LIMIT 1"):
-                own = None
+        is_odd = own and not column.declared_type and own.declared_type == "VARCHAR"
+        if is_odd and not catalogue.fetch(f"FROM {quoted(table.name)} WHERE {name} NOTNULL LIMIT 1"):
+            own = None
         outputs.append(f"{name if own else 'NULL'} AS {name}")
     outputs += [f"{cell} AS {quoted(name)}" for name, cell in added.items()]
     return f"SELECT {', '.join(outputs)} FROM {quoted(table.name)}"
