@@ -62,8 +62,19 @@ class Child:
 
     def call(self, method: str, *arguments: object, timeout_seconds: float) -> Any:
         """Raises what the method raised, TimeoutError, or EOFError if the child died."""
+        self.begin(method, *arguments)
+        return self.result(timeout_seconds)
+
+    def begin(self, method: str, *arguments: object) -> None:
+        """The first half of `call`, so that several children can work at once."""
         try:
             self._send((method, arguments))
+        except BaseException:
+            self.close()
+            raise
+
+    def result(self, timeout_seconds: float) -> Any:
+        try:
             return self._await_reply(time.monotonic() + timeout_seconds)
         except AmaError:
             raise

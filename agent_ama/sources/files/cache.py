@@ -5,20 +5,19 @@ import os
 import pickle
 import shutil
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Generator, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from agent_ama.errors import SourceError
 from agent_ama.events import Step
+from agent_ama.sources.files.loaders import Loaders
 from agent_ama.sources.schema import Schema
-from agent_ama.support.child import Child
 from agent_ama.support.tasks import report
 
 MAX_BYTES = 5_000_000_000
-LOAD_SECONDS = 3_600
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,15 @@ def _digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
+def _kept(original: Path, path: Path) -> Copy | None:
+    with suppress(Exception):  # Missing or damaged, it is simply made again.
+        size, schema = pickle.loads(path.with_suffix(".schema").read_bytes())
+        if size == path.stat().st_size:
+            path.with_suffix(".schema").touch()
+            return Copy(original, path, schema)
+    return None
+
+
 class Cache:
     """`answers` given in a terminal are no part of a copy's name, so none is asked twice."""
 
@@ -55,60 +63,70 @@ class Cache:
         self.folder = folder
         self._answers = answers
         self._options = options
-        self._loader: Child | None = None
 
-    def copy_of(self, original: Path) -> Copy:
+    def copies_of(self, originals: Sequence[Path]) -> Generator[Copy | SourceError]:
+        """For each file in turn, its copy or why there is none. Close it to stop early."""
+        paths = {original: self._path_of(original) for original in originals}
+        kept = {original: _kept(original, path) for original, path in paths.items()}
+        waiting = [original for original in originals if not kept[original]]
+        if not waiting:
+            yield from filter(None, kept.values())
+            return
+        try:
+            with ExitStack() as stack:
+                drafts = Path(stack.enter_context(self._draft_folder()))
+                loaders = Loaders(waiting, drafts, {**self._options, **self._answers})
+                stack.callback(loaders.close)
+                for original in originals:
+                    yield kept[original] or self._load(original, paths[original], loaders)
+        finally:
+            self._make_room(set(paths.values()))
+
+    def _path_of(self, original: Path) -> Path:
         edition = _digest((stamp(original), sorted(self._options.items()), _reader_edition()))
-        path = self.folder / f"{_digest(original)}-{edition}.duckdb"
-        with suppress(Exception):  # Missing or damaged, it is simply made again.
-            size, schema = pickle.loads(path.with_suffix(".schema").read_bytes())
-            if size == path.stat().st_size:
-                path.with_suffix(".schema").touch()
-                return Copy(original, path, schema)
-        return Copy(original, path, self._load(original, path))
+        return self.folder / f"{_digest(original)}-{edition}.duckdb"
 
     def derived_path(self, files: Sequence[Path], copies: Sequence[Copy]) -> Path:
         """Where to keep what is derived from these copies together. It goes with the first."""
         made = [(copy.path.name, stamp(copy.path)) for copy in copies]
         return copies[0].path.with_suffix(f".{_digest((files, made))}.derived")
 
-    def _load(self, original: Path, path: Path) -> Schema:
-        report(Step(f"Reading {original.name}"))
-        if not (self._loader and self._loader.alive):
-            self._loader = Child("agent_ama.sources.files.loader:Loader")
-        options = {**self._options, **self._answers}
+    def _draft_folder(self) -> tempfile.TemporaryDirectory[str]:
         try:
-            with tempfile.TemporaryDirectory(
-                prefix=f"load-{os.getpid()}-", dir=self.folder
-            ) as draft:
-                schema: Schema = self._loader.call(
-                    "load", original, Path(draft), options, timeout_seconds=LOAD_SECONDS
-                )
+            return tempfile.TemporaryDirectory(prefix=f"load-{os.getpid()}-", dir=self.folder)
+        except OSError as error:
+            raise self._no_room(error) from None
+
+    def _no_room(self, error: OSError) -> SourceError:
+        return SourceError(
+            f"Cannot keep a working copy in {self.folder} ({error.strerror}). "
+            "Free some space, or set AMA_HOME to another folder."
+        )
+
+    def _load(self, original: Path, path: Path, loaders: Loaders) -> Copy | SourceError:
+        report(Step(f"Reading {original.name}"))
+        try:
+            with loaders.next_loaded() as (draft, schema):
                 for outdated in self.folder.glob(f"{_digest(original)}-*"):
                     with suppress(OSError):
                         outdated.unlink()
                 Path(draft, "copy.duckdb").replace(path)
                 path.with_suffix(".schema").write_bytes(pickle.dumps((path.stat().st_size, schema)))
+        except SourceError as error:
+            return error
         except (EOFError, TimeoutError) as error:
-            raise SourceError(
+            return SourceError(
                 f"Reading {original.name} stopped ({error or 'memory may be short'}). "
                 "Try a smaller file, or save it again as CSV."
-            ) from None
+            )
         except OSError as error:
-            raise SourceError(
-                f"Cannot keep a working copy in {self.folder} ({error.strerror}). "
-                "Free some space, or set AMA_HOME to another folder."
-            ) from None
-        return schema
+            return self._no_room(error)
+        return Copy(original, path, schema)
 
-    def finish(self, in_use: Collection[Path]) -> None:
-        """After loading anything: end the loader, and drop what is oldest until the rest fits."""
-        if not self._loader:
-            return
+    def _make_room(self, in_use: Collection[Path]) -> None:
+        """Drop what is oldest until the rest fits, and what ended programs left behind."""
         import psutil
 
-        self._loader.close()
-        self._loader = None
         with suppress(OSError):
             room = MAX_BYTES
             for note in sorted(self.folder.glob("*.schema"), key=os.path.getmtime, reverse=True):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,17 +36,14 @@ class FilesEngine(Engine):
 
     def _load(self, files: Sequence[Path]) -> None:
         copies, problems = [], []
-        try:
-            for file in files:
-                try:
-                    copies.append(self._cache.copy_of(file))
-                except SourceError as error:
-                    # One bad file need not close a whole folder.
-                    if file in self._sources or isinstance(error, AmbiguityError):
-                        raise
-                    problems.append(f"Left out: {error}")
-        finally:
-            self._cache.finish([copy.path for copy in copies])
+        with closing(self._cache.copies_of(files)) as outcomes:
+            for file, outcome in zip(files, outcomes, strict=True):
+                if isinstance(outcome, Copy):
+                    copies.append(outcome)
+                elif file in self._sources or isinstance(outcome, AmbiguityError):
+                    raise outcome
+                else:  # One bad file need not close a whole folder.
+                    problems.append(f"Left out: {outcome}")
         if not copies:
             raise SourceError(problems[0].removeprefix("Left out: "))
         self.close()

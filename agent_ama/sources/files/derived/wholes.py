@@ -116,7 +116,9 @@ def _select(
     for column in columns:
         own, name = table.column(column.name), quoted(column.name)
         is_odd = own and not column.declared_type and own.declared_type == "VARCHAR"
-        if is_odd and not catalogue.fetch(f"FROM {quoted(table.name)} WHERE {name} NOTNULL LIMIT 1"):
+        if is_odd and not catalogue.fetch(
+            f"FROM {quoted(table.name)} WHERE {name} NOTNULL LIMIT 1"
+        ):
             own = None
         outputs.append(f"{name if own else 'NULL'} AS {name}")
     outputs += [f"{cell} AS {quoted(name)}" for name, cell in added.items()]
