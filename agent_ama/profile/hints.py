@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from agent_ama.profile.multiple_values import SEPARATORS, separator_of, spread_fields
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.signs import netting
-from agent_ama.profile.units import unit_columns, unit_of
+from agent_ama.profile.units import unit_columns, units_of
 from agent_ama.sources.schema import Table
 
 MAX_HINTS = 5
@@ -23,8 +23,8 @@ def _found(profile: Profile, table: Table) -> Iterator[str]:
     held = {column.name: profile.column((table.name, column.name)) for column in table.columns}
     numbers = [name for name, column in held.items() if column.kind in ("integer", "number")]
     if unit_columns(profile, table):
-        units = (unit_of(profile, table, name) for name in numbers)
-        for name in dict.fromkeys(unit.name for unit in units if unit):
+        units = (unit for name in numbers for unit in units_of(profile, table, name))
+        for name in dict.fromkeys(unit.name for unit in units):
             if len(held[name].values) > 1:
                 yield f"add amounts only within one {quote(name)}"
     for name in numbers:

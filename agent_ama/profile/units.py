@@ -1,6 +1,7 @@
-"""Columns that name the currency or the unit of the amounts beside them."""
+"""Columns that name the currency, the unit or the scenario of the amounts beside them."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from agent_ama.profile.columns import ColumnProfile
 from agent_ama.profile.profiler import Profile
@@ -32,13 +33,14 @@ _QUANTITY = stems(
 )
 _NO_AMOUNT = stems("id code no number count rate fx pct percent percentage year month day")
 _CONVERTED = stems("base home converted reporting functional")
+_SCENARIOS = stems("budget actual forecast plan target")
 _MOST = 0.8
 
 
 @dataclass(frozen=True)
 class UnitColumn:
     name: str
-    is_currency: bool
+    kind: Literal["currency", "unit", "scenario"]
 
 
 def unit_columns(profile: Profile, table: Table) -> list[UnitColumn]:
@@ -50,9 +52,11 @@ def unit_columns(profile: Profile, table: Table) -> list[UnitColumn]:
         units = sum(map(_names_a_unit, texts))
         is_a_label = held.kind == "text" or (held.kind == "integer" and "id" in words)
         if is_a_label and (words & _CURRENCY or codes > _MOST * len(texts) > 0):
-            found.append(UnitColumn(column.name, is_currency=True))
+            found.append(UnitColumn(column.name, "currency"))
         elif held.kind == "text" and words & _UNIT and ("uom" in words or 2 * units >= len(texts)):
-            found.append(UnitColumn(column.name, is_currency=False))
+            found.append(UnitColumn(column.name, "unit"))
+        elif len(texts) > 1 and all(stems(text) & _SCENARIOS for text in texts):
+            found.append(UnitColumn(column.name, "scenario"))
     return found
 
 
@@ -72,11 +76,11 @@ def _is_settled(name: str) -> bool:
     return bool(stems(name) & (_NO_AMOUNT | _CONVERTED | _CODES) or _SIGNS.intersection(name))
 
 
-def unit_of(profile: Profile, table: Table, amount: str) -> UnitColumn | None:
-    """Of several that fit, the one that shares a word with the amount, or else the nearest."""
+def units_of(profile: Profile, table: Table, amount: str) -> list[UnitColumn]:
+    """Of several of a kind, the one that shares a word with the amount, or else the nearest."""
     held = profile.column((table.name, amount))
     if held.kind not in ("integer", "number") or _is_settled(amount):
-        return None
+        return []
     places = {column.name: at for at, column in enumerate(table.columns)}
 
     def distance(unit: UnitColumn) -> int:
@@ -85,12 +89,14 @@ def unit_of(profile: Profile, table: Table, amount: str) -> UnitColumn | None:
     units = unit_columns(profile, table)
     fitting = [unit for unit in units if _governs(unit, amount, held, distance(unit) == 1)]
     fitting.sort(key=lambda unit: (not stems(unit.name) & stems(amount), distance(unit)))
-    return fitting[0] if fitting else None
+    return list({unit.kind: unit for unit in reversed(fitting)}.values())
 
 
 def _governs(unit: UnitColumn, amount: str, held: ColumnProfile, is_beside: bool) -> bool:
     words = stems(amount)
-    if unit.is_currency:  # Where the name says nothing, cents do.
+    if unit.kind == "scenario":
+        return True
+    if unit.kind == "currency":  # Where the name says nothing, cents do.
         return is_money(amount) or (is_beside and held.kind == "number" and not words & _QUANTITY)
     if words & (_MONEY - _QUANTITY - {"total", "net", "gross"}):
         return False

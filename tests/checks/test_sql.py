@@ -104,6 +104,8 @@ def test_every_check_has_a_case_and_a_near_miss():
     for_servers = {"unquoted_name", "sqlite_function"}  # See test_engines.
     repairs = {check.__name__ for check in run.IF_IT_DOES_NOT_COMPILE} - for_servers
     others = {check.__name__ for check in (*run.BEFORE_RUNNING, *run.AFTER_RUNNING)}
+    # See test_caveats, test_row_facts and test_derived_tables.
+    others -= {check.__name__ for check in as_written.CHECKS} - {"partial_period"}
     assert repairs | others <= {each.split()[0] for case in CASES for each in fired(case)}
     assert others <= {name for case in CASES for name in case.get("near", "").split()}
 

@@ -363,7 +363,7 @@ def test_a_changed_file_is_read_again_and_an_unchanged_one_is_not(open_db):
     assert open_db("t.csv").run("FROM t").rows == ((1,),)
     assert made == {path: path.stat().st_ino for path in copies.iterdir()}
     Path("t.csv").write_text("n\n2\n")
-    assert database.run("FROM t").rows == ((2,),) and len(list(copies.iterdir())) == 2
+    assert database.run("FROM t").rows == ((2,),) and len(list(copies.iterdir())) == 3
     for path in copies.iterdir():
         path.write_text("damaged")
     assert open_db("t.csv").run("FROM t").rows == ((2,),)

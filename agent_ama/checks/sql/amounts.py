@@ -1,6 +1,6 @@
 """Sums of amounts that do not belong together: of several currencies or units, or of both signs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
@@ -10,7 +10,7 @@ from agent_ama.checks.sql.grain import aggregates
 from agent_ama.checks.sql.join_edits import column_of
 from agent_ama.checks.sql.tracing import Stored, carry, first_group, stored_in, values_in
 from agent_ama.profile.signs import NOTABLE_SHARE, netting
-from agent_ama.profile.units import is_money, unit_columns, unit_of
+from agent_ama.profile.units import UnitColumn, is_money, unit_columns, units_of
 from agent_ama.support.text import spoken, stems
 from agent_ama.wording.cells import show_in_sentence
 
@@ -18,39 +18,43 @@ _CONVERTING = stems("rate fx factor conversion exchange")
 
 
 def mixed_units(context: CheckContext) -> Iterator[Finding]:
-    query, said = context.query, set()
+    query = context.query
+    said: set[str] = set()
     for select in query.selects():
         for call in aggregates(select, exp.Sum, exp.Avg):
             whole = call.parent if isinstance(call.parent, exp.Filter) else call
             used = [stored.name for stored in stored_in(query, [whole], past_merges=True)]
-            amounts = list(stored_in(query, values_in(call), past_merges=True))
-            for amount in amounts:
-                unit = _unit(context, amount, is_alone=not call.find(exp.Mul, exp.Div))
-                if not unit or unit[0] in {*used, *said} or stems(" ".join(used)) & _CONVERTING:
-                    continue
-                if finding := _mixing(context, select, amount, *unit):
-                    said.add(unit[0])
-                    yield finding
+            for amount in stored_in(query, values_in(call), past_merges=True):
+                for unit, value in _units(context, amount):
+                    if unit.name in {*used, *said} or _is_converted(call, unit, used):
+                        continue
+                    if finding := _mixing(context, select, amount, unit.name, value):
+                        said.add(unit.name)
+                        yield finding
 
 
-def _unit(context: CheckContext, amount: Stored, *, is_alone: bool) -> tuple[str, exp.Expr] | None:
-    """The column with its unit, and how to read that. A line's currency is its order's."""
+def _is_converted(call: exp.Expr, unit: UnitColumn, used: Sequence[str]) -> bool:
+    if unit.kind == "unit":  # A quantity times a price is money, whatever the quantity was of.
+        return bool(call.find(exp.Mul, exp.Div))
+    return unit.kind == "currency" and any(stems(name) & _CONVERTING for name in used)
+
+
+def _units(context: CheckContext, amount: Stored) -> Iterator[tuple[UnitColumn, exp.Expr]]:
+    """The columns with its unit, and how to read each. A line's currency is its order's."""
     profile, quote = context.profile, context.database.quote
-    if unit := unit_of(profile, amount.table, amount.name):
-        # A quantity times a price is money, whatever the quantity was of.
-        is_kept = unit.is_currency or is_alone
-        return (unit.name, column_of(context, amount.relation, unit.name)) if is_kept else None
-    for fk in profile.foreign_keys if is_money(amount.name) else ():
+    own = units_of(profile, amount.table, amount.name)
+    yield from ((unit, column_of(context, amount.relation, unit.name)) for unit in own)
+    for fk in profile.foreign_keys if is_money(amount.name) and not own else ():
         parent = profile.schema.table(fk.parent)
         if fk.table != amount.table.name or len(fk.columns) != 1 or not parent:
             continue
-        for unit in (each for each in unit_columns(profile, parent) if each.is_currency):
+        for unit in (each for each in unit_columns(profile, parent) if each.kind == "currency"):
             link = context.text(column_of(context, amount.relation, fk.columns[0]))
-            return unit.name, context.expression(
+            lookup = (
                 f"(SELECT MIN(its.{quote(unit.name)}) FROM {quote(parent.name)} AS its "
                 f"WHERE its.{quote(fk.parent_columns[0])} = {link})"
             )
-    return None
+            yield unit, context.expression(lookup)
 
 
 def _mixing(
@@ -72,7 +76,7 @@ def _mixing(
     return Finding(
         "doubt",
         f"This adds up {spoken(amount.name)} across rows that differ in {spoken(name)}{examples}, "
-        "without converting it.",
+        "as if they were alike.",
         f"Rows differ in {name}. Group by it, or keep to one, before adding up {amount.name}.",
         rival,
     )

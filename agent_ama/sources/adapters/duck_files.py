@@ -31,6 +31,8 @@ class DuckFiles(Duck):
         except Exception:  # Missing or damaged, it is simply worked out again.
             if derive(catalogue):
                 with suppress(OSError):
+                    for outdated in saved.parent.glob(f"{Path(saved.stem).stem}.*.derived"):
+                        outdated.unlink()
                     saved.write_bytes(pickle.dumps(catalogue.outcome))
         self._schema = catalogue.schema()
 

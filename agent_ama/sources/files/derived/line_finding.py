@@ -15,6 +15,7 @@ Groups = Sequence[Sequence[int]]
 MAX_AVERAGE_LINES = 50
 _SHARE_WITH_SEVERAL_LINES = 0.02
 _CHANCE = 0.05
+_BOOKKEEPING = stems("update updated modified changed imported loaded exported synced")
 _TOTALS = stems("total subtotal shipping freight postage")
 
 
@@ -54,7 +55,7 @@ def fields_of_order(key: Column, sample: dict[Column, Cells]) -> Fields | None:
         return None
     evidence = [c for c in once if _is_on_most_first_lines(others[c], several)]
     if not evidence or len(several) < 2:
-        evidence = _signs_of_one_event(key, repeated, varying, groups)
+        evidence = _signs_of_one_event(key, repeated, varying, sample, groups)
     if not evidence:
         return None
     once_names, repeated_names = [c.name for c in once], [c.name for c in repeated]
@@ -101,14 +102,18 @@ def _is_a_total(column: Column) -> bool:
 
 
 def _signs_of_one_event(
-    key: Column, repeated: Sequence[Column], varying: Sequence[Column], groups: Groups
+    key: Column,
+    repeated: Sequence[Column],
+    varying: Sequence[Column],
+    sample: dict[Column, Cells],
+    groups: Groups,
 ) -> list[Column]:
     """A customer's or a product's fields repeat on its rows too, but those have many dates."""
-    dates = list(filter(is_date, repeated))
+    dates = [c for c in repeated if is_date(c) and not stems(c.name) & _BOOKKEEPING]
     if noun_in(key.name):
         return [*dates, *filter(_is_a_total, repeated)]
     is_together = all(group[-1] - group[0] == len(group) - 1 for group in groups)
     is_a_grid = len({len(group) for group in groups[:-1]}) == 1
     if not is_together or is_a_grid or any(map(is_date, varying)):
         return []
-    return dates
+    return [c for c in dates if len({cell[:10] for cell in sample[c] if cell}) > 1]

@@ -27,7 +27,9 @@ def add_orders(catalogue: Catalogue) -> None:
         if table.covered_by or table.needs or not 3 <= len(table.columns) <= MAX_COLUMNS:
             continue
         likely = _from_sample(catalogue, table)
-        if likely and (fields := _borne_out(catalogue, table, likely)):
+        if not likely or _has_its_orders(catalogue, table, likely):
+            continue
+        if fields := _borne_out(catalogue, table, likely):
             found[table] = fields
     for table, fields in found.items():
         _split(catalogue, table, fields, is_alone=len(found) == 1)
@@ -53,6 +55,13 @@ def _from_sample(catalogue: Catalogue, table: Table) -> Fields | None:
     sample = _sample(catalogue, table, table.columns) if keys else {}
     keys.sort(key=lambda key: not noun_in(key.name))
     return next(filter(None, (fields_of_order(key, sample) for key in keys)), None)
+
+
+def _has_its_orders(catalogue: Catalogue, table: Table, fields: Fields) -> bool:
+    """Whether these are just the lines, with their date, and another table has the orders."""
+    others = (other for other in catalogue.candidates() if not other.covered_by and other != table)
+    is_bare = not fields.once and len(fields.repeated) == 1
+    return is_bare and any(other.columns[0].name == fields.key for other in others)
 
 
 def _borne_out(catalogue: Catalogue, table: Table, fields: Fields) -> Fields | None:
