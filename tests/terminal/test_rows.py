@@ -20,7 +20,7 @@ def test_rows_keep_referring_to_the_answer_and_call_no_model(piped, groq):
     assert set(everyone) == set(answer) and everyone["answer"] == "4 records are behind the answer."
     assert (names(german), names(brazilian)) == (["Alpenhof", "Spree Markt"], ["Casa Verde"])
     assert (german["question"], german["model_calls"]) == ("/rows 3", 0)
-    assert BY_COUNTRY in groq.sent() and "Casa Verde" not in groq.sent()
+    assert groq.sent(skip_system=True).count("SELECT") == 1 and BY_COUNTRY in groq.sent()
 
 
 def test_a_number_counts_the_rows_as_they_are_shown(piped, groq):
