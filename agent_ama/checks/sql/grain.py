@@ -115,6 +115,8 @@ def loose_relations(
     ]
     known = {place for node in (*values, *pinned) if (place := place_of(query, node))}
     settled = {relation.alias.lower() for relation in rows}
+    joins = select.args.get("joins") or ()
+    settled |= {join.this.alias_or_name.lower() for join in joins if join.is_semi_or_anti_join}
     pairs = links(query, select)
     pairs += [(other, one) for one, other in pairs]
     keys = {r.alias.lower(): unique_keys(context, r) for r in query.relations(select)}

@@ -48,11 +48,12 @@ def joined_columns(query: Query, select: exp.Select) -> list[tuple[exp.Column, e
 
 
 def condition_for(context: CheckContext, select: exp.Select, fk: ForeignKey) -> exp.Expr:
-    aliases = {s.table.name: s.alias for s in context.query.relations(select) if s.table}
+    present = {r.table.name: r for r in context.query.relations(select) if r.table}
 
     def column(table: str, name: str) -> exp.Column:
-        alias = aliases.get(table) or bare_name(context, table)
-        return exp.column(identifier(context, name), identifier(context, alias))
+        if table in present:
+            return column_of(context, present[table], name)
+        return exp.column(identifier(context, name), identifier(context, bare_name(context, table)))
 
     pairs = zip(fk.columns, fk.parent_columns, strict=True)
     return exp.and_(*(column(fk.table, a).eq(column(fk.parent, b)) for a, b in pairs))

@@ -97,8 +97,11 @@ def _once(context: CheckContext, select: exp.Select, terms: Sequence[exp.Expr]) 
 def _once_per_row(draft: CheckContext, term: exp.Expr) -> Once:
     keys = [identity(draft, column) for column in _amounts(term)]
     per = [key for part in keys for key in part] if all(keys) else []
-    if per and term.find(exp.Predicate):  # The row that passes the test need not be the first.
+    # The row that passes a test need not be the first of its repeats.
+    if per and term.find(exp.Predicate):
         per.append(term.copy())
+    if per and (filtered := term.find_ancestor(exp.Filter)):
+        per.append(exp.case().when(filtered.expression.this, exp.Literal.number(1)))
     return Once(term, per)
 
 
@@ -125,7 +128,7 @@ def distinct_sum(context: CheckContext) -> Iterator[Finding]:
                 yield Finding(
                     "doubt",
                     f"Rows with the same {context.words(term)} count only once, which {effect}.",
-                    f"{total.sql_name()}(DISTINCT ...) drops equal amounts. Take each row once instead.",
+                    f"{total.sql_name()}(DISTINCT ...) drops equal amounts, not repeated rows.",
                     rival,
                 )
 

@@ -110,14 +110,17 @@ def _lift_columns(draft: CheckContext, select: exp.Select) -> list[exp.Expr]:
         for column in clause.find_all(exp.Column):
             owner = query.owner(column)
             if owner and owner.node.parent_select is select and query.meaning(column) is column:
-                stored = owner.table.column(column.name) if owner.table else None
-                name = stored.name if stored else column.name
-                uses.setdefault(column_of(draft, owner, name), []).append(column)
+                original = column_of(draft, owner, column.name)
+                if not owner.table:  # Only the query knows whether the name needs its quotes.
+                    original.set("this", column.this.copy())
+                uses.setdefault(original, []).append(column)
     outputs: list[exp.Expr] = []
     for original, name in zip(uses, unique_names([c.name for c in uses]), strict=True):
-        outputs.append(original if name == original.name else original.as_(identifier(draft, name)))
+        is_renamed = name != original.name
+        label = identifier(draft, name) if is_renamed else original.this
+        outputs.append(original.as_(label.copy()) if is_renamed else original)
         for column in uses[original]:
-            column.set("this", identifier(draft, name))
+            column.set("this", label.copy())
             column.set("table", exp.to_identifier(_ROWS))
             column.set("db", None)
     return outputs

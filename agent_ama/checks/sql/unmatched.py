@@ -61,7 +61,7 @@ def dropped_rows(context: CheckContext) -> Iterator[Finding]:
     for select in query.selects():
         joins = select.args.get("joins") or ()
         totals = aggregates(select, exp.Count, exp.Sum)
-        if not (totals and select.args.get("group")) or any(j.side or j.method for j in joins):
+        if not (totals and select.args.get("group")) or any(map(_is_special, joins)):
             continue
         is_decisive = _zeros_decide(query, select)
         is_a_plain_count = (
@@ -88,6 +88,10 @@ def dropped_rows(context: CheckContext) -> Iterator[Finding]:
                 yield Finding("doubt", fact, advice, rival)
             else:
                 yield Finding("note", fact, rival=rival)
+
+
+def _is_special(join: exp.Join) -> bool:
+    return bool(join.side or join.method or join.is_semi_or_anti_join)
 
 
 def _zeros_decide(query: Query, select: exp.Select) -> bool:
