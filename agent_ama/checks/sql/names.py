@@ -95,6 +95,8 @@ def is_lost(query: Query, column: exp.Column) -> bool:
 
 def misplaced_column(context: CheckContext) -> Iterator[Finding]:
     query = context.query
+    if query.tree.find(exp.Pivot):  # It makes columns that no table has.
+        return
     for select in query.selects():
         for column in within(select, exp.Column):
             holders = [
