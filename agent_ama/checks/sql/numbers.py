@@ -70,7 +70,7 @@ def _as_number(context: CheckContext, column: exp.Column) -> str:
         ("INTEGER", "REAL") if context.query.dialect == "sqlite" else ("BIGINT", "DOUBLE")
     )
     has_fractions = any("." in text or _DECIMAL_COMMA.search(text) for text in figures)
-    return context.text(exp.cast(context.expression(value), fractional if has_fractions else whole))
+    return f"CAST({value} AS {fractional if has_fractions else whole})"
 
 
 def integer_division(context: CheckContext) -> Iterator[Finding]:

@@ -115,13 +115,13 @@ def check_and_run(
 
     query = _parse(sql, profile)
     if query and constants.invents_its_figures(CheckContext(query, profile, prober)):
-        return QueryRun(sql, error=NO_DATA_READ)
+        return QueryRun(sql, error=NO_DATA_READ, findings=tuple(findings))
     try:
         result = profile.database.run(sql, limits)
     except WriteRefusedError:
         raise
     except QueryError as error:
-        return QueryRun(sql, error=str(error))
+        return QueryRun(sql, error=str(error), findings=tuple(findings))
     if not query:
         return QueryRun(sql, result=result, findings=tuple(findings))
 
