@@ -61,6 +61,12 @@ class Amounts:
     def measures(self, position: int, table: ResultTable) -> list[Measure]:
         """The columns meant at `position`: those stated or named closest to it."""
         statement, sentence = self._clauses.statement(position), self._clauses.sentence(position)
+        # ", more than Peru's 5" goes on about the figure before it.
+        goes_on = self._clauses.follows(r",( well| far| just| much| slightly)?", position)
+        if goes_on and not self.named_in(statement, table):
+            for amount in self.stated_in(range(sentence.start, position))[-1:]:
+                if alike := [m for m in table.quantities if m.family == amount.measure.family]:
+                    return alike
         for span in (statement, range(sentence.start, statement.stop), sentence):
             families = {amount.measure.family for amount in self.stated_in(span)}
             stated = [measure for measure in table.quantities if measure.family in families]
@@ -227,7 +233,8 @@ class Amounts:
         sentence = self._clauses.sentence(position)
         span = range(sentence.start, self._clauses.statement(position).stop)
         named = [m for group in self.reading.mentions_in(span) for m in group.members]
-        alike = [m for m in named if m.dimension == named[-1].dimension][-2:]
+        distinct = {m.key or m.period: m for m in named if m.dimension == named[-1].dimension}
+        alike = list(distinct.values())[-2:]
         pairs = self._between(alike[0], alike[1], position) if len(alike) == 2 else []
         stated = [amount for amount in self.stated_in(sentence) if not amount.rise][-2:]
         if not pairs and len(stated) == 2:

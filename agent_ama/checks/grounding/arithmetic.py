@@ -28,6 +28,10 @@ def is_a_change(figure: Figure, clauses: Clauses) -> bool:
 def may_be_a_change(figure: Figure, clauses: Clauses) -> bool:
     return (
         is_a_change(figure, clauses)
+        or clauses.follows(rf"(by|{UP}|{DOWN}) {FIGURE}( \w+)?( \(|,? or){_ABOUT}", figure.start)
+        or clauses.follows(rf"({MORE}|{LESS}) \({_ABOUT}", figure.start)
+        or clauses.precedes(r"(\w+ )?(mehr|weniger|de plus|de moins|más|menos)", figure.end)
+        or clauses.follows(rf"um|({UP}|{DOWN}) (de|un|en)|[多少了]", figure.start)
         or figure.is_signed
         or figure.text.lower() == "halved"
         or clauses.follows(rf"(by|({_A_GAP})\b[^,;{FIGURE}]*){_ABOUT}", figure.start)
@@ -50,7 +54,7 @@ def derived(figure: Figure, amounts: Amounts) -> Iterator[Amount]:
     candidates: list[Amount] = []
     if _is_a_multiple(figure, clauses):
         candidates += _ratios(amounts.pairs(figure.start), 1)
-    elif is_change or not is_english:
+    elif is_change or (not is_english and _may_differ(figure, amounts)):
         is_in_points = clauses.precedes(r"points?|punkte?", figure.end) or "pp" in figure.text
         for pair in amounts.pairs(figure.start):
             candidates += _changes(pair, figure.is_percent, is_in_points)
@@ -59,6 +63,15 @@ def derived(figure: Figure, amounts: Amounts) -> Iterator[Amount]:
     if not figure.is_percent and not is_change:
         candidates += _of_stated(figure, amounts)
     return (amount for amount in candidates if figure.fits(amount.number))
+
+
+def _may_differ(figure: Figure, amounts: Amounts) -> bool:
+    """With no word to go by, a change is looked for only where one would not fit by chance."""
+    reading = amounts.reading
+    sentence = reading.clauses.sentence(figure.start)
+    is_over_time = any(mention.members[0].period for mention in reading.mentions_in(sentence))
+    is_a_third = len(amounts.stated_in(sentence)) > 1
+    return figure.is_distinctive or is_a_third or (figure.is_percent and is_over_time)
 
 
 def _changes(pair: Pair, is_percent: bool, is_in_points: bool) -> Iterator[Amount]:
@@ -113,8 +126,8 @@ def _shares(figure: Figure, amounts: Amounts) -> Iterator[Amount]:
                 yield from _ratios([Pair(part, whole)], 100)
     yield from _ratios(_part_and_whole(figure, amounts), 100)
     for other in reading.figures_in(sentence):
-        is_the_rest = clauses.says(r"other|rest|remain\w+|while|and", clauses.statement(position))
-        if other.is_percent and other in amounts.stated and is_the_rest and not subject:
+        is_apart = other.start not in clauses.statement(position)
+        if other.is_percent and other in amounts.stated and is_apart and not subject:
             yield replace(amounts.stated[other], number=100 - other.value)
 
 
@@ -124,6 +137,9 @@ def _part_and_whole(figure: Figure, amounts: Amounts) -> list[Pair]:
     own = list(amounts.of(reading.subject(figure.start)))
     sentence = reading.clauses.sentence(figure.start)
     stated = [a for a in amounts.stated_in(sentence) if not a.measure.output.percent_scales]
+    # Among several rows, a percentage is a share of its column unless the two plainly go together.
+    if len(own) == 2 and len(own[0].table.rows) > 1:
+        own = own if own[0].measure.words & own[1].measure.words else []
     for two in (stated[-2:], own):
         if len(two) == 2 and two[0].measure.family != two[1].measure.family:
             named = amounts.named_in(range(figure.end, figure.end + 20), two[0].table)
@@ -138,6 +154,7 @@ def _of_stated(figure: Figure, amounts: Amounts) -> Iterator[Amount]:
     clauses = amounts.reading.clauses
     statement = clauses.statement(figure.start)
     stated = amounts.stated_in(clauses.sentence(figure.start))
+    stated = [amount for amount in stated if not amount.measure.output.percent_scales]
     if len(stated) < 2:
         return
     first, second = stated[-2:]

@@ -25,6 +25,7 @@ _ANOTHER_ROW = (
     r"from|to|against|versus|vs|compared|than|next|previous|prior|before|earlier|second|other|"
     r"runner|latest|last|first|start\w*|end\w*|reach\w*|now"
 )
+_NO_UNIT = r"per|an?|the|its|for|from|to|on|by|with|against|versus|vs|over|under|above|below|than"
 _NEGATIVE = rf"{DOWN}|{UP}|{LESS}|{BELOW}|under\w*|los[st]\w*|short\w*|deficit|negative|minus|early"
 
 
@@ -70,8 +71,26 @@ class Binding:
             sentence = self._clauses.sentence(figure.start)
             if not self._clauses.says(_NEGATIVE, sentence):
                 return False
+        if self._changes_column(figure, amount):
+            return False
         scales = amount.measure.output.percent_scales if figure.is_percent else (1,)
         return any(figure.fits(amount.number * scale) for scale in scales)
+
+    def _changes_column(self, figure: Figure, amount: Amount) -> bool:
+        """In "A has 5 and B has 6", both are of one column unless a word says otherwise."""
+        if figure.is_percent or figure.is_distinctive or self.reading.slot_at(figure.start):
+            return False
+        before = range(self._clauses.sentence(figure.start).start, figure.start)
+        earlier = [
+            other
+            for earlier_figure in self.reading.figures_in(before)
+            for other in self.found.get(earlier_figure, ())
+            if other.table is amount.table and other.is_cell and not earlier_figure.is_percent
+        ]
+        if not earlier or any(o.rows == amount.rows or o.measure.family == amount.measure.family for o in earlier):
+            return False
+        named = self.amounts.named_in(self._clauses.sentence(figure.start), amount.table)
+        return amount.is_cell and amount.measure not in named
 
     def _cells(
         self, figure: Figure, mentions: Sequence[Mention], dropped: Sequence[Owner]
@@ -110,20 +129,19 @@ class Binding:
 
     def _names_another(self, figure: Figure, table: ResultTable, measure: Measure) -> bool:
         """Whether the words beside the figure are the name of a different column."""
-        if figure.is_percent or len(table.quantities) < 2:
+        if figure.is_percent or len(table.quantities) < 2 or measure.output.is_a_difference:
             return False
         clause = self._clauses.statement(figure.start)
         before = self._clauses.words(range(clause.start, figure.start)).rpartition(FIGURE)[2]
         after = self._clauses.words(range(figure.end, clause.stop)).partition(FIGURE)[0]
-        following = re.match(r" (?:in |of )?(?!(?:per|an?|the|for|from|to|on)\b)\w+( \w+)?", after)
+        following = re.match(rf" (?:in |of )?(?!(?:{_NO_UNIT})\b)\w+( \w+)?", after)
         preceding = re.search(r"(\w+ )?\w+(:| of| was| were| is| at| total+ed| reached) $", before)
         own = measure.words & measure_words(f"{before} {after}")
         for beside in filter(None, (following, preceding)):
             words = measure_words(beside[0])
             named = [other for other in table.quantities if other.words and other.words <= words]
             if named:
-                is_own = measure.words <= words and bool(measure.words)
-                return not is_own and any(own < other.words for other in named)
+                return any(own < other.words for other in named)
         return False
 
     def _rows_meant(
@@ -139,31 +157,48 @@ class Binding:
         if slot and slot.row is not None:
             return [slot.row] if slot.row in rows else []
         values = measure.values
-        if all(figure.fits(values[row]) for row in rows) or len({values[r] for r in rows}) == 1:
-            return rows[:1]
         sentence, statement = self._clauses.sentence(figure.start), self._clauses.statement(figure.start)
+        if all(figure.fits(values[row]) for row in rows) or len({values[r] for r in rows}) == 1:
+            return [] if rows[1:] and self._clauses.says("together|combined", statement) else rows[:1]
         is_a_list = any(m.parts and not m.is_range and table in m.rows for m in mentions)
         if is_a_list and not self._clauses.says(BETWEEN, sentence):
             return []
         found = []
-        if self._has(_AN_END, sentence) and not (table.result.rows_cut and not table.ranking):
-            found += [min(rows, key=values.__getitem__), max(rows, key=values.__getitem__)]
+        has_ends = table.ranking or not table.result.rows_cut
+        is_meant = figure.is_percent or measure in self.amounts.measures(figure.start, table)
+        if has_ends and is_meant and self._has(_AN_END, sentence):
+            ends = (min(rows, key=values.__getitem__), max(rows, key=values.__getitem__))
+            taken = [a.number for a in self.amounts.stated_in(statement) if a.measure is measure]
+            found += [row for row in ends if values[row] not in taken]
         if self._has(_ANOTHER_ROW, statement) and not self._clauses.says(BETWEEN, statement):
-            stated = [a.rows[-1] for a in self.amounts.stated.values() if a.measure is measure]
-            steps = (-1, 1) if table.row_periods else (1,)
-            found += [row + step for row in stated[-1:] for step in steps if row + step in rows]
-            if table.row_periods and not stated:
-                found += [rows[0], rows[-1]]
-            elif table.row_periods or not stated:
-                found.append(rows[-1] if table.row_periods else rows[0])
-            found += rows if figure.is_distinctive else []
+            found += self._next_rows(figure, table, measure, rows)
+        if self._clauses.says(rf"{TOTAL}|{BETWEEN}", statement):
+            return found
         is_named = any(m.key and table in m.rows for m in mentions)
         if is_named and not any(output.is_grouped_by for output in table.outputs):
             found += rows if figure.is_distinctive or len(rows) <= MAX_CODED_ROWS else []
         coded = list(islice(filter(table.is_coded, rows), MAX_CODED_ROWS + 1))
-        if len(coded) <= MAX_CODED_ROWS and not self._clauses.says(TOTAL, statement):
+        if len(coded) <= MAX_CODED_ROWS:
             found += coded
         return found
+
+    def _next_rows(
+        self, figure: Figure, table: ResultTable, measure: Measure, rows: list[int]
+    ) -> list[int]:
+        """As in "up from 5" and "the runner-up has 5", or for a name that has been translated."""
+        stated = [a.rows[-1] for a in self.amounts.stated.values() if a.measure is measure][-1:]
+        if not table.is_a_series:
+            return rows if figure.is_distinctive else [r for r in rows if r - 1 in (stated or [-1])]
+        in_order = sorted(rows, key=table.periods.__getitem__)
+        if not stated or stated[0] not in rows:
+            return [in_order[0], in_order[-1]]
+        at, statement = in_order.index(stated[0]), self._clauses.statement(figure.start)
+        if self._clauses.says("start|first|beginning", statement):
+            return in_order[:1]
+        if self._clauses.follows("to|then", figure.start):
+            return [*in_order[at + 1 : at + 2], in_order[-1]]
+        is_a_year_back = self._clauses.says("year", statement) and table.periods[stated[0]][0].month
+        return in_order[:at][-12:][:1] if is_a_year_back else in_order[:at][-1:]
 
     def _has(self, cue: str, span: range) -> bool:
         """The cues are English, so in another language any of them may be there."""
@@ -194,7 +229,7 @@ class Binding:
                 yield total
         if self._clauses.says("median", statement):
             yield replace(total, number=median(cells))
-        elif self._has(_AVERAGE, statement):
+        elif self._has(_AVERAGE, statement) and columns[0].output.is_additive:
             yield replace(total, number=fmean(cells))
 
     def _owns_to_a_part(self, figure: Figure, table: ResultTable, mentions: Sequence[Mention]) -> bool:

@@ -4,13 +4,17 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 
+from agent_ama.support.text import COMMON_WORDS
+
 NAME = "□"
 FIGURE = "■"
 AND = r"and|und|et|y|e|en|och|og|i|и|sowie|as well as"
 
+# Also words of other languages.
+_SHARED = "a also am an as be data date do her i in is limit maximum me minimum my name no "
+_SHARED += "note of on per second so sort sure table to top total type unique us want was will"
 _ENGLISH = re.compile(
-    r"\b(the|and|with|from|were|are|have|had|there|you|your|for|than|that|this|these|by|at|its?|"
-    r"leads|rose|fell|grew|most|which|only|orders|up|down|out|about|between|each|all)\b"
+    rf"\b({'|'.join(sorted(COMMON_WORDS - set(_SHARED.split())))}|leads?|rose|fell|grew|down)\b"
     r"|\b(of|is|has|was|to)\b(?= [\d□$€£])",
     re.IGNORECASE,
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from agent_ama.checks.grounding.arithmetic import is_a_change
 from agent_ama.checks.grounding.binding import Binding
 from agent_ama.checks.grounding.clauses import AND, FIGURE
 from agent_ama.checks.grounding.directions import movement_in, moves
@@ -12,12 +13,15 @@ from agent_ama.checks.grounding.mentions import select
 from agent_ama.checks.grounding.tables import ResultTable, measure_words
 from agent_ama.checks.grounding.words import EVERY, NOT, PART
 
+_NO_NOUN = r"across|in|for|and|with|from|to|at|on|by|respectively|[.,;)，。]\w*|$"
 _AN_EXAMPLE = r"including|such as|like|even"
 
 
 def is_a_count(figure: Figure, binding: Binding) -> bool:
     reading, clauses = binding.reading, binding.reading.clauses
-    if figure.is_percent or figure.is_signed:
+    if figure.is_percent or figure.is_signed or is_a_change(figure, clauses):
+        return False
+    if clauses.follows(rf"(rang\w+ from|between|(from|between) {FIGURE} (to|and))", figure.start):
         return False
     noun = measure_words(" ".join(clauses.words(range(figure.end, figure.end + 30)).split()[:1]))
     for table in reading.tables:
@@ -28,6 +32,8 @@ def is_a_count(figure: Figure, binding: Binding) -> bool:
         is_introduced = clauses.follows(r"of|the|all|these|across|among|over|von|der|des", figure.start)
         if table.quantities and wants_a_figure(figure, binding) and not (is_of_rows or is_introduced):
             continue
+        if table.quantities and not is_introduced and clauses.precedes(_NO_NOUN, figure.end):
+            continue
         counts = _counts(figure, table, binding)
         if any(figure.value == n or (n > 20 and figure.fits(n)) for n in counts):
             return True
@@ -37,9 +43,10 @@ def is_a_count(figure: Figure, binding: Binding) -> bool:
 def wants_a_figure(figure: Figure, binding: Binding) -> bool:
     """Whether the figure stands by a row's name that has no other, and so reads as that row's."""
     return any(
-        owner.is_near
+        owner.is_in_sentence
+        and (owner.is_near or mention.start < figure.start)
         and not binding.has_a_figure(mention)
-        and (mention.key or mention.period)
+        and (mention.members[0].key or mention.members[0].period)
         and not mention.is_range
         and (mention.columns or any(0 < len(r) < len(t.rows) for t, r in mention.rows.items()))
         for owner in binding.reading.owners(figure.start)
@@ -84,7 +91,8 @@ def _counts(figure: Figure, table: ResultTable, binding: Binding) -> Iterator[in
         yield table.result.total_rows
     if table.is_whole:
         yield from (len(names) for names in table.labels.values())
-        yield len(rows)
+        if len(rows) > 1:
+            yield len(rows)
     is_named_after = clauses.precedes(r"[^.;]*[:(—,]", figure.end)
     for mention in reading.mentions_in(sentence):
         if mention.parts and (is_named_after or clauses.follows("these|those|the", figure.start)):

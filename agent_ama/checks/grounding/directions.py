@@ -9,7 +9,7 @@ from agent_ama.checks.grounding.amounts import Amounts, Pair
 from agent_ama.checks.grounding.arithmetic import may_be_a_change
 from agent_ama.checks.grounding.binding import Binding
 from agent_ama.checks.grounding.clauses import FIGURE, NAME
-from agent_ama.checks.grounding.mentions import TIME, select
+from agent_ama.checks.grounding.mentions import TIME, Mention, select
 from agent_ama.checks.grounding.reading import Reading
 from agent_ama.checks.grounding.tables import ResultTable, measure_words
 from agent_ama.checks.grounding.words import ABOVE, BELOW, DOWN, EVERY, LESS, MORE, NOT, UP
@@ -38,11 +38,8 @@ def directions(binding: Binding) -> Iterator[Verdict]:
     reading, clauses = binding.reading, binding.reading.clauses
     for found in _WORD.finditer(clauses.text):
         position, kind = found.start(), found.lastgroup or ""
-        is_a_bound = clauses.precedes(rf"(than )?(about )?{FIGURE}", found.end()) and any(
-            figure.bound for figure in reading.figures_in(range(position, found.end() + 8))
-        )
         is_a_place = found[0] in ("below", "above") and clauses.precedes(r"[.,:]|$|is|are", found.end())
-        if is_a_bound or is_a_place or reading.slot_at(position):
+        if is_a_place or _is_a_bound(found, reading):
             continue
         sign = _SIGNS.get(kind, 1 if found[0] == "improved" else -1)
         if kind in ("up", "down") and clauses.follows(r"not|\w+n['’]t", position):
@@ -60,8 +57,16 @@ def directions(binding: Binding) -> Iterator[Verdict]:
 
 
 def movement_in(reading: Reading, span: range) -> int:
-    found = _WORD.search(reading.clauses.text, span.start, span.stop)
+    words = _WORD.finditer(reading.clauses.text, span.start, span.stop)
+    found = next((word for word in words if not _is_a_bound(word, reading)), None)
     return _SIGNS.get(found.lastgroup or "", 0) if found else 0
+
+
+def _is_a_bound(word: re.Match[str], reading: Reading) -> bool:
+    """As in "more than 5", which is checked with its figure."""
+    is_by_a_figure = reading.clauses.precedes(rf"(than )?{FIGURE}", word.end())
+    figures = reading.figures_in(range(word.end(), word.end() + 8))
+    return word.lastgroup in ("more", "less") and is_by_a_figure and any(f.bound for f in figures)
 
 
 def _agree(pairs: list[Pair], sign: int) -> bool | None:
@@ -84,6 +89,8 @@ def _by_its_figure(binding: Binding, position: int, sign: int) -> bool | None:
             return False
         if slot and slot.rise:
             rises = [slot.rise]
+        elif slot and slot.is_computed and any(position in choice for choice in reading.choices):
+            return True
         if rises:
             return any(rise * sign > 0 for rise in rises)
     return None
@@ -140,7 +147,10 @@ def _of_every_row(binding: Binding, position: int, sign: int) -> bool | None:
     is_only = clauses.says(rf"only (in )?{NAME}|the only", statement)
     if not is_only and not clauses.says(rf"(?<!in )(?<!across )({EVERY})|in every|in each", statement):
         return None
-    periods = [m for group in reading.mentions_in(clauses.sentence(position), "period") for m in group.members]
+    periods: list[Mention] = []
+    for span in (statement, clauses.sentence(position)):
+        if len(periods) < 2:
+            periods = [m for group in reading.mentions_in(span, "period") for m in group.members]
     verdicts = []
     for table in reading.tables:
         movements = moves(table, binding.amounts, position)
@@ -162,18 +172,23 @@ def _of_every_row(binding: Binding, position: int, sign: int) -> bool | None:
     return any(verdicts) if verdicts else None
 
 
-def moves(table: ResultTable, amounts: Amounts, position: int) -> dict[int, float]:
+def moves(
+    table: ResultTable, amounts: Amounts, position: int, *, as_share: bool = False
+) -> dict[int, float]:
     """How far each row rose: by its own columns, or else since the row before it in time."""
+
+    def move(old: float, new: float) -> float:
+        return (new - old) / abs(old) if as_share and old else new - old
+
     pair = next((p for p in amounts.against_a_column(position) if p.new.table is table), None)
     dated = sorted((m for m in table.quantities if m.period), key=lambda m: m.period or ())
-    change = next((measure for measure in table.quantities if measure.output.rise), None)
+    changes = [measure for measure in table.quantities if measure.output.rise]
     if pair or len(dated) == 2:
         old, new = (pair.old.measure, pair.new.measure) if pair else dated
-        return {row: new.values[row] - old.values.get(row, 0) for row in new.values}
-    if change:
+        return {row: move(old.values.get(row, 0), new.values[row]) for row in new.values}
+    for change in changes[-1:] if as_share else changes[:1]:
         return {row: value * change.output.rise for row, value in change.values.items()}
-    for measure in amounts.measures(position, table)[:1]:
+    for measure in amounts.measures(position, table)[:1] if table.is_a_series else ():
         rows = sorted(measure.values, key=lambda row: table.periods[row])
-        if len({tuple(table.periods[row]) for row in rows}) == len(rows) > 1:
-            return {b: measure.values[b] - measure.values[a] for a, b in pairwise(rows)}
+        return {b: move(measure.values[a], measure.values[b]) for a, b in pairwise(rows)}
     return {}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from agent_ama.checks.grounding.arithmetic import is_a_change
 from agent_ama.checks.grounding.binding import Binding
 from agent_ama.checks.grounding.counts import is_a_count, is_the_limit, threshold_holds, wants_a_figure
 from agent_ama.checks.grounding.figures import Figure, figures_in
@@ -14,6 +15,11 @@ from agent_ama.checks.grounding.words import NOT
 from agent_ama.support.text import COMMON_WORDS, stems
 
 _CAPITALISED = re.compile(r"\b[A-Z][^\W\d]+(?:[ -][A-Z][^\W\d]+)*")
+_BEFORE_A_TERM = (
+    r"not|top|within|exactly|rated|between( \S+ and)?|"
+    r"(target|threshold|limit|minimum|maximum|goal|level|rating|score)( of)?"
+)
+_AFTER_A_TERM = r"-|\+|(day|week|month|year|hour|minute|star)s?|(\w+ )?(or|and) (more|less|fewer|over|under|above|below)"
 _DOES = (
     r"['’]s|leads|led|ranks|tops|spent|placed|ordered|sold|sells|bought|brought|comes|came|has|had|"
     r"made|earn\w+|handled|generated|accounts|(is|was) (the|your|our|top|first)"
@@ -55,25 +61,34 @@ def _is_in_a_text_cell(figure: Figure, reading: Reading) -> bool:
 
 def is_a_condition(figure: Figure, binding: Binding) -> bool:
     """Whether it repeats a figure of the query or the user's, and does not pose as a finding."""
-    reading = binding.reading
-    background = reading.background
-    if reading.slot_at(figure.start) and not repeats(figure, background.said_figures):
+    reading, clauses = binding.reading, binding.reading.clauses
+    is_said = repeats(figure, reading.background.said_figures)
+    is_a_filter = repeats(figure, reading.background.filter_figures)
+    if not (is_said or (is_a_filter and not reading.slot_at(figure.start))):
         return False
     if is_the_limit(figure, binding) or threshold_holds(figure, binding) is False:
         return False
-    if not figure.bound and wants_a_figure(figure, binding):
+    is_a_term = bool(figure.bound) or clauses.precedes(_AFTER_A_TERM, figure.end)
+    is_a_term = is_a_term or clauses.follows(_BEFORE_A_TERM, figure.start)
+    if not is_a_term and _stands_for_a_finding(figure, binding):
         return False
-    if repeats(figure, background.filter_figures):
-        return True
-    if not repeats(figure, background.said_figures):
-        return False
-    sentence = reading.clauses.sentence(figure.start)
-    is_denied = reading.clauses.says(rf"(?<!^)({NOT})|^no(?!,)", sentence)
-    is_agreed = reading.clauses.says("^yes", sentence) and not figure.bound
+    if is_a_filter:
+        is_of_a_row = any(len(table.rows) > 1 and table.quantities for table in reading.tables)
+        return is_a_term or is_said or not (figure.value in (0, 1) or is_of_a_row)
+    # The user's own figure is no evidence, so something else in the text has to be.
     has_evidence = any(is_borne_out(other, binding) for other in reading.figures)
-    is_a_term = bool(figure.bound) or reading.clauses.precedes(r"-|(day|week|month|year)s?", figure.end)
-    is_a_term = is_a_term and any(not t.quantities or len(t.rows) > 1 for t in reading.tables)
-    return is_denied or is_a_term or (has_evidence and not (is_agreed and len(reading.figures) < 3 and figure is reading.figures[0] and bool(reading.tables)))
+    is_denied = clauses.says(rf"(?<!^)({NOT})|^no(?!,)", clauses.sentence(figure.start))
+    lists_rows = any(len(table.rows) > 1 or not table.quantities for table in reading.tables)
+    return has_evidence or is_denied or (is_a_term and lists_rows)
+
+
+def _stands_for_a_finding(figure: Figure, binding: Binding) -> bool:
+    clauses = binding.reading.clauses
+    return (
+        wants_a_figure(figure, binding)
+        or is_a_change(figure, clauses)
+        or clauses.follows(r"(there (are|were|is|was)|from|to)( about)?", figure.start)
+    )
 
 
 def is_a_schema_count(figure: Figure, reading: Reading) -> bool:

@@ -66,7 +66,9 @@ class Background:
         return [
             figure
             for literal in literals
-            if literal.find_ancestor(*places) and not period_of(literal.name.strip("%-"))
+            if literal.find_ancestor(*places)
+            and not isinstance(literal.parent, exp.Round | exp.Substring)
+            and not period_of(literal.name.strip("%-"))
             for figure in figures_in(literal.name)
         ]
 

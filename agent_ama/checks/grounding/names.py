@@ -3,13 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from agent_ama.checks.grounding.mentions import Mention
 from agent_ama.checks.grounding.tables import SAME_COUNTRY, WORD, ResultTable, word_key
+from agent_ama.checks.grounding.vocabulary import CODES
 from agent_ama.profile.profiler import Profile
 from agent_ama.support.text import COMMON_WORDS, stems
 
 MAX_NAME_WORDS = 16
+# The point of "Acme Inc. sold most" ends no sentence.
+_GOES_ON = re.compile(r"\.(?: [a-z(]|[^\s\d*])")
 
 
 class NameFinder:
@@ -29,6 +33,13 @@ class NameFinder:
         for key in self._dimensions:
             for word in key.split():
                 self._by_word[word].add(key)
+        self._codes = {
+            word: key
+            for code, words in CODES.items()
+            for key in (code, *words.split())
+            if key in self._dimensions
+            for word in words.split()
+        }
         self.strangers: list[Mention] = []
 
     def find(self, text: str) -> Iterator[Mention]:
@@ -37,6 +48,8 @@ class NameFinder:
         index = 0
         while index < len(words):
             length, mention = self._longest(text, words[index:][:MAX_NAME_WORDS], keys[index:])
+            if mention and _GOES_ON.match(text, mention.end):
+                mention = replace(mention, end=mention.end + 1)
             if mention and mention.dimension:
                 yield mention
             elif mention:
@@ -51,6 +64,8 @@ class NameFinder:
             end = words[length - 1].end()
             written, key = text[start:end], " ".join(keys[:length])
             key = SAME_COUNTRY.get(key, key)
+            if written.lower() in self._codes:
+                return length, self.mention(self._codes[written.lower()], start, end)
             if key in self._dimensions and self._is_meant(key, text, start, end):
                 return length, self.mention(key, start, end)
             if length <= 6 and self._is_stored(written, key):
@@ -66,14 +81,21 @@ class NameFinder:
         if re.fullmatch(r"[\d ]+", key):
             if re.search(r"\d[.,]$", text[:start]) or re.match(r"[.,]\d|\s?%", text[end:]):
                 return False
-            column = stems(self._dimensions[key]) | {"id", "no", "number"}
+            tables = " ".join(table.name for table in self._profile.schema.tables)
+            column = stems(f"{self._dimensions[key]} {tables} id no number")
             before = stems(" ".join(text[:start].split()[-1:]))
             is_named = bool(before & column) or text[:start].endswith("#")
             return is_named or len(key) > 4 or not re.fullmatch(r"[\d.,]+", written)
         if written.lower() in COMMON_WORDS - {"total"} or (len(key) <= 2 and key.isascii()):
-            is_first = not re.search(r"[\w,] $", text[:start]) and not written[1:].isupper()
-            return written[0].isupper() and not is_first
+            is_first = not re.search(r"[\w,] $", text[:start])
+            is_a_word = written.istitle() and written.lower() in COMMON_WORDS
+            is_spelt_so = written.isupper() or len(key) > 2 or self._is_a_cell(written)
+            return written[0].isupper() and is_spelt_so and not (is_first and is_a_word)
         return True
+
+    def _is_a_cell(self, written: str) -> bool:
+        cells = (cell for table in self._tables for row in table.rows for cell in row)
+        return any(cell in (written, f"{written}.") for cell in cells)
 
     def _is_part_of_a_name(self, written: str, key: str, name: str) -> bool:
         is_whole_words = f" {key} " in f" {name} "

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from agent_ama.checks.grounding.clauses import AND, FIGURE
+from agent_ama.checks.grounding.clauses import AND, FIGURE, NAME
 from agent_ama.checks.grounding.figures import Figure
 from agent_ama.checks.grounding.mentions import Mention, period_mention
 from agent_ama.checks.grounding.tables import ResultTable
@@ -19,6 +19,9 @@ _HIGH = "top|largest|biggest|highest|best|leading|größten|principa(?:ux|les)|�
 _PLACE_BEFORE = re.compile(rf"(?i)(?<![a-z])({_HIGH}|bottom|first|last|other|remaining)[ -]?$")
 _PLACE_AFTER = re.compile(rf"(?i) ({_HIGH}|smallest|lowest)\b")
 _THE_REST = re.compile(r"(?i)\bthe (rest|others)\b|\b(every|all|any|no) other\b")
+_TOGETHER = re.compile(
+    r"(?i)(?<=[,;.] )[^,;.]{0,40}?\b(together|combined|between them|zusammen|ensemble|juntos)\b[^,;.\d]*"
+)
 
 
 def places_in(
@@ -49,6 +52,10 @@ def places_in(
             yield Mention(start, end, dimension, {table: frozenset(rows)})
     for found in _THE_REST.finditer(text) if named else ():
         yield Mention(*found.span(), dimension, {table: frozenset(rest)})
+    for found in _TOGETHER.finditer(text):
+        earlier = {row for n in names if n.end < found.start() for row in n.rows.get(table, ())}
+        if len(earlier) > 1 and not re.search(rf"{NAME}|(?i:{_HIGH})|\d\b(?![%.,\d])", found[0]):
+            yield Mention(*found.span(1), dimension, {table: frozenset(earlier)})
 
 
 def _is_yearly(table: ResultTable) -> bool:

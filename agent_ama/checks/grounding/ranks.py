@@ -24,6 +24,7 @@ _WORD = re.compile(
 )
 _LARGE = r"expensive|popular|valuable|profitable|common|frequent\w*|active|costly|productive|\w+ed"
 _A_TIE = r"tie[sd]?|tying|joint\w*|level|shares? (the|first)|equal\w*|same|along(side| with)|gleich\w*"
+_A_TIME = r"(?<!that )(?<!this )(?<!the )(year|quarter|month|week|day|weekday)s?|peak\w*"
 _AMONG_THESE = rf"(of|among) (these|those|them|the ({NAME}|{FIGURE}))|shown|listed"
 
 
@@ -96,6 +97,11 @@ def _judge(claim: _Claim, table: ResultTable, binding: Binding) -> Iterator[bool
     else:
         subjects = [owner.mentions[0] for owner in owners if owner.is_near]
         subjects = subjects or [mention for owner in owners for mention in owner.mentions]
+    # "Peru led in May" ranks countries, and "Peru's best month was May" ranks months.
+    is_of_time = reading.clauses.says(_A_TIME, statement)
+    ranked = [m for m in subjects if bool(m.members[0].period) == is_of_time]
+    if any(m.columns or 0 < len(m.rows.get(table, ())) < len(table.rows) for m in ranked):
+        subjects = ranked
     if len(table.rows) == 1 and not any(mention.columns for mention in subjects):
         yield from _by_the_query(claim, table)
         return
@@ -104,7 +110,8 @@ def _judge(claim: _Claim, table: ResultTable, binding: Binding) -> Iterator[bool
     if table.ranking and not is_stated and not amounts.named_in(statement, table):
         measures = list(dict.fromkeys([table.ranking, *measures]))
     direction = movement_in(reading, statement)
-    movements = moves(table, amounts, claim.position) if direction else {}
+    ways = (False, True) if direction else ()
+    movements = [m for way in ways if (m := moves(table, amounts, claim.position, as_share=way))]
     is_judged = False
     for subject in subjects:
         others = [o.mentions[0] for o in owners if o.mentions[0].dimension != subject.dimension]
@@ -121,8 +128,8 @@ def _judge(claim: _Claim, table: ResultTable, binding: Binding) -> Iterator[bool
         if not own or (len(own) == len(table.rows) and not subject.parts):
             continue
         is_judged = True
-        if movements:
-            values = {row: movements[row] * direction for row in rows if row in movements}
+        for movement in movements:
+            values = {row: movement[row] * direction for row in rows if row in movement}
             yield _is_placed(claim, values, set(own), claim.sign or 1, len(subject.members))
         for measure in () if movements else [m for m in measures if m in columns]:
             yield _leads(claim, table, measure, rows, subject)

@@ -37,7 +37,8 @@ class Reading:
         self.text = text
         self.background = background
         self.tables = background.tables
-        self.slots = slots
+        self.slots = [slot for slot in slots if not slot.is_a_choice]
+        self.choices = [range(slot.start, slot.end) for slot in slots if slot.is_a_choice]
         numbers = [(slot.start, slot.end) for slot in slots if slot.is_a_quantity]
         finder = NameFinder(self.tables, background.profile)
         self.names = list(finder.find(blanked(text, numbers, FIGURE)))
@@ -62,7 +63,8 @@ class Reading:
 
     def _periods(self, text: str) -> Iterator[Mention]:
         found = periods_in(text, is_english=self.is_english)
-        has_bare_years = any(period.year and not period.month for *_, period in found)
+        years = {period.year for *_, period in found if period.year}
+        has_bare_years = len(years) > 1 and any(p == Period(p.year) for *_, p in found)
         for start, end, period in found:
             if period == Period(period.year) and not self.background.knows(period):
                 continue  # Then it is read as a figure.
@@ -102,8 +104,11 @@ class Reading:
         month, year = found.get("period"), found.get("year")
         if month and year:
             # "May 2018" needs no year, and "in 2017" leaves behind a month named earlier.
-            is_dated = any(m.period and m.period.year for m in month.mentions[0].members)
-            if is_dated and (month.is_near or not year.is_near):
+            own = {m.period.year for m in month.mentions[0].members if m.period}
+            is_dated = own != {0}
+            if month.is_near and year.mentions[0].period in map(Period, own):
+                pass
+            elif is_dated and (month.is_near or not year.is_near):
                 del found["year"]
             elif is_dated or not month.is_in_sentence:
                 del found["period"]

@@ -98,9 +98,13 @@ def _is_about_the_data(span: range, reading: Reading) -> bool:
 def _is_a_verdict(sentence: range, reading: Reading) -> bool:
     clauses = reading.clauses
     words = clauses.words(sentence)
-    if clauses.says(_METHOD, sentence) or reading.figures_in(sentence):
+    if reading.figures_in(sentence):
         return False
-    if _THERE_IS.match(words) and not re.match(r"\W*\w+, (that|this|it)\b", words):
+    is_of_method = clauses.says(rf"{_METHOD}|^\W*\w+, (that|this|it)", sentence)
+    if _THERE_IS.match(words) and not is_of_method:
         return _is_about_the_data(sentence, reading)
     tables = {word for table in reading.background.profile.schema.tables for word in stems(table.name)}
-    return any(stems(found["noun"]) & tables for found in _A_QUANTIFIER.finditer(words))
+    return any(
+        stems(found["noun"]) & tables and not clauses.says(_METHOD, clauses.statement(found.start()))
+        for found in _A_QUANTIFIER.finditer(clauses.text, sentence.start, sentence.stop)
+    )

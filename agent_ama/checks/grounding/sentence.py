@@ -127,7 +127,8 @@ def _omissions(binding: Binding) -> Iterator[str]:
     whole = range(len(reading.text))
     for table in reading.tables[-1:]:
         is_lone = len(table.rows) == len(table.outputs) == len(table.quantities) == 1
-        if is_lone and not binding.found and not any(s.is_computed for s in reading.slots):
+        is_worked_out = reading.choices or any(slot.is_computed for slot in reading.slots)
+        if is_lone and not binding.found and not is_worked_out:
             number = table.quantities[0].values[0]
             is_a_flag = number == 1 and not reading.figures and not clauses.says(NOT, whole)
             says_none = number == 0 and (not reading.is_english or clauses.says(f"{NOT}|all", whole))
@@ -149,12 +150,13 @@ def _guesses(written: str, binding: Binding, verdicts: list[Verdict]) -> Iterato
     table = reading.tables[-1]
     fixed = SLOT.sub(NAME, written)
     introduces = _INTRODUCES.match(written) and len(table.rows) > 1
-    if not (reading.slots or introduces):
+    if not (reading.slots or reading.choices or introduces):
         yield "It has no slot for what the rows say."
     if _YES_OR_NO.match(fixed) or re.search(rf"(?i)\b({_A_JUDGEMENT})\b(?! as)", fixed):
         yield "It gives a verdict before the rows are seen."
     for verdict in verdicts:
-        if verdict.holds is None and not _is_the_querys_own(verdict, table, reading):
+        is_chosen = any(verdict.position in choice for choice in reading.choices)
+        if verdict.holds is None and not is_chosen and not _is_the_querys_own(verdict, table, reading):
             yield f'The rows do not confirm "{verdict.word}".'
     for figure in reading.figures:
         given = [*background.filter_figures, *background.said_figures, *background.quoted_figures]
@@ -165,7 +167,7 @@ def _guesses(written: str, binding: Binding, verdicts: list[Verdict]) -> Iterato
         if not reading.slot_at(name.start) and not is_given:
             yield f"{reading.text[name.start : name.end]} was written before the rows were seen."
     families = [a.measure.family for a in binding.amounts.stated.values()]
-    if not reading.is_english and len(set(families)) < len(families) and "?" not in written:
+    if not reading.is_english and len(set(families)) < len(families) and not reading.choices:
         yield "It compares figures in words that were chosen before the rows were seen."
 
 

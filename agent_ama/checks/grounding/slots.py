@@ -29,7 +29,7 @@ class SlotError(Exception):
 class Filled:
     """A slot's place in the filled text. A single cell has its `row` and `column`.
 
-    `rise` is the sign of a change. `took_first_row` is set where the result has several.
+    `rise` is the sign of a change. A choice holds the model's own words, still to be checked.
     """
 
     text: str
@@ -40,7 +40,7 @@ class Filled:
     row: int | None = None
     column: int | None = None
     rise: float = 0
-    took_first_row: bool = False
+    is_a_choice: bool = False
 
 
 def fill(written: str, table: ResultTable, *, of_one_row: bool) -> tuple[str, list[Filled]]:
@@ -91,7 +91,8 @@ class _Filler:
             left, right = self._number(choice[1]), self._number(choice[3])
             if left == right and choice[2] in "<>":
                 raise SlotError(f"The two sides of {{{slot}}} are equal.")
-            return Filled(choice[4 if _COMPARISONS[choice[2]](left, right) else 5].strip(" '\""))
+            words = choice[4] if _COMPARISONS[choice[2]](left, right) else choice[5]
+            return Filled(words.strip(" '\""), is_a_choice=True)
         word, _, rest = slot.partition(" ")
         if word in ("change", "share"):
             return self._percentage(word, rest)

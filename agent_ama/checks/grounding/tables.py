@@ -89,6 +89,7 @@ class ResultTable:
         self.labels: dict[str, dict[str, set[int]]] = {}
         """For each column of names, the rows that have each name."""
         self.periods: list[list[Period]] = [[] for _ in self.rows]
+        self.period_columns: set[str] = set()
         for position, output in enumerate(self.outputs):
             self._add_column(position, output, [row[position] for row in self.rows])
         self.row_periods = {period for periods in self.periods for period in periods}
@@ -102,6 +103,8 @@ class ResultTable:
                 held[0] = Period(*map(max, held[0], period))
             elif period:
                 held.append(period)
+        if periods:
+            self.period_columns.add(output.name)
         numbers = _as_numbers(cells)
         if numbers and not periods:
             found = {row: n for row, n in numbers.items() if abs(n) not in output.typed}
@@ -143,6 +146,11 @@ class ResultTable:
         if not period.is_between(filters[0], filters[-1]):
             return False
         return None if shown else True
+
+    @property
+    def is_a_series(self) -> bool:
+        """Whether time alone tells its rows apart."""
+        return bool(self.period_columns) and self.labels.keys() <= self.period_columns
 
     @cached_property
     def quantities(self) -> list[Measure]:

@@ -68,6 +68,11 @@ WEEKDAYS = _numbered(
     "domingo lunes martes miércoles jueves viernes sábado",
     first=0,
 )
+CODES = {
+    "m": "men man male männer hommes hombres",
+    "f": "women woman female frauen femmes mujeres",
+}
+"""Words for a row that is labelled with the code, or with another of the words."""
 
 COUNTRIES = """
 USA, US, U.S., United States, United States of America, American, Vereinigte Staaten, 美国
