@@ -87,10 +87,22 @@ def _ranked(rows, is_whole: bool, chance: random.Random) -> Iterator[Form]:
     if is_whole:
         total = round(sum(amounts), 2)
         yield f"{a} accounts for {{}} of the total amount.", [_percent(x / total, chance)]
-        yield f"{a} has {{}} ({{}}), out of {{}} in all.", [first, _percent(x / total, chance), _number(total)]
-        yield f"Auf {a} entfallen {{}}, das sind {{}}.", [german[0], _percent(x / total, chance, True)]
-        yield "The top three make up {} of the amount.", [_percent(sum(amounts[:3]) / total, chance)]
-        yield "The amounts range from {} to {}.", [_number(amounts[-1], amounts), _number(amounts[0], amounts)]
+        yield (
+            f"{a} has {{}} ({{}}), out of {{}} in all.",
+            [first, _percent(x / total, chance), _number(total)],
+        )
+        yield (
+            f"Auf {a} entfallen {{}}, das sind {{}}.",
+            [german[0], _percent(x / total, chance, True)],
+        )
+        yield (
+            "The top three make up {} of the amount.",
+            [_percent(sum(amounts[:3]) / total, chance)],
+        )
+        yield (
+            "The amounts range from {} to {}.",
+            [_number(amounts[-1], amounts), _number(amounts[0], amounts)],
+        )
         yield "The total amount is {} across {} groups.", [_number(total), _number(len(rows))]
 
 
@@ -104,7 +116,10 @@ def _monthly(rows, chance: random.Random) -> Iterator[Form]:
     if x != y and x > 0:
         verb, word = ("rose", "up") if y > x else ("fell", "down")
         change = _percent(y / x - 1, chance)
-        yield f"The amount {verb} from {{}} in {a} to {{}} in {b}, {word} {{}}.", [first, second, change]
+        yield (
+            f"The amount {verb} from {{}} in {a} to {{}} in {b}, {word} {{}}.",
+            [first, second, change],
+        )
         yield f"Between {a} and {b} the amount {verb} by {{}}.", [change]
         yield f"Entre {rows[i][0]} et {rows[j][0]}, le montant a varié de {{}}.", [change]
     if j and (before := amounts[j - 1]) not in (0, y):
@@ -144,14 +159,20 @@ def _results(profile: Profile, chance: random.Random) -> Iterator[tuple[QueryRun
             is_a_name = all(0 < len(text) < 40 and text[0].isupper() for text in column.texts)
             if column.kind == "text" and column.repeats and is_a_name and len(column.values) > 3:
                 limit = chance.choice(["", "", " LIMIT 5"])
-                ranked = run(f"SELECT {key}, {amount} AS amount, COUNT(*) AS records {rest} ORDER BY 2 DESC{limit}")
+                ranked = run(
+                    f"SELECT {key}, {amount} AS amount, COUNT(*) AS records {rest} ORDER BY 2 DESC{limit}"
+                )
                 if len(ranked.result.rows) > 3 and not ranked.result.rows_cut:
                     yield ranked, list(_ranked(ranked.result.rows, not limit, chance))
                 value = chance.choice(column.texts).replace("'", "''")
-                lone = run(f"SELECT COUNT(*) AS n, SUM(CASE WHEN {key} >= '{value}' THEN 1 ELSE 0 END) AS matching FROM {source}")
+                lone = run(
+                    f"SELECT COUNT(*) AS n, SUM(CASE WHEN {key} >= '{value}' THEN 1 ELSE 0 END) AS matching FROM {source}"
+                )
                 yield lone, list(_one_row(lone.result.rows[0], chance))
             elif column.kind == "date":
-                series = run(f"SELECT SUBSTR(CAST({key} AS TEXT), 1, 7) AS month, {amount} AS amount {rest} ORDER BY 1")
+                series = run(
+                    f"SELECT SUBSTR(CAST({key} AS TEXT), 1, 7) AS month, {amount} AS amount {rest} ORDER BY 1"
+                )
                 if len(series.result.rows) > 2:
                     yield series, list(_monthly(series.result.rows, chance))
 
@@ -164,7 +185,9 @@ def trials(profile: Profile, chance: random.Random) -> Iterator[tuple[str, str, 
             variants = [("true sentences", numbers)]
             for index, number in enumerate(numbers):
                 kind = "wrong percentages" if number.is_percent else "wrong figures"
-                variants.append((kind, [*numbers[:index], number.wrong(chance), *numbers[index + 1 :]]))
+                variants.append(
+                    (kind, [*numbers[:index], number.wrong(chance), *numbers[index + 1 :]])
+                )
             for kind, figures in variants:
                 text = form.format(*figures)
                 yield kind, text, not check_sentence(text, grounds, saw_rows=True).faults

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from agent_ama.checks.grounding.clauses import FIGURE, NAME
+from agent_ama.checks.grounding.clauses import FIGURE
 from agent_ama.checks.grounding.figures import Figure
 from agent_ama.checks.grounding.mentions import TIME, Mention, period_mention, select
 from agent_ama.checks.grounding.periods import Period
@@ -135,7 +135,9 @@ class Amounts:
             to = [f for f in later[:1] if self._clauses.follows(r"(to|auf)( \w+)?", f.start)]
             for new in to or [f for f in alike if f.start < old.start][-1:]:
                 is_here = old.start in statement or new.start in statement
-                found.append((is_here, old.start < position, Pair(self.stated[new], self.stated[old])))
+                found.append(
+                    (is_here, old.start < position, Pair(self.stated[new], self.stated[old]))
+                )
         if self.reading.mentions_in(statement):
             return [pair for is_here, _, pair in found if is_here]
         here = [pair for is_here, _, pair in found if is_here]
@@ -179,7 +181,7 @@ class Amounts:
             elif len(named := before[-2:] if len(before) > 1 else [*before, *here, *after]) > 1:
                 by_count.append((2, [(named[0], named[1])]))
             for mention in (here or before[-1:]) if len(here) < 2 else ():
-                earlier = [(m, mention) for m in self._before(mention, position)]
+                earlier = [(m, mention) for m in self._other_end(mention, position)]
                 by_count.append((1 if here and before else 3, earlier))
         ends = self._timeline(None, self.reading.subject(position))
         if len(ends) > 1:
@@ -196,10 +198,17 @@ class Amounts:
                 return pairs
         return []
 
-    def _before(self, mention: Mention, position: int) -> list[Mention]:
+    def _other_end(self, mention: Mention, position: int) -> list[Mention]:
+        """The period that one named alone is set against."""
         period = mention.period or Period()
-        if period.year and self._clauses.says(r"years?", self._clauses.statement(position)):
-            return [period_mention(self.reading.tables, 0, 0, period._replace(year=period.year - 1))]
+        clauses = self._clauses
+        if clauses.follows(r"since|seit|depuis|desde", mention.start):
+            return self._timeline(period)[-1:]
+        is_yearly = clauses.says(r"year.(on|over).year|yoy", clauses.sentence(position))
+        if period.year and (is_yearly or clauses.says("year", clauses.statement(position))):
+            return [
+                period_mention(self.reading.tables, 0, 0, period._replace(year=period.year - 1))
+            ]
         return self._timeline(period, before=period)[-1:]
 
     def _timeline(

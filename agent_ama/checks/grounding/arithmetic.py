@@ -9,6 +9,7 @@ from agent_ama.checks.grounding.figures import Figure
 from agent_ama.checks.grounding.words import ABOVE, BELOW, DOWN, LESS, MORE, UP
 
 _ABOUT = r"( (about|around|roughly|nearly|almost|just|only|over|more than|a further|another))*"
+_A_MOVE = r"increase|rise|jump|gain|drop|dip|fall|decrease|decline"
 _A_GAP = r"gap|difference|change|lead|swing|growth|variance|shortfall|overspend"
 
 
@@ -17,9 +18,11 @@ def is_a_change(figure: Figure, clauses: Clauses) -> bool:
     moved = rf"{UP}|{DOWN}"
     return (
         clauses.follows(rf"({moved})( of)?{_ABOUT}", figure.start)
-        or clauses.follows(rf"({moved}|{ABOVE}|{BELOW}|{MORE}|{LESS})\b[^;]* by{_ABOUT}", figure.start)
+        or clauses.follows(
+            rf"({moved}|{ABOVE}|{BELOW}|{MORE}|{LESS})\b[^;]* by{_ABOUT}", figure.start
+        )
         or clauses.precedes(
-            rf"(\w+ )?({MORE}|{LESS}|ahead|behind)|increase|rise|drop|fall|decrease|decline",
+            rf"(\w+ )?({MORE}|{LESS}|ahead|behind)|{_A_MOVE}",
             figure.end,
         )
     ) and not _is_a_multiple(figure, clauses)
@@ -43,7 +46,9 @@ def may_be_a_change(figure: Figure, clauses: Clauses) -> bool:
 
 def _is_a_multiple(figure: Figure, clauses: Clauses) -> bool:
     is_a_word = figure.text.lower().startswith(("twice", "doubl", "tripl", "quadr"))
-    return is_a_word or clauses.precedes(r"times|x|×|-?fold|-?mal|-?fache?|fois|veces|倍", figure.end)
+    return is_a_word or clauses.precedes(
+        r"times|x|×|-?fold|-?mal|-?fache?|fois|veces|倍", figure.end
+    )
 
 
 def derived(figure: Figure, amounts: Amounts) -> Iterator[Amount]:
@@ -144,7 +149,8 @@ def _part_and_whole(figure: Figure, amounts: Amounts) -> list[Pair]:
         if len(two) == 2 and two[0].measure.family != two[1].measure.family:
             named = amounts.named_in(range(figure.end, figure.end + 20), two[0].table)
             if len(named) == 1 and named[0] in (two[0].measure, two[1].measure):
-                return [Pair(*(two if named[0] is two[1].measure else two[::-1]))]
+                part, whole = two if named[0] is two[1].measure else two[::-1]
+                return [Pair(part, whole)]
             return [Pair(two[0], two[1], is_ordered=False)]
     return []
 
@@ -160,7 +166,9 @@ def _of_stated(figure: Figure, amounts: Amounts) -> Iterator[Amount]:
     first, second = stated[-2:]
     if clauses.says(r"total\w*|together|combined|altogether|in all|between them", statement):
         alike = [a for a in stated if a.measure.words == second.measure.words]
-        is_a_part = not second.table.is_whole and not clauses.says(r"together|combined|them", statement)
+        is_a_part = not second.table.is_whole and not clauses.says(
+            r"together|combined|them", statement
+        )
         if not is_a_part:
             yield replace(second, number=sum(a.number for a in (alike[1:] and alike) or stated))
     if clauses.says(r"other|rest|remain\w+|leav\w+|left", statement):

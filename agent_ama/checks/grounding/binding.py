@@ -87,7 +87,9 @@ class Binding:
             for other in self.found.get(earlier_figure, ())
             if other.table is amount.table and other.is_cell and not earlier_figure.is_percent
         ]
-        if not earlier or any(o.rows == amount.rows or o.measure.family == amount.measure.family for o in earlier):
+        if not earlier or any(
+            o.rows == amount.rows or o.measure.family == amount.measure.family for o in earlier
+        ):
             return False
         named = self.amounts.named_in(self._clauses.sentence(figure.start), amount.table)
         return amount.is_cell and amount.measure not in named
@@ -117,7 +119,9 @@ class Binding:
                     alike = [other for other in columns if other.family == measure.family]
                     yield from self._summaries(figure, table, alike, filled, mentions, dropped)
 
-    def _may_leave(self, owner: Owner, measure: Measure | None, figure: Figure | None = None) -> bool:
+    def _may_leave(
+        self, owner: Owner, measure: Measure | None, figure: Figure | None = None
+    ) -> bool:
         """A name that already has its figure need not own the next one as well."""
         if not owner.is_in_sentence:
             return True
@@ -157,9 +161,14 @@ class Binding:
         if slot and slot.row is not None:
             return [slot.row] if slot.row in rows else []
         values = measure.values
-        sentence, statement = self._clauses.sentence(figure.start), self._clauses.statement(figure.start)
+        sentence, statement = (
+            self._clauses.sentence(figure.start),
+            self._clauses.statement(figure.start),
+        )
         if all(figure.fits(values[row]) for row in rows) or len({values[r] for r in rows}) == 1:
-            return [] if rows[1:] and self._clauses.says("together|combined", statement) else rows[:1]
+            return (
+                [] if rows[1:] and self._clauses.says("together|combined", statement) else rows[:1]
+            )
         is_a_list = any(m.parts and not m.is_range and table in m.rows for m in mentions)
         if is_a_list and not self._clauses.says(BETWEEN, sentence):
             return []
@@ -224,15 +233,17 @@ class Binding:
         is_of_all = self._clauses.follows(r"of( \w+){0,2}", figure.start)
         is_a_total = not dropped or is_of_all or self._has(TOTAL, statement)
         is_each = self._clauses.says("each|apiece|tie[sd]?", statement)
+        is_a_total = is_a_total and (not is_an_average or self._clauses.says(TOTAL, statement))
         if columns[0].output.is_additive and is_a_total and not is_each:
-            if not is_an_average or self._clauses.says(TOTAL, statement):
-                yield total
+            yield total
         if self._clauses.says("median", statement):
             yield replace(total, number=median(cells))
         elif self._has(_AVERAGE, statement) and columns[0].output.is_additive:
             yield replace(total, number=fmean(cells))
 
-    def _owns_to_a_part(self, figure: Figure, table: ResultTable, mentions: Sequence[Mention]) -> bool:
+    def _owns_to_a_part(
+        self, figure: Figure, table: ResultTable, mentions: Sequence[Mention]
+    ) -> bool:
         """Whether a sum over a result that stops short is said to be of just these rows."""
         if any(table in m.rows and (m.parts or not (m.key or m.period)) for m in mentions):
             return True

@@ -29,8 +29,14 @@ def is_a_count(figure: Figure, binding: Binding) -> bool:
         is_of_rows = bool(noun & measure_words(" ".join(others)))
         if not is_of_rows and len(table.rows) > 1 and any(noun & m.words for m in table.quantities):
             continue
-        is_introduced = clauses.follows(r"of|the|all|these|across|among|over|von|der|des", figure.start)
-        if table.quantities and wants_a_figure(figure, binding) and not (is_of_rows or is_introduced):
+        is_introduced = clauses.follows(
+            r"of|the|all|these|across|among|over|von|der|des", figure.start
+        )
+        if (
+            table.quantities
+            and wants_a_figure(figure, binding)
+            and not (is_of_rows or is_introduced)
+        ):
             continue
         if table.quantities and not is_introduced and clauses.precedes(_NO_NOUN, figure.end):
             continue
@@ -123,7 +129,9 @@ def threshold_holds(figure: Figure, binding: Binding) -> bool | None:
     opening = range(clauses.statement(figure.start).start, figure.start)
     is_of_none = clauses.says(r"(no|none|nothing|nobody|never)(?! (more|less|fewer))", opening)
     is_of_all = is_of_none or clauses.says(rf"(?<!in )(?<!of )({EVERY})(?! {FIGURE})", before)
-    subject = [m for m in reading.subject(figure.start) if not clauses.follows(_AN_EXAMPLE, m.start)]
+    subject = [
+        m for m in reading.subject(figure.start) if not clauses.follows(_AN_EXAMPLE, m.start)
+    ]
     is_counted = any(f not in binding.found for f in reading.figures_in(opening))
     is_a_filter = repeats(figure, reading.background.filter_figures)
     if is_counted and not is_of_all:

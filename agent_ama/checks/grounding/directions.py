@@ -38,13 +38,17 @@ def directions(binding: Binding) -> Iterator[Verdict]:
     reading, clauses = binding.reading, binding.reading.clauses
     for found in _WORD.finditer(clauses.text):
         position, kind = found.start(), found.lastgroup or ""
-        is_a_place = found[0] in ("below", "above") and clauses.precedes(r"[.,:]|$|is|are", found.end())
+        is_a_place = found[0] in ("below", "above") and clauses.precedes(
+            r"[.,:]|$|is|are", found.end()
+        )
         if is_a_place or _is_a_bound(found, reading):
             continue
         sign = _SIGNS.get(kind, 1 if found[0] == "improved" else -1)
         if kind in ("up", "down") and clauses.follows(r"not|\w+n['’]t", position):
             sign = -sign
-        elif clauses.says(rf"{NOT}|if|whether|would", range(clauses.statement(position).start, position)):
+        elif clauses.says(
+            rf"{NOT}|if|whether|would", range(clauses.statement(position).start, position)
+        ):
             yield Verdict(found[0], position, None)
             continue
         if kind in ("more", "less"):
@@ -145,7 +149,9 @@ def _of_every_row(binding: Binding, position: int, sign: int) -> bool | None:
     reading, clauses = binding.reading, binding.reading.clauses
     statement = clauses.statement(position)
     is_only = clauses.says(rf"only (in )?{NAME}|the only", statement)
-    if not is_only and not clauses.says(rf"(?<!in )(?<!across )({EVERY})|in every|in each", statement):
+    if not is_only and not clauses.says(
+        rf"(?<!in )(?<!across )({EVERY})|in every|in each", statement
+    ):
         return None
     periods: list[Mention] = []
     for span in (statement, clauses.sentence(position)):
@@ -160,7 +166,9 @@ def _of_every_row(binding: Binding, position: int, sign: int) -> bool | None:
             rows = set(range(min(ends), max(ends) + 1))
         elif not is_only:
             here = reading.mentions_in(statement)
-            is_excepted = clauses.says("except|but|apart from|other than", clauses.sentence(position))
+            is_excepted = clauses.says(
+                "except|but|apart from|other than", clauses.sentence(position)
+            )
             rows = set(select(table, here)[0])
             if is_excepted:
                 return None

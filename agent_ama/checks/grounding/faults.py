@@ -5,7 +5,13 @@ from collections.abc import Iterator
 
 from agent_ama.checks.grounding.arithmetic import is_a_change
 from agent_ama.checks.grounding.binding import Binding
-from agent_ama.checks.grounding.counts import is_a_count, is_the_limit, threshold_holds, wants_a_figure
+from agent_ama.checks.grounding.clauses import FIGURE
+from agent_ama.checks.grounding.counts import (
+    is_a_count,
+    is_the_limit,
+    threshold_holds,
+    wants_a_figure,
+)
 from agent_ama.checks.grounding.figures import Figure, figures_in
 from agent_ama.checks.grounding.grounds import repeats
 from agent_ama.checks.grounding.mentions import select
@@ -16,10 +22,13 @@ from agent_ama.support.text import COMMON_WORDS, stems
 
 _CAPITALISED = re.compile(r"\b[A-Z][^\W\d]+(?:[ -][A-Z][^\W\d]+)*")
 _BEFORE_A_TERM = (
-    r"not|top|within|exactly|rated|between( \S+ and)?|"
+    rf"not|top|within|exactly|rated|between( \S+ and)?|(?<!from ){FIGURE} to|"
     r"(target|threshold|limit|minimum|maximum|goal|level|rating|score)( of)?"
 )
-_AFTER_A_TERM = r"-|\+|(day|week|month|year|hour|minute|star)s?|(\w+ )?(or|and) (more|less|fewer|over|under|above|below)"
+_AFTER_A_TERM = (
+    r"-|\+|(day|week|month|year|hour|minute|star)s?|"
+    r"(\w+ )?(or|and) (more|less|fewer|over|under|above|below)"
+)
 _DOES = (
     r"['’]s|leads|led|ranks|tops|spent|placed|ordered|sold|sells|bought|brought|comes|came|has|had|"
     r"made|earn\w+|handled|generated|accounts|(is|was) (the|your|our|top|first)"
@@ -120,7 +129,9 @@ def wrong_names(binding: Binding) -> Iterator[str]:
         if not words or background.is_in_a_query(key) or background.is_quoted(key):
             continue
         clauses = reading.clauses
-        opens = not clauses.words(range(clauses.sentence(found.start()).start, found.start())).strip()
+        opens = not clauses.words(
+            range(clauses.sentence(found.start()).start, found.start())
+        ).strip()
         is_a_name = not found[0].isupper() and (not opens or clauses.precedes(_DOES, found.end()))
         if is_a_name and _takes_a_rows_figure(found.start(), binding):
             yield f"{found[0]} is not in the rows: use the names as they are stored."

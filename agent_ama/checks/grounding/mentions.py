@@ -50,7 +50,9 @@ def period_mention(
     rows = {}
     for table in tables:
         if any(period.shares_a_part(first) for period in table.row_periods):
-            rows[table] = frozenset(i for i, own in enumerate(table.periods) if any(map(holds, own)))
+            rows[table] = frozenset(
+                i for i, own in enumerate(table.periods) if any(map(holds, own))
+            )
         is_about_it = table.is_about(first, is_range=last is not None)
         if is_about_it is False or (is_about_it and table not in rows):
             rows[table] = frozenset(table.shown if is_about_it else ())

@@ -20,7 +20,8 @@ _PLACE_BEFORE = re.compile(rf"(?i)(?<![a-z])({_HIGH}|bottom|first|last|other|rem
 _PLACE_AFTER = re.compile(rf"(?i) ({_HIGH}|smallest|lowest)\b")
 _THE_REST = re.compile(r"(?i)\bthe (rest|others)\b|\b(every|all|any|no) other\b")
 _TOGETHER = re.compile(
-    r"(?i)(?<=[,;.] )[^,;.]{0,40}?\b(together|combined|between them|zusammen|ensemble|juntos)\b[^,;.\d]*"
+    r"(?i)(?<=[,;.] )[^,;.]{0,40}?"
+    r"\b(together|combined|between them|zusammen|ensemble|juntos)\b[^,;.\d]*"
 )
 
 

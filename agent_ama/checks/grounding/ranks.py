@@ -2,16 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from sqlglot import exp
 
 from agent_ama.checks.grounding.binding import Binding
 from agent_ama.checks.grounding.clauses import FIGURE, NAME
-from agent_ama.checks.grounding.counts import admits
 from agent_ama.checks.grounding.directions import LESS_IS_BETTER, Verdict, movement_in, moves
 from agent_ama.checks.grounding.mentions import Mention, select
+from agent_ama.checks.grounding.only import only
 from agent_ama.checks.grounding.tables import Measure, ResultTable
 from agent_ama.checks.grounding.vocabulary import ORDINALS
 from agent_ama.checks.grounding.words import HIGHEST, LOWEST, NOT
@@ -23,9 +24,12 @@ _WORD = re.compile(
     r"|(?P<next>followed by|gefolgt von))(?![a-z])"
 )
 _LARGE = r"expensive|popular|valuable|profitable|common|frequent\w*|active|costly|productive|\w+ed"
-_A_TIE = r"tie[sd]?|tying|joint\w*|level|shares? (the|first)|equal\w*|same|along(side| with)|gleich\w*"
+_A_TIE = (
+    r"tie[sd]?|tying|joint\w*|level|shares? (the|first)|equal\w*|same|along(side| with)|gleich\w*"
+)
 _A_TIME = r"(?<!that )(?<!this )(?<!the )(year|quarter|month|week|day|weekday)s?|peak\w*"
 _AMONG_THESE = rf"(of|among) (these|those|them|the ({NAME}|{FIGURE}))|shown|listed"
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,12 @@ def ranks(binding: Binding) -> Iterator[Verdict]:
     for found in _WORD.finditer(clauses.text):
         claim = _claim(found, binding)
         if claim:
-            verdicts = [v for table in binding.reading.tables for v in _judge(claim, table, binding)]
+            verdicts = [
+                v for table in binding.reading.tables for v in _judge(claim, table, binding)
+            ]
             reason = "another row is ahead or ties with it, or the result does not show that end"
             yield Verdict(found[0], found.start(), any(verdicts) if verdicts else None, reason)
-    for found in re.finditer(rf"\bonly(?= (in |the )?{NAME})|\bthe only\b", clauses.text):
-        holds = _is_alone(found.end(), binding)
-        yield Verdict("only", found.start(), holds, "there are others, or there may be")
+    yield from only(binding)
 
 
 def _claim(found: re.Match[str], binding: Binding) -> _Claim | None:
@@ -61,7 +65,9 @@ def _claim(found: re.Match[str], binding: Binding) -> _Claim | None:
         clauses.precedes(r"of|recent\w*|likely", end)
         or clauses.follows(r"^|in|for|and|but|[,;]", start)
     )
-    is_vague = clauses.follows(rf"(one|some|\w+) of (the|your|our)|among( \w+)?|{NOT}|({NOT}) the", start)
+    is_vague = clauses.follows(
+        rf"(one|some|\w+) of (the|your|our)|among( \w+)?|{NOT}|({NOT}) the", start
+    )
     if is_a_majority or is_vague or clauses.precedes(rf"{FIGURE}|to\b", end):
         return None
     sign = 1 if found["high"] else -1 if found["low"] else 0
@@ -200,11 +206,18 @@ def _group(table: ResultTable, subject: Mention, row: int) -> Hashable:
     if like and table.periods[row]:
         return table.periods[row][0].as_coarse_as(like)
     columns = table.result.columns
-    return table.rows[row][columns.index(subject.dimension)] if subject.dimension in columns else row
+    return (
+        table.rows[row][columns.index(subject.dimension)] if subject.dimension in columns else row
+    )
 
 
 def _is_placed(
-    claim: _Claim, values: dict[Hashable, float], own: set[Hashable], sign: int, count: int = 0, offset: int = 0
+    claim: _Claim,
+    values: Mapping[Key, float],
+    own: set[Key],
+    sign: int,
+    count: int = 0,
+    offset: int = 0,
 ) -> bool:
     """Whether the best `count` of `own` hold the place claimed, and those just after it."""
     mine = sorted((values[key] * sign for key in own if key in values), reverse=True)
@@ -219,30 +232,3 @@ def _is_placed(
     if claim.place > 1:
         return ahead < claim.place <= ahead + level + 1
     return ahead == 0 and (claim.may_tie or not level)
-
-
-def _is_alone(position: int, binding: Binding) -> bool | None:
-    reading, clauses = binding.reading, binding.reading.clauses
-    statement = clauses.statement(position)
-    subject = reading.mentions_in(statement) or reading.subject(position)
-    if movement_in(reading, statement) and not any(f.bound for f in reading.figures_in(statement)):
-        return None
-    for table in reversed(reading.tables):
-        own = set(select(table, subject)[0])
-        if not any(m.key and table in m.rows and m.key not in table.filter_names for m in subject):
-            continue
-        rest = [row for row in range(len(table.rows)) if row not in own]
-        bound = next((figure for figure in reading.figures_in(statement) if figure.bound), None)
-        stated = binding.amounts.stated_in(statement)
-        for measure in binding.amounts.measures(position, table) if rest else ():
-            others = [measure.values.get(row, 0) for row in rest]
-            if bound:
-                return not any(admits(bound, n, measure.output.percent_scales) for n in others)
-            if stated and stated[0].measure is measure:
-                return stated[0].number not in others and table.is_whole
-            if clauses.says(NOT, statement):
-                return all(others) and table.is_whole
-            if not any(others) or all(n > 0 for n in others) != (measure.values.get(min(own), 0) > 0):
-                return table.is_whole
-        return not rest and table.is_whole
-    return None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from agent_ama.checks.grounding.clauses import AND, FIGURE, NAME, Clauses, blanked, is_english
 from agent_ama.checks.grounding.figures import Figure, figures_in
@@ -38,6 +38,7 @@ class Reading:
         self.background = background
         self.tables = background.tables
         self.slots = [slot for slot in slots if not slot.is_a_choice]
+        self._known_owners: dict[int, list[Owner]] = {}
         self.choices = [range(slot.start, slot.end) for slot in slots if slot.is_a_choice]
         numbers = [(slot.start, slot.end) for slot in slots if slot.is_a_quantity]
         finder = NameFinder(self.tables, background.profile)
@@ -71,7 +72,9 @@ class Reading:
             dated = [(abs(at - start), other.year) for at, _, other in found if other.year]
             mention = period_mention(self.tables, start, end, period)
             if period.month and not period.year and dated and not has_bare_years:
-                in_year = period_mention(self.tables, start, end, period._replace(year=min(dated)[1]))
+                in_year = period_mention(
+                    self.tables, start, end, period._replace(year=min(dated)[1])
+                )
                 mention = in_year if in_year.selects else mention
             yield mention
 
@@ -87,6 +90,9 @@ class Reading:
         yield from ((slot.start, slot.end) for slot in self.slots if not slot.is_a_quantity)
 
     def slot_at(self, position: int) -> Filled | None:
+        """A figure starts at its sign or currency, which may be just before the slot."""
+        if self.text[position : position + 1] in ("$", "€", "£", "¥", "+", "-"):
+            position += 1
         return next((slot for slot in self.slots if slot.start <= position < slot.end), None)
 
     def mentions_in(self, span: range, dimension: str = "") -> list[Mention]:
@@ -99,6 +105,11 @@ class Reading:
         return [owner.mentions[0] for owner in self.owners(position) if owner.is_in_sentence]
 
     def owners(self, position: int) -> list[Owner]:
+        if position not in self._known_owners:
+            self._known_owners[position] = self._owners(position)
+        return self._known_owners[position]
+
+    def _owners(self, position: int) -> list[Owner]:
         dimensions = dict.fromkeys(mention.dimension for mention in self.mentions)
         found = {d: owner for d in dimensions if (owner := self._owner(position, d))}
         month, year = found.get("period"), found.get("year")
@@ -106,9 +117,9 @@ class Reading:
             # "May 2018" needs no year, and "in 2017" leaves behind a month named earlier.
             own = {m.period.year for m in month.mentions[0].members if m.period}
             is_dated = own != {0}
-            if month.is_near and year.mentions[0].period in map(Period, own):
-                pass
-            elif is_dated and (month.is_near or not year.is_near):
+            if month.is_near and any(year.mentions[0].period == Period(y) for y in own):
+                return list(found.values())
+            if is_dated and (month.is_near or not year.is_near):
                 del found["year"]
             elif is_dated or not month.is_in_sentence:
                 del found["period"]
@@ -175,7 +186,9 @@ class Reading:
 
     def _row_of_figures(self, position: int) -> list[Figure]:
         """The figures of one kind that are listed together with the one at `position`."""
-        separator = rf"\s*([^\W\d]+ ){{0,2}}?(,|、|,? ?({AND}|to|against|versus|vs\.?|auf|à|a|[-–和])) ?"
+        separator = (
+            rf"\s*([^\W\d]+ ){{0,2}}?(,|、|,? ?({AND}|to|against|versus|vs\.?|auf|à|a|[-–和])) ?"
+        )
         rows: list[list[Figure]] = []
         for figure in self.figures_in(self.clauses.sentence(position)):
             last = rows[-1][-1] if rows else None

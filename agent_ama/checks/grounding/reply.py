@@ -16,6 +16,7 @@ from agent_ama.checks.grounding.figures import Figure
 from agent_ama.checks.grounding.grounds import repeats
 from agent_ama.checks.grounding.ranks import ranks
 from agent_ama.checks.grounding.reading import Reading
+from agent_ama.checks.grounding.tables import name_key
 from agent_ama.checks.grounding.words import NOT
 from agent_ama.support.text import stems
 
@@ -32,7 +33,7 @@ _A_QUANTIFIER = re.compile(
     r"(?P<noun>(?: \w+){1,2}?) (?:are|is|have|has|had|were|was|come|do|did|\w+ed)\b"
 )
 _THERE_IS = re.compile(r"^\W*(yes|no),")
-_AN_EXAMPLE = rf"(such as|like|includ\w+|for example,?|e\.g\.,?|\()[^.;]*"
+_AN_EXAMPLE = r"(such as|like|includ\w+|for example,?|e\.g\.,?|\()[^.;]*"
 
 
 def without_questions(text: str) -> str:
@@ -55,7 +56,9 @@ def reply_faults(binding: Binding) -> Iterator[str]:
             yield f"{reading.text[name.start : name.end]} comes from no query."
     for verdict in (*directions(binding), *ranks(binding)):
         sentence = clauses.sentence(verdict.position)
-        is_a_claim = not clauses.says(_METHOD, sentence) and not background.quoted_figures
+        is_a_claim = not clauses.says(_METHOD, sentence) and not background.is_quoted(
+            name_key(verdict.word)
+        )
         is_confirmed = verdict.holds or _has_evidence(sentence, binding)
         is_of_a_row = bool(reading.mentions_in(clauses.statement(verdict.position)))
         if verdict.holds is False and (is_a_claim or is_of_a_row):
@@ -103,8 +106,11 @@ def _is_a_verdict(sentence: range, reading: Reading) -> bool:
     is_of_method = clauses.says(rf"{_METHOD}|^\W*\w+, (that|this|it)", sentence)
     if _THERE_IS.match(words) and not is_of_method:
         return _is_about_the_data(sentence, reading)
-    tables = {word for table in reading.background.profile.schema.tables for word in stems(table.name)}
+    tables = {
+        word for table in reading.background.profile.schema.tables for word in stems(table.name)
+    }
     return any(
-        stems(found["noun"]) & tables and not clauses.says(_METHOD, clauses.statement(found.start()))
+        stems(found["noun"]) & tables
+        and not clauses.says(_METHOD, clauses.statement(found.start()))
         for found in _A_QUANTIFIER.finditer(clauses.text, sentence.start, sentence.stop)
     )

@@ -23,16 +23,20 @@ from agent_ama.checks.grounding.reply import reply_faults, without_questions
 from agent_ama.checks.grounding.slots import SLOT, SLOTS, Filled, SlotError, column_slots, fill
 from agent_ama.checks.grounding.tables import ResultTable
 from agent_ama.checks.grounding.words import HIGHEST, LOWEST, NOT, PART
+from agent_ama.support.text import shorten
 
 __all__ = ["SLOTS", "Grounds", "Sentence", "check_reply", "check_sentence"]
 
 MAX_CHARACTERS = 4_000
+MAX_FIGURES = 60
 MAX_FAULTS = 4
 _TOO_LONG = "It is too long: answer in a few sentences."
-_YES_OR_NO = re.compile(r"(?i)^\W*(yes|no|ja|nein|oui|non|sí|sim|não|是的|不是|はい|いいえ)(?![a-z])")
+_YES_OR_NO = re.compile(
+    r"(?i)^\W*(yes|no|ja|nein|oui|non|sí|sim|não|是的|不是|はい|いいえ)(?![a-z])"
+)
 _A_JUDGEMENT = (
     r"strong|weak|good|bad|poor|healthy|well|better|worse|stable|steady|flat|unchanged|unusual\w*|"
-    r"significant\w*|on track|majority|^(all|every|most|none)"
+    r"significant\w*|on track|majority|^(all(?![- ]time| told| in all)|every|most|none)"
 )
 _INTRODUCES = re.compile(
     r"(?i)^(here|these|below|the following|(this|the) (table|list|chart|result)s? |hier|voici|"
@@ -58,12 +62,15 @@ def check_sentence(written: str, grounds: Grounds, *, saw_rows: bool) -> Sentenc
     try:
         text, slots = _filled(written, background, saw_rows)
     except SlotError as error:
-        return Sentence(written, (str(error),))
-    binding = Binding(Reading(text, background, slots))
+        return Sentence(written, (shorten(str(error), 200),))
+    reading = Reading(text, background, slots)
+    if len(reading.figures) > MAX_FIGURES:
+        return Sentence(text, (_TOO_LONG,))
+    binding = Binding(reading)
     verdicts = [*directions(binding), *ranks(binding)]
     faults = [
         *_untraced_figures(binding),
-        *unknown_periods(binding.reading),
+        *unknown_periods(reading),
         *wrong_names(binding),
         *(f'"{v.word}" does not hold: {v.reason}.' for v in verdicts if v.holds is False),
         *_omissions(binding),
@@ -78,6 +85,8 @@ def check_reply(written: str, grounds: Grounds) -> Sentence:
     if len(written) > MAX_CHARACTERS:
         return Sentence(written, (_TOO_LONG,))
     reading = Reading(without_questions(written), Background(grounds))
+    if len(reading.figures) > MAX_FIGURES:
+        return Sentence(written, (_TOO_LONG,))
     return _sentence(written, reply_faults(Binding(reading)))
 
 
@@ -118,7 +127,9 @@ def _untraced_figures(binding: Binding) -> Iterator[str]:
         is_of_schema = reading.clauses.precedes(r"tables?|views?|columns?|fields?", figure.end)
         if not ((is_of_all or is_of_schema) and is_a_schema_count(figure, reading)):
             source = "the rows give for that" if reading.tables else "the passages give"
-            yield f"{figure.text.strip()} is not what {source}."
+            # A fault goes back to the model, which may not be allowed to see a slot's value.
+            slot = reading.slot_at(figure.start)
+            yield f"{slot.written if slot else figure.text.strip()} is not what {source}."
 
 
 def _omissions(binding: Binding) -> Iterator[str]:
@@ -131,12 +142,16 @@ def _omissions(binding: Binding) -> Iterator[str]:
         if is_lone and not binding.found and not is_worked_out:
             number = table.quantities[0].values[0]
             is_a_flag = number == 1 and not reading.figures and not clauses.says(NOT, whole)
-            says_none = number == 0 and (not reading.is_english or clauses.says(f"{NOT}|all", whole))
+            says_none = number == 0 and (
+                not reading.is_english or clauses.says(f"{NOT}|all", whole)
+            )
             if not (is_a_flag or says_none):
                 yield "It does not give the figure that the query found."
         named = {row for name in reading.names for row in name.rows.get(table, ())}
         is_partial = 0 < len(named) < len(table.rows) or (named and table.result.rows_cut)
-        is_a_list = any(m.parts and clauses.follows(r"are|were|:", m.start) for m in reading.mentions)
+        is_a_list = any(
+            m.parts and clauses.follows(r"are|were|:", m.start) for m in reading.mentions
+        )
         admits_it = clauses.says(rf"{PART}|others?|more|rest", whole) or binding.found
         if is_partial and is_a_list and not admits_it and not table.quantities:
             yield "It names only some of the rows, as if they were all."
@@ -156,7 +171,11 @@ def _guesses(written: str, binding: Binding, verdicts: list[Verdict]) -> Iterato
         yield "It gives a verdict before the rows are seen."
     for verdict in verdicts:
         is_chosen = any(verdict.position in choice for choice in reading.choices)
-        if verdict.holds is None and not is_chosen and not _is_the_querys_own(verdict, table, reading):
+        if (
+            verdict.holds is None
+            and not is_chosen
+            and not _is_the_querys_own(verdict, table, reading)
+        ):
             yield f'The rows do not confirm "{verdict.word}".'
     for figure in reading.figures:
         given = [*background.filter_figures, *background.said_figures, *background.quoted_figures]

@@ -41,6 +41,7 @@ class Filled:
     column: int | None = None
     rise: float = 0
     is_a_choice: bool = False
+    written: str = ""
 
 
 def fill(written: str, table: ResultTable, *, of_one_row: bool) -> tuple[str, list[Filled]]:
@@ -53,7 +54,9 @@ def fill(written: str, table: ResultTable, *, of_one_row: bool) -> tuple[str, li
         position = found.end()
         if slot.is_computed and slot.text.endswith("%") and re.match(r"\s?%", written[position:]):
             slot = replace(slot, text=slot.text[:-1])
-        slots.append(replace(slot, start=len(text), end=len(text) + len(slot.text)))
+        slots.append(
+            replace(slot, start=len(text), end=len(text) + len(slot.text), written=found[0])
+        )
         text += slot.text
     return text + written[position:], slots
 
