@@ -56,14 +56,16 @@ def is_borne_out(figure: Figure, binding: Binding) -> bool:
 def _is_in_a_text_cell(figure: Figure, reading: Reading) -> bool:
     for table in reading.tables:
         rows = select(table, reading.subject(figure.start))[0]
-        for row in rows if len(rows) == 1 or not table.quantities else ():
+        for row in rows if len(rows) == 1 or (len(rows) <= 20 and not table.quantities) else ():
             cells = zip(table.rows[row], table.outputs, strict=True)
             texts = [
                 cell
                 for cell, output in cells
                 if isinstance(cell, str) and output.name in table.labels and not output.typed
             ]
-            if len(rows) <= 20 and repeats(figure, figures_in(" ; ".join(texts)[:2_000])):
+            # The 330 of a name that the sentence gives in full is not its price.
+            texts = [t for t in texts if all(name.key != name_key(t) for name in reading.names)]
+            if repeats(figure, figures_in(" ; ".join(texts)[:2_000])):
                 return True
     return False
 

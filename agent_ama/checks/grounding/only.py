@@ -28,6 +28,8 @@ def _is_alone(position: int, binding: Binding) -> bool | None:
         own = set(select(table, subject)[0])
         if not any(m.key and table in m.rows and m.key not in table.filter_names for m in subject):
             continue
+        if not own:
+            continue
         rest = [row for row in range(len(table.rows)) if row not in own]
         bound = next((figure for figure in reading.figures_in(statement) if figure.bound), None)
         stated = binding.amounts.stated_in(statement)

@@ -175,7 +175,8 @@ def _leads(
     signs = [claim.sign] if claim.sign else [1, -1]
     if not table.is_whole and not (claim.is_among_these and table.is_limited):
         if table.ranking is None and table.order and table.order[0] is None:
-            return min(own) < abs(claim.place) and any(_by_the_query(claim, table))
+            is_first = any(row < abs(claim.place) for row in own)
+            return is_first and any(_by_the_query(claim, table))
         if not table.order or not _rises_with(measure, table.ranking):
             return False
         signs = [sign for sign in signs if (sign > 0) == table.order[1]]

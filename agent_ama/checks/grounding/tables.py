@@ -28,7 +28,10 @@ _FILLERS |= {"last", "year", "previous", "prev", "current", "pct", "percent", "p
 
 @lru_cache(maxsize=50_000)
 def word_key(word: str) -> str:
-    return word if len(word) == 1 and word > "\u3000" else singular(fold(word))
+    if len(word) == 1 and word > "\u3000":
+        return word
+    # Mrs is not the plural of Mr.
+    return singular(fold(word)) if len(word) > 3 else fold(word)
 
 
 def _plain_key(name: str) -> str:
