@@ -43,7 +43,9 @@ class Group:
 
     @property
     def is_trusted(self) -> bool:
-        return self.score >= QUORUM and not self.best.doubts
+        """Never on rivals alone, which would swap the model's query without asking."""
+        is_written = any(not (member.corrects or member.doubts) for member in self.members)
+        return self.score >= QUORUM and is_written
 
 
 @dataclass(frozen=True)

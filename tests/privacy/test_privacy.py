@@ -121,7 +121,7 @@ def test_the_rest_of_such_a_table_still_reaches_the_model(groq, make_db):
     with main.open_chat(make_db(STAFF, "staff.db")) as chat:
         assert (
             chat.ask("Show the staff").text == "Ann and Bo."
-            and '"Ann", "(withheld)"' in groq.sent()
+            and '"Ann","(withheld)"' in groq.sent()
         )
 
 

@@ -67,7 +67,7 @@ def test_why_usage_sent_graph_and_trace(piped, groq):
     )
     done = piped("Who is in lyon?", "/why", "/usage", "/sent", "/graph", flags=["--trace"])
     for part in (
-        "absent_value (repair)",
+        "respelt_value (repair)",
         "1 model call, 100 prompt tokens",
         "7,000 of 8,000 tokens",
         "+--> tools",

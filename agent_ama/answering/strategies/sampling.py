@@ -25,8 +25,8 @@ from agent_ama.knowledge.knowledge_base import KnowledgeBase
 from agent_ama.models.plain_sql import PlainSqlModel
 from agent_ama.support.tasks import report
 
-# Two of the model's queries reach the vote's quorum, as does one with a rival; two rivals do not.
-WRITTEN, RIVAL = 0.7, 0.45
+# Any two that agree reach the vote's quorum. A note's rival weighs less: the query may be right.
+WEIGHT, NOTES_RIVAL_WEIGHT = 0.7, 0.45
 MISMATCH_SHARE, BLANK_COST, STRAY_COST = 0.6, 0.1, 0.01
 MAX_CORRECTIONS = 3
 # A needless question back costs the user less than being told, wrongly, that data is missing.
@@ -126,7 +126,7 @@ def _is_sound(candidate: Candidate) -> bool:
 
 def _with_rival(candidate: Candidate, brief: Brief) -> Iterator[Candidate]:
     """The model's query; then that query with what the checks suspect put right."""
-    yield _weighed(candidate, WRITTEN, brief)
+    yield _weighed(candidate, WEIGHT, brief)
     corrected = candidate
     while corrected.main and len(corrected.corrects) < MAX_CORRECTIONS:
         findings = sorted(corrected.main.findings, key=lambda finding: finding.kind != "doubt")
@@ -135,7 +135,7 @@ def _with_rival(candidate: Candidate, brief: Brief) -> Iterator[Candidate]:
             break
         corrected = rival
     if corrected.corrects:
-        yield _weighed(corrected, RIVAL, brief)
+        yield _weighed(corrected, WEIGHT if candidate.doubts else NOTES_RIVAL_WEIGHT, brief)
 
 
 def _weighed(candidate: Candidate, weight: float, brief: Brief) -> Candidate:
