@@ -94,6 +94,20 @@ def test_a_findings_date_may_be_repeated(profile):
     assert check_sentence(text, Grounds(profile, [counted]), saw_rows=True).faults
 
 
+def test_a_tie_beyond_the_limit_may_be_left_to_its_note(profile):
+    top = run(
+        profile, "SELECT country, SUM(orders) AS n FROM sales GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 1"
+    )
+    tied = replace(top, tied=(("USA", 122),))
+    noted = replace(tied, findings=(Finding("note", "There is a tie.", check="tie_at_the_cut"),))
+    text = "Germany is the busiest, with 122."
+    assert not check_sentence(text, Grounds(profile, [noted]), saw_rows=True).faults
+    assert check_sentence(text, Grounds(profile, [tied]), saw_rows=True).faults
+    assert check_sentence(
+        "{country} is the busiest.", Grounds(profile, [noted]), saw_rows=False
+    ).faults
+
+
 def test_rows_from_code_are_bound_without_the_query(profile):
     source = run(profile, "SELECT day, revenue FROM takings ORDER BY revenue LIMIT 2")
     rows = (("2023-06", 96450.2), ("2023-07", 99906.7))

@@ -65,7 +65,11 @@ class Binding:
 
     def _fits(self, figure: Figure, amount: Amount) -> bool:
         slot = self.reading.slot_at(figure.start)
-        if slot and slot.column is not None and slot.column != amount.measure.position:
+        if (
+            slot
+            and slot.table
+            and (slot.table, slot.column) != (amount.table, amount.measure.position)
+        ):
             return False
         if amount.number < 0 and not figure.is_signed and self.reading.is_english:
             sentence = self._clauses.sentence(figure.start)

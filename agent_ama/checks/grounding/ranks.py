@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from sqlglot import exp
@@ -41,13 +41,16 @@ class _Claim:
     place: int
     may_tie: bool
     is_among_these: bool
+    allows_noted_ties: bool = False
 
 
-def ranks(binding: Binding) -> Iterator[Verdict]:
+def ranks(binding: Binding, *, allow_noted_ties: bool = False) -> Iterator[Verdict]:
+    """With `allow_noted_ties`, a tie beyond a LIMIT may be left to the note that names it."""
     clauses = binding.reading.clauses
     for found in _WORD.finditer(clauses.text):
         claim = _claim(found, binding)
         if claim:
+            claim = replace(claim, allows_noted_ties=allow_noted_ties)
             verdicts = [
                 v for table in binding.reading.tables for v in _judge(claim, table, binding)
             ]
@@ -122,7 +125,10 @@ def _judge(claim: _Claim, table: ResultTable, binding: Binding) -> Iterator[bool
     for subject in subjects:
         others = [o.mentions[0] for o in owners if o.mentions[0].dimension != subject.dimension]
         rows, columns = select(table, others)
-        rows += [row for row in range(len(table.shown), len(table.rows)) if not others]
+        if not others and not (claim.allows_noted_ties and table.has_a_tie_note):
+            rows += range(len(table.shown), len(table.rows))
+        elif not others:
+            rows += [row for row in subject.rows.get(table, ()) if row not in rows]
         blank = table.labels.get(subject.dimension, {}).get("", ())
         rows = [row for row in rows if row not in blank]
         if subject.columns & set(columns):

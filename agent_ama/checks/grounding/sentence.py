@@ -67,7 +67,7 @@ def check_sentence(written: str, grounds: Grounds, *, saw_rows: bool) -> Sentenc
     if len(reading.figures) > MAX_FIGURES:
         return Sentence(text, (_TOO_LONG,))
     binding = Binding(reading)
-    verdicts = [*directions(binding), *ranks(binding)]
+    verdicts = [*directions(binding), *ranks(binding, allow_noted_ties=saw_rows)]
     faults = [
         *_untraced_figures(binding),
         *unknown_periods(reading),
@@ -100,12 +100,12 @@ def _filled(written: str, background: Background, saw_rows: bool) -> tuple[str, 
     table = background.tables[-1]
     columns = column_slots(written, table)
     if table.result.total_rows == 1 or not table.rows or not columns:
-        return fill(written, table, of_one_row=False)
+        return fill(written, background.tables, of_one_row=False)
     # Two lists side by side would not say what goes with what.
     is_of_one = len(columns) > 1 or bool(_IS_FOR_ONE.search(written))
     if is_of_one and not _has_a_leader(written, table, columns):
         raise SlotError("The result has several rows: say which, as in {column 1}.")
-    return fill(written, table, of_one_row=is_of_one)
+    return fill(written, background.tables, of_one_row=is_of_one)
 
 
 def _has_a_leader(written: str, table: ResultTable, columns: set[int]) -> bool:

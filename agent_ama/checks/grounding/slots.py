@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agent_ama.checks.grounding.tables import Measure, ResultTable
@@ -27,7 +28,7 @@ class SlotError(Exception):
 
 @dataclass(frozen=True)
 class Filled:
-    """A slot's place in the filled text. A single cell has its `row` and `column`.
+    """A slot's place in the filled text. A single cell has its `table`, `row` and `column`.
 
     `rise` is the sign of a change. A choice holds the model's own words, still to be checked.
     """
@@ -37,6 +38,7 @@ class Filled:
     end: int = 0
     is_a_quantity: bool = False
     is_computed: bool = False
+    table: ResultTable | None = None
     row: int | None = None
     column: int | None = None
     rise: float = 0
@@ -44,9 +46,14 @@ class Filled:
     written: str = ""
 
 
-def fill(written: str, table: ResultTable, *, of_one_row: bool) -> tuple[str, list[Filled]]:
-    """With `of_one_row`, a column of several rows gives its first cell rather than a list."""
-    filler = _Filler(table, of_one_row, is_signed=not _CHOICE.search(written))
+def fill(
+    written: str, tables: Sequence[ResultTable], *, of_one_row: bool
+) -> tuple[str, list[Filled]]:
+    """A column is taken from the last result that has it.
+
+    With `of_one_row`, a column of the main result gives its first cell rather than a list.
+    """
+    filler = _Filler(tables, of_one_row, is_signed=not _CHOICE.search(written))
     text, slots, position = "", [], 0
     for found in SLOT.finditer(written):
         text += written[position : found.start()]
@@ -76,13 +83,17 @@ def _position(name: str, table: ResultTable) -> int | None:
 
 
 class _Filler:
-    def __init__(self, table: ResultTable, of_one_row: bool, is_signed: bool) -> None:
+    def __init__(self, tables: Sequence[ResultTable], of_one_row: bool, is_signed: bool) -> None:
+        *earlier, table = tables
+        self._earlier = _Filler(earlier, False, is_signed) if earlier else None
         self._table = table
         self._rows = table.result.rows
         self._is_one_row = of_one_row or table.result.total_rows == 1
         self._is_signed = is_signed
 
     def fill(self, slot: str) -> Filled:
+        if self._earlier and self._is_an_earlier_results(slot):
+            return self._earlier.fill(slot)
         if not self._rows:
             raise SlotError("The result has no rows to fill the slots from.")
         position = _position(slot, self._table)
@@ -103,6 +114,16 @@ class _Filler:
         shown = abs(number) if not self._is_signed and "-" in slot else number
         text = show_cell("total", round(shown, 2) if abs(shown) >= 1 else shown)
         return Filled(text, is_a_quantity=True, is_computed=True)
+
+    def _has(self, term: str) -> bool:
+        names = (term, re.sub(r"^total | (\d+|last)$", "", term))
+        return any(_position(name, self._table) is not None for name in names)
+
+    def _is_an_earlier_results(self, term: str) -> bool:
+        earlier = self._earlier
+        if not earlier or self._has(term):
+            return False
+        return earlier._has(term) or earlier._is_an_earlier_results(term)
 
     def _list(self, position: int) -> Filled:
         cells = [row[position] for row in self._rows]
@@ -133,7 +154,13 @@ class _Filler:
             raise SlotError(f"{{{name}}} is blank.")
         measure = self._measure(position)
         is_a_quantity = measure is not None and not measure.output.is_key
-        return Filled(show_in_sentence(name, cell), 0, 0, is_a_quantity, row=row, column=position)
+        return Filled(
+            show_in_sentence(name, cell),
+            is_a_quantity=is_a_quantity,
+            table=self._table,
+            row=row,
+            column=position,
+        )
 
     def _measure(self, position: int | None) -> Measure | None:
         return next((m for m in self._table.measures if m.position == position), None)
@@ -177,6 +204,8 @@ class _Filler:
 
     def _term(self, text: str) -> float:
         table = self._table
+        if self._earlier and self._is_an_earlier_results(text):
+            return self._earlier._term(text)
         if cell := self._cell(text):
             measure = self._measure(cell[1])
             if measure and cell[0] in measure.values:

@@ -82,6 +82,7 @@ class ResultTable:
         self.query = None if result.code else run.query
         self.result = result
         self.rows = [*result.rows, *(row for row in run.tied if len(row) == len(result.columns))]
+        self.has_a_tie_note = any(finding.check == "tie_at_the_cut" for finding in run.findings)
         self.shown = range(len(result.rows))
         self.is_limited, self.offset = limit_of(self.query, result)
         self.is_whole = not (self.is_limited or result.rows_cut)
