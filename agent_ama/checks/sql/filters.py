@@ -9,7 +9,7 @@ from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import aggregates, loose_relations, owners
 from agent_ama.checks.sql.row_edits import row_key
-from agent_ama.sources.query import conjuncts
+from agent_ama.sources.query import conjuncts, within
 
 
 def impossible_filter(context: CheckContext) -> Iterator[Finding]:
@@ -23,10 +23,17 @@ def impossible_filter(context: CheckContext) -> Iterator[Finding]:
         for one, other in combinations(equalities, 2):
             if one.this != other.this or one.expression.name == other.expression.name:
                 continue
-            rival = None
-            if where.parent is context.query.tree:
-                arms = [context.rival_with([(test, "1 = 1")]) for test in (other, one)]
-                rival = " INTERSECT ".join(filter(None, arms))
+            select, rival = context.query.tree, None
+            # Two totals have no rows in common to keep.
+            is_a_list = isinstance(select, exp.Select) and not within(select, exp.AggFunc)
+            if where.parent is select and is_a_list and context.is_editable:
+                arms = [
+                    select.where(
+                        *(t.copy() for t in conjuncts(where) if t is not out), append=False
+                    )
+                    for out in (other, one)
+                ]
+                rival = context.text(exp.intersect(*arms))
             yield Finding(
                 "doubt",
                 f"The query asks one row to have two different values of {context.words(one)}.",
