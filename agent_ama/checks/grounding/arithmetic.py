@@ -9,6 +9,7 @@ from agent_ama.checks.grounding.figures import Figure
 from agent_ama.checks.grounding.words import ABOVE, BELOW, DOWN, LESS, MORE, UP
 
 _ABOUT = r"( (about|around|roughly|nearly|almost|just|only|over|more than|a further|another))*"
+_A_MOVE = r"increase|rise|jump|gain|drop|dip|fall|decrease|decline"
 _A_GAP = r"gap|difference|change|lead|swing|growth|variance|shortfall|overspend"
 
 
@@ -17,9 +18,11 @@ def is_a_change(figure: Figure, clauses: Clauses) -> bool:
     moved = rf"{UP}|{DOWN}"
     return (
         clauses.follows(rf"({moved})( of)?{_ABOUT}", figure.start)
-        or clauses.follows(rf"({moved}|{ABOVE}|{BELOW}|{MORE}|{LESS})\b[^;]* by{_ABOUT}", figure.start)
+        or clauses.follows(
+            rf"({moved}|{ABOVE}|{BELOW}|{MORE}|{LESS})\b[^;]* by{_ABOUT}", figure.start
+        )
         or clauses.precedes(
-            rf"(\w+ )?({MORE}|{LESS}|ahead|behind)|increase|rise|drop|fall|decrease|decline",
+            rf"(\w+ )?({MORE}|{LESS}|ahead|behind)|{_A_MOVE}",
             figure.end,
         )
     ) and not _is_a_multiple(figure, clauses)
@@ -28,6 +31,10 @@ def is_a_change(figure: Figure, clauses: Clauses) -> bool:
 def may_be_a_change(figure: Figure, clauses: Clauses) -> bool:
     return (
         is_a_change(figure, clauses)
+        or clauses.follows(rf"(by|{UP}|{DOWN}) {FIGURE}( \w+)?( \(|,? or){_ABOUT}", figure.start)
+        or clauses.follows(rf"({MORE}|{LESS}) \({_ABOUT}", figure.start)
+        or clauses.precedes(r"(\w+ )?(mehr|weniger|de plus|de moins|más|menos)", figure.end)
+        or clauses.follows(rf"um|({UP}|{DOWN}) (de|un|en)|[多少了]", figure.start)
         or figure.is_signed
         or figure.text.lower() == "halved"
         or clauses.follows(rf"(by|({_A_GAP})\b[^,;{FIGURE}]*){_ABOUT}", figure.start)
@@ -39,7 +46,9 @@ def may_be_a_change(figure: Figure, clauses: Clauses) -> bool:
 
 def _is_a_multiple(figure: Figure, clauses: Clauses) -> bool:
     is_a_word = figure.text.lower().startswith(("twice", "doubl", "tripl", "quadr"))
-    return is_a_word or clauses.precedes(r"times|x|×|-?fold|-?mal|-?fache?|fois|veces|倍", figure.end)
+    return is_a_word or clauses.precedes(
+        r"times|x|×|-?fold|-?mal|-?fache?|fois|veces|倍", figure.end
+    )
 
 
 def derived(figure: Figure, amounts: Amounts) -> Iterator[Amount]:
@@ -50,7 +59,7 @@ def derived(figure: Figure, amounts: Amounts) -> Iterator[Amount]:
     candidates: list[Amount] = []
     if _is_a_multiple(figure, clauses):
         candidates += _ratios(amounts.pairs(figure.start), 1)
-    elif is_change or not is_english:
+    elif is_change or (not is_english and _may_differ(figure, amounts)):
         is_in_points = clauses.precedes(r"points?|punkte?", figure.end) or "pp" in figure.text
         for pair in amounts.pairs(figure.start):
             candidates += _changes(pair, figure.is_percent, is_in_points)
@@ -59,6 +68,15 @@ def derived(figure: Figure, amounts: Amounts) -> Iterator[Amount]:
     if not figure.is_percent and not is_change:
         candidates += _of_stated(figure, amounts)
     return (amount for amount in candidates if figure.fits(amount.number))
+
+
+def _may_differ(figure: Figure, amounts: Amounts) -> bool:
+    """With no word to go by, a change is looked for only where one would not fit by chance."""
+    reading = amounts.reading
+    sentence = reading.clauses.sentence(figure.start)
+    is_over_time = any(mention.members[0].period for mention in reading.mentions_in(sentence))
+    is_a_third = len(amounts.stated_in(sentence)) > 1
+    return figure.is_distinctive or is_a_third or (figure.is_percent and is_over_time)
 
 
 def _changes(pair: Pair, is_percent: bool, is_in_points: bool) -> Iterator[Amount]:
@@ -113,8 +131,8 @@ def _shares(figure: Figure, amounts: Amounts) -> Iterator[Amount]:
                 yield from _ratios([Pair(part, whole)], 100)
     yield from _ratios(_part_and_whole(figure, amounts), 100)
     for other in reading.figures_in(sentence):
-        is_the_rest = clauses.says(r"other|rest|remain\w+|while|and", clauses.statement(position))
-        if other.is_percent and other in amounts.stated and is_the_rest and not subject:
+        is_apart = other.start not in clauses.statement(position)
+        if other.is_percent and other in amounts.stated and is_apart and not subject:
             yield replace(amounts.stated[other], number=100 - other.value)
 
 
@@ -124,11 +142,15 @@ def _part_and_whole(figure: Figure, amounts: Amounts) -> list[Pair]:
     own = list(amounts.of(reading.subject(figure.start)))
     sentence = reading.clauses.sentence(figure.start)
     stated = [a for a in amounts.stated_in(sentence) if not a.measure.output.percent_scales]
+    # Among several rows, a percentage is a share of its column unless the two plainly go together.
+    if len(own) == 2 and len(own[0].table.rows) > 1:
+        own = own if own[0].measure.words & own[1].measure.words else []
     for two in (stated[-2:], own):
         if len(two) == 2 and two[0].measure.family != two[1].measure.family:
             named = amounts.named_in(range(figure.end, figure.end + 20), two[0].table)
             if len(named) == 1 and named[0] in (two[0].measure, two[1].measure):
-                return [Pair(*(two if named[0] is two[1].measure else two[::-1]))]
+                part, whole = two if named[0] is two[1].measure else two[::-1]
+                return [Pair(part, whole)]
             return [Pair(two[0], two[1], is_ordered=False)]
     return []
 
@@ -138,12 +160,15 @@ def _of_stated(figure: Figure, amounts: Amounts) -> Iterator[Amount]:
     clauses = amounts.reading.clauses
     statement = clauses.statement(figure.start)
     stated = amounts.stated_in(clauses.sentence(figure.start))
+    stated = [amount for amount in stated if not amount.measure.output.percent_scales]
     if len(stated) < 2:
         return
     first, second = stated[-2:]
     if clauses.says(r"total\w*|together|combined|altogether|in all|between them", statement):
         alike = [a for a in stated if a.measure.words == second.measure.words]
-        is_a_part = not second.table.is_whole and not clauses.says(r"together|combined|them", statement)
+        is_a_part = not second.table.is_whole and not clauses.says(
+            r"together|combined|them", statement
+        )
         if not is_a_part:
             yield replace(second, number=sum(a.number for a in (alike[1:] and alike) or stated))
     if clauses.says(r"other|rest|remain\w+|leav\w+|left", statement):

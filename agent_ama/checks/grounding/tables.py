@@ -28,7 +28,10 @@ _FILLERS |= {"last", "year", "previous", "prev", "current", "pct", "percent", "p
 
 @lru_cache(maxsize=50_000)
 def word_key(word: str) -> str:
-    return word if len(word) == 1 and word > "\u3000" else singular(fold(word))
+    if len(word) == 1 and word > "\u3000":
+        return word
+    # Mrs is not the plural of Mr.
+    return singular(fold(word)) if len(word) > 3 else fold(word)
 
 
 def _plain_key(name: str) -> str:
@@ -79,6 +82,7 @@ class ResultTable:
         self.query = None if result.code else run.query
         self.result = result
         self.rows = [*result.rows, *(row for row in run.tied if len(row) == len(result.columns))]
+        self.has_a_tie_note = any(finding.check == "tie_at_the_cut" for finding in run.findings)
         self.shown = range(len(result.rows))
         self.is_limited, self.offset = limit_of(self.query, result)
         self.is_whole = not (self.is_limited or result.rows_cut)
@@ -89,6 +93,7 @@ class ResultTable:
         self.labels: dict[str, dict[str, set[int]]] = {}
         """For each column of names, the rows that have each name."""
         self.periods: list[list[Period]] = [[] for _ in self.rows]
+        self.period_columns: set[str] = set()
         for position, output in enumerate(self.outputs):
             self._add_column(position, output, [row[position] for row in self.rows])
         self.row_periods = {period for periods in self.periods for period in periods}
@@ -102,6 +107,8 @@ class ResultTable:
                 held[0] = Period(*map(max, held[0], period))
             elif period:
                 held.append(period)
+        if periods:
+            self.period_columns.add(output.name)
         numbers = _as_numbers(cells)
         if numbers and not periods:
             found = {row: n for row, n in numbers.items() if abs(n) not in output.typed}
@@ -143,6 +150,11 @@ class ResultTable:
         if not period.is_between(filters[0], filters[-1]):
             return False
         return None if shown else True
+
+    @property
+    def is_a_series(self) -> bool:
+        """Whether time alone tells its rows apart."""
+        return bool(self.period_columns) and self.labels.keys() <= self.period_columns
 
     @cached_property
     def quantities(self) -> list[Measure]:
