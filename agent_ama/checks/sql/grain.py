@@ -115,6 +115,8 @@ def loose_relations(
     ]
     known = {place for node in (*values, *pinned) if (place := place_of(query, node))}
     settled = {relation.alias.lower() for relation in rows}
+    joins = select.args.get("joins") or ()
+    settled |= {join.this.alias_or_name.lower() for join in joins if join.is_semi_or_anti_join}
     pairs = links(query, select)
     pairs += [(other, one) for one, other in pairs]
     keys = {r.alias.lower(): unique_keys(context, r) for r in query.relations(select)}
@@ -155,7 +157,10 @@ def things(query: Query, relation: Relation) -> str:
         sources = query.relations(inner)
         if len(sources) == 1:
             return things(query, sources[0])
-    return plural(relation.table.name) if relation.table else "matching rows"
+    if not relation.table:
+        return "matching rows"
+    words = spoken(relation.table.bare_name).split()
+    return f"{words[0]} {plural(words[1])}" if len(words) == 2 else plural(relation.table.name)
 
 
 def thing(query: Query, relation: Relation) -> str:

@@ -19,7 +19,7 @@ _MAX_WORDS = 5
 
 def numbers_as_text(context: CheckContext) -> Iterator[Finding]:
     """As text, '9' is more than '10'; and SQLite adds up '$9.00' as 0 and '1,200' as 1."""
-    uses: dict[str, list[tuple[exp.Expr, str]]] = {}
+    uses: dict[str, list[tuple[exp.Column, str]]] = {}
     for column in context.query.tree.find_all(exp.Column):
         if _is_misread(context, column):
             uses.setdefault(column.name.lower(), []).append((column, _as_number(context, column)))
@@ -70,7 +70,7 @@ def _as_number(context: CheckContext, column: exp.Column) -> str:
         ("INTEGER", "REAL") if context.query.dialect == "sqlite" else ("BIGINT", "DOUBLE")
     )
     has_fractions = any("." in text or _DECIMAL_COMMA.search(text) for text in figures)
-    return context.text(exp.cast(context.expression(value), fractional if has_fractions else whole))
+    return f"CAST({value} AS {fractional if has_fractions else whole})"
 
 
 def integer_division(context: CheckContext) -> Iterator[Finding]:
@@ -94,7 +94,7 @@ def integer_division(context: CheckContext) -> Iterator[Finding]:
         yield Finding(
             "doubt" if is_a_ratio else "note",
             f"A division drops its fraction, which {effect}.",
-            "Dividing whole numbers drops the fraction. Unless that is meant, multiply by 1.0 first.",
+            "Dividing whole numbers drops the fraction. Unless meant, multiply by 1.0 first.",
             rival,
         )
 

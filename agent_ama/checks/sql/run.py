@@ -15,12 +15,16 @@ from agent_ama.checks.sql import (
     filters,
     grouping,
     joins,
+    lookups,
     names,
     numbers,
     outcome,
+    patterns,
     periods,
     portability,
     repeats,
+    spellings,
+    subqueries,
     totals,
     unmatched,
     values,
@@ -50,8 +54,8 @@ IF_IT_DOES_NOT_COMPILE: tuple[Check, ...] = (
 BEFORE_RUNNING: tuple[Check, ...] = (
     constants.numbered_column,
     epochs.misread_epoch,
-    values.respelt_value,
-    filters.pattern_in_other_capitals,
+    spellings.respelt_value,
+    patterns.pattern_in_other_capitals,
 )
 # The probes share one allowance of time, so the faults that mislead most come first.
 AFTER_RUNNING: tuple[Check, ...] = (
@@ -60,8 +64,10 @@ AFTER_RUNNING: tuple[Check, ...] = (
     joins.unrelated_join,
     joins.unrelated_membership,
     filters.impossible_filter,
-    filters.unlinked_exists,
-    filters.outer_column_selected,
+    subqueries.unlinked_exists,
+    subqueries.outer_column_selected,
+    subqueries.several_for_one,
+    filters.unbracketed_or,
     periods.partial_period,
     repeats.repeated_sum,
     repeats.distinct_sum,
@@ -71,7 +77,7 @@ AFTER_RUNNING: tuple[Check, ...] = (
     dates.date_part_as_number,
     dates.unsortable_date,
     dates.lost_last_day,
-    filters.blank_in_list,
+    subqueries.blank_in_list,
     grouping.bare_column,
     grouping.shared_name,
     unmatched.counted_none,
@@ -80,9 +86,13 @@ AFTER_RUNNING: tuple[Check, ...] = (
     repeats.repeated_count,
     repeats.repeated_rows,
     unmatched.dropped_rows,
+    lookups.failed_lookup,
     filters.dropped_blanks,
-    filters.case_sensitive_pattern,
-    values.other_spellings,
+    filters.excluded_row_only,
+    patterns.case_sensitive_pattern,
+    patterns.wide_pattern,
+    spellings.other_spellings,
+    outcome.arbitrary_rows,
 )
 
 NO_DATA_READ = "Every figure must be read from the tables; a constant is no answer."
@@ -107,13 +117,13 @@ def check_and_run(
 
     query = _parse(sql, profile)
     if query and constants.invents_its_figures(CheckContext(query, profile, prober)):
-        return QueryRun(sql, error=NO_DATA_READ)
+        return QueryRun(sql, error=NO_DATA_READ, findings=tuple(findings))
     try:
         result = profile.database.run(sql, limits)
     except WriteRefusedError:
         raise
     except QueryError as error:
-        return QueryRun(sql, error=str(error))
+        return QueryRun(sql, error=str(error), findings=tuple(findings))
     if not query:
         findings += caveats.caveats_by_name(sql, profile.schema)
         return QueryRun(sql, result=result, findings=tuple(findings))

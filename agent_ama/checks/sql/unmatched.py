@@ -61,7 +61,7 @@ def dropped_rows(context: CheckContext) -> Iterator[Finding]:
     for select in query.selects():
         joins = select.args.get("joins") or ()
         totals = aggregates(select, exp.Count, exp.Sum)
-        if not (totals and select.args.get("group")) or any(j.side or j.method for j in joins):
+        if not (totals and select.args.get("group")) or any(map(_is_special, joins)):
             continue
         is_decisive = _zeros_decide(query, select)
         is_a_plain_count = (
@@ -76,6 +76,10 @@ def dropped_rows(context: CheckContext) -> Iterator[Finding]:
         if not (found := _keep_unmatched(draft, draft.twin(select))):
             continue
         one, many = found
+        outer = select.find_ancestor(exp.Having)
+        if outer and outer.parent_select and outer.parent_select.args.get("group"):
+            # HAVING COUNT(*) = (the least count) needs its own zeros to match that one.
+            _keep_unmatched(draft, draft.twin(outer.parent_select))
         rival = context.rival(draft)
         if effect := context.effect(rival):
             fact = f"{one.capitalize()} with no {many} are left out, which {effect}."
@@ -84,6 +88,10 @@ def dropped_rows(context: CheckContext) -> Iterator[Finding]:
                 yield Finding("doubt", fact, advice, rival)
             else:
                 yield Finding("note", fact, rival=rival)
+
+
+def _is_special(join: exp.Join) -> bool:
+    return bool(join.side or join.method or join.is_semi_or_anti_join)
 
 
 def _zeros_decide(query: Query, select: exp.Select) -> bool:
@@ -100,7 +108,7 @@ def _zeros_decide(query: Query, select: exp.Select) -> bool:
 
 
 def _keep_unmatched(draft: CheckContext, select: exp.Select) -> tuple[str, str] | None:
-    """Start from what is grouped by, and make the rest optional. Returns what the two are called."""
+    """Start from what is grouped by, and make the rest optional. Returns both their names."""
     query = draft.query
     add_joins(draft, select, ())
     _group_by_parent(draft, select)
