@@ -2,16 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from sqlglot import exp
 
 from agent_ama.checks.grounding.binding import Binding
 from agent_ama.checks.grounding.clauses import FIGURE, NAME
-from agent_ama.checks.grounding.counts import admits
 from agent_ama.checks.grounding.directions import LESS_IS_BETTER, Verdict, movement_in, moves
 from agent_ama.checks.grounding.mentions import Mention, select
+from agent_ama.checks.grounding.only import only
 from agent_ama.checks.grounding.tables import Measure, ResultTable
 from agent_ama.checks.grounding.vocabulary import ORDINALS
 from agent_ama.checks.grounding.words import HIGHEST, LOWEST, NOT
@@ -23,8 +24,12 @@ _WORD = re.compile(
     r"|(?P<next>followed by|gefolgt von))(?![a-z])"
 )
 _LARGE = r"expensive|popular|valuable|profitable|common|frequent\w*|active|costly|productive|\w+ed"
-_A_TIE = r"tie[sd]?|tying|joint\w*|level|shares? (the|first)|equal\w*|same|along(side| with)|gleich\w*"
+_A_TIE = (
+    r"tie[sd]?|tying|joint\w*|level|shares? (the|first)|equal\w*|same|along(side| with)|gleich\w*"
+)
+_A_TIME = r"(?<!that )(?<!this )(?<!the )(year|quarter|month|week|day|weekday)s?|peak\w*"
 _AMONG_THESE = rf"(of|among) (these|those|them|the ({NAME}|{FIGURE}))|shown|listed"
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -43,12 +48,12 @@ def ranks(binding: Binding) -> Iterator[Verdict]:
     for found in _WORD.finditer(clauses.text):
         claim = _claim(found, binding)
         if claim:
-            verdicts = [v for table in binding.reading.tables for v in _judge(claim, table, binding)]
+            verdicts = [
+                v for table in binding.reading.tables for v in _judge(claim, table, binding)
+            ]
             reason = "another row is ahead or ties with it, or the result does not show that end"
             yield Verdict(found[0], found.start(), any(verdicts) if verdicts else None, reason)
-    for found in re.finditer(rf"\bonly(?= (in |the )?{NAME})|\bthe only\b", clauses.text):
-        holds = _is_alone(found.end(), binding)
-        yield Verdict("only", found.start(), holds, "there are others, or there may be")
+    yield from only(binding)
 
 
 def _claim(found: re.Match[str], binding: Binding) -> _Claim | None:
@@ -60,7 +65,9 @@ def _claim(found: re.Match[str], binding: Binding) -> _Claim | None:
         clauses.precedes(r"of|recent\w*|likely", end)
         or clauses.follows(r"^|in|for|and|but|[,;]", start)
     )
-    is_vague = clauses.follows(rf"(one|some|\w+) of (the|your|our)|among( \w+)?|{NOT}|({NOT}) the", start)
+    is_vague = clauses.follows(
+        rf"(one|some|\w+) of (the|your|our)|among( \w+)?|{NOT}|({NOT}) the", start
+    )
     if is_a_majority or is_vague or clauses.precedes(rf"{FIGURE}|to\b", end):
         return None
     sign = 1 if found["high"] else -1 if found["low"] else 0
@@ -96,6 +103,11 @@ def _judge(claim: _Claim, table: ResultTable, binding: Binding) -> Iterator[bool
     else:
         subjects = [owner.mentions[0] for owner in owners if owner.is_near]
         subjects = subjects or [mention for owner in owners for mention in owner.mentions]
+    # "Peru led in May" ranks countries, and "Peru's best month was May" ranks months.
+    is_of_time = reading.clauses.says(_A_TIME, statement)
+    ranked = [m for m in subjects if bool(m.members[0].period) == is_of_time]
+    if any(m.columns or 0 < len(m.rows.get(table, ())) < len(table.rows) for m in ranked):
+        subjects = ranked
     if len(table.rows) == 1 and not any(mention.columns for mention in subjects):
         yield from _by_the_query(claim, table)
         return
@@ -104,7 +116,8 @@ def _judge(claim: _Claim, table: ResultTable, binding: Binding) -> Iterator[bool
     if table.ranking and not is_stated and not amounts.named_in(statement, table):
         measures = list(dict.fromkeys([table.ranking, *measures]))
     direction = movement_in(reading, statement)
-    movements = moves(table, amounts, claim.position) if direction else {}
+    ways = (False, True) if direction else ()
+    movements = [m for way in ways if (m := moves(table, amounts, claim.position, as_share=way))]
     is_judged = False
     for subject in subjects:
         others = [o.mentions[0] for o in owners if o.mentions[0].dimension != subject.dimension]
@@ -121,8 +134,8 @@ def _judge(claim: _Claim, table: ResultTable, binding: Binding) -> Iterator[bool
         if not own or (len(own) == len(table.rows) and not subject.parts):
             continue
         is_judged = True
-        if movements:
-            values = {row: movements[row] * direction for row in rows if row in movements}
+        for movement in movements:
+            values = {row: movement[row] * direction for row in rows if row in movement}
             yield _is_placed(claim, values, set(own), claim.sign or 1, len(subject.members))
         for measure in () if movements else [m for m in measures if m in columns]:
             yield _leads(claim, table, measure, rows, subject)
@@ -162,7 +175,8 @@ def _leads(
     signs = [claim.sign] if claim.sign else [1, -1]
     if not table.is_whole and not (claim.is_among_these and table.is_limited):
         if table.ranking is None and table.order and table.order[0] is None:
-            return min(own) < abs(claim.place) and any(_by_the_query(claim, table))
+            is_first = any(row < abs(claim.place) for row in own)
+            return is_first and any(_by_the_query(claim, table))
         if not table.order or not _rises_with(measure, table.ranking):
             return False
         signs = [sign for sign in signs if (sign > 0) == table.order[1]]
@@ -193,11 +207,18 @@ def _group(table: ResultTable, subject: Mention, row: int) -> Hashable:
     if like and table.periods[row]:
         return table.periods[row][0].as_coarse_as(like)
     columns = table.result.columns
-    return table.rows[row][columns.index(subject.dimension)] if subject.dimension in columns else row
+    return (
+        table.rows[row][columns.index(subject.dimension)] if subject.dimension in columns else row
+    )
 
 
 def _is_placed(
-    claim: _Claim, values: dict[Hashable, float], own: set[Hashable], sign: int, count: int = 0, offset: int = 0
+    claim: _Claim,
+    values: Mapping[Key, float],
+    own: set[Key],
+    sign: int,
+    count: int = 0,
+    offset: int = 0,
 ) -> bool:
     """Whether the best `count` of `own` hold the place claimed, and those just after it."""
     mine = sorted((values[key] * sign for key in own if key in values), reverse=True)
@@ -212,30 +233,3 @@ def _is_placed(
     if claim.place > 1:
         return ahead < claim.place <= ahead + level + 1
     return ahead == 0 and (claim.may_tie or not level)
-
-
-def _is_alone(position: int, binding: Binding) -> bool | None:
-    reading, clauses = binding.reading, binding.reading.clauses
-    statement = clauses.statement(position)
-    subject = reading.mentions_in(statement) or reading.subject(position)
-    if movement_in(reading, statement) and not any(f.bound for f in reading.figures_in(statement)):
-        return None
-    for table in reversed(reading.tables):
-        own = set(select(table, subject)[0])
-        if not any(m.key and table in m.rows and m.key not in table.filter_names for m in subject):
-            continue
-        rest = [row for row in range(len(table.rows)) if row not in own]
-        bound = next((figure for figure in reading.figures_in(statement) if figure.bound), None)
-        stated = binding.amounts.stated_in(statement)
-        for measure in binding.amounts.measures(position, table) if rest else ():
-            others = [measure.values.get(row, 0) for row in rest]
-            if bound:
-                return not any(admits(bound, n, measure.output.percent_scales) for n in others)
-            if stated and stated[0].measure is measure:
-                return stated[0].number not in others and table.is_whole
-            if clauses.says(NOT, statement):
-                return all(others) and table.is_whole
-            if not any(others) or all(n > 0 for n in others) != (measure.values.get(min(own), 0) > 0):
-                return table.is_whole
-        return not rest and table.is_whole
-    return None
