@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from agent_ama.checks.sql import context, run
+from agent_ama.checks.sql import as_written, context, run
 from agent_ama.checks.sql.run import check_and_run
 from agent_ama.errors import WriteRefusedError
 from agent_ama.profile.profiler import Profile

@@ -144,6 +144,28 @@ def test_actuals_that_stop_early_are_not_set_against_a_whole_year_unnoticed(open
     assert rows(database, unpivot) == [(37,)]
 
 
+def test_actuals_may_also_be_a_column_or_some_of_the_rows(open_files):
+    months = list(enumerate(MONTHS, 1))
+    columns = [
+        (name, 100, 90 + n if n < 10 else "", 5 if n in (2, 6) else "") for n, name in months
+    ]
+    kinds = [("Budget", f"2026-{n:02}-01", 100) for n, _ in months]
+    kinds += [("Actual", f"2026-{n:02}-01", 90) for n, _ in months[:9]]
+    database = open_files(
+        {
+            "plan": [("Month", "Budget", "Actual", "Refund"), *columns],
+            "ledger": [("Kind", "Period", "Amount"), *kinds],
+        }
+    )
+    assert "after September" in notes(database, "SELECT sum(Budget), sum(Actual) FROM plan")
+    assert notes(database, "SELECT sum(Budget), sum(Refund) FROM plan") == ""
+    assert notes(database, "SELECT sum(Budget), sum(Actual) FROM plan WHERE Month = 'May'") == ""
+    by_kind = "SELECT Kind, sum(Amount) FROM ledger WHERE month(Period) <= {} GROUP BY 1"
+    assert "stop at September 2026" in notes(database, by_kind.format(12))
+    assert notes(database, by_kind.format(9)) == ""
+    assert "such as Actual and Budget" in notes(database, "SELECT sum(Amount) FROM ledger")
+
+
 @pytest.mark.parametrize(
     ("names", "unit", "orders"),
     [
@@ -177,6 +199,10 @@ def test_ordinary_tables_get_no_new_ones(open_files):
             "journal": [
                 ("entry_no", "account", "debit", "credit"),
                 *(r for n in range(9) for r in ((n, "Rent", n + 5, ""), (n, "Bank", "", n + 5))),
+            ],
+            "casting": [
+                ("actor_id", "film_id", "last_update"),
+                *((n * n // 90, n, day + timedelta(n * n // 900)) for n in range(60)),
             ],
             "billed": [*invoices(range(20)), *invoices(range(3))[1:]],
         }
