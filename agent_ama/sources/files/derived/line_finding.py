@@ -110,6 +110,8 @@ def _signs_of_one_event(
 ) -> list[Column]:
     """A customer's or a product's fields repeat on its rows too, but those have many dates."""
     dates = [c for c in repeated if is_date(c) and not stems(c.name) & _BOOKKEEPING]
+    if sum(len(group) > 1 for group in groups) < 2:  # Two rows can share a day by chance.
+        dates = []
     if noun_in(key.name):
         return [*dates, *filter(_is_a_total, repeated)]
     is_together = all(group[-1] - group[0] == len(group) - 1 for group in groups)

@@ -4,7 +4,7 @@ They may be another table, another column, or other rows.
 """
 
 from collections import defaultdict
-from datetime import date
+from datetime import date, timedelta
 from itertools import permutations
 
 from agent_ama.sources.dialects import literal
@@ -15,6 +15,7 @@ from agent_ama.sources.schema import Caveat, Column, Table
 MAX_COMPARED = 6
 MAX_COLUMNS = 40
 _NO_YEAR = 1900
+_TWO_MONTHS = timedelta(59)
 _FILLED_SHARE = 0.8
 _ADVICE = "compare only the months that both have"
 
@@ -90,7 +91,7 @@ def _compare_columns(catalogue: Catalogue, table: Table) -> None:
     spans = _spans(catalogue, table, [f"{quoted(name)} <> 0" for name in names])
     latest = max((end for _, end, _ in spans if end), default=None)
     for name, (start, end, filled) in zip(names, spans, strict=True):
-        if not (latest and end and start < end < latest):
+        if not (latest and end and start + _TWO_MONTHS <= end < latest):
             continue
         ((*_, earlier),) = _spans(catalogue, table, [f"NOT {_after(table, end)}"])
         if filled >= _FILLED_SHARE * earlier:
