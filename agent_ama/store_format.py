@@ -1,11 +1,11 @@
 """A turn as the store keeps it. Each says which format it is in, and is upgraded as it is read."""
 
-import json
 from dataclasses import asdict, replace
 from typing import Any
 
 from agent_ama.conversation import Entity, MemoryRecord, Question, Turn
 from agent_ama.events import Answer, Evidence, Result, Step
+from agent_ama.support.exact import from_json, to_json
 
 FORMAT = 2
 MAX_ROWS_KEPT = 200
@@ -13,7 +13,7 @@ Fields = dict[str, Any]
 
 
 def encode(turn: Turn) -> str:
-    return json.dumps(
+    return to_json(
         {
             "format": FORMAT,
             "answer": _answer_fields(turn.answer),
@@ -41,7 +41,7 @@ def _shortened(evidence: Evidence) -> Evidence:
 
 
 def decode(text: str) -> Turn:
-    fields = json.loads(text)
+    fields = from_json(text)
     if "format" not in fields:
         fields = _from_format_1(fields)
     records = tuple(map(_record, fields["records"]))

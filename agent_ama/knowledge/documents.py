@@ -75,6 +75,8 @@ def _from_file(path: Path) -> list[Passage]:
 def _from_the_web(url: str) -> list[Passage]:
     import httpx
 
+    from agent_ama.sources.files.decoding import encoding_in
+
     # Without any password, port or query, since it is shown and cited.
     name, content = re.sub(r"^.*?://(.*@)?|:\d+|[?#].*", "", url).rstrip("/"), bytearray()
     report(Step(f"Fetching {name}"))
@@ -92,7 +94,9 @@ def _from_the_web(url: str) -> list[Passage]:
         ) from None
     kind = response.headers.get("content-type", "")
     if re.match("text/(plain|markdown)", kind):
-        return _passages(name, content.decode(response.encoding or "utf-8", errors="replace"))
+        declared = response.charset_encoding and response.encoding
+        encoding = declared or encoding_in(io.BytesIO(content))
+        return _passages(name, content.decode(encoding, errors="replace"))
     suffix = ".pdf" if "pdf" in kind else ".docx" if "wordprocessing" in kind else ".html"
     return _from_bytes(name, suffix, bytes(content))
 
@@ -124,10 +128,20 @@ def _word(content: bytes) -> str:
         if sum(part.file_size for part in archive.infolist()) > 4 * MAX_BYTES:
             raise SourceError("That Word file unpacks to over 200 MB, which is past the limit.")
     no_images = mammoth.images.img_element(lambda _: {})
-    return _html(mammoth.convert_to_html(io.BytesIO(content), convert_image=no_images).value)
+    return _markdown(mammoth.convert_to_html(io.BytesIO(content), convert_image=no_images).value)
 
 
-def _html(content: bytes | str) -> str:
+def _html(content: bytes) -> str:
+    from bs4.dammit import EncodingDetector
+
+    from agent_ama.sources.files.decoding import encoding_in
+
+    if EncodingDetector.find_declared_encoding(content, is_html=True):
+        return _markdown(content)
+    return _markdown(content.decode(encoding_in(io.BytesIO(content)), errors="replace"))
+
+
+def _markdown(content: bytes | str) -> str:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 

@@ -1,6 +1,7 @@
 """The child process's side of an engine: limits and plain values, around any adapter."""
 
 import json
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -14,9 +15,11 @@ from agent_ama.errors import AmaError, QueryError, SourceError
 from agent_ama.events import Cell, Result, Row, binary_cell
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.schema import Schema
+from agent_ama.support.exact import LongDecimal, as_number
 
 BATCH_ROWS, BATCH_CHARACTERS = 5_000, 2_000_000
 MOMENT_SECONDS = 0.3
+_DIVIDING = re.compile(r"(?i)/|\b(avg|stddev\w*|var\w*|sqrt|power|exp|ln|log) *\(")
 Cursor = tuple[Sequence[str], Iterator[Sequence[object]]]
 
 
@@ -62,6 +65,7 @@ class EngineWorker:
         self._adapter: Adapter | None = None
         self._stream = ExitStack()
         self._streaming: Iterator[Sequence[object]] = iter(())
+        self._stream_divides = False
         self._is_busy = False
 
     def do(self, action: str, *arguments: object) -> object:
@@ -113,7 +117,7 @@ class EngineWorker:
         text, seconds = adapter.admit(sql), limits.timeout_seconds
         kept: list[Row] = []
         room, longest = limits.max_result_characters, limits.max_cell_characters
-        is_whole, cells_cut = True, False
+        is_whole, cells_cut, divides = True, False, bool(_DIVIDING.search(text))
         with (
             _deadline(adapter, seconds),
             adapter.rows(text, seconds, limits.max_rows + 1) as (columns, rows),
@@ -122,7 +126,7 @@ class EngineWorker:
                 if len(kept) == limits.max_rows or room < 0:
                     is_whole = False
                     break
-                row = _plain_row(raw)
+                row = _plain_row(raw, divides)
                 size = _size(row)
                 if size > longest and (short := _cut(row, longest)) != row:
                     row, size, cells_cut = short, _size(short), True
@@ -155,6 +159,7 @@ class EngineWorker:
 
     def _open_stream(self, adapter: Adapter, sql: str, seconds: float) -> Sequence[str]:
         self._stream.close()
+        self._stream_divides = bool(_DIVIDING.search(sql))
         with _deadline(adapter, seconds):
             cursor = adapter.rows(adapter.admit(sql), seconds, None)
             columns, self._streaming = self._stream.enter_context(cursor)
@@ -165,7 +170,7 @@ class EngineWorker:
         size = 0
         with _deadline(adapter, seconds):
             for raw in self._streaming:
-                batch.append(_plain_row(raw))
+                batch.append(_plain_row(raw, self._stream_divides))
                 size += _size(batch[-1])
                 if len(batch) == BATCH_ROWS or size > BATCH_CHARACTERS:
                     break
@@ -214,15 +219,24 @@ def _count(adapter: Adapter, sql: str, seconds: float) -> int | None:
 _PLAIN = {str, int, float, bool, type(None)}
 
 
-def _plain_row(row: Sequence[object]) -> Row:
-    return tuple(row) if _PLAIN.issuperset(map(type, row)) else tuple(map(_plain, row))  # type: ignore[arg-type]
+def _plain_row(row: Sequence[object], divides: bool) -> Row:
+    """A server works a quotient out to 16 digits or more, which nobody stored or wants to read."""
+    if _PLAIN.issuperset(map(type, row)):
+        return tuple(row)  # type: ignore[arg-type]
+    cells = map(_plain, row)
+    return tuple(map(_shortened, cells) if divides else cells)
+
+
+def _shortened(cell: Cell) -> Cell:
+    """A float still has the cents of anything this small."""
+    return float(cell) if isinstance(cell, LongDecimal) and abs(cell) < 1e12 else cell
 
 
 def _plain(cell: object) -> Cell:
     if cell is None or isinstance(cell, str | int | float):
         return cell
     if isinstance(cell, Decimal):
-        return int(cell) if cell.is_finite() and cell == cell.to_integral_value() else float(cell)
+        return as_number(cell)
     if isinstance(cell, datetime):
         return cell.isoformat(" ")
     if isinstance(cell, date | time):

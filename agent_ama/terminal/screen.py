@@ -1,6 +1,5 @@
 """The terminal: answers on stdout, everything else on stderr, and a live status line."""
 
-import json
 import os
 import sys
 import threading
@@ -19,6 +18,7 @@ from rich.table import Table
 from rich.text import Text
 
 from agent_ama.events import Answer, Event, Step
+from agent_ama.support.exact import to_json
 from agent_ama.support.tasks import Task
 from agent_ama.support.text import listed
 from agent_ama.terminal.render import render, step_line
@@ -59,7 +59,7 @@ class Screen:
 
     def show(self, answer: Answer) -> None:
         if self.as_json:
-            self.write_line(json.dumps(answer.as_json()))
+            self.write_line(to_json(answer.as_json()))
         else:
             self._draw(self._aside if answer.cause else self.out, render(answer, self.width))
 

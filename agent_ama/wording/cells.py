@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from agent_ama.events import Cell
+from agent_ama.support.exact import LongDecimal
 from agent_ama.support.text import shorten, spoken
 
 MAX_CHARACTERS_IN_A_SENTENCE = 80
@@ -23,6 +24,8 @@ def show_cell(column: str, cell: Cell) -> str:
         return cell
     if isinstance(cell, bool):
         return str(cell).lower()
+    if isinstance(cell, LongDecimal):
+        return f"{cell:,f}".rstrip("0")
     if isinstance(cell, float) and not (math.isfinite(cell) and cell.is_integer()):
         if abs(cell) < 1:
             return f"{cell:.4g}"
@@ -57,7 +60,7 @@ def show_column(column: str, cells: Sequence[Cell]) -> list[str]:
     if are_years or LABELS.search(spoken(column)) or any("e" in text for text in texts):
         return shown
     decimals = max(len(text.partition(".")[2]) for text in texts)
-    if decimals > 4:
+    if decimals > 4 or any(isinstance(number, LongDecimal) for number in numbers):
         return shown
     if any(abs(number) >= 100 for number in numbers) and not all(
         round(n, decimals) == n for n in numbers

@@ -1,9 +1,9 @@
 """The part of a result that a model is shown, and a plain statement of what was left out."""
 
-import json
 from dataclasses import dataclass
 
 from agent_ama.events import Cell, Result
+from agent_ama.support.exact import to_json
 from agent_ama.support.text import estimate_tokens, shorten
 
 MAX_ROWS = 20
@@ -35,4 +35,4 @@ def excerpt(result: Result) -> Excerpt:
 
 def _line(cells: tuple[Cell, ...]) -> str:
     short = [shorten(c, MAX_CELL_CHARACTERS) if isinstance(c, str) else c for c in cells]
-    return shorten(json.dumps(short, ensure_ascii=False), MAX_LINE_CHARACTERS)
+    return shorten(to_json(short, ensure_ascii=False), MAX_LINE_CHARACTERS)

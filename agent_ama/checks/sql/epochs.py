@@ -1,20 +1,16 @@
 """Times kept as a count since some origin, and read on the wrong scale or from the wrong one."""
 
 import operator
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
+from agent_ama.sources.epochs import Epoch, epoch_of
 from agent_ama.support.text import spoken
 
-_YEAR = 31_557_600
-_APPLE_ORIGIN = 978_307_200
-_CHROME_ORIGIN = -11_644_473_600
 _ARITHMETIC = {
     exp.Add: operator.add,
     exp.Sub: operator.sub,
@@ -31,38 +27,6 @@ _TICKS = {
 }
 _WANTS_A_DATE = (exp.Year, exp.Month, exp.Day, exp.Quarter, exp.Extract, exp.TimeToStr,
                  exp.TimestampTrunc, exp.DateTrunc, exp.Date, exp.TsOrDsToTimestamp)  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Epoch:
-    """`ticks` make a second, and `origin` is in Unix time. Dates before `since` speak against it."""
-
-    name: str
-    ticks: int
-    origin: int
-    since: int
-
-    def seconds(self, number: float) -> float:
-        return number / self.ticks + self.origin
-
-    def in_seconds(self, sql: str) -> str:
-        scaled = sql if self.ticks == 1 else f"{sql} / {self.ticks}"
-        return (
-            f"{scaled} {'-' if self.origin < 0 else '+'} {abs(self.origin)}"
-            if self.origin
-            else scaled
-        )
-
-
-_APPLE_SECONDS = Epoch("seconds since 2001", 1, _APPLE_ORIGIN, 2002)
-_EPOCHS = (
-    Epoch("seconds since 1970", 1, 0, 1980),
-    Epoch("milliseconds since 1970", 10**3, 0, 1980),
-    Epoch("microseconds since 1970", 10**6, 0, 1980),
-    Epoch("microseconds since 1601", 10**6, _CHROME_ORIGIN, 1980),
-    Epoch("nanoseconds since 1970", 10**9, 0, 2001),
-    Epoch("nanoseconds since 2001", 10**9, _APPLE_ORIGIN, 2002),
-)
 
 
 def misread_epoch(context: CheckContext) -> Iterator[Finding]:
@@ -82,7 +46,7 @@ def misread_epoch(context: CheckContext) -> Iterator[Finding]:
             continue
         typical = numbers[len(numbers) // 2]
         read = _evaluate(whole, value, typical)
-        if read is None or (ticks and not _is_absurd(read / ticks, epoch)):
+        if read is None or (ticks and not epoch.is_absurd(read / ticks)):
             continue
         seconds = epoch.in_seconds(context.text(value))
         yield context.repair(
@@ -128,17 +92,9 @@ def _gives_unix_seconds(call: exp.Expr) -> bool:
 
 
 def _epoch_of(context: CheckContext, column: exp.Column, numbers: list[float]) -> Epoch | None:
-    """The reading under which the stored numbers are recent dates."""
     ref = context.ref(column)
     table = context.query.schema.table(ref[0]) if ref else None
-    # Apple's seconds also pass for Unix times of the 1990s; its Core Data tables give them away.
-    epochs = (_APPLE_SECONDS, *_EPOCHS) if table and table.column("Z_PK") else _EPOCHS
-    ends = numbers[len(numbers) // 10], numbers[-1 - len(numbers) // 10]
-    return next((e for e in epochs if not any(_is_absurd(e.seconds(n), e) for n in ends)), None)
-
-
-def _is_absurd(seconds: float, epoch: Epoch) -> bool:
-    return not (epoch.since - 1970) * _YEAR < seconds < time.time() + 15 * _YEAR
+    return epoch_of(numbers, is_core_data=bool(table and table.column("Z_PK")))
 
 
 def _evaluate(node: exp.Expr, value: exp.Expr, number: float) -> float | None:

@@ -109,4 +109,6 @@ class Duck:
                 "The working copy of your data is damaged, or its disk is full. Free some space, "
                 "delete the files folder in AMA_HOME, and start again."
             )
+        if re.search("Overflow in .* of DECIMAL|Needed scale", message):
+            return QueryError("a result has too many digits to be exact; CAST its terms AS DOUBLE")
         return QueryError(" ".join(message.split()))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from agent_ama.errors import AmaError, QueryError, SourceError, WriteRefusedError
 from agent_ama.sources.adapters.sqlite_statistics import add_statistics
+from agent_ama.sources.adapters.sqlite_sums import add_exact_sum, name_as_written, with_exact_sums
 from agent_ama.sources.dialects import SQLITE, literal
 from agent_ama.sources.limits import READ_ONLY
 from agent_ama.sources.schema import Column, ForeignKey, Schema, Table
@@ -76,6 +77,7 @@ class Sqlite:
         )
         self.db.text_factory = lambda data: data.decode(errors="replace")
         add_statistics(self.db)
+        add_exact_sum(self.db)
         self.db.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)  # Also stops VACUUM INTO.
         self.db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
         self.db.execute(f"PRAGMA hard_heap_limit = {MAX_HEAP_BYTES}")
@@ -140,8 +142,18 @@ class Sqlite:
 
     @contextmanager
     def rows(self, sql: str, seconds: float, at_most: int | None) -> Iterator[Cursor]:
-        with self._noticing_refusals(), closing(self.db.execute(sql)) as cursor:
-            yield [column[0] for column in cursor.description or ()], cursor
+        exact = with_exact_sums(sql, list(TOKEN.finditer(sql)))
+        with self._noticing_refusals(), closing(self._execute(exact, sql)) as cursor:
+            yield [name_as_written(column[0]) for column in cursor.description or ()], cursor
+
+    def _execute(self, exact: str, written: str) -> sqlite3.Cursor:
+        """A query may name a subquery's column "sum(x)", and errors should be in its words."""
+        if exact != written:
+            try:
+                self.compile(TOKEN.sub(_with_backticks, exact))
+            except sqlite3.OperationalError:
+                return self.db.execute(written)
+        return self.db.execute(exact)
 
     def read_schema(self) -> Schema:
         listing = self.db.execute(

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agent_ama.sources.dialects import literal
-from agent_ama.sources.files.formats import LABELS, Format
+from agent_ama.sources.files.formats import Format
+from agent_ama.sources.files.names import AMOUNTS, LABELS, LENGTHS, MONEY
 
+# Figures with at most this many decimals are kept exactly; with more, they are measurements.
+EXACT_PLACES = (2, 4)
 _CURRENCY = (
     r"[A-Z]{0,3}[$€£¥₹₩₽₺₪₫₱฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|kr\.?|zł|Kč"
 )
@@ -22,6 +26,15 @@ _QUICK_NUMBER = (
     "NOT contains(«raw», '_') AND abs(TRY_CAST(«raw» AS DOUBLE)) < "
     "CASE WHEN prefix(«raw», '0') THEN 1 ELSE 1e15 END"
 )
+_PHONE, _HAS_MARK = re.compile(r"\+[\d ]{7,}"), re.compile(r"\d[.,]\d|^[.,]")
+_OUTLINE = re.compile(r"\d+(\.(0|[1-9]\d*))?")
+_SIDE = re.compile(r"(?i) ?(CR|DR)\.?$")
+
+
+def exact_type(places: int) -> str:
+    """DuckDB stops at a product that outgrows 18 digits, unless the type has all 38. It cuts a
+    median or percentile to the type's own decimals, so there are two to spare."""
+    return f"DECIMAL(38,{places + 2})"
 
 
 def number_formats(name: str, values: Sequence[str]) -> list[Format]:
@@ -32,16 +45,69 @@ def number_formats(name: str, values: Sequence[str]) -> list[Format]:
     if LABELS.search(name):
         is_whole = all(re.fullmatch(r"(0|[1-9]\d{0,14})([.,]0+)?", value) for value in values)
         whole = r"regexp_extract(«tidy», '^(0|[1-9]\d{0,14})([.,]0+)?$', 1)"
-        if is_whole and "version" not in name:
+        if is_whole and not re.search("version|release", name):
             return [Format("BIGINT", f"TRY_CAST({whole} AS BIGINT)")]
+        if not AMOUNTS.search(name) or re.search(r"\b(id|code)$", name):
+            return []
+    if not re.search(r"\d|-", values[0]) or _are_codes(name, values):
         return []
+    if any(map(is_signed_by_side, values)):
+        return _by_side(name, values)
     units = {found[1] or found[2] for value in values if (found := _UNIT.search(value))}
-    if len(units) > 1:
-        return []
     unit = next(iter(units), "")
-    has_marks = any(re.search(r"\d[.,]\d|^[.,]", value) for value in values)
+    # +4930123456 is a phone number.
+    if len(units) > 1 or any(map(_PHONE.fullmatch, values)):
+        return []
+    if unit == "m" and not _are_metres(name, values):
+        return []
+    has_marks = any(map(_HAS_MARK.search, values))
     fitting = [_format(values, mark, unit, has_marks) for mark in _MARKS]
     return [form for form in fitting if form][: 2 if has_marks else 1]
+
+
+def _are_codes(name: str, values: Sequence[str]) -> bool:
+    """Sections 1.1 and 1.10 are two. A program that writes amounts writes each in one way."""
+    if AMOUNTS.search(name) or not all(map(_OUTLINE.fullmatch, values)):
+        return False
+    fractions = {value for value in values if "." in value}
+    return len({value.rstrip("0") for value in fractions}) < len(fractions)
+
+
+def _are_metres(name: str, values: Sequence[str]) -> bool:
+    """Rather than millions."""
+    is_spaced = all(value.endswith(" m") for value in values if value != "0")
+    return bool(LENGTHS.search(name)) or (is_spaced and not MONEY.search(name))
+
+
+def is_signed_by_side(text: str) -> bool:
+    return bool(_SIDE.search(text)) and is_amount(_SIDE.sub("", text))
+
+
+def _by_side(name: str, values: Sequence[str]) -> list[Format]:
+    """As on a bank statement, a debit is negative. If one side alone is marked, that one is."""
+    sides = {found[1].upper() for value in values if (found := _SIDE.search(value))}
+    has_plain = any(re.search("[1-9]", value) and not _SIDE.search(value) for value in values)
+    sizes = [_SIDE.sub("", value) for value in values]
+    if (has_plain and len(sides) > 1) or any(re.search("[-(]", size) for size in sizes):
+        return []
+    if "DR" not in sides and all(value.endswith(("Cr", "cr")) for value in values):
+        return []  # In India, ten million.
+    negative = min(sides) if has_plain else "DR"
+    marked = "regexp_extract(upper(«tidy»), '([CD]R)[.]?$', 1)"
+    positive = f"{marked} = ''" if has_plain else f"{marked} = 'CR' OR «tidy» !~ '.*[1-9].*'"
+    sign = f"CASE WHEN {marked} = '{negative}' THEN -1 WHEN {positive} THEN 1 END"
+    said = f"{negative} is negative"
+    forms = [form.without(_SIDE.pattern) for form in number_formats(name, sizes)]
+    return [
+        replace(
+            form,
+            value=f"{sign} * ({form.value})",
+            unit=", ".join(filter(None, (form.unit, said))),
+            remark=f"is read so that {said}",
+            caveat=f"Amounts marked {negative} in {{column}} count as negative.",
+        )
+        for form in forms
+    ]
 
 
 def _as_is(sql_type: str) -> str:
@@ -49,14 +115,15 @@ def _as_is(sql_type: str) -> str:
     return f"CASE WHEN {fits} THEN TRY_CAST(«tidy» AS {sql_type}) END"
 
 
-def _digits(mark: str, is_whole: bool) -> str:
+def _digits(mark: str, places: int | None) -> str:
     point, group = map(re.escape, _MARKS[mark])
     lakhs = r"|[1-9]\d?(?:,\d\d){1,6},\d{3}" if mark == "point" else ""
     # A float holds 15 digits exactly. More than that is an id, which must keep them all.
     whole = rf"(?:[1-9]\d{{0,2}}(?:[{group} ']\d{{3}}){{1,4}}{lakhs}|[1-9]\d{{0,14}}|0)"
-    if is_whole:
-        return whole
-    return rf"(?:{whole}{point}\d+(?:[eE][-+]?\d{{1,3}})?|{whole}(?:{_EXPONENT})?|{point}\d+)"
+    if places is None:
+        return rf"(?:{whole}{point}\d+(?:[eE][-+]?\d{{1,3}})?|{whole}(?:{_EXPONENT})?|{point}\d+)"
+    fraction = rf"{point}\d{{1,{places}}}0*"
+    return f"(?:{whole}(?:{fraction})?|{fraction})" if places else whole
 
 
 def _format(values: Sequence[str], mark: str, unit: str, has_marks: bool) -> Format | None:
@@ -66,24 +133,29 @@ def _format(values: Sequence[str], mark: str, unit: str, has_marks: bool) -> For
     after = f"(?: *{sign})" if unit else ""
     if before:
         after += "?"
-    # +4930123456 is a phone number.
-    if any(re.fullmatch(r"\+[\d ]{7,}", value) for value in values):
-        return None
-    for is_whole in (False,) if unit == "%" else (True, False):
-        digits = _digits(mark, is_whole)
+    for places in (EXACT_PLACES[0], None) if unit == "%" else (0, *EXACT_PLACES, None):
+        digits = _digits(mark, places)
         pattern = (
             rf"(?:[-+] ?{before}|{before}-?){digits}{after}|{before}{digits}(?:-{after}|{after}-)"
             rf"|{before}\({before}{digits}(?:{after}\)|\){after})|0|{sign} *-"
         )
         if all(map(re.compile(pattern, re.ASCII).fullmatch, values)):
-            sql_type = "BIGINT" if is_whole else "DOUBLE"
-            value = _sql(pattern, mark, unit, sql_type)
+            sql_type = _sql_type(places, unit)
+            value = _sql(pattern, mark, unit, sql_type, places)
             choice = ("decimal", mark) if has_marks else None
             return Format(sql_type, value, choice, "fraction, 1 = 100%" if unit == "%" else unit)
     return None
 
 
-def _sql(pattern: str, mark: str, unit: str, sql_type: str) -> str:
+def _sql_type(places: int | None, unit: str) -> str:
+    if places is None:
+        return "DOUBLE"
+    if unit == "%":
+        return exact_type(places + 2)
+    return exact_type(places) if places else "BIGINT"
+
+
+def _sql(pattern: str, mark: str, unit: str, sql_type: str, places: int | None) -> str:
     point, group = _MARKS[mark]
     written = rf"regexp_extract(«tidy», '[{point}]?\d(?:[\d.,'' ]*\d)?(?:[eE][-+]?\d+)?')"
     size = f"translate({written}, '{point}{group} ''', '.')"
@@ -94,12 +166,14 @@ def _sql(pattern: str, mark: str, unit: str, sql_type: str) -> str:
     general = f"WHEN {fits} THEN {sign} * TRY_CAST({size} AS {sql_type})"
     if unit:  # Accountants write nothing as a currency sign and a dash.
         general = f"WHEN replace(«tidy», ' ', '') = {literal(unit + '-')} THEN 0 {general}"
-    if unit or sql_type != "DOUBLE":
+    if unit or places == 0:
         return f"CASE {general} END"
-    quick = f"WHEN {_QUICK_NUMBER} THEN «raw»::DOUBLE"
-    if mark == "comma":
-        quick = quick.replace("«raw»", "translate(«raw», ',.', '._')")
-    return f"CASE {quick} {general} END"
+    cell = "translate(«raw», ',.', '._')" if mark == "comma" else "«raw»"
+    is_plain = _QUICK_NUMBER.replace("«raw»", cell)
+    if places:
+        plain = rf"-?(0|[1-9]\d{{0,14}})([{point}]\d{{1,{places}}})?"
+        is_plain = f"regexp_full_match(«raw», '{plain}')"
+    return f"CASE WHEN {is_plain} THEN {cell}::{sql_type} {general} END"
 
 
 def is_amount(text: str) -> bool:

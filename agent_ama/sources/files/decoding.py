@@ -1,6 +1,7 @@
 """A file's bytes as text, unpacked if need be."""
 
 import gzip
+import re
 from functools import partial
 from pathlib import Path
 from typing import IO, AnyStr
@@ -15,17 +16,31 @@ from agent_ama.support.tasks import report
 BLOCK = 200_000
 MAX_PACKING = 500
 MAX_TEXT_BYTES = 50_000_000
-# Told to choose among all, chardet takes a few Western accents for Hebrew or Russian.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "gb18030", "cp932", "cp949")
+# A byte past ASCII inside a word, or the zero that UTF-16 has on every line.
+_IN_A_WORD = re.compile(rb"[\x80-\xff][\x40-\xff]|[A-Za-z][\x80-\xff]|\0")
 
 
 def encoding_of(path: Path) -> str:
-    """Judged where it shows: the first accent may come after a million plain rows."""
     with path.open("rb") as stream:
-        blocks = iter(partial(stream.read, BLOCK), b"")
-        first = next(blocks, b"")
-        telling = next((b for b in blocks if not b.isascii()), first) if first.isascii() else first
-    return chardet.detect(telling, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+        return encoding_in(stream)
+
+
+def encoding_in(stream: IO[bytes]) -> str:
+    """Judged where it shows: the first accent may come after a million plain rows.
+
+    chardet knows languages, so it is shown the lines with such words. Plain rows would drown
+    them, and it would take a £ beside a figure for the Polish letter that shares its byte.
+    """
+    blocks = iter(partial(stream.read, BLOCK), b"")
+    telling = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+    found = chardet.detect(
+        b"\n".join(filter(_IN_A_WORD.search, (telling + stream.read(BLOCK)).split(b"\n"))),
+        include_encodings=(*_UNICODE, *_CODE_PAGES),
+        empty_input_encoding="cp1252" if telling else "utf-8",
+    )
+    return found["encoding"] or "utf-8"
 
 
 def copy_stream(

@@ -144,7 +144,11 @@ class DelimitedFile:
         sums = []
         for each in self._fields:
             name, kind, *_ = next(made) if each.is_kept else ("", "")
-            sums.append(f"sum({DUCKDB.quoted(name)})" if kind in ("BIGINT", "DOUBLE") else "0")
+            sums.append(
+                f"sum({DUCKDB.quoted(name)})::DOUBLE"
+                if kind.startswith(("BIGINT", "DOUBLE", "DECIMAL"))
+                else "0"
+            )
         return [
             total or 0
             for total in self._context.fetch(f"SELECT {', '.join(sums)}, count(*) FROM {table}")[0]

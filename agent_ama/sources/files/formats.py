@@ -1,9 +1,9 @@
-"""How a column's text becomes numbers or dates. A format fits all of a column, or is not used."""
+"""How a column's text becomes numbers, dates or times."""
 
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent_ama.sources.dialects import literal
 
@@ -14,10 +14,8 @@ n/a na n.a. nan null none - -- – — ? . \n
 MISSING = frozenset(_MARKS.split())
 _WIDE, _NARROW = "０１２３４５６７８９．，－−–\u202f\u2009’", "0123456789.,---  '"
 _NARROWED = str.maketrans(_WIDE, _NARROW)
-# Columns of labels that only look like amounts: version 1.10 is not version 1.1.
-LABELS = re.compile(
-    r"\b(id|code|zip|postal|postcode|phone|tel|mobile|fax|version|sku|isbn|icd\d*)$"
-)
+# How exporters keep a spreadsheet from taking a cell for a number or a formula. '90s is neither.
+_GUARDED = re.compile(r"""^(?:'([-+=@].*|\d[\d .,:/-]+\d)|="([^"]*)")$""", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -25,6 +23,8 @@ class Format:
     """`value` is SQL that is NULL for a misfit. In it, `«raw»` and `«tidy»` stand for the cell.
 
     `choice` is the option and value that it stands for, where another format could be meant.
+    The model is told `unit`, the user `remark` on opening, and an answer `caveat`; in that,
+    `{column}` is the column. `keeps_text` is set if the text says more than the value can.
     """
 
     sql_type: str
@@ -32,10 +32,16 @@ class Format:
     choice: tuple[str, str] | None = None
     unit: str = ""
     remark: str = ""
+    caveat: str = ""
+    keeps_text: bool = False
 
     def sql(self, column: str) -> str:
-        narrowed = f"translate({tidy_sql(column)}, {literal(_WIDE)}, {literal(_NARROW)})"
-        return self.value.replace("«tidy»", narrowed).replace("«raw»", column)
+        return self.value.replace("«tidy»", narrow_sql(column)).replace("«raw»", column)
+
+    def without(self, ending: str) -> "Format":
+        """For cells that may end in something that is no part of the value."""
+        shorter = f"regexp_replace(«tidy», {literal(ending)}, '')"
+        return replace(self, value=self.value.replace("«tidy»", shorter))
 
 
 TEXT, EMPTY = Format("VARCHAR", "«raw»"), Format("VARCHAR")
@@ -43,21 +49,26 @@ TEXT, EMPTY = Format("VARCHAR", "«raw»"), Format("VARCHAR")
 
 def tidy(text: str) -> str:
     """Text that looks the same should be the same."""
-    return unicodedata.normalize("NFC", text.replace("\u00a0", " ")).strip(" \t\n\0")
+    text = unicodedata.normalize("NFC", text.replace("\u00a0", " ")).strip(" \t\n\0")
+    return _GUARDED.sub(r"\1\2", text) if text.startswith(("'", "=")) else text
 
 
 def tidy_sql(column: str) -> str:
     """`tidy`, skipped for the many cells that plainly have no need of it."""
     spaced = f"replace({column}, chr(160), ' ')"
-    full = f"nullif(trim(nfc_normalize({spaced}), ' ' || chr(9) || chr(10) || chr(0)), '')"
-    is_tidy = (
-        f"{column} >= '!' AND strlen({column}) = length({column}) AND right({column}, 1) > ' '"
-    )
-    return f"CASE WHEN {is_tidy} THEN {column} ELSE {full} END"
+    trimmed = f"trim(nfc_normalize({spaced}), ' ' || chr(9) || chr(10) || chr(0))"
+    bare = rf"regexp_replace({trimmed}, {literal(_GUARDED.pattern)}, '\1\2')"
+    # Printable ASCII and the accented letters of Latin-1, with no space at an end and no guard.
+    is_tidy = f"regexp_full_match({column}, '[!-&(-<>-~¡-ÿ](?:[ -~¡-ÿ]*[!-~¡-ÿ])?')"
+    return f"CASE WHEN {is_tidy} THEN {column} ELSE nullif({bare}, '') END"
 
 
 def narrow(text: str) -> str:
-    return text.translate(_NARROWED)
+    return text if text.isascii() else text.translate(_NARROWED)
+
+
+def narrow_sql(column: str) -> str:
+    return f"translate({tidy_sql(column)}, {literal(_WIDE)}, {literal(_NARROW)})"
 
 
 def without_missing(values: Iterable[str]) -> list[str]:
@@ -68,3 +79,12 @@ def misfit_sql(column: str, form: Format, blanks: Collection[str]) -> str:
     """True of a cell that is neither converted nor one of the marks for a missing value."""
     marks = ", ".join(map(literal, ("", *blanks)))
     return f"({form.sql(column)}) IS NULL AND coalesce({tidy_sql(column)}, '') NOT IN ({marks})"
+
+
+def if_it_matches(pattern: str, value: str) -> str:
+    return f"CASE WHEN regexp_full_match(«tidy», {literal(pattern)}) THEN {value} END"
+
+
+def number_in(pattern: str, sql_type: str = "INTEGER") -> str:
+    """SQL for the number in the pattern's first group, or NULL."""
+    return f"TRY_CAST(regexp_extract(«tidy», {literal(pattern)}, 1) AS {sql_type})"

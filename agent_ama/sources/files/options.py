@@ -10,6 +10,7 @@ from agent_ama.support.text import listed
 CHOICES = {
     "dates": ("day-first", "month-first", "year-first"),
     "decimal": ("point", "comma"),
+    "epoch": ("unix", "apple"),
     "totals": ("skip", "keep"),
 }
 

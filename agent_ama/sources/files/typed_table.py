@@ -1,18 +1,19 @@
 """Make a table with real types out of rows of text, losing nothing on the way.
 
-Formats are chosen from the first rows. The load stops at any later cell that does not fit; such
-cells then join the evidence, and it starts again. So the types are those of the whole file.
+Formats are chosen from the first rows. Any later cell that does not fit joins the evidence, and
+the load starts again if that changes them. So the types are those of the whole file.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import duckdb
 
 from agent_ama.sources.dialects import DUCKDB, literal
-from agent_ama.sources.files.amounts import is_amount, number_formats
-from agent_ama.sources.files.dates import date_formats, spelling
+from agent_ama.sources.files import conversion
+from agent_ama.sources.files.conversion import Output
 from agent_ama.sources.files.formats import (
     EMPTY,
     MISSING,
@@ -20,15 +21,16 @@ from agent_ama.sources.files.formats import (
     Format,
     misfit_sql,
     tidy,
-    tidy_sql,
     without_missing,
 )
 from agent_ama.sources.files.load_context import LoadContext
+from agent_ama.sources.files.reading import Reading, as_text, read_column
+from agent_ama.sources.schema import Caveat
 from agent_ama.support.text import listed, shorten, spoken, unique_names
 
-SAMPLE_CELLS, MIN_SAMPLE_ROWS = 150_000, 200
-MISFITS_SEEN = 20
-_MISFIT = "a cell does not fit"
+SAMPLE_CELLS, MIN_SAMPLE_ROWS = 150_000, 100
+MISFITS_SEEN, ODD_CELLS_SEEN = 20, 1_000
+FIELDS_AT_ONCE = 50
 
 
 @dataclass
@@ -38,9 +40,14 @@ class Field:
     name: str
     source: str
     comment: str = ""
-    values: dict[str, None] = field(default_factory=dict)
-    formats: list[Format] = field(default_factory=list)
-    spoiler: str = ""
+    values: Counter[str] = field(default_factory=Counter)
+    slips: set[str] = field(default_factory=set)
+    reading: Reading = field(default=Reading((EMPTY,)))
+    origin: str = ""
+
+    @property
+    def formats(self) -> list[Format]:
+        return list(self.reading.formats)
 
     @property
     def blanks(self) -> list[str]:
@@ -50,17 +57,31 @@ class Field:
     def is_kept(self) -> bool:
         return bool(self.name or self.values)
 
-    def learn(self, cells: Sequence[str | None]) -> None:
-        self.values |= dict.fromkeys(filter(None, map(tidy, dict.fromkeys(filter(None, cells)))))
-        real, name = without_missing(self.values), spoken(self.name)
-        found = (
-            real and not self.spoiler and (date_formats(name, real) or number_formats(name, real))
-        )
-        self.formats = found or [TEXT if self.values else EMPTY]
+    @property
+    def is_lenient(self) -> bool:
+        return bool(self.reading.odd) or self.reading.has_flags
+
+    def learn(self, cells: Mapping[str | None, int]) -> None:
+        for cell, count in cells.items():
+            if cell and (value := tidy(cell)):
+                self.values[value] = max(self.values[value], count)
+        self.reading = read_column(spoken(self.name), self.values, self.slips, self.origin)
+
+    def learn_misfits(self, cells: Mapping[str | None, int]) -> None:
+        before, evidence = self.formats, (len(self.values), len(self.slips), self.is_lenient)
+        self.learn(cells)
+        if self.formats == before:  # They have the right look, like the 31st of February.
+            self.slips |= {tidy(cell) for cell in cells if cell} - {*self.blanks, *self.reading.odd}
+            self.learn({})
+        if evidence == (len(self.values), len(self.slips), False) and self.formats == before:
+            self.reading = Reading((TEXT,))
 
 
 class TypedTable:
-    """`rows` is SQL for the rows. `decimal` is the mark to assume where nothing tells."""
+    """`rows` is SQL for the rows. `decimal` is the mark to assume where nothing tells.
+
+    The columns that keep the text of odd cells come after all the others.
+    """
 
     def __init__(
         self, context: LoadContext, table: str, rows: str, fields: list[Field], decimal: str
@@ -69,68 +90,116 @@ class TypedTable:
         self._fields, self._decimal = fields, decimal
         self._options = context.options(table)
         self._remarks: list[str] = []
+        self._caveats: list[Caveat] = []
 
     def build(self) -> list[str]:
         """Returns what the user should be told of how it was read."""
         count = max(SAMPLE_CELLS // len(self._fields), MIN_SAMPLE_ROWS)
         sources = ", ".join(each.source for each in self._fields)
         sample = self._context.fetch(f"SELECT {sources} FROM {self._rows} LIMIT {count}")
-        for position, each in enumerate(self._fields):
-            each.learn([row[position] for row in sample])
+        for each, cells in zip(self._fields, zip(*sample, strict=True), strict=False):
+            each.origin = self._options.get("epoch")
+            each.learn(Counter(cells))
         undecided = [each for each in self._fields if len(each.formats) > 1]
         if undecided and len(sample) == count:
             self._learn_from_misfits(undecided)
         while not self._load():
-            self._learn_from_misfits([each for each in self._fields if each.formats != [TEXT]])
-        return [*self._remarks, *self._observations()]
+            pass
+        self._context.caveats[self._table] += self._caveats
+        return [*self._remarks, *self._blanks()]
 
     def _learn_from_misfits(self, fields: Sequence[Field]) -> None:
-        tests = [
-            (each, misfit_sql(each.source, f, each.blanks)) for each in fields for f in each.formats
-        ]
-        ends = [
-            f"{end}(CASE WHEN {test} THEN {each.source} END, {MISFITS_SEEN})"
-            for each, test in tests
-            for end in ("min", "max")
-        ]
-        (found,) = self._context.work(
-            "Checking the types of", f"SELECT {', '.join(ends)} FROM {self._rows}"
-        )
-        known = {each.source: set(each.values) for each in fields}
-        for (each, _), low, high in zip(tests, found[::2], found[1::2], strict=True):
-            if cells := [*(low or ()), *(high or ())]:
-                # It has the right look and still does not convert, like the 31st of February.
-                if known[each.source].issuperset(map(tidy, cells)):
-                    each.spoiler = tidy(cells[0])
-                each.learn(cells)
+        for start in range(0, len(fields), FIELDS_AT_ONCE):
+            some = fields[start : start + FIELDS_AT_ONCE]
+            found = self._context.work(
+                "Checking the types of",
+                f"SELECT {', '.join(map(_misfits, some))} FROM {self._rows}",
+            )
+            for each, cells in zip(some, found[0], strict=True):
+                if cells:
+                    each.learn_misfits(dict.fromkeys(cells, 1))
 
     def _load(self) -> bool:
-        self._remarks = []
+        """False if something was learnt that calls for another try."""
+        self._remarks, self._caveats = [], []
         kept = [each for each in self._fields if each.is_kept]
         names = unique_names([each.name for each in kept])
-        formats = [self._choose(each, name) for each, name in zip(kept, names, strict=True)]
-        outputs = [
-            f"{_converted(each, form)} AS {DUCKDB.quoted(name)}"
-            for each, form, name in zip(kept, formats, names, strict=True)
-        ]
-        dropped = [f"{_converted(e, EMPTY)} IS NULL" for e in self._fields if not e.is_kept]
-        table = DUCKDB.quoted(self._table)
-        select = f"SELECT {', '.join(outputs)} FROM {self._rows}"
-        where = f" WHERE {' AND '.join(dropped)}" if dropped else ""
+        chosen = [(e, name, self._choose(e, name)) for e, name in zip(kept, names, strict=True)]
+        doubled = [(e, name, form) for e, name, form in chosen if e.is_lenient or form.keeps_text]
+        beside = unique_names([*names, *(n + conversion.TEXT_SUFFIX for _, n, _ in doubled)])
+        pairs = list(zip(doubled, beside[len(names) :], strict=True))
+        outputs = [self._value(*column) for column in chosen]
+        outputs += [self._text(*column, text_name) for column, text_name in pairs]
+        if not self._create(outputs):
+            self._learn_from_misfits([each for each in self._fields if each.formats != [TEXT]])
+            return False
+        settled = [self._review(each, name, text_name) for (each, name, _), text_name in pairs]
+        if all(settled):
+            self._comment(outputs)
+        return all(settled)
+
+    def _value(self, each: Field, name: str, form: Format) -> Output:
+        said = as_text(without_missing(each.values)) if form == TEXT else form
+        if said.remark:
+            self._remarks.append(f"{name} {said.remark}")
+        if said.caveat:
+            self._caveats.append(Caveat(said.caveat.replace("{column}", name), (name,)))
+        if each.is_lenient:
+            value = conversion.lenient_value(form)
+        else:
+            value = conversion.strict_value(form, each.blanks)
+        comment = ", ".join(dict.fromkeys(filter(None, (each.comment, form.unit))))
+        return Output(name, each.source, value, comment)
+
+    def _text(self, each: Field, name: str, form: Format, text_name: str) -> Output:
+        value = conversion.kept_text(form, has_flags=each.reading.has_flags)
+        if not each.is_lenient:
+            return Output(text_name, each.source, value, f"{name} as written")
+        self._caveats.append(conversion.left_out(name, text_name))
+        if each.reading.has_flags and not form.keeps_text:
+            self._caveats.append(conversion.flagged(name, text_name))
+        cells = repr(shorten(min(each.reading.odd), 30)) if each.reading.odd else "its flags"
+        self._remarks.append(f"{name} has {cells} kept in {text_name}")
+        return Output(text_name, each.source, value, f"{name} as written, if blank or flagged")
+
+    def _create(self, outputs: Sequence[Output]) -> bool:
+        is_empty = conversion.strict_value(EMPTY, ()) + " IS NULL"
+        dropped = [is_empty.replace("«raw»", e.source) for e in self._fields if not e.is_kept]
+        rows = f"{self._rows} WHERE {' AND '.join(dropped)}" if dropped else self._rows
+        table, select = DUCKDB.quoted(self._table), conversion.select_sql(outputs, rows)
         try:
-            self._context.work("Loading", f"CREATE OR REPLACE TABLE {table} AS {select}{where}")
+            self._context.work("Loading", f"CREATE OR REPLACE TABLE {table} AS {select}")
         except duckdb.InvalidInputException as error:
-            if _MISFIT in str(error):
+            if conversion.MISFIT in str(error):
                 return False
             raise
-        for each, form, name in zip(kept, formats, names, strict=True):
-            if comment := ", ".join(dict.fromkeys(filter(None, (each.comment, form.unit)))):
-                self._context.fetch(
-                    f"COMMENT ON COLUMN {table}.{DUCKDB.quoted(name)} IS {literal(comment)}"
-                )
-            if form.remark:
-                self._remarks.append(f"{name} {form.remark}")
         return True
+
+    def _review(self, each: Field, name: str, text_name: str) -> bool:
+        """Whether the reading stands, now that all the cells that it left out are known."""
+        table, value, text = map(DUCKDB.quoted, (self._table, name, text_name))
+        odd = self._context.fetch(
+            f"SELECT {text}, count(*), sum(count(*)) OVER () FROM {table} "
+            f"WHERE {value} IS NULL AND {text} IS NOT NULL GROUP BY 1 "
+            f"ORDER BY regexp_matches({text}, '[A-Za-z<>]'), 2 DESC, 1 LIMIT {ODD_CELLS_SEEN}"
+        )
+        if not odd:
+            return True
+        # The rows that were not seen are credited to one value of each kind.
+        counts = {cell: count for cell, count, _ in odd}
+        counts[odd[-1][0]] += odd[0][2] - sum(counts.values())
+        figures = each.values.keys() - {*each.reading.odd, *each.blanks, *counts}
+        if figures:
+            ((rows,),) = self._context.fetch(f"SELECT count({value}) FROM {table}")
+            each.values[min(figures)] += rows - sum(each.values[cell] for cell in figures)
+        before = each.formats
+        each.learn_misfits(counts)
+        return each.formats == before
+
+    def _comment(self, outputs: Sequence[Output]) -> None:
+        for output in filter(lambda output: output.comment, outputs):
+            column = f"{DUCKDB.quoted(self._table)}.{DUCKDB.quoted(output.name)}"
+            self._context.fetch(f"COMMENT ON COLUMN {column} IS {literal(output.comment)}")
 
     def _choose(self, each: Field, name: str) -> Format:
         if len(each.formats) == 1:
@@ -142,7 +211,7 @@ class TypedTable:
         others = {choice[1] for choice in choices if choice and choice[0] == option}
         given = self._options.get(option)
         hints = (given, *(others if len(others) == 1 else ()), self._decimal)
-        values = without_missing(each.values)
+        values = without_missing(v for v in each.values if v not in each.reading.odd)
         telling = r"\d[.,]\d" if option == "decimal" else r"^\D*(\d\d?)[-/](?!\1\b)"
         example = next((value for value in values if re.search(telling, value)), values[0])
         if not (chosen := next((hint for hint in hints if hint in by_choice), "")):
@@ -156,14 +225,22 @@ class TypedTable:
             self._remarks.append(f"{name} is read with {option}={chosen}")
         return by_choice[chosen]
 
-    def _observations(self) -> Iterator[str]:
+    def _blanks(self) -> Iterator[str]:
         typed = [each for each in self._fields if each.formats != [TEXT]]
         if marks := list(dict.fromkeys(mark for each in typed for mark in each.blanks)):
             where = shorten(listed([each.name for each in typed if each.blanks]), 80)
             yield f"{listed([repr(mark) for mark in marks[:3]])} in {where} counts as blank"
-        for each in self._fields:
-            if each.formats == [TEXT] and (odd := each.spoiler or _odd_one_out(each)):
-                yield f"{each.name} stays text, because of {shorten(odd, 30)!r}"
+
+
+def _misfits(each: Field) -> str:
+    """SQL for a list of some cells that do not fit one of its formats."""
+    tests = (misfit_sql(each.source, f, [*each.blanks, *each.reading.odd]) for f in each.formats)
+    ends = (
+        f"{end}(CASE WHEN {test} THEN {each.source} END, {MISFITS_SEEN})"
+        for test in tests
+        for end in ("min", "max")
+    )
+    return f"list_concat({', '.join(ends)})"
 
 
 def _meaning(choice: str, example: str) -> str:
@@ -171,23 +248,3 @@ def _meaning(choice: str, example: str) -> str:
         return f"the {choice.removesuffix('-first')} comes first"
     kept = re.sub(r"[^\d.]" if choice == "point" else r"[^\d,]", "", example)
     return f"it is {kept.replace(',', '.')}"
-
-
-def _converted(each: Field, form: Format) -> str:
-    if form == TEXT:
-        return tidy_sql(each.source)
-    misfit = f"CASE WHEN {misfit_sql(each.source, EMPTY, each.blanks)} THEN error('{_MISFIT}') END"
-    value = f"coalesce({form.sql(each.source)}, {misfit})"
-    return f"CASE WHEN {each.source} IS NOT NULL THEN {value} END::{form.sql_type}"
-
-
-def _odd_one_out(each: Field) -> str:
-    """In a column that is mostly numbers or dates, a value that keeps it from being so."""
-    real = without_missing(each.values)
-    odd = [value for value in real if not (is_amount(value) or spelling(value))]
-    if odd or not real:
-        return odd[0] if odd and len(odd) < len(real) / 2 else ""
-    # Ids are text on purpose. Mixed currencies or date orders are worth a word.
-    mixed = [value for value in real if not re.fullmatch(r"[+\d ]+", value)]
-    shapes = {re.sub(r"\d+", "", value): value for value in mixed}
-    return list(shapes.values())[-1] if shapes else ""

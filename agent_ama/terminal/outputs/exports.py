@@ -1,7 +1,6 @@
 """Rows as CSV, Excel, JSON or Markdown, written as they come. Text stays text in each."""
 
 import csv
-import json
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +12,7 @@ from typing import Any
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Cell, Row, json_cell
+from agent_ama.support.exact import LongDecimal, to_json
 from agent_ama.support.safe_text import visible
 from agent_ama.support.text import unique_names
 
@@ -36,12 +36,12 @@ def _csv(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
 
 
 def _json(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
-    names, encode = unique_names(columns), json.JSONEncoder(ensure_ascii=False).encode
+    names = unique_names(columns)
     with path.open("w", encoding="utf-8", errors="replace") as output:
         output.write("[")
         for number, row in enumerate(rows):
             record = dict(zip(names, map(json_cell, row), strict=True))
-            output.write((",\n" if number else "\n") + encode(record))
+            output.write((",\n" if number else "\n") + to_json(record, ensure_ascii=False))
         output.write("\n]\n")
 
 
@@ -81,7 +81,9 @@ def _excel(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
                     )
                 elif isinstance(cell, bool):
                     sheet.write_boolean(number, position, cell)
-                # Excel keeps 15 digits, so a longer id must be text.
+                # Excel keeps 15 digits, so a longer id or decimal must be text.
+                elif isinstance(cell, LongDecimal):
+                    _write_text(sheet, number, position, str(cell))
                 elif (isinstance(cell, float) and math.isfinite(cell)) or (
                     isinstance(cell, int) and abs(cell) < 10**15
                 ):

@@ -1,0 +1,45 @@
+"""What a column's name suggests, where its values could be read in two ways. Names are spoken."""
+
+import re
+
+# Labels that only look like amounts: version 1.10 is not version 1.1.
+LABELS = re.compile(
+    r"\b(id|code|zip|postal|postcode|phone|tel|mobile|fax|version|sku|isbn|icd ?\d*( cm)?|"
+    r"section|subsection|chapter|clause|paragraph|release|diagnosis|wbs)$"
+)
+REFERENCES = re.compile(rf"{LABELS.pattern}|\b(no|nr|number|ref|reference|key|by)$")
+MONEY = re.compile(
+    r"\b(amount|amt|price|cost|fee|sale|revenue|income|profit|turnover|budget|spend|balance|"
+    r"salary|value|valuation|funding|worth|total|sum|net|gross|tax|debit|credit|"
+    r"betrag|preis|umsatz|montant|prix|importe|precio|importo|prezzo|valor|bedrag|prijs)s?\b"
+)
+LENGTHS = re.compile(r"\b(length|height|width|depth|distance|altitude|elevation|metres|meters)\b")
+AMOUNTS = re.compile(
+    rf"{MONEY.pattern}|{LENGTHS.pattern}|"
+    r"\b(count|qty|quantity|units|hours|rate|score|rating|weight|population|visits)\b"
+)
+DURATIONS = re.compile(
+    r"\b(dur|duration|elapsed|length|hours|hrs|minutes|mins|worked|spent|taken|overtime|runtime|"
+    r"total|average|avg|wait|talk|cpu|latency|lap|pace|dauer|durée|duración)\b"
+)
+_DATES = re.compile(r"\b(date|datum|fecha|dob)\b|^day$")
+_SO_FAR = re.compile(r"(?<!valid)(?<!effective) (to|till) date\b")
+_MOMENTS = re.compile(
+    r"\b(ts|dt|epoch|unix|utc|created|updated|modified|expires|expiry|start|end|when)\b|"
+    r"(time|date|stamp)\b|\w (at|on)\b|^last "
+)
+
+
+def is_date_name(name: str) -> bool:
+    """A "Sales date" is one. "Sales to date" and a "Due date amount" are not."""
+    found = _DATES.search(name)
+    if not found or _SO_FAR.search(name):
+        return False
+    return name.startswith("date of") or not AMOUNTS.search(name, found.end())
+
+
+def is_moment_name(name: str) -> bool:
+    ends = [found.end() for found in _MOMENTS.finditer(name)]
+    if not ends or _SO_FAR.search(name) or REFERENCES.search(name) or DURATIONS.search(name):
+        return False
+    return not AMOUNTS.search(name, ends[-1])
