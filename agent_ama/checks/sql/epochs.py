@@ -1,7 +1,7 @@
 """Times kept as a count since some origin, and read on the wrong scale or from the wrong one."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from sqlglot import exp
@@ -11,7 +11,7 @@ from agent_ama.checks.sql.context import CheckContext
 from agent_ama.sources.epochs import Epoch, epoch_of
 from agent_ama.support.text import spoken
 
-_ARITHMETIC = {
+_ARITHMETIC: dict[type[exp.Expr], Callable[[float, float], float]] = {
     exp.Add: operator.add,
     exp.Sub: operator.sub,
     exp.Mul: operator.mul,
@@ -108,7 +108,7 @@ def _evaluate(node: exp.Expr, value: exp.Expr, number: float) -> float | None:
     if type(node) not in _ARITHMETIC:
         return None
     left, right = (_evaluate(side, value, number) for side in (node.this, node.expression))
-    return None if left is None or not right else float(_ARITHMETIC[type(node)](left, right))
+    return None if left is None or not right else _ARITHMETIC[type(node)](left, right)
 
 
 def _read_as(context: CheckContext, whole: exp.Expr, seconds: str, ticks: int) -> None:
