@@ -51,7 +51,8 @@ class Profile:
 
     def _without_copies(self) -> dict[ColumnRef, ColumnProfile]:
         """A value is looked up in the whole, and not again in each of its parts."""
-        covered = {table.name for table in self.schema.tables if table.covered_by}
+        seen = {table for (table, _), held in self._contents.items() if held.values}
+        covered = {t.name for t in self.schema.tables if t.covered_by and seen >= {*t.covered_by}}
         return {ref: held for ref, held in self._contents.items() if ref[0] not in covered}
 
     def column(self, ref: ColumnRef | None) -> ColumnProfile:

@@ -12,7 +12,7 @@ from agent_ama.sources.files.derived.catalogue import (
     origins_of,
     quoted,
 )
-from agent_ama.sources.files.derived.period_names import Period, periods_of
+from agent_ama.sources.files.derived.period_names import Period, periods_of, words_of
 from agent_ama.sources.schema import Caveat, Column, Table, is_named
 from agent_ama.support.text import stems
 
@@ -56,11 +56,12 @@ def _measures(
     table: Table, periods: Mapping[str, Period], held: Mapping[str, float | None]
 ) -> dict[str, Series]:
     """Those of the finest unit: a quarter or a year among months is their total."""
-    if any(column.name.isdigit() and column.name not in periods for column in table.columns):
-        return {}  # Sizes or quantities, some of which look like years.
+    # Columns that are merely numbered, as c1 to c2000 are, include some that look like years.
+    others = [words_of(column.name) for column in table.columns if column.name not in periods]
+    numbered = {" ".join(words[:-1]) for words in others if words and words[-1].isdigit()}
     for unit in _FINEST_FIRST:
         measures: dict[str, Series] = defaultdict(dict)
-        spoilt = set()
+        spoilt = set(numbered) if unit == "year" else set()
         for column in table.columns:
             if (period := periods.get(column.name)) and period.unit == unit:
                 series, bare = measures[period.rest], replace(period, rest="")
