@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent_ama.answering.candidate import Candidate, Ending
-from agent_ama.answering.small_talk import reply_on, topic_of
+from agent_ama.answering.small_talk import asks_what_a_name_means, reply_on, topic_of
 from agent_ama.brief.briefer import Brief
 from agent_ama.checks.grounding.sentence import Grounds, check_reply, check_sentence
 from agent_ama.checks.query_run import QueryRun
@@ -66,7 +66,8 @@ def _conversation(reply: Reply, brief: Brief) -> Judgement:
         return Judgement(Candidate(Ending.FAILED), NO_ANSWER_YET)
     # Someone who names a table may take the reply for a finding about its rows.
     caveat = (NO_QUERY_RAN,) if brief.names_the_data else ()
-    if is_sound and (reply.marker == "CHAT" or _describes_a_table(words, brief)):
+    is_a_definition = brief.names_the_schema and asks_what_a_name_means(brief.question.text)
+    if is_sound and (reply.marker == "CHAT" or is_a_definition or _describes_a_table(words, brief)):
         return Judgement(Candidate(Ending.CHAT, words, reservations=caveat))
     if is_sound and words.endswith("?") and brief.names_the_data:
         return Judgement(Candidate(Ending.ASK, words))

@@ -26,6 +26,10 @@ _PRAISE = (
 _EMPHASIS = r"(?:a lot|so much|very|much|really|that|this|s|is|was|it|all|for|the|your|help|" \
     r"again|work|job|i|needed|what|exactly|schon|beaucoup|mille)"  # fmt: skip
 
+_ABOUT_A_NAME = re.compile(
+    r"what (do|does) .+ (mean|stand for)|(what|which) (\w+ ){0,5}(columns?|fields?)( \w+){0,5}"
+)
+
 
 class Topic(Enum):
     THANKS = rf"(?:{_EMPHASIS} )*{_PRAISE}(?: (?:{_PRAISE}|{_EMPHASIS}))*"
@@ -62,6 +66,11 @@ def topic_of(question: str) -> Topic | None:
         ):
             return topic
     return None
+
+
+def asks_what_a_name_means(question: str) -> bool:
+    """As in "what does RequiredDate mean?" or "which columns does it have?"."""
+    return bool(_ABOUT_A_NAME.fullmatch(fold(question)))
 
 
 def reply_on(topic: Topic, brief: Brief) -> Candidate:

@@ -221,4 +221,4 @@ def test_a_title_cannot_carry_a_figure_that_no_query_gave(chat, groq):
     claim = YEARS[0].replace("Freight in 2020", "Freight rose 87% to 4,217")
     groq.script(together(query(claim), query(YEARS[1], answer=COMPARISON)))
     first, second = chat.ask("Compare the years").evidence
-    assert "87" not in first.title and "reight" in first.title and second.title == "Freight in 2021"
+    assert (first.title, second.title) == ("Y2020", "Freight in 2021")

@@ -38,6 +38,7 @@ def test_off_topic_gets_the_exact_sentence(asked, groq, reply):
         ("what could I ask?", "Try these. Which 5 customers spent most in 2020? What sells best?"),
         ("sum up what we found", "We found that freight comes to 70."),
         ("what tables are there?", "There are 6 tables, among them Orders and Products."),
+        ("What does the Freight column mean?", "Freight is what it cost to ship an order."),
         ("What is in Orders?", "Orders has OrderID, CustomerID, PlacedAt and Freight."),
     ],
 )
