@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from agent_ama.errors import AmaError, QueryError, SourceError, WriteRefusedError
+from agent_ama.sources.adapters.sqlite_contents import with_comments
 from agent_ama.sources.adapters.sqlite_statistics import add_statistics
 from agent_ama.sources.adapters.sqlite_sums import add_exact_sum, name_as_written, with_exact_sums
 from agent_ama.sources.dialects import SQLITE, literal
@@ -166,7 +167,9 @@ class Sqlite:
             if (shadow := _SHADOW.fullmatch(name)) and shadow[1] in virtual:
                 continue
             try:
-                tables.append(self._read_table(name, definition))
+                table = self._read_table(name, definition)
+                # A view or a virtual table may be slow to give even its first rows.
+                tables.append(table if definition or name in virtual else self._commented(table))
             except (sqlite3.OperationalError, WriteRefusedError) as error:
                 if getattr(error, "sqlite_errorname", "SQLITE_ERROR") != "SQLITE_ERROR":
                     raise
@@ -182,6 +185,12 @@ class Sqlite:
         key = tuple(row[0] for row in sorted(rows, key=lambda row: row[2]) if row[2])
         columns = tuple(Column(row[0], row[1]) for row in rows)
         return Table(name, columns, key, bool(definition), definition=definition)
+
+    def _commented(self, table: Table) -> Table:
+        """Damage to its rows is for the query that reads them to report."""
+        with suppress(sqlite3.DatabaseError):
+            return with_comments(self.db, table)
+        return table
 
     def _read_links(self, table: Table, schema: Schema) -> Iterator[ForeignKey]:
         rows = self.db.execute(f"PRAGMA foreign_key_list({literal(table.name)})")

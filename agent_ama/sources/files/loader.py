@@ -14,12 +14,13 @@ import duckdb
 
 from agent_ama.errors import SourceError
 from agent_ama.sources.dialects import DUCKDB
-from agent_ama.sources.files.databases import load_duckdb, load_parquet, load_sqlite
+from agent_ama.sources.files.databases import load_duckdb, load_parquet
 from agent_ama.sources.files.decoding import unpack
 from agent_ama.sources.files.delimited import load_text
 from agent_ama.sources.files.kinds import file_table_name, kind_of
 from agent_ama.sources.files.load_context import LoadContext
 from agent_ama.sources.files.records import load_json
+from agent_ama.sources.files.sqlite_copy import load_sqlite
 from agent_ama.sources.files.workbook import load_workbook
 from agent_ama.sources.schema import Schema, assemble
 from agent_ama.support.text import shorten

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
@@ -11,12 +10,15 @@ from typing import Any
 from agent_ama.errors import SourceError
 from agent_ama.sources.dialects import DUCKDB, literal
 from agent_ama.sources.files.decoding import copy_stream, encoding_of
+from agent_ama.sources.files.json_shapes import HEADERS, from_rows, records_in
 from agent_ama.sources.files.kinds import table_name
 from agent_ama.sources.files.load_context import LoadContext
 from agent_ama.sources.files.typed_table import Field, TypedTable
 from agent_ama.support.text import listed
 
 MAX_OBJECT_BYTES = 200_000_000
+# Where an object's keys are on average this rare, they are ids rather than names of columns.
+RARE = 0.005
 _LONG_ID = re.compile(rb'"(?:[^"\\]|\\.)*"|(?<![\w.+-])(-?\d{16,})(?![\w.])')
 # Left to itself, DuckDB guesses whether 01-02-2026 starts with the day.
 _NO_DATES = "dateformat = 'never %Y', timestampformat = 'never %Y'"
@@ -28,45 +30,37 @@ def load_json(context: LoadContext, path: Path, table: str) -> None:
     with path.open(encoding=encoding) as source, text.open("w", encoding="utf-8") as target:
         copy_stream(source, target, context.name, path.stat().st_size)
     with text.open("rb") as whole:
-        if not (start := whole.read(1_000).lstrip()[:1]):
+        if not (start := whole.read(1_000).lstrip()):
             raise SourceError(f"{context.name} is empty. Export it again.")
         whole.seek(max(text.stat().st_size - 1_000, 0))
-        if start == b"[" and not whole.read().rstrip().endswith(b"]"):  # DuckDB would not notice.
+        if start.startswith(b"[") and not whole.read().rstrip().endswith(
+            b"]"
+        ):  # DuckDB would not notice.
             raise SourceError(f"{context.name} is cut short. Get a fresh copy.")
-    outer = _one_object(text) if start == b"{" else {}
-    if not (inside := dict(_records_in(outer))):
+    whole_value = _parsed(text, start)
+    outer = whole_value if isinstance(whole_value, dict) else {}
+    inside = {"": from_rows(whole_value)} if isinstance(whole_value, list) else records_in(outer)
+    if not inside:
         _load(context, text, table, [])
-    others = [name for name in outer if not any(k.partition(" ")[0] in (name, "") for k in inside)]
+    columns = {name for records in inside.values() for name in records[0]}
+    used = {*(path.partition(" ")[0] for path in inside), *columns, *HEADERS, "index"}
+    is_keyed = "" in inside and "_key" in columns
+    others = [] if is_keyed else [name for name in outer if name not in used]
     for name, records in inside.items():
         text.write_text("\n".join(map(json.dumps, records)), "utf-8")
         aside = [f"set aside {listed(others)}, outside the list"] if others else []
         _load(context, text, table_name(name) if len(inside) > 1 else table, aside)
 
 
-def _one_object(text: Path) -> dict[str, Any]:
-    """Empty if it is too large to take apart here, or is JSON Lines."""
+def _parsed(text: Path, start: bytes) -> dict[str, Any] | list[list[Any]] | None:
+    """One object, or rows of lists. DuckDB reads a list of records, and what is too large here."""
+    if text.stat().st_size > MAX_OBJECT_BYTES or not re.match(rb"\{|\[\s*\[", start):
+        return None
     with suppress(ValueError):
-        if text.stat().st_size <= MAX_OBJECT_BYTES:
-            return dict(json.loads(text.read_bytes()))
-    return {}
-
-
-def _records_in(outer: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
-    """Lists of records inside one object, as web services send them; or records by key."""
-    values = list(outer.values())
-    if len(values) > 1 and all(
-        isinstance(v, dict) and v.keys() == values[0].keys() for v in values
-    ):
-        if all(map(str.isdecimal, values[0])):  # By column, as pandas writes them.
-            yield "", [{name: column[row] for name, column in outer.items()} for row in values[0]]
-        else:
-            yield "", [{"_key": key, **record} for key, record in outer.items()]
-        return
-    for name, value in outer.items():
-        if isinstance(value, dict):
-            yield from ((f"{name} {inner}", records) for inner, records in _records_in(value))
-        elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-            yield name, value
+        value = json.loads(text.read_bytes())
+        if isinstance(value, dict) or all(isinstance(row, list) for row in value):
+            return value  # type: ignore[no-any-return]
+    return None
 
 
 def _load(context: LoadContext, text: Path, table: str, remarks: list[str]) -> None:
@@ -76,7 +70,7 @@ def _load(context: LoadContext, text: Path, table: str, remarks: list[str]) -> N
         "Loading",
         f"CREATE OR REPLACE TEMP TABLE staged AS FROM read_json({source}, "
         f"sample_size = -1, maximum_object_size = {largest}, map_inference_threshold = -1, "
-        f"field_appearance_threshold = 0, hive_partitioning = false, {_NO_DATES})",
+        f"field_appearance_threshold = {RARE}, hive_partitioning = false, {_NO_DATES})",
     )
     if not context.fetch("FROM temp.staged LIMIT 1"):
         raise SourceError(f"{context.name} holds no records. Export it again.")
@@ -121,6 +115,6 @@ def _as_text(column: str, kind: str) -> str:
         return rf"regexp_replace({column}::VARCHAR, '\.\d{{3}}$', '\00')"
     return (
         f"to_json({column}) ->> '$'"
-        if kind == "JSON" or kind.endswith("]")
+        if kind.startswith(("JSON", "MAP")) or kind.endswith("]")
         else f"{column}::VARCHAR"
     )
