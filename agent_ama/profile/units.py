@@ -61,8 +61,8 @@ def unit_columns(profile: Profile, table: Table) -> list[UnitColumn]:
 
 
 def _names_a_unit(text: str) -> bool:
-    """Not "12 bottles", which describes a pack."""
-    return text == "%" or (bool(stems(text) & _UNITS) and not text[0].isdigit())
+    words = stems(text) - {"per", "of"}
+    return text == "%" or (bool(words & _UNITS) and words <= _UNITS | _CODES)
 
 
 def is_money(name: str) -> bool:

@@ -144,6 +144,21 @@ def test_actuals_that_stop_early_are_not_set_against_a_whole_year_unnoticed(open
     assert rows(database, unpivot) == [(37,)]
 
 
+def test_cells_with_no_figure_are_still_counted_in_a_derived_table(open_files):
+    rain = [("Place", 2023, 2024), *((f"Town {n}", 700 + n, 800 + n) for n in range(9))]
+    files = {
+        "rain": [("Site", 2023, 2024), *rain[1:], ("Hull", "***", "***")],
+        "wet_east": rain[:6],
+        "wet_west": rain[:1] + rain[6:],
+    }
+    files["wet_west"].append(("York", 650, "***"))
+    database = open_files(files)
+    assert "leaves out 2 rows" in notes(database, "SELECT avg(value) FROM rain_by_year")
+    assert notes(database, "SELECT avg(value) FROM rain_by_year WHERE Site <> 'Hull'") == ""
+    assert "leaves out 1 row " in notes(database, "SELECT sum(value) FROM wet_by_year")
+    assert notes(database, "SELECT sum(value) FROM wet_by_year WHERE year = 2023") == ""
+
+
 def test_actuals_may_also_be_a_column_or_some_of_the_rows(open_files):
     months = list(enumerate(MONTHS, 1))
     columns = [

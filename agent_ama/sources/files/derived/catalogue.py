@@ -10,6 +10,7 @@ from typing import Any
 import duckdb
 
 from agent_ama.sources.dialects import DUCKDB
+from agent_ama.sources.files.conversion import TEXT_SUFFIX
 from agent_ama.sources.schema import Caveat, Column, ForeignKey, Schema, Table, is_named
 
 quoted = DUCKDB.quoted
@@ -22,6 +23,12 @@ def is_number(column: Column) -> bool:
 
 def is_date(column: Column) -> bool:
     return column.declared_type.startswith(("DATE", "TIMESTAMP"))
+
+
+def is_added(table: Table, name: str) -> bool:
+    """Whether the column is the reader's own: the text beside a figure, or a hidden row's mark."""
+    is_text = name.endswith(TEXT_SUFFIX) and table.column(name.removesuffix(TEXT_SUFFIX))
+    return bool(is_text) or name == "hidden_row"
 
 
 def origins_of(table: Table, name: str) -> tuple[tuple[str, str], ...]:

@@ -5,10 +5,10 @@ import threading
 import duckdb
 
 from agent_ama.sources.files.derived.catalogue import Catalogue
-from agent_ama.sources.files.derived.long_form import add_long_forms
 from agent_ama.sources.files.derived.orders import add_orders
 from agent_ama.sources.files.derived.uneven_ends import warn_of_uneven_ends
 from agent_ama.sources.files.derived.wholes import add_wholes
+from agent_ama.sources.files.derived.wide_tables import add_long_forms
 
 STEP_SECONDS = 25
 # Each step also works on the tables that those before it have made.

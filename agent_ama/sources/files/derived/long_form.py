@@ -1,9 +1,11 @@
-"""Where periods run across the columns, the same figures with a row for each period."""
+"""The figures of a table whose columns are periods, with a row for each period."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from agent_ama.sources.files.conversion import TEXT_SUFFIX
 from agent_ama.sources.files.derived.catalogue import (
     Catalogue,
     carried_over,
@@ -12,192 +14,95 @@ from agent_ama.sources.files.derived.catalogue import (
     origins_of,
     quoted,
 )
-from agent_ama.sources.files.derived.period_names import Period, periods_of, words_of
-from agent_ama.sources.schema import Caveat, Column, Table, is_named
+from agent_ama.sources.files.derived.period_names import Period
+from agent_ama.sources.schema import Caveat, Column, Table
 from agent_ama.support.text import stems
 
 Series = dict[Period, Column]
 """The columns of one measure, by their periods."""
 _SUMMARIES = stems("total sum ytd fy annual average avg mean gesamt summe totaal totale")
-_FINEST_FIRST = ("date", "month", "quarter", "year")
-_TOP_OF_A_RATING = 10
 
 
-def add_long_forms(catalogue: Catalogue) -> None:
-    for table in catalogue.candidates():
-        periods = periods_of([column.name for column in table.columns])
-        if len(periods) < 2:
-            continue
-        held = _figures(catalogue, table, list(periods))
-        if not (measures := _measures(table, periods, held)):
-            continue
-        _type_empty_columns(catalogue, table, measures)
-        if not table.covered_by:
-            _add_long_form(catalogue, catalogue[table.name], periods, measures)
-        for series in measures.values():
-            _warn_of_empty_periods(catalogue, table, periods, series, held)
-
-
-def _figures(catalogue: Catalogue, table: Table, names: Sequence[str]) -> dict[str, float | None]:
-    """The size of each column's largest figure; None if it is empty. Text is left out."""
-    columns = [column for column in table.columns if column.name in names]
-    sizes = [
-        f"max(abs({quoted(c.name)}::DOUBLE))"
-        if is_number(c)
-        else f"nullif(count({quoted(c.name)}), 0)"
-        for c in columns
-    ]
-    (row,) = catalogue.fetch(f"SELECT {', '.join(sizes)} FROM {quoted(table.name)}")
-    pairs = zip(columns, row, strict=True)
-    return {column.name: size for column, size in pairs if is_number(column) or size is None}
-
-
-def _measures(
-    table: Table, periods: Mapping[str, Period], held: Mapping[str, float | None]
-) -> dict[str, Series]:
-    """Those of the finest unit: a quarter or a year among months is their total."""
-    # Columns that are merely numbered, as c1 to c2000 are, include some that look like years.
-    others = [words_of(column.name) for column in table.columns if column.name not in periods]
-    numbered = {" ".join(words[:-1]) for words in others if words and words[-1].isdigit()}
-    for unit in _FINEST_FIRST:
-        measures: dict[str, Series] = defaultdict(dict)
-        spoilt = set(numbered) if unit == "year" else set()
-        for column in table.columns:
-            if (period := periods.get(column.name)) and period.unit == unit:
-                series, bare = measures[period.rest], replace(period, rest="")
-                if column.name not in held or bare in series:
-                    spoilt.add(period.rest)  # A long form without it would not add up.
-                series[bare] = column
-        found = {m: s for m, s in measures.items() if m not in spoilt and _is_a_series(s, held)}
-        if found and len({bool(p.year) for series in found.values() for p in series}) == 1:
-            return found
-    return {}
-
-
-def _is_a_series(series: Series, held: Mapping[str, float | None]) -> bool:
-    first = next(iter(series))
-    largest = max(held[column.name] or 0 for column in series.values())
-    if first.year or not largest:
-        return len(series) >= 2 and largest > 0
-    if first.unit == "quarter":  # Q1 to Q4 can also be a survey's questions.
-        return len(series) == 4 and largest > _TOP_OF_A_RATING
-    return len(series) >= 3
-
-
-def _type_empty_columns(catalogue: Catalogue, table: Table, measures: Mapping[str, Series]) -> None:
-    """A month with no figures yet is read as text, which SUM and UNPIVOT would refuse."""
-    types = {
-        column.name: next(filter(is_number, series.values())).declared_type
-        for series in measures.values()
-        for column in series.values()
-        if not is_number(column)
-    }
-    if types:
-        catalogue.retype(table.name, types)
-
-
-def _labels(table: Table, periods: Mapping[str, Period]) -> list[Column]:
+def labels_of(table: Table, periods: Mapping[str, Period]) -> list[Column]:
     """The columns that describe a row. Numbers after the periods are worked out from them."""
     start = next(at for at, column in enumerate(table.columns) if column.name in periods)
-    return [
-        column
+    figures = {
+        column.name
         for at, column in enumerate(table.columns)
-        if column.name not in periods
-        and not (is_number(column) and (at > start or stems(column.name) & _SUMMARIES))
-    ]
+        if column.name in periods
+        or (is_number(column) and (at > start or stems(column.name) & _SUMMARIES))
+    }
+    return [c for c in table.columns if not figures & {c.name, c.name.removesuffix(TEXT_SUFFIX)}]
 
 
-def _add_long_form(
+def add_long_form(
     catalogue: Catalogue, wide: Table, periods: Mapping[str, Period], measures: Mapping[str, Series]
 ) -> None:
-    labels = _labels(wide, periods)
+    labels = labels_of(wide, periods)
     steps = list(dict.fromkeys(period for series in measures.values() for period in series))
     taken = [column.name for column in labels]
-    times, values = {}, {}
-    for name in steps[0].cells:
-        times[name] = free_name([name, f"period_{name}"], taken)
-        taken.append(times[name])
-    for measure in measures:
-        values[measure] = free_name([measure.replace(" ", "_") or "value"], taken)
-        taken.append(values[measure])
+    times = {name: free_name([name, f"period_{name}"], taken) for name in steps[0].cells}
+    stacked = _stacked(wide, measures, [*taken, *times.values()])
 
     lists = {alias: [step.cells[name] for step in steps] for name, alias in times.items()}
     columns = [replace(column, origins=origins_of(wide, column.name)) for column in labels]
     columns += [Column(alias, "") for alias in times.values()]
-    for measure, alias in values.items():
-        series = measures[measure]
-        lists[alias] = [quoted(series[s].name) if s in series else "NULL" for s in steps]
+    for alias, series in stacked.items():
+        lists[alias] = [quoted(series[step].name) if step in series else "NULL" for step in steps]
         origins = tuple(o for column in series.values() for o in origins_of(wide, column.name))
-        comments = {column.comment for column in series.values() if is_number(column)}
-        columns.append(Column(alias, "", comments.pop() if len(comments) == 1 else "", origins))
+        units = {column.comment for column in series.values() if is_number(column)} - {""}
+        columns.append(Column(alias, "", units.pop() if len(units) == 1 else "", origins))
     outputs = [quoted(column.name) for column in labels]
     outputs += [f"unnest([{', '.join(items)}]) AS {quoted(name)}" for name, items in lists.items()]
-    filled = " OR ".join(f"{quoted(alias)} IS NOT NULL" for alias in values.values())
+    filled = " OR ".join(f"{quoted(alias)} IS NOT NULL" for alias in stacked)
 
     unit = steps[0].unit
     name = catalogue.free_name(f"{wide.name}_by_{unit}")
-    caveats = carried_over(wide, [column.name for column in labels])
-    for measure, alias in values.items():
-        caveats += _caveats_on(wide, measures[measure], alias, times)
-    caveats += [
+    repeated = (
         Caveat(f"{c.name} is repeated for each {unit} in {{table}}.", (c.name,), when="added")
         for c in labels
         if is_number(c)
-    ]
-    long = Table(name, tuple(columns), comment=wide.comment, caveats=tuple(caveats))
+    )
+    caveats = (*carried_over(wide, taken), *_caveats(wide, steps, stacked, times), *repeated)
+    needs = tuple(alias for alias in stacked if not alias.endswith(TEXT_SUFFIX))
     catalogue.add(
-        replace(long, needs=tuple(values.values())),
+        Table(name, tuple(columns), comment=wide.comment, caveats=caveats, needs=needs),
         f"FROM (SELECT {', '.join(outputs)} FROM {quoted(wide.name)}) WHERE {filled}",
     )
     catalogue.hint(name, f"{wide.name} with a row for each {unit}", wide.name)
     catalogue.tell(f"Also made {name}, which is {wide.name} with a row for each {unit}.")
 
 
-def _caveats_on(wide: Table, series: Series, value: str, times: Mapping[str, str]) -> list[Caveat]:
-    """What is said of some periods' columns is said of those periods' rows, without a count."""
-    found = []
-    for caveat in wide.caveats:
-        tests = [
-            " AND ".join(f"{quoted(times[name])} = {cell}" for name, cell in period.cells.items())
-            for period, column in series.items()
-            if column.name in caveat.columns
-        ]
-        if not tests:
-            continue
-        if caveat.condition and not any(
-            is_named(c.name, caveat.condition) for c in series.values()
-        ):
-            found.append(replace(caveat, columns=(value,)))
-            continue
-        some = "Some rows" if caveat.text.startswith("{rows}") else "some rows"
-        text = caveat.text.replace("{rows}", some)
-        found.append(replace(caveat, text=text, columns=(value,), condition=" OR ".join(tests)))
+def _stacked(
+    wide: Table, measures: Mapping[str, Series], taken: Sequence[str]
+) -> dict[str, Series]:
+    """Each new column with those that fill it: a measure, and the text of cells with no figure."""
+    found: dict[str, Series] = {}
+    for measure, series in measures.items():
+        alias = free_name([measure.replace(" ", "_") or "value"], [*taken, *found])
+        found[alias] = series
+        beside = {period: wide.column(c.name + TEXT_SUFFIX) for period, c in series.items()}
+        if texts := {period: column for period, column in beside.items() if column}:
+            found[free_name([alias + TEXT_SUFFIX], [*taken, *found])] = texts
     return found
 
 
-def _warn_of_empty_periods(
-    catalogue: Catalogue,
-    table: Table,
-    periods: Mapping[str, Period],
-    series: Series,
-    held: Mapping[str, float | None],
-) -> None:
-    """As when actuals stop in September: the year's total is then of nine months."""
-    names = [column.name for column in series.values()]
-    if next(iter(series)).year:
-        names = [series[period].name for period in sorted(series, key=lambda p: p.order)]
-    last = max(at for at, name in enumerate(names) if held[name])
-    if not (empty := names[last + 1 :]):
-        return
-    span = empty[0] if len(empty) == 1 else f"{empty[0]} to {empty[-1]}"
-    labels = _labels(table, periods)
-    totals = [
-        column.name
-        for column in table.columns
-        if is_number(column)
-        and column not in labels
-        and (column.name not in periods or periods[column.name].unit != periods[names[0]].unit)
-    ]
-    text = f"{{table}} has no figures for {span}, so its totals run only to {names[last]}."
-    catalogue.warn(table.name, Caveat(text, (*empty, *totals)))
-    catalogue.hint(table.name, f"no figures for {span}: compare only up to {names[last]}")
+def _caveats(
+    wide: Table, steps: Sequence[Period], stacked: Mapping[str, Series], times: Mapping[str, str]
+) -> Iterator[Caveat]:
+    """What is said of a period's column is said of that period's rows."""
+    tests: dict[Caveat, list[str]] = defaultdict(list)
+    for step in steps:
+        names = {series[step].name: alias for alias, series in stacked.items() if step in series}
+        when = " AND ".join(f"{quoted(times[name])} = {cell}" for name, cell in step.cells.items())
+        for caveat in wide.caveats:
+            if columns := tuple(names[name] for name in caveat.columns if name in names):
+                text, condition = caveat.text, caveat.condition or "true"
+                for old, new in names.items():
+                    condition = condition.replace(quoted(old), quoted(new))
+                    if len(caveat.columns) == 1:
+                        text = re.sub(rf"(?<!\w){re.escape(old)}(?!\w)", new, text)
+                said = replace(caveat, text=text, columns=columns, condition="")
+                tests[said].append(f"({when} AND ({condition}))")
+    for caveat, each in tests.items():
+        yield replace(caveat, condition=" OR ".join(each))

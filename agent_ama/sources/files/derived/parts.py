@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from agent_ama.sources.files.derived import part_names
-from agent_ama.sources.files.derived.catalogue import Catalogue, is_number, quoted
+from agent_ama.sources.files.derived.catalogue import Catalogue, is_added, is_number, quoted
 from agent_ama.sources.files.derived.keys import is_named_as_id
 from agent_ama.sources.files.derived.overlap import (
     Extent,
@@ -55,7 +55,8 @@ def families(tables: Sequence[Table]) -> list[list[Table]]:
 
 
 def _column_names(table: Table) -> frozenset[str]:
-    return frozenset(column.name.lower() for column in table.columns)
+    """Without those that were added in reading it, which only some parts may have needed."""
+    return frozenset(c.name.lower() for c in table.columns if not is_added(table, c.name))
 
 
 def parts_among(catalogue: Catalogue, family: Sequence[Table]) -> Iterator[Parts]:

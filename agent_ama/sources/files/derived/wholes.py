@@ -11,6 +11,7 @@ from agent_ama.sources.files.derived import part_names
 from agent_ama.sources.files.derived.catalogue import (
     Catalogue,
     free_name,
+    is_added,
     is_number,
     origins_of,
     quoted,
@@ -158,7 +159,8 @@ def _gaps(
             yield Caveat(text, others=(other,))
     for column in columns:
         own = {table.name: table.column(column.name) for table in tables}
-        if lacking := [name for name, held in own.items() if not held]:
+        lacking = [name for name, held in own.items() if not held]
+        if lacking and not any(is_added(table, column.name) for table in tables):
             text = f"{{rows}} came from parts of {{table}} that have no column {column.name}."
             yield Caveat(text, (column.name,), _from(source, lacking))
         units = {held.comment for held in own.values() if held and is_number(held)} - {""}
