@@ -12,7 +12,7 @@ from agent_ama.sources.dialects import DUCKDB, literal
 from agent_ama.sources.files import totals
 from agent_ama.sources.files.body import MAX_LINE_BYTES, Body
 from agent_ama.sources.files.decoding import encoding_of
-from agent_ama.sources.files.formats import tidy_sql
+from agent_ama.sources.files.formats import is_row_sql
 from agent_ama.sources.files.layout import Cells
 from agent_ama.sources.files.load_context import LoadContext
 from agent_ama.sources.files.typed_table import Field, TypedTable
@@ -123,7 +123,7 @@ class DelimitedFile:
         )
         # Files that were joined end to end repeat their header.
         header = [self._layout.header] if self._layout.header and self._body.width > 1 else []
-        tests = [_is_row(row, columns) for row in ([""] * self._body.width, *header, *left_out)]
+        tests = [is_row_sql(row, columns) for row in ([""] * self._body.width, *header, *left_out)]
         return f"(FROM {source} WHERE NOT ({' OR '.join(tests)}))"
 
     def _make_table(self, left_out: Sequence[Cells]) -> list[str]:
@@ -187,12 +187,3 @@ class DelimitedFile:
 
 def _quoted(row: Cells) -> str:
     return repr(shorten(next(filter(None, row)), 40))
-
-
-def _is_row(row: Cells, columns: Sequence[str]) -> str:
-    """Cell by cell, so that most rows are cleared by their first."""
-    first, *rest = (
-        f"coalesce({tidy_sql(column)}, '') = {literal(cell)}"
-        for column, cell in zip(columns, row, strict=False)
-    )
-    return f"CASE WHEN {first} THEN {' AND '.join(rest) or 'true'} ELSE false END"

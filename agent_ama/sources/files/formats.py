@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from agent_ama.sources.dialects import literal
@@ -61,6 +61,27 @@ def tidy_sql(column: str) -> str:
     # Printable ASCII and the accented letters of Latin-1, with no space at an end and no guard.
     is_tidy = f"regexp_full_match({column}, '[!-&(-<>-~¡-ÿ](?:[ -~¡-ÿ]*[!-~¡-ÿ])?')"
     return f"CASE WHEN {is_tidy} THEN {column} ELSE nullif({bare}, '') END"
+
+
+def is_row_sql(cells: Sequence[str], columns: Sequence[str]) -> str:
+    """True of a row that holds just these cells. It takes little memory however wide that is."""
+    pairs = list(zip(columns, cells, strict=False))
+    first, text = pairs[0]
+    # Most rows are cleared by their first cell, with no need to tidy it.
+    if not text:
+        could_be = (
+            f"{first} IS NULL OR NOT ({first} BETWEEN '!' AND '<' OR {first} BETWEEN '>' AND '~')"
+        )
+    elif text[0].isascii():
+        could_be = f"contains({first}, {literal(text[0])})"
+    else:
+        could_be = "true"
+    row = ", ".join(column for column, _ in pairs)
+    tidied = f"list_transform([{row}], lambda cell: coalesce({tidy_sql('cell')}, ''))"
+    wanted = ", ".join(literal(cell) for _, cell in pairs)
+    is_first = f"coalesce({tidy_sql(first)}, '') = {literal(text)}"
+    whole = f"CASE WHEN {is_first} THEN {tidied} = [{wanted}] ELSE false END"
+    return f"CASE WHEN {could_be} THEN {whole} ELSE false END"
 
 
 def narrow(text: str) -> str:

@@ -69,7 +69,7 @@ def _load(context: LoadContext, text: Path, table: str, remarks: list[str]) -> N
     context.work(
         "Loading",
         f"CREATE OR REPLACE TEMP TABLE staged AS FROM read_json({source}, "
-        f"sample_size = -1, maximum_object_size = {largest}, map_inference_threshold = -1, "
+        f"sample_size = -1, maximum_object_size = {largest}, map_inference_threshold = 1000000, "
         f"field_appearance_threshold = {RARE}, hive_partitioning = false, {_NO_DATES})",
     )
     if not context.fetch("FROM temp.staged LIMIT 1"):
