@@ -8,7 +8,9 @@ from itertools import groupby
 from pathlib import Path
 
 from agent_ama.errors import AmaError, QueryError, SourceError, WriteRefusedError
+from agent_ama.sources.adapters.sqlite_contents import with_comments
 from agent_ama.sources.adapters.sqlite_statistics import add_statistics
+from agent_ama.sources.adapters.sqlite_sums import add_exact_sum, name_as_written, with_exact_sums
 from agent_ama.sources.dialects import SQLITE, literal
 from agent_ama.sources.limits import READ_ONLY
 from agent_ama.sources.schema import Column, ForeignKey, Schema, Table
@@ -76,6 +78,7 @@ class Sqlite:
         )
         self.db.text_factory = lambda data: data.decode(errors="replace")
         add_statistics(self.db)
+        add_exact_sum(self.db)
         self.db.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)  # Also stops VACUUM INTO.
         self.db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
         self.db.execute(f"PRAGMA hard_heap_limit = {MAX_HEAP_BYTES}")
@@ -140,8 +143,18 @@ class Sqlite:
 
     @contextmanager
     def rows(self, sql: str, seconds: float, at_most: int | None) -> Iterator[Cursor]:
-        with self._noticing_refusals(), closing(self.db.execute(sql)) as cursor:
-            yield [column[0] for column in cursor.description or ()], cursor
+        exact = with_exact_sums(sql, list(TOKEN.finditer(sql)))
+        with self._noticing_refusals(), closing(self._execute(exact, sql)) as cursor:
+            yield [name_as_written(column[0]) for column in cursor.description or ()], cursor
+
+    def _execute(self, exact: str, written: str) -> sqlite3.Cursor:
+        """A query may name a subquery's column "sum(x)", and errors should be in its words."""
+        if exact != written:
+            try:
+                self.compile(TOKEN.sub(_with_backticks, exact))
+            except sqlite3.OperationalError:
+                return self.db.execute(written)
+        return self.db.execute(exact)
 
     def read_schema(self) -> Schema:
         listing = self.db.execute(
@@ -154,7 +167,9 @@ class Sqlite:
             if (shadow := _SHADOW.fullmatch(name)) and shadow[1] in virtual:
                 continue
             try:
-                tables.append(self._read_table(name, definition))
+                table = self._read_table(name, definition)
+                # A view or a virtual table may be slow to give even its first rows.
+                tables.append(table if definition or name in virtual else self._commented(table))
             except (sqlite3.OperationalError, WriteRefusedError) as error:
                 if getattr(error, "sqlite_errorname", "SQLITE_ERROR") != "SQLITE_ERROR":
                     raise
@@ -170,6 +185,12 @@ class Sqlite:
         key = tuple(row[0] for row in sorted(rows, key=lambda row: row[2]) if row[2])
         columns = tuple(Column(row[0], row[1]) for row in rows)
         return Table(name, columns, key, bool(definition), definition=definition)
+
+    def _commented(self, table: Table) -> Table:
+        """Damage to its rows is for the query that reads them to report."""
+        with suppress(sqlite3.DatabaseError):
+            return with_comments(self.db, table)
+        return table
 
     def _read_links(self, table: Table, schema: Schema) -> Iterator[ForeignKey]:
         rows = self.db.execute(f"PRAGMA foreign_key_list({literal(table.name)})")
