@@ -40,7 +40,7 @@ class Shop:
     def running(self):
         return 0
 
-    def column(self):
+    def contents(self):
         return [
             sorted(map(str, self.admin(f"SELECT * FROM {t}")))
             for t in ("customers", "orders", "digits")
@@ -160,3 +160,20 @@ class Spark(Shop):
 
 
 SHOPS = {shop.__name__.lower(): shop for shop in (Sqlite, Duckdb, Postgresql, Mysql, Spark)}
+
+
+def postgresql_database(name, script):
+    """A new database on the test server: its address, and an administrator's connection."""
+    url, psycopg = address_of("TEST_POSTGRESQL", "psycopg")
+    with psycopg.connect(url, autocommit=True) as db:
+        db.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+        db.execute(f"CREATE DATABASE {name}")
+        if not db.execute("SELECT FROM pg_roles WHERE rolname = 'viewer'").rowcount:
+            db.execute("CREATE ROLE viewer LOGIN PASSWORD 'viewer'")
+    admin = psycopg.connect(f"{url}/{name}", autocommit=True)
+    admin.execute(script.replace("OWN_ADDRESS", f"{url}/{name}"))
+    return f"{url}/{name}", admin
+
+
+def as_viewer(address):
+    return "postgresql://viewer:viewer@" + address.rpartition("@")[2]

@@ -7,7 +7,7 @@ from sqlglot import exp
 from agent_ama.profile.columns import ColumnRef
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.query import Query
-from agent_ama.sources.schema import Table
+from agent_ama.sources.schema import Table, is_named
 
 # An engine keeps samples of every column for its own planning.
 _ENGINES_SAMPLES = re.compile(r"(?i)pg_stat|sqlite_stat|column_stat")
@@ -18,21 +18,25 @@ def secrets_in_reach(sql: str, profile: Profile) -> tuple[set[str], bool]:
     text = sql.lower()
     named = [t for t in profile.schema.tables if t.bare_name.lower() in text]
     names = {name.lower() for table in named for name in profile.secrets.get(table.name, ())}
-    return names, any(_may_disguise(table, profile, {table.name}) for table in named)
+    named += [r for r in profile.schema.routines if is_named(r.name, sql)]
+    return names, any(_may_disguise(table, profile, {table}) for table in named)
 
 
-def _may_disguise(view: Table, profile: Profile, seen: set[str]) -> bool:
+def _may_disguise(view: Table, profile: Profile, seen: set[Table]) -> bool:
     if not view.is_view:
         return False
     words = set(re.findall(r"\w+", view.definition.lower()))
-    for table in profile.schema.tables:
-        if table.name not in seen and view.reads_any([table.name]):
+    is_routine = view in profile.schema.routines
+    if is_routine and not view.definition:
+        return bool(profile.secrets)
+    for table in (*profile.schema.tables, *profile.schema.routines):
+        if table not in seen and view.reads_any([table.name]):
             own = {name.lower() for name in profile.secrets.get(table.name, ())}
             has_star = re.search(r"[\s.,]\*\s*(,|from|\))", view.definition, re.IGNORECASE)
             if (
                 own & words
-                or (own and has_star)
-                or _may_disguise(table, profile, seen | {table.name})
+                or (own and (has_star or is_routine))
+                or _may_disguise(table, profile, seen | {table})
             ):
                 return True
     return False

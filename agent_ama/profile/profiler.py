@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from agent_ama.profile.columns import ColumnProfile, ColumnRef, survey
 from agent_ama.profile.foreign_keys import infer_foreign_keys
+from agent_ama.profile.nested import survey_nested
 from agent_ama.profile.stored_secrets import StoredSecrets
 from agent_ama.profile.values import ValueIndex
 from agent_ama.sources.read_only import Database
@@ -31,7 +32,8 @@ class Profile:
         tables = [t for t in tables if only is None or t.name in only]
         tables.sort(key=lambda table: bool(table.covered_by))
         surveyed = survey(database, tables, is_quick=only is not None)
-        self.stored_secrets = StoredSecrets(database, self.schema, surveyed)
+        self.nested = survey_nested(database, surveyed) if only is None else {}
+        self.stored_secrets = StoredSecrets(database, self.schema, surveyed, self.nested)
         self._contents = self.stored_secrets.contents
         self.foreign_keys = (
             *self.schema.foreign_keys,

@@ -7,16 +7,15 @@ from enum import IntEnum
 from agent_ama.profile.columns import ColumnProfile
 from agent_ama.profile.hints import hints_on
 from agent_ama.profile.profiler import Profile
+from agent_ama.profile.secret_columns import is_personal
+from agent_ama.profile.type_text import MAX_LIST_CHARACTERS, MAX_LISTED_VALUES, type_text
 from agent_ama.sources.dialects import literal
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Column, ForeignKey, Table
 from agent_ama.support.text import shorten, spoken
 
-MAX_LISTED_VALUES = 8
-MAX_LIST_CHARACTERS = 120
 MAX_EXAMPLE_CHARACTERS = 24
 MAX_COMMENT_CHARACTERS = 100
-_PERSONAL = re.compile(r"mail|phone|fax|mobile|cell|address|street|postal|zip|url|page|path|birth")
 _ABOUT_A_PERSON = re.compile(r"(first|last|full|sur|given|family|user|contact) ?name|note|comment")
 _WRITTEN_DATE = re.compile(r"\b\d{1,4}[/.-]\w{1,3}[/.-]\d{2,4}\b")
 _LONG_CODE = re.compile(r"(?=(.*\d){4})[\w .+/-]{9,}")
@@ -78,11 +77,6 @@ def as_definitions(profile: Profile, tables: Sequence[Table]) -> str:
     return "\n".join(statements)
 
 
-def is_personal(column: str) -> bool:
-    """Such a column's values are not volunteered to a model."""
-    return bool(_PERSONAL.search(spoken(column)))
-
-
 def join_condition(database: Database, fk: ForeignKey) -> str:
     quote = database.quote
     return " AND ".join(
@@ -103,6 +97,9 @@ def _annotated_column(
     if table.primary_key == (column.name,):
         name += " PK"
     held = profile.column((table.name, column.name))
+    may_list = detail != Detail.NAMES and not (profile.private or is_personal(column.name))
+    if held.kind != "secret" and (kind := type_text(profile, table, column, may_list=may_list)):
+        return f"{name} {kind}"
     if detail == Detail.NAMES or is_personal(column.name):
         return name
     if profile.private:

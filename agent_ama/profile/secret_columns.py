@@ -37,7 +37,10 @@ _ABOUT = re.compile(
     r"^(input|output|prompt|completion) ?token$|"
     r"^(requires?|use|allow|show|must|change|reset|forgot|wrong|invalid)( \w+)? password$"
 )
-_MAY_BE_SECRET = re.compile(r"\b(pin( ?(code|number|no|hash))?)$|^(pass|tokens?|clave|creds?)$")
+_MAY_BE_SECRET = re.compile(
+    r"\b(pin( ?(code|number|no|hash))?)$|^(pass|tokens?|clave|cred(ential)?s?|i?tin)$"
+)
+_PERSONAL = re.compile(r"mail|phone|fax|mobile|cell|address|street|postal|zip|url|page|path|birth")
 _FLAGS = {"0", "1", "true", "false", "t", "f", "y", "n", "yes", "no", "on", "off", "pass", "fail"}
 _POSTAL = {"address", "city", "state", "district", "town", "village", "street", "area", "locality"}
 _LOCKS = {"card", "login", "user", "username", "account", "password", "door", "lock", "atm"}
@@ -75,6 +78,11 @@ def is_secret_column(table: Table, column: str) -> bool:
     return is_secret(column)
 
 
+def is_personal(column: str) -> bool:
+    """Such a column's values are not volunteered to a model."""
+    return bool(_PERSONAL.search(spoken(column)))
+
+
 def is_flag(value: Cell) -> bool:
     return str(value).strip().lower() in _FLAGS
 
@@ -95,7 +103,11 @@ def has_honest_meaning(table: Table, column: str, cells: Sequence[Cell]) -> bool
     if name == "token":
         return all_like(r"[A-Z]{2,6}|\d{1,3}")
     beside = stems(" ".join([table.bare_name, *(other.name for other in table.columns)]))
-    if name in ("clave", "cred", "creds"):
+    if name in ("tin", "itin"):
+        return not all_like(r"\d{3}-?\d\d-?\d{4}")
+    if name == "clave":
         return not beside & {*_LOCKS, "usuario", "correo", "email"}
+    if name.startswith("cred"):  # Course credits, or letters after a name.
+        return all_like(r"[\d.]{1,5}|([A-Z][A-Za-z.]{1,5}[, ]*)+")
     is_postal = beside & _POSTAL or (name.endswith("code") and not beside & _LOCKS)
     return "pin" in name and bool(is_postal) and all_like(r"[1-9]\d\d ?\d{3}")

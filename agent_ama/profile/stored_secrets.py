@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from agent_ama.events import Cell
 from agent_ama.profile.columns import ColumnProfile, ColumnRef, describe
+from agent_ama.profile.nested import Nested
 from agent_ama.profile.secret_columns import (
     SECRET_STEMS,
     has_honest_meaning,
@@ -56,7 +57,11 @@ class StoredSecrets:
     """
 
     def __init__(
-        self, database: Database, schema: Schema, contents: Mapping[ColumnRef, ColumnProfile]
+        self,
+        database: Database,
+        schema: Schema,
+        contents: Mapping[ColumnRef, ColumnProfile],
+        nested: Mapping[ColumnRef, Nested],
     ) -> None:
         self._database = database
         self.contents = dict(contents)
@@ -76,6 +81,9 @@ class StoredSecrets:
         # Only now are all the ids known: a note may quote an order's number.
         for ref, secrets in found.items():
             self._judge(ref, secrets)
+        for ref, inside in nested.items():
+            if any(is_secret(key) for path in inside.values for key in path):
+                self._take_out(ref, set(self.contents[ref].values))
         self._judge_by_name(schema)
         self._judge_by_origin(schema)
 

@@ -50,7 +50,12 @@ class Address:
     def __str__(self) -> str:
         user = f"{self.user}@" if self.user else ""
         port = f":{self.port}" if self.port else ""
-        return f"{self.scheme}://{user}{self.host}{port}/{self.database}".rstrip("/")
+        schemas = f"?schema={','.join(self.schemas)}" if self.schemas else ""
+        return f"{self.scheme}://{user}{self.host}{port}/{self.database}".rstrip("/") + schemas
+
+    @property
+    def schemas(self) -> list[str]:
+        return [name.strip() for name in self.options.get("schema", "").split(",") if name.strip()]
 
     def scrubbed(self, text: str) -> str:
         secrets = [v for name, v in self.options.items() if re.search("token|password", name)]

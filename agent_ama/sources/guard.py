@@ -27,13 +27,12 @@ _GLUED_NUMBER = re.compile(r"^[\d.]+(e\d+)?")
 
 @dataclass(frozen=True)
 class Statement:
-    """`calls` are the words before an opening bracket, and `fields` the words after a dot."""
+    """`calls` are the words before an opening bracket."""
 
     text: str
     tree: exp.Expr
     words: frozenset[str]
     calls: frozenset[str]
-    fields: frozenset[str]
     qualified_calls: frozenset[str]
 
     def unknown_functions(self) -> set[str]:
@@ -56,20 +55,35 @@ def examine(sql: str, dialect: str) -> Statement:
     read = tree.this if isinstance(tree, exp.Describe) and not tree.args.get("style") else tree
     describes_a_table = read is not tree and isinstance(read, exp.Table)
     if not (isinstance(read, _READS) or describes_a_table) or tree.find(*_NEVER):
-        raise WriteRefusedError(READ_ONLY)
+        raise _refusal(tokens, dialect)
     names = [(token, token.text.lower()) for token in tokens]
     return Statement(
         text,
         tree,
         frozenset(name for token, name in names if "STRING" not in token.token_type.name),
-        frozenset(_calls(sql, tokens)),
-        frozenset(name for (dot, _), (_, name) in pairwise(names) if dot.text.endswith(".")),
+        frozenset(_calls(text, sqlglot.tokenize(text, dialect), alias_positions(tree))),
         frozenset(
             name.text.lower()
             for dot, name, bracket in zip(tokens, tokens[1:], tokens[2:], strict=False)
             if dot.text.endswith(".") and bracket.token_type == TokenType.L_PAREN
         ),
     )
+
+
+def _refusal(tokens: Sequence[Token], dialect: str) -> QueryError:
+    """These change nothing, so to say that they would is untrue."""
+    verb, rest = tokens[0].text.upper(), " ".join(token.text for token in tokens[1:])
+    rest = re.sub(r"(?i)^(\([^)]*\)|analy[sz]e\b|verbose\b|\s)*", "", rest)
+    if verb == "EXPLAIN" and re.match(r"(?i)select\b|with\b|values\b|table\b", rest):
+        return QueryError(
+            "EXPLAIN is not supported, as only queries can run. Send the query itself"
+        )
+    if verb == "SHOW":
+        advice = (
+            ". For a setting, use SELECT current_setting('name')" if dialect == "postgres" else ""
+        )
+        return QueryError(f"SHOW is not supported, as only queries can run{advice}")
+    return WriteRefusedError(READ_ONLY)
 
 
 def _one_statement(sql: str, tokens: list[Token]) -> list[Token]:
@@ -97,9 +111,15 @@ def _rejoined(sql: str, tokens: Sequence[Token]) -> str:
     return "".join(parts)
 
 
-def _calls(sql: str, tokens: Sequence[Token]) -> Iterator[str]:
+def alias_positions(tree: exp.Expr) -> set[int]:
+    """Where the statement names a table or a CTE of its own. `monthly(m, t)` is no call."""
+    names = (alias.this for alias in tree.find_all(exp.TableAlias))
+    return {n.meta["start"] for n in names if isinstance(n, exp.Identifier) and "start" in n.meta}
+
+
+def _calls(sql: str, tokens: Sequence[Token], aliases: Collection[int]) -> Iterator[str]:
     for token, following in pairwise(tokens):
-        if following.token_type == TokenType.L_PAREN:
+        if following.token_type == TokenType.L_PAREN and token.start not in aliases:
             yield from (token.text.lower(), _GLUED_NUMBER.sub("", token.text.lower()))
     for token in tokens:
         # Engines differ on where text with a backslash or dollar quotes ends.

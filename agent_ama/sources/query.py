@@ -76,8 +76,11 @@ class Query:
         if self._tokens(self.render()) == self._tokens(self.sql):
             return True
         # Other engines have many spellings of one thing. SQLite's casts are what sqlglot changes.
-        return (
-            self.dialect != "sqlite" and sqlglot.parse_one(self.render(), self.dialect) == self.tree
+        if self.dialect == "sqlite":
+            return False
+        again = sqlglot.parse_one(self.render(), self.dialect)
+        return again.transform(_without_rounding_cast) == self.tree.transform(
+            _without_rounding_cast
         )
 
     def _tokens(self, sql: str) -> Counter[str]:
@@ -238,3 +241,9 @@ def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
     if isinstance(condition, exp.And):
         return conjuncts(condition.this) + conjuncts(condition.expression)
     return [condition]
+
+
+def _without_rounding_cast(node: exp.Expr) -> exp.Expr:
+    """sqlglot adds the one that PostgreSQL's ROUND needs."""
+    is_added = isinstance(node, exp.Cast) and isinstance(node.parent, exp.Round)
+    return node.this if is_added and node.is_type("decimal") else node

@@ -23,7 +23,7 @@ from agent_ama.sources.limits import (
     WRITING_VERBS,
     Limits,
 )
-from agent_ama.sources.schema import Schema
+from agent_ama.sources.schema import Schema, with_namesakes
 from agent_ama.support.tasks import holding
 
 if TYPE_CHECKING:  # It brings sqlglot, which is slow to import.
@@ -67,6 +67,8 @@ class Database:
                 schema = self._engine.read_schema()
                 if self._restriction:
                     schema = self._restriction.narrow(schema, self._engine.dialect)
+                if self.is_server:
+                    schema = with_namesakes(schema)
                 self._version = version
                 if schema != self.known_schema:
                     self.known_schema = schema

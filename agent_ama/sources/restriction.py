@@ -14,8 +14,9 @@ from sqlglot.errors import SqlglotError
 
 from agent_ama.errors import QueryError, SourceError
 from agent_ama.sources.dialects import Dialect
-from agent_ama.sources.guard import examine
-from agent_ama.sources.schema import Schema, Table
+from agent_ama.sources.guard import Statement, examine
+from agent_ama.sources.postgresql.references import references
+from agent_ama.sources.schema import Schema, Table, is_named
 from agent_ama.sources.visibility import among_themselves, hidden_everywhere, silent_about
 
 _LISTS = re.compile(r"(?i)(json_each|json_tree|generate_series|range|unnest|explode)\(")
@@ -31,6 +32,7 @@ class Restriction:
     def __init__(self, tables: Iterable[str], hide: Iterable[str]) -> None:
         self._tables, self._hide = _names(tables), _names(hide)
         self._narrowed: set[str] = set()
+        self._closed_routines: set[str] = set()
 
     def narrow(self, schema: Schema, dialect: Dialect) -> Schema:
         self._check_names(schema)
@@ -45,10 +47,13 @@ class Restriction:
         tables = [
             _without(table, hidden.get(table.name, set()))
             for table in schema.tables
-            if table.name not in leaky and (table.name in wanted or not self._tables)
+            if not (table.is_view and table.name in leaky)
+            and (table.name in wanted or not self._tables)
         ]
         visible = Schema(among_themselves([table for table in tables if table.columns]))
         self._narrowed = set(hidden)
+        out_of_sight = {table.name for table in schema.tables if not visible.table(table.name)}
+        self._closed_routines = _closed_routines(schema, leaky, out_of_sight)
         foreign_keys = [
             fk
             for fk in schema.foreign_keys
@@ -82,6 +87,8 @@ class Restriction:
             or statement.qualified_calls
         ):
             raise QueryError("with --tables or --hide, a query must name its tables after FROM")
+        if self._closed_routines:
+            _refuse_routines(statement, self._closed_routines, schema)
         splices = []
         for node in tree.find_all(exp.Table, exp.Lateral):
             if not isinstance(node.this, exp.Identifier):
@@ -113,6 +120,32 @@ class Restriction:
             alias = "" if node.alias else f" AS {text[last['start'] : last['end'] + 1]}"
             stored = f"(SELECT {columns} FROM {stored}){alias}"
         return first["start"], last["end"] + 1, stored
+
+
+def _closed_routines(schema: Schema, leaky: set[str], out_of_sight: set[str]) -> set[str]:
+    """The functions that could show what is hidden, or that call one that could."""
+    closed = {r.name for r in schema.routines if r.name in leaky or not r.definition}
+    while (
+        more := {r.name for r in schema.routines if _names_any(r, closed | out_of_sight)} - closed
+    ):
+        closed |= more
+    return closed
+
+
+def _names_any(view: Table, names: Iterable[str]) -> bool:
+    """On a server, no table has been renamed since the view was written."""
+    written = view.definition.replace('""', '"').replace("``", "`")
+    return any(is_named(name.rpartition(".")[2], written) for name in names)
+
+
+def _refuse_routines(statement: Statement, closed: set[str], schema: Schema) -> None:
+    columns: dict[str, set[str]] = {}
+    for table in schema.tables:
+        own = {column.name for column in table.columns}
+        columns[table.bare_name] = own & columns.get(table.bare_name, own)
+    for call in references(statement.text, statement.tree, columns).calls:
+        if call.name in closed:
+            raise QueryError(f"{call.name}() may read what --tables or --hide leaves out")
 
 
 def _bare(text: str) -> str:
@@ -161,7 +194,7 @@ def _has(schema: Schema, name: str, columns: Sequence[str]) -> bool:
 
 def _leaky_views(schema: Schema, hidden: dict[str, set[str]], dialect: Dialect) -> set[str]:
     """Views that could show a hidden column under any name, or that are built on such a view."""
-    views = [table for table in schema.tables if table.is_view and hidden]
+    views = [table for table in (*schema.tables, *schema.routines) if table.is_view and hidden]
     secret = {name.lower() for names in hidden.values() for name in names}
     plain = {column.name.lower() for table in schema.tables for column in table.columns} - secret
     leaky = {
@@ -169,11 +202,14 @@ def _leaky_views(schema: Schema, hidden: dict[str, set[str]], dialect: Dialect) 
         for view in views
         if not view.definition
         or (
-            view.reads_any(set(hidden) - {view.name})
-            and not _names_only(view, plain, secret, dialect)
+            view.reads_any(hidden if view in schema.routines else set(hidden) - {view.name})
+            and not _names_only(
+                view, plain | {c.name.lower() for c in view.columns}, secret, dialect
+            )
         )
     }
-    while more := {view.name for view in views if view.reads_any(leaky)} - leaky:
+    reads_any = _names_any if dialect.is_server else Table.reads_any
+    while more := {view.name for view in views if reads_any(view, leaky)} - leaky:
         leaky |= more
     return leaky
 
@@ -186,5 +222,11 @@ def _names_only(view: Table, plain: set[str], secret: set[str], dialect: Dialect
     stars = [star for star in tree.find_all(exp.Star) if not isinstance(star.parent, exp.Count)]
     aliases = {alias.alias.lower() for alias in tree.find_all(exp.Alias)}
     named = {column.name.lower() for column in tree.find_all(exp.Column)}
+    tables = list(tree.find_all(exp.Table))
+    bare = {column.name.lower() for column in tree.find_all(exp.Column) if not column.table}
+    # A function's body is kept as it was written, and so may take a whole row or rename columns.
+    by_row = any(t.alias_or_name.lower() in bare or t.alias_column_names for t in tables)
     is_opaque = stars or tree.find(exp.Columns, exp.Command, exp.PositionalColumn)
+    if by_row and dialect.name == "postgres":
+        return False
     return not is_opaque and named <= (plain | aliases) - secret

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
+
+from agent_ama.support.text import listed
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class Column:
     declared_type: str
     comment: str = ""
     origins: tuple[tuple[str, str], ...] = ()
+    labels: tuple[str, ...] = ()  # All that an enum allows.
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,8 @@ class Schema:
 
     `notes` say what was read from files and what was set aside; `routine_notes` are those with
     nothing to remark on. `edition` differs when the same shape holds newly loaded rows.
+    `routines` are the functions that read tables, each as a view with its parameters for columns.
+    One whose reading cannot be followed has no definition.
     """
 
     tables: tuple[Table, ...]
@@ -136,6 +141,7 @@ class Schema:
     notes: tuple[str, ...] = ()
     routine_notes: frozenset[str] = frozenset()
     edition: str = ""
+    routines: tuple[Table, ...] = ()
 
     @cached_property
     def _by_name(self) -> dict[str, Table]:
@@ -161,16 +167,18 @@ def assemble(
 ) -> Schema:
     """A schema from the rows of a catalogue, which all start with a namespace and a table.
 
-    `tables` go on with is_view, comment, definition; `columns` with name, type, comment; `keys`
-    with constraint, column, and the namespace, table and column pointed at (None if primary).
+    `tables` go on with is_view, comment, definition; `columns` with name, type, comment and
+    perhaps an enum's labels; `keys` with constraint, column, and the namespace, table and column
+    pointed at (None if primary).
     """
 
     def named(namespace: str, table: str) -> str:
         return table if namespace == default_namespace else f"{namespace}.{table}"
 
     held: dict[str, list[Column]] = defaultdict(list)
-    for namespace, table, name, kind, comment in columns:
-        held[named(namespace, table)].append(Column(name, kind, comment or ""))
+    for namespace, table, name, kind, comment, *rest in columns:
+        labels = tuple(rest[0]) if rest else ()
+        held[named(namespace, table)].append(Column(name, kind, comment or "", labels=labels))
     primary: dict[str, list[str]] = defaultdict(list)
     foreign: dict[tuple[str, str, str], list[tuple[str, str]]] = defaultdict(list)
     for namespace, table, constraint, column, parent_namespace, parent, target in keys:
@@ -198,3 +206,21 @@ def assemble(
         if table in found and parent in found
     )
     return Schema(tuple(found.values()), tuple(foreign_keys), default_namespace=default_namespace)
+
+
+def with_namesakes(schema: Schema) -> Schema:
+    """Each table says so if another namespace has one of the same name."""
+    homes: dict[str, list[str]] = defaultdict(list)
+    for table in schema.tables:
+        homes[table.bare_name.lower()].append(table.namespace or schema.default_namespace)
+
+    def told(table: Table) -> Table:
+        home = table.namespace or schema.default_namespace
+        others = [other for other in homes[table.bare_name.lower()] if other != home]
+        if not others:
+            return table
+        where = listed([*others[:3], f"{len(others) - 3} more"] if others[3:] else others)
+        text = f"This is {home}.{table.bare_name}. There is a table of the same name in {where}."
+        return replace(table, caveats=(*table.caveats, Caveat(text)))
+
+    return replace(schema, tables=tuple(map(told, schema.tables)))

@@ -165,7 +165,8 @@ def test_ids_that_resemble_secrets_stay_usable(groq, make_db):
         shown = chat.tools.query("SELECT * FROM parcels LIMIT 600 OFFSET 900")["rows"]
         assert shown == [list(row) for row in zip(numbers[900:], digests[900:], strict=True)]
         groq.script(
-            query(f"SELECT MAX(ref) AS ref FROM parcels WHERE ref < {last + 1}"), say("Done.")
+            query(f"SELECT MAX(ref) AS ref FROM parcels WHERE ref < {last + 1}"),
+            *[say("Done.")] * 2,
         )
         chat.ask("Is there a parcel 4111111111111111?")
     assert f"[{last}]" in groq.sent() and "4111111111111111" in groq.sent()

@@ -16,6 +16,7 @@ from agent_ama.support.text import counted
 
 def table_caveats(context: CheckContext) -> Iterator[Finding]:
     query, prober = context.query, context.prober
+    yield from caveats_by_name(query.sql, Schema(query.schema.routines))
     found = readings(query)
     for table in query.tables():
         for caveat in table.caveats:
@@ -31,7 +32,7 @@ def caveats_by_name(sql: str, schema: Schema) -> tuple[Finding, ...]:
     """Where the query cannot be followed, a caveat speaks if its table and column are named."""
     return tuple(
         Finding("note", _worded(caveat, table.name, None))
-        for table in schema.tables
+        for table in (*schema.tables, *schema.routines)
         for caveat in table.caveats
         if all(is_named(name, sql) for name in (table.name, *caveat.others))
         and (not caveat.columns or any(is_named(name, sql) for name in caveat.columns))

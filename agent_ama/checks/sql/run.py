@@ -19,6 +19,7 @@ from agent_ama.checks.sql import (
     lookups,
     multiple_values,
     names,
+    nested,
     numbers,
     order_lines,
     outcome,
@@ -30,6 +31,7 @@ from agent_ama.checks.sql import (
     spellings,
     subqueries,
     totals,
+    typed,
     unmatched,
     values,
 )
@@ -52,6 +54,9 @@ IF_IT_DOES_NOT_COMPILE: tuple[Check, ...] = (
     portability.sqlite_function,
     portability.pattern_on_date,
     portability.loose_grouping,
+    typed.number_for_boolean,
+    typed.respelt_label,
+    typed.missing_cast,
     constants.numbered_column,
     epochs.misread_epoch,
 )
@@ -59,12 +64,15 @@ BEFORE_RUNNING: tuple[Check, ...] = (
     constants.numbered_column,
     epochs.misread_epoch,
     spellings.respelt_value,
+    nested.respelt_key,
+    nested.respelt_element,
     patterns.pattern_in_other_capitals,
 )
 # The probes share one allowance of time, so the faults that mislead most come first.
 AFTER_RUNNING: tuple[Check, ...] = (
     caveats.table_caveats,
     values.absent_value,
+    nested.absent_inside,
     joins.unrelated_join,
     joins.unrelated_membership,
     filters.impossible_filter,
@@ -85,6 +93,7 @@ AFTER_RUNNING: tuple[Check, ...] = (
     repeats.distinct_sum,
     totals.summed_running_total,
     numbers.numbers_as_text,
+    nested.json_numbers_as_text,
     numbers.integer_division,
     dates.date_part_as_number,
     dates.unsortable_date,

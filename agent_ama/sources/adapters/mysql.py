@@ -1,5 +1,6 @@
 """MySQL and MariaDB, in a read-only session. The guard keeps out files, locks and routines."""
 
+import re
 import ssl
 import time
 from collections.abc import Iterator
@@ -45,7 +46,7 @@ FROM information_schema.tables WHERE {_IN_SCOPE} AND table_type <> 'SEQUENCE' OR
 """
 _VIEWS = "SELECT table_schema, table_name, view_definition FROM information_schema.views"
 _COLUMNS = f"""
-SELECT table_schema, table_name, column_name, data_type, column_comment
+SELECT table_schema, table_name, column_name, data_type, column_comment, column_type
 FROM information_schema.columns WHERE {_IN_SCOPE} ORDER BY ordinal_position
 """
 _KEYS = f"""
@@ -123,7 +124,8 @@ class MySql:
         views = {(space, name): sql for space, name, sql in self._fetch(_VIEWS)}
         tables = [(*row, views.get(row[:2])) for row in self._fetch(_TABLES)]
         schema, self._unsafe_views = without_unsafe_views(
-            assemble(default, tables, self._fetch(_COLUMNS), self._fetch(_KEYS)), self._unsafe
+            assemble(default, tables, map(_typed, self._fetch(_COLUMNS)), self._fetch(_KEYS)),
+            self._unsafe,
         )
         self._schema = replace(schema, reserved_words=frozenset(_ALSO_RESERVED.split()))
         return self._schema
@@ -189,3 +191,11 @@ class MySql:
         return QueryError(
             str(error.args[-1]) if error.args else "The query needed too much memory."
         )
+
+
+def _typed(row: Any) -> tuple[object, ...]:
+    """With an enum's labels. BOOLEAN is stored as tinyint(1)."""
+    *names, kind, comment, in_full = row
+    labels = re.findall(r"'((?:[^']|'')*)'", in_full) if kind == "enum" else []
+    kind = in_full if in_full == "tinyint(1)" else kind
+    return (*names, kind, comment, [label.replace("''", "'") for label in labels])
