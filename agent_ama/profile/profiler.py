@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from agent_ama.profile.columns import ColumnProfile, ColumnRef, survey
 from agent_ama.profile.foreign_keys import infer_foreign_keys
+from agent_ama.profile.nested import survey_nested
 from agent_ama.profile.stored_secrets import StoredSecrets
 from agent_ama.profile.values import ValueIndex
 from agent_ama.sources.read_only import Database
@@ -31,7 +32,8 @@ class Profile:
         tables = [t for t in tables if only is None or t.name in only]
         tables.sort(key=lambda table: bool(table.covered_by))
         surveyed = survey(database, tables, is_quick=only is not None)
-        self.stored_secrets = StoredSecrets(database, self.schema, surveyed)
+        self.nested = survey_nested(database, surveyed) if only is None else {}
+        self.stored_secrets = StoredSecrets(database, self.schema, surveyed, self.nested)
         self._contents = self.stored_secrets.contents
         self.foreign_keys = (
             *self.schema.foreign_keys,
@@ -51,7 +53,8 @@ class Profile:
 
     def _without_copies(self) -> dict[ColumnRef, ColumnProfile]:
         """A value is looked up in the whole, and not again in each of its parts."""
-        covered = {table.name for table in self.schema.tables if table.covered_by}
+        seen = {table for (table, _), held in self._contents.items() if held.values}
+        covered = {t.name for t in self.schema.tables if t.covered_by and seen >= {*t.covered_by}}
         return {ref: held for ref, held in self._contents.items() if ref[0] not in covered}
 
     def column(self, ref: ColumnRef | None) -> ColumnProfile:
