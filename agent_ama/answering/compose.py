@@ -35,15 +35,17 @@ def _from_rows(brief: Brief, candidate: Candidate, status: Status) -> Answer:
     question, runs = brief.question.text, candidate.runs
     if len(runs) == 1:
         evidence = [evidence_of(runs[0], question)]
-        notes = list(evidence[0].notes)
+        notes, plain = list(evidence[0].notes), plain_sentence(runs[0])
     else:
         evidence = [evidence_of(run) for run in runs]
         notes = [f"{one.title}: {note}" for one in evidence for note in one.notes]
+        pairs = zip(evidence, runs, strict=True)
+        plain = "\n".join(f"{one.title}: {plain_sentence(run)}" for one, run in pairs)
     notes += [f"Adjusted for this: {finding.fact}" for finding in candidate.corrects]
     return Answer(
         question,
         status,
-        candidate.words or plain_sentence(runs[-1]),
+        candidate.words or plain,
         tuple(evidence),
         (*notes, *candidate.reservations),
         used=_used(brief, candidate),

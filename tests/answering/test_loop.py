@@ -222,3 +222,11 @@ def test_a_title_cannot_carry_a_figure_that_no_query_gave(chat, groq):
     groq.script(together(query(claim), query(YEARS[1], answer=COMPARISON)))
     first, second = chat.ask("Compare the years").evidence
     assert (first.title, second.title) == ("Y2020", "Freight in 2021")
+
+
+def test_the_last_resort_speaks_of_every_result(chat, groq):
+    groq.script(together(*map(query, YEARS)), say(""))
+    assert chat.ask("Compare the years").text.splitlines() == [
+        "Freight in 2020: The total freight is 30.",
+        "Freight in 2021: The total freight is 40.",
+    ]

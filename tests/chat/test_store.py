@@ -117,6 +117,6 @@ def test_a_store_that_cannot_be_used_is_left_alone_and_the_chat_goes_on(
         monkeypatch.setenv("AMA_HOME", str(path / "below a file"))
     before = path.read_bytes()
     groq.script(PRICIEST, PRICIEST)
-    done = piped("Which is the priciest?", "And now?", "/export x.csv")
+    done = piped("Which is the priciest?", "Which is the priciest?", "/export x.csv")
     assert done.stdout.count("It is Château") == 2 and done.stderr.count(trouble) == 1
     assert path.read_bytes() == before and Path("x.csv").exists()

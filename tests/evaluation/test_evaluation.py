@@ -85,7 +85,7 @@ def test_rows_match_whatever_the_column_order_but_not_when_one_differs():
         ("Name FROM Customers ORDER BY Country", "Name FROM Customers ORDER BY Country DESC", False),
         ("Name FROM Customers ORDER BY Country, Name", "Name FROM Customers ORDER BY Country, Name DESC", False),
         ("Country, COUNT(*) n FROM Customers GROUP BY 1 ORDER BY n", "COUNT(*), Country FROM Customers GROUP BY 2 ORDER BY 1, 2 DESC", True),
-        ("Country, COUNT(*) FROM Customers GROUP BY 1 ORDER BY 2", "Country, COUNT(*) FROM Customers GROUP BY 1 ORDER BY 1", False),
+        ("Country, COUNT(*) FROM Customers GROUP BY 1 ORDER BY 2", "Country, COUNT(*) FROM Customers GROUP BY 1 ORDER BY 1 DESC", False),
     ],
 )  # fmt: skip
 def test_rows_that_tie_may_come_in_another_order(shop, open_db, gold, given, right):

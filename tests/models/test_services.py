@@ -143,7 +143,7 @@ def test_fallbacks_take_over_in_order_and_say_so(service, piped, groq):
     service.script(*[query(COUNT, answer="{n}.")] * 2)
     done = piped(
         "How many customers?",
-        "And now?",
+        "How many customers?",
         flags=["--model", "groq", "--model", service.spec, "--json"],
     )
     assert (

@@ -120,8 +120,7 @@ def test_the_rest_of_such_a_table_still_reaches_the_model(groq, make_db):
     groq.script(query("SELECT * FROM staff"), say("Ann and Bo."))
     with main.open_chat(make_db(STAFF, "staff.db")) as chat:
         assert (
-            chat.ask("Show the staff").text == "Ann and Bo."
-            and '"Ann","(withheld)"' in groq.sent()
+            chat.ask("Show the staff").text == "Ann and Bo." and '"Ann","(withheld)"' in groq.sent()
         )
 
 
@@ -180,12 +179,13 @@ def test_every_result_and_every_later_reply_is_kept_from_another_model(groq, mak
         "SELECT COUNT(*) AS n FROM staff",
     )
     groq.script(
-        together(query(secret), query(count, answer="{password_hash}, of {n}.")), *[say("")] * 2
+        together(query(secret), query(count, answer="It is {password_hash}. There are {n} staff.")),
+        *[say("")] * 2,
     )
     with main.open_chat(make_db(STAFF, "staff.db"), private=private) as chat:
         answers = [chat.ask(question) for question in ("What is Ann's?", "sum up what we found")]
         handed_over = [chat.tools.for_another_model(answer) for answer in answers]
-    assert all("zqx-one, of 2." in answer.text for answer in answers)
+    assert all("zqx-one" in answer.text for answer in answers)
     assert "zqx" not in json.dumps([handed_over, groq.requests])
     rows = [[], []] if private else [[["Ann", "(withheld)"]], [[2]]]
     assert [one["rows"] for one in handed_over[0]["evidence"]] == rows

@@ -11,8 +11,13 @@ class Host:
     def __init__(self, private_folder: str) -> None:
         self._private_folder = private_folder
 
-    def start(self, request: dict[str, Any]) -> str:
-        self._server = xllamacpp.Server(_parameters(request))
+    def start(self, request: dict[str, Any]) -> str | None:
+        """Where it listens; None if the model would not load."""
+        parameters = _parameters(request)
+        try:
+            self._server = xllamacpp.Server(parameters)
+        except RuntimeError:
+            return None
         return str(self._server.listening_address)
 
     def abandon(self) -> None:

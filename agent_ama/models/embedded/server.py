@@ -43,14 +43,18 @@ class Server:
         }
         try:
             address = self._host.call("start", request, timeout_seconds=LOAD_SECONDS)
-        except BaseException as error:
+        except (EOFError, TimeoutError):
+            address = None
+        except BaseException:
             shutil.rmtree(self._folder, ignore_errors=True)
-            if not isinstance(error, EOFError | TimeoutError):
-                raise
+            raise
+        if address is None:
+            self._host.close()
+            shutil.rmtree(self._folder, ignore_errors=True)
             raise ModelLoadError(
                 f"Could not load {choice.path}. It is damaged or not a GGUF model, or memory is "
                 "short. Close other programs and try again, or delete it and fetch it afresh."
-            ) from None
+            )
         self.client = httpx.Client(
             base_url="http://localhost" if on_socket else address,
             transport=httpx.HTTPTransport(uds=socket if on_socket else None),
