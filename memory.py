@@ -72,11 +72,13 @@ class EntityMemory:
     def _follow_ups(self, question: str) -> tuple[FollowUp, ...]:
         """What the user said next after similar questions, which is where corrections are."""
         asked = topic_words(question) | (stems(question) & {"top", "best", "total", "average"})
+        in_view = {question, *(record.question.text for record in self._recent)}
         scores: dict[FollowUp, tuple[bool, int, int]] = {}
         for position, (first, then) in enumerate(pairwise(self._records)):
             before, words = first.question.text, then.question.text
             shared = asked & stems(f"{before} {words}")
-            if shared and then.sql and (not first.sql or set(first.tables) & set(then.tables)):
+            is_on_subject = not first.sql or set(first.tables) & set(then.tables)
+            if shared and then.sql and is_on_subject and words not in in_view:
                 # Words that name none of their query's tables cannot have stood alone.
                 leans_on_it = not stems(words) & stems(" ".join(then.tables))
                 scores[FollowUp(before, words)] = (leans_on_it, len(shared), position)
