@@ -25,8 +25,9 @@ DURATIONS = re.compile(
 _DATES = re.compile(r"\b(date|datum|fecha|dob)\b|^day$")
 _SO_FAR = re.compile(r"(?<!valid)(?<!effective) (to|till) date\b")
 _MOMENTS = re.compile(
-    r"\b(ts|dt|epoch|unix|utc|created|updated|modified|expires|expiry|start|end|when)\b|"
-    r"(time|date|stamp)\b|\w (at|on)\b|^last "
+    r"\b(ts|dt|epoch|unix|utc|created|updated|modified|expires|expiry|when)\b|"
+    r"(time|stamp|(?<!candi)(?<!man)date)\b|\w (at|on)$|^(start|end)$|"
+    r"\blast (login|seen|visit|access|active|used)"
 )
 
 

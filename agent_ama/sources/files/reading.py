@@ -22,7 +22,7 @@ FLAG = re.compile(
 # What statisticians put where a figure is withheld, or known only to be small or large.
 _MARK = re.compile(
     r"(?i)[^\w]+(?: [a-z]{1,2})?|[(\[][a-z]{1,4}[)\]]|x|n\.?[dp]\.?|suppressed|withheld|"
-    r"[<>≤≥]=? ?\W?[\d.,]+ ?%?|0+[-/]0+[-/]0+[ 0:]*"
+    r"[<>≤≥]=? ?\W?[\d.,]+ ?%?|0[-0/ :.]*"
 )
 _CODE = re.compile(r"(?=.*\d)[\w#][\w./-]*")
 _SCALED = re.compile(r"(?i)\W{0,2}[\d.,]+ ?(k|m|mn|mm|b|bn|million|billion)\W?")

@@ -130,7 +130,8 @@ def epoch_formats(name: str, values: Sequence[str], origin: str) -> list[Format]
 
 def _moment(epoch: Epoch, values: Sequence[str]) -> str:
     is_whole = all(map(str.isdecimal, values))
-    count = f"TRY_CAST(«raw» AS {'BIGINT' if is_whole else 'DECIMAL(28, 6)'})"
+    kind = "BIGINT" if is_whole else "DECIMAL(28, 6)"
+    count = f"coalesce(TRY_CAST(«raw» AS {kind}), TRY_CAST(«tidy» AS {kind}))"
     low, high = ((seconds - epoch.origin) * epoch.ticks for seconds in epoch.span())
     if epoch.ticks > 10**6:
         micros = f"{count}::BIGINT // {epoch.ticks // 10**6}"
