@@ -18,7 +18,9 @@ def secrets_in_reach(sql: str, profile: Profile) -> tuple[set[str], bool]:
     text = sql.lower()
     named = [t for t in profile.schema.tables if t.bare_name.lower() in text]
     names = {name.lower() for table in named for name in profile.secrets.get(table.name, ())}
-    named += [r for r in profile.schema.routines if is_named(r.name, sql)]
+    named += [
+        r for r in profile.schema.routines if r.name.lower() in text and is_named(r.name, sql)
+    ]
     return names, any(_may_disguise(table, profile, {table}) for table in named)
 
 

@@ -97,7 +97,7 @@ def _annotated_column(
     if table.primary_key == (column.name,):
         name += " PK"
     held = profile.column((table.name, column.name))
-    may_list = detail != Detail.NAMES and not (profile.private or is_personal(column.name))
+    may_list = detail != Detail.NAMES and not profile.private
     if held.kind != "secret" and (kind := type_text(profile, table, column, may_list=may_list)):
         return f"{name} {kind}"
     if detail == Detail.NAMES or is_personal(column.name):

@@ -19,10 +19,10 @@ _DIGITS = re.compile(
 )
 _SSN = re.compile(r"(?<![A-Za-z0-9])(?<!\d-)\d{3}-\d\d-\d{4}(?![A-Za-z0-9]|-\d)")
 _LONG_WORD = re.compile(r"[A-Za-z0-9+/_-]{32,}={0,2}")
-_HEX = re.compile(r"[0-9A-F]+")
+_HEX = re.compile(r"[0-9A-Fa-f-]+")
 _LINK = re.compile(r"\w://\S+")
 _KEY_CHARACTERS = re.compile(r"[\w.+/=-]*", re.ASCII)
-_MAY_HOLD_A_KEY = re.compile(r"[A-Za-z0-9]{16}|[A-Za-z0-9_-]{24}")
+_KEY_RUN = re.compile(r"[A-Za-z0-9]{16}|[A-Za-z0-9_-]{24}|xox.-")
 # What detect-secrets has no pattern for. The last group that matched is the secret.
 _OTHER_KEYS = re.compile(
     r"(\$(?:2[abxy]|argon2\w*|scrypt|[156y]|[PH])\$[\w$./+=,-]+|\b(?:pbkdf2|scrypt)[\w-]*[:$]\S+)|"
@@ -31,7 +31,12 @@ _OTHER_KEYS = re.compile(
     r"(?:g?sk|ghp|xox\w)[-_](?=[\w-]*[A-Z0-9])[\w-]{12,}|eyJ[\w-]{10}[\w.-]*)|"
     r"://[^\s:/@]*:([^\s/…]+)@|\b(?:Bearer|Authorization: Basic) ((?=\S*\d)[\w.+/=-]{12,})"
 )
-_MAY_HOLD_A_SECRET = re.compile(r"\d{3}[ .-]{0,2}\d\d-?\d\d|[\w-]{14}|[$:]|-----|Bearer")
+# Every stored value is looked at, so most must be dismissed at a glance.
+_LABEL_STEMS = re.compile(SECRET_STEMS.pattern)
+_MAY_HOLD_A_NUMBER = re.compile(r"\d\d\d(?:-\d\d-|\d[ .-]{0,2}\d{4})")
+_MAY_HOLD_A_KEY = re.compile(
+    r"(?<![\w/+-])[\w/+-]{14}|[$]|-----|Bearer|Basic|://[^/]*@|scrypt|pbkdf"
+)
 _REST_OF_WORD = re.compile(r"[\w-]*( (code|number|no)\b)?", re.IGNORECASE)
 _AFTER_A_LABEL = re.compile(
     r"""\\?["'*]{0,2}(?:(?P<sign> ?(?:=>|[:=：])\** *)|(?P<words>(?: \w+){0,4}? """
@@ -58,10 +63,12 @@ class Secret:
 
 def find_secrets(text: str) -> list[Secret]:
     """They may overlap."""
-    found = list(_labelled(text))
-    if _MAY_HOLD_A_SECRET.search(text):
-        found += [*_cards(text), *_keys(text), *_random_words(text)]
+    found = list(_labelled(text)) if _LABEL_STEMS.search(text.lower()) else []
+    if _MAY_HOLD_A_NUMBER.search(text):
+        found += _cards(text)
         found += [Secret(ssn.start(), ssn[0], "ssn") for ssn in _SSN.finditer(text)]
+    if _MAY_HOLD_A_KEY.search(text) and not _HEX.fullmatch(text):
+        found += [*_keys(text), *_random_words(text)]
     return found
 
 
@@ -84,7 +91,7 @@ def _keys(text: str) -> Iterator[Secret]:
     for found in _OTHER_KEYS.finditer(text):
         group = found.lastindex or 0
         yield Secret(found.start(group), found[group], "key")
-    for pattern in _services_patterns() if _MAY_HOLD_A_KEY.search(text) else ():
+    for pattern in _services_patterns() if _KEY_RUN.search(text) else ():
         for found in pattern.finditer(text):
             if _HEX.fullmatch(found[0]):  # One hash in a few thousand holds what starts an AWS key.
                 continue

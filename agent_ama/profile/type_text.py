@@ -35,7 +35,7 @@ def type_text(profile: Profile, table: Table, column: Column, *, may_list: bool)
     if not (inside := profile.nested.get(ref)):
         return declared if is_typed else ""
     kind = declared if is_typed else "json"
-    if not may_list:
+    if not may_list or is_personal(column.name):
         return kind
     with_values = ref not in profile.stored_secrets.mixed
     holds = _keys(profile, inside, with_values) or _values(profile, inside, (), with_values)

@@ -134,8 +134,9 @@ def _closed_routines(schema: Schema, leaky: set[str], out_of_sight: set[str]) ->
 
 def _names_any(view: Table, names: Iterable[str]) -> bool:
     """On a server, no table has been renamed since the view was written."""
-    written = view.definition.replace('""', '"').replace("``", "`")
-    return any(is_named(name.rpartition(".")[2], written) for name in names)
+    written = view.definition.lower().replace('""', '"').replace("``", "`")
+    bare_names = (name.lower().rpartition(".")[2] for name in names)
+    return any(is_named(name, written) for name in bare_names if name in written)
 
 
 def _refuse_routines(statement: Statement, closed: set[str], schema: Schema) -> None:

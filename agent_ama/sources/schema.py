@@ -130,7 +130,7 @@ class Schema:
     `notes` say what was read from files and what was set aside; `routine_notes` are those with
     nothing to remark on. `edition` differs when the same shape holds newly loaded rows.
     `routines` are the functions that read tables, each as a view with its parameters for columns.
-    One whose reading cannot be followed has no definition.
+    One whose reading cannot be followed has no definition. `closed_namespaces` are a host's own.
     """
 
     tables: tuple[Table, ...]
@@ -142,6 +142,7 @@ class Schema:
     routine_notes: frozenset[str] = frozenset()
     edition: str = ""
     routines: tuple[Table, ...] = ()
+    closed_namespaces: frozenset[str] = frozenset()
 
     @cached_property
     def _by_name(self) -> dict[str, Table]:

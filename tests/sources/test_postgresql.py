@@ -8,7 +8,9 @@ from engines import as_viewer, postgresql_database
 
 import main
 from agent_ama.answering.direct import answer_sql
+from agent_ama.checks.sql.run import check_and_run
 from agent_ama.errors import QueryError, SourceError, WriteRefusedError
+from agent_ama.profile.profiler import Profile
 from agent_ama.settings import Settings
 from database import initialize_database
 
@@ -122,6 +124,9 @@ def test_a_refusal_gives_its_true_reason(address):
 def test_a_hosts_schemas_are_named_and_can_be_included(address):
     with opened(address) as database:
         schema = database.schema()
+        assert (
+            "left out" in check_and_run("select count(*) from auth.users", Profile(database)).error
+        )
     assert {table.namespace for table in schema.tables} == {"", "hr", "Sales", "storage"}
     assert "auth, jobs and vault" in schema.notes[0] and "?schema=public,auth" in schema.notes[0]
     assert schema.unreadable == ("emails", "kept_emails", "v_opaque")

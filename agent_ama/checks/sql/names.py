@@ -28,6 +28,12 @@ def misspelt_table(context: CheckContext) -> Iterator[Finding]:
         written = relation.node.name
         if relation.table or relation.subquery or not written:
             continue
+        space = relation.node.text("db")
+        full_name = (
+            written if space in ("", query.schema.default_namespace) else f"{space}.{written}"
+        )
+        if space.lower() in query.schema.closed_namespaces or full_name in query.schema.unreadable:
+            continue  # It exists, so a table of a like name is not what was meant.
         meant = [t.name for t in query.schema.tables if name_key(t.bare_name) == name_key(written)]
         if len(meant) == 1:
             edit = partial(_rename_table, context, relation, meant[0])

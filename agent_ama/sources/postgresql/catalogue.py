@@ -48,7 +48,8 @@ SELECT nspname, relname, relkind = 'm',
     CASE WHEN relkind IN ('v', 'm') AND c.oid >= 16384 THEN pg_get_viewdef(c.oid) ELSE '' END,
     CASE WHEN COALESCE(reloptions::text, '') !~ 'security_invoker=(t|on|1|y)'
         THEN pg_get_userbyid(relowner) END,
-    EXISTS (SELECT FROM pg_foreign_table WHERE ftrelid = c.oid AND ftoptions::text ~ 'program=')
+    EXISTS (SELECT FROM pg_foreign_table WHERE ftrelid = c.oid AND ftoptions::text ~ 'program='),
+    ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0)
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 WHERE relkind IN ('r', 'p', 'v', 'm', 'f')
 """
@@ -119,6 +120,7 @@ class Relation:
     definition: str
     owner: str | None
     runs_a_program: bool
+    columns: Sequence[str]
     policies: dict[str, list[tuple[str, bool]]] = field(default_factory=dict)
     planned: list[str] = field(default_factory=list)
 
@@ -151,10 +153,10 @@ def read_relations(fetch: Fetch, server_version: int) -> dict[str, dict[str, Rel
     for row in fetch(_RELATIONS):
         found[row[1]][row[0]] = Relation(*row)
     for schema, name, role, test, is_permissive in fetch(_POLICIES):
-        if relation := found[name].get(schema):
+        if relation := found.get(name, {}).get(schema):
             relation.policies.setdefault(role, []).extend([(test, is_permissive)] if test else [])
     statistics = _STATISTICS if server_version >= 140000 else ""
     for schema, name, expression in fetch(_PLANNED.format(statistics=statistics)):
-        if relation := found[name].get(schema):
+        if relation := found.get(name, {}).get(schema):
             relation.planned.append(expression)
     return dict(found)

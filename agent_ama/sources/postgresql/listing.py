@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from agent_ama.errors import QueryError
 from agent_ama.sources.postgresql.bodies import body_of
@@ -55,8 +54,7 @@ def read_server(
         (*row[:3], re.sub(r'^(\w+|".*")\.', "", row[3]), *row[4:]) for row in fetch(_COLUMNS)
     ]
     functions, hooks = read_functions(fetch, version), read_hooks(fetch)
-    sure = _sure_columns(columns, {name: set(found) for name, found in relations.items()})
-    server = Server(session, functions, relations, hooks, sure, left_out)
+    server = Server(session, functions, relations, hooks, left_out)
 
     tables, reaches, unreadable, named = [], {}, [], set()
     default = wanted[0]
@@ -79,20 +77,10 @@ def read_server(
         ),
         routines=tuple(_routines(server, set(reaches), [t.definition for t in schema.tables])),
         unreadable=tuple(sorted(unreadable)),
+        closed_namespaces=frozenset(left_out),
         reserved_words=frozenset(word for (word,) in fetch(_RESERVED)),
         notes=(_left_out_note(sorted(named), wanted),) if named else (),
     )
-
-
-def _sure_columns(columns: Sequence[Any], schemas: dict[str, set[str]]) -> dict[str, set[str]]:
-    held: dict[tuple[str, str], set[str]] = {}
-    for space, table, column, *_ in columns:
-        held.setdefault((space, table), set()).add(column)
-    return {
-        name: set.intersection(*(held.get((space, name), set()) for space in spaces))
-        for name, spaces in schemas.items()
-        if spaces
-    }
 
 
 def _caveats(reach: Reach) -> tuple[Caveat, ...]:

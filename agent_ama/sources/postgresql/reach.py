@@ -55,19 +55,22 @@ class Reach:
 
 @dataclass
 class Server:
-    """`columns` are as `references` takes them. No query may read a `left_out` schema."""
+    """No query may read a `left_out` schema."""
 
     session: Context
     functions: Mapping[int, Function]
     relations: Mapping[str, Mapping[str, Relation]]
     hooks: Sequence[Hook]
-    columns: Mapping[str, Collection[str]]
     left_out: Collection[str]
 
     def __post_init__(self) -> None:
         self._named: dict[str, list[Function]] = defaultdict(list)
         for function in self.functions.values():
             self._named[function.name].append(function)
+        self.columns = {
+            name: set.intersection(*(set(relation.columns) for relation in named.values()))
+            for name, named in self.relations.items()
+        }
         self._written_out = lru_cache(maxsize=None)(self._read_written_out)
 
     def check(self, start: Statement | Relation | Function) -> Reach:
@@ -198,7 +201,7 @@ class Server:
         found = self._written_out(sql)
         idle = {
             name
-            for name in called_on_columns(sql, self.columns.get(relation.name, ()))
+            for name in called_on_columns(sql, relation.columns)
             if not any(f.language == "sql" or f.defaults for f in self._named.get(name, ()))
         }
         calls = {call for call in found.calls if call.name not in idle}
