@@ -6,6 +6,7 @@ from collections import Counter
 from datetime import date, timedelta
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from agent_ama.answering.direct import answer_sql
@@ -46,6 +47,7 @@ def open_files(tmp_path):
             with (folder / f"{name}.csv").open("w", newline="") as file:
                 file.write(rows) if isinstance(rows, str) else csv.writer(file).writerows(rows)
         opened.append(initialize_database([folder], Settings(), **options))
+        assert not [note for note in opened[-1].schema().notes if note.startswith("Could not")]
         return opened[-1]
 
     yield open_them
@@ -90,6 +92,16 @@ def test_a_name_in_use_wins_and_a_missing_part_is_named(open_files):
     assert "lacks takings_2026_04.csv" in notes(database, "SELECT sum(amount) FROM takings_all")
 
 
+def test_no_part_is_left_out_without_a_word(open_files):
+    late = {"takings_2026_04_final": "day,till,amount,tips\n2026-04-01,Front,3,1\n"}
+    cities = ("rent_boston", "rent_new_york", "rent_austin", "rent_austin_old")
+    database = open_files(TAKINGS | late | {name: figures(at) for at, name in enumerate(cities)})
+    assert rows(database, "SELECT count(*), sum(tips) FROM takings") == [(7, 1)]
+    assert "6 rows came from parts" in notes(database, "SELECT avg(tips) FROM takings")
+    assert rows(database, "SELECT count(DISTINCT source) FROM rent") == [(3,)]
+    assert "not include the rows of rent_austin_old" in notes(database, "SELECT count(*) FROM rent")
+
+
 def invoices(numbers, status="open"):
     days = [(f"INV-{n}", date(2026, 1, 1) + timedelta(n), status, 10 + n) for n in numbers]
     return [("Invoice No", "Date", "Status", "Amount"), *days]
@@ -128,6 +140,28 @@ def figures(seed):
 def test_the_same_columns_are_not_enough(open_files, names, wholes):
     database = open_files({name: figures(at) for at, name in enumerate(names.split())})
     assert derived(database) == wholes
+
+
+@pytest.mark.parametrize(
+    ("sheets", "total"),
+    [
+        ({"Jan": 10, "Feb": 11}, 64),
+        ({"Leeds": 10, "York": 11, "Hull": 13}, 104),
+        ({"Leeds": 10, "York": 11, "Acme": 21}, 64),
+        ({"Table 1": 10, "Table 2": 11}, None),
+        ({"Population": 90_000, "Inflation": 2, "Rainfall": 700}, None),
+    ],
+)
+def test_sheets_form_a_whole_only_if_they_are_its_parts(open_db, sheets, total):
+    book = openpyxl.Workbook()
+    for title, size in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in [("item", "amount"), ("Tea", size), ("Jam", 2 * size + size // 11)]:
+            sheet.append(row)
+    book.save("book.xlsx")
+    database = open_db("book.xlsx")
+    sums = [rows(database, f"SELECT sum(amount) FROM {name}") for name in derived(database)]
+    assert sums == ([[(total,)]] if total else [])
 
 
 def test_actuals_that_stop_early_are_not_set_against_a_whole_year_unnoticed(open_files):

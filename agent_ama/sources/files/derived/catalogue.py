@@ -76,6 +76,7 @@ class Catalogue:
         unread: Sequence[Path],
     ) -> None:
         self.db, self.files, self.unread = db, files, unread
+        self.is_out_of_time = False
         self._read = schema
         self.outcome = Outcome({table.name: table for table in schema.tables})
 
@@ -88,14 +89,21 @@ class Catalogue:
         return [t for t in tables if t.name in self.files or not self._read.table(t.name)]
 
     def fetch(self, sql: str) -> list[Any]:
+        if self.is_out_of_time:
+            raise TimeoutError
         return self.db.execute(sql).fetchall()
+
+    def stop(self) -> None:
+        """Called from another thread."""
+        self.is_out_of_time = True
+        self.db.interrupt()
 
     def free_name(self, *wanted: str) -> str:
         return free_name(wanted, self.outcome.tables)
 
     def add(self, table: Table, select: str) -> None:
         """The types of its columns are filled in."""
-        self._define(table, f"CREATE VIEW {quoted(table.name)} AS {select}")
+        self._define(table, f"CREATE OR REPLACE VIEW {quoted(table.name)} AS {select}")
 
     def retype(self, name: str, types: Mapping[str, str]) -> None:
         ((statement,),) = self.db.execute(

@@ -2,8 +2,6 @@
 
 import threading
 
-import duckdb
-
 from agent_ama.sources.files.derived.catalogue import Catalogue
 from agent_ama.sources.files.derived.orders import add_orders
 from agent_ama.sources.files.derived.uneven_ends import warn_of_uneven_ends
@@ -24,11 +22,12 @@ def derive(catalogue: Catalogue) -> bool:
     """Whether it ran to its end. The tables as they were read are of use either way."""
     is_complete = True
     for step, subject in _STEPS.items():
-        timer = threading.Timer(STEP_SECONDS, catalogue.db.interrupt)
+        catalogue.is_out_of_time = False
+        timer = threading.Timer(STEP_SECONDS, catalogue.stop)
         timer.start()
         try:
             step(catalogue)
-        except duckdb.Error:
+        except Exception:  # Whatever went wrong here, the files must still open.
             catalogue.tell(f"Could not finish looking for {subject}.")
             is_complete = False
         finally:

@@ -11,6 +11,7 @@ from agent_ama.sources.files.derived.keys import is_named_as_id
 from agent_ama.sources.schema import Table
 
 SAMPLED_ROWS = 200_000
+MOST = 0.5
 
 
 @dataclass(frozen=True)
@@ -101,3 +102,29 @@ def overlaps(
         smaller, larger = sorted(pair, key=sizes.__getitem__)
         found.append(Overlap(tables[smaller].name, tables[larger].name, count / sizes[smaller]))
     return sorted(found, key=lambda overlap: -overlap.share)
+
+
+def have_the_same_labels(catalogue: Catalogue, tables: Sequence[Table]) -> bool:
+    figures = {c.name.lower() for table in tables for c in table.columns if is_number(c)}
+    labels = [name for name in shared_columns(tables) if name.lower() not in figures]
+    found = (
+        overlaps(catalogue, tables, labels, rows_in(extents(catalogue, tables))) if labels else []
+    )
+    return bool(found) and found[0].share >= MOST
+
+
+def rows_in(spans: dict[str, Extent]) -> int:
+    return sum(span.rows for span in spans.values())
+
+
+def totals(catalogue: Catalogue, tables: Sequence[Table]) -> list[float]:
+    """For each table, all its figures added up, whatever their sign."""
+    found = []
+    for table in tables:
+        names = [c.name for c in table.columns if is_number(c) and not is_named_as_id(c.name)]
+        sums = [f"sum(abs({quoted(name)}::DOUBLE))" for name in names if name.lower() != "year"]
+        rows = (
+            catalogue.fetch(f"SELECT {', '.join(sums)} FROM {quoted(table.name)}") if sums else []
+        )
+        found.append(sum(size or 0 for row in rows for size in row))
+    return found

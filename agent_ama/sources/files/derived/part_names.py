@@ -8,16 +8,20 @@ from agent_ama.support.text import singular, stems
 # Tables that differ by one of these words hold different things, or one thing twice.
 _KINDS = stems("""
 budget budgeted actual forecast plan planned target estimate projected projection scenario soll ist
-presupuesto real prevision realise income revenue expense expenditure cost spend spending sale
-purchase refund return asset liability import export in out debit credit gross net min max
-old new before after previous prior current latest copy backup bak draft final revised version v rev
-raw clean cleaned original updated corrected adjusted train test sample template
-total totals summary all combined master overall overview consolidated ytd cumulative
+presupuesto prevision realise income revenue expense expenditure cost spend spending sale purchase
+refund return asset liability import export debit credit gross net min max train test sample
+template total summary all combined master overall overview consolidated ytd cumulative
 snapshot stock inventory balance
+""")
+# These tell of another version only at the end of a name: `prices_new`, but not `new_york`.
+_VERSIONS = stems("""
+old new before after previous prior current latest copy backup bak draft final revised version v rev
+raw clean cleaned original updated corrected adjusted real in out
 """)
 # Of these, each table is the state of things on one day, so no two are added up.
 _STATES = stems("snapshot inventory stock balances roster headcount backup version v rev")
-_COUNTERS = stems("week wk w kw q h fy m part page batch sheet month day")
+_TIMES = stems("week wk w kw q h fy m month day")
+_COUNTERS = _TIMES | stems("part page batch sheet")
 _PLACES = stems("""
 north south east west central northeast northwest southeast southwest midwest northern southern
 eastern western emea apac amer americas latam europe asia africa uk us usa eu
@@ -26,6 +30,13 @@ eastern western emea apac amer americas latam europe asia africa uk us usa eu
 
 def kind_words(name: str) -> frozenset[str]:
     return frozenset(map(singular, words_of(name))) & _KINDS
+
+
+def version_words(names: Sequence[str]) -> dict[str, str]:
+    """For each name, its last word of its own if that tells of a version."""
+    labels = ([word for word in words if not is_counter(word)] for words in own_words(names))
+    last = ("".join(words[-1:]) for words in labels)
+    return {name: word if word in _VERSIONS else "" for name, word in zip(names, last, strict=True)}
 
 
 def is_counter(word: str) -> bool:
@@ -58,6 +69,19 @@ def own_words(names: Sequence[str]) -> list[list[str]]:
 def are_numbered(names: Sequence[str]) -> bool:
     """Whether only periods or numbers tell them apart."""
     return all(is_counter(word) for words in own_words(names) for word in words)
+
+
+def are_only_counted(names: Sequence[str]) -> bool:
+    """`table_1` and `table_2`, or `report` and `report_2`: the number stands for nothing."""
+    numbers = [word for words in own_words(names) for word in words]
+    stem = shared_stem(names)
+    is_bare = stem in names or set(words_of(stem)) <= {"table", "tab", "figure", "data"}
+    return is_bare and all(len(word) <= 2 for word in numbers) and not _is_timed(names[-1])
+
+
+def _is_timed(name: str) -> bool:
+    words = words_of(name)
+    return any(word in _TIMES or word in MONTHS or (word.isdigit() and word[3:]) for word in words)
 
 
 def are_places(names: Sequence[str]) -> bool:

@@ -1,57 +1,66 @@
-"""Which tables are parts of one whole, and how those that only look like parts relate."""
+"""Which tables are parts of one whole."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent_ama.sources.files.derived import part_names
-from agent_ama.sources.files.derived.catalogue import Catalogue, is_added, is_number, quoted
+from agent_ama.sources.files.derived.catalogue import Catalogue, is_added, quoted
 from agent_ama.sources.files.derived.keys import is_named_as_id
 from agent_ama.sources.files.derived.overlap import (
+    MOST,
     Extent,
-    Overlap,
     date_column,
     extents,
     follow_each_other,
+    have_the_same_labels,
     overlaps,
     record_columns,
+    rows_in,
     shared_columns,
+    totals,
 )
-from agent_ama.sources.schema import Caveat, Table
-from agent_ama.support.text import listed
+from agent_ama.sources.schema import Table
 
-MOST = 0.5
-MAX_RELATED = 6
-_SHARE_OF_COLUMNS = 0.6
+_FAR = 50
+# Of their columns, that two parts must have in common.
+_SHARE, _SHARE_IN_A_SERIES = 0.75, 0.6
 
 
 @dataclass(frozen=True)
 class Parts:
-    """With `repeats`, a few records are in two parts; these columns then identify a record."""
+    """With `repeats`, a few records are in two parts; these columns then identify a record.
+
+    Those `left_out` may well be parts too, but could not be shown to be.
+    """
 
     tables: Sequence[Table]
     extents: dict[str, Extent]
     repeats: Sequence[str] = ()
+    left_out: Sequence[str] = ()
 
 
 def families(tables: Sequence[Table]) -> list[list[Table]]:
-    """Tables with the same columns; or nearly the same, if their names are of one series."""
+    """Tables with the same columns; or nearly the same, if their names start alike."""
     found: list[list[Table]] = []
     by_columns: dict[frozenset[str], list[Table]] = {}
-    by_stem: dict[str, list[Table]] = {}
+    by_start: dict[str, list[list[Table]]] = defaultdict(list)
     for table in tables:
-        names, stem = _column_names(table), part_names.stem_of(table.name)
-        family = by_columns.get(names)
-        if family is None and stem in by_stem:
-            theirs = _column_names(by_stem[stem][0])
-            if len(names & theirs) >= _SHARE_OF_COLUMNS * len(names | theirs):
-                family = by_stem[stem]
-        if family is None:
-            found.append(family := [])
+        names, start = _column_names(table), part_names.stem_of(table.name).partition("_")[0]
+        near = (family for family in by_start[start] if _are_alike(table, family[0]))
+        if not (family := by_columns.get(names) or next(near, [])):
+            found.append(family)
+            by_start[start].append(family)
         family.append(table)
         by_columns.setdefault(names, family)
-        by_stem.setdefault(stem, family)
     return [family for family in found if len(family) > 1]
+
+
+def _are_alike(one: Table, other: Table) -> bool:
+    ours, theirs = _column_names(one), _column_names(other)
+    share = _SHARE_IN_A_SERIES if part_names.are_numbered([one.name, other.name]) else _SHARE
+    return len(ours & theirs) >= share * len(ours | theirs)
 
 
 def _column_names(table: Table) -> frozenset[str]:
@@ -61,17 +70,36 @@ def _column_names(table: Table) -> frozenset[str]:
 
 def parts_among(catalogue: Catalogue, family: Sequence[Table]) -> Iterator[Parts]:
     for kind in _split(family, part_names.kind_words):
-        series = [kind] if _belong_together(catalogue, kind) else _split(kind, part_names.stem_of)
-        for tables in series:
-            if part_names.are_states([table.name for table in tables]):
-                continue
-            # A table that goes by the bare name may be the whole already.
-            numbered = [t for t in tables if part_names.stem_of(t.name) != t.name] or tables
-            parts = _unless_repeated(catalogue, tables)
-            if not parts and 1 < len(numbered) < len(tables):
-                parts = _unless_repeated(catalogue, numbered)
-            if parts:
-                yield parts
+        found = [
+            parts for tables in _series(catalogue, kind) if (parts := _parts(catalogue, tables))
+        ]
+        taken = {table.name for parts in found for table in parts.tables}
+        left_out = [table.name for table in kind if table.name not in taken]
+        yield from (replace(parts, left_out=left_out) for parts in found)
+
+
+def _series(catalogue: Catalogue, kind: Sequence[Table]) -> Iterator[Sequence[Table]]:
+    """`sales_mar_final` is no other version of anything if only it has the days of March."""
+    words = part_names.version_words([table.name for table in kind])
+    versions = [kind]
+    if any(words.values()) and not follow_each_other(list(extents(catalogue, kind).values())):
+        versions = [*_split(kind, words.get)]
+    for tables in versions:
+        if _belong_together(catalogue, tables):
+            yield tables
+        else:
+            yield from _split(tables, part_names.stem_of)
+
+
+def _parts(catalogue: Catalogue, tables: Sequence[Table]) -> Parts | None:
+    if part_names.are_states([table.name for table in tables]):
+        return None
+    tables = _without_their_sum(catalogue, tables)
+    if parts := _unless_repeated(catalogue, tables):
+        return parts
+    # A table that goes by the bare name may be the whole already.
+    numbered = [table for table in tables if part_names.stem_of(table.name) != table.name]
+    return _unless_repeated(catalogue, numbered) if 1 < len(numbered) < len(tables) else None
 
 
 def _split(tables: Sequence[Table], key: Callable[[str], Hashable]) -> list[list[Table]]:
@@ -83,16 +111,31 @@ def _split(tables: Sequence[Table], key: Callable[[str], Hashable]) -> list[list
 
 def _belong_together(catalogue: Catalogue, tables: Sequence[Table]) -> bool:
     names = [table.name for table in tables]
-    if part_names.are_numbered(names) or part_names.are_places(names):
+    is_one_file = len({catalogue.files[name] for name in names}) == 1
+    if part_names.are_numbered(names):
+        # Table 1 and Table 2 of a report often give different things for the same labels.
+        is_a_report = is_one_file and part_names.are_only_counted(names)
+        return not (is_a_report and have_the_same_labels(catalogue, tables))
+    if part_names.are_places(names) or _each_holds_its_name(catalogue, tables):
         return True
-    if part_names.are_kinds_of_thing(names):
+    has_stem = bool(part_names.shared_stem(names))
+    if part_names.are_kinds_of_thing(names) or not (has_stem or is_one_file):
         return False
-    if part_names.shared_stem(names) or _each_holds_its_name(catalogue, tables):
+    if not have_the_same_labels(catalogue, tables):
         return True
-    if len({catalogue.files[name] for name in names}) > 1:
-        return False
-    # Two sheets with figures for the same labels are more often two versions than two parts.
-    return len(tables) > 2 or not _have_the_same_labels(catalogue, tables)
+    # Two sheets are then more often two versions; and figures far apart are of different things.
+    sizes = list(filter(None, totals(catalogue, tables)))
+    return (has_stem or len(tables) > 2) and max(sizes, default=0) <= _FAR * min(sizes, default=0)
+
+
+def _without_their_sum(catalogue: Catalogue, tables: Sequence[Table]) -> Sequence[Table]:
+    """A sheet for the whole company may stand beside those of its branches, under any name."""
+    if len(tables) < 3 or part_names.are_numbered([table.name for table in tables]):
+        return tables
+    sizes = totals(catalogue, tables)
+    if not max(sizes) or not math.isclose(2 * max(sizes), sum(sizes), rel_tol=1e-4):
+        return tables
+    return [table for table, size in zip(tables, sizes, strict=True) if size != max(sizes)]
 
 
 def _each_holds_its_name(catalogue: Catalogue, tables: Sequence[Table]) -> bool:
@@ -105,17 +148,6 @@ def _each_holds_its_name(catalogue: Catalogue, tables: Sequence[Table]) -> bool:
     return True
 
 
-def _have_the_same_labels(catalogue: Catalogue, tables: Sequence[Table]) -> bool:
-    figures = {c.name.lower() for table in tables for c in table.columns if is_number(c)}
-    labels = [name for name in shared_columns(tables) if name.lower() not in figures]
-    found = overlaps(catalogue, tables, labels, _rows(extents(catalogue, tables))) if labels else []
-    return bool(found) and found[0].share >= MOST
-
-
-def _rows(spans: dict[str, Extent]) -> int:
-    return sum(span.rows for span in spans.values())
-
-
 def _unless_repeated(catalogue: Catalogue, tables: Sequence[Table]) -> Parts | None:
     spans = extents(catalogue, tables)
     if follow_each_other(list(spans.values())):
@@ -123,7 +155,7 @@ def _unless_repeated(catalogue: Catalogue, tables: Sequence[Table]) -> Parts | N
     is_series = part_names.are_numbered([table.name for table in tables])
     # Two branches may each have an invoice 1 on the same day.
     names = record_columns(tables) if is_series else shared_columns(tables)
-    found = overlaps(catalogue, tables, names, _rows(spans))
+    found = overlaps(catalogue, tables, names, rows_in(spans))
     has_id, is_dated = any(map(is_named_as_id, names)), bool(date_column(tables))
     most = [overlap for overlap in found if overlap.share >= MOST]
     # With no date and no id, equal rows can be chance, as the rent is the same each month.
@@ -134,31 +166,3 @@ def _unless_repeated(catalogue: Catalogue, tables: Sequence[Table]) -> Parts | N
         return None
     is_chance = not is_dated or not (is_series or has_id)
     return Parts(tables, spans, () if is_chance or not found else names)
-
-
-def relate(catalogue: Catalogue, tables: Sequence[Table]) -> None:
-    """Say how tables with the same columns, which do not form one table, relate."""
-    if len(tables) < 2 or not shared_columns(tables):
-        return
-    found = overlaps(catalogue, tables, record_columns(tables), _rows(extents(catalogue, tables)))
-    repeats = [overlap for overlap in found if overlap.share >= MOST]
-    for overlap in repeats:
-        _warn_of_repeats(catalogue, overlap)
-    names = [table.name for table in tables]
-    if repeats:
-        return
-    if part_names.are_states(names):
-        hint = "one of several versions or dates of the same records: use one, never add them"
-        catalogue.hint(names[-1], hint)
-    elif len(tables) <= MAX_RELATED and _have_the_same_labels(catalogue, tables):
-        hint = f"other figures for the same rows as {listed(names[:-1])}: compare, never add them"
-        catalogue.hint(names[-1], hint, *names[:-1])
-
-
-def _warn_of_repeats(catalogue: Catalogue, overlap: Overlap) -> None:
-    smaller, larger = overlap.smaller, overlap.larger
-    repeats = f"repeats {'all' if overlap.share == 1 else 'most'} of the records of {smaller}"
-    catalogue.hint(larger, f"{repeats}: never add the two", smaller)
-    text = f"{larger} {repeats}, so adding the two counts those twice."
-    catalogue.warn(larger, Caveat(text, others=(smaller,), when="beside"))
-    catalogue.tell(f"{larger} {repeats}, so they do not form one table.")

@@ -16,8 +16,9 @@ from agent_ama.sources.files.derived.catalogue import (
     origins_of,
     quoted,
 )
+from agent_ama.sources.files.derived.lookalikes import relate
 from agent_ama.sources.files.derived.overlap import date_column, row_hash
-from agent_ama.sources.files.derived.parts import Parts, families, parts_among, relate
+from agent_ama.sources.files.derived.parts import Parts, families, parts_among
 from agent_ama.sources.files.derived.period_names import Period, periods_of
 from agent_ama.sources.files.kinds import file_table_name, table_name
 from agent_ama.sources.schema import Caveat, Column, Table
@@ -53,7 +54,8 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table:
     comments = {table.comment for table in tables}
     caveats = (
         *_caveats_of_parts(tables, source),
-        *_gaps(catalogue, tables, columns, source),
+        *_missing_parts(catalogue, parts),
+        *_uneven_columns(tables, columns, source),
         *_repeats(name, parts, source),
         *_unfinished_month(parts, source),
     )
@@ -143,20 +145,22 @@ def _caveats_of_parts(tables: Sequence[Table], source: str) -> Iterator[Caveat]:
         yield replace(caveat, condition=" OR ".join(each))
 
 
-def _gaps(
-    catalogue: Catalogue, tables: Sequence[Table], columns: Sequence[Column], source: str
-) -> Iterator[Caveat]:
-    """Files of the series that it lacks, and columns that its parts do not agree on."""
-    names = [table.name for table in tables]
-    stems = {part_names.stem_of(name) for name in names}
+def _missing_parts(catalogue: Catalogue, parts: Parts) -> Iterator[Caveat]:
+    names = {table.name for table in parts.tables}
+    stems = set(map(part_names.stem_of, names))
     unread = [f.name for f in catalogue.unread if part_names.stem_of(file_table_name(f)) in stems]
     if unread:
         yield Caveat(f"{{table}} lacks {shorten(listed(unread), 80)}, which could not be read.")
     for other in catalogue.files:
         stem = part_names.stem_of(other)
-        if stem in stems and stem != other and other not in names:
-            text = f"{{table}} lacks the rows of {other}, whose columns are different."
+        if other in parts.left_out or (stem in stems and stem != other and other not in names):
+            text = f"{{table}} does not include the rows of {other}."
             yield Caveat(text, others=(other,))
+
+
+def _uneven_columns(
+    tables: Sequence[Table], columns: Sequence[Column], source: str
+) -> Iterator[Caveat]:
     for column in columns:
         own = {table.name: table.column(column.name) for table in tables}
         lacking = [name for name, held in own.items() if not held]
