@@ -192,7 +192,8 @@ def test_clean_columns_written_in_any_of_these_ways_come_back(monkeypatch):
                 for row in odd:
                     cells[row] = beside[row] = chance.choice(["***", "[x]", "Pending", "<5"])
                     values[row] = None
-                cells[marked] = beside[marked] = cells[marked] + chance.choice(["*", " (p)"])
+                cells[marked] += chance.choice(["*", " (p)"])
+                beside[marked] = cells[marked].removeprefix("'")
         assert Typed(written).columns == wanted, written
 
 

@@ -62,8 +62,8 @@ def _lists_in(outer: dict[str, Any]) -> Iterator[tuple[str, Records]]:
                 records = [{"_key": key, **record} for key, record in labelled]
             yield name, records
     elif _are_columns(list(lists.values()), len(outer)):
-        rows = zip(*lists.values(), strict=True)
-        yield "", [dict(zip(lists, row, strict=True)) for row in rows]
+        across = zip(*lists.values(), strict=True)
+        yield "", [dict(zip(lists, row, strict=True)) for row in across]
     elif len(outer) > MOST_FIELDS and not any(isinstance(v, dict) for v in outer.values()):
         yield "", [{"_key": key, "value": value} for key, value in outer.items()]
     else:
