@@ -45,6 +45,8 @@ def annotated(
         if table.is_view:
             name = f"view {name}"
         lines.append(f"{name}({columns}){_comment(table.comment, detail)}")
+        if not profile.private:
+            lines[-1] += _comment(table.caption, detail)
         if hints := hints_on(profile, table):
             lines[-1] += f" /* {'; '.join(hints)} */"
     if foreign_keys := _foreign_keys_among(profile, tables):

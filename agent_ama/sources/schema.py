@@ -12,12 +12,16 @@ from agent_ama.support.text import listed
 
 @dataclass(frozen=True)
 class Column:
-    """In a derived table, `origins` are the stored tables and columns that its values come from."""
+    """In a derived table, `origins` are the stored tables and columns that its values come from.
+
+    `taken_from` names a column of the same table that held these values in the file.
+    """
 
     name: str
     declared_type: str
     comment: str = ""
     origins: tuple[tuple[str, str], ...] = ()
+    taken_from: str = ""
     labels: tuple[str, ...] = ()  # All that an enum allows.
 
 
@@ -73,12 +77,26 @@ class Lines:
 
 
 @dataclass(frozen=True)
+class AsideRow:
+    """A row of a file that is no record, or may be none. `number` is 0 if it is not known.
+
+    Each cell comes with the name of the column that it stands in, if there is one.
+    """
+
+    number: int
+    reason: str
+    cells: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
 class Table:
     """Outside the default schema, `namespace` is set and `name` starts with it and a dot.
 
     `definition` is a view's SQL, where the engine tells it. `hints` are for the model, as
     `caveats` are for the user. `covered_by` names derived tables that together hold all of this
     one, in a form that is safer to query. A derived table is of no use without what it `needs`.
+
+    `caption` quotes the titles and notes of a sheet, so unlike `comment` it counts as stored data.
     """
 
     name: str
@@ -93,6 +111,8 @@ class Table:
     covered_by: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
     lines: Lines | None = None
+    caption: str = ""
+    aside: tuple[AsideRow, ...] = field(default=(), repr=False)
 
     def __hash__(self) -> int:
         return hash(self.name)

@@ -15,6 +15,12 @@ def hidden_everywhere(schema: Schema, hidden: Mapping[str, set[str]]) -> dict[st
         for column in table.columns
     }
     stored = {o for table, names in hidden.items() for name in names for o in origins[table, name]}
+    stored |= {
+        (table.name, column.name)
+        for table in schema.tables
+        for column in table.columns
+        if (table.name, column.taken_from) in stored
+    }
     found: dict[str, set[str]] = {}
     for (table, column), sources in origins.items():
         if not stored.isdisjoint(sources):
@@ -26,6 +32,12 @@ def silent_about(table: Table, hidden: Collection[str]) -> Table:
     def kept(caveats: Iterable[Caveat]) -> tuple[Caveat, ...]:
         return tuple(filter(None, (_without(caveat, hidden) for caveat in caveats)))
 
+    if hidden:  # A title, or a cell beside the table, may belong to any column.
+        aside = [
+            replace(row, cells=tuple(c for c in row.cells if c[0] and c[0] not in hidden))
+            for row in table.aside
+        ]
+        table = replace(table, caption="", aside=tuple(aside))
     lines = None if table.lines and table.lines.key in hidden else table.lines
     return replace(table, caveats=kept(table.caveats), hints=kept(table.hints), lines=lines)
 

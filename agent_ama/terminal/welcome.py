@@ -31,7 +31,7 @@ def open_data(screen: Screen, opener: Callable[[dict[str, str]], Database]) -> D
             database = screen.run(partial(opener, answers))
             break
         except AmbiguityError as ambiguity:
-            meanings = [meaning.capitalize() for meaning in ambiguity.choices.values()]
+            meanings = [text[0].upper() + text[1:] for text in ambiguity.choices.values()]
             chosen = screen.choose(ambiguity.question, meanings) if screen.interactive else None
             if chosen is None:
                 raise

@@ -1,205 +1,248 @@
-"""Find the table among a file's first rows: past the title, and under one or more headings."""
+"""Find the header of a table: past its titles, and with any levels above and labels below."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import pairwise
 
-from agent_ama.sources.files.amounts import is_amount
-from agent_ama.sources.files.dates import spelling
-from agent_ama.sources.files.formats import MISSING, narrow
+from agent_ama.sources.files.rows import FIGURES, TIMES, Row, columns_of, fits, usual_kinds
+from agent_ama.support.text import name_key
 
-HEAD_ROWS = 200
-MAX_TITLE_ROWS = 30
-MAX_HEADER_ROWS = 3
-Cells = Sequence[str]
-_UNIT_LIKE = re.compile(r"[(\[].*[)\]]|.{1,3}")
+MAX_TITLE_ROWS, MAX_LEVELS = 60, 5
+_COMMENT = re.compile(r"(?i)sep=|```|#+( |$)")
+_UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|\D{1,3}|.*[%£$€°/].*|(.* )?['’]?(000'?s?|thousands?|[mb]illions?|tonnes|"
+    r"lit(re|er)s|met(re|er)s|units?|count|number|per ?cent|days|hours|years|index)"
+)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`skipped` rows come before the data. A name is empty where the heading is."""
+    """`levels` name the columns, and `labels` say more of them. `body` is all that follows.
 
-    skipped: int
-    names: tuple[str, ...]
-    comments: tuple[str, ...]
-    title: tuple[Cells, ...]
-    header: Cells | None
-    header_rows: int = 0
+    With `is_unsure`, the first row of the body could as well be a header of numbers.
+    """
 
-
-def read_rows(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    titles: Sequence[Row]
+    levels: Sequence[Row]
+    labels: Sequence[Row]
+    body: Sequence[Row]
+    is_unsure: bool = False
 
 
-def find_delimiter(lines: Sequence[str]) -> str:
-    """The one that gives most rows the same number of cells, the header among them."""
-    if declared := re.fullmatch(r'"?sep=(.)"?\s*', "".join(lines[:1]), re.IGNORECASE):
-        return declared[1]
-
-    def evenness(delimiter: str) -> float:
-        rows = [row for row in islice(read_rows(iter(lines), delimiter), HEAD_ROWS) if any(row)]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        ((width, count),) = widths.most_common(1) or [(0, 0)]
-        first = next((row for row in rows if len(row) == width), None)
-        # One column of "1,5" or "Smith, Ann" under a heading with no comma is not two columns.
-        if first and width == 2 and delimiter == "," and len(rows[0]) == 1:
-            is_split = all(map(is_amount, first)) or all(", " in line for line in lines[1:4])
-            count *= not (is_split and any(lines[1].strip()))
-        return count / len(rows) if count else 0
-
-    # Commas also occur inside cells, so they lose a tie.
-    best = max("\t;|,", key=evenness)
-    return best if evenness(best) > 0.3 else "\x1f"
+def layout_at(rows: Sequence[Row], number: int) -> Layout:
+    """With the header on the row that the user names; 0 for none."""
+    return Layout(
+        [row for row in rows if row.number < number and row.number > 0],
+        [row for row in rows if row.number == number],
+        [],
+        [row for row in rows if row.number > number or row.number < 0],
+    )
 
 
-def _kind(cell: str) -> str:
-    if not cell or cell.lower() in MISSING:
-        return ""
-    if re.fullmatch(r"(19|20)\d\d", cell):
-        return "year"
-    return "number" if is_amount(narrow(cell)) else "date" if spelling(cell) else "text"
+def find_layout(rows: Sequence[Row]) -> Layout:
+    head = rows[:MAX_TITLE_ROWS]
+    is_narrow = all(len(row.filled) == 1 for row in head)
+    start = next(
+        (p for p, row in enumerate(head) if row.has_figures and (is_narrow or row.filled[1:])), None
+    )
+    if start is None:
+        return _layout_of_text(rows)
+    usual = usual_kinds(rows[start + 1 :] or rows[start:])
+    first = next((p for p, row in enumerate(head) if _is_record(row, usual, is_narrow)), start)
+    main = _main_header(rows[:first], usual)
+    if main is None:
+        if not _is_header_of_figures(rows[first:], usual):
+            return Layout(rows[:first], [], [], rows[first:], _could_be_a_header(rows[first:]))
+        main = first
+    top = main
+    while top and main - top < MAX_LEVELS and _groups_columns(rows[top - 1], rows[top : main + 1]):
+        top -= 1
+    end = main + 1
+    while end < first and _is_a_level(rows[end], rows[top:end], usual):
+        end += 1
+    body = end
+    while body < first and _is_labels(rows[body], rows[end - 1], usual, body - end):
+        body += 1
+    return Layout(rows[:top], rows[top:end], rows[end:body], rows[body:])
 
 
-def _filled(row: Cells) -> int:
-    return sum(map(bool, row))
-
-
-def find_layout(head: Sequence[Cells]) -> Layout:
-    """`head` holds tidy cells, and at least one that is not empty."""
-    width = max(max((i + 1 for i, cell in enumerate(row) if cell), default=0) for row in head)
-    rows = [[*row, *[""] * width][:width] for row in head]
-    start = _first_full_row(rows)
-    body = [row for row in rows[start + 1 :] if any(row)]
-    usual = [_usual_kind([row[i] for row in body]) for i in range(width)]
-    above = rows[start - 1] if start else []
-    if _is_data(rows[start], usual):
-        is_headed = any(cell for cell, kind in zip(above, usual, strict=False) if kind != "text")
-        first, end = start - is_headed, start
-    else:
-        first, end = start - _groups_columns(above, rows[start]), start + 1
-        while end < min(len(rows), first + MAX_HEADER_ROWS):
-            if not _is_heading(rows[end], rows[end - 1], usual):
-                break
-            end += 1
-    title = tuple(r for r in rows[:first] if any(r) and not re.match("(?i)sep=|```", r[0]))
-    if first == end:
-        return Layout(end, ("",) * width, ("",) * width, title, None)
-    return Layout(end, *_names(rows[first:end]), title, rows[end - 1], end - first)
-
-
-def _first_full_row(rows: Sequence[Cells]) -> int:
-    fullest = max(map(_filled, rows))
-    lengths = Counter(_filled(row) for row in rows if any(row))
+def _layout_of_text(rows: Sequence[Row]) -> Layout:
+    """With no figures to go by, the header is the first row that is about as full as most."""
+    head = rows[:MAX_TITLE_ROWS]
+    lengths = Counter(len(row.filled) for row in head)
     usual = max(lengths, key=lambda length: (lengths[length], length))
-    enough = min(fullest, max(usual, 2) * 1.5) / 2
-    start = 0
-    for position, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        if any(row) or not (below := [r for r in rows[position:] if any(r)]):
-            continue
-        # A block that ends in an empty row, and is narrower than the table, holds export details.
-        narrowest = min(map(_filled, below[:2]))
-        is_details = all(
-            _filled(r) <= 2 and (_filled(r) < narrowest or next(filter(None, r)).endswith(":"))
-            for r in rows[start:position]
-        )
-        # But records under a header that is further up go on after a gap.
-        has_a_header = _filled(below[0]) > 2 and {_kind(cell) for cell in below[0]} <= {
-            "text",
-            "year",
-            "",
-        }
-        is_a_title = all(
-            _filled(r) < 2 or max(r).endswith(":") or r[0].endswith(":")
-            for r in rows[start:position]
-        )
-        if is_details and (has_a_header or is_a_title):
-            start = position + 1
-    full = (
-        position
-        for position, row in enumerate(rows[start:], start)
-        if _filled(row) > enough
-        and not re.match("(?i)sep=|```", row[0])
-        and not (row[0].startswith("# ") and _filled(row) < usual)
-    )
-    return next(full, start)
-
-
-def _usual_kind(cells: Cells) -> str:
-    kinds = Counter(filter(None, map(_kind, cells)))
-    if kinds["number"]:
-        kinds["number"] += kinds.pop("year", 0)
-    return max(kinds, key=lambda kind: (kinds[kind], kind != "text"), default="text")
-
-
-def _typed_cells(row: Cells, usual: Sequence[str]) -> list[tuple[str, str]]:
-    pairs = zip(map(_kind, row), usual, strict=True)
-    return [(kind, wanted) for kind, wanted in pairs if wanted != "text"]
-
-
-def _is_data(row: Cells, usual: Sequence[str]) -> bool:
-    """Headings can be numbers too: years, or a run such as 1 to 12."""
-    typed = [(kind, wanted) for kind, wanted in _typed_cells(row, usual) if kind]
-    numbers = [int(cell) for cell in row if re.fullmatch("[0-9]{1,4}", cell)]
-    is_a_run = len(numbers) > 2 and all(b == a + 1 for a, b in pairwise(numbers))
-    return bool(typed) and not is_a_run and all(kind == wanted for kind, wanted in typed)
-
-
-def _is_heading(row: Cells, above: Cells, usual: Sequence[str]) -> bool:
-    """A row of units, or of names under a row of groups. A record may say TBD for a number."""
-    typed = _typed_cells(row, usual)
-    labels = [cell for cell, kind in zip(row, usual, strict=True) if kind == "text"]
-    if any(row) and all(re.fullmatch(r"-*|:?--+:?", cell) for cell in row):
-        return True  # A rule under the header, or a row that says that nothing has a unit.
-    if all(not cell or cell[0] in "([" for cell in labels) and any(
-        kind == "text" for kind, _ in typed
-    ):
-        return all(kind in ("text", "") for kind, _ in typed)
-    used = [cell for cell, name in zip(above, row, strict=True) if name]
-    is_under_groups = len(set(filter(None, used))) < len(used)
-    are_names = all(
-        kind == "text" or (kind, wanted) == ("year", "number") for kind, wanted in typed
-    )
-    return is_under_groups and len(typed) > 1 and are_names
-
-
-def _groups_columns(above: Cells, header: Cells) -> bool:
-    """A sparse row of names for groups of columns, as merged cells leave; not a title."""
-    beyond_the_first = [
-        i for i, cell in enumerate(above) if cell and i > header.index(max(header, key=bool))
+    enough = min(max(lengths), max(usual, 2) * 1.5) / 2
+    full = [
+        p for p, row in enumerate(head) if len(row.filled) > enough and not _is_a_title(row, usual)
     ]
-    return bool(beyond_the_first) and not above[0].endswith(":")
+    main = full[0] if full else 0
+    # A line or two of names and values may stand apart above a wider table.
+    for position in full[1:3]:
+        if head[position].is_after_gap and len(head[main].filled) <= 2 < len(head[position].filled):
+            main = position
+    if _are_alike(rows[main : main + 20]):
+        return Layout(rows[:main], [], [], rows[main:])
+    top = main - 1 if main and _groups_columns(rows[main - 1], [rows[main]]) else main
+    end = main + 2 if rows[main + 1 :] and _is_a_rule(rows[main + 1]) else main + 1
+    return Layout(rows[:top], rows[top : main + 1], rows[main + 1 : end], rows[end:])
 
 
-def _names(block: Sequence[Cells]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The names, and what else the headings say of each column."""
-    main = len(block) - 1
-    is_units = all(_UNIT_LIKE.fullmatch(cell) for cell in block[main] if cell)
-    if main and _filled(block[main - 1]) >= _filled(block[main]) + (not is_units):
-        is_plain = len(set(filter(None, block[main - 1]))) == _filled(block[main - 1])
-        main -= is_plain and all(a for a, b in zip(*block[-2:], strict=True) if b)
-    spread = [_spread(row) for row in block[:main]]
-    repeats = Counter(cell.lower() for cell in block[main])
-    names, comments = [], []
-    for position, name in enumerate(block[main]):
-        groups = [row[position] for row in spread if row[position] not in ("", name)]
-        if not name or repeats[name.lower()] > 1:
-            name, groups = " ".join([*groups, name]), []
-        units = [
-            row[position]
-            for row in block[main + 1 :]
-            if row[position].strip("-:") not in ("", name)
-        ]
-        names.append(" ".join(name.split()))
-        comments.append(", ".join(filter(None, (*groups, *units))))
-    return tuple(names), tuple(comments)
+def _are_alike(rows: Sequence[Row]) -> bool:
+    """No column is named like the addresses or codes in it, or after its commonest value."""
+    for cells in zip(*(row.cells for row in rows), strict=True):
+        if all(re.fullmatch(r"\S+@\S+\.\w+|https?://\S+", cell) for cell in cells):
+            return True
+        if cells[0] and cells.count(cells[0]) > max(len(cells) / 2, 2):
+            return True
+        shapes = {re.sub(r"\d", "0", cell) for cell in cells}
+        if len(cells) > 1 and len(shapes) == 1 and "000" in min(shapes):
+            return True
+    return False
 
 
-def _spread(row: Cells) -> list[str]:
-    """A merged cell's text is saved in its first column only."""
-    spread = list(row)
-    for position in range(1, len(spread)):
-        spread[position] = spread[position] or spread[position - 1]
-    return spread
+def _is_a_title(row: Row, width: int) -> bool:
+    is_a_comment = _COMMENT.match(row.first) and (len(row.filled) < width or row.filled == [0])
+    return bool(is_a_comment) or row.is_name_and_value
+
+
+def _is_record(row: Row, usual: Sequence[str], is_narrow: bool) -> bool:
+    """Years over amounts are taken for their names, unless no header is left for them to be."""
+    if row.is_name_and_value or (len(row.filled) == 1 and not is_narrow):
+        return False
+    cells = [(row.kinds[c], usual[c]) for c in row.filled if usual[c] in FIGURES]
+    fitting = [kind for kind, wanted in cells if fits(kind, wanted) and kind == wanted]
+    words = [kind for kind, _ in cells if kind == "text"]
+    if words and len(words) > len(fitting):
+        return False
+    are_marks = bool(cells) and all(kind == "mark" for kind, _ in cells)
+    return bool(fitting) or (are_marks and row.number > 1 and not _is_a_rule(row))
+
+
+def _named(row: Row, usual: Sequence[str]) -> list[str]:
+    """Its cells that stand over columns of figures, and are none themselves."""
+    return [row.cells[c] for c in row.filled if usual[c] in FIGURES and row.kinds[c] != usual[c]]
+
+
+def _main_header(above: Sequence[Row], usual: Sequence[str]) -> int | None:
+    """The first of the rows that name the most columns of figures."""
+    width, best = sum(map(bool, usual)), None
+    for position, row in enumerate(above):
+        if _is_a_title(row, width) or (row.filled == [0] and width > 1) or _is_a_rule(row):
+            continue
+        if best is None or _is_better(row, above[best], usual, is_last=row is above[-1]):
+            best = position
+    if best is None or not (_named(above[best], usual) or len(above[best].filled) > width / 2):
+        return None
+    return best
+
+
+def _is_better(row: Row, best: Row, usual: Sequence[str], *, is_last: bool) -> bool:
+    names, best_names = _named(row, usual), _named(best, usual)
+    if "number" in row.kinds or ("year" in row.kinds and _is_complete(best, usual)):
+        return False
+    if "number" in best.kinds or len(names) != len(best_names):
+        return len(names) >= len(best_names)
+    if not names or len(row.filled) < len(best.filled):
+        return False
+    if len(best.filled) == 1:
+        return not _UNIT.fullmatch(row.first) or len(row.filled) > 1
+    are_names = len(names) > 1 and (len(set(names)) > 1 or len(set(best_names)) < len(names))
+    if len(row.filled) > len(best.filled):
+        return are_names or row.is_after_gap or len(best.filled) <= sum(map(bool, usual)) / 2
+    # Above a table of two columns, lines of names and values are as full as its header.
+    is_under_details = len(row.filled) == 2 and is_last and not _UNIT.fullmatch(names[-1])
+    return are_names and (row.is_after_gap or is_under_details)
+
+
+def _is_complete(row: Row, usual: Sequence[str]) -> bool:
+    names = [row.cells[column] for column, kind in enumerate(usual) if kind]
+    return all(names) and len(set(names)) == len(names)
+
+
+def _steps(row: Row) -> list[float]:
+    """From each number to the next, if there are three or more and they rise."""
+    cells = [row.cells[column] for column in columns_of(row.kinds, ("number", "year"))]
+    if len(cells) < 3 or not all(re.fullmatch(r"\d{1,5}(\.\d+)?%?", cell) for cell in cells):
+        return []
+    steps = [b - a for a, b in pairwise(float(cell.rstrip("%")) for cell in cells)]
+    return steps if min(steps) > 0 else []
+
+
+def _is_header_of_figures(rows: Sequence[Row], usual: Sequence[str]) -> bool:
+    """Names can be numbers: a run such as 1 to 12, or sizes beside a label unlike the others."""
+    row, below = rows[0], rows[1:20]
+    if not below:
+        return False
+    if any(row.kinds[c] not in (usual[c], "mark") for c in row.filled if usual[c] in FIGURES):
+        return True
+    steps = _steps(row)
+    if not steps or "text" not in usual[:1]:
+        return set(steps) == {1}
+    cases = {_case(other.cells[0]) for other in below}
+    is_unlike = len(cases) == 1 and _case(row.cells[0]) not in cases
+    return set(steps) == {1} or not row.cells[0] or is_unlike
+
+
+def _case(text: str) -> tuple[bool, bool, bool]:
+    return text.islower(), text.isupper(), any(map(str.isdigit, text))
+
+
+def _could_be_a_header(rows: Sequence[Row]) -> bool:
+    """Round numbers that rise, over figures that do not all look so."""
+    return len(rows) > 1 and _are_round(rows[0]) and not all(map(_are_round, rows[1:20]))
+
+
+def _are_round(row: Row) -> bool:
+    steps = _steps(row)
+    return bool(steps) and (len(set(steps)) == 1 or all(step % 5 == 0 for step in steps))
+
+
+def _groups_columns(row: Row, levels: Sequence[Row]) -> bool:
+    """A row of names for groups of columns, as merged cells leave; not a title."""
+    below, first = levels[0], min(level.filled[0] for level in levels)
+    if below.is_after_gap or row.filled[-1] <= first or row.is_name_and_value:
+        return False
+    if "number" in row.kinds and len(row.filled) == 2 and row.cells[first]:
+        return False
+    if len(row.filled) == 1:
+        return len(levels) == 1 or not below.cells[row.filled[0]]
+    return row.cells[first] in ("", below.cells[first]) or not below.cells[first] or _repeats(below)
+
+
+def _repeats(row: Row) -> bool:
+    return len({row.cells[column] for column in row.filled}) < len(row.filled)
+
+
+def _is_a_level(row: Row, levels: Sequence[Row], usual: Sequence[str]) -> bool:
+    """It names columns that the rows above have left without a name of their own."""
+    above = levels[-1]
+    if row.is_after_gap or "mark" in row.kinds or not _named(row, usual):
+        return False
+    beside = [c for c in row.filled if usual[c] not in FIGURES and row.cells[c] != above.cells[c]]
+    unnamed = [c for c in row.filled if not any(level.cells[c] for level in levels)]
+    if any(usual[column] in FIGURES for column in unnamed):
+        return not beside or len(set(_named(row, usual))) > 1
+    is_full = len(_named(row, usual)) == len(columns_of(usual, FIGURES)) or not beside
+    return len(levels) == 1 and _repeats(above) and is_full and len(set(_named(row, usual))) > 1
+
+
+def _is_a_rule(row: Row) -> bool:
+    return all(re.fullmatch(r"-*|:?[-=_]{2,}:?", cell) for cell in row.cells)
+
+
+def _is_labels(row: Row, header: Row, usual: Sequence[str], taken: int) -> bool:
+    """Units, questions or codes under the header. A record may have words for its figures too."""
+    named = _named(row, usual)
+    first = next(column for column, kind in enumerate(usual) if kind)
+    if _is_a_rule(row) or (taken > 1 and usual[first] in TIMES):
+        return True
+    if row.filled == [first] or not named or all(kind != "text" for kind in row.kinds):
+        return False
+    beside = [row.cells[column] for column in row.filled if usual[column] not in FIGURES]
+    if all(cell[0] in "([{" or name_key(cell) == "unit" for cell in beside):
+        return len(named) > 1 or bool(_UNIT.fullmatch(named[0])) or named[0][0] == "{"
+    echoes = any(name_key(row.cells[c]) == name_key(header.cells[c]) for c in row.filled)
+    is_full = len(named) == len(columns_of(usual, FIGURES)) and "mark" not in row.kinds
+    return is_full and (echoes or (len(set(named)) > 2 and len(set(named)) == len(named)))

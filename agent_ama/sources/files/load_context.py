@@ -12,7 +12,7 @@ from agent_ama.events import Step
 from agent_ama.sources.adapters.duck import SETTINGS
 from agent_ama.sources.dialects import DUCKDB
 from agent_ama.sources.files.options import Options
-from agent_ama.sources.schema import Caveat, Schema
+from agent_ama.sources.schema import AsideRow, Caveat, Schema
 from agent_ama.support.tasks import report
 from agent_ama.support.text import counted, shorten
 
@@ -30,6 +30,9 @@ class LoadContext:
         self.notes: list[str] = []
         self.routine_notes: set[str] = set()
         self.caveats: dict[str, list[Caveat]] = defaultdict(list)
+        self.captions: dict[str, str] = {}
+        self.aside: dict[str, list[AsideRow]] = {}
+        self.taken_from: dict[tuple[str, str], str] = {}
         self.keys = Schema(())
         self._options = options
         self.db = duckdb.connect(folder / COPY, config=SETTINGS)

@@ -89,7 +89,16 @@ def _read_schema(context: LoadContext) -> Schema:
         except duckdb.Error:
             unreadable.append(table.name)
             continue
-        table = replace(table, caveats=tuple(context.caveats[table.name]))
+        table = replace(
+            table,
+            columns=tuple(
+                replace(column, taken_from=context.taken_from.get((table.name, column.name), ""))
+                for column in table.columns
+            ),
+            caveats=tuple(context.caveats[table.name]),
+            caption=context.captions.get(table.name, ""),
+            aside=tuple(context.aside.get(table.name, ())),
+        )
         original = context.keys.table(table.name)
         tables.append(replace(table, primary_key=original.primary_key) if original else table)
     foreign_keys = schema.foreign_keys + context.keys.foreign_keys

@@ -12,6 +12,7 @@ CHOICES = {
     "decimal": ("point", "comma"),
     "epoch": ("unix", "apple"),
     "totals": ("skip", "keep"),
+    "hidden": ("include", "skip"),
 }
 
 
@@ -20,11 +21,18 @@ def parse_options(given: Iterable[str]) -> dict[str, str]:
     for text in given:
         key, _, value = (part.strip().lower() for part in text.partition("="))
         name = key.rpartition(".")[2]
-        if value not in CHOICES.get(name, ()) and not (name == "encoding" and _is_encoding(value)):
+        if not _is_allowed(name, value):
             forms = [f"{option}={'|'.join(values)}" for option, values in CHOICES.items()]
-            raise SourceError(f"--read takes {listed([*forms, 'encoding=NAME'], 'or')}.")
+            forms += ["header=N", "encoding=NAME"]
+            raise SourceError(f"--read takes {listed(forms, 'or')}.")
         options[key] = value
     return options
+
+
+def _is_allowed(name: str, value: str) -> bool:
+    if name == "header":
+        return value.isdecimal() and len(value) < 10
+    return _is_encoding(value) if name == "encoding" else value in CHOICES.get(name, ())
 
 
 def _is_encoding(name: str) -> bool:

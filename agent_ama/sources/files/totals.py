@@ -1,133 +1,226 @@
-"""Rows that are not records: totals, which would double every sum, and notes below the table."""
+"""Totals, which would double every sum.
 
-import math
+A row is one only on several kinds of evidence together: its label, its place, its figures, and
+its lack of what the records have. A firm, too, can be called Total, and 3 is 1 + 2 by chance.
+"""
+
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 
-from agent_ama.sources.files.amounts import is_amount, possible_values
-from agent_ama.sources.files.layout import Cells
+from agent_ama.sources.files.figures import EXACT, ROUNDED, Figures, any_equal, minus, plus
+from agent_ama.sources.files.rows import Row
 
-_WORDS = (
-    "totals?|totaal|totalt|totale|totaux|sum|summe|(?:ins)?gesamt|gesamtsumme|suma|somme|合計|合计"
+TOTAL_WORDS = (
+    "(?:sub-? ?)?(?:totals?|totaal|totalt|totale|totaux|totales)|sum|summe|zwischensumme|"
+    "(?:ins)?gesamt(?:summe|ergebnis)?|suma|summa|somme|razem|ogółem|celkem|yhteensä|toplam|"
+    "итого|всего|合計|合计|总计|総計|小計|小计|합계"
 )
-PLAINLY_TOTAL = re.compile(rf"(?i)(grand |sub-? ?|overall )?({_WORDS}|average|mean):?")
-MAYBE_TOTAL = re.compile(
-    rf"(?i)(grand |sub-? ?)?({_WORDS}|all|overall)([ :].*)?|.* (sub-? ?)?total:?"
+_PLAIN = re.compile(
+    rf"(?i)(grand |overall |sous-)?({TOTAL_WORDS}|average|mean)( general| général)?"
 )
-_NOTE = re.compile(
-    r"(?i)(sources?|notes?|quelle):|(generated|exported|printed) (on|by|at|from)|copyright |"
-    r"[*©] ?\w|# |```|\(?\d+ (rows?|records?)"
+_PARTLY = re.compile(
+    rf"(?i)(?:grand )?(?:{TOTAL_WORDS}|all|overall)(?:[ :,]+(?:for |of |- )?(.*))?|"
+    rf"(.*?)[ :,-]+\(?(?:{TOTAL_WORDS})\)?"
 )
-SENTENCE_WORDS = 5
-NEARLY = 0.05
+_FOOTNOTE_MARKS = re.compile(r"(\(\w\)|(?<=[a-z])\d[\d, ]*|[ :*.])+$|^[ *]+")
+RECENT_STARTS, MOST = 30, 0.8
+
+
+@dataclass(frozen=True)
+class Label:
+    """`rest` is what it says beside the word for a total, such as the name of a group."""
+
+    column: int
+    is_plain: bool
+    rest: str = ""
 
 
 @dataclass
-class Marked:
-    """A row whose label could mark a total."""
+class Totals:
+    """`parts` holds, for each total, the rows that it adds up; none if it does not add up."""
 
-    position: int
-    row: Cells
-    verdict: Literal["total", "doubtful", "record"]
-
-
-def mark_of(row: Cells) -> str:
-    marks = (cell for cell in row if MAYBE_TOTAL.fullmatch(cell))
-    return next(marks, "") if any(map(is_amount, row)) else ""
+    parts: dict[Row, Sequence[Row]] = field(default_factory=dict)
+    doubtful: list[Row] = field(default_factory=list)
 
 
-def label_of(row: Cells) -> str:
-    """The row's first filled cell, if that could mark a total and figures follow."""
-    first = next(filter(None, row), "")
-    is_marked = PLAINLY_TOTAL.fullmatch(first) or MAYBE_TOTAL.fullmatch(first)
-    return first if is_marked and any(map(is_amount, row)) else ""
+@lru_cache(maxsize=100_000)
+def _read_label(cell: str) -> tuple[bool, str] | None:
+    text = _FOOTNOTE_MARKS.sub("", cell) if len(cell) < 100 else ""
+    if _PLAIN.fullmatch(text):
+        return True, ""
+    found = _PARTLY.fullmatch(text)
+    return (False, (found[1] or found[2] or "").lower()) if found else None
 
 
-def split_tail(tail: Sequence[Cells], width: int) -> tuple[list[Cells], list[Cells]]:
-    """Of a table's last rows: those that may be totals, and the notes below them."""
-    rows = list(tail)
-    notes: list[Cells] = []
-    while rows and sum(map(bool, rows[-1])) <= (width > 1 or "```" in "".join(rows[-1])):
-        notes.insert(0, rows.pop())
-    totals: list[Cells] = []
-    while rows and (label_of(rows[-1]) or not any(rows[-1])):
-        totals.insert(0, rows.pop())
-    # A record may have one cell filled too. A note stands apart, or reads as one.
-    apart = next((i for i in range(len(notes)) if _starts_the_notes(notes[i:])), len(notes))
-    notes = notes[0 if any(map(any, totals)) else apart :]
-    return [r for r in totals if any(r)], [r for r in notes if any(r) and not is_amount(max(r))]
+def is_total_label(cell: str) -> bool:
+    return _read_label(cell.strip()) is not None
 
 
-def _starts_the_notes(rows: Sequence[Cells]) -> bool:
-    text = max(next(filter(any, rows), [""]))
-    return bool(
-        _NOTE.match(text)
-        if any(rows[0])
-        else _NOTE.match(text) or len(text.split()) >= SENTENCE_WORDS
-    )
+def total_label(row: Row) -> Label | None:
+    for column in row.filled:
+        if row.kinds[column] == "text" and (read := _read_label(row.cells[column])):
+            return Label(column, *read)
+    return None
 
 
-def adds_up(row: Cells, sums: Sequence[Sequence[float]], tolerance: float = 5e-4) -> list[bool]:
-    """For each figure in `row`, whether it is one of its column's possible `sums`."""
-    return [
-        any(
-            math.isclose(value, total, rel_tol=tolerance)
-            for value in possible_values(cell)
-            for total in totals
-            if total
-        )
-        for cell, totals in zip(row, sums, strict=False)
-        if is_amount(cell)
-    ]
+def find_totals(rows: Sequence[Row], figures: Figures, apart: Collection[Row]) -> Totals:
+    """The rows `apart` are no part of any sum."""
+    search = _Search([row for row in rows if row not in apart], figures)
+    return search.run() if search.labels else Totals()
 
 
-def find_subtotals(rows: Iterable[Cells]) -> list[Marked]:
-    """A marked row is a total if it adds up the records since the start or since an earlier total,
-    or, standing first, all of those below it."""
-    found: list[Marked] = []
-    running: list[list[float]] = []
-    starts: list[tuple[int, list[list[float]]]] = []
-    records, fullest, longest = 0, 0, 0
-    for position, row in enumerate(rows):
-        if not running:
-            running = [[0, 0] for _ in row]
-            starts.append((0, running))
-        if mark := mark_of(row):
-            spans = [(records - n, _less(running, at)) for n, at in (starts[0], *starts[-50:])]
-            exact = [count for count, sums in spans if _mostly(adds_up(row, sums))]
-            is_near = any(
-                count > 1 and _mostly(adds_up(row, sums, NEARLY)) for count, sums in spans
-            )
-            has_gaps = sum(map(bool, row)) < fullest and PLAINLY_TOTAL.fullmatch(mark)
-            is_doubtful = is_near or has_gaps or re.match("(?i)sub-? ?total|grand ", mark)
-            found.append(
-                Marked(position, row, "total" if exact else "doubtful" if is_doubtful else "record")
-            )
-            longest = max(longest, 0, *exact)
-            if exact or is_doubtful or (not records and not found[1:]):
-                starts.append((records, running))
+class _Search:
+    def __init__(self, rows: Sequence[Row], figures: Figures) -> None:
+        self._rows, self._figures = rows, figures
+        self._with_figures = [row for row in rows if figures.has_any(row)]
+        self.labels = {row: found for row in self._with_figures if (found := self._label(row))}
+        others = [row for row in self._with_figures if row not in self.labels]
+        beside = [c for c, kind in enumerate(figures.usual) if kind and c not in figures.columns]
+        self._beside = beside
+        self._always = [c for c in beside if others and all(row.cells[c] for row in others)]
+        self._names = {row.cells[c].lower().rstrip(":") for row in rows for c in beside} - {""}
+
+    def _label(self, row: Row) -> Label | None:
+        """A row of nothing but figures counts as having an empty one."""
+        is_bare = all(column in self._figures.columns for column in row.filled)
+        if is_bare and any(self._figures.usual[: self._figures.columns[0]]):
+            return Label(-1, False)
+        return total_label(row)
+
+    def run(self) -> Totals:
+        matched = self._both_ways(set(self.labels))
+        parts = {row: found for row, found in matched.items() if self._is_total(row, matched)}
+        if chance := {row for row in matched if row not in parts}:
+            again = self._both_ways(set(self.labels) - chance)
+            parts = {row: found for row, found in again.items() if self._is_total(row, again)}
+        totals = Totals(parts)
+        records = [row for row in self._with_figures if row not in self.labels]
+        sums = self._figures.sums(records)
+        ends = self._closing_rows()
+        for row in self.labels:
+            if row in parts or not records:
                 continue
-        if any(row):
-            running = _plus(running, row)
-            records, fullest = records + 1, max(fullest, sum(map(bool, row)))
-    # One row that repeats the figure above it is chance, and so are a few matches among many.
-    if longest < 2 or sum(one.verdict != "record" for one in found) < len(found) / 2:
-        found = [replace(one, verdict="record") if one.verdict == "total" else one for one in found]
-    if found and not found[0].position and records > 1 and _mostly(adds_up(found[0].row, running)):
-        found[0].verdict = "total"
-    return found
+            is_large = len(records) > 1 and _is_large(self._figures.of(row), sums)
+            if self._is_total_by_its_look(row, is_large=is_large, is_last=row in ends):
+                parts[row] = ()
+            elif row in chance or self._is_doubtful(row, is_large=is_large):
+                totals.doubtful.append(row)
+        return totals
+
+    def _both_ways(self, candidates: set[Row]) -> dict[Row, Sequence[Row]]:
+        """Totals stand below their parts, or above them."""
+        below = dict(self._adding_up(self._rows, candidates))
+        if len(below) == len(candidates):
+            return below
+        above = {row: found[::-1] for row, found in self._adding_up(self._rows[::-1], candidates)}
+        if len(above) > len(below):
+            return below | above
+        first = self._with_figures[0]
+        return {first: above[first]} | below if first in above else below
+
+    def _adding_up(
+        self, rows: Sequence[Row], candidates: set[Row]
+    ) -> Iterator[tuple[Row, Sequence[Row]]]:
+        counted: list[Row] = []
+        running = [[0.0] * len(self._figures.columns)]
+        starts, named = [0], {}
+        for row in rows:
+            if (row.is_after_gap or not self._figures.has_any(row)) and starts[-1] < len(counted):
+                starts.append(len(counted))
+            if row in candidates:
+                label, values = self.labels[row], self._figures.of(row)
+                tolerance = EXACT if label.column < 0 else ROUNDED
+                tries = (named.get(label.rest, 0), *reversed(starts[-RECENT_STARTS:]), 0)
+                spans = (
+                    counted[start:]
+                    for start in tries
+                    if any_equal(values, minus(running[-1], running[start]), tolerance)
+                )
+                parts = next((s for s in spans if self._figures.matches(row, s, tolerance)), None)
+                if parts:
+                    yield row, parts
+                if parts or (self._is_strong(row) and not self._has_own_key(row, counted[-2:])):
+                    starts.append(len(counted))
+                    continue
+            named[row.first.lower().rstrip(":")] = len(counted)
+            if self._figures.has_any(row):
+                counted.append(row)
+                running.append(plus(running[-1], self._figures.of(row)))
+
+    def _is_strong(self, row: Row) -> bool:
+        """It says Total and no more, or Total and the name of a group."""
+        label = self.labels[row]
+        return label.is_plain or label.rest in self._names
+
+    def _lacks(self, row: Row) -> list[int]:
+        """What every record has, and it has not."""
+        keys = self._figures.keys
+        return [
+            c for c in self._always if not row.cells[c] or (c in keys and row.kinds[c] == "text")
+        ]
+
+    def _has_own(self, row: Row, parts: Sequence[Row], columns: Sequence[int]) -> bool:
+        """A total may repeat what all of its parts share, such as their year."""
+        own = [c for c in columns if row.cells[c] and not _read_label(row.cells[c])]
+        return any(part.cells[c] not in ("", row.cells[c]) for c in own for part in parts)
+
+    def _has_own_key(self, row: Row, parts: Sequence[Row]) -> bool:
+        keys = [c for c in self._figures.keys if row.kinds[c] not in ("text", "mark")]
+        return self._has_own(row, parts, keys)
+
+    def _is_total(self, row: Row, matched: dict[Row, Sequence[Row]]) -> bool:
+        """Of a row whose figures add up."""
+        parts, label = matched[row], self.labels[row]
+        if self._has_own_key(row, parts):
+            return False
+        lacks = bool(self._lacks(row))
+        if not lacks and self._has_own(row, parts, self._beside):
+            return False
+        if self._is_strong(row) and (lacks or len(parts) > 1):
+            return True
+        is_one_of_many = self._are_many(matched, label)
+        is_at_an_end = row in (self._with_figures[0], self._with_figures[-1])
+        if label.column >= 0:
+            return is_one_of_many or (len(parts) > 1 and (lacks or is_at_an_end))
+        is_telling = len(parts) > 2 or self._figures.matches(row, parts, EXACT) > 1
+        is_alone = sum(other.column < 0 for other in self.labels.values()) == 1
+        return lacks and (is_one_of_many or (is_at_an_end and is_telling and is_alone))
+
+    def _are_many(self, matched: dict[Row, Sequence[Row]], label: Label) -> bool:
+        """A few matches among many such labels are chance, as are repeats of single rows."""
+        if len(matched) < 2 or len(matched) < len(self.labels) / 2:
+            return False
+        return any(len(parts) > 1 for parts in matched.values()) or label.is_plain
+
+    def _closing_rows(self) -> set[Row]:
+        ends = set()
+        for row in reversed(self._with_figures):
+            if row not in self.labels:
+                break
+            ends.add(row)
+        return ends
+
+    def _is_total_by_its_look(self, row: Row, *, is_large: bool, is_last: bool) -> bool:
+        """Of a row that does not add up: rows may have been deleted, or it may be an average."""
+        label, lacks, keys = self.labels[row], self._lacks(row), self._figures.keys
+        if not lacks or label.column < 0 or self._has_own_key(row, self._with_figures[:3]):
+            return False
+        if label.column in keys:
+            return self._is_strong(row) or (is_last and len(lacks) > len(self._always) / 2)
+        is_average = row.cells[label.column].lower().startswith(("average", "mean"))
+        return is_last and label.is_plain and (is_large or is_average)
+
+    def _is_doubtful(self, row: Row, *, is_large: bool) -> bool:
+        label = self.labels[row]
+        if self._has_own_key(row, self._with_figures[:3]):
+            return False
+        if label.column < 0:
+            return is_large and row is self._with_figures[-1]
+        return self._is_strong(row) or is_large or bool(self._lacks(row))
 
 
-def _mostly(matches: Sequence[bool]) -> bool:
-    return any(matches) and sum(matches) >= len(matches) / 3
-
-
-def _plus(sums: list[list[float]], row: Cells) -> list[list[float]]:
-    pairs = zip(sums, map(possible_values, row), strict=True)
-    return [[a + b for a, b in zip(*pair, strict=True)] for pair in pairs]
-
-
-def _less(sums: list[list[float]], earlier: list[list[float]]) -> list[list[float]]:
-    return [[a - b for a, b in zip(*pair, strict=True)] for pair in zip(sums, earlier, strict=True)]
+def _is_large(values: Sequence[float], sums: Sequence[float]) -> bool:
+    pairs = zip(values, sums, strict=True)
+    return any(total and abs(value) >= MOST * abs(total) for value, total in pairs)

@@ -54,7 +54,7 @@ def sort(session: Session, argument: str) -> None:
     answer, result = session.last_result()
     said = _DIRECTION.fullmatch(" ".join(argument.split()))
     assert said
-    position = _pick(said[1], result.columns, "column")
+    position = pick(said[1], result.columns, "column")
     descending = (said[2] or "").lower().startswith("d")
     if result.truncated and not result.source:
         raise AmaError("That calculation gave too many rows to keep. Ask for them sorted.")
@@ -108,7 +108,7 @@ def _sorted_by_the_engine(
     return replace(ordered, total_rows=ordered.total_rows or result.total_rows)
 
 
-def _pick(given: str, names: Sequence[str], noun: str) -> int:
+def pick(given: str, names: Sequence[str], noun: str) -> int:
     """By its name, a part of that, or its number."""
     key = name_key(given)
     keys = [name_key(name) for name in names]
@@ -139,7 +139,7 @@ def tables(session: Session) -> None:
 
 def describe(session: Session, name: str) -> None:
     schema = session.screen.run(session.database.schema)
-    table = schema.tables[_pick(name.strip("\"'`"), [t.name for t in schema.tables], "table")]
+    table = schema.tables[pick(name.strip("\"'`"), [t.name for t in schema.tables], "table")]
     parents = {c: k.parent for k in schema.foreign_keys if k.table == table.name for c in k.columns}
     rows: list[Row] = []
     for column in table.columns:
@@ -153,7 +153,8 @@ def describe(session: Session, name: str) -> None:
                 "; ".join(filter(None, (*about, column.comment))) or "-",
             )
         )
-    heading = f"{table.name} has {counted(len(rows), 'column')}. {table.comment}".strip()
+    said = "; ".join(filter(None, (table.caption, table.comment)))
+    heading = f"{table.name} has {counted(len(rows), 'column')}. {said}".strip()
     session.screen.draw(heading, "", *page(("column", "type", "about"), rows, session.screen.width))
 
 

@@ -45,6 +45,7 @@ COMMANDS = {
         Command("/sent", "Show exactly what went to the model for it", "explain:sent"),
         Command("/tables", "List the tables", "browse:tables"),
         Command("/describe TABLE", "Show a table's columns", "browse:describe"),
+        Command("/aside [TABLE]", "Show the titles, totals and notes set aside", "aside:aside"),
         Command("/sql QUERY", "Run your own read-only query", "browse:sql"),
         Command("/remember TEXT", "Keep a definition for this database", "notes:remember"),
         Command(
