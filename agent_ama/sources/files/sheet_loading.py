@@ -10,7 +10,7 @@ import duckdb
 
 from agent_ama.sources.dialects import literal
 from agent_ama.sources.files.figures import Figures
-from agent_ama.sources.files.formats import tidy_sql
+from agent_ama.sources.files.formats import is_row_sql
 from agent_ama.sources.files.load_context import LoadContext
 from agent_ama.sources.files.row_source import Body, EmptyError, RowSource
 from agent_ama.sources.files.rows import Row, without_gaps
@@ -110,7 +110,7 @@ class _Loading:
         columns = [f"c{position}" for position in range(table.offset, width)]
         # Files that were joined end to end repeat their header.
         headers = [row.cells for row in table.layout.levels if len(columns) > 1]
-        tests = [_is_row(cells, columns) for cells in ([""] * len(columns), *headers)]
+        tests = [is_row_sql(cells, columns) for cells in ([""] * len(columns), *headers)]
         rows = f"(FROM {_read_csv(body)} WHERE NOT ({' OR '.join(tests)}))"
         table.names = table.names[: body.width - table.offset]
         return self._load(self._name, table, rows, table.offset, is_whole=False)
@@ -164,12 +164,3 @@ def _read_csv(body: Body) -> str:
         f"max_line_size = {MAX_LINE_BYTES}, buffer_size = {2 * MAX_LINE_BYTES}, "
         f"hive_partitioning = false, compression = 'none', columns = {{{types}}})"
     )
-
-
-def _is_row(cells: Sequence[str], columns: Sequence[str]) -> str:
-    """Cell by cell, so that most rows are cleared by their first."""
-    first, *rest = (
-        f"coalesce({tidy_sql(column)}, '') = {literal(cell)}"
-        for column, cell in zip(columns, cells, strict=False)
-    )
-    return f"CASE WHEN {first} THEN {' AND '.join(rest) or 'true'} ELSE false END"
