@@ -111,4 +111,6 @@ class Duck:
             )
         if re.search("Overflow in .* of DECIMAL|Needed scale", message):
             return QueryError("a result has too many digits to be exact; CAST its terms AS DOUBLE")
+        if re.search(r"'sum\((INTERVAL|TIME)\)'", message):
+            return QueryError("a duration is added up in seconds, as SUM(epoch(x))")
         return QueryError(" ".join(message.split()))
