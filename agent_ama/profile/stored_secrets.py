@@ -211,7 +211,8 @@ class StoredSecrets:
             for column in table.columns:
                 ref = (table.name, column.name)
                 is_missed = ref not in self.mixed and self.mixed.intersection(column.origins)
-                if is_missed or self.whole.intersection(column.origins):
+                sources = (*column.origins, (table.name, column.taken_from))
+                if is_missed or self.whole.intersection(sources):
                     self._withhold(ref)
 
     def _withhold(self, ref: ColumnRef) -> None:

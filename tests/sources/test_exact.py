@@ -147,3 +147,10 @@ def test_durations_can_be_added_up_and_an_answer_counts_what_is_left_out(open_db
     assert check_and_run("SELECT SUM(worked) FROM t", profile).result.rows == (("33:45:00",),)
     assert "leaves out 1 row" in check_and_run("SELECT SUM(pay) FROM t", profile).notes[0]
     assert not check_and_run("SELECT SUM(pay) FROM t WHERE who = 'a'", profile).notes
+
+
+def test_the_text_beside_a_column_is_hidden_or_withheld_with_it(open_db):
+    Path("t.csv").write_text("who,pay,pin\na,5,1234\nb,<77,Abcx\nc,7,4321\nd,9,1111\n")
+    assert "pin_text" in Profile(open_db("t.csv")).secrets["t"]
+    done = run("--db", "t.csv", "--hide", "pay", "--json", "--sql", "SELECT * FROM t")
+    assert json.loads(done.stdout)["columns"] == ["who", "pin", "pin_text"]

@@ -75,6 +75,7 @@ def _copy_table(context: LoadContext, source: sqlite3.Connection, table: Table) 
             names = unique_names([*names, column.name + conversion.TEXT_SUFFIX])
             text = f"CASE WHEN {value} IS NULL THEN nullif({cell}, '') END"
             strays.append(f"{text} AS {DUCKDB.quoted(names[-1])}")
+            context.taken_from[table.name, names[-1]] = column.name
             context.caveats[table.name].append(conversion.left_out(column.name, names[-1]))
     columns = ", ".join(SQLITE.quoted(column.name) for column in table.columns)
     # A mark before each value tells an empty text from a NULL.

@@ -136,6 +136,8 @@ class TypedTable:
         settled = [self._review(each, name, text_name) for (each, name, _), text_name in pairs]
         if all(settled):
             self._comment(outputs)
+            for (_, name, _), text_name in pairs:
+                self._context.taken_from[self._table, text_name] = name
         return all(settled)
 
     def _value(self, each: Field, name: str, form: Format) -> Output:
