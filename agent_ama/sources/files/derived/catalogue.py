@@ -11,6 +11,7 @@ import duckdb
 
 from agent_ama.sources.dialects import DUCKDB
 from agent_ama.sources.files.conversion import TEXT_SUFFIX
+from agent_ama.sources.files.sheet_report import HIDDEN_ROW
 from agent_ama.sources.schema import Caveat, Column, ForeignKey, Schema, Table, is_named
 
 quoted = DUCKDB.quoted
@@ -28,7 +29,7 @@ def is_date(column: Column) -> bool:
 def is_added(table: Table, name: str) -> bool:
     """Whether the column is the reader's own: the text beside a figure, or a hidden row's mark."""
     is_text = name.endswith(TEXT_SUFFIX) and table.column(name.removesuffix(TEXT_SUFFIX))
-    return bool(is_text) or name == "hidden_row"
+    return bool(is_text) or name == HIDDEN_ROW
 
 
 def origins_of(table: Table, name: str) -> tuple[tuple[str, str], ...]:

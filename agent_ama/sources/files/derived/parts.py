@@ -88,7 +88,8 @@ def _series(catalogue: Catalogue, kind: Sequence[Table]) -> Iterator[Sequence[Ta
         if _belong_together(catalogue, tables):
             yield tables
         else:
-            yield from _split(tables, part_names.stem_of)
+            series = _split(tables, part_names.stem_of)
+            yield from (each for each in series if _belong_together(catalogue, each))
 
 
 def _parts(catalogue: Catalogue, tables: Sequence[Table]) -> Parts | None:

@@ -51,7 +51,6 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table:
     selects = [_select(catalogue, table, columns, added[table.name]) for table in tables]
 
     name = _name(catalogue, names)
-    comments = {table.comment for table in tables}
     caveats = (
         *_caveats_of_parts(tables, source),
         *_missing_parts(catalogue, parts),
@@ -62,7 +61,7 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table:
     whole = Table(
         name,
         (*columns, *(Column(extra, "") for extra in added[names[0]])),
-        comment=comments.pop() if len(comments) == 1 else "",
+        caption=_shared_caption(tables),
         caveats=caveats,
     )
     catalogue.add(whole, " UNION ALL BY NAME ".join(selects))
@@ -89,6 +88,12 @@ def _name(catalogue: Catalogue, names: Sequence[str]) -> str:
         file = min(files)
         stem = file_table_name(file) if len(files) == 1 else table_name(file.parent.name)
     return catalogue.free_name(stem, f"{stem}_all")
+
+
+def _shared_caption(tables: Sequence[Table]) -> str:
+    """The words of their titles that hold for all: the currency, but not the month."""
+    captions = [table.caption.split() for table in tables]
+    return " ".join(word for word in captions[0] if all(word in each for each in captions))
 
 
 def _columns(tables: Sequence[Table]) -> list[Column]:
