@@ -67,10 +67,10 @@ def test_sqlites_sum_is_otherwise_as_it_was(make_db, open_db):
     assert database.run(empty_frame).rows == ((None,), (cents[0],))
 
 
-def test_a_long_decimal_keeps_its_digits_on_screen_and_in_every_export():
+def test_a_long_decimal_keeps_its_digits_on_screen_and_in_every_export(piped):
     duckdb.sql(f"COPY (SELECT {LONG}::DECIMAL(38, 2) AS amt) TO 't.parquet'")
-    exports = [f"--ask=/export out.{kind}" for kind in ("csv", "json", "md", "xlsx")]
-    done = run("--db", "t.parquet", "--ask", "/sql SELECT amt FROM t", *exports)
+    exports = [f"/export out.{kind}" for kind in ("csv", "json", "md", "xlsx")]
+    done = piped("/sql SELECT amt FROM t", *exports, db="t.parquet")
     assert "12,345,678,901,234,567.89" in done.stdout
     assert all(LONG in Path(f"out.{kind}").read_text("utf-8") for kind in ("csv", "json", "md"))
     assert openpyxl.load_workbook("out.xlsx").active["A2"].value == LONG
