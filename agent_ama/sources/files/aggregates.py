@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from agent_ama.sources.files.figures import EXACT, ROUNDED, Figures, any_equal, minus, plus
-from agent_ama.sources.files.rows import TIMES, Row
+from agent_ama.sources.files.rows import FIGURES, TIMES, Row
 
 TELLING_SIZE = 100
 _WORKED_OUT = re.compile(
@@ -27,6 +27,19 @@ def worked_out(rows: Sequence[Row], totals: Collection[Row], label: int) -> list
             if above in totals or not is_a_line:
                 found.append(row)
     return found
+
+
+def summary_lines(rows: Sequence[Row], figures: Figures) -> list[Row]:
+    """Figures below a last gap, which lack the date or id that all the rows above have."""
+    start = max((position for position, row in enumerate(rows) if row.is_after_gap), default=0)
+    above, below = (
+        [r for r in part if figures.has_any(r)] for part in (rows[:start], rows[start:])
+    )
+    for column in figures.keys:
+        keyed = sum(row.kinds[column] in FIGURES for row in above)
+        if keyed > 0.8 * len(above) and all(row.kinds[column] in ("", "text") for row in below):
+            return below
+    return []
 
 
 def find_aggregates(records: Sequence[Row], figures: Figures, label: int) -> list[Row]:
@@ -110,7 +123,8 @@ def count_breakdowns(
     if whole and whole[0] and (times := round(sums[0] / whole[0])) > 1:
         repeats = Counter(row.text for row in totals if figures.of(row) == whole)
         is_restated = len(totals) == 1 or max(repeats.values()) > 1
-        if is_restated and math.isclose(sums[0], times * whole[0], rel_tol=ROUNDED):
+        is_largest = all(abs(figures.of(row)[0]) <= abs(whole[0]) for row in records)
+        if is_restated and is_largest and math.isclose(sums[0], times * whole[0], rel_tol=ROUNDED):
             return times
     for column in columns:
         groups = defaultdict(list)

@@ -38,11 +38,11 @@ def _beside(rows: Sequence[Row]) -> list[list[Row]]:
     """An empty column may only be for looks. It parts two tables if they have unlike rows."""
     used = sorted({column for row in rows for column in row.filled})
     for before, after in pairwise(used):
-        if after > before + 1 and before > used[0] and after < used[-1]:
+        if after > before + 1 and before > used[0] and after + 1 in used:
             right = _columns(rows, range(after, used[-1] + 1))
-            if _is_a_table(right) and _is_a_table(left := _columns(rows, range(after))):
-                if _are_unlike(left, right):
-                    return [left, right]
+            left = _columns(rows, range(after))
+            if _is_a_table(right) and len(_full_rows(left)) > 1 and _are_unlike(left, right):
+                return [left, right]
     return []
 
 
@@ -62,7 +62,7 @@ def _full_rows(rows: Sequence[Row]) -> list[Row]:
 def _is_a_table(rows: Sequence[Row]) -> bool:
     """It starts with a column of labels, and its rows follow one another with few gaps."""
     full = _full_rows(rows)
-    if len(full) < 3 or sum(row.is_after_gap for row in full[2:]) > len(full) / 5:
+    if len(full) < 3 or sum(row.is_after_gap for row in full[2:]) > len(full) / 3:
         return False
     if full[1].number > full[0].number + 2:
         return False
@@ -100,7 +100,7 @@ def _below(rows: list[Row]) -> Iterator[list[Row]]:
 def _is_apart(row: Row, above: Row, header: Row, widest: int) -> bool:
     if row.is_after_gap or len(above.filled) == 1 or above.is_name_and_value:
         return True
-    if len(row.filled) > widest or (row.first == header.first and row.cells != header.cells):
+    if len(row.filled) > widest or (row.first == header.first and not header.has_figures):
         return True
     return not row.has_figures and bool(total_label(above))
 
@@ -168,13 +168,20 @@ def _starts_a_table_of_text(row: Row, below: Sequence[Row], record: Row) -> bool
 def _start_of_titles(rows: Sequence[Row], start: int, header: int) -> int:
     """Of the lines between two tables, notes go with the one above and titles with the other."""
     top = header
-    while top - 1 > start and (len(rows[top - 1].filled) == 1 or rows[top - 1].is_name_and_value):
+    while top - 1 > start and _could_be_a_title(rows[top - 1], rows[header]):
         top -= 1
     between = range(top, header + 1)
-    cut = next((position for position in between if rows[position].is_after_gap), top)
+    # With no gap and no new name, a line of one cell may as well be a record.
+    otherwise = header if rows[header].cells == rows[start].cells else top
+    cut = next((position for position in between if rows[position].is_after_gap), otherwise)
     for is_a_note, run in groupby(rows[cut:header], key=_is_a_footnote):
         return cut + len(list(run)) if is_a_note else cut
     return cut
+
+
+def _could_be_a_title(row: Row, header: Row) -> bool:
+    is_short = len(row.filled) < len(header.filled) and not row.has_figures
+    return len(row.filled) == 1 or row.is_name_and_value or (is_short and row.is_after_gap)
 
 
 def _is_a_footnote(row: Row) -> bool:

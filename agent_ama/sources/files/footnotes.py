@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from agent_ama.sources.files.rows import FIGURES, Row, columns_of, fits
+from agent_ama.sources.files.totals import total_label
 
 _NOTE = re.compile(
     r"(?i)(\w+ )?(sources?|notes?|footnotes?|key|legend|quellen?|fuente|fonte|bron|hinweis) ?:|"
@@ -28,15 +29,18 @@ def count_notes(rows: Sequence[Row], usual: Sequence[str], *, closed_at: int) ->
         return len(rows) - start
     records = [row for row in rows[max(start - 50, 0) : start] if len(row.filled) > 1]
     always = [c for c in range(len(usual)) if records and all(row.cells[c] for row in records)]
+    longest = max((len(row.first.split()) for row in records), default=0)
     paragraph = start
     for position, row in enumerate(rows[start:], start):
         if row.is_after_gap:
             paragraph = position
         # What follows a gap belongs together, so one line that is plainly a note speaks for all.
         is_apart = rows[paragraph].is_after_gap and width > 1
-        if is_note(row) or _is_prose(row, always, is_apart=is_apart):
+        is_wordy = len(row.text.split()) > longest + 1
+        if is_note(row) or (is_wordy and _is_prose(row, always, is_apart=is_apart)):
             return len(rows) - (paragraph if is_apart else position)
-        if is_apart and len(always) > 1 and _is_out_of_place(row, usual):
+        is_unlike = len(always) > len(row.filled) and _is_out_of_place(row, usual)
+        if is_apart and (is_unlike or row.is_name_and_value):
             return len(rows) - paragraph
     strays = [row for row in rows[start:] if _is_out_of_place(row, usual)]
     is_scattered = len({row.filled[0] for row in rows[start:]}) > 2
@@ -50,6 +54,8 @@ def _could_be_a_note(row: Row, usual: Sequence[str], width: int) -> bool:
         column = row.filled[0]
         return row.kinds[column] != "number" or usual[column] != "number"
     figures = [c for c in row.filled if fits(row.kinds[c], usual[c])]
+    if figures and total_label(row):
+        return False
     if row.is_name_and_value or row.first.endswith(":"):
         return len(row.filled) == 2 or not figures
     if _is_out_of_place(row, usual) and len(row.filled) == 2 and width > 2:
@@ -60,7 +66,7 @@ def _could_be_a_note(row: Row, usual: Sequence[str], width: int) -> bool:
 def _is_prose(row: Row, always: Sequence[int], *, is_apart: bool) -> bool:
     words = len(row.text.split())
     if is_apart:
-        return words >= SENTENCE_WORDS or row.is_name_and_value
+        return words >= SENTENCE_WORDS
     is_sentence = words >= SENTENCE_WORDS and row.text.endswith(".")
     return (
         len(always) > 1 and len(row.filled) == 1 and (is_sentence or words >= LONG_SENTENCE_WORDS)

@@ -58,7 +58,7 @@ def label_column(rows: Sequence[Row], figures: Figures) -> int:
     return min(row.filled[0] for row in rows)
 
 
-def fill_down(rows: Sequence[Row], figures: Figures, label: int) -> list[int]:
+def fill_down(rows: Sequence[Row], figures: Figures, label: int, *, is_sure: bool) -> list[int]:
     """Carry down each leading column whose values are written only where they change."""
     filled: list[int] = []
     starts = {rows[0]}
@@ -70,12 +70,25 @@ def fill_down(rows: Sequence[Row], figures: Figures, label: int) -> list[int]:
         pairs = [(a, b) for a, b in pairwise(written) if b not in starts]
         if not is_key or not starts <= {*written} or _are_scattered(pairs, column, filled):
             break
+        if not filled and not is_sure and not _form_groups(rows, column, figures):
+            break
         for above, row in pairwise(rows):
             if not row.cells[column]:
                 row.put(column, above.cells[column])
         starts = {*written}
         filled.append(column)
     return filled
+
+
+def _form_groups(rows: Sequence[Row], column: int, figures: Figures) -> bool:
+    """Most values have blanks below them. Of dates or ids, a good part will do."""
+    if any(row.is_after_gap and not row.cells[column] for row in rows):
+        return False
+    values = sum(bool(row.cells[column]) for row in rows)
+    groups = sum(bool(a.cells[column] and not b.cells[column]) for a, b in pairwise(rows))
+    if column in figures.keys:
+        return groups >= values / 2 or groups > max(values / 5, 1)
+    return groups >= values / 2
 
 
 def _are_scattered(pairs: Sequence[tuple[Row, Row]], column: int, outer: Sequence[int]) -> bool:

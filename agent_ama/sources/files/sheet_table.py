@@ -101,11 +101,12 @@ class SheetTable:
         doubtful = found.doubtful
         if totals_option == "skip":
             totals, doubtful = totals | dict.fromkeys(doubtful, ()), []
-        self._fill_down([r for r in rows if r not in totals], figures, is_sure=bool(totals))
+        self._fill_down([r for r in rows if r not in totals], figures, is_sure=len(totals) > 1)
         headings, maybe_headings = outline.headings(totals)
         self.doubts |= dict.fromkeys(filter(figures.has_any, outline.shares), SHARE)
         self.doubts |= dict.fromkeys(filter(figures.has_any, results), WORKED_OUT)
         self.doubts |= dict.fromkeys(maybe_headings, MAYBE_HEADING)
+        self.doubts |= dict.fromkeys(aggregates.summary_lines(rows, figures), MAYBE_TOTAL)
         self.doubts |= dict.fromkeys(doubtful, MAYBE_TOTAL)
         if totals_option == "keep":
             self.doubts = {r: why for r, why in self.doubts.items() if why != MAYBE_TOTAL}
@@ -129,11 +130,11 @@ class SheetTable:
     def _fill_down(self, rows: Sequence[Row], figures: Figures, *, is_sure: bool) -> None:
         rows = [row for row in rows if not row.is_title]
         labels = [row.cells[self.label] for row in rows]
-        is_sure = is_sure or len(set(labels)) <= len(labels) * 2 / 3
-        for column in groups.fill_down(rows, figures, self.label) if rows else ():
+        do_labels_repeat = len(set(labels)) <= len(labels) * 2 / 3
+        for column in groups.fill_down(rows, figures, self.label, is_sure=is_sure) if rows else ():
             name = self.names[column] or "the first column"
             self._reshaped(f"{name} is carried down into the blank cells below each value")
-            if not is_sure:
+            if not is_sure and not do_labels_repeat:
                 text = f"In the file, {name} is often blank. Those rows take the value above them."
                 self.caveats.append(ColumnCaveat(text, [column]))
 

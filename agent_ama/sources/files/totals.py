@@ -103,9 +103,10 @@ class _Search:
             if row in parts or not records:
                 continue
             is_large = len(records) > 1 and _is_large(self._figures.of(row), sums)
+            is_a_factor = self.labels[row].column >= 0 and _goes_into(self._figures.of(row), sums)
             if self._is_total_by_its_look(row, is_large=is_large, is_last=row in ends):
                 parts[row] = ()
-            elif row in chance or self._is_doubtful(row, is_large=is_large):
+            elif row in chance or self._is_doubtful(row, is_large=is_large or is_a_factor):
                 totals.doubtful.append(row)
         return totals
 
@@ -205,12 +206,16 @@ class _Search:
     def _is_total_by_its_look(self, row: Row, *, is_large: bool, is_last: bool) -> bool:
         """Of a row that does not add up: rows may have been deleted, or it may be an average."""
         label, lacks, keys = self.labels[row], self._lacks(row), self._figures.keys
-        if not lacks or label.column < 0 or self._has_own_key(row, self._with_figures[:3]):
+        if label.column < 0 or self._has_own_key(row, self._with_figures[:3]):
+            return False
+        is_average = label.is_plain and row.cells[label.column].lower().startswith(("av", "mean"))
+        if is_average and is_last and (lacks or self._with_figures[-2] in self.labels):
+            return True
+        if not lacks:
             return False
         if label.column in keys:
             return self._is_strong(row) or (is_last and len(lacks) > len(self._always) / 2)
-        is_average = row.cells[label.column].lower().startswith(("average", "mean"))
-        return is_last and label.is_plain and (is_large or is_average)
+        return is_last and label.is_plain and is_large
 
     def _is_doubtful(self, row: Row, *, is_large: bool) -> bool:
         label = self.labels[row]
@@ -219,6 +224,13 @@ class _Search:
         if label.column < 0:
             return is_large and row is self._with_figures[-1]
         return self._is_strong(row) or is_large or bool(self._lacks(row))
+
+
+def _goes_into(values: Sequence[float], sums: Sequence[float]) -> bool:
+    """As a total does into several breakdowns of it."""
+    return any(
+        all(t == v * times for v, t in zip(values, sums, strict=True)) for times in (2, 3, 4, 5, 6)
+    )
 
 
 def _is_large(values: Sequence[float], sums: Sequence[float]) -> bool:
