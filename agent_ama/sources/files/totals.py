@@ -99,8 +99,9 @@ class _Search:
         records = [row for row in self._with_figures if row not in self.labels]
         sums = self._figures.sums(records)
         ends = self._closing_rows()
+        counted = {part for found in parts.values() for part in found}
         for row in self.labels:
-            if row in parts or not records:
+            if row in parts or not records or (row in counted and row not in chance):
                 continue
             is_large = len(records) > 1 and _is_large(self._figures.of(row), sums)
             is_a_factor = self.labels[row].column >= 0 and _goes_into(self._figures.of(row), sums)
@@ -235,4 +236,5 @@ def _goes_into(values: Sequence[float], sums: Sequence[float]) -> bool:
 
 def _is_large(values: Sequence[float], sums: Sequence[float]) -> bool:
     pairs = zip(values, sums, strict=True)
-    return any(total and abs(value) >= MOST * abs(total) for value, total in pairs)
+    large = [abs(value) >= MOST * abs(total) for value, total in pairs if value and total]
+    return sum(large) > len(large) / 2
