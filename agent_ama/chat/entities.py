@@ -62,7 +62,8 @@ def _by_name(query: Query, column: str) -> ColumnRef | None:
 
 def _key_column(profile: Profile, ref: ColumnRef) -> str | None:
     table = profile.schema.table(ref[0])
-    return table.primary_key[0] if table and len(table.primary_key) == 1 else None
+    key = table.primary_key[0] if table and len(table.primary_key) == 1 else None
+    return None if key in profile.secrets.get(ref[0], ()) else key
 
 
 def _key(profile: Profile, ref: ColumnRef, value: Cell) -> tuple[str, Cell] | None:

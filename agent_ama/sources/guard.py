@@ -19,7 +19,7 @@ from agent_ama.sources.limits import READ_ONLY
 from agent_ama.sources.schema import Schema
 
 _READS = (exp.Query, exp.Values, exp.Pivot, exp.Summarize)
-_NEVER = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock, exp.QueryTransform, exp.NextValueFor)
+_NEVER = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.QueryTransform, exp.NextValueFor)
 _RUNS_A_COMMENT = re.compile(r"/\*M?!")
 _CALL = re.compile(r"([\w$]+)[\"`]?\s*\(")
 _GLUED_NUMBER = re.compile(r"^[\d.]+(e\d+)?")
@@ -56,6 +56,8 @@ def examine(sql: str, dialect: str) -> Statement:
     describes_a_table = read is not tree and isinstance(read, exp.Table)
     if not (isinstance(read, _READS) or describes_a_table) or tree.find(*_NEVER):
         raise _refusal(tokens, dialect)
+    if tree.find(exp.Lock):
+        raise QueryError("a query may not lock rows. Leave out FOR UPDATE or the like")
     names = [(token, token.text.lower()) for token in tokens]
     return Statement(
         text,

@@ -64,6 +64,7 @@ INSERT INTO notes VALUES (1, 'Paid with 4111 1111 1111 1111 by phone'), (2, 'Lef
     (4, '{"x" * 185} 5555 5555 5555 4444');
 CREATE TABLE staff (name TEXT, tin TEXT, cred TEXT, pin INT);
 INSERT INTO staff VALUES ('Ann', '078-05-1120', '{AWS}', 904417);
+CREATE TABLE visits (pass TEXT PRIMARY KEY, who TEXT); INSERT INTO visits VALUES ('zqxkey', 'Bo');
 CREATE VIEW setup AS SELECT value AS v FROM settings;
 """
 LEAKED = re.compile(r"(?i)zqx|4111|5555|078-05|AKIA|904417")
@@ -104,7 +105,7 @@ def test_hashes_and_uuids_are_never_secrets_and_random_keys_nearly_always_are():
      "SELECT v FROM setup", "SELECT x FROM (SELECT value AS x FROM settings)", "SELECT detail FROM env",
      "SELECT body FROM notes", "SELECT substr(body, 1, 22) FROM notes", "SELECT * FROM staff",
      "SELECT json_extract('{}', body) FROM notes", "SELECT id FROM notes WHERE body = 'Paid with'",
-     "SELECT body FROM notes WHERE id = 1", "SELECT group_concat(name || value) FROM settings"],
+     "SELECT body FROM notes WHERE id = 1", "SELECT who FROM visits", "SELECT group_concat(name || value) FROM settings"],
 )  # fmt: skip
 def test_no_route_carries_a_secret(groq, make_db, sql):
     with main.open_chat(make_db(SHOP)) as chat:

@@ -22,6 +22,12 @@ CREATE FUNCTION in_dollars() RETURNS int STABLE LANGUAGE sql AS $$ SELECT length
 CREATE FUNCTION recursing(n int) RETURNS int STABLE LANGUAGE plpgsql AS
     'BEGIN RETURN CASE WHEN n > 0 THEN recursing(n - 1) ELSE spring() END; END';
 CREATE FUNCTION by_text() RETURNS SETOF int STABLE LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY EXECUTE 'SELECT spring()'; END $$;
+CREATE FUNCTION in_declaring() RETURNS int STABLE LANGUAGE plpgsql AS 'DECLARE n int := spring(); BEGIN RETURN n; END';
+CREATE PROCEDURE springs() LANGUAGE sql AS 'SELECT spring()';
+CREATE FUNCTION in_a_branch() RETURNS int LANGUAGE plpgsql AS
+    $$ DECLARE n int; BEGIN IF (CASE WHEN true THEN true END) THEN DO 'BEGIN PERFORM spring(); END'; END IF; RETURN 1; END $$;
+CREATE FUNCTION in_a_handler() RETURNS int LANGUAGE plpgsql AS
+    'BEGIN RETURN 1 / 0; EXCEPTION WHEN OTHERS THEN CALL springs(); RETURN 1; END';
 
 -- Overloads, the search path and other ways to call
 CREATE SCHEMA shadow; GRANT USAGE ON SCHEMA shadow TO viewer;

@@ -16,7 +16,7 @@ from helpers import disguised, json_lines, run
 import database as opening
 from agent_ama.brief.briefer import Briefer
 from agent_ama.checks.sql.run import check_and_run
-from agent_ama.conversation import Recall
+from agent_ama.conversation import Question, Recall
 from agent_ama.errors import Cancelled, QueryError, SourceError
 from agent_ama.profile.profiler import Profile
 from agent_ama.settings import Settings
@@ -113,7 +113,7 @@ def test_ctrl_c_stops_the_query_where_it_runs(engine):
 
 
 def test_the_brief_holds_views_keys_values_and_comments(engine):
-    brief = engine.briefer.brief("Who is in munchen?", Recall())
+    brief = engine.briefer.brief(Question("Who is in munchen?"), Recall())
     wanted = [
         "view big_orders(",
         "orders.customer_id = customers.customer_id",

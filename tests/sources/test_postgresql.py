@@ -15,12 +15,15 @@ from agent_ama.settings import Settings
 from database import initialize_database
 
 MORE = """
-CREATE FUNCTION opaque(n int) RETURNS int LANGUAGE plpgsql AS 'BEGIN n := n + 1; RETURN n; END';
-CREATE FUNCTION name(c customers) RETURNS int LANGUAGE plpgsql AS 'BEGIN NULL; RETURN 1; END';
+CREATE FUNCTION opaque(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'SELECT ' || n + 1 INTO n; RETURN n; END $$;
+CREATE FUNCTION name(c customers) RETURNS int LANGUAGE plpgsql AS $$ BEGIN EXECUTE 'SELECT 1'; RETURN 1; END $$;
 CREATE FUNCTION vat(n numeric, rate numeric) RETURNS int LANGUAGE sql AS 'DELETE FROM notes RETURNING 1';
 CREATE FUNCTION hr.vat(n numeric) RETURNS int LANGUAGE sql AS 'DELETE FROM notes RETURNING 1';
 CREATE FUNCTION gross(n numeric DEFAULT abs(10)) RETURNS numeric RETURN vat(n);
-CREATE FUNCTION plain(n int) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN n + 1; END;';
+CREATE FUNCTION plain(n int) RETURNS int LANGUAGE plpgsql AS $$ DECLARE most int := 0; BEGIN
+    SELECT max(o.id) INTO most FROM orders o;  -- it's only read
+    IF n < most THEN n := n + 1; ELSIF n IS NULL THEN RAISE EXCEPTION 'none'; ELSE NULL; END IF;
+    RETURN n; EXCEPTION WHEN OTHERS THEN RETURN 0; END; $$;
 CREATE FUNCTION big_orders(least_total numeric) RETURNS SETOF orders BEGIN ATOMIC SELECT * FROM orders WHERE total > least_total; END;
 CREATE FUNCTION round(float8, int) RETURNS numeric LANGUAGE sql AS 'SELECT round($1::numeric, $2); -- to places';
 CREATE MATERIALIZED VIEW mv_opaque AS SELECT opaque(1) AS n;
@@ -73,11 +76,13 @@ READS = {
     "select sign(pg_total_relation_size('customers'))": "1",
     "select -sum(m) from (select m::numeric from orders) t": "-1012.34",
     "select '-1200.5'::money": "-1200.5",
+    "select sign(pg_relation_size('customers'))": "1",
     "select id from users": "5",
     "select shelf from storage.objects": "A1",
 }
 REFUSALS = {
-    "select opaque(1)": "written in plpgsql",
+    "select opaque(1)": "uses EXECUTE",
+    "select * from orders for update": "may not lock rows",
     "select * from v_opaque": "the view v_opaque leads to this: opaque",
     "select vat(1, 2)": "does not consist of one plain SELECT",
     "select hr.vat(1)": "does not consist of one plain SELECT",
@@ -151,6 +156,7 @@ def test_a_function_cannot_show_what_is_hidden(address):
             "select pay()",
             "select pay_again()",
             "select whole()",
+            "select plain(1)",
             "select first_year()",
             "select * from v_pay",
         ):

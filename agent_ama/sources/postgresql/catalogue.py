@@ -141,7 +141,7 @@ def read_functions(fetch: Fetch, server_version: int) -> dict[int, Function]:
         oid, schema, name, is_own, label, language, runs_anything, is_built_in, *rest = row
         # A label is the author's word. An extension's stable functions include crosstab.
         is_labelled = label == "i" or (label == "s" and is_built_in and not runs_anything)
-        is_harmless = name in _HARMLESS.split() and language in ("c", "internal")
+        is_harmless = name in _HARMLESS.split() and (is_built_in or language == "c")
         is_trusted = not is_own and (is_labelled or is_harmless)
         found[oid] = Function(oid, schema, name, is_own, is_trusted, language, *rest)
     return found

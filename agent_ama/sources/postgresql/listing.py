@@ -111,9 +111,10 @@ def _routines(
                 yield _routine(function, "")
             continue
         if reach.relations:
-            sql = body_of(function).text if reach.relations <= tables else ""
-            is_plain = not function.defaults or "(" not in function.defaults
-            yield replace(_routine(function, sql if is_plain else ""), caveats=_caveats(reach))
+            sql, tree = body_of(function)
+            has_plain_defaults = "(" not in (function.defaults or "")
+            is_traced = tree and has_plain_defaults and reach.relations <= tables
+            yield replace(_routine(function, sql if is_traced else ""), caveats=_caveats(reach))
 
 
 def _routine(function: Function, definition: str) -> Table:

@@ -161,15 +161,14 @@ class Server:
         if not function.body and not function.parts:
             origin = f"is written in {function.language}, and " if function.is_own else ""
             raise UnsafeError(f"{title} {origin}is not known only to read")
-        statement = None if function.parts else body_of(function)
         with _by_way_of(title):
             self._follow_written_out(function.defaults, context, reach)
             self._call_each(function.parts or (), context, reach)
-        if statement:
+        if not function.parts:
+            sql, tree = body_of(function)
             inside = _inside(function, context)
-            parameters = function.parameters or ()
-            found = references(statement.text, statement.tree, self.columns, parameters=parameters)
             with _by_way_of(title):
+                found = references(sql, tree, self.columns, parameters=function.parameters or ())
                 self._follow(found, inside.path, inside, reach)
 
     def _read(self, relation: Relation, context: Context, reach: Reach) -> None:
