@@ -59,7 +59,8 @@ def find_aggregates(records: Sequence[Row], figures: Figures, label: int) -> lis
 
 def _adding_up(rows: Sequence[Row], figures: Figures) -> list[Row]:
     """Rows that are the sum of two or more just before them, not counting other such rows."""
-    found, weak, counted = [], [], []
+    found, weak = [], []
+    counted: list[Row] = []
     running = [0.0] * len(figures.columns)
     starts = {0.0: 0}
     covered = 0
@@ -71,7 +72,7 @@ def _adding_up(rows: Sequence[Row], figures: Figures) -> list[Row]:
             if _telling(values, figures.sums(parts)) > 1:
                 found.append(row)
                 continue
-            if start == covered:
+            if start == covered or (not start and covered == len(counted)):
                 weak.append(row)
                 covered = len(counted)
                 continue
@@ -108,7 +109,7 @@ def _adding_up_all(rows: Sequence[Row], figures: Figures) -> Iterator[Row]:
 
 
 def is_beyond_doubt(row: Row, records: Sequence[Row], figures: Figures) -> bool:
-    """The last row, and to the last digit the sum of all above in three columns of large figures."""
+    """The last row, and exactly the sum of all above in three columns of large figures."""
     if row is not records[-1] or len(records) < 5 or any(row.cells[c] for c in figures.keys):
         return False
     return _telling(figures.of(row), figures.sums(records[:-1])) > 2

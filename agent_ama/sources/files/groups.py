@@ -52,9 +52,13 @@ def join_wrapped_lines(rows: Sequence[Row], figures: Figures) -> list[Row]:
 def label_column(rows: Sequence[Row], figures: Figures) -> int:
     """The first column that nearly every record fills. Those before it may name groups."""
     records = [row for row in rows if figures.has_any(row) and not total_label(row)] or rows
-    for column in range(min(figures.columns, default=len(figures.usual))):
+    before = range(min(figures.columns, default=len(figures.usual)))
+    for column in before:
         if sum(bool(row.cells[column]) for row in records) > 0.8 * len(records):
             return column
+    steps = [[column for column in row.filled if column in before] for row in records]
+    if all(len(step) == 1 for step in steps):  # Groups have rows of their own, with figures.
+        return max(steps)[0]
     return min(row.filled[0] for row in rows)
 
 
@@ -126,16 +130,16 @@ class Outline:
             self.shares |= {parts[0] for parts in self.sums.values()}
             self.sums = {}
 
-    def _place(self, row: Row) -> int:
+    def place(self, row: Row) -> int:
         return max((c for c in row.filled if c <= self.label), default=self.label)
 
     def name(self, row: Row) -> str:
-        return row.cells[self._place(row)]
+        return row.cells[self.place(row)]
 
     def depth(self, row: Row) -> int:
         if row.is_title:
             return -COLUMN_INDENT
-        column = self._place(row)
+        column = self.place(row)
         indent = row.indents.get(column, 0) if row.kinds[column] == "text" else 0
         return column * COLUMN_INDENT**2 + indent
 
@@ -146,7 +150,7 @@ class Outline:
         return self.rows[position + 1 : end]
 
     def _judge_parent(self, row: Row, under: Sequence[Row]) -> None:
-        if not row.cells[self.label]:
+        if not row.cells[self.label] and any(other.cells[self.place(row)] for other in under):
             return
         if self.name(row).lower() in self._closers:  # Its figures are its own, and a total follows.
             self.parents.add(row)
@@ -193,7 +197,7 @@ class Outline:
         return set(), set(rest)
 
     def _is_a_heading(self, row: Row, after: Row) -> bool:
-        name, column = self.name(row), self._place(row)
+        name, column = self.name(row), self.place(row)
         if row.is_title or name.lower().rstrip(":") in self._closers:
             return True
         if column in self.figures.keys:

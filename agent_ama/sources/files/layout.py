@@ -62,6 +62,8 @@ def find_layout(rows: Sequence[Row]) -> Layout:
     end = main + 1
     while end < first and _is_a_level(rows[end], rows[top:end], usual):
         end += 1
+    if end - top > 1 and _is_the_corner(rows[end:MAX_TITLE_ROWS], rows[top:end]):
+        end += 1
     body = end
     while body < first and _is_labels(rows[body], rows[end - 1], usual, body - end):
         body += 1
@@ -177,12 +179,20 @@ def _is_header_of_figures(rows: Sequence[Row], usual: Sequence[str]) -> bool:
         return False
     if any(row.kinds[c] not in (usual[c], "mark") for c in row.filled if usual[c] in FIGURES):
         return True
+    signs = {_signs(other, usual) for other in below}
+    if len(signs) == 1 and _signs(row, usual) not in signs and not any(min(signs)):
+        return all(_signs(row, usual))
     steps = _steps(row)
     if not steps or "text" not in usual[:1]:
         return set(steps) == {1}
     cases = {_case(other.cells[0]) for other in below}
     is_unlike = len(cases) == 1 and _case(row.cells[0]) not in cases
     return set(steps) == {1} or not row.cells[0] or is_unlike
+
+
+def _signs(row: Row, usual: Sequence[str]) -> tuple[bool, ...]:
+    """Which of its numbers are written as times or percentages."""
+    return tuple(bool(re.search("[:%]", row.cells[c])) for c in columns_of(usual, ["number"]))
 
 
 def _case(text: str) -> tuple[bool, bool, bool]:
@@ -226,6 +236,13 @@ def _is_a_level(row: Row, levels: Sequence[Row], usual: Sequence[str]) -> bool:
         return not beside or len(set(_named(row, usual))) > 1
     is_full = len(_named(row, usual)) == len(columns_of(usual, FIGURES)) or not beside
     return len(levels) == 1 and _repeats(above) and is_full and len(set(_named(row, usual))) > 1
+
+
+def _is_the_corner(below: Sequence[Row], levels: Sequence[Row]) -> bool:
+    """Pivot tables name their first column on a row of its own. Headings come in numbers."""
+    lone = [row for row in below if row.filled == [0] and row is not below[-1]]
+    is_unnamed = not any(level.cells[0] for level in levels)
+    return is_unnamed and lone == below[:1] and bool(lone) and not below[1].indents
 
 
 def _is_a_rule(row: Row) -> bool:

@@ -1,6 +1,7 @@
 """Load one file into a DuckDB copy. Runs in a child process, so that Ctrl-C stops it at once."""
 
 import csv
+import gc
 import gzip
 import re
 import zipfile
@@ -50,6 +51,10 @@ FROM duckdb_constraints() {_OWN} AND constraint_type IN ('PRIMARY KEY', 'FOREIGN
 
 
 class Loader:
+    def __init__(self) -> None:
+        # A sheet makes millions of objects and no cycles; looking for some would add a tenth.
+        gc.set_threshold(200_000)
+
     def load(self, path: Path, folder: Path, options: Mapping[str, str]) -> Schema:
         try:
             context = LoadContext(path.name, folder, options)

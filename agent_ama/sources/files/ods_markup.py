@@ -67,12 +67,17 @@ class OdsMarkup:
             count = _count(cell, "number-columns-repeated")
             # The file holds each number as it is shown too, which tells its format.
             shown = "".join(cell.itertext()) if _get(cell, "value-type") == "float" else ""
-            code = re.sub(r"\d", "0", shown)
-            if re.match(r"0\d|\d+-\d", shown):
-                markup.formats |= {(row, c): code for c in range(column, column + count)}
-            elif has_fixed_decimals(code := re.sub(r"^0+", "0", code)):
+            if code := _format_of(shown):
                 markup.formats |= {(row, c): code for c in range(column, column + count)}
             column += count
+
+
+def _format_of(shown: str) -> str:
+    code = re.sub(r"\d", "0", shown)
+    if re.match(r"0\d|\d+-\d", shown):
+        return code
+    code = re.sub(r"^0+", "0", code)
+    return code if has_fixed_decimals(code) else ""
 
 
 def _get(element: Element, name: str) -> str:

@@ -114,8 +114,13 @@ def _remarks(table: SheetTable) -> Iterator[str]:
     if len(table.layout.levels) > 1:
         yield f"its header has {len(table.layout.levels)} rows"
     for why, row in {why: row for row, why in reversed(table.doubts.items())}.items():
-        yield f"kept {_quoted(row.cells[table.label] or row.first)}, which {why}"
+        yield f"kept {_quoted(_name(row))}, which {why}"
     yield from table.remarks
+
+
+def _name(row: Row) -> str:
+    words = [row.cells[column] for column in row.filled if row.kinds[column] == "text"]
+    return " ".join(dict.fromkeys(words[:2])) or row.first
 
 
 def _quoted(text: str) -> str:
@@ -138,7 +143,7 @@ def _unit(written: str) -> str:
 def _caption(table: SheetTable, lines: Sequence[Row]) -> str:
     """Lines of names and values are left out: they hold such things as account numbers."""
     holders = [row for row, why in table.doubts.items() if why in (MAYBE_TOTAL, WORKED_OUT)]
-    labels = dict.fromkeys(row.cells[table.label] or row.first for row in holders)
+    labels = dict.fromkeys(map(_name, holders))
     said = [f"totals among the rows: {shorten(', '.join(labels), 100)}"] if labels else []
     prose = [row.text.strip("#-= ") for row in lines if len(row.filled) == 1]
     said += [" ".join(text.split()) for text in prose if text]
@@ -152,7 +157,7 @@ def _doubts(
     if not table.doubts:
         return
     positions = {row: position for position, row in enumerate(table.records)}
-    told_by = {table.label, *(row.filled[0] for row in table.doubts)} & columns.keys()
+    told_by = {table.label, *(c for row in table.doubts for c in _label_columns(row))} & {*columns}
     parts = (f"coalesce({DUCKDB.quoted(columns[c])}::VARCHAR, '')" for c in sorted(told_by))
     label = " || '|' || ".join(parts) or "''"
     labels = context.fetch(f"SELECT {label} FROM {DUCKDB.quoted(name)}")
@@ -162,8 +167,12 @@ def _doubts(
         yield Caveat(_DOUBTS[reason], (), f"{label} IN ({listing})")
 
 
+def _label_columns(row: Row) -> list[int]:
+    return [column for column in row.filled if row.kinds[column] != "number"][:2]
+
+
 def _named_as_wholes(context: LoadContext, name: str) -> Iterator[Caveat]:
-    """Rows called Total or World, anywhere in a table however long, whose figures dwarf the rest."""
+    """Rows called Total or World, anywhere in a table however long, that dwarf the rest."""
     table = DUCKDB.quoted(name)
     described = [(DUCKDB.quoted(c), kind) for c, kind, *_ in context.fetch(f"DESCRIBE {table}")]
     texts = [column for column, kind in described if kind == "VARCHAR"][:LABEL_COLUMNS]

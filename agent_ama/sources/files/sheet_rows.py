@@ -4,7 +4,7 @@ import csv
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from agent_ama.sources.files.rows import Row, kind_of_cell
 from agent_ama.sources.files.totals import is_total_label
 
 SHORT_CELLS = 20_000
-_THREE_DECIMALS = re.compile(r"\.\d{3}$", re.MULTILINE)
+_NEEDS_CARE = re.compile(r"\.\d{3}$|e\+", re.MULTILINE)
 
 
 class SheetRows:
@@ -42,7 +42,11 @@ class SheetRows:
         self.places = [c for c in range(len(columns)) if c not in markup.hidden_columns]
         self._columns = [columns[place] for place in self.places]
         self._spans = self._spans_by_row(markup)
-        self.hidden_rows: Collection[int] = {row + 1 for row in markup.hidden_rows}
+        self.hidden_rows: Collection[int] = {
+            row + 1
+            for row in markup.hidden_rows
+            if row < self._height and any(column[row] for column in self._columns)
+        }
         width = len(self._columns)
         self._head_rows = head_rows(width)
         self.is_short = self._height <= max(
@@ -87,12 +91,9 @@ class SheetRows:
         return self._rows(0, self._head_rows) + self._rows(self._height - TAIL_ROWS, self._height)
 
     def has_breaks(self, first: int, last: int) -> bool:
-        sparse = (cells for cells in self._lines(self._columns, first, last) if not all(cells))
-        for cells in sparse:
-            label = next(filter(None, cells), "")
-            if not label or is_total_label(label):
-                return True
-        return False
+        lines = self._lines(self._columns, first, last)
+        labels = {next(filter(None, cells), "") for cells in lines if not all(cells)}
+        return any(not label or (not label.isdigit() and is_total_label(label)) for label in labels)
 
     @staticmethod
     def _lines(
@@ -130,12 +131,15 @@ def _apply(markup: Markup, cells: Sequence[Sequence[Any]], columns: Sequence[lis
 def _texts(column: Sequence[Any]) -> list[str]:
     """Most columns hold one type, and the common ones are spared a call for each cell."""
     types = set(map(type, column))
-    if types == {str}:
-        return list(column)
-    if types != {str, float} or any(type(cell) is float and abs(cell) >= 1e15 for cell in column):
-        return list(map(_text, column))
-    texts = [cell if type(cell) is str else f"{cell:.15g}" for cell in column]
-    return list(map(_text, column)) if _THREE_DECIMALS.search("\n".join(texts)) else texts
+    if types <= {str, date}:
+        return list(map(str, column))
+    if types <= {str, date, datetime}:  # Midnight comes as a date.
+        return [f"{cell} 00:00:00" if type(cell) is date else str(cell) for cell in column]
+    if types == {str, float}:
+        texts = [cell if type(cell) is str else f"{cell:.15g}" for cell in column]
+        if not _NEEDS_CARE.search("\n".join(texts)):
+            return texts
+    return list(map(_text, column))
 
 
 def _text(cell: object) -> str:

@@ -101,7 +101,10 @@ class SheetTable:
         doubtful = found.doubtful
         if totals_option == "skip":
             totals, doubtful = totals | dict.fromkeys(doubtful, ()), []
-        self._fill_down([r for r in rows if r not in totals], figures, is_sure=len(totals) > 1)
+        # A total that opens its group may be the one row to name it.
+        opening = {r for r, parts in found.parts.items() if parts and r.number < parts[0].number}
+        named = [r for r in rows if r not in totals or (r in opening and r.cells[self.label])]
+        self._fill_down(named, figures, is_sure=len(totals) > 1)
         headings, maybe_headings = outline.headings(totals)
         self.doubts |= dict.fromkeys(filter(figures.has_any, outline.shares), SHARE)
         self.doubts |= dict.fromkeys(filter(figures.has_any, results), WORKED_OUT)
@@ -141,7 +144,7 @@ class SheetTable:
     def _name_groups(self, outline: groups.Outline, found: Iterable[tuple[Row, list[Row]]]) -> None:
         """A heading goes into its own column if records leave that blank, else into a new one."""
         paths = {
-            row: [(group.filled[-1], outline.name(group)) for group in above]
+            row: [(outline.place(group), outline.name(group)) for group in above]
             for row, above in found
             if row not in self.aside
         }
@@ -154,7 +157,7 @@ class SheetTable:
             for column, name in own.items():
                 row.put(column, name)
             sections[row] = [name.rstrip(":") for c, name in path if own.get(c) != name]
-            if row in outline.parents or row in self.doubts and self.doubts[row] == MAYBE_HEADING:
+            if row in outline.parents or self.doubts.get(row) == MAYBE_HEADING:
                 sections[row].append(outline.name(row))
         for level in range(max(map(len, sections.values()))):
             self.sections.append(len(self.names))
@@ -202,7 +205,7 @@ class SheetTable:
         """Years that stand among their months become a table of their own."""
         first = min((row.filled[0] for row in self.records), default=0)
         lengths = aggregates.by_length_of_period(self.records, first)
-        tables = []
+        tables: list[SheetTable] = []
         for length, records in lengths.items():
             table = copy(self)
             table.records, table.comment, table.is_reshaped = records, f"by {length[:-1]}", True

@@ -77,16 +77,19 @@ class _Search:
         self._with_figures = [row for row in rows if figures.has_any(row)]
         self.labels = {row: found for row in self._with_figures if (found := self._label(row))}
         others = [row for row in self._with_figures if row not in self.labels]
+        self._unlabelled = sum(label.column < 0 for label in self.labels.values())
         beside = [c for c, kind in enumerate(figures.usual) if kind and c not in figures.columns]
         self._beside = beside
         self._always = [c for c in beside if others and all(row.cells[c] for row in others)]
         self._names = {row.cells[c].lower().rstrip(":") for row in rows for c in beside} - {""}
 
     def _label(self, row: Row) -> Label | None:
-        """A row of nothing but figures counts as having an empty one."""
-        is_bare = all(column in self._figures.columns for column in row.filled)
-        if is_bare and any(self._figures.usual[: self._figures.columns[0]]):
-            return Label(-1, False)
+        """An empty one, for a row with only figures, or with words in place of a date or an id."""
+        figures = self._figures
+        beside = [column for column in row.filled if column not in figures.columns]
+        is_bare = all(column in figures.keys and row.kinds[column] == "text" for column in beside)
+        if is_bare and any(figures.usual[: figures.columns[0]]):
+            return total_label(row) or Label(-1, False)
         return total_label(row)
 
     def run(self) -> Totals:
@@ -127,7 +130,8 @@ class _Search:
     ) -> Iterator[tuple[Row, Sequence[Row]]]:
         counted: list[Row] = []
         running = [[0.0] * len(self._figures.columns)]
-        starts, named = [0], {}
+        starts = [0]
+        named: dict[str, int] = {}
         for row in rows:
             if (row.is_after_gap or not self._figures.has_any(row)) and starts[-1] < len(counted):
                 starts.append(len(counted))
@@ -187,8 +191,7 @@ class _Search:
         if label.column >= 0:
             return is_one_of_many or (len(parts) > 1 and (lacks or is_at_an_end))
         is_telling = len(parts) > 2 or self._figures.matches(row, parts, EXACT) > 1
-        is_alone = sum(other.column < 0 for other in self.labels.values()) == 1
-        return lacks and (is_one_of_many or (is_at_an_end and is_telling and is_alone))
+        return lacks and (is_one_of_many or (is_at_an_end and is_telling and self._unlabelled == 1))
 
     def _are_many(self, matched: dict[Row, Sequence[Row]], label: Label) -> bool:
         """A few matches among many such labels are chance, as are repeats of single rows."""

@@ -28,7 +28,7 @@ from agent_ama.sources.files.reading import Reading, as_text, read_column
 from agent_ama.sources.schema import Caveat
 from agent_ama.support.text import listed, shorten, spoken, unique_names
 
-SAMPLE_CELLS, MIN_SAMPLE_ROWS = 150_000, 100
+SAMPLE_CELLS, MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS = 150_000, 100, 3_000
 MISFITS_SEEN, ODD_CELLS_SEEN = 20, 1_000
 FIELDS_AT_ONCE = 50
 
@@ -94,7 +94,7 @@ class TypedTable:
 
     def build(self) -> list[str]:
         """Returns what the user should be told of how it was read."""
-        count = max(SAMPLE_CELLS // len(self._fields), MIN_SAMPLE_ROWS)
+        count = min(max(SAMPLE_CELLS // len(self._fields), MIN_SAMPLE_ROWS), MAX_SAMPLE_ROWS)
         sources = ", ".join(each.source for each in self._fields)
         sample = self._context.fetch(f"SELECT {sources} FROM {self._rows} LIMIT {count}")
         for each, cells in zip(self._fields, zip(*sample, strict=True), strict=False):

@@ -55,7 +55,7 @@ def _cells(line: "Tag") -> Iterator["Tag"]:
 
 
 def _text(cell: "Tag") -> str:
-    from bs4 import NavigableString
+    from bs4.element import NavigableString
 
     pieces = []
     for part in cell.descendants:
