@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from agent_ama.sources.files.figures import EXACT, ROUNDED, Figures, any_equal, minus, plus
-from agent_ama.sources.files.rows import TIMES, Row
+from agent_ama.sources.files.rows import FIGURES, TIMES, Row
 
 TELLING_SIZE = 100
 _WORKED_OUT = re.compile(
@@ -29,6 +29,19 @@ def worked_out(rows: Sequence[Row], totals: Collection[Row], label: int) -> list
     return found
 
 
+def summary_lines(rows: Sequence[Row], figures: Figures) -> list[Row]:
+    """Figures below a last gap, which lack the date or id that all the rows above have."""
+    start = max((position for position, row in enumerate(rows) if row.is_after_gap), default=0)
+    above, below = (
+        [r for r in part if figures.has_any(r)] for part in (rows[:start], rows[start:])
+    )
+    for column in figures.keys:
+        keyed = sum(row.kinds[column] in FIGURES for row in above)
+        if keyed > 0.8 * len(above) and all(row.kinds[column] in ("", "text") for row in below):
+            return below
+    return []
+
+
 def find_aggregates(records: Sequence[Row], figures: Figures, label: int) -> list[Row]:
     """Where the same labels return for each year, the first year speaks for all."""
     rows = [row for row in records if figures.has_any(row)]
@@ -46,7 +59,8 @@ def find_aggregates(records: Sequence[Row], figures: Figures, label: int) -> lis
 
 def _adding_up(rows: Sequence[Row], figures: Figures) -> list[Row]:
     """Rows that are the sum of two or more just before them, not counting other such rows."""
-    found, weak, counted = [], [], []
+    found, weak = [], []
+    counted: list[Row] = []
     running = [0.0] * len(figures.columns)
     starts = {0.0: 0}
     covered = 0
@@ -58,7 +72,7 @@ def _adding_up(rows: Sequence[Row], figures: Figures) -> list[Row]:
             if _telling(values, figures.sums(parts)) > 1:
                 found.append(row)
                 continue
-            if start == covered:
+            if start == covered or (not start and covered == len(counted)):
                 weak.append(row)
                 covered = len(counted)
                 continue
@@ -95,7 +109,7 @@ def _adding_up_all(rows: Sequence[Row], figures: Figures) -> Iterator[Row]:
 
 
 def is_beyond_doubt(row: Row, records: Sequence[Row], figures: Figures) -> bool:
-    """The last row, and to the last digit the sum of all above in three columns of large figures."""
+    """The last row, and exactly the sum of all above in three columns of large figures."""
     if row is not records[-1] or len(records) < 5 or any(row.cells[c] for c in figures.keys):
         return False
     return _telling(figures.of(row), figures.sums(records[:-1])) > 2
@@ -110,7 +124,8 @@ def count_breakdowns(
     if whole and whole[0] and (times := round(sums[0] / whole[0])) > 1:
         repeats = Counter(row.text for row in totals if figures.of(row) == whole)
         is_restated = len(totals) == 1 or max(repeats.values()) > 1
-        if is_restated and math.isclose(sums[0], times * whole[0], rel_tol=ROUNDED):
+        is_largest = all(abs(figures.of(row)[0]) <= abs(whole[0]) for row in records)
+        if is_restated and is_largest and math.isclose(sums[0], times * whole[0], rel_tol=ROUNDED):
             return times
     for column in columns:
         groups = defaultdict(list)
