@@ -77,16 +77,19 @@ class _Search:
         self._with_figures = [row for row in rows if figures.has_any(row)]
         self.labels = {row: found for row in self._with_figures if (found := self._label(row))}
         others = [row for row in self._with_figures if row not in self.labels]
+        self._unlabelled = sum(label.column < 0 for label in self.labels.values())
         beside = [c for c, kind in enumerate(figures.usual) if kind and c not in figures.columns]
         self._beside = beside
         self._always = [c for c in beside if others and all(row.cells[c] for row in others)]
         self._names = {row.cells[c].lower().rstrip(":") for row in rows for c in beside} - {""}
 
     def _label(self, row: Row) -> Label | None:
-        """A row of nothing but figures counts as having an empty one."""
-        is_bare = all(column in self._figures.columns for column in row.filled)
-        if is_bare and any(self._figures.usual[: self._figures.columns[0]]):
-            return Label(-1, False)
+        """An empty one, for a row with only figures, or with words in place of a date or an id."""
+        figures = self._figures
+        beside = [column for column in row.filled if column not in figures.columns]
+        is_bare = all(column in figures.keys and row.kinds[column] == "text" for column in beside)
+        if is_bare and any(figures.usual[: figures.columns[0]]):
+            return total_label(row) or Label(-1, False)
         return total_label(row)
 
     def run(self) -> Totals:
@@ -99,13 +102,15 @@ class _Search:
         records = [row for row in self._with_figures if row not in self.labels]
         sums = self._figures.sums(records)
         ends = self._closing_rows()
+        counted = {part for found in parts.values() for part in found}
         for row in self.labels:
-            if row in parts or not records:
+            if row in parts or not records or (row in counted and row not in chance):
                 continue
             is_large = len(records) > 1 and _is_large(self._figures.of(row), sums)
+            is_a_factor = self.labels[row].column >= 0 and _goes_into(self._figures.of(row), sums)
             if self._is_total_by_its_look(row, is_large=is_large, is_last=row in ends):
                 parts[row] = ()
-            elif row in chance or self._is_doubtful(row, is_large=is_large):
+            elif row in chance or self._is_doubtful(row, is_large=is_large or is_a_factor):
                 totals.doubtful.append(row)
         return totals
 
@@ -125,7 +130,8 @@ class _Search:
     ) -> Iterator[tuple[Row, Sequence[Row]]]:
         counted: list[Row] = []
         running = [[0.0] * len(self._figures.columns)]
-        starts, named = [0], {}
+        starts = [0]
+        named: dict[str, int] = {}
         for row in rows:
             if (row.is_after_gap or not self._figures.has_any(row)) and starts[-1] < len(counted):
                 starts.append(len(counted))
@@ -185,8 +191,7 @@ class _Search:
         if label.column >= 0:
             return is_one_of_many or (len(parts) > 1 and (lacks or is_at_an_end))
         is_telling = len(parts) > 2 or self._figures.matches(row, parts, EXACT) > 1
-        is_alone = sum(other.column < 0 for other in self.labels.values()) == 1
-        return lacks and (is_one_of_many or (is_at_an_end and is_telling and is_alone))
+        return lacks and (is_one_of_many or (is_at_an_end and is_telling and self._unlabelled == 1))
 
     def _are_many(self, matched: dict[Row, Sequence[Row]], label: Label) -> bool:
         """A few matches among many such labels are chance, as are repeats of single rows."""
@@ -205,12 +210,16 @@ class _Search:
     def _is_total_by_its_look(self, row: Row, *, is_large: bool, is_last: bool) -> bool:
         """Of a row that does not add up: rows may have been deleted, or it may be an average."""
         label, lacks, keys = self.labels[row], self._lacks(row), self._figures.keys
-        if not lacks or label.column < 0 or self._has_own_key(row, self._with_figures[:3]):
+        if label.column < 0 or self._has_own_key(row, self._with_figures[:3]):
+            return False
+        is_average = label.is_plain and row.cells[label.column].lower().startswith(("av", "mean"))
+        if is_average and is_last and (lacks or self._with_figures[-2] in self.labels):
+            return True
+        if not lacks:
             return False
         if label.column in keys:
             return self._is_strong(row) or (is_last and len(lacks) > len(self._always) / 2)
-        is_average = row.cells[label.column].lower().startswith(("average", "mean"))
-        return is_last and label.is_plain and (is_large or is_average)
+        return is_last and label.is_plain and is_large
 
     def _is_doubtful(self, row: Row, *, is_large: bool) -> bool:
         label = self.labels[row]
@@ -221,6 +230,14 @@ class _Search:
         return self._is_strong(row) or is_large or bool(self._lacks(row))
 
 
+def _goes_into(values: Sequence[float], sums: Sequence[float]) -> bool:
+    """As a total does into several breakdowns of it."""
+    return any(
+        all(t == v * times for v, t in zip(values, sums, strict=True)) for times in (2, 3, 4, 5, 6)
+    )
+
+
 def _is_large(values: Sequence[float], sums: Sequence[float]) -> bool:
     pairs = zip(values, sums, strict=True)
-    return any(total and abs(value) >= MOST * abs(total) for value, total in pairs)
+    large = [abs(value) >= MOST * abs(total) for value, total in pairs if value and total]
+    return sum(large) > len(large) / 2
