@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 from sheets import Opened
 
-from agent_ama.errors import AmbiguityError
+from agent_ama.errors import AmbiguityError, SourceError
 from agent_ama.sources.files import text_rows
 from agent_ama.sources.files.text_rows import TextRows
 
@@ -157,6 +157,23 @@ def test_a_table_in_the_middle_of_a_long_file_is_found():
     lines = ["Day,Shop,Sum", *long_file(), "", "Paid on,Supplier,Cost", *long_file(4_000)]
     tables = Opened("t.csv", "\n".join(lines)).tables
     assert {name: len(rows) - 1 for name, rows in tables.items()} == {"t": 9_000, "t_2": 4_000}
+
+
+def test_a_long_sheet_that_ends_in_many_notes_keeps_every_record():
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, line in enumerate(["Day,Shop,Sum", *long_file(), *["Note: see above"] * 50]):
+            sheet.write_row(number, 0, line.split(","))
+    assert len(Opened("t.xlsx").tables["t"]) == 9_001
+
+
+@pytest.mark.parametrize("limit", [1, 10**9])
+def test_a_late_row_is_unescaped_or_named(monkeypatch, limit):
+    monkeypatch.setattr(text_rows, "MAX_WHOLE_BYTES", limit)
+    start = "\n".join(["Day,Shop,Sum", *long_file(), ""])
+    assert Opened("t.csv", start + r"2025-02-01,A\, B,3").tables["t"][-1][1:] == ["A, B", "3"]
+    with pytest.raises(SourceError, match=r"Row 9,002 of t.csv has more cells"):
+        Opened("t.csv", start + "2025-02-01,A, B,3")
 
 
 def test_a_file_too_long_to_sort_out_says_so(monkeypatch):

@@ -252,7 +252,7 @@ def _is_a_rule(row: Row) -> bool:
 def _is_labels(row: Row, header: Row, usual: Sequence[str], taken: int) -> bool:
     """Units, questions or codes under the header. A record may have words for its figures too."""
     named = _named(row, usual)
-    first = next(column for column, kind in enumerate(usual) if kind)
+    first = next((column for column, kind in enumerate(usual) if kind), 0)
     if _is_a_rule(row) or (taken > 1 and usual[first] in TIMES):
         return True
     if row.filled == [first] or not named or all(kind != "text" for kind in row.kinds):

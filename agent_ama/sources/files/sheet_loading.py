@@ -12,7 +12,7 @@ from agent_ama.sources.dialects import literal
 from agent_ama.sources.files.figures import Figures
 from agent_ama.sources.files.formats import is_row_sql
 from agent_ama.sources.files.load_context import LoadContext
-from agent_ama.sources.files.row_source import Body, EmptyError, RowSource
+from agent_ama.sources.files.row_source import TAIL_ROWS, Body, EmptyError, RowSource
 from agent_ama.sources.files.rows import Row, without_gaps
 from agent_ama.sources.files.sheet import read_sheet
 from agent_ama.sources.files.sheet_report import HIDDEN_ROW, report_on
@@ -85,18 +85,18 @@ class _Loading:
         if source.fits_in_memory and not any(row.filled for row in rows):
             return None
         table, *others = self._tables(rows)
-        if not table.records:
+        head = {row.number for row in rows[:-TAIL_ROWS] if row.number > 0}
+        if not table.records or table.layout.body[0].number not in head:
             return None
-        first = min(row.number for row in (*table.layout.body, *table.records) if row.number > 0)
-        last = table.records[-1].number
-        is_regular = not others and _is_regular(table)
+        first, last = table.layout.body[0].number, table.records[-1].number
+        is_regular = not others and last not in head and _is_regular(table)
         if source.fits_in_memory and (not is_regular or source.has_breaks(first, last)):
             return None
         if not is_regular:
             last = -1
             _leave_as_written(table)
         header = table.layout.levels[-1:]
-        width = max(row.length for row in (*header, *table.records))
+        width = max(row.length for row in (*header, *table.records) if row.number > 0)
         if source.hidden_rows:
             table.names = [*table.names[: width - table.offset], HIDDEN_ROW]
             table.comments = [*table.comments[: width - table.offset], _HIDDEN_COMMENT]

@@ -30,6 +30,8 @@ class SheetRows:
     def __init__(self, cells: Sequence[Sequence[Any]], markup: Markup, folder: Path) -> None:
         self._copy = folder / "body.csv"
         self._height = len(cells)
+        while self._height and all(cell == "" for cell in cells[self._height - 1]):
+            self._height -= 1  # Formulas that give nothing are often filled far down.
         columns = [_texts(column) for column in zip(*cells, strict=True)]
         self.merged_numbers: set[int] = set()
         _apply(markup, cells, columns)
@@ -104,7 +106,7 @@ class SheetRows:
     def body(self, first: int, last: int, width: int) -> Body:
         columns = list(self._columns)
         if self.hidden_rows:
-            numbers = range(1, self._height + 1)
+            numbers = range(1, len(columns[0]) + 1)
             columns.append(["yes" if number in self.hidden_rows else "no" for number in numbers])
         with self._copy.open("w", encoding="utf-8", newline="") as body:
             csv.writer(body, lineterminator="\n").writerows(self._lines(columns, first, last))

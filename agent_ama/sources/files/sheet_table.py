@@ -76,7 +76,7 @@ class SheetTable:
             return
         room = max(row.length for row in (*self.layout.titles, *self.layout.levels))
         for row in self.records:
-            if row.offset + row.filled[-1] >= room:
+            if row.number > 0 and row.offset + row.filled[-1] >= room:
                 raise too_long(row.number, file, delimiter)
 
     def read_records(self, totals_option: str) -> None:
