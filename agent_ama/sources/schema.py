@@ -74,6 +74,16 @@ class Lines:
     once: tuple[str, ...]
     repeated: tuple[str, ...]
     amounts: tuple[str, ...]
+    is_key_once: bool = False
+
+
+def with_key_on_every_line(table: str, key: str, *, is_key_once: bool) -> str:
+    """DuckDB's SQL for a table's rows, where only first lines may give the key. Both are quoted."""
+    if not is_key_once:
+        return table
+    carried = f"LAST_VALUE({key} IGNORE NULLS) OVER (ORDER BY ama_place) AS {key}"
+    numbered = f"SELECT *, ROW_NUMBER() OVER () AS ama_place FROM {table}"
+    return f"(SELECT * EXCLUDE (ama_place) REPLACE ({carried}) FROM ({numbered}))"
 
 
 @dataclass(frozen=True)

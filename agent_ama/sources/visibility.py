@@ -57,12 +57,18 @@ def among_themselves(tables: Sequence[Table]) -> tuple[Table, ...]:
     """Those that are still of use, with nothing that points at any other table."""
     usable = [table for table in tables if all(map(table.column, table.needs))]
     names = {table.name for table in usable}
+    untitled = {table.name for table in usable if not table.caption}
     return tuple(
         replace(
             table,
             caveats=tuple(c for c in table.caveats if names.issuperset(c.others)),
             hints=tuple(hint for hint in table.hints if names.issuperset(hint.others)),
+            caption="" if untitled & _sources_of(table) else table.caption,
             covered_by=table.covered_by if names.issuperset(table.covered_by) else (),
         )
         for table in usable
     )
+
+
+def _sources_of(table: Table) -> set[str]:
+    return {source for column in table.columns for source, _ in column.origins}

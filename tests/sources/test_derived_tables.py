@@ -8,7 +8,9 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from groq_mock import query
 
+import main
 from agent_ama.answering.direct import answer_sql
 from agent_ama.brief.briefer import Briefer
 from agent_ama.errors import QueryError
@@ -284,6 +286,19 @@ def test_queries_on_a_table_of_lines_say_what_they_miss(open_files):
         assert notes(database, sql) == "", sql
 
 
+def test_an_order_may_give_even_its_id_only_on_its_first_line(open_files):
+    lines = [("Invoice No", "Date", "Total", "Item", "Qty")]
+    for n in range(2500):
+        lines.append((1000 + n, date(2026, 1, 1) + timedelta(n // 9), 30 + n % 50, "Tea", 1))
+        lines += [("", "", "", "Jam", 2)] * (n % 3)
+    database = open_files({"export": lines})
+    per_invoice = 'SELECT sum(Qty) FROM invoice_lines WHERE "Invoice No" = 3498'
+    assert rows(database, per_invoice) == [(5,)]
+    assert rows(database, "SELECT count(*) FROM invoices") == [(2500,)]
+    assert "instead of 2,500" in notes(database, "SELECT count(*) FROM export")
+    assert "makes 1 instead of 5" in notes(database, per_invoice.replace("invoice_lines", "export"))
+
+
 def test_a_field_that_varies_only_beyond_the_sample_stays_with_the_lines(open_files):
     lines = [
         (
@@ -333,6 +348,17 @@ def test_no_value_reaches_a_private_prompt_and_a_secret_stays_one(open_files):
     text = prompt(database, private=True)
     assert "orders(" in text
     assert not any(value in text for value in ("Socks", "#101", "Sales", "4111", "2026-0"))
+
+
+def test_the_model_is_told_of_the_empty_months_and_the_answer_says_so(open_files, groq, tmp_path):
+    open_files(PLAN)
+    sql = "SELECT sum(b.Total) AS planned, sum(a.Total) AS spent FROM budget b JOIN actuals a USING (Team)"
+    groq.script(query(sql, answer="We spent {spent} of {planned}."))
+    with main.open_chat(tmp_path / "shop") as chat:
+        answer = chat.ask("How are we doing against budget?")
+    assert answer.result.rows == ((93, 67),)
+    assert "only to Feb 2026" in " ".join(answer.notes)
+    assert "no figures for Mar 2026" in str(groq.requests[0])
 
 
 def test_what_was_derived_is_kept_with_the_copies(open_files):

@@ -19,7 +19,7 @@ from agent_ama.checks.sql.tracing import (
     values_in,
 )
 from agent_ama.sources.query import Relation
-from agent_ama.sources.schema import Lines, Table
+from agent_ama.sources.schema import Lines, Table, with_key_on_every_line
 from agent_ama.support.text import listed, plural, spoken
 
 
@@ -99,9 +99,10 @@ def _credited(
 ) -> Iterator[Finding]:
     key, table = map(context.database.quote, (lines.key, splitting.table.name))
     shared = f"{key} IN (SELECT {key} FROM {table} GROUP BY 1 HAVING COUNT(*) > 1)"
-    found = context.prober(count_of_rows_read(context.query, [splitting.relation], shared))
-    if found and not found.rows[0][0]:
-        return
+    if not (lines.is_key_once and _flat_lines(splitting.table)):
+        found = context.prober(count_of_rows_read(context.query, [splitting.relation], shared))
+        if found and not found.rows[0][0]:
+            return
     is_once = _flat_lines(amount.table) and amount.name in lines.once
     yield Finding(
         "doubt",
@@ -141,13 +142,17 @@ def lost_lines(context: CheckContext) -> Iterator[Finding]:
         own = (lines.key, *lines.once, *lines.repeated)
         of_lines = (column.name for column in flat.table.columns if column.name not in own)
         names = [name for name in lines.once if _decides(context, flat, name, lines)]
+        if lines.is_key_once and _decides(context, flat, lines.key, lines):
+            names.append(lines.key)
         if not names or not any(any(mentions(query, flat, name)) for name in of_lines):
             continue
         filled = ", ".join(
             f"ANY_VALUE({quote(name)}) OVER (PARTITION BY {quote(lines.key)}) AS {quote(name)}"
             for name in names
         )
-        whole = f"SELECT * REPLACE ({filled}) FROM {quote(flat.table.name)}"
+        table, key = quote(flat.table.name), quote(lines.key)
+        keyed = with_key_on_every_line(table, key, is_key_once=lines.is_key_once)
+        whole = f"SELECT * REPLACE ({filled}) FROM {keyed}"
         draft = context.draft()
         alias = exp.to_identifier(flat.alias, quoted=True)
         subquery = exp.Subquery(this=context.expression(whole), alias=exp.TableAlias(this=alias))
@@ -168,6 +173,6 @@ def lost_lines(context: CheckContext) -> Iterator[Finding]:
 def _decides(context: CheckContext, flat: Relation, name: str, lines: Lines) -> bool:
     """Whether the field is used, and never in a way that counts on its standing only once."""
     uses = [use for use in mentions(context.query, flat, name) if isinstance(use, exp.Column)]
-    is_counted = any(isinstance(use.parent, exp.Count) for use in uses)
+    is_counted = any(isinstance(use.parent, exp.Count | exp.Distinct) for use in uses)
     is_added = name in lines.amounts and any(use.find_ancestor(exp.Sum, exp.Avg) for use in uses)
     return bool(uses) and not is_counted and not is_added

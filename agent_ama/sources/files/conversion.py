@@ -11,6 +11,7 @@ from agent_ama.sources.schema import Caveat
 
 MISFIT = "a cell does not fit"
 TEXT_SUFFIX = "_text"
+HIDDEN_ROW = "hidden_row"
 WIDE = 150
 _CELL = "«raw»"
 

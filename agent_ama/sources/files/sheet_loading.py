@@ -9,13 +9,14 @@ from itertools import count
 import duckdb
 
 from agent_ama.sources.dialects import literal
+from agent_ama.sources.files.conversion import HIDDEN_ROW
 from agent_ama.sources.files.figures import Figures
 from agent_ama.sources.files.formats import is_row_sql
 from agent_ama.sources.files.load_context import LoadContext
 from agent_ama.sources.files.row_source import TAIL_ROWS, Body, EmptyError, RowSource
 from agent_ama.sources.files.rows import Row, without_gaps
 from agent_ama.sources.files.sheet import read_sheet
-from agent_ama.sources.files.sheet_report import HIDDEN_ROW, report_on
+from agent_ama.sources.files.sheet_report import report_on
 from agent_ama.sources.files.sheet_table import ColumnCaveat, SheetTable
 from agent_ama.sources.files.text_rows import MAX_LINE_BYTES
 from agent_ama.sources.files.typed_table import Field, TypedTable

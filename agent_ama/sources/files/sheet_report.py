@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from agent_ama.sources.dialects import DUCKDB, literal
+from agent_ama.sources.files.conversion import HIDDEN_ROW
 from agent_ama.sources.files.load_context import LoadContext
 from agent_ama.sources.files.rows import Row
 from agent_ama.sources.files.sheet_table import (
@@ -17,7 +18,6 @@ from agent_ama.sources.files.sheet_table import (
 from agent_ama.sources.schema import AsideRow, Caveat
 from agent_ama.support.text import counted, shorten
 
-HIDDEN_ROW = "hidden_row"
 MAX_CAPTION_CHARACTERS = 300
 _UNITS = re.compile(
     r"\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|NZD|INR|CNY|SEK|NOK|DKK|PLN|CZK|SGD|HKD|ZAR|BRL|MXN)\b|"

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from agent_ama.sources.files.derived.catalogue import is_date, is_number
 from agent_ama.sources.files.derived.keys import is_named_as_id, look_like_ids, noun_in
@@ -27,6 +28,15 @@ class Fields:
     once: Sequence[str]
     repeated: Sequence[str]
     evidence: Sequence[str]
+    is_key_once: bool = False
+
+
+def carried_down(cells: Cells) -> Cells:
+    """Ids that are each written once, on a first line, as if they were on every line."""
+    written = [cell for cell in cells if cell is not None]
+    if not cells or cells[0] is None or len(set(written)) < len(written):
+        return cells
+    return list(accumulate(cells, lambda above, cell: above if cell is None else cell))
 
 
 def may_be_key(column: Column, cells: Cells) -> bool:

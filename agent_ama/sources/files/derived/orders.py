@@ -11,8 +11,13 @@ from agent_ama.sources.files.derived.catalogue import (
     quoted,
 )
 from agent_ama.sources.files.derived.keys import is_named_as_id, noun_in
-from agent_ama.sources.files.derived.line_finding import Fields, fields_of_order, may_be_key
-from agent_ama.sources.schema import Column, ForeignKey, Lines, Table
+from agent_ama.sources.files.derived.line_finding import (
+    Fields,
+    carried_down,
+    fields_of_order,
+    may_be_key,
+)
+from agent_ama.sources.schema import Column, ForeignKey, Lines, Table, with_key_on_every_line
 from agent_ama.support.text import plural
 
 SAMPLE_ROWS = 3_000
@@ -51,10 +56,22 @@ def _from_sample(catalogue: Catalogue, table: Table) -> Fields | None:
         or (column.declared_type == "VARCHAR" and at < _PLACES_FOR_A_KEY)
     ]
     held = _sample(catalogue, table, candidates) if candidates else {}
-    keys = [column for column, cells in held.items() if may_be_key(column, cells)]
+    # Further to the right, an id with blanks is more likely one that only some rows have.
+    ids = {c: carried_down(cells) if c in table.columns[:2] else cells for c, cells in held.items()}
+    keys = [column for column, cells in ids.items() if may_be_key(column, cells)]
     sample = _sample(catalogue, table, table.columns) if keys else {}
-    keys.sort(key=lambda key: not noun_in(key.name))
-    return next(filter(None, (fields_of_order(key, sample) for key in keys)), None)
+    for key in sorted(keys, key=lambda key: not noun_in(key.name)):
+        fields = fields_of_order(key, sample | {key: ids[key]})
+        if fields and None not in held[key]:
+            return fields
+        if fields and table.columns[0].name in (key.name, *fields.once) and len(fields.once) > 1:
+            return replace(fields, is_key_once=True)
+    return None
+
+
+def _rows(table: Table, fields: Fields) -> str:
+    name, key = quoted(table.name), quoted(fields.key)
+    return with_key_on_every_line(name, key, is_key_once=fields.is_key_once)
 
 
 def _has_its_orders(catalogue: Catalogue, table: Table, fields: Fields) -> bool:
@@ -71,7 +88,7 @@ def _borne_out(catalogue: Catalogue, table: Table, fields: Fields) -> Fields | N
     tests += [f"min(hash({quoted(name)})) = max(hash({quoted(name)}))" for name in fields.repeated]
     ((has_keys, *held),) = catalogue.fetch(
         f"SELECT bool_and(COLUMNS(*)) FROM (SELECT {key} IS NOT NULL, {', '.join(tests)} "
-        f"FROM {quoted(table.name)} GROUP BY {key})"
+        f"FROM {_rows(table, fields)} GROUP BY {key})"
     )
     names = (*fields.once, *fields.repeated)
     kept = {name for name, holds in zip(names, held, strict=True) if holds}
@@ -97,8 +114,9 @@ def _split(catalogue: Catalogue, flat: Table, fields: Fields, *, is_alone: bool)
         tuple(fields.once),
         tuple(fields.repeated),
         tuple(name for name in amounts if not is_named_as_id(name)),
+        fields.is_key_once,
     )
-    key, stored = quoted(fields.key), quoted(flat.name)
+    key, stored = quoted(fields.key), _rows(flat, fields)
     of_order = [column.name for column in flat.columns if column.name in own]
     of_line = [c.name for c in flat.columns if c.name not in own and c.name != fields.key]
     picked = ", ".join(f"any_value({quoted(name)}) AS {quoted(name)}" for name in of_order)
@@ -114,7 +132,9 @@ def _split(catalogue: Catalogue, flat: Table, fields: Fields, *, is_alone: bool)
     )
     catalogue.outcome.foreign_keys.append(ForeignKey(items, (fields.key,), orders, (fields.key,)))
     catalogue.hint(orders, f"one row for each {noun} in {flat.name}", flat.name)
-    catalogue.hint(flat.name, f"each row is one line: {fields.key} repeats, so count it DISTINCT")
+    catalogue.hint(
+        flat.name, f"a row is a line: to count {plural(noun)}, count DISTINCT {fields.key}"
+    )
     for table in catalogue.candidates():
         if table.name == flat.name or table.covered_by == (flat.name,):
             catalogue.change(table.name, lines=lines)
