@@ -106,6 +106,9 @@ def test_every_check_has_a_case_and_a_near_miss():
     others = {check.__name__ for check in (*run.BEFORE_RUNNING, *run.AFTER_RUNNING)}
     # See test_caveats, test_row_facts and test_derived_tables.
     others -= {check.__name__ for check in as_written.CHECKS} - {"partial_period"}
+    # See test_types_and_json.
+    repairs -= {"number_for_boolean", "respelt_label", "missing_cast"}
+    others -= {"respelt_key", "respelt_element", "absent_inside", "json_numbers_as_text"}
     assert repairs | others <= {each.split()[0] for case in CASES for each in fired(case)}
     assert others <= {name for case in CASES for name in case.get("near", "").split()}
 
