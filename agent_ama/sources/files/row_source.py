@@ -8,7 +8,7 @@ from typing import Protocol
 from agent_ama.errors import SourceError
 from agent_ama.sources.files.rows import Row
 
-HEAD_CELLS, MIN_HEAD_ROWS, MAX_HEAD_ROWS, TAIL_ROWS = 15_000, 60, 1_000, 40
+HEAD_CELLS, MIN_HEAD_ROWS, MAX_HEAD_ROWS, TAIL_ROWS = 5_000, 60, 500, 40
 
 
 class EmptyError(SourceError):

@@ -111,12 +111,12 @@ class TextRows:
     def has_breaks(self, first: int, last: int) -> bool:
         with self._open() as text:
             self._skip(text, first)
-            lines = text.read().lower().removesuffix("\n").split("\n")
-        blank, gap = self.delimiter + '" ', self.delimiter * 2
-        return any(
-            not line.strip(blank) or ("total" in line and gap in f"{gap[0]}{line}{gap[0]}")
-            for line in lines[: len(lines) - _count_after(last)]
-        )
+            records = text.read().removesuffix("\n").rsplit("\n", _count_after(last))[0].lower()
+        if re.search(f'\n[{re.escape(self.delimiter)}" ]*\n', records):
+            return True
+        lines = records.split("\n") if "total" in records else []
+        edge = self.delimiter
+        return any("total" in line and edge * 2 in edge + line + edge for line in lines)
 
     def _skip(self, text: TextIO, first: int) -> None:
         deque(islice(self._separators.rows(text), first - 1), 0)
