@@ -104,6 +104,11 @@ def test_no_part_is_left_out_without_a_word(open_files):
     assert "not include the rows of rent_austin_old" in notes(database, "SELECT count(*) FROM rent")
 
 
+def test_a_column_of_dates_in_one_part_and_numbers_in_another_keeps_both(open_files):
+    database = open_files({"log_1": "at,n\n2026-01-05,1\n", "log_2": "at,n\n7,2\n"})
+    assert rows(database, 'SELECT "at" FROM log ORDER BY n') == [("2026-01-05",), ("7",)]
+
+
 def invoices(numbers, status="open"):
     days = [(f"INV-{n}", date(2026, 1, 1) + timedelta(n), status, 10 + n) for n in numbers]
     return [("Invoice No", "Date", "Status", "Amount"), *days]
@@ -135,6 +140,8 @@ def figures(seed):
         ("fy26_budget fy26_actuals", []),
         ("acme_customers acme_suppliers", []),
         ("prices prices_old", []),
+        ("milk milk_by_farm", []),
+        ("sales_daily sales_monthly", []),
         ("stock_jan stock_feb", []),
         ("report_v1 report_v2", []),
     ],

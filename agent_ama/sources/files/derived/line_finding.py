@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 from agent_ama.sources.files.derived.catalogue import is_date, is_number
 from agent_ama.sources.files.derived.keys import is_named_as_id, look_like_ids, noun_in
@@ -36,7 +35,10 @@ def carried_down(cells: Cells) -> Cells:
     written = [cell for cell in cells if cell is not None]
     if not cells or cells[0] is None or len(set(written)) < len(written):
         return cells
-    return list(accumulate(cells, lambda above, cell: above if cell is None else cell))
+    filled: list[str | None] = []
+    for cell in cells:
+        filled.append(filled[-1] if cell is None else cell)
+    return filled
 
 
 def may_be_key(column: Column, cells: Cells) -> bool:

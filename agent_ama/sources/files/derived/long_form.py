@@ -65,8 +65,9 @@ def add_long_form(
     )
     caveats = (*carried_over(wide, taken), *_caveats(wide, steps, stacked, times), *repeated)
     needs = tuple(alias for alias in stacked if not alias.endswith(TEXT_SUFFIX))
+    long = Table(name, tuple(columns), comment=wide.comment, caption=wide.caption)
     catalogue.add(
-        Table(name, tuple(columns), caption=wide.caption, caveats=caveats, needs=needs),
+        replace(long, caveats=caveats, needs=needs),
         f"FROM (SELECT {', '.join(outputs)} FROM {quoted(wide.name)}) WHERE {filled}",
     )
     catalogue.hint(name, f"{wide.name} with a row for each {unit}", wide.name)

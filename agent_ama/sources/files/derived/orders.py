@@ -150,5 +150,11 @@ def _narrowed(flat: Table, name: str, lines: Lines, others: Sequence[str]) -> Ta
     columns = [replace(c, origins=origins_of(flat, c.name)) for n in names if (c := flat.column(n))]
     caveats = tuple(carried_over(flat, names))
     return Table(
-        name, tuple(columns), caption=flat.caption, caveats=caveats, needs=(lines.key,), lines=lines
+        name,
+        tuple(columns),
+        comment=flat.comment,
+        caption=flat.caption,
+        caveats=caveats,
+        needs=(lines.key,),
+        lines=lines,
     )

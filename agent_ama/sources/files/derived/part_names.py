@@ -11,7 +11,7 @@ budget budgeted actual forecast plan planned target estimate projected projectio
 presupuesto prevision realise income revenue expense expenditure cost spend spending sale purchase
 refund return asset liability import export debit credit gross net min max train test sample
 template total summary all combined master overall overview consolidated ytd cumulative
-snapshot stock inventory balance
+snapshot stock inventory balance hourly daily weekly monthly quarterly yearly annual
 """)
 # These tell of another version only at the end of a name: `prices_new`, but not `new_york`.
 _VERSIONS = stems("""

@@ -113,10 +113,13 @@ def _split(tables: Sequence[Table], key: Callable[[str], Hashable]) -> list[list
 def _belong_together(catalogue: Catalogue, tables: Sequence[Table]) -> bool:
     names = [table.name for table in tables]
     is_one_file = len({catalogue.files[name] for name in names}) == 1
-    if part_names.are_numbered(names):
-        # Table 1 and Table 2 of a report often give different things for the same labels.
-        is_a_report = is_one_file and part_names.are_only_counted(names)
-        return not (is_a_report and have_the_same_labels(catalogue, tables))
+    is_numbered = part_names.are_numbered(names)
+    # Table 1 and Table 2 of a report, or `milk` and `milk_by_farm`, tell of different things.
+    is_a_report = is_numbered and is_one_file and part_names.are_only_counted(names)
+    if is_a_report or (not is_numbered and not all(part_names.own_words(names))):
+        return follow_each_other(list(extents(catalogue, tables).values()))
+    if is_numbered:
+        return True
     if part_names.are_places(names) or _each_holds_its_name(catalogue, tables):
         return True
     has_stem = bool(part_names.shared_stem(names))
@@ -136,7 +139,8 @@ def _without_their_sum(catalogue: Catalogue, tables: Sequence[Table]) -> Sequenc
     sizes = totals(catalogue, tables)
     if not max(sizes) or not math.isclose(2 * max(sizes), sum(sizes), rel_tol=1e-4):
         return tables
-    return [table for table, size in zip(tables, sizes, strict=True) if size != max(sizes)]
+    rest = [table for table, size in zip(tables, sizes, strict=True) if size != max(sizes)]
+    return rest if len(rest) > 1 and have_the_same_labels(catalogue, tables) else tables
 
 
 def _each_holds_its_name(catalogue: Catalogue, tables: Sequence[Table]) -> bool:

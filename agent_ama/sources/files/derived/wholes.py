@@ -12,6 +12,7 @@ from agent_ama.sources.files.derived.catalogue import (
     Catalogue,
     free_name,
     is_added,
+    is_date,
     is_number,
     origins_of,
     quoted,
@@ -51,16 +52,19 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table:
     selects = [_select(catalogue, table, columns, added[table.name]) for table in tables]
 
     name = _name(catalogue, names)
+    comments = {table.comment for table in tables} - {""}
     caveats = (
         *_caveats_of_parts(tables, source),
         *_missing_parts(catalogue, parts),
         *_uneven_columns(tables, columns, source),
+        *_unlike_titles(tables, columns),
         *_repeats(name, parts, source),
         *_unfinished_month(parts, source),
     )
     whole = Table(
         name,
         (*columns, *(Column(extra, "") for extra in added[names[0]])),
+        comment=comments.pop() if len(comments) == 1 else "",
         caption=_shared_caption(tables),
         caveats=caveats,
     )
@@ -105,6 +109,8 @@ def _columns(tables: Sequence[Table]) -> list[Column]:
     for same in held.values():
         comments = {column.comment for _, column in same} - {""}
         types = {column.declared_type for _, column in same}
+        if any(is_date(c) for _, c in same) and any(is_number(c) for _, c in same):
+            types = {"VARCHAR"}  # The only type that holds both.
         columns.append(
             Column(
                 same[0][1].name,
@@ -128,7 +134,8 @@ def _select(
             f"FROM {quoted(table.name)} WHERE {name} NOTNULL LIMIT 1"
         ):
             own = None
-        outputs.append(f"{name if own else 'NULL'} AS {name}")
+        cast = "::VARCHAR" if column.declared_type == "VARCHAR" else ""
+        outputs.append(f"{name if own else 'NULL'}{cast} AS {name}")
     outputs += [f"{cell} AS {quoted(name)}" for name, cell in added.items()]
     return f"SELECT {', '.join(outputs)} FROM {quoted(table.name)}"
 
@@ -176,6 +183,14 @@ def _uneven_columns(
         if len(units) > 1:
             text = f"The parts of {{table}} give {column.name} as {listed(sorted(units))}."
             yield Caveat(text, (column.name,), when="added")
+
+
+def _unlike_titles(tables: Sequence[Table], columns: Sequence[Column]) -> Iterator[Caveat]:
+    """A table's comment holds what its title says of its figures, such as EUR or thousands."""
+    if len(comments := {table.comment for table in tables} - {""}) > 1:
+        said = shorten(listed([f"“{comment}”" for comment in sorted(comments)]), 160)
+        figures = tuple(column.name for column in columns)
+        yield Caveat(f"The parts of {{table}} may not be alike: {said}.", figures, when="added")
 
 
 def _repeats(name: str, parts: Parts, source: str) -> Iterator[Caveat]:
