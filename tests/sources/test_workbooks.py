@@ -168,7 +168,7 @@ Total Kitchen,30,8300
 """
 
 
-def test_aside_shows_what_was_set_aside_and_nothing_that_is_hidden():
+def test_aside_shows_what_was_set_aside_and_nothing_that_is_hidden(groq):
     Path("pay.csv").write_text(PAY)
     Path("other.csv").write_text("Secret title\n\na,b\nx,1\n")
 
