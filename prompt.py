@@ -169,7 +169,8 @@ class ReactPrompt:
 def _earlier_turn(record: MemoryRecord) -> str:
     asked = f"Earlier question: {_brief(record.question.in_full)}"
     answer = f"Answer: {record.reply}" if record.sql and record.reply else record.reply
-    return _joined(asked, _brief(record.sql or ""), _brief(answer))
+    queries = map(_brief, (*record.earlier_sql, record.sql or ""))
+    return _joined(asked, *queries, _brief(answer))
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class MemoryRecord:
     """What later prompts may be told of one answer.
 
     `context` is what the model was told with the question. `reply` is the answer's words, if a
-    model may see them. `filter` is the query's WHERE clause.
+    model may see them. `filter` is the WHERE clause of `sql`, which ran after `earlier_sql`.
     """
 
     question: Question
@@ -49,6 +49,7 @@ class MemoryRecord:
     tables: tuple[str, ...] = ()
     entities: tuple[Entity, ...] = ()
     filter: str = ""
+    earlier_sql: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

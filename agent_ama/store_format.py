@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from agent_ama.conversation import Entity, MemoryRecord, Question, Turn
+from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Evidence, Result, Step
 from agent_ama.support.exact import from_json, to_json
 
@@ -27,6 +28,7 @@ def _answer_fields(answer: Answer) -> Fields:
     plain = ("question", "status", "text", "notes", "choices", "used")
     return {
         **{name: getattr(answer, name) for name in plain},
+        "has_cause": answer.cause is not None,
         "evidence": [asdict(_shortened(evidence)) for evidence in answer.evidence],
         "alternatives": [_answer_fields(other) for other in answer.alternatives],
         "steps": [[step.kind, step.text] for step in answer.steps if step.kind != "request"],
@@ -57,6 +59,7 @@ def _answer(fields: Fields) -> Answer:
         notes=tuple(fields["notes"]),
         choices=tuple(fields["choices"]),
         alternatives=tuple(map(_answer, fields["alternatives"])),
+        cause=AmaError(fields["text"]) if fields["has_cause"] else None,
         used=tuple(fields["used"]),
         steps=tuple(Step(text, kind=kind) for kind, text in fields["steps"]),
     )
@@ -73,6 +76,7 @@ def _record(fields: Fields) -> MemoryRecord:
     decoded: Fields = {
         "question": Question(fields["question"]["text"], tuple(fields["question"]["hints"])),
         "tables": tuple(fields["tables"]),
+        "earlier_sql": tuple(fields["earlier_sql"]),
         "entities": tuple(
             Entity(**e | {"key": e["key"] and tuple(e["key"])}) for e in fields["entities"]
         ),
@@ -85,7 +89,7 @@ def _from_format_1(fields: Fields) -> Fields:
     answer, records = fields["answer"], []
     if record := fields["turn"]:
         text, *hints = record["question"].split("\nHint: ")
-        records.append(record | {"question": {"text": text, "hints": hints}})
+        records.append(record | {"question": {"text": text, "hints": hints}, "earlier_sql": []})
         if other := answer["alternative"]:
             records.append(
                 records[0] | {"sql": other["result"]["sql"], "entities": [], "filter": ""}
@@ -96,4 +100,4 @@ def _from_format_1(fields: Fields) -> Fields:
 def _answer_from_format_1(fields: Fields) -> Fields:
     evidence = [fields | {"title": fields["question"]}] if fields["result"] else []
     others = [_answer_from_format_1(fields["alternative"])] if fields["alternative"] else []
-    return fields | {"evidence": evidence, "alternatives": others}
+    return fields | {"evidence": evidence, "alternatives": others, "has_cause": False}

@@ -19,6 +19,7 @@ NO_ANSWER_YET = (
     "Otherwise reply in one of the forms described, with its marker."
 )
 NO_QUERY_RAN = "No query was run for this reply."
+NOT_ALL_CERTAIN = "Not all of the earlier answers were certain."
 
 
 @dataclass(frozen=True)
@@ -60,20 +61,24 @@ def _conversation(reply: Reply, brief: Brief) -> Judgement:
     if reply.marker == "OFFTOPIC":
         return Judgement(reply_on(topic, brief) if topic else Candidate(Ending.OFF_TOPIC))
     is_sound = bool(_unless_faulty(words, brief))
+    has_figures = any(map(str.isdigit, words))
+    was_unsure = any(answer.status == "unsure" for answer in brief.earlier)
+    doubt = (NOT_ALL_CERTAIN,) if has_figures and was_unsure else ()
     if topic:
-        return Judgement(Candidate(Ending.CHAT, words) if is_sound else reply_on(topic, brief))
+        chat = Candidate(Ending.CHAT, words, reservations=doubt)
+        return Judgement(chat if is_sound else reply_on(topic, brief))
     if not words:
         return Judgement(Candidate(Ending.FAILED), NO_ANSWER_YET)
-    # Someone who names a table may take the reply for a finding about its rows.
-    caveat = (NO_QUERY_RAN,) if brief.names_the_data else ()
+    # A reply that speaks of a table may be taken for a finding about its rows.
+    is_on_subject = bool(topic_words(words) & brief.profile.words)
+    caveat = (NO_QUERY_RAN, *doubt) if brief.names_the_data or is_on_subject or has_figures else ()
     is_a_definition = brief.names_the_schema and asks_what_a_name_means(brief.question.text)
     if is_sound and (reply.marker == "CHAT" or is_a_definition or _describes_a_table(words, brief)):
         return Judgement(Candidate(Ending.CHAT, words, reservations=caveat))
     if is_sound and words.endswith("?") and brief.names_the_data:
         return Judgement(Candidate(Ending.ASK, words))
-    is_on_subject = bool(topic_words(words) & brief.profile.words)
     if is_sound and is_on_subject and not brief.names_the_data:
-        fallback = Candidate(Ending.CHAT, words, reservations=(NO_QUERY_RAN,))
+        fallback = Candidate(Ending.CHAT, words, reservations=caveat)
     elif is_on_subject or brief.names_the_schema or reply.marker == "CHAT":
         fallback = Candidate(Ending.UNBACKED)
     else:
@@ -89,8 +94,7 @@ def _unless_faulty(words: str, brief: Brief) -> str:
         QueryRun(result.sql, Query.parse(result.sql or "", schema, dialect), result)
         for result in results
     ]
-    noted = [Passage("", "", note) for answer in brief.earlier for note in answer.notes]
-    sentence = check_reply(words, grounds_for(brief, runs, noted))
+    sentence = check_reply(words, grounds_for(brief, runs, ()))
     return "" if sentence.faults else sentence.text
 
 

@@ -32,7 +32,8 @@ class Group:
         )
         for other in others:
             extra = _width(other) - _width(best)
-            if 0 < extra <= MAX_TELLING_COLUMNS and len(other.doubts) == len(best.doubts):
+            is_as_good = len(other.doubts) == len(best.doubts) and not best.words
+            if 0 < extra <= MAX_TELLING_COLUMNS and is_as_good:
                 return other
         return best
 

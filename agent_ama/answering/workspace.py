@@ -119,7 +119,7 @@ class Workspace:
             run = self._titled(run, title)
             self._sentence = ""
             if not self._owes_a_reply:  # Otherwise it was sent before any objection was heard.
-                self._superseded = list(self._objected_to)
+                self._superseded += [old for old in self._objected_to if _may_replace(run, old)]
         self._runs.append(run)
         return self._observation(run, f"{written}\n{code}", sentence, is_a_repeat=bool(earlier))
 
@@ -215,6 +215,11 @@ class Workspace:
         if self._listing and said.ending in (Ending.FAILED, Ending.CHAT):
             return Candidate(Ending.ROWS, said.words, (self._listing,))
         return said
+
+
+def _may_replace(run: QueryRun, old: QueryRun) -> bool:
+    """Under a title of its own, a query is another part of the answer."""
+    return not (run.purpose and old.purpose) or run.purpose == old.purpose or bool(run.error)
 
 
 def _bounded(lines: Sequence[str]) -> str:

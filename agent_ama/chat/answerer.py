@@ -8,7 +8,7 @@ import langsmith
 
 from agent_ama.answering.candidate import Approach, Candidate, Ending, Strategy
 from agent_ama.answering.compose import UNCONFIRMED, compose
-from agent_ama.answering.vote import Vote, vote
+from agent_ama.answering.vote import Group, Vote, vote
 from agent_ama.brief.briefer import Brief, Briefer
 from agent_ama.chat.entities import record_of
 from agent_ama.conversation import MemoryRecord, Question, Recall, Turn
@@ -62,8 +62,7 @@ class Answerer:
         turn = replace(self._turn(brief, outcome), revises=True)
         answer = turn.answer
         if len(outcome.groups[0].members) > 1:
-            notes = (*answer.notes, "I worked it out a second way and got the same result.")
-            answer = replace(answer, notes=notes)
+            answer = replace(answer, notes=(*answer.notes, _agreement(outcome.groups[0], answer)))
         elif outcome.is_sure and outcome.groups[1:]:
             notes = (*answer.notes, "The two ways differ, but a check speaks against the other.")
             answer = replace(answer, notes=notes)
@@ -96,11 +95,27 @@ class Answerer:
         question, profile = brief.question, brief.profile
         if candidate.main and candidate.main.sql:
             is_open = all(self.redactor.is_open(one.result, profile) for one in answer.evidence)
-            record = record_of(candidate.main, question, profile)
-            return replace(record, context=candidate.context, reply=answer.text if is_open else "")
+            return replace(
+                record_of(candidate.main, question, profile),
+                context=candidate.context,
+                reply=answer.text if is_open and answer.status == "answered" else "",
+                earlier_sql=tuple(run.sql for run in candidate.runs[:-1] if run.sql),
+            )
         if candidate.ending == Ending.ASK:
             asked = " | ".join((answer.text, *answer.choices))
             return MemoryRecord(question, candidate.context, reply=f"ASK: {asked}")
         if candidate.ending == Ending.DOCUMENT:
             return MemoryRecord(question, candidate.context, reply="(Answered from the documents.)")
         return None
+
+
+def _agreement(group: Group, answer: Answer) -> str:
+    """Just how much a second way has confirmed."""
+    runs = [member.main for member in group.members if member.main]
+    if answer.evidence[1:]:
+        return f"A second way agrees on {answer.evidence[-1].title}. The rest was not checked."
+    if len({" ".join(str(run.sql).lower().split()) for run in runs}) == 1:
+        return "Asked afresh, the model wrote the very same query."
+    if len({len(run.result.columns) for run in runs if run.result}) > 1:
+        return "A second way agrees on the columns that both have. The others were not checked."
+    return "I worked it out a second way and got the same result."

@@ -62,6 +62,7 @@ class Pseudonymiser(Redactor):
             sql=turn.sql and self._sql(turn.sql, turn.question.in_full),
             reply="" if turn.sql else "ASK: What exactly do you mean?",
             tables=turn.tables,
+            earlier_sql=tuple(self._sql(sql, turn.question.in_full) for sql in turn.earlier_sql),
         )
 
     def _sql(self, sql: str, typed: str) -> str:

@@ -85,7 +85,10 @@ class _Modes:
         )
         session = Session(screen, self.settings, options, flags.db)
         self.resources.callback(session.close)
-        session.models = self._ready_models()
+        if flags.ask and all(line.startswith("/") for line in flags.ask):
+            session.models = choose_models(flags.model, self.settings)  # Nothing to download for.
+        else:
+            session.models = self._ready_models()
         session.is_live = screen.interactive and not flags.ask
         if not flags.ask:
             greet(screen, session.database, session.models, private=flags.private)

@@ -41,7 +41,10 @@ class Options:
 
 
 class Session:
-    """`view` is the last answer with rows, as `/sort` and `/more` have left it."""
+    """`view` is the last answer with rows, as `/sort` and `/more` have left it.
+
+    `subject` is the same, except that it stays put while `/rows` shows its records.
+    """
 
     def __init__(
         self, screen: Screen, settings: Settings, options: Options, sources: Sequence[str]
@@ -62,6 +65,7 @@ class Session:
         self.database, self._told = database, database.known_schema
         self.store = Store(self.settings.store_path, database.identity)
         self.history_edition += 1
+        self.subject: Answer | None = None
         self._look_at(None)
 
     def open(self, sources: Sequence[str]) -> None:
@@ -100,6 +104,7 @@ class Session:
     def resume(self, thread: int | None) -> None:
         """A stored conversation, or with None a new one."""
         self.transcript.resume(thread)
+        self.subject = None
         self._look_at(None)
         for turn in self.transcript.turns:
             self._follow_the_subject(turn)
@@ -149,6 +154,16 @@ class Session:
             self._look_at(answer)
         elif turn.records or answer.status != "answered":
             self._look_at(None)
+        if not turn.is_an_aside:
+            self.subject = self.view
+
+    def rearrange(self, result: Result) -> None:
+        """The same answer in view, with its rows sorted or with more of them."""
+        assert self.view
+        changed = replace(self.view, evidence=(replace(self.view.evidence[-1], result=result),))
+        if self.subject is self.view:
+            self.subject = changed
+        self.view = changed
 
     def _look_at(self, answer: Answer | None) -> None:
         self.view = answer

@@ -230,3 +230,13 @@ def test_the_last_resort_speaks_of_every_result(chat, groq):
         "Freight in 2020: The total freight is 30.",
         "Freight in 2021: The total freight is 40.",
     ]
+
+
+def test_a_doubted_part_is_not_replaced_by_another_part(chat, groq):
+    parts = [query(f"-- Freight\n{INFLATED}"), query(f"-- Customers\n{COUNT}")]
+    groq.script(*parts, say(""))
+    answer = chat.ask("Freight, and customers?")
+    assert (answer.status, [one.rows for one in answer.evidence]) == (
+        "unsure",
+        [((120,),), ((4,),)],
+    )

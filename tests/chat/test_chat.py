@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from groq_mock import query, say
+from groq_mock import query, say, together
 
 COUNT = "SELECT COUNT(*) AS n FROM Customers"
 BUYERS = "SELECT COUNT(DISTINCT CustomerID) AS n FROM Orders"
@@ -95,3 +95,38 @@ def test_only_the_password_is_taken_out_of_a_question(chat, groq, typed, sent):
     assert (
         chat.ask(typed).question == groq.requests[0]["messages"][-1]["content"] == (sent or typed)
     )
+
+
+BY_COUNTRY = "SELECT Country, COUNT(*) AS n FROM Customers GROUP BY 1"
+SUPPLIERS = query("-- Suppliers\nSELECT COUNT(*) AS s FROM Suppliers")
+BOTH = together(SUPPLIERS, query(f"-- Customers\n{COUNT}", answer="{s} suppliers, {n} customers."))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "note"),
+    [
+        (query(COUNT, answer="{n}."), COUNT.lower(), "the very same query"),
+        (query(BY_COUNTRY, answer="Here they are."), "SELECT DISTINCT Country FROM Customers", "others were not checked"),
+        (BOTH, "SELECT COUNT(Name) FROM Customers", "agrees on Customers. The rest was not checked"),
+    ],
+)  # fmt: skip
+def test_verify_claims_no_more_than_it_checked(chat, groq, first, second, note):
+    groq.script(first, query(second))
+    chat.ask("How many are there?")
+    assert note in verified(chat).notes[-1]
+
+
+def test_a_follow_up_is_told_of_every_query(chat, groq):
+    groq.script(BOTH, say("OFFTOPIC"))
+    chat.ask("How many of each?")
+    chat.ask("And in France?")
+    assert f"SELECT COUNT(*) AS s FROM Suppliers\n{COUNT}\nAnswer: 2 suppliers" in groq.sent()
+
+
+def test_a_summary_passes_off_no_doubted_or_rejected_figure_as_fact(chat, groq):
+    inflated = query('SELECT SUM(Freight) AS f FROM Orders JOIN "Order Lines" USING (OrderID)')
+    groq.script(inflated, say(""), *[say("CHAT: Freight comes to 120.")] * 2)
+    assert chat.ask("What is the freight?").status == "unsure"
+    assert chat.ask("sum up").notes == ("Not all of the earlier answers were certain.",)
+    assert chat.ask("2").result.rows == ((70,),)
+    assert not chat.ask("sum up").text.startswith("Freight comes to 120")

@@ -28,8 +28,8 @@ def test_the_model_is_told_nothing_that_the_user_did_not_say(chat, groq):
 
 def test_something_named_long_ago_resolves_with_the_prompt_bounded(chat, groq):
     ask(chat, groq, "Which is the highest priced product?", PRICIEST)
-    sizes = [len(ask(chat, groq, f"How many orders, take {n}?")) for n in range(10, 30)]
-    assert max(sizes[10:]) <= max(sizes[:10])
+    sizes = [len(ask(chat, groq, f"How many orders, take {n}?")) for n in range(10, 40)]
+    assert max(sizes[20:]) <= max(sizes[10:20])
     told = ask(chat, groq, "Who supplies that product from earlier?")
     assert "'Château Lumière'" in told and PRICIEST not in told
 

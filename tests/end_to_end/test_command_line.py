@@ -170,3 +170,10 @@ def test_an_editable_install_starts(groq, shop, tmp_path, monkeypatch):
     start = f"import pkgutil, sys; sys.exit(pkgutil.resolve_name({entry!r})())"
     done = run("--db", shop, "--ask", "How many customers?", command=[sys.executable, "-c", start])
     assert done.returncode == 0 and "There are 4." in done.stdout
+
+
+def test_a_script_of_commands_fetches_no_model(shop, monkeypatch):
+    with GroqMock() as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        done = run("--db", shop, "--json", "--ask", f"/sql {COUNT}")
+    assert (json_lines(done)[0]["rows"], done.stderr) == ([[4]], "")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from groq_mock import query, say
+from groq_mock import query, say, together
 from helpers import json_lines
 
 BY_COUNTRY = "SELECT Country, COUNT(*) AS n FROM Customers GROUP BY 1 ORDER BY 1"
@@ -40,3 +40,23 @@ def test_what_cannot_be_shown_gets_its_reason(piped, groq):
     assert none["status"] == "failed" and "no rows to work on" in none["answer"]
     assert beyond["answer"] == word["answer"] and "from 1 to 3" in word["answer"]
     assert names(french) == ["Chez Odile"]
+
+
+def test_the_order_and_the_subject_outlast_records_mistakes_and_a_resume(piped, groq):
+    typed = [f"/sql {BY_COUNTRY}", "/sort n desc", "/rows 1", "/rows 9", "/rows 1", "/rows 9"]
+    _, first, _, again, _ = json_lines(piped(*typed, flags=["--json"]))
+    assert names(first) == names(again) == ["Alpenhof", "Spree Markt"]
+    (resumed,) = json_lines(piped("/rows 2", flags=["--json", "--resume"]))
+    assert names(resumed) == ["Chez Odile"]
+
+
+def test_save_keeps_the_question_and_never_the_query_for_its_records(piped, groq):
+    passwords = "SELECT Name, Password FROM Customers"
+    groq.script(query(passwords), say(""), say("OFFTOPIC"))
+    done = piped("List logins", "/rows 1", "/save one", "/run one", "List logins", flags=["--json"])
+    assert json_lines(done)[2]["sql"] == passwords and "hunter2" not in str(groq.requests)
+
+
+def test_an_answer_of_several_queries_is_not_saved_as_one(piped, groq):
+    groq.script(together(query("SELECT COUNT(*) FROM Orders"), query(BY_COUNTRY)), say(""))
+    assert "rests on several queries" in piped("Orders and customers?", "/save both").stderr

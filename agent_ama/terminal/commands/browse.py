@@ -26,11 +26,11 @@ _DIRECTION = re.compile(r"(?i)(?:by )?(.+?)(?: (asc(?:ending)?|desc(?:ending)?))
 
 
 def more(session: Session) -> None:
-    answer, result = session.last_result()
+    _, result = session.last_result()
     start, end = session.rows_shown, session.rows_shown + PAGE_ROWS
     if end > len(result.rows) and result.rows_cut and result.source:
         result = session.screen.run(partial(_longer, result, end + 1_000, session.database))
-        session.view = _showing(answer, result)
+        session.rearrange(result)
     if not (rows := result.rows[start:end]):
         session.screen.draw("There are no more rows.")
         return
@@ -38,10 +38,6 @@ def more(session: Session) -> None:
     total = f" of {result.total_rows:,}" if result.total_rows else ""
     position = f"Rows {start + 1:,} to {start + len(rows):,}{total}."
     session.screen.draw(*page(result.columns, rows, session.screen.width), position)
-
-
-def _showing(answer: Answer, result: Result) -> Answer:
-    return replace(answer, evidence=(replace(answer.evidence[-1], result=result),))
 
 
 def _longer(result: Result, count: int, database: Database) -> Result:
@@ -68,7 +64,7 @@ def sort(session: Session, argument: str) -> None:
         known.sort(key=lambda row: _sort_key(row[position]), reverse=descending)
         result = replace(result, rows=(*known, *(r for r in result.rows if r[position] is None)))
     text = f"Sorted by {result.columns[position]}, {'highest' if descending else 'lowest'} first."
-    session.view = _showing(answer, result)
+    session.rearrange(result)
     session.rows_shown = len(rows := first_page(result))
     shown = list(page(result.columns, rows, session.screen.width)) if rows else []
     if len(rows) != result.total_rows:
@@ -188,12 +184,10 @@ def rows(session: Session, number: str = "") -> None:
 def _row_meant(session: Session, number: str) -> tuple[Result, int | None]:
     """A number counts rows as they are shown, so after `/sort` in the new order."""
     current = session.transcript.current
-    answer, result = rows_of(current.answer if current else None)
+    _, result = rows_of(current.answer if current else None)
     if not number:
         return result, None
-    view = session.view
-    is_in_view = view and view.text == answer.text  # Not so once records have been shown.
-    shown = view.result if view and view.result and is_in_view else result
+    _, shown = rows_of(session.subject)
     if not (number.isdecimal() and 0 < int(number) <= len(shown.rows)):
         raise AmaError(f"Give a row's number, from 1 to {len(shown.rows):,}, or none for all rows.")
     row = shown.rows[int(number) - 1]

@@ -15,7 +15,7 @@ from agent_ama.support.text import counted, listed, shorten
 from agent_ama.terminal.commands.browse import add_query
 from agent_ama.terminal.commands.words import as_path, split
 from agent_ama.terminal.outputs.saving import save_file
-from agent_ama.terminal.session import Session
+from agent_ama.terminal.session import Session, rows_of
 from agent_ama.terminal.tables import listing
 
 NOTES_USAGE = "Type /notes, or /notes edit N TEXT, delete N, export FILE or import FILE."
@@ -60,14 +60,17 @@ def save(session: Session, name: str) -> None:
         raise AmaError(
             "A name is one word, of letters, digits, - and _; for example: /save top_sellers"
         )
-    answer, result = session.last_result()
+    # Not the view: the query behind `/rows` holds values of the records, secret ones included.
+    turn = session.transcript.current
+    answer, result = rows_of(turn.answer if turn else None)
+    if answer.evidence[1:]:
+        raise AmaError("That answer rests on several queries. Ask for one table, and save that.")
     if not result.source:
         raise AmaError("Only a plain query can be saved, not a calculation or a list of tables.")
     is_taken = any(saved.name == name for saved in session.store.saved())
     if is_taken and not (session.screen.interactive and session.screen.confirm(f"Replace {name}?")):
         raise AmaError(f"{name} is taken, and was kept. Choose another name, or /unsave {name}.")
-    turn = next(turn for turn in reversed(session.transcript.turns) if turn.answer.result)
-    question = turn.records[0].question.text if turn.records else answer.question
+    question = turn.records[0].question.text if turn and turn.records else answer.question
     session.store.save(saved := Saved(name, question, result.source))
     session.screen.draw(f"Saved. Run it again with: /run {signature(saved, session.database)}")
 
