@@ -65,6 +65,7 @@ class Session:
         self.database, self._told = database, database.known_schema
         self.store = Store(self.settings.store_path, database.identity)
         self.history_edition += 1
+        self.view: Answer | None = None
         self.subject: Answer | None = None
         self._look_at(None)
 
