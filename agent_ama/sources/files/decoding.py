@@ -18,6 +18,8 @@ MAX_PACKING = 500
 MAX_TEXT_BYTES = 50_000_000
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "gb18030", "cp932", "cp949")
+# A few Western words, such as Hélène, often score a little better as Central European ones.
+_PRIORS: dict[str | None, float] = {"Windows-1250": 0.5}
 # A byte past ASCII inside a word, or the zero that UTF-16 has on every line.
 _IN_A_WORD = re.compile(rb"[\x80-\xff][\x40-\xff]|[A-Za-z][\x80-\xff]|\0")
 
@@ -35,12 +37,14 @@ def encoding_in(stream: IO[bytes]) -> str:
     """
     blocks = iter(partial(stream.read, BLOCK), b"")
     telling = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-    found = chardet.detect(
+    guesses = chardet.detect_all(
         b"\n".join(filter(_IN_A_WORD.search, (telling + stream.read(BLOCK)).split(b"\n"))),
+        ignore_threshold=True,
         include_encodings=(*_UNICODE, *_CODE_PAGES),
         empty_input_encoding="cp1252" if telling else "utf-8",
     )
-    return found["encoding"] or "utf-8"
+    best = max(guesses, key=lambda g: g["confidence"] * _PRIORS.get(g["encoding"], 1))
+    return best["encoding"] or "utf-8"
 
 
 def copy_stream(
