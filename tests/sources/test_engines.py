@@ -119,9 +119,10 @@ def test_the_brief_holds_views_keys_values_and_comments(engine):
         "orders.customer_id = customers.customer_id",
         "'2020-05-01 08:00:00' to '2021-01-15'",
     ]
-    wanted += ["/* in euros */"] * engine.database.is_server + ["archive.returns("] * (
-        engine.name == "postgresql"
-    )
+    if engine.database.is_server:
+        wanted.append("/* in euros */")
+    if engine.name == "postgresql":
+        wanted.append("archive.returns(")
     assert [part for part in wanted if part not in brief.overview.annotated] == []
     assert brief.matches[0].stored[0].value == "München" and "trap" not in brief.overview.annotated
 

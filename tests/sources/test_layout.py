@@ -64,8 +64,11 @@ def dressed_body(chance, rows, style):
             "indent": [[region], *([f"   {row[1]}", *row[2:]] for row in own)],
         }[style]
         gap = [] if style == "indent" else [""]
-        body += lines + [[wording.format(region), *gap, *sums(own)]] * has_subtotals
-        body += [[]] * has_gaps
+        body += lines
+        if has_subtotals:
+            body.append([wording.format(region), *gap, *sums(own)])
+        if has_gaps:
+            body.append([])
     return body + [["Grand total", *gap, *sums(rows)]] * chance.randint(0, 1)
 
 
