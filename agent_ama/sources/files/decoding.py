@@ -18,8 +18,8 @@ MAX_PACKING = 500
 MAX_TEXT_BYTES = 50_000_000
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "gb18030", "cp932", "cp949")
-# A few Western words, such as Hélène, often score a little better as Central European ones.
-_PRIORS: dict[str | None, float] = {"Windows-1250": 0.5}
+# A few Western words, such as Hélène, often score a little better in these code pages.
+_PRIORS: dict[str | None, float] = {"Windows-1250": 0.5, "Windows-1251": 0.5, "Windows-1253": 0.5}
 # A byte past ASCII inside a word, or the zero that UTF-16 has on every line.
 _IN_A_WORD = re.compile(rb"[\x80-\xff][\x40-\xff]|[A-Za-z][\x80-\xff]|\0")
 
