@@ -34,6 +34,9 @@ INSERT INTO Cases VALUES ('2021-03-01', 'Aal', 5, 5), ('2021-03-02', 'Aal', 7, 2
     ('2021-03-01', 'Bek', 1, 1), ('2021-03-02', 'Bek', 5, 4), ('2021-03-03', 'Bek', 6, 1);
 CREATE TABLE Sheet (Land TEXT, "2020" INTEGER, "2021" INTEGER);
 INSERT INTO Sheet VALUES ('Peru', 5, 8), ('Chad', 200, 100);
+CREATE TABLE Calls (month TEXT, started TEXT, lasted INTERVAL);
+INSERT INTO Calls VALUES ('Jan-25', '2025-01-31 20:00:00-08:00', '00:01:30'),
+    ('Feb-25', '2025-02-02 09:00:00-08:00', '00:02:00');
 
 -- Noon on 15 March 2025 and on 15 January 2024, in each way of counting.
 CREATE TABLE Visits (s BIGINT, ms BIGINT, us BIGINT, ns BIGINT, chrome BIGINT, apple_ns BIGINT, wait INTEGER);
