@@ -25,21 +25,23 @@ class RunningTotal:
     """It grows along `time`, for each value of `series`. `increase` holds its steps.
 
     It `is_certain` when its name or that column bears this out; many things merely grow.
+    If it `has_ties`, the latest of the rows of one time is stored last, unless `is_newest_first`.
     """
 
     time: str
     series: str | None
     increase: str | None
     is_certain: bool
+    has_ties: bool = False
+    is_newest_first: bool = False
 
 
 def running_total(profile: Profile, ref: ColumnRef) -> RunningTotal | None:
-    columns = _columns(profile, ref[0])
-    if ref[1] not in _numbers(columns):
+    columns = sampled_columns(profile, ref[0])
+    if ref[1] not in number_columns(columns):
         return None
     cells = columns[ref[1]].sample
-    times = [n for n, held in columns.items() if held.kind == "date" or stems(n) <= _PERIODS]
-    for time in [name for name in times if name != ref[1]][:2]:
+    for time in time_columns(columns, ref[1]):
         for series in (None, *(n for n, held in columns.items() if held.repeats and n != ref[1])):
             pairs = _successive_rows(columns[time].sample, columns[series].sample if series else ())
             steps = {
@@ -59,6 +61,11 @@ def running_total(profile: Profile, ref: ColumnRef) -> RunningTotal | None:
     return None
 
 
+def time_columns(columns: dict[str, ColumnProfile], figure: str) -> list[str]:
+    times = [n for n, held in columns.items() if held.kind == "date" or stems(n) <= _PERIODS]
+    return [name for name in times if name != figure][:2]
+
+
 def _successive_rows(times: Sequence[Cell], series: Sequence[Cell]) -> list[tuple[int, int]]:
     """Each row's position with that of the next in its series; none if two share a time."""
     runs: dict[Cell, dict[Cell, int]] = defaultdict(dict)
@@ -75,7 +82,7 @@ def _column_of_steps(columns: dict[str, ColumnProfile], steps: dict[int, float])
     moved = {position: step for position, step in steps.items() if step}
     if len(set(moved.values())) < 2:  # Even steps match any column that holds one number.
         return None
-    for name in _numbers(columns):
+    for name in number_columns(columns):
         cells = columns[name].sample
         agreed = sum(_is_near(cells[position], step, 1e-6) for position, step in moved.items())
         if agreed >= (1 - _SHARE_OF_CORRECTIONS) * len(moved):
@@ -85,8 +92,8 @@ def _column_of_steps(columns: dict[str, ColumnProfile], steps: dict[int, float])
 
 def denominator(profile: Profile, ref: ColumnRef) -> str | None:
     """The column that this one is a share of, if it is one column divided by another."""
-    columns = _columns(profile, ref[0])
-    numbers = _numbers(columns)
+    columns = sampled_columns(profile, ref[0])
+    numbers = number_columns(columns)
     if ref[1] not in numbers or len(columns[ref[1]].values) < 2:
         return None
     others = [name for name in numbers if name != ref[1]][:_MAX_COLUMNS_TRIED]
@@ -105,13 +112,13 @@ def denominator(profile: Profile, ref: ColumnRef) -> str | None:
     return None
 
 
-def _columns(profile: Profile, name: str) -> dict[str, ColumnProfile]:
+def sampled_columns(profile: Profile, name: str) -> dict[str, ColumnProfile]:
     table = profile.schema.table(name)
     held = {c.name: profile.column((name, c.name)) for c in table.columns} if table else {}
     return {name: column for name, column in held.items() if column.sample}
 
 
-def _numbers(columns: dict[str, ColumnProfile]) -> list[str]:
+def number_columns(columns: dict[str, ColumnProfile]) -> list[str]:
     return [name for name, held in columns.items() if held.kind in ("integer", "number")]
 
 

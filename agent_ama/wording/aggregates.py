@@ -83,6 +83,8 @@ def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
         return None
     if choice := picked(node):
         test, value, otherwise = choice
+        if not otherwise and (rows := _one_row_each(describer, node, test)):
+            return Phrase(f"{_over(describer, node, value)}, {rows}", Binding.CLAUSE)
         if not otherwise:
             text = _where(describer, _over(describer, node, value), test).text
             is_sum = isinstance(node, exp.Sum)
@@ -94,6 +96,29 @@ def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
                 describer, f"the share of {describer.names.counted(node) or 'rows'}", test
             )
     return Phrase(_over(describer, node, node.this))
+
+
+def _one_row_each(describer: "Describer", node: exp.Expr, test: exp.Expr) -> str:
+    """For a test that a row is the first of its kind. Their numbering is a step of its own."""
+    scope, select = describer.scope, node.parent_select
+    if not (select and isinstance(test, exp.EQ) and test.expression == _ONE):
+        return ""
+    window = scope.definition(test.this)
+    if not (isinstance(window, exp.Window) and isinstance(window.this, exp.RowNumber)):
+        return ""
+    partition, order = window.args.get("partition_by") or [], window.args.get("order")
+    groups = {sorting.group(describer, scope.definition(key)) for key in scope.groups(select)}
+    keys = [key for key in map(scope.definition, partition) if isinstance(key, exp.Column)]
+    names = dict.fromkeys(sorting.group(describer, key) for key in keys)
+    each = listed([name for name in names if name not in groups])
+    first = order.expressions[0] if order else None
+    if not first or first.this in partition:
+        return f"each {each} counted once" if each else ""
+    row = f"row of each {each}" if each else "row"
+    if first.args.get("desc") and dates.is_date(describer, first.this):
+        return f"in the latest {row}"
+    end = "last" if first.args.get("desc") else "first"
+    return f"in the {end} {row} by {describer.value(first.this)}"
 
 
 def _where(describer: "Describer", figure: str, test: exp.Expr) -> Phrase:

@@ -197,7 +197,8 @@ class Names:
     def identified(self, key: exp.Expr) -> str:
         """The thing that a primary key identifies; empty for any other expression."""
         owner = self._scope.owner(key)
-        if not owner or not self._scope.is_primary_key(key) or self.outer(owner, key):
+        is_rowid = owner and key.name.lower() == "rowid" and not self._scope.has(owner, key.name)
+        if not owner or not (is_rowid or self._scope.is_primary_key(key)) or self.outer(owner, key):
             return ""
         return "" if self.is_taken(self.role(owner), key) else self.role(owner)
 

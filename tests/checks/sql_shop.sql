@@ -37,6 +37,16 @@ INSERT INTO Sheet VALUES ('Peru', 5, 8), ('Chad', 200, 100);
 CREATE TABLE Calls (month TEXT, started TEXT, lasted INTERVAL);
 INSERT INTO Calls VALUES ('Jan-25', '2025-01-31 20:00:00-08:00', '00:01:30'),
     ('Feb-25', '2025-02-02 09:00:00-08:00', '00:02:00');
+CREATE TABLE Cashbook (id INTEGER PRIMARY KEY, account TEXT, day DATE, amount DOUBLE, held DOUBLE);
+INSERT INTO Cashbook VALUES (1, 'Till', '2025-01-01', 50, 50), (2, 'Bank', '2025-01-01', 900, 900),
+    (3, 'Till', '2025-01-02', -20.1, 29.9), (4, 'Bank', '2025-01-03', -300, 600),
+    (5, 'Till', '2025-01-04', 45, 74.9), (6, 'Till', '2025-01-04', -4.9, 70);
+CREATE TABLE Statement (day DATE, paid_in INTEGER, paid_out INTEGER, balance INTEGER);
+INSERT INTO Statement VALUES ('2025-01-09', NULL, 30, 520), ('2025-01-09', 200, NULL, 550),
+    ('2025-01-05', NULL, 50, 350), ('2025-01-02', NULL, 100, 400), ('2025-01-01', 500, NULL, 500);
+CREATE TABLE Takings (day DATE, sales INTEGER, change INTEGER);
+INSERT INTO Takings VALUES ('2025-01-01', 10, NULL), ('2025-01-02', 14, 4), ('2025-01-03', 9, -5),
+    ('2025-01-04', 16, 7), ('2025-01-05', 15, -1);
 
 -- Noon on 15 March 2025 and on 15 January 2024, in each way of counting.
 CREATE TABLE Visits (s BIGINT, ms BIGINT, us BIGINT, ns BIGINT, chrome BIGINT, apple_ns BIGINT, wait INTEGER);

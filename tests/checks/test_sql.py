@@ -14,6 +14,7 @@ from agent_ama.checks.sql.run import check_and_run
 from agent_ama.errors import WriteRefusedError
 from agent_ama.profile.profiler import Profile
 from agent_ama.settings import Settings
+from agent_ama.wording.how import how
 from database import initialize_database
 
 CASES = tomllib.loads(Path(__file__).with_name("sql_cases.toml").read_text("utf-8"))["case"]
@@ -143,6 +144,18 @@ def test_advice_holds_nothing_from_the_data(profiles, engine):
 def test_a_fact_quotes_no_secret(profiles, sql, fact):
     (note,) = check_and_run(sql, profiles["sqlite"]).notes
     assert note.endswith(fact)
+
+
+@pytest.mark.parametrize(
+    ("sql", "words"),
+    [
+        (FAN_OUT.format("Name"), "the total freight, each order counted once"),
+        ("SELECT SUM(held) FROM Cashbook", "the total held, in the latest row of each account"),
+    ],
+)
+def test_a_rival_that_counts_each_row_once_says_so(profiles, sql, words):
+    (doubt,) = check_and_run(sql, profiles["sqlite"]).doubts
+    assert words in how(check_and_run(doubt.rival, profiles["sqlite"]).query).lower()
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -64,12 +64,15 @@ class CheckContext:
     def column(self, node: exp.Expr) -> ColumnProfile:
         return self.profile.column(self.ref(node))
 
-    def is_typed_date(self, node: exp.Expr) -> bool:
-        """Whether the engine itself knows it for a date. SQLite keeps dates as text."""
+    def declared_type(self, node: exp.Expr) -> str:
         ref = self.ref(node)
         table = self.query.schema.table(ref[0]) if ref else None
         column = table.column(ref[1]) if table and ref else None
-        declared = column.declared_type.lower() if column else ""
+        return column.declared_type.lower() if column else ""
+
+    def is_typed_date(self, node: exp.Expr) -> bool:
+        """Whether the engine itself knows it for a date. SQLite keeps dates as text."""
+        declared = self.declared_type(node)
         return self.query.dialect != "sqlite" and declared.startswith(("date", "timestamp"))
 
     def expression(self, sql: str) -> exp.Expr:

@@ -14,6 +14,8 @@ from agent_ama.support.text import spoken
 
 _PARTS = {"year": "%Y", "month": "%m", "day": "%d"}
 _YEAR_LAST = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{4}")
+_COMPARISONS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+_NO_NUMERIC_AFFINITY = re.compile("char|clob|text|blob|^$")
 
 
 def foreign_date_function(context: CheckContext) -> Iterator[Finding]:
@@ -53,6 +55,36 @@ def date_part_as_number(context: CheckContext) -> Iterator[Finding]:
             f"Part of a date or a text is compared with a number that it never equals, "
             f"which {effect}.",
             f"{context.text(changes[0][0])} gives text. Use {changes[0][1]}.",
+            rival,
+        )
+
+
+def year_for_date(context: CheckContext) -> Iterator[Finding]:
+    """Beside a DATE column SQLite turns '2018' into a number, which is less than any date."""
+    if context.query.dialect != "sqlite":
+        return
+    changes: list[tuple[exp.Expr, str]] = []
+    columns = []
+    for test in context.query.tree.find_all(*_COMPARISONS):
+        sides = list(test.iter_expressions())
+        years = [side for side in sides if side.is_string and re.fullmatch(r"\d{4}", side.name)]
+        column = next((side for side in sides if context.column(side).kind == "date"), None)
+        if not (years and column) or _NO_NUMERIC_AFFINITY.search(context.declared_type(column)):
+            continue
+        columns.append(column)
+        if len(years) == len(sides) - 1:
+            changes.append((column, f"STRFTIME('%Y', {context.text(column)})"))
+        else:  # BETWEEN a year and a day.
+            day = "12-31" if years[0].arg_key == "high" else "01-01"
+            changes.append((years[0], f"'{years[0].name}-{day}'"))
+    rival = context.rival_with(changes) if changes else None
+    if effect := context.effect(rival):
+        yield Finding(
+            "doubt",
+            f"The {context.words(columns[0])} is compared with a year alone, so every date "
+            f"counts as later than that year, which {effect}.",
+            f"Beside {context.text(columns[0])} a year alone is read as a number. Write dates in "
+            "full, as 'YYYY-MM-DD'.",
             rival,
         )
 

@@ -17,7 +17,7 @@ from agent_ama.checks.sql.grain import (
     thing,
     things,
 )
-from agent_ama.checks.sql.row_edits import Once, count_once, identity, row_key
+from agent_ama.checks.sql.row_edits import Once, count_once, identity, row_key, spans_groups
 from agent_ama.sources.query import Relation
 from agent_ama.support.text import stems
 
@@ -37,32 +37,54 @@ def repeated_sum(context: CheckContext) -> Iterator[Finding]:
                     suspects.setdefault(term, []).append(term)
         effects = {t: context.effect(_once(context, select, same)) for t, same in suspects.items()}
         repeated = [term for term, effect in effects.items() if effect]
+        shared = [term for term in repeated if _is_in_several_groups(context, select, term)]
+        every = [same for term in repeated for same in suspects[term]]
+        rival = _once(context, select, every) if every and not shared else None
         for term in repeated:
-            rival = _once(context, select, [t for other in repeated for t in suspects[other]])
-            yield _report_sum(context, select, term, str(effects[term]), rival)
+            yield _report_sum(
+                context, select, term, None if term in shared else effects[term], rival
+            )
+
+
+def _is_in_several_groups(context: CheckContext, select: exp.Select, term: exp.Expr) -> bool:
+    """Once under each genre, an invoice's total is still counted too often. An average is fine."""
+    if not (isinstance(term.find_ancestor(exp.AggFunc), exp.Sum) and select.args.get("group")):
+        return False
+    draft = context.draft()
+    rows = [key for column in _amounts(draft.twin(term)) for key in identity(draft, column)]
+    return spans_groups(draft, draft.twin(select), rows)
 
 
 def _report_sum(
-    context: CheckContext, select: exp.Select, term: exp.Expr, effect: str, rival: str | None
+    context: CheckContext, select: exp.Select, term: exp.Expr, effect: str | None, rival: str | None
 ) -> Finding:
+    """There is no `effect` where the rows fall into several groups, as no figure is right then."""
     query = context.query
     found = _repetition(context, select, term)
     assert found
     one, many = found
     amount = context.words(*_amounts(term))
     verb = "added" if isinstance(term.find_ancestor(exp.AggFunc), exp.Sum) else "averaged in"
+    is_a_total = bool(stems(amount) & _TOTALS) or not one.table
+    is_per_unit = not is_a_total and bool(stems(amount) & _PER_UNIT)
     fact = (
-        f"Each {thing(query, one)}'s {amount} is {verb} once for each of its "
-        f"{things(query, many)}, which {effect}."
+        f"Each {thing(query, one)}'s {amount} is {verb} once for each of its {things(query, many)}"
     )
-    advice = (
-        f"The join repeats rows of {one.node.name or one.alias}. If each should count once, "
-        "aggregate before joining, or filter with IN (SELECT ...)."
-    )
+    advice = f"The join repeats rows of {one.node.name or one.alias}"
+    if effect:
+        fact += f", which {effect}."
+        advice += (
+            ". If each should count once, aggregate before joining, or filter with IN (SELECT ...)."
+        )
+    else:
+        fact += (
+            "." if is_per_unit else ", and cannot be divided among the groups that they fall into."
+        )
+        advice += f", across groups. Add up the amounts of {many.node.name or many.alias} instead."
     leads = isinstance(one.node.parent, exp.From)
-    if stems(amount) & _TOTALS or not one.table:
+    if is_a_total:
         return Finding("doubt", fact, advice, rival)
-    if stems(amount) & _PER_UNIT:
+    if is_per_unit:
         return Finding("note", fact, advice if leads else "", rival)
     return Finding("doubt" if leads else "note", fact, advice, rival)
 
@@ -124,13 +146,16 @@ def distinct_sum(context: CheckContext) -> Iterator[Finding]:
                     continue
                 count_once(draft, draft.twin(select), wanted)
             rival = context.rival(draft)
-            if effect := context.effect(rival):
-                yield Finding(
-                    "doubt",
-                    f"Rows with the same {context.words(term)} count only once, which {effect}.",
-                    f"{total.sql_name()}(DISTINCT ...) drops equal amounts, not repeated rows.",
-                    rival,
-                )
+            if not (effect := context.effect(rival)):
+                continue
+            if _repetition(context, select, term) and _is_in_several_groups(context, select, term):
+                effect, rival = "changes the result", None
+            yield Finding(
+                "doubt",
+                f"Rows with the same {context.words(term)} count only once, which {effect}.",
+                f"{total.sql_name()}(DISTINCT ...) drops equal amounts, not repeated rows.",
+                rival,
+            )
 
 
 def repeated_count(context: CheckContext) -> Iterator[Finding]:

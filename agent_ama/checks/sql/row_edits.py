@@ -8,6 +8,7 @@ from sqlglot import exp
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import group_keys, merges_rows, unique_keys
 from agent_ama.checks.sql.join_edits import column_of, identifier
+from agent_ama.checks.sql.reach import with_its_ctes
 from agent_ama.sources.query import Relation
 from agent_ama.support.text import unique_names
 
@@ -63,13 +64,28 @@ def identity(draft: CheckContext, column: exp.Column) -> list[exp.Expr]:
     return [export(draft, relation, key, "row_key") for key in dict.fromkeys(keys)]
 
 
+def spans_groups(draft: CheckContext, select: exp.Select, row: Sequence[exp.Expr]) -> bool:
+    """Whether some row, told apart by these values, falls into more than one of its groups."""
+    values = [*row, *group_keys(draft.query, select)]
+    names = [f"key_{n}" for n in range(len(values))]
+    outputs = [value.as_(name) for value, name in zip(values, names, strict=True)]
+    select.set("expressions", outputs)
+    for clause in ("group", "having", "qualify", "order", "limit", "offset"):
+        select.set(clause, None)
+    pairs = with_its_ctes(select).distinct().subquery(_ROWS)
+    spanning = exp.select("1").from_(pairs).where(f"{names[0]} IS NOT NULL")
+    spanning = spanning.group_by(*names[: len(row)]).having("COUNT(*) > 1").limit(1)
+    result = draft.prober(draft.text(spanning))
+    return bool(result and result.rows)
+
+
 @dataclass(frozen=True)
 class Once:
-    """`term` is to count once for each value of `per`, in the row with the greatest `latest`."""
+    """`term` is to count once for each value of `per`, in the first row by `order`."""
 
     term: exp.Expr
     per: Sequence[exp.Expr]
-    latest: exp.Expr | None = None
+    order: Sequence[exp.Ordered] = ()
 
 
 def count_once(draft: CheckContext, select: exp.Select, wanted: Sequence[Once]) -> None:
@@ -77,7 +93,7 @@ def count_once(draft: CheckContext, select: exp.Select, wanted: Sequence[Once]) 
     keys = group_keys(draft.query, select)
     windows = [_numbering([*keys, *once.per], once) for once in wanted]
     inner = exp.Select(expressions=_lift_columns(draft, select))
-    numbers = {w: f"repeat_{n}" for n, w in enumerate(dict.fromkeys(windows), 1)}
+    numbers = {w: f"rn{n}" for n, w in enumerate(dict.fromkeys(windows), 1)}
     inner.select(*(window.as_(name) for window, name in numbers.items()), copy=False)
     for clause in ("from_", "joins", "where"):
         moved = select.args.get(clause)
@@ -91,11 +107,11 @@ def count_once(draft: CheckContext, select: exp.Select, wanted: Sequence[Once]) 
 
 
 def _numbering(partition: Sequence[exp.Expr], once: Once) -> exp.Window:
-    order = [exp.Ordered(this=(once.latest or once.per[0]).copy(), desc=True, nulls_first=False)]
+    order = once.order or [exp.Ordered(this=once.per[0].copy(), desc=True, nulls_first=False)]
     return exp.Window(
         this=exp.RowNumber(),
         partition_by=[key.copy() for key in dict.fromkeys(partition)],
-        order=exp.Order(expressions=order),
+        order=exp.Order(expressions=[key.copy() for key in order]),
         over="OVER",
     )
 

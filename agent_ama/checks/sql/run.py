@@ -98,6 +98,7 @@ AFTER_RUNNING: tuple[Check, ...] = (
     nested.json_numbers_as_text,
     numbers.integer_division,
     dates.date_part_as_number,
+    dates.year_for_date,
     dates.unsortable_date,
     stored_text.misread_text,
     stored_text.moved_to_utc,

@@ -59,7 +59,7 @@ def summed_duration(context: CheckContext) -> Iterator[Finding]:
     if context.query.dialect != "duckdb":
         return
     for total in list(context.query.tree.find_all(exp.Sum)):
-        if _declared_type(context, total.this) == "interval":
+        if context.declared_type(total.this) == "interval":
             yield context.repair(
                 partial(_add_seconds, total), f"Add up epoch({total.this.name}), its seconds."
             )
@@ -73,15 +73,8 @@ def _add_seconds(total: exp.Sum) -> None:
     whole.replace(exp.Anonymous(this="to_seconds", expressions=[whole.copy()]))
 
 
-def _declared_type(context: CheckContext, node: exp.Expr) -> str:
-    ref = context.ref(node)
-    table = context.query.schema.table(ref[0]) if ref else None
-    column = table.column(ref[1]) if table and ref else None
-    return column.declared_type.lower() if column else ""
-
-
 def _kind(context: CheckContext, column: exp.Column) -> TextKind | None:
-    is_text = re.search("char|text|string", _declared_type(context, column))
+    is_text = re.search("char|text|string", context.declared_type(column))
     if context.query.dialect != "sqlite" and not is_text:
         return None
     texts = [text for text in context.column(column).texts[:SEEN] if text]

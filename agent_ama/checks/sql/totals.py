@@ -9,9 +9,12 @@ from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import aggregates
 from agent_ama.checks.sql.join_edits import column_of
 from agent_ama.checks.sql.row_edits import Once, beside, count_once
+from agent_ama.profile.balances import balance
 from agent_ama.profile.derived import denominator, running_total
-from agent_ama.sources.query import Query
+from agent_ama.sources.query import Query, Relation
 from agent_ama.support.text import spoken
+
+_STORED_ORDER = {"sqlite": "rowid", "duckdb": "stored_order"}
 
 
 def average_of_averages(context: CheckContext) -> Iterator[Finding]:
@@ -120,6 +123,8 @@ def _over_a_column(
 ) -> Iterator[Finding]:
     ref, source = context.ref(columns[0]), context.query.source(columns[0])
     found = running_total(context.profile, ref) if ref else None
+    if ref and not (found and found.is_certain):
+        found = balance(context.profile, ref) or found
     owner = context.query.owner(source) if isinstance(source, exp.Column) else None
     if not (ref and found and owner):
         return
@@ -131,15 +136,45 @@ def _over_a_column(
         if name
     )
     per = [*series, first.is_(exp.null())]
-    count_once(draft, draft.twin(select), [Once(draft.twin(c), per, time) for c in columns])
+    order = [exp.Ordered(this=time, desc=True, nulls_first=False)]
+    stored = _stored_order(context, owner) if found.has_ties else None
+    if stored:
+        place = beside(draft, first, stored, "place")
+        order.append(exp.Ordered(this=place, desc=not found.is_newest_first))
+    count_once(draft, draft.twin(select), [Once(draft.twin(c), per, order) for c in columns])
+    if stored and stored.name == _STORED_ORDER["duckdb"]:
+        _number_rows(draft.twin(owner.node))
     rival = context.rival(draft)
     if effect := context.effect(rival):
+        if found.has_ties and not stored:  # Nothing tells which of a day's rows is its last.
+            effect, rival = "counts the same amounts again", None
         seems = "is" if found.is_certain else "keeps growing, like"
         steps = f", or add up {found.increase}" if found.increase else ""
         yield Finding(
             "doubt" if found.is_certain else "note",
             f"The {spoken(ref[1])} column {seems} a running total. Adding up every "
-            f"{spoken(found.time)}, and not just the latest, {effect}.",
+            f"row, and not just the latest, {effect}.",
             f"If {ref[1]} is cumulative, take its value at the latest {found.time}{steps}.",
             rival,
         )
+
+
+def _stored_order(context: CheckContext, relation: Relation) -> exp.Column | None:
+    """A column that rises through the table in the order in which it was sampled."""
+    table = relation.table
+    if table and len(table.primary_key) == 1:
+        cells = context.profile.column((table.name, table.primary_key[0])).sample
+        numbers = [cell for cell in cells if isinstance(cell, int)]
+        if numbers and numbers == sorted(numbers):
+            return column_of(context, relation, table.primary_key[0])
+    name = _STORED_ORDER.get(context.query.dialect)
+    return column_of(context, relation, name) if name else None
+
+
+def _number_rows(table: exp.Expr) -> None:
+    """DuckDB's tables are read through views, which have no rowid but keep the rows' order."""
+    bare = table.copy()
+    bare.set("alias", None)
+    numbered = exp.select("*", f"ROW_NUMBER() OVER () AS {_STORED_ORDER['duckdb']}").from_(bare)
+    alias = table.args.get("alias") or exp.TableAlias(this=table.this.copy())
+    table.replace(exp.Subquery(this=numbered, alias=alias))

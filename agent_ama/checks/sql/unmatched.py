@@ -63,19 +63,25 @@ def dropped_rows(context: CheckContext) -> Iterator[Finding]:
         totals = aggregates(select, exp.Count, exp.Sum)
         if not (totals and select.args.get("group")) or any(map(_is_special, joins)):
             continue
-        is_decisive = _zeros_decide(query, select)
+        is_decisive = _is_one_of_its_totals(query, select, _low_ends(query))
+        is_averaged = _is_one_of_its_totals(
+            query, select, [call.this for call in query.tree.find_all(exp.Avg)]
+        )
         is_a_plain_count = (
             select is query.tree
             and bool(joins)
             and any(isinstance(total, exp.Count) for total in totals)
             and not (select.args.get("having") or select.args.get("limit"))
         )
-        if not (is_decisive or is_a_plain_count):
+        if not (is_decisive or is_averaged or is_a_plain_count):
             continue
         draft = context.draft()
         if not (found := _keep_unmatched(draft, draft.twin(select))):
             continue
-        one, many = found
+        one, many, is_filtered = found
+        # An average over those who have some is a fair question, unless it sets out from all.
+        has_parent = len(draft.query.relations(draft.twin(select))) == len(query.relations(select))
+        is_doubtful = is_decisive or (is_averaged and has_parent and not is_filtered)
         outer = select.find_ancestor(exp.Having)
         if outer and outer.parent_select and outer.parent_select.args.get("group"):
             # HAVING COUNT(*) = (the least count) needs its own zeros to match that one.
@@ -84,7 +90,7 @@ def dropped_rows(context: CheckContext) -> Iterator[Finding]:
         if effect := context.effect(rival):
             fact = f"{one.capitalize()} with no {many} are left out, which {effect}."
             advice = f"If {one} with none should count as 0, start from them and use LEFT JOIN."
-            if is_decisive:
+            if is_doubtful:
                 yield Finding("doubt", fact, advice, rival)
             else:
                 yield Finding("note", fact, rival=rival)
@@ -94,21 +100,27 @@ def _is_special(join: exp.Join) -> bool:
     return bool(join.side or join.method or join.is_semi_or_anti_join)
 
 
-def _zeros_decide(query: Query, select: exp.Select) -> bool:
-    """Whether the query takes the average, the least or the low end of this SELECT's totals."""
-    uses: list[exp.Expr] = [call.this for call in query.tree.find_all(exp.Avg, exp.Min)]
-    uses += [test.this for test in query.tree.find_all(exp.LT, exp.LTE)]
+def _low_ends(query: Query) -> list[exp.Expr]:
+    """The values of which the query takes the least, or the low end."""
+    uses: list[exp.Expr] = [node.this for node in query.tree.find_all(exp.Min, exp.LT, exp.LTE)]
     for order in query.tree.find_all(exp.Order):
         first = order.expressions[0]
         is_cut = order.parent and order.parent.args.get("limit")
         if is_cut and not first.args.get("desc") and not query.is_optional(first.this):
             uses.append(first.this)
+    return uses
+
+
+def _is_one_of_its_totals(query: Query, select: exp.Select, uses: Sequence[exp.Expr]) -> bool:
     totals = aggregates(select, exp.Count, exp.Sum)
     return any(query.source(use) is total for use in uses for total in totals)
 
 
-def _keep_unmatched(draft: CheckContext, select: exp.Select) -> tuple[str, str] | None:
-    """Start from what is grouped by, and make the rest optional. Returns both their names."""
+def _keep_unmatched(draft: CheckContext, select: exp.Select) -> tuple[str, str, bool] | None:
+    """Start from what is grouped by, and make the rest optional.
+
+    Returns both their names, and whether only some rows of the rest are taken.
+    """
     query = draft.query
     add_joins(draft, select, ())
     _group_by_parent(draft, select)
@@ -127,12 +139,14 @@ def _keep_unmatched(draft: CheckContext, select: exp.Select) -> tuple[str, str] 
             return None
         terms = _aliases_by_term(draft, select)
         _count_only_matches(select, [match for match in matches if match], aliases)
-        is_filtered = any(len(used) == 1 and used <= aliases for _, used in terms)
+        is_filtered = any(len(used) == 1 and used <= aliases for _, used in terms) or any(
+            relation.subquery.find(exp.Where) for relation in optional if relation.subquery
+        )
         _join_again(select, order, aliases, terms)
         many = things(query, next(relation for relation in order if relation.alias in aliases))
         if is_filtered or len(optional) > 1:
             many = "matching " + many.removeprefix("matching ")
-        return things(query, one), many
+        return things(query, one), many, is_filtered
     return None
 
 
