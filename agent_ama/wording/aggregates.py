@@ -108,7 +108,7 @@ def _one_row_each(describer: "Describer", node: exp.Expr, test: exp.Expr) -> str
         return ""
     partition, order = window.args.get("partition_by") or [], window.args.get("order")
     groups = {sorting.group(describer, scope.definition(key)) for key in scope.groups(select)}
-    keys = [key for key in map(scope.definition, partition) if isinstance(key, exp.Column)]
+    keys = [key for key in map(scope.definition, partition) if not key.find(exp.Predicate)]
     names = dict.fromkeys(sorting.group(describer, key) for key in keys)
     each = listed([name for name in names if name not in groups])
     first = order.expressions[0] if order else None
