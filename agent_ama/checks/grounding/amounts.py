@@ -14,6 +14,8 @@ from agent_ama.checks.grounding.tables import Measure, ResultTable, measure_word
 from agent_ama.checks.grounding.words import ABOVE, BELOW
 
 _AGAINST = rf"than|{ABOVE}|{BELOW}|over|under|against|versus|vs\.?|compared (?:with|to)|als|que"
+_TO = r"(to|auf)( (?!from|von)\w+| (a|the|den|einen) \w+ (of|von))?"
+_DEGREE = r" (well|far|just|much|slightly|about|around|roughly|nearly|almost|only)"
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,12 @@ class Pair:
 
 
 class Amounts:
-    """`stated` grows as the figures of the text are traced."""
+    """`stated` and `derived` grow as the figures of the text are traced."""
 
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.stated: dict[Figure, Amount] = {}
+        self.derived: dict[Figure, Amount] = {}
         self._clauses = reading.clauses
 
     def stated_in(self, span: range) -> list[Amount]:
@@ -61,21 +64,37 @@ class Amounts:
     def measures(self, position: int, table: ResultTable) -> list[Measure]:
         """The columns meant at `position`: those stated or named closest to it."""
         statement, sentence = self._clauses.statement(position), self._clauses.sentence(position)
-        # ", more than Peru's 5" goes on about the figure before it.
-        goes_on = self._clauses.follows(r",( well| far| just| much| slightly)?", position)
-        if goes_on and not self.named_in(statement, table):
-            for amount in self.stated_in(range(sentence.start, position))[-1:]:
-                if alike := [m for m in table.quantities if m.family == amount.measure.family]:
-                    return alike
+        after = self.named_in(range(position, min(position + 25, statement.stop)), table)
+        if not after and any(
+            f.start == position and f.is_distinctive for f in self.reading.figures
+        ):
+            return table.quantities
+        for amount in self._spoken_of(position, table):
+            if alike := [m for m in table.quantities if m.family == amount.measure.family]:
+                return alike
         for span in (statement, range(sentence.start, statement.stop), sentence):
             families = {amount.measure.family for amount in self.stated_in(span)}
             stated = [measure for measure in table.quantities if measure.family in families]
             named = self.named_in(span, table)
-            after = self.named_in(range(position, min(position + 25, statement.stop)), table)
             found = [m for m in stated if m in (after or named)] or after or stated or named
             if found:
                 return found
         return table.quantities
+
+    def _spoken_of(self, position: int, table: ResultTable) -> list[Amount]:
+        """The figure that a word goes with: "leads with 5", "trails by 5", "5, more than Peru"."""
+        statement, sentence = self._clauses.statement(position), self._clauses.sentence(position)
+        for figure in self.reading.figures_in(range(position, statement.stop))[:1]:
+            amount = self.stated.get(figure) or self.derived.get(figure)
+            is_next = self._clauses.follows("with|by", figure.start)
+            between = range(position, figure.start)
+            is_anothers = figure in self.stated and self.reading.mentions_in(between)
+            if amount and is_next and not is_anothers and not self.named_in(between, table):
+                return [amount]
+        goes_on = self._clauses.follows(rf"\w*,({_DEGREE})?( {FIGURE})?", position)
+        if goes_on and not self.named_in(statement, table):
+            return self.stated_in(range(sentence.start, position))[-1:]
+        return []
 
     def of(self, mentions: Sequence[Mention], position: int | None = None) -> Iterator[Amount]:
         """For each measure, the sum of the cells that the mentions pick out."""
@@ -95,11 +114,17 @@ class Amounts:
             pattern = rf"({_AGAINST})( [^\W\d]+){{0,3}}( {FIGURE}( \w+){{0,2}})?"
             if mention.start > position and self._clauses.follows(pattern, mention.start):
                 return mention
+        opening = self.reading.mentions_in(range(self._clauses.sentence(position).start, position))
+        if opening[1:] and self._clauses.follows(
+            r"^\W*compared (with|to)( the)?", opening[0].start
+        ):
+            return opening[0]
         return None
 
     def against(self, position: int, base: Mention, part: Mention) -> list[Pair]:
         sentence = self._clauses.sentence(position)
-        rivals = self.reading.mentions_in(range(sentence.start, base.start), base.dimension)
+        before = range(sentence.start, max(base.start, position))
+        rivals = [m for m in self.reading.mentions_in(before, base.dimension) if m is not base]
         if not rivals and part.period:
             rivals = self._timeline(part.period)[-1:]
         subjects = rivals[-1].members if rivals and not self._is_summed(rivals[-1]) else rivals[-1:]
@@ -128,11 +153,12 @@ class Amounts:
         levels = [f for f in figures if not self.stated[f].rise]
         found = []
         for old in levels:
-            if not self._clauses.follows(r"(from|von|than( the)?)( about| around)?", old.start):
+            is_old = self._clauses.follows(r"(from|von|than( the)?)( about| around)?", old.start)
+            if not is_old or self._clauses.follows(_TO, old.start):
                 continue
             alike = [f for f in levels if f is not old and f.is_percent == old.is_percent]
             later = [f for f in alike if f.start > old.start]
-            to = [f for f in later[:1] if self._clauses.follows(r"(to|auf)( \w+)?", f.start)]
+            to = [f for f in later[:1] if self._clauses.follows(_TO, f.start)]
             for new in to or [f for f in alike if f.start < old.start][-1:]:
                 is_here = old.start in statement or new.start in statement
                 found.append(
@@ -206,9 +232,9 @@ class Amounts:
             return self._timeline(period)[-1:]
         is_yearly = clauses.says(r"year.(on|over).year|yoy", clauses.sentence(position))
         if period.year and (is_yearly or clauses.says("year", clauses.statement(position))):
-            return [
-                period_mention(self.reading.tables, 0, 0, period._replace(year=period.year - 1))
-            ]
+            step = 1 if clauses.says("following|next", clauses.statement(position)) else -1
+            other = period._replace(year=period.year + step)
+            return [period_mention(self.reading.tables, 0, 0, other)]
         return self._timeline(period, before=period)[-1:]
 
     def _timeline(

@@ -10,7 +10,8 @@ from agent_ama.checks.grounding.words import ABOVE, BELOW, DOWN, LESS, MORE, UP
 
 _ABOUT = r"( (about|around|roughly|nearly|almost|just|only|over|more than|a further|another))*"
 _A_MOVE = r"increase|rise|jump|gain|drop|dip|fall|decrease|decline"
-_A_GAP = r"gap|difference|change|lead|swing|growth|variance|shortfall|overspend"
+_A_GAP = r"gap|difference|change|lead|swing|growth|variance|shortfall|overspend|overrun"
+_BY = rf"by|{UP}|{DOWN}|({_A_MOVE}|{_A_GAP}) of"
 
 
 def is_a_change(figure: Figure, clauses: Clauses) -> bool:
@@ -31,7 +32,7 @@ def is_a_change(figure: Figure, clauses: Clauses) -> bool:
 def may_be_a_change(figure: Figure, clauses: Clauses) -> bool:
     return (
         is_a_change(figure, clauses)
-        or clauses.follows(rf"(by|{UP}|{DOWN}) {FIGURE}( \w+)?( \(|,? or){_ABOUT}", figure.start)
+        or clauses.follows(rf"({_BY}) {FIGURE}( \w+)?( \(|,? or){_ABOUT}", figure.start)
         or clauses.follows(rf"({MORE}|{LESS}) \({_ABOUT}", figure.start)
         or clauses.precedes(r"(\w+ )?(mehr|weniger|de plus|de moins|más|menos)", figure.end)
         or clauses.follows(rf"um|({UP}|{DOWN}) (de|un|en)|[多少了]", figure.start)
@@ -143,7 +144,8 @@ def _part_and_whole(figure: Figure, amounts: Amounts) -> list[Pair]:
     sentence = reading.clauses.sentence(figure.start)
     stated = [a for a in amounts.stated_in(sentence) if not a.measure.output.percent_scales]
     # Among several rows, a percentage is a share of its column unless the two plainly go together.
-    if len(own) == 2 and len(own[0].table.rows) > 1:
+    is_of_its_own = reading.clauses.precedes("of (its|their)", figure.end)
+    if len(own) == 2 and len(own[0].table.rows) > 1 and not is_of_its_own:
         own = own if own[0].measure.words & own[1].measure.words else []
     for two in (stated[-2:], own):
         if len(two) == 2 and two[0].measure.family != two[1].measure.family:

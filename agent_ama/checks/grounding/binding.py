@@ -19,6 +19,7 @@ MAX_READINGS = 48
 MAX_CODED_ROWS = 8
 TOTAL = r"total\w*|together|combined|overall|altogether|in all|sum\w*|across|adds? up|between them"
 OF_THESE = r"these|those|together|combined|between them|their|they|shown|listed|top"
+_OF_ALL = rf"(of|von|des?|sur)( \w+){{1,3}}|({FIGURE}( \w+){{0,2}}|out|share) (of|von|des?|sur)"
 _AVERAGE = r"averag\w+|mean|median|typical\w*|(per|an?) (day|week|month|quarter|year)"
 _AN_END = rf"{BETWEEN}|{HIGHEST}|{LOWEST}|high|low|up to|as \w+ as|from {FIGURE}.* to {FIGURE}"
 _ANOTHER_ROW = (
@@ -62,6 +63,7 @@ class Binding:
                 return
         if may_derive and (found := list(derived(figure, self.amounts))):
             self.found[figure] = found
+            self.amounts.derived[figure] = found[0]
 
     def _fits(self, figure: Figure, amount: Amount) -> bool:
         slot = self.reading.slot_at(figure.start)
@@ -132,8 +134,14 @@ class Binding:
         mention = owner.mentions[0]
         if measure:
             return any(measure.family in self._given.get(m, ()) for m in owner.mentions)
-        is_of_all = figure and self._clauses.follows(r"(of|von|des?|sur)( \w+){0,3}", figure.start)
-        return self.has_a_figure(mention) or bool(is_of_all)
+        if not figure or self.has_a_figure(mention):
+            return self.has_a_figure(mention)
+        return self._clauses.follows(_OF_ALL, figure.start) or self._comes_later(owner, figure)
+
+    def _comes_later(self, owner: Owner, figure: Figure) -> bool:
+        """Whether the name is in a later statement, which has a figure of its own."""
+        statement = self._clauses.statement(owner.mentions[0].start)
+        return statement.start > figure.start and bool(self.reading.figures_in(statement))
 
     def _names_another(self, figure: Figure, table: ResultTable, measure: Measure) -> bool:
         """Whether the words beside the figure are the name of a different column."""
@@ -235,7 +243,8 @@ class Binding:
         total = Amount(sum(cells), table, tuple(rows), columns[0], is_cell=False)
         is_an_average = self._clauses.says(_AVERAGE, statement)
         is_of_all = self._clauses.follows(r"of( \w+){0,2}", figure.start)
-        is_a_total = not dropped or is_of_all or self._has(TOTAL, statement)
+        is_of_all = is_of_all or all(self._comes_later(owner, figure) for owner in dropped)
+        is_a_total = is_of_all or self._has(TOTAL, statement)
         is_each = self._clauses.says("each|apiece|tie[sd]?", statement)
         is_a_total = is_a_total and (not is_an_average or self._clauses.says(TOTAL, statement))
         if columns[0].output.is_additive and is_a_total and not is_each:

@@ -128,6 +128,7 @@ def threshold_holds(figure: Figure, binding: Binding) -> bool | None:
     before = range(clauses.sentence(figure.start).start, figure.start)
     opening = range(clauses.statement(figure.start).start, figure.start)
     is_of_none = clauses.says(r"(no|none|nothing|nobody|never)(?! (more|less|fewer))", opening)
+    is_of_none = is_of_none and not clauses.follows(r"never \w+", figure.start)
     is_of_all = is_of_none or clauses.says(rf"(?<!in )(?<!of )({EVERY})(?! {FIGURE})", before)
     subject = [
         m for m in reading.subject(figure.start) if not clauses.follows(_AN_EXAMPLE, m.start)
@@ -149,9 +150,13 @@ def threshold_holds(figure: Figure, binding: Binding) -> bool | None:
         for measure in (m for m in binding.amounts.measures(figure.start, table) if m in columns):
             scales = measure.output.percent_scales
             held = [admits(figure, measure.values[r], scales) for r in rows if r in measure.values]
+            if figure.bound in "<>" and [measure.values.get(r) for r in rows] == [figure.value]:
+                return False
             is_known = table.is_whole or is_named or clauses.says(PART, before)
             if held and (scales or not figure.is_percent):
                 verdicts.append(is_known and (not any(held) if is_of_none else all(held)))
     if any(verdicts):
         return True
-    return False if verdicts and is_of_all else None
+    # A bound that the user gave would otherwise pass as a repeat of the question.
+    is_asked = repeats(figure, reading.background.said_figures) and figure not in binding.found
+    return False if verdicts and (is_of_all or is_asked) else None

@@ -17,8 +17,13 @@ from agent_ama.checks.grounding.words import ABOVE, BELOW, DOWN, EVERY, LESS, MO
 _A_PLAN = r"(?= (?:its |their |the )?(?:budget|target|plan|forecast|quota))"
 _WORD = re.compile(
     rf"(?<![a-z])(?:(?P<up>{UP})|(?P<down>{DOWN})|(?P<better>improved|worsened)"
-    rf"|(?P<more>{MORE}|{ABOVE}|over{_A_PLAN})|(?P<less>{LESS}|{BELOW}|under{_A_PLAN}))(?![a-z])"
+    rf"|(?P<more>{MORE}|{ABOVE}|over{_A_PLAN})|(?P<less>{LESS}|{BELOW}|under{_A_PLAN})"
+    r"|(?P<profit>(?<!most )(?<!least )(?<!more )(?<!less )profitable|(?:made|turned) a profit)"
+    r"|(?P<loss>unprofitable|lost|(?:made|at|posted) a loss|loss-making))(?![a-z])"
 )
+_DID_NOT = r"not|\w+n['’]t"
+_EXCEPT = r"except|but|apart from|other than"
+_PROFIT = {"profit", "net", "margin", "earning"}
 _SIGNS = {"up": 1, "down": -1, "more": 1, "less": -1}
 LESS_IS_BETTER = {"cost", "delay", "late", "time", "day", "error", "return", "churn", "defect"}
 LESS_IS_BETTER |= {"rank", "wait", "duration", "price", "loss", "complaint", "expense", "hour"}
@@ -43,15 +48,18 @@ def directions(binding: Binding) -> Iterator[Verdict]:
         )
         if is_a_place or _is_a_bound(found, reading):
             continue
-        sign = _SIGNS.get(kind, 1 if found[0] == "improved" else -1)
-        if kind in ("up", "down") and clauses.follows(r"not|\w+n['’]t", position):
+        sign = _SIGNS.get(kind, 1 if found[0] == "improved" or kind == "profit" else -1)
+        is_of_every = clauses.says(EVERY, clauses.statement(position))
+        if kind in ("up", "down") and not is_of_every and clauses.follows(_DID_NOT, position):
             sign = -sign
         elif clauses.says(
             rf"{NOT}|if|whether|would", range(clauses.statement(position).start, position)
         ):
             yield Verdict(found[0], position, None)
             continue
-        if kind in ("more", "less"):
+        if kind in ("profit", "loss"):
+            holds = _has_the_sign(binding, position, sign)
+        elif kind in ("more", "less"):
             holds = _compares(binding, position, sign)
         elif kind == "better" and measure_words(clauses.text) & LESS_IS_BETTER:
             holds = None
@@ -91,12 +99,29 @@ def _by_its_figure(binding: Binding, position: int, sign: int) -> bool | None:
         rises = [amount.rise for amount in binding.found.get(figure, ()) if amount.rise]
         if figure.is_signed and figure.value * sign < 0:
             return False
-        if slot and slot.rise:
-            rises = [slot.rise]
-        elif slot and slot.is_computed and any(position in choice for choice in reading.choices):
-            return True
         if rises:
             return any(rise * sign > 0 for rise in rises)
+        if slot and slot.rise:
+            return slot.rise * sign > 0
+        if slot and slot.is_computed and any(position in choice for choice in reading.choices):
+            return True
+    return None
+
+
+def _has_the_sign(binding: Binding, position: int, sign: int) -> bool | None:
+    """As in "was profitable in every month" and "lost 20", where a column holds the profit."""
+    reading, clauses = binding.reading, binding.reading.clauses
+    is_of_every = clauses.says(EVERY, clauses.statement(position))
+    if clauses.says(_EXCEPT, clauses.sentence(position)) and is_of_every:
+        return None
+    subject = reading.subject(position)
+    for table in reversed(reading.tables):
+        rows, columns = select(table, subject)
+        meant = [m for m in binding.amounts.measures(position, table) if m in columns]
+        for measure in (m for m in meant if m.words & _PROFIT and not m.output.rise):
+            values = [measure.values[row] * sign for row in rows if row in measure.values]
+            if values:
+                return min(values) > 0 if is_of_every else max(values) > 0
     return None
 
 
@@ -156,25 +181,25 @@ def _of_every_row(binding: Binding, position: int, sign: int) -> bool | None:
     periods: list[Mention] = []
     for span in (statement, clauses.sentence(position)):
         if len(periods) < 2:
-            periods = [m for group in reading.mentions_in(span, "period") for m in group.members]
+            periods = [m for group in reading.mentions_in(span) for m in group.members if m.period]
+    since = [m for m in reading.mentions_in(statement) if clauses.follows("since", m.start)]
     verdicts = []
     for table in reading.tables:
         movements = moves(table, binding.amounts, position)
         rows = set(select(table, reading.subject(position))[0])
         ends = [row for mention in periods for row in mention.rows.get(table, ())]
-        if len(periods) > 1 and ends:
+        if since and (first := since[0].period):
+            later = (row for row in table.shown if table.periods[row])
+            rows = {row for row in later if table.periods[row][0].as_coarse_as(first) > first}
+        elif len(periods) > 1 and ends:
             rows = set(range(min(ends), max(ends) + 1))
+            if not any(m.output.rise or m.period for m in table.measures):
+                rows.discard(min(rows, key=lambda row: table.periods[row]))
         elif not is_only:
-            here = reading.mentions_in(statement)
-            is_excepted = clauses.says(
-                "except|but|apart from|other than", clauses.sentence(position)
-            )
-            rows = set(select(table, here)[0])
-            if is_excepted:
+            rows = set(select(table, reading.mentions_in(statement))[0])
+            if clauses.says(_EXCEPT, clauses.sentence(position)):
                 return None
         agreeing = {row for row, move in movements.items() if move * sign > 0}
-        if len(periods) > 1 and ends and not any(m.output.rise or m.period for m in table.measures):
-            rows.discard(min(rows, key=lambda row: table.periods[row]))
         if movements:
             verdicts.append(agreeing == rows if is_only else rows & set(movements) <= agreeing)
     return any(verdicts) if verdicts else None

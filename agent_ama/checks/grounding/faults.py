@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from agent_ama.checks.grounding.arithmetic import is_a_change
+from agent_ama.checks.grounding.arithmetic import is_a_change, may_be_a_change
 from agent_ama.checks.grounding.binding import Binding
 from agent_ama.checks.grounding.clauses import FIGURE
 from agent_ama.checks.grounding.counts import (
@@ -38,8 +38,7 @@ _DOES = (
 def is_borne_out(figure: Figure, binding: Binding) -> bool:
     """Whether the rows give it, or a passage or a finding does."""
     reading = binding.reading
-    slot = reading.slot_at(figure.start)
-    if slot and slot.is_computed:
+    if _is_the_subjects_own(figure, binding):
         return True
     holds = threshold_holds(figure, binding)
     if holds is not None:
@@ -51,6 +50,23 @@ def is_borne_out(figure: Figure, binding: Binding) -> bool:
     if reading.clauses.precedes("days?", figure.end):
         return any(period.day == figure.value for period in reading.background.date_ends)
     return _is_in_a_text_cell(figure, reading)
+
+
+def _is_the_subjects_own(figure: Figure, binding: Binding) -> bool:
+    """Whether it is a slot's arithmetic on rows that the sentence cannot have mixed up."""
+    reading = binding.reading
+    slot = reading.slot_at(figure.start)
+    if not (slot and slot.is_computed and slot.sources):
+        return False
+    subject = reading.subject(figure.start)
+    if not reading.mentions and reading.choices:
+        return all(row is not None and t.is_in_time_order for t, row in slot.sources)
+    is_a_comparison = may_be_a_change(figure, reading.clauses) and any(
+        pair.is_ordered for pair in binding.amounts.pairs(figure.start)
+    )
+    if is_a_comparison or any(mention.columns for mention in subject):
+        return False
+    return all(select(table, subject)[0] == [row] for table, row in slot.sources)
 
 
 def _is_in_a_text_cell(figure: Figure, reading: Reading) -> bool:

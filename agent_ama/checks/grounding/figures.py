@@ -38,11 +38,14 @@ _ROUGHLY = re.compile(
     r"circa|ongeveer|около)( un| el)?|[~≈约約近])\s*$",
     re.IGNORECASE,
 )
+_DID_NOT = r"(not|never|\w+n['’]t|failed to)"
 _BOUNDS = {
-    ">=": r"at least|no (less|fewer) than|over|über|mindestens|au moins|al menos",
-    "<=": r"at most|no more than|höchstens",
+    "<=": rf"at most|(no|{_DID_NOT}) (more than|above|over|exceed\w*)|höchstens",
+    ">=": rf"at least|(no|{_DID_NOT}) ((less|fewer) than|below|under)|over|über|mindestens|"
+    r"au moins|al menos",
     ">": r"(more|greater|higher) than|above|exceed\w*|mehr als|plus de|más de|超过",
-    "<": r"(less|fewer|lower) than|under|below|weniger als|unter|moins de|menos de",
+    "<": r"(less|fewer|lower) than|under|below|weniger als|unter|moins de|menos de|"
+    rf"{_DID_NOT} (reach|hit|ma[kd]e|ha[vd]|get to)\w*",
 }
 _BOUND_WORDS = {
     bound: re.compile(rf"(?<![a-z])({words})\s*$", re.IGNORECASE)

@@ -135,6 +135,11 @@ class Background:
     def is_said(self, key: str) -> bool:
         return _holds(self._said, key)
 
+    @cached_property
+    def earlier_words(self) -> set[str]:
+        """Those of the queries, their notes and the questions before the present one."""
+        return stems(" ".join([*self._sources, *self._quoted, *self._said[:-1]]))
+
     def schema_counts(self, nouns: str, text: str) -> Iterator[int]:
         """How many there are of what `nouns` begins with, where the schema or profile tells."""
         tables = self.profile.schema.tables

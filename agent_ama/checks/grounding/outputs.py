@@ -12,6 +12,7 @@ from sqlglot import exp
 from agent_ama.checks.grounding.periods import Period, period_of, periods_in
 from agent_ama.checks.sql.constants import written_constants
 from agent_ama.events import Result
+from agent_ama.profile.profiler import Profile
 from agent_ama.sources.query import Query
 from agent_ama.support.text import NUMBER, spoken
 from agent_ama.wording.cells import LABELS
@@ -36,6 +37,7 @@ class Output:
     is_grouped_by: bool = False
     typed: frozenset[float] = frozenset()
     dialect: str = ""
+    may_overlap: bool = False
 
     def has(self, *kinds: type[exp.Expr]) -> bool:
         return any(part.find(*kinds) for part in self.parts)
@@ -57,7 +59,8 @@ class Output:
     def is_additive(self) -> bool:
         is_an_average = self.has(exp.Avg) or self.is_called(r"\b(avg|average|mean|median)\b")
         is_running = self.is_called(r"\b(running|cumulative)\b")
-        return not (self.is_key or is_an_average or is_running)
+        is_an_end = any(isinstance(part, exp.Max | exp.Min) for part in self.parts[:1])
+        return not (self.is_key or is_an_average or is_running or is_an_end or self.may_overlap)
 
     @cached_property
     def percent_scales(self) -> tuple[int, ...]:
@@ -137,7 +140,7 @@ class Output:
         return None
 
 
-def outputs(query: Query | None, result: Result) -> list[Output]:
+def outputs(query: Query | None, result: Result, profile: Profile) -> list[Output]:
     selects = (query.outputs() if query else None) or []
     found = []
     for position, name in enumerate(result.columns):
@@ -153,8 +156,23 @@ def outputs(query: Query | None, result: Result) -> list[Output]:
         # The arms of a union differ, so the first says nothing of the whole column.
         parts = parts if isinstance(query.tree, exp.Select) else ()
         is_a_key = bool(parts) and parts[0] in keys
-        found.append(Output(name, is_small, parts, is_a_key, typed, query.dialect))
+        may_overlap = _may_overlap(query, parts, keys, profile)
+        found.append(Output(name, is_small, parts, is_a_key, typed, query.dialect, may_overlap))
     return found
+
+
+def _may_overlap(
+    query: Query, parts: Sequence[exp.Expr], keys: Sequence[exp.Expr], profile: Profile
+) -> bool:
+    """Whether a distinct count may have the same thing in two groups."""
+    grouped = [query.stored_column(c) for key in keys for c in key.find_all(exp.Column)]
+    for count in (count for part in parts for count in part.find_all(exp.Count)):
+        if isinstance(count.this, exp.Distinct):
+            counted = query.stored_column(count.this.expressions[0])
+            is_by_its_own = counted and all(key and key[0] == counted[0] for key in grouped)
+            if not (grouped and is_by_its_own and profile.column(counted).is_unique):
+                return True
+    return False
 
 
 def _parts(query: Query, output: exp.Expr) -> tuple[exp.Expr, ...]:

@@ -18,10 +18,11 @@ _BETWEEN = re.compile(r"(?i)\b(between|zwischen|entre)\s+$")
 _HIGH = "top|largest|biggest|highest|best|leading|größten|principa(?:ux|les)|前"
 _PLACE_BEFORE = re.compile(rf"(?i)(?<![a-z])({_HIGH}|bottom|first|last|other|remaining)[ -]?$")
 _PLACE_AFTER = re.compile(rf"(?i) ({_HIGH}|smallest|lowest)\b")
-_THE_REST = re.compile(r"(?i)\bthe (rest|others)\b|\b(every|all|any|no) other\b")
+_THE_REST = re.compile(r"(?i)\bthe (rest|others)\b|\b(every|all|any) other\b|(?<=\bno )other\b")
 _TOGETHER = re.compile(
     r"(?i)(?<=[,;.] )[^,;.]{0,40}?"
-    r"\b(together|combined|between them|zusammen|ensemble|juntos)\b[^,;.\d]*"
+    r"\b(together|combined|between them|zusammen|ensemble|junt[oa]s|à (?:eux|elles) \w+|"
+    r"entre amb[oa]s|insieme)\b[^,;.\d]*"
 )
 
 

@@ -175,7 +175,10 @@ class Reading:
         if self.clauses.follows(rf"({BETWEEN})( from)?", starts[0]):
             return (owner,)
         if len(owner.parts) == len(row):
-            return (owner.parts[starts.index(position)],)
+            part = owner.parts[starts.index(position)]
+            # In "A and B make up 60% of sales and 54% of orders", both are the pair's.
+            is_each_of_a_whole = all(self.clauses.precedes("of", figure.end) for figure in row)
+            return (owner, part) if is_each_of_a_whole else (part,)
         is_versus = self.clauses.precedes(r"(\w+ )?(to|against|versus|vs|-|–)", row[0].end)
         is_named_after = self.mentions_in(self.clauses.clause(starts[-1]), owner.dimension)
         if len(row) == 2 and len(before) > 1 and is_versus and not is_named_after:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from agent_ama.checks.grounding.arithmetic import may_be_a_change
 from agent_ama.checks.grounding.binding import Binding
 from agent_ama.checks.grounding.clauses import NAME
 from agent_ama.checks.grounding.directions import directions
@@ -17,13 +18,14 @@ from agent_ama.checks.grounding.grounds import repeats
 from agent_ama.checks.grounding.ranks import ranks
 from agent_ama.checks.grounding.reading import Reading
 from agent_ama.checks.grounding.tables import name_key
-from agent_ama.checks.grounding.words import NOT
-from agent_ama.support.text import stems
+from agent_ama.checks.grounding.words import JUDGEMENT, NOT
+from agent_ama.support.text import COMMON_WORDS, stems
 
 # The options of a question back come after it, each behind a bar.
 _QUESTION = re.compile(r"(?:[^.!?？。:\n]|\.(?=\S))*[?？](?:\s*\|[^\n]*)?")
 _METHOD = (
-    r"i|i['’]\w+|me|you can|you could|you might|ask\w*|try|means?|meaning|query|count(ed|s|ing)|"
+    r"i(['’]\w+)?(?!\S| (can )?(see|saw|found|notice|think|believe|say))|"
+    r"me|you can|you could|you might|ask\w*|try|means?|meaning|query|count(ed|s|ing)|"
     r"includ\w+|exclud\w+|left out|leaves? out|added|summed|sorted|ranked by|group\w+|divided|"
     r"multiplied|calculat\w+|comput\w+|based on|tables?|columns?|fields?|holds?|records?|stores|"
     r"covers?|link\w+|belongs?|if|when|whether|would|needs?|cannot|can['’]t|let"
@@ -31,6 +33,15 @@ _METHOD = (
 _A_QUANTIFIER = re.compile(
     r"\b(?:all|every|most|no|none|few|many|nearly all|the majority)(?: of)?(?: the| your| our)?"
     r"(?P<noun>(?: \w+){1,2}?) (?:are|is|have|has|had|were|was|come|do|did|\w+ed)\b"
+)
+_A_SUGGESTION = r"can|could|might|would|ask|try|if|whether|let|need\w*"
+_A_RESTRICTION = (
+    r"(count|includ|cover|us|add|sum)\w* (only|just)|only (count|includ|cover)\w*|"
+    r"exclude[sd]|(left|leaves|filter\w+) out"
+)
+_AN_OPINION = (
+    rf"(is|are|was|were|looks?|seems?|doing|perform\w+) (\w+ly |very |quite )?({JUDGEMENT})|"
+    rf"{NAME} (is |are |was |were )?(often|usually|always|rarely|never|tends?)"
 )
 _THERE_IS = re.compile(r"^\W*(yes|no),")
 _AN_EXAMPLE = r"(such as|like|includ\w+|for example,?|e\.g\.,?|\()[^.;]*"
@@ -66,8 +77,34 @@ def reply_faults(binding: Binding) -> Iterator[str]:
         elif is_a_claim and not is_confirmed and _is_about_the_data(sentence, reading):
             yield f'No query shows that "{verdict.word}" holds.'
     for sentence in clauses.sentences():
+        if reading.tables and not clauses.says(_A_SUGGESTION, sentence):
+            yield from _new_qualifiers(sentence, binding)
         if _is_a_verdict(sentence, reading) and not _has_evidence(sentence, binding):
             yield "It makes a claim about the rows that no query has shown."
+
+
+def _new_qualifiers(sentence: range, binding: Binding) -> Iterator[str]:
+    """An earlier figure, or the account of it, may not be narrowed in a way that no query was."""
+    reading, clauses = binding.reading, binding.reading.clauses
+    background = reading.background
+    figures = [figure for figure in reading.figures_in(sentence) if figure in binding.found]
+    is_a_restriction = clauses.says(_A_RESTRICTION, sentence) and not clauses.says(NOT, sentence)
+    if is_a_restriction and all(t.is_whole and not t.has_a_condition for t in reading.tables):
+        yield "No query left any rows out."
+    for mention in (*reading.mentions_in(sentence), *reading.strangers):
+        is_denied = clauses.says(NOT, clauses.statement(mention.start))
+        if mention.start not in sentence or is_denied or mention.is_range:
+            continue
+        is_its_own = mention.selects or (mention.key and background.is_in_a_query(mention.key))
+        if not is_its_own and (figures or is_a_restriction):
+            yield f"No query was about {reading.text[mention.start : mention.end]}."
+    for figure in figures:
+        described = re.match(r" ([a-z]+) ([a-z]+)", clauses.text[figure.end :])
+        nouns = {word for amount in binding.found[figure] for word in amount.measure.words}
+        if described and stems(described[2]) & nouns and described[1] not in COMMON_WORDS:
+            is_a_comparison = may_be_a_change(figure, clauses)
+            if not is_a_comparison and not stems(described[1]) <= background.earlier_words:
+                yield f'No query was about "{described[0].strip()}".'
 
 
 def _is_known(figure: Figure, binding: Binding) -> bool:
@@ -104,7 +141,7 @@ def _is_a_verdict(sentence: range, reading: Reading) -> bool:
     if reading.figures_in(sentence):
         return False
     is_of_method = clauses.says(rf"{_METHOD}|^\W*\w+, (that|this|it)", sentence)
-    if _THERE_IS.match(words) and not is_of_method:
+    if (_THERE_IS.match(words) or clauses.says(_AN_OPINION, sentence)) and not is_of_method:
         return _is_about_the_data(sentence, reading)
     tables = {
         word for table in reading.background.profile.schema.tables for word in stems(table.name)

@@ -22,7 +22,7 @@ from agent_ama.checks.grounding.reading import Reading
 from agent_ama.checks.grounding.reply import reply_faults, without_questions
 from agent_ama.checks.grounding.slots import SLOT, SLOTS, Filled, SlotError, column_slots, fill
 from agent_ama.checks.grounding.tables import ResultTable
-from agent_ama.checks.grounding.words import HIGHEST, LOWEST, NOT, PART
+from agent_ama.checks.grounding.words import HIGHEST, JUDGEMENT, LOWEST, NOT, PART
 from agent_ama.support.text import shorten
 
 __all__ = ["SLOTS", "Grounds", "Sentence", "check_reply", "check_sentence"]
@@ -34,10 +34,7 @@ _TOO_LONG = "It is too long: answer in a few sentences."
 _YES_OR_NO = re.compile(
     r"(?i)^\W*(yes|no|ja|nein|oui|non|sí|sim|não|是的|不是|はい|いいえ)(?![a-z])"
 )
-_A_JUDGEMENT = (
-    r"strong|weak|good|bad|poor|healthy|well|better|worse|stable|steady|flat|unchanged|unusual\w*|"
-    r"significant\w*|on track|majority|^(all(?![- ]time| told| in all)|every|most|none)"
-)
+_A_JUDGEMENT = rf"{JUDGEMENT}|majority|^(all(?![- ]time| told| in all)|every|most|none)"
 _INTRODUCES = re.compile(
     r"(?i)^(here|these|below|the following|(this|the) (table|list|chart|result)s? |hier|voici|"
     r"aquí|est[oa]s son|ecco|aqui|以下|下面).*|.*[:：]$"

@@ -30,7 +30,8 @@ class SlotError(Exception):
 class Filled:
     """A slot's place in the filled text. A single cell has its `table`, `row` and `column`.
 
-    `rise` is the sign of a change. A choice holds the model's own words, still to be checked.
+    `rise` is the sign of a change, and `sources` are the rows that it was worked out from, with
+    None for all of them. A choice holds the model's own words, still to be checked.
     """
 
     text: str
@@ -44,6 +45,7 @@ class Filled:
     rise: float = 0
     is_a_choice: bool = False
     written: str = ""
+    sources: tuple[tuple[ResultTable, int | None], ...] = ()
 
 
 def fill(
@@ -57,7 +59,8 @@ def fill(
     text, slots, position = "", [], 0
     for found in SLOT.finditer(written):
         text += written[position : found.start()]
-        slot = filler.fill(found[1].strip())
+        filler.sources.clear()
+        slot = replace(filler.fill(found[1].strip()), sources=tuple(filler.sources))
         position = found.end()
         if slot.is_computed and slot.text.endswith("%") and re.match(r"\s?%", written[position:]):
             slot = replace(slot, text=slot.text[:-1])
@@ -90,6 +93,9 @@ class _Filler:
         self._rows = table.result.rows
         self._is_one_row = of_one_row or table.result.total_rows == 1
         self._is_signed = is_signed
+        self.sources: list[tuple[ResultTable, int | None]] = (
+            self._earlier.sources if self._earlier else []
+        )
 
     def fill(self, slot: str) -> Filled:
         if self._earlier and self._is_an_earlier_results(slot):
@@ -209,6 +215,7 @@ class _Filler:
         if cell := self._cell(text):
             measure = self._measure(cell[1])
             if measure and cell[0] in measure.values:
+                self.sources.append((table, cell[0]))
                 return measure.values[cell[0]]
             raise SlotError(f"{text} is not a number from the data.")
         if re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", text):
@@ -216,8 +223,10 @@ class _Filler:
         word, _, name = text.partition(" ")
         measure = self._measure(_position(name, table))
         if text == "rows" and not table.is_limited and (table.result.total_rows or 0) > 1:
+            self.sources.append((table, None))
             return table.result.total_rows or 0
         if word == "total" and measure and measure.output.is_additive and table.is_whole:
+            self.sources.append((table, None))
             return sum(measure.values.values())
         if text == "rows" or (word == "total" and measure):
             raise SlotError(f"{{{text}}} is not known for the whole, or means nothing here.")

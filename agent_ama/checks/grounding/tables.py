@@ -86,7 +86,7 @@ class ResultTable:
         self.shown = range(len(result.rows))
         self.is_limited, self.offset = limit_of(self.query, result)
         self.is_whole = not (self.is_limited or result.rows_cut)
-        self.outputs = outputs(self.query, result)
+        self.outputs = outputs(self.query, result, profile)
         self.order = order_of(self.query, self.outputs)
         self.filter_periods = filter_periods(run.query) if run.query else []
         self.measures: list[Measure] = []
@@ -141,7 +141,7 @@ class ResultTable:
             period = Period(period.year)
         filters = sorted(own for own in self.filter_periods if own.shares_a_part(period))
         if not filters:
-            if not period.year or not self._date_ranges or self.query.tree.find(exp.Predicate):
+            if not period.year or not self._date_ranges or self.has_a_condition:
                 return None
             return any(all(map(period.agrees, ends)) for ends in self._date_ranges)
         is_one_figure = len(self.quantities) == 1 and not self.outputs[-1].has(exp.Sub, exp.Div)
@@ -152,9 +152,23 @@ class ResultTable:
         return None if shown else True
 
     @property
+    def has_a_condition(self) -> bool:
+        """Other than the equal keys of a join."""
+        conditions = self.query.tree.find_all(exp.Predicate) if self.query else ()
+        return any(
+            not isinstance(node, exp.EQ)
+            or not all(isinstance(side, exp.Column) for side in node.iter_expressions())
+            for node in conditions
+        )
+
+    @property
     def is_a_series(self) -> bool:
         """Whether time alone tells its rows apart."""
         return bool(self.period_columns) and self.labels.keys() <= self.period_columns
+
+    @property
+    def is_in_time_order(self) -> bool:
+        return len(self.rows) == 1 or (self.is_a_series and self.periods == sorted(self.periods))
 
     @cached_property
     def quantities(self) -> list[Measure]:

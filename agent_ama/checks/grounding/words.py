@@ -28,6 +28,10 @@ LOWEST = (
     r"lowest|smallest|fewest|bottom|worst|weakest|quietest|cheapest|shortest|lightest|minimum|"
     r"(?<!at )least|(?:ranks?|ranked|comes?|came) last|niedrigste[nr]?|wenigsten|le moins|最少|最低"
 )
+JUDGEMENT = (
+    r"strong|weak|good|bad|poor|healthy|well|better|worse|stable|steady|flat|unchanged|unusual\w*|"
+    r"significant\w*|on track"
+)
 NOT = r"not|no|never|none|nothing|nobody|neither|nor|without|\w+n['’]t|cannot|nicht|kein\w*|pas"
 EVERY = r"all|every|each|always|both|steadily|consistently"
 PART = (
