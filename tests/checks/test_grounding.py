@@ -155,7 +155,8 @@ def test_a_random_wrong_figure_is_hardly_ever_shown(profile):
 
 def test_no_text_raises_or_slips_in_an_invented_figure(profile):
     chance = random.Random(2)
-    words = [w for c in CASES for text in (*c["true"], *c.get("false", ())) for w in text.split()]
+    texts = [text for c in CASES for kind in ("true", "false") for text in c.get(kind, ())]
+    words = [word for text in texts for word in text.split()]
     words += [
         "{",
         "}",

@@ -91,7 +91,7 @@ class Amounts:
             is_anothers = figure in self.stated and self.reading.mentions_in(between)
             if amount and is_next and not is_anothers and not self.named_in(between, table):
                 return [amount]
-        goes_on = self._clauses.follows(rf"\w*,({_DEGREE})?( {FIGURE})?", position)
+        goes_on = self._clauses.follows(rf"(,|\w*,{_DEGREE})( {FIGURE})?", position)
         if goes_on and not self.named_in(statement, table):
             return self.stated_in(range(sentence.start, position))[-1:]
         return []

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 
 from agent_ama.checks.grounding.amounts import Amounts, Pair
 from agent_ama.checks.grounding.arithmetic import may_be_a_change
@@ -179,9 +179,9 @@ def _of_every_row(binding: Binding, position: int, sign: int) -> bool | None:
     ):
         return None
     periods: list[Mention] = []
-    for span in (statement, clauses.sentence(position)):
+    for dimension, span in product(("period", "year"), (statement, clauses.sentence(position))):
         if len(periods) < 2:
-            periods = [m for group in reading.mentions_in(span) for m in group.members if m.period]
+            periods = [m for group in reading.mentions_in(span, dimension) for m in group.members]
     since = [m for m in reading.mentions_in(statement) if clauses.follows("since", m.start)]
     verdicts = []
     for table in reading.tables:
