@@ -49,6 +49,7 @@ PASSAGES = """\
 From the user's documents. Use a passage only if it bears on the question, and cite it as [1]. \
 If one gives the answer, reply without a query. If none fits and the data alone cannot answer, \
 call search_documents with other words."""
+NEAR = '"{words}" is not stored. Use the value like it only if that is plainly what was meant.'
 STAND_INS = "Stored values are withheld. '#1' stands for one: copy it into your query as it is."
 STATISTICS = "You may use MEDIAN(x), STDDEV(x), CORR(y, x) and, for a trend, REGR_SLOPE(y, x)."
 
@@ -160,6 +161,7 @@ class ReactPrompt:
             del earlier[0]
         lines = [f"Today is {date.today()}.", brief.more_tables, *earlier]
         lines += [_context(brief), advice]
+        lines += [NEAR.format(words=match.words) for match in brief.matches if match.is_near]
         if brief.has_documents:
             lines += [PASSAGES, numbered(brief.passages)]
         asked = [HumanMessage(_joined(*lines)), HumanMessage(brief.question.in_full)]

@@ -9,7 +9,7 @@ from agent_ama.brief.briefer import Brief
 from agent_ama.events import Answer, Status
 from agent_ama.models.replies import OFF_TOPIC
 from agent_ama.sources.limits import READ_ONLY
-from agent_ama.support.text import shorten
+from agent_ama.support.text import fold, shorten
 
 MAX_QUOTED_CHARACTERS = 1_500
 NO_QUERY = (
@@ -41,6 +41,7 @@ def _from_rows(brief: Brief, candidate: Candidate, status: Status) -> Answer:
         notes = [f"{one.title}: {note}" for one in evidence for note in one.notes]
         pairs = zip(evidence, runs, strict=True)
         plain = "\n".join(f"{one.title}: {plain_sentence(run)}" for one, run in pairs)
+    notes += _near_values_used(brief, candidate)
     notes += [f"Adjusted for this: {finding.fact}" for finding in candidate.corrects]
     return Answer(
         question,
@@ -50,6 +51,20 @@ def _from_rows(brief: Brief, candidate: Candidate, status: Status) -> Answer:
         (*notes, *candidate.reservations),
         used=_used(brief, candidate),
     )
+
+
+def _near_values_used(brief: Brief, candidate: Candidate) -> list[str]:
+    """The model is told of stored values that resemble the user's words, and may take one up."""
+    queries = [run.query for run in candidate.runs if run.query]
+    filtered = {text.name for query in queries for _, text in query.text_filters()}
+    typed = fold(brief.question.text)
+    notes = [
+        f"'{match.words}' is not stored as such, and was taken to mean '{stored.value}'."
+        for match in brief.matches
+        for stored in match.stored
+        if match.is_near and stored.value in filtered and fold(match.words) in typed
+    ]
+    return list(dict.fromkeys(notes))
 
 
 def _used(brief: Brief, candidate: Candidate) -> tuple[str, ...]:

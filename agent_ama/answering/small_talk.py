@@ -11,6 +11,7 @@ from agent_ama.answering.candidate import Candidate, Ending
 from agent_ama.answering.suggestions import row_counts, suggestions, summary
 from agent_ama.brief.briefer import Brief
 from agent_ama.checks.query_run import QueryRun
+from agent_ama.events import Answer
 from agent_ama.sources.shape import list_tables
 from agent_ama.support.text import fold
 
@@ -87,11 +88,13 @@ def reply_on(topic: Topic, brief: Brief) -> Candidate:
         lines = ["Nothing has been worked out yet. Ask a question about your data first."]
     elif topic == Topic.EXPLANATION:
         last = earlier[-1]
-        lines = [f'For "{last.question}" the answer was: {last.text}', *last.notes]
+        lines = [f'For "{last.question}" the answer was: {_with_its_notes(last)}']
         lines += [f"It was worked out like this:\n{one.how}" for one in last.evidence if one.how]
     else:
-        lines = ["So far:"]
-        for answer in earlier:
-            caution = " (Not certain.)" if answer.status == "unsure" else ""
-            lines.append(f"- {answer.question} {' '.join((answer.text, *answer.notes))}{caution}")
+        lines = ["So far:", *(f"- {one.question} {_with_its_notes(one)}" for one in earlier)]
     return Candidate(Ending.CHAT, "\n".join(lines))
+
+
+def _with_its_notes(answer: Answer) -> str:
+    said = " ".join((answer.text, *answer.notes))
+    return f"{said} (Not certain.)" if answer.status == "unsure" else said

@@ -147,7 +147,7 @@ class Briefer:
         )
         is_there = found and found.rows
         return (
-            replace(match, stored=(replace(stored, value=match.words),), exact=True)
+            replace(match, stored=(replace(stored, value=match.words),), exact=True, is_near=False)
             if is_there
             else match
         )

@@ -58,7 +58,9 @@ class Transcript:
 
     def findings(self) -> list[Answer]:
         """The latest answers that rest on data or documents."""
-        found = [answer for answer in self.final_answers() if answer.evidence or answer.used]
+        asides = {id(turn.answer) for turn in self.turns if turn.is_an_aside}
+        answers = (answer for answer in self.final_answers() if id(answer) not in asides)
+        found = [answer for answer in answers if answer.evidence or answer.used]
         return found[-MAX_FINDINGS:]
 
     def resume(self, thread: int | None) -> None:

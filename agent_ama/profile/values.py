@@ -44,6 +44,8 @@ class Match:
     stored: tuple[Stored, ...]
     exact: bool
     marked: bool
+    is_near: bool = False
+    """It only resembles the words, as against a yes that they imply."""
 
 
 class ValueIndex:
@@ -121,7 +123,7 @@ class ValueIndex:
             found = self._spelt_as(phrase, in_quotes) if exact else self._resembling(phrase, marked)
             if found:
                 used.update(span)
-                yield Match(phrase, tuple(found), exact, marked)
+                yield Match(phrase, tuple(found), exact, marked, is_near=not exact)
 
     def _could_name_a_value(self, phrase: str, marked: bool) -> bool:
         words = [word for word in fold(phrase).split() if word not in COMMON_WORDS]

@@ -240,3 +240,16 @@ def test_a_doubted_part_is_not_replaced_by_another_part(chat, groq):
         "unsure",
         [((120,),), ((4,),)],
     )
+
+
+def test_a_near_value_that_the_model_takes_up_is_named(groq, make_db):
+    path = make_db("CREATE TABLE trials (phase); INSERT INTO trials VALUES ('Phase II'), ('Pilot')")
+    count = "SELECT COUNT(*) AS n FROM trials WHERE phase = 'Phase {}'"
+    groq.script(*[query(count.format(n), answer="{n}.") for n in ("II", "III", "III")])
+    with main.open_chat(path) as chat:
+        swapped, literal = (chat.ask("How many trials are in Phase III?") for _ in range(2))
+    assert '"Phase III" is not stored.' in groq.sent(0)
+    assert swapped.notes == (
+        "'Phase III' is not stored as such, and was taken to mean 'Phase II'.",
+    )
+    assert literal.text == "0." and "Did you mean 'Phase II'?" in literal.notes[0]

@@ -29,6 +29,12 @@ def test_a_number_counts_the_rows_as_they_are_shown(piped, groq):
     assert len(Path("r.csv").read_text("utf-8").splitlines()) == 3
 
 
+def test_a_summary_leaves_the_records_out(piped, groq):
+    groq.script(ANSWERED, say("OFFTOPIC"))
+    summary = json_lines(piped("Customers by country", "/rows", "sum up", flags=["--json"]))[-1]
+    assert summary["answer"] == "So far:\n- Customers by country Here are the customers by country."
+
+
 def test_hidden_columns_stay_hidden(piped, groq):
     done = piped(f"/sql {BY_COUNTRY}", "/rows 2", flags=["--json", "--hide", "City"])
     assert names(json_lines(done)[1]) == ["Chez Odile"] and "Lyon" not in done.stdout
