@@ -45,14 +45,15 @@ class Caveat:
     row away only for a blank in `columns` does not count. `{table}` stands for the table's name.
 
     `others` are the tables that `text` names. `when` narrows "uses" to adding up, or to reading
-    the table beside one of those.
+    the table beside one of those. With "across", they are its parts, its one column names each
+    row's part, and `{parts}` stands for those that the query puts together.
     """
 
     text: str
     columns: tuple[str, ...] = ()
     condition: str = ""
     others: tuple[str, ...] = ()
-    when: Literal["used", "added", "beside"] = "used"
+    when: Literal["used", "added", "beside", "across"] = "used"
 
 
 def is_named(name: str, text: str) -> bool:
@@ -107,6 +108,7 @@ class Table:
     one, in a form that is safer to query. A derived table is of no use without what it `needs`.
 
     `caption` quotes the titles and notes of a sheet, so unlike `comment` it counts as stored data.
+    `date_order` is the order of day and month that its own dates prove, such as "day-first".
     """
 
     name: str
@@ -122,6 +124,7 @@ class Table:
     needs: tuple[str, ...] = ()
     lines: Lines | None = None
     caption: str = ""
+    date_order: str = ""
     aside: tuple[AsideRow, ...] = field(default=(), repr=False)
 
     def __hash__(self) -> int:

@@ -13,7 +13,7 @@ from groq_mock import query
 import main
 from agent_ama.answering.direct import answer_sql
 from agent_ama.brief.briefer import Briefer
-from agent_ama.errors import QueryError
+from agent_ama.errors import AmbiguityError, QueryError
 from agent_ama.profile.profiler import Profile
 from agent_ama.settings import Settings
 from agent_ama.sources.files.derived.period_names import periods_of
@@ -133,7 +133,10 @@ def figures(seed):
 @pytest.mark.parametrize(
     ("names", "wholes"),
     [
-        ("sales_leeds sales_york", ["sales"]),
+        ("sales_leeds sales_york sales_hull", ["sales"]),
+        ("cash_in cash_out", []),
+        ("доходы расходы", []),
+        ("fy26_budget fy26_actuals fy26_forecast", []),
         ("north south", ["shop"]),
         ("jan feb mar summary", ["shop"]),
         ("budget_2025 budget_2026 actuals_2025 actuals_2026", ["actuals", "budget"]),
@@ -156,7 +159,9 @@ def test_the_same_columns_are_not_enough(open_files, names, wholes):
     [
         ({"Jan": 10, "Feb": 11}, 64),
         ({"Leeds": 10, "York": 11, "Hull": 13}, 104),
-        ({"Leeds": 10, "York": 11, "Acme": 21}, 64),
+        ({"Leeds": 1, "York": 2, "Hull": 4, "Acme": 7}, 21),
+        ({"Owed to us": 10, "We owe": 11}, None),
+        ({"Einnahmen": 10, "Ausgaben": 11}, None),
         ({"Table 1": 10, "Table 2": 11}, None),
         ({"Population": 90_000, "Inflation": 2, "Rainfall": 700}, None),
     ],
@@ -171,6 +176,77 @@ def test_sheets_form_a_whole_only_if_they_are_its_parts(open_db, sheets, total):
     database = open_db("book.xlsx")
     sums = [rows(database, f"SELECT sum(amount) FROM {name}") for name in derived(database)]
     assert sums == ([[(total,)]] if total else [])
+
+
+def payments(who, *days):
+    return [("day", "name", "amount"), *((f"2026-01-{d:02}", f"{who} {d}", d) for d in days)]
+
+
+@pytest.mark.parametrize("names", ["paid cancelled", "sent received", "donations grants_paid"])
+def test_two_sheets_of_other_records_are_not_combined(open_db, names):
+    book = openpyxl.Workbook()
+    for name in names.split():
+        sheet = book.create_sheet(name)
+        for row in payments(name, 1, 5, 9):
+            sheet.append(row)
+    book.save("book.xlsx")
+    assert derived(open_db("book.xlsx")) == []
+
+
+def test_likely_parts_stay_in_the_prompt_and_a_sum_names_those_it_added(open_files):
+    database = open_files({name: payments(name, 1, 5) for name in ("north", "south", "east")})
+    assert {t.name for t in database.schema().offered} == {"north", "south", "east", "shop"}
+    assert rows(database, "SELECT sum(amount) FROM shop") == [(18,)]
+    expected = {
+        "SELECT sum(amount) FROM shop": "east, north and south",
+        "SELECT count(*) FROM shop WHERE source <> 'east'": "of north and south,",
+        "SELECT sum(n) FROM (SELECT source, count(*) n FROM shop GROUP BY 1)": "east, north and",
+    }
+    for sql, words in expected.items():
+        assert words in notes(database, sql), sql
+    for sql in (
+        "SELECT source, sum(amount) FROM shop GROUP BY 1",
+        "SELECT sum(amount) FROM shop WHERE source = 'east'",
+        "SELECT * FROM shop",
+    ):
+        assert notes(database, sql) == "", sql
+
+
+def test_dates_that_follow_one_another_join_parts_of_any_name(open_files):
+    database = open_files({"early": payments("a", 1, 5), "late": payments("b", 6, 9)})
+    assert rows(database, "SELECT sum(amount) FROM shop") == [(21,)]
+    assert "early and late" in notes(database, "SELECT sum(amount) FROM shop")
+
+
+def test_records_with_no_date_that_are_in_two_parts_are_noted(open_files):
+    members = [(f"Member {n}", 10 + n) for n in range(17)]
+    header = [("name", "fee")]
+    database = open_files({"list_1": header + members[:10], "list_2": header + members[7:]})
+    assert "overlap: 3 rows" in notes(database, "SELECT sum(fee) FROM list")
+
+
+FEBRUARY = "Date,Cash\n01/02/2026,1\n03/02/2026,2\n"
+
+
+@pytest.mark.parametrize(("day", "first"), [("13/01", "2026-02-01"), ("01/13", "2026-01-02")])
+def test_a_file_with_the_same_header_settles_the_order_of_dates(open_files, tmp_path, day, first):
+    database = open_files({"feb": FEBRUARY, "jan": f"Date,Cash\n{day}/2026,4\n"})
+    assert rows(database, "SELECT min(Date)::TEXT FROM feb") == [(first,)]
+    (tmp_path / "shop" / "jan.csv").unlink()
+    with pytest.raises(AmbiguityError):
+        open_files({})
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"bank": "Date,Paid\n13/01/2026,4\n"},
+        {"jan": "Date,Cash\n13/01/2026,4\n", "mar": "Date,Cash\n03/13/2026,4\n"},
+    ],
+)
+def test_another_header_or_files_that_disagree_settle_nothing(open_files, others):
+    with pytest.raises(AmbiguityError, match=r"feb\.csv"):
+        open_files({"feb": FEBRUARY} | others)
 
 
 def test_actuals_that_stop_early_are_not_set_against_a_whole_year_unnoticed(open_files):
@@ -191,10 +267,10 @@ def test_cells_with_no_figure_are_still_counted_in_a_derived_table(open_files):
     rain = [("Place", 2023, 2024), *((f"Town {n}", 700 + n, 800 + n) for n in range(9))]
     files = {
         "rain": [("Site", 2023, 2024), *rain[1:], ("Hull", "***", "***")],
-        "wet_east": rain[:6],
-        "wet_west": rain[:1] + rain[6:],
+        "wet_1": rain[:6],
+        "wet_2": rain[:1] + rain[6:],
     }
-    files["wet_west"].append(("York", 650, "***"))
+    files["wet_2"].append(("York", 650, "***"))
     database = open_files(files)
     assert "leaves out 2 rows" in notes(database, "SELECT avg(value) FROM rain_by_year")
     assert notes(database, "SELECT avg(value) FROM rain_by_year WHERE Site <> 'Hull'") == ""

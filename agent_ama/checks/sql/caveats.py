@@ -1,17 +1,19 @@
 """What a reader of a file has to say about a table, said when a query is affected by it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext, Prober
+from agent_ama.checks.sql.grain import aggregates, group_keys
 from agent_ama.checks.sql.reach import count_of_rows_read, mentions, readings
 from agent_ama.checks.sql.tracing import stored_in, values_in
-from agent_ama.sources.query import Query, Relation
+from agent_ama.sources.query import Query, Relation, within
 from agent_ama.sources.schema import Caveat, Schema, is_named
-from agent_ama.support.text import counted
+from agent_ama.support.text import counted, listed, shorten
 
 
 def table_caveats(context: CheckContext) -> Iterator[Finding]:
@@ -20,6 +22,9 @@ def table_caveats(context: CheckContext) -> Iterator[Finding]:
     found = readings(query)
     for table in query.tables():
         for caveat in table.caveats:
+            if caveat.when == "across":
+                yield from _across(query, prober, [r for r in found if r.table is table], caveat)
+                continue
             affected = [r for r in found if r.table is table and _uses(query, r, caveat)]
             if not affected:
                 continue
@@ -34,16 +39,50 @@ def caveats_by_name(sql: str, schema: Schema) -> tuple[Finding, ...]:
         Finding("note", _worded(caveat, table.name, None))
         for table in (*schema.tables, *schema.routines)
         for caveat in table.caveats
-        if all(is_named(name, sql) for name in (table.name, *caveat.others))
-        and (not caveat.columns or any(is_named(name, sql) for name in caveat.columns))
+        if is_named(table.name, sql) and _is_named(caveat, sql)
     )
+
+
+def _is_named(caveat: Caveat, sql: str) -> bool:
+    if caveat.when == "across":
+        return True
+    has_column = not caveat.columns or any(is_named(name, sql) for name in caveat.columns)
+    return has_column and all(is_named(name, sql) for name in caveat.others)
+
+
+def _across(
+    query: Query, prober: Prober, relations: Sequence[Relation], caveat: Caveat
+) -> Iterator[Finding]:
+    """Names the parts that the query reads, unless each figure is for one part."""
+    (source,) = caveat.columns
+    merging = [select for select in query.selects() if select.find(exp.AggFunc)]
+    if not relations or all(_is_grouped_by(query, select, source) for select in merging):
+        return
+    tests = {part: exp.column(source, quoted=True).eq(part) for part in caveat.others}
+    parts = tuple(
+        part
+        for part, test in tests.items()
+        if _count(query, prober, relations, Caveat("", condition=test.sql(query.dialect))) != 0
+    )
+    if len(parts) > 1:
+        yield Finding("note", _worded(replace(caveat, others=parts), "", None))
+
+
+def _is_grouped_by(query: Query, select: exp.Select, name: str) -> bool:
+    """True also where only a SELECT inside this one adds anything up."""
+    calls = list(within(select, exp.AggFunc))
+    if len(calls) > len(aggregates(select)):  # A window reaches across the groups.
+        return False
+    keys = [key.name for key in group_keys(query, select) if isinstance(key, exp.Column)]
+    return not calls or name.lower() in map(str.lower, keys)
 
 
 def _worded(caveat: Caveat, table: str, count: int | None) -> str:
     rows = "some rows" if count is None else counted(count, "row")
     if caveat.text.startswith("{rows}"):
         rows = rows.capitalize()
-    return caveat.text.replace("{rows}", rows).replace("{table}", table)
+    text = caveat.text.replace("{parts}", shorten(listed(caveat.others), 200))
+    return text.replace("{rows}", rows).replace("{table}", table)
 
 
 def _uses(query: Query, relation: Relation, caveat: Caveat) -> bool:

@@ -59,7 +59,14 @@ def _kept(original: Path, path: Path) -> Copy | None:
 class Cache:
     """`answers` given in a terminal are no part of a copy's name, so none is asked twice."""
 
-    def __init__(self, folder: Path, options: Mapping[str, str], answers: Mapping[str, str]):
+    def __init__(
+        self,
+        folder: Path,
+        options: Mapping[str, str],
+        answers: Mapping[str, str],
+        spared: Collection[Path] = (),
+    ):
+        self._spared = self._in_use = set(spared)
         self.folder = folder
         self._answers = answers
         self._options = options
@@ -67,6 +74,7 @@ class Cache:
     def copies_of(self, originals: Sequence[Path]) -> Generator[Copy | SourceError]:
         """For each file in turn, its copy or why there is none. Close it to stop early."""
         paths = {original: self._path_of(original) for original in originals}
+        self._in_use = {*self._spared, *paths.values()}
         kept = {original: _kept(original, path) for original, path in paths.items()}
         waiting = [original for original in originals if not kept[original]]
         if not waiting:
@@ -80,7 +88,11 @@ class Cache:
                 for original in originals:
                     yield kept[original] or self._load(original, paths[original], loaders)
         finally:
-            self._make_room(set(paths.values()))
+            self._make_room(self._in_use)
+
+    def with_option(self, option: str, value: str) -> "Cache":
+        """Its copies have other names, so none is taken for the file as it reads on its own."""
+        return Cache(self.folder, {**self._options, option: value}, self._answers, self._in_use)
 
     def _path_of(self, original: Path) -> Path:
         edition = _digest((stamp(original), sorted(self._options.items()), _reader_edition()))

@@ -11,6 +11,7 @@ from agent_ama.sources.dialects import DUCKDB
 from agent_ama.sources.engine import Engine
 from agent_ama.sources.files.cache import Cache, Copy, stamp
 from agent_ama.sources.files.kinds import READABLE, file_table_name, kind_of, looks_like_data
+from agent_ama.sources.files.siblings import is_about_dates, read_like_siblings
 from agent_ama.sources.schema import ForeignKey, Schema, Table
 from agent_ama.support.text import listed, shorten
 
@@ -34,16 +35,26 @@ class FilesEngine(Engine):
             self._stamps = stamps
         return self._schema.edition
 
-    def _load(self, files: Sequence[Path]) -> None:
-        copies, problems = [], []
+    def _copies_of(self, files: Sequence[Path]) -> tuple[list[Copy], list[str]]:
+        """With the reasons why some files have none."""
+        copies, doubts, problems = {}, {}, []
         with closing(self._cache.copies_of(files)) as outcomes:
             for file, outcome in zip(files, outcomes, strict=True):
                 if isinstance(outcome, Copy):
-                    copies.append(outcome)
+                    copies[file] = outcome
+                elif isinstance(outcome, AmbiguityError) and is_about_dates(outcome):
+                    doubts[file] = outcome
                 elif file in self._sources or isinstance(outcome, AmbiguityError):
                     raise outcome
                 else:  # One bad file need not close a whole folder.
                     problems.append(f"Left out: {outcome}")
+        siblings = list(copies.values())
+        for file, doubt in doubts.items():
+            copies[file] = read_like_siblings(self._cache, file, doubt, siblings)
+        return [copies[file] for file in files if file in copies], problems
+
+    def _load(self, files: Sequence[Path]) -> None:
+        copies, problems = self._copies_of(files)
         if not copies:
             raise SourceError(problems[0].removeprefix("Left out: "))
         self.close()

@@ -31,6 +31,7 @@ class LoadContext:
         self.routine_notes: set[str] = set()
         self.caveats: dict[str, list[Caveat]] = defaultdict(list)
         self.captions: dict[str, str] = {}
+        self.date_orders: dict[str, str] = {}
         self.aside: dict[str, list[AsideRow]] = {}
         self.taken_from: dict[tuple[str, str], str] = {}
         self.keys = Schema(())

@@ -102,6 +102,7 @@ def _read_schema(context: LoadContext) -> Schema:
             ),
             caveats=tuple(context.caveats[table.name]),
             caption=context.captions.get(table.name, ""),
+            date_order=context.date_orders.get(table.name, ""),
             aside=tuple(context.aside.get(table.name, ())),
         )
         original = context.keys.table(table.name)

@@ -106,6 +106,7 @@ class TypedTable:
         while not self._load():
             pass
         self._context.caveats[self._table] += self._caveats
+        self._context.date_orders[self._table] = self._proven("dates")
         return [*self._remarks, *self._blanks()]
 
     def _learn_from_misfits(self, fields: Sequence[Field]) -> None:
@@ -209,10 +210,8 @@ class TypedTable:
         by_choice = {form.choice[1]: form for form in each.formats if form.choice}
         option = "decimal" if "point" in by_choice else "dates"
         # People write a whole file one way, so a column that can be read only one way settles it.
-        choices = (other.formats[0].choice for other in self._fields if len(other.formats) == 1)
-        others = {choice[1] for choice in choices if choice and choice[0] == option}
         given = self._options.get(option)
-        hints = (given, *(others if len(others) == 1 else ()), self._decimal)
+        hints = (given, self._proven(option), self._decimal)
         values = without_missing(v for v in each.values if v not in each.reading.odd)
         telling = r"\d[.,]\d" if option == "decimal" else r"^\D*(\d\d?)[-/](?!\1\b)"
         example = next((value for value in values if re.search(telling, value)), values[0])
@@ -226,6 +225,11 @@ class TypedTable:
         if given or chosen != "point" or "," in example:
             self._remarks.append(f"{name} is read with {option}={chosen}")
         return by_choice[chosen]
+
+    def _proven(self, option: str) -> str:
+        choices = (each.formats[0].choice for each in self._fields if len(each.formats) == 1)
+        found = {choice[1] for choice in choices if choice and choice[0] == option}
+        return found.pop() if len(found) == 1 else ""
 
     def _blanks(self) -> Iterator[str]:
         typed = [each for each in self._fields if each.formats != [TEXT]]

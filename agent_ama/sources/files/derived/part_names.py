@@ -1,23 +1,13 @@
 """What the names of tables say about whether they are parts of one whole."""
 
+import re
 from collections.abc import Sequence
 
 from agent_ama.sources.files.derived.period_names import MONTHS, words_of
-from agent_ama.support.text import singular, stems
+from agent_ama.support.text import fold, singular, stems
 
-# Tables that differ by one of these words hold different things, or one thing twice.
-_KINDS = stems("""
-budget budgeted actual forecast plan planned target estimate projected projection scenario soll ist
-presupuesto prevision realise income revenue expense expenditure cost spend spending sale purchase
-refund return asset liability import export debit credit gross net min max train test sample
-template total summary all combined master overall overview consolidated ytd cumulative
-snapshot stock inventory balance hourly daily weekly monthly quarterly yearly annual
-""")
-# These tell of another version only at the end of a name: `prices_new`, but not `new_york`.
-_VERSIONS = stems("""
-old new before after previous prior current latest copy backup bak draft final revised version v rev
-raw clean cleaned original updated corrected adjusted real in out
-""")
+# These stand beside the parts of a whole, and are none of them.
+_NO_PARTS = stems("budget actual forecast plan target total summary all")
 # Of these, each table is the state of things on one day, so no two are added up.
 _STATES = stems("snapshot inventory stock balances roster headcount backup version v rev")
 _TIMES = stems("week wk w kw q h fy m month day")
@@ -28,15 +18,15 @@ eastern western emea apac amer americas latam europe asia africa uk us usa eu
 """)
 
 
-def kind_words(name: str) -> frozenset[str]:
-    return frozenset(map(singular, words_of(name))) & _KINDS
-
-
-def version_words(names: Sequence[str]) -> dict[str, str]:
-    """For each name, its last word of its own if that tells of a version."""
-    labels = ([word for word in words if not is_counter(word)] for words in own_words(names))
-    last = ("".join(words[-1:]) for words in labels)
-    return {name: word if word in _VERSIONS else "" for name, word in zip(names, last, strict=True)}
+def possible_parts(names: Sequence[str]) -> list[str]:
+    """Without `summary`, and without `austin_old` beside `austin`."""
+    own = [set(words) for words in own_words(names)]
+    return [
+        name
+        for name, words in zip(names, own, strict=True)
+        if not _NO_PARTS.intersection(map(singular, words))
+        and not any(other < words for other in own)
+    ]
 
 
 def is_counter(word: str) -> bool:
@@ -68,7 +58,9 @@ def own_words(names: Sequence[str]) -> list[list[str]]:
 
 def are_numbered(names: Sequence[str]) -> bool:
     """Whether only periods or numbers tell them apart."""
-    return all(is_counter(word) for words in own_words(names) for word in words)
+    in_other_scripts = {re.sub(r"[\x00-\x7f]", "", fold(name)) for name in names}
+    words = [word for words in own_words(names) for word in words]
+    return len(in_other_scripts) == 1 and all(map(is_counter, words))
 
 
 def are_only_counted(names: Sequence[str]) -> bool:
@@ -86,12 +78,6 @@ def _is_timed(name: str) -> bool:
 
 def are_places(names: Sequence[str]) -> bool:
     return all(_PLACES.intersection(words) for words in own_words(names))
-
-
-def are_kinds_of_thing(names: Sequence[str]) -> bool:
-    """As `customers` and `suppliers` are, however alike their columns."""
-    labels = [[word for word in words if not is_counter(word)] for words in own_words(names)]
-    return all(words and singular(words[-1]) != words[-1] for words in labels)
 
 
 def are_states(names: Sequence[str]) -> bool:

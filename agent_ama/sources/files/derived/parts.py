@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from agent_ama.sources.files.derived import part_names
@@ -24,6 +24,8 @@ from agent_ama.sources.files.derived.overlap import (
 from agent_ama.sources.schema import Table
 
 _FAR = 50
+# Of a part's rows, fewer than this may equal another's by chance.
+_NOTABLE = 0.02
 # Of their columns, that two parts must have in common.
 _SHARE, _SHARE_IN_A_SERIES = 0.75, 0.6
 
@@ -33,12 +35,14 @@ class Parts:
     """With `repeats`, a few records are in two parts; these columns then identify a record.
 
     Those `left_out` may well be parts too, but could not be shown to be.
+    `are_alike` is false where nothing shows that they all hold the same kind of thing.
     """
 
     tables: Sequence[Table]
     extents: dict[str, Extent]
     repeats: Sequence[str] = ()
     left_out: Sequence[str] = ()
+    are_alike: bool = True
 
 
 def families(tables: Sequence[Table]) -> list[list[Table]]:
@@ -69,33 +73,61 @@ def _column_names(table: Table) -> frozenset[str]:
 
 
 def parts_among(catalogue: Catalogue, family: Sequence[Table]) -> Iterator[Parts]:
-    for kind in _split(family, part_names.kind_words):
-        found = [
-            parts for tables in _series(catalogue, kind) if (parts := _parts(catalogue, tables))
-        ]
-        taken = {table.name for parts in found for table in parts.tables}
-        left_out = [table.name for table in kind if table.name not in taken]
-        yield from (replace(parts, left_out=left_out) for parts in found)
+    """The same columns are no evidence: what is owed to us is laid out like what we owe."""
+    found = _find(catalogue, family)
+    taken = {table.name for parts in found for table in parts.tables}
+    possible = part_names.possible_parts(_names(family))
+    left_out = [
+        name
+        for name in _names(family)
+        if name not in taken and (name in possible or _extends_one_of(name, taken))
+    ]
+    for parts in found:
+        yield replace(parts, left_out=left_out)
 
 
-def _series(catalogue: Catalogue, kind: Sequence[Table]) -> Iterator[Sequence[Table]]:
-    """`sales_mar_final` is no other version of anything if only it has the days of March."""
-    words = part_names.version_words([table.name for table in kind])
-    versions = [kind]
-    if any(words.values()) and not follow_each_other(list(extents(catalogue, kind).values())):
-        versions = [*_split(kind, words.get)]
-    for tables in versions:
-        if _belong_together(catalogue, tables):
-            yield tables
-        else:
-            series = _split(tables, part_names.stem_of)
-            yield from (each for each in series if _belong_together(catalogue, each))
+def _extends_one_of(name: str, others: Collection[str]) -> bool:
+    return any(name.startswith(f"{other}_") for other in others)
 
 
-def _parts(catalogue: Catalogue, tables: Sequence[Table]) -> Parts | None:
-    if part_names.are_states([table.name for table in tables]):
+def _names(tables: Sequence[Table]) -> list[str]:
+    return [table.name for table in tables]
+
+
+def _find(catalogue: Catalogue, family: Sequence[Table]) -> list[Parts]:
+    names = _names(family)
+    by_stem = defaultdict(list)
+    for table in family:
+        by_stem[part_names.stem_of(table.name)].append(table)
+    series = [
+        tables
+        for tables in by_stem.values()
+        if len(tables) > 1 and part_names.are_numbered(_names(tables))
+    ]
+    if not part_names.are_numbered(names) and shared_columns(family):
+        if _each_holds_its_name(catalogue, family):
+            parts = _unless_repeated(catalogue, family)
+            return [parts] if parts else []
+        # `sales_mar_final` is no other version of anything if only it has the days of March.
+        if part_names.shared_stem(names) or not series:
+            spans = extents(catalogue, family)
+            if follow_each_other(list(spans.values())):
+                return [Parts(family, spans, are_alike=False)]
+        if not series or part_names.are_places(names):
+            parts = _likely_parts(catalogue, family)
+            return [replace(parts, are_alike=False)] if parts else []
+    return [parts for tables in series if (parts := _series(catalogue, tables))]
+
+
+def _series(catalogue: Catalogue, tables: Sequence[Table]) -> Parts | None:
+    """Of tables whose names differ only in a period or a number."""
+    names = _names(tables)
+    if part_names.are_states(names) or not shared_columns(tables):
         return None
-    tables = _without_their_sum(catalogue, tables)
+    # Table 1 and Table 2 of a report tell of different things.
+    if _are_in_one_file(catalogue, tables) and part_names.are_only_counted(names):
+        spans = extents(catalogue, tables)
+        return Parts(tables, spans) if follow_each_other(list(spans.values())) else None
     if parts := _unless_repeated(catalogue, tables):
         return parts
     # A table that goes by the bare name may be the whole already.
@@ -103,38 +135,31 @@ def _parts(catalogue: Catalogue, tables: Sequence[Table]) -> Parts | None:
     return _unless_repeated(catalogue, numbered) if 1 < len(numbered) < len(tables) else None
 
 
-def _split(tables: Sequence[Table], key: Callable[[str], Hashable]) -> list[list[Table]]:
-    groups = defaultdict(list)
-    for table in tables:
-        groups[key(table.name)].append(table)
-    return [group for group in groups.values() if len(group) > 1 and shared_columns(group)]
+def _likely_parts(catalogue: Catalogue, family: Sequence[Table]) -> Parts | None:
+    """Regions; or three or more that share a workbook or a word, as branches do."""
+    possible = part_names.possible_parts(_names(family))
+    tables = _without_their_sum(catalogue, [table for table in family if table.name in possible])
+    if len(tables) < 2:
+        return None
+    names = _names(tables)
+    if not part_names.are_places(names):
+        is_a_set = part_names.shared_stem(names) or _are_in_one_file(catalogue, tables)
+        if len(tables) < 3 or not is_a_set:
+            return None
+        # For the same rows, figures far apart are of different things.
+        sizes = list(filter(None, totals(catalogue, tables)))
+        if sizes and max(sizes) > _FAR * min(sizes) and have_the_same_labels(catalogue, tables):
+            return None
+    return _unless_repeated(catalogue, tables)
 
 
-def _belong_together(catalogue: Catalogue, tables: Sequence[Table]) -> bool:
-    names = [table.name for table in tables]
-    is_one_file = len({catalogue.files[name] for name in names}) == 1
-    is_numbered = part_names.are_numbered(names)
-    # Table 1 and Table 2 of a report, or `milk` and `milk_by_farm`, tell of different things.
-    is_a_report = is_numbered and is_one_file and part_names.are_only_counted(names)
-    if is_a_report or (not is_numbered and not all(part_names.own_words(names))):
-        return follow_each_other(list(extents(catalogue, tables).values()))
-    if is_numbered:
-        return True
-    if part_names.are_places(names) or _each_holds_its_name(catalogue, tables):
-        return True
-    has_stem = bool(part_names.shared_stem(names))
-    if part_names.are_kinds_of_thing(names) or not (has_stem or is_one_file):
-        return False
-    if not have_the_same_labels(catalogue, tables):
-        return True
-    # Two sheets are then more often two versions; and figures far apart are of different things.
-    sizes = list(filter(None, totals(catalogue, tables)))
-    return (has_stem or len(tables) > 2) and max(sizes, default=0) <= _FAR * min(sizes, default=0)
+def _are_in_one_file(catalogue: Catalogue, tables: Sequence[Table]) -> bool:
+    return len({catalogue.files[table.name] for table in tables}) == 1
 
 
 def _without_their_sum(catalogue: Catalogue, tables: Sequence[Table]) -> Sequence[Table]:
     """A sheet for the whole company may stand beside those of its branches, under any name."""
-    if len(tables) < 3 or part_names.are_numbered([table.name for table in tables]):
+    if len(tables) < 3:
         return tables
     sizes = totals(catalogue, tables)
     if not max(sizes) or not math.isclose(2 * max(sizes), sum(sizes), rel_tol=1e-4):
@@ -157,7 +182,7 @@ def _unless_repeated(catalogue: Catalogue, tables: Sequence[Table]) -> Parts | N
     spans = extents(catalogue, tables)
     if follow_each_other(list(spans.values())):
         return Parts(tables, spans)
-    is_series = part_names.are_numbered([table.name for table in tables])
+    is_series = part_names.are_numbered(_names(tables))
     # Two branches may each have an invoice 1 on the same day.
     names = record_columns(tables) if is_series else shared_columns(tables)
     found = overlaps(catalogue, tables, names, rows_in(spans))
@@ -169,5 +194,6 @@ def _unless_repeated(catalogue: Catalogue, tables: Sequence[Table]) -> Parts | N
         most = most if len(most) >= MOST * (len(tables) - 1) else []
     if most:
         return None
-    is_chance = not is_dated or not (is_series or has_id)
-    return Parts(tables, spans, () if is_chance or not found else names)
+    least = 0 if is_dated and (is_series or has_id) else _NOTABLE
+    is_repeated = any(overlap.share >= least for overlap in found)
+    return Parts(tables, spans, names if is_repeated else ())

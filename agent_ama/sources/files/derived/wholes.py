@@ -18,7 +18,7 @@ from agent_ama.sources.files.derived.catalogue import (
     quoted,
 )
 from agent_ama.sources.files.derived.lookalikes import relate
-from agent_ama.sources.files.derived.overlap import date_column, row_hash
+from agent_ama.sources.files.derived.overlap import date_column, follow_each_other, row_hash
 from agent_ama.sources.files.derived.parts import Parts, families, parts_among
 from agent_ama.sources.files.derived.period_names import Period, periods_of
 from agent_ama.sources.files.kinds import file_table_name, table_name
@@ -30,9 +30,10 @@ _WEEKEND_DAYS = 2
 
 def add_wholes(catalogue: Catalogue) -> None:
     for family in families(catalogue.candidates()):
-        wholes = [_add_whole(catalogue, parts) for parts in parts_among(catalogue, family)]
-        apart = [table for table in family if not catalogue[table.name].covered_by]
-        relate(catalogue, [*apart, *wholes])
+        found = list(parts_among(catalogue, family))
+        wholes = [_add_whole(catalogue, parts) for parts in found]
+        taken = {table.name for parts in found for table in parts.tables}
+        relate(catalogue, [*(table for table in family if table.name not in taken), *wholes])
 
 
 def _add_whole(catalogue: Catalogue, parts: Parts) -> Table:
@@ -61,6 +62,9 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table:
         *_repeats(name, parts, source),
         *_unfinished_month(parts, source),
     )
+    if not parts.are_alike:
+        text = "This puts together the rows of {parts}, which are separate sheets or files."
+        caveats += (Caveat(text, (source,), others=tuple(names), when="across"),)
     whole = Table(
         name,
         (*columns, *(Column(extra, "") for extra in added[names[0]])),
@@ -72,8 +76,12 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table:
     catalogue.hint(name, f"the rows of {len(names)} files or sheets, which {source} names")
     which = listed(names) if len(names) <= 3 else f"{names[0]} to {names[-1]}"
     catalogue.tell(f"Also made {name}, with the rows of {which}; {source} says whose each is.")
-    for part in names:
-        catalogue.change(part, covered_by=(name,))
+    if not parts.are_alike:
+        catalogue.hint(name, "they may hold different things: add them only if all are asked for")
+    # Where dates follow one another, the parts are periods, whatever their names.
+    if parts.are_alike or follow_each_other(list(parts.extents.values())):
+        for part in names:
+            catalogue.change(part, covered_by=(name,))
     return catalogue[name]
 
 
