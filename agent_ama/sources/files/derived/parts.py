@@ -21,6 +21,7 @@ from agent_ama.sources.files.derived.overlap import (
     shared_columns,
     totals,
 )
+from agent_ama.sources.files.derived.period_names import periods_of
 from agent_ama.sources.schema import Table
 
 _FAR = 50
@@ -195,5 +196,7 @@ def _unless_repeated(catalogue: Catalogue, tables: Sequence[Table]) -> Parts | N
     if most:
         return None
     least = 0 if is_dated and (is_series or has_id) else _NOTABLE
+    if not (is_dated or has_id) and len(periods_of(_names(tables))) == len(tables):
+        least = MOST  # The rent of January is not that of February, though the rows are equal.
     is_repeated = any(overlap.share >= least for overlap in found)
     return Parts(tables, spans, names if is_repeated else ())
