@@ -53,6 +53,7 @@ def sums(rows):
 
 def dressed_body(chance, rows, style):
     has_subtotals, has_gaps = chance.random() < 0.5, chance.random() < 0.3
+    has_subtotals |= style == "once" and not has_gaps  # Blanks alone show no groups.
     wording = chance.choice(["{} Total", "Total for {}", "Subtotal"])
     body = []
     for region in dict.fromkeys(row[0] for row in rows):

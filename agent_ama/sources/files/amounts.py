@@ -11,7 +11,8 @@ from agent_ama.sources.files.names import AMOUNTS, LABELS, LENGTHS, MONEY
 # Figures with at most this many decimals are kept exactly; with more, they are measurements.
 EXACT_PLACES = (2, 4)
 _CURRENCY = (
-    r"[A-Z]{0,3}[$€£¥₹₩₽₺₪₫₱฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|kr\.?|zł|Kč"
+    r"[A-Z]{0,3}[$€£¥₹₩₽₺₪₫₱฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|kr\.?|zł|Kč|"
+    r"[円元원￥]"
 )
 _MEASURES = (
     r"%|[km]?g|[kcm]?m[²³]?|m?[lL]|lbs?|oz|ft|mi|°[CF]|h|min|m?s|kWh?|[KMGT]B|pcs|units?|days?"

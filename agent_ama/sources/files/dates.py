@@ -29,6 +29,7 @@ _SPELLINGS = [
     re.compile(_WEEKDAY + date, re.IGNORECASE | re.ASCII)
     for date in (
         rf"(?P<Y>[1-9]\d{{3}})([-/.])(?P<m>\d\d?)\3(?P<d>\d\d?){_TIME}",
+        rf"(?P<Y>[1-9]\d{{3}})[年년] ?(?P<m>\d\d?)[月월] ?(?P<d>\d\d?)[日일]{_TIME}",
         rf"(?P<x>\d\d?)([-/])(?P<y>\d\d?)\3{_YEAR}{_TIME}",
         rf"(?P<d>\d\d?)\. ?(?P<m>\d\d?)\. ?(?P<Y>\d{{4}}){_TIME}",
         rf"(?P<d>\d\d)\.(?P<m>\d\d)\.(?P<Y>\d\d){_TIME}",

@@ -1,4 +1,4 @@
-"""Labels that are written once for a group: on its first row, on a heading row, or by indenting."""
+"""Labels that are written once for a group: on a heading row, or by indenting."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -32,23 +32,6 @@ def join_stairs(rows: Sequence[Row], names: Sequence[str], figures: Figures) -> 
     return True
 
 
-def join_wrapped_lines(rows: Sequence[Row], figures: Figures) -> list[Row]:
-    """A line with no date and no figure, only more of the text above it, is part of that row."""
-    first = min(row.filled[0] for row in rows)
-    records = [row for row in rows if figures.has_any(row) and not total_label(row)]
-    if first not in figures.keys or not all(row.cells[first] for row in records):
-        return list(rows)
-    joined = [rows[0]]
-    for row in rows[1:]:
-        above, column = joined[-1], row.filled[0]
-        is_text = len(row.filled) == 1 and figures.usual[column] == "text"
-        if is_text and above.cells[column] and figures.has_any(above) and not row.is_after_gap:
-            above.put(column, f"{above.cells[column]} {row.first}")
-        else:
-            joined.append(row)
-    return joined
-
-
 def label_column(rows: Sequence[Row], figures: Figures) -> int:
     """The first column that nearly every record fills. Those before it may name groups."""
     records = [row for row in rows if figures.has_any(row) and not total_label(row)] or rows
@@ -60,47 +43,6 @@ def label_column(rows: Sequence[Row], figures: Figures) -> int:
     if all(len(step) == 1 for step in steps):  # Groups have rows of their own, with figures.
         return max(steps)[0]
     return min(row.filled[0] for row in rows)
-
-
-def fill_down(rows: Sequence[Row], figures: Figures, label: int, *, is_sure: bool) -> list[int]:
-    """Carry down each leading column whose values are written only where they change."""
-    filled: list[int] = []
-    starts = {rows[0]}
-    for column in range(label):
-        written = [row for row in rows if row.cells[column]]
-        if not written or all(len(row.filled) == 1 for row in written):
-            continue
-        is_key = figures.usual[column] != "number" or column in figures.keys
-        pairs = [(a, b) for a, b in pairwise(written) if b not in starts]
-        if not is_key or not starts <= {*written} or _are_scattered(pairs, column, filled):
-            break
-        if not filled and not is_sure and not _form_groups(rows, column, figures):
-            break
-        for above, row in pairwise(rows):
-            if not row.cells[column]:
-                row.put(column, above.cells[column])
-        starts = {*written}
-        filled.append(column)
-    return filled
-
-
-def _form_groups(rows: Sequence[Row], column: int, figures: Figures) -> bool:
-    """Most values have blanks below them. Of dates or ids, a good part will do."""
-    if any(row.is_after_gap and not row.cells[column] for row in rows):
-        return False
-    values = sum(bool(row.cells[column]) for row in rows)
-    groups = sum(bool(a.cells[column] and not b.cells[column]) for a, b in pairwise(rows))
-    if column in figures.keys:
-        return groups >= values / 2 or groups > max(values / 5, 1)
-    return groups >= values / 2
-
-
-def _are_scattered(pairs: Sequence[tuple[Row, Row]], column: int, outer: Sequence[int]) -> bool:
-    """A column that only has gaps repeats its values; one of groups does not."""
-    if any(a.cells[column] == b.cells[column] for a, b in pairs):
-        return True
-    values = [b.cells[column] for _, b in pairs]
-    return not outer and len(set(values)) < len(values) / 2
 
 
 @dataclass

@@ -144,6 +144,8 @@ def _is_better(row: Row, best: Row, usual: Sequence[str], *, is_last: bool) -> b
     names, best_names = _named(row, usual), _named(best, usual)
     if "number" in row.kinds or ("year" in row.kinds and _is_complete(best, usual)):
         return False
+    if _has_years_under_years(row, best):
+        return False
     if "number" in best.kinds or len(names) != len(best_names):
         return len(names) >= len(best_names)
     if not names or len(row.filled) < len(best.filled):
@@ -156,6 +158,12 @@ def _is_better(row: Row, best: Row, usual: Sequence[str], *, is_last: bool) -> b
     # Above a table of two columns, lines of names and values are as full as its header.
     is_under_details = len(row.filled) == 2 and is_last and not _UNIT.fullmatch(names[-1])
     return are_names and (row.is_after_gap or is_under_details)
+
+
+def _has_years_under_years(row: Row, header: Row) -> bool:
+    """Then the lower ones are amounts, such as a rent of 1950."""
+    years = columns_of(row.kinds, ["year"])
+    return bool(years) and all(header.kinds[column] in TIMES for column in years)
 
 
 def _is_complete(row: Row, usual: Sequence[str]) -> bool:
@@ -261,5 +269,6 @@ def _is_labels(row: Row, header: Row, usual: Sequence[str], taken: int) -> bool:
     if all(cell[0] in "([{" or name_key(cell) == "unit" for cell in beside):
         return len(named) > 1 or bool(_UNIT.fullmatch(named[0])) or named[0][0] == "{"
     echoes = any(name_key(row.cells[c]) == name_key(header.cells[c]) for c in row.filled)
-    is_full = len(named) == len(columns_of(usual, FIGURES)) and "mark" not in row.kinds
+    are_words = not {"mark", "year"} & {*row.kinds}
+    is_full = are_words and len(named) == len(columns_of(usual, FIGURES))
     return is_full and (echoes or (len(set(named)) > 2 and len(set(named)) == len(named)))

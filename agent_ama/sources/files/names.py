@@ -18,6 +18,11 @@ AMOUNTS = re.compile(
     rf"{MONEY.pattern}|{LENGTHS.pattern}|"
     r"\b(count|qty|quantity|units|hours|rate|score|rating|weight|population|visits)\b"
 )
+# Among these, World is a name like any other.
+THINGS = re.compile(
+    r"\b(title|product|item|brand|model|company|customer|supplier|vendor|payee|publication|"
+    r"magazine|book|film|album|song|channel|tag|word)s?( name)?$"
+)
 DURATIONS = re.compile(
     r"\b(dur|duration|elapsed|length|hours|hrs|minutes|mins|worked|spent|taken|overtime|runtime|"
     r"total|average|avg|wait|talk|cpu|latency|lap|pace|dauer|durée|duración)\b"

@@ -24,7 +24,8 @@ _MARK = re.compile(
     r"(?i)[^\w]+(?: [a-z]{1,2})?|[(\[][a-z]{1,4}[)\]]|x|n\.?[dp]\.?|suppressed|withheld|"
     r"[<>≤≥]=? ?\W?[\d.,]+ ?%?|0[-0/ :.]*"
 )
-_CODE = re.compile(r"(?=.*\d)[\w#][\w./-]*")
+_CODE = re.compile(r"(?=.*\d)[\w#][\w./-]*|(?!TB[ACD]|NIL)[A-Z]{1,3}")
+_CLOTHING_SIZE = re.compile(r"(?i)x*[sl]|m|\dxl|small|medium|large|one size")
 _SCALED = re.compile(r"(?i)\W{0,2}[\d.,]+ ?(k|m|mn|mm|b|bn|million|billion)\W?")
 
 
@@ -91,6 +92,8 @@ def _is_nearly_all(
     are_whole = all(map(str.isdecimal, figures.values()))
     if are_whole and not AMOUNTS.search(name) and any(map(_CODE.fullmatch, words)):
         return False
+    if any(map(_CLOTHING_SIZE.fullmatch, words)) and not AMOUNTS.search(name):
+        return False
     if any(re.fullmatch(r"[12]\d{3}", word) for word in words):
         return False
     left_out, spelt = sum(odd.values()), sum(words.values())
@@ -99,12 +102,15 @@ def _is_nearly_all(
     return rows > 0 and are_few and rows >= FEWEST_FIGURES * (rows + left_out)
 
 
-def as_text(values: Sequence[str]) -> Format:
+def as_text(name: str, values: Sequence[str]) -> Format:
     """For a column that stays text: what to say if it looks as though it should not have."""
     odd = [v for v in values if not (is_amount(v) or is_date(v) or _SCALED.fullmatch(v))]
     if odd or not values:
         is_mostly_figures = odd and len(odd) < len(values) / 2
         return _blaming(odd[0]) if is_mostly_figures else TEXT
+    is_lettered = [bool(re.fullmatch(r"\d+B", v)) for v in values if _SCALED.fullmatch(v)]
+    if is_lettered and all(is_lettered) and not AMOUNTS.search(name):  # A size, a seat or a flat.
+        return TEXT
     if scaled := next(filter(_SCALED.fullmatch, values), ""):
         caveat = "{column} is text, since a letter may stand for thousands or millions in it."
         return replace(_blaming(scaled), caveat=f"{caveat} It does not sort by size.")

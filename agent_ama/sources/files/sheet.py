@@ -81,8 +81,12 @@ def _is_details(layout: Layout) -> bool:
     if not layout.levels or not rows or any(row.is_name_and_value for row in rows):
         return True
     values = {row.kinds[row.filled[1]].replace("year", "number") for row in rows} - {"mark"}
-    are_pairs = all(len(row.filled) == 2 and row.kinds[row.filled[0]] == "text" for row in rows)
-    return are_pairs and (len(values) > 1 or values == {"date"})
+    # A value may have its unit after it, where the first line has nothing.
+    are_pairs = all(len(r.filled) == 2 for r in rows) or all(
+        not r.filled[2:] for r in layout.levels
+    )
+    are_named = all(row.kinds[row.filled[0]] == "text" for row in rows)
+    return are_pairs and are_named and (len(values) > 1 or values == {"date"})
 
 
 def _with_notes(layout: Layout) -> Part:

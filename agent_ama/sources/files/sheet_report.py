@@ -7,16 +7,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from agent_ama.sources.dialects import DUCKDB, literal
 from agent_ama.sources.files.conversion import HIDDEN_ROW
 from agent_ama.sources.files.load_context import LoadContext
+from agent_ama.sources.files.names import THINGS
 from agent_ama.sources.files.rows import Row
 from agent_ama.sources.files.sheet_table import (
     MAYBE_HEADING,
     MAYBE_TOTAL,
+    MAYBE_WRAPPED,
     SHARE,
     WORKED_OUT,
     SheetTable,
 )
 from agent_ama.sources.schema import AsideRow, Caveat
-from agent_ama.support.text import counted, shorten
+from agent_ama.support.text import counted, shorten, spoken
 
 MAX_CAPTION_CHARACTERS = 300
 _UNITS = re.compile(
@@ -30,6 +32,7 @@ _DOUBTS = {
     SHARE: f"This includes {{rows}} already counted in the row above. {_COUNTS_TWICE}",
     WORKED_OUT: f"This includes {{rows}} with a balance or result of other rows. {_COUNTS_TWICE}",
     MAYBE_HEADING: "This includes {rows} with no figures, which may be headings and no records.",
+    MAYBE_WRAPPED: "This includes {rows} with only text, which may belong to the row above.",
 }
 _NOUNS = {
     "total": ("row", " of totals and subtotals"),
@@ -37,7 +40,8 @@ _NOUNS = {
     "labels": ("row", " of labels under the header"),
     "zeros": ("row", " of zeros with no label"),
 }
-_WHOLES = ("Total", "Grand Total", "All", "World", "Global", "Overall", "European Union", "OECD")
+_WHOLES = ("Total", "Grand Total", "All", "Overall")
+_WHOLE_PLACES = ("World", "Global", "European Union", "OECD")
 LABEL_COLUMNS, FIGURE_COLUMNS, FAR_LARGER = 4, 12, 1.8
 
 
@@ -131,7 +135,7 @@ def _comment(table: SheetTable, lines: Sequence[Row]) -> str:
     """Only words of ours and names of units, so that it may go to a model under --private."""
     units = dict.fromkeys(_unit(found) for row in lines for found in _UNITS.findall(row.text))
     said = [f"its title or notes say {', '.join(units)}" if units else "", table.comment]
-    if {*table.doubts.values()} - {MAYBE_HEADING}:
+    if {*table.doubts.values()} - {MAYBE_HEADING, MAYBE_WRAPPED}:
         said.append("some rows hold others: do not add them together")
     return "; ".join(filter(None, said))
 
@@ -177,8 +181,9 @@ def _named_as_wholes(context: LoadContext, name: str) -> Iterator[Caveat]:
     described = [(DUCKDB.quoted(c), kind) for c, kind, *_ in context.fetch(f"DESCRIBE {table}")]
     texts = [column for column, kind in described if kind == "VARCHAR"][:LABEL_COLUMNS]
     figures = [c for c, kind in described if kind.startswith(("BIGINT", "DOUBLE", "DECIMAL"))]
-    words = ", ".join(map(literal, (*_WHOLES, *map(str.upper, _WHOLES))))
     for column in texts if figures else ():
+        wholes = _WHOLES if THINGS.search(spoken(column.strip('"'))) else _WHOLES + _WHOLE_PLACES
+        words = ", ".join(map(literal, (*wholes, *map(str.upper, wholes))))
         test = f"{column} IN ({words})"
         if not context.fetch(f"SELECT 1 FROM {table} WHERE {test} LIMIT 1"):
             continue

@@ -1,12 +1,13 @@
 """One table of a sheet: its records, what is set aside, and what stays although in doubt."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
+from itertools import pairwise
 
 from agent_ama.errors import SourceError
-from agent_ama.sources.files import aggregates, groups
+from agent_ama.sources.files import aggregates, blanks, groups
 from agent_ama.sources.files.column_names import names_and_comments
 from agent_ama.sources.files.figures import Figures
 from agent_ama.sources.files.footnotes import count_notes
@@ -19,6 +20,8 @@ MAYBE_TOTAL = "may be a total of other rows"
 SHARE = "is already counted in the row above it"
 WORKED_OUT = "is a balance or result, worked out from other rows"
 MAYBE_HEADING = "may be a heading and no record"
+MAYBE_WRAPPED = "may be more of the text above it"
+MANY_BLANKS = 0.5
 
 
 @dataclass(frozen=True)
@@ -86,13 +89,11 @@ class SheetTable:
         if groups.join_stairs(self.records, self.names, figures):
             self._reshaped("labels indented by column are joined in one")
             figures = Figures(self.records, self.names)
-        rows = groups.join_wrapped_lines(self.records, figures)
-        if joined := len(self.records) - len(rows):
-            self._reshaped(f"joined {counted(joined, 'line')} of text to the row above")
+        self._join_wrapped_lines(figures)
+        rows = self.records
         self.label = groups.label_column(rows, figures)
-        self.records = rows
         if not figures.columns:
-            self._fill_down(rows, figures, is_sure=False)
+            self._fill_down(rows, figures, breaks=())
             return
         outline = groups.Outline(rows, figures, self.label)
         results = aggregates.worked_out(rows, {r for r in rows if total_label(r)}, self.label)
@@ -104,7 +105,8 @@ class SheetTable:
         # A total that opens its group may be the one row to name it.
         opening = {r for r, parts in found.parts.items() if parts and r.number < parts[0].number}
         named = [r for r in rows if r not in totals or (r in opening and r.cells[self.label])]
-        self._fill_down(named, figures, is_sure=len(totals) > 1)
+        after_totals = {row for above, row in pairwise(rows) if above in totals}
+        self._fill_down(named, figures, {rows[0], *opening, *after_totals})
         headings, maybe_headings = outline.headings(totals)
         self.doubts |= dict.fromkeys(filter(figures.has_any, outline.shares), SHARE)
         self.doubts |= dict.fromkeys(filter(figures.has_any, results), WORKED_OUT)
@@ -117,7 +119,7 @@ class SheetTable:
             self._set_aside(totals, "total")
             self._set_aside(filter(lambda row: totals and _is_filler(row, figures), rows), "zeros")
         self._set_aside(headings, "heading")
-        self._name_groups(outline, outline.groups(headings | maybe_headings, totals))
+        self._name_groups(outline, outline.groups(headings, totals))
         if totals_option != "keep":
             self._find_aggregates(figures, totals | dict.fromkeys(doubtful, ()), totals_option)
 
@@ -130,16 +132,31 @@ class SheetTable:
         self.records = [row for row in self.records if row not in self.aside]
         self.doubts = {row: why for row, why in self.doubts.items() if row not in self.aside}
 
-    def _fill_down(self, rows: Sequence[Row], figures: Figures, *, is_sure: bool) -> None:
+    def _join_wrapped_lines(self, figures: Figures) -> None:
+        lines = blanks.lines_of_text(self.records, figures)
+        if not blanks.are_wrapped(lines, self.records, figures):
+            self.doubts |= dict.fromkeys(lines, MAYBE_WRAPPED)
+        elif lines:
+            for line, record in lines.items():
+                column = line.filled[0]
+                record.put(column, f"{record.cells[column]} {line.first}")
+            self.records = [row for row in self.records if row not in lines]
+            self._reshaped(f"joined {counted(len(lines), 'line')} of text to the row above")
+
+    def _fill_down(self, rows: Sequence[Row], figures: Figures, breaks: Collection[Row]) -> None:
         rows = [row for row in rows if not row.is_title]
-        labels = [row.cells[self.label] for row in rows]
-        do_labels_repeat = len(set(labels)) <= len(labels) * 2 / 3
-        for column in groups.fill_down(rows, figures, self.label, is_sure=is_sure) if rows else ():
+        columns = list(blanks.sparse_columns(rows, figures, self.label)) if rows else []
+        if not columns:
+            return
+        are_groups = blanks.names_groups(rows, columns[0], self.label, breaks)
+        for column in columns:
             name = self.names[column] or "the first column"
-            self._reshaped(f"{name} is carried down into the blank cells below each value")
-            if not is_sure and not do_labels_repeat:
-                text = f"In the file, {name} is often blank. Those rows take the value above them."
-                self.caveats.append(ColumnCaveat(text, [column]))
+            if are_groups:
+                blanks.fill_down(rows, column)
+                self._reshaped(f"{name} is carried down into the blank cells below each value")
+            elif blanks.share_with_blanks(rows, column) >= MANY_BLANKS:
+                text = f"In the file, {name} is often blank. Such rows are not counted under the "
+                self.caveats.append(ColumnCaveat(f"{text}value above them.", [column]))
 
     def _name_groups(self, outline: groups.Outline, found: Iterable[tuple[Row, list[Row]]]) -> None:
         """A heading goes into its own column if records leave that blank, else into a new one."""
@@ -157,7 +174,7 @@ class SheetTable:
             for column, name in own.items():
                 row.put(column, name)
             sections[row] = [name.rstrip(":") for c, name in path if own.get(c) != name]
-            if row in outline.parents or self.doubts.get(row) == MAYBE_HEADING:
+            if row in outline.parents:
                 sections[row].append(outline.name(row))
         for level in range(max(map(len, sections.values()))):
             self.sections.append(len(self.names))

@@ -25,7 +25,7 @@ _PARTLY = re.compile(
     rf"(.*?)[ :,-]+\(?(?:{TOTAL_WORDS})\)?"
 )
 _FOOTNOTE_MARKS = re.compile(r"(\(\w\)|(?<=[a-z])\d[\d, ]*|[ :*.])+$|^[ *]+")
-RECENT_STARTS, MOST = 30, 0.8
+RECENT_STARTS, MOST, NEARLY = 30, 0.8, 0.02
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,8 @@ class _Search:
                 continue
             is_large = len(records) > 1 and _is_large(self._figures.of(row), sums)
             is_a_factor = self.labels[row].column >= 0 and _goes_into(self._figures.of(row), sums)
-            if self._is_total_by_its_look(row, is_large=is_large, is_last=row in ends):
+            is_closing = row in ends and self._partly_adds_up(row, records)
+            if is_closing or self._is_total_by_its_look(row, is_large, is_last=row in ends):
                 parts[row] = ()
             elif row in chance or self._is_doubtful(row, is_large=is_large or is_a_factor):
                 totals.doubtful.append(row)
@@ -207,7 +208,14 @@ class _Search:
             ends.add(row)
         return ends
 
-    def _is_total_by_its_look(self, row: Row, *, is_large: bool, is_last: bool) -> bool:
+    def _partly_adds_up(self, row: Row, records: Sequence[Row]) -> bool:
+        """One figure of a plain total may be rounded, or stale, while another is the sum."""
+        if not self.labels[row].is_plain or self._has_own(row, records, self._beside):
+            return False
+        values = self._figures.of(row)
+        return len(records) > 1 and any_equal(values, self._figures.sums(records), NEARLY)
+
+    def _is_total_by_its_look(self, row: Row, is_large: bool, *, is_last: bool) -> bool:
         """Of a row that does not add up: rows may have been deleted, or it may be an average."""
         label, lacks, keys = self.labels[row], self._lacks(row), self._figures.keys
         if label.column < 0 or self._has_own_key(row, self._with_figures[:3]):

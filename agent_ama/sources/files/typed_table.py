@@ -141,7 +141,7 @@ class TypedTable:
         return all(settled)
 
     def _value(self, each: Field, name: str, form: Format) -> Output:
-        said = as_text(without_missing(each.values)) if form == TEXT else form
+        said = as_text(spoken(name), without_missing(each.values)) if form == TEXT else form
         if said.remark:
             self._remarks.append(f"{name} {said.remark}")
         if said.caveat:
