@@ -66,6 +66,8 @@ def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
     if isinstance(node, exp.Coalesce):
         others = [f", or {operand(other)} if blank" for other in node.expressions]
         return Phrase(operand(node.this, Binding.CLAUSE) + "".join(others), Binding.CLAUSE)
+    if _is_a_date_part_shown_as_a_number(node):
+        return Phrase(operand(node.this))
     if isinstance(node, exp.Cast) and not node.args.get("format"):
         written = node.to.sql()
         text = f"{operand(node.this)} as {_TYPES.get(written, written.lower())}"
@@ -82,6 +84,14 @@ def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
     if isinstance(node, exp.DPipe | exp.Concat):
         return _joined_text(describer, node)
     return _part_of_text(describer, node) or _from_template(describer, node)
+
+
+def _is_a_date_part_shown_as_a_number(node: exp.Expr) -> bool:
+    """Where a year is only shown or grouped by, it is the same year as text or as a number."""
+    if not (isinstance(node, exp.Cast) and isinstance(node.this, exp.TimeToStr)):
+        return False
+    is_shown = isinstance(node.parent, exp.Alias | exp.Select | exp.Group)
+    return is_shown and node.is_type("int") and node.this.text("format") in ("%Y", "%m", "%d")
 
 
 def rounding(node: exp.Round) -> str:

@@ -4,6 +4,7 @@ A row is one only on several kinds of evidence together: its label, its place, i
 its lack of what the records have. A firm, too, can be called Total, and 3 is 1 + 2 by chance.
 """
 
+import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -108,7 +109,7 @@ class _Search:
                 continue
             is_large = len(records) > 1 and _is_large(self._figures.of(row), sums)
             is_a_factor = self.labels[row].column >= 0 and _goes_into(self._figures.of(row), sums)
-            is_closing = row in ends and self._partly_adds_up(row, records)
+            is_closing = row in ends and self._nearly_adds_up(row, records)
             if is_closing or self._is_total_by_its_look(row, is_large, is_last=row in ends):
                 parts[row] = ()
             elif row in chance or self._is_doubtful(row, is_large=is_large or is_a_factor):
@@ -208,12 +209,13 @@ class _Search:
             ends.add(row)
         return ends
 
-    def _partly_adds_up(self, row: Row, records: Sequence[Row]) -> bool:
-        """One figure of a plain total may be rounded, or stale, while another is the sum."""
+    def _nearly_adds_up(self, row: Row, records: Sequence[Row]) -> bool:
+        """A plain total of rounded figures is a little off. But it is so in every column."""
         if not self.labels[row].is_plain or self._has_own(row, records, self._beside):
             return False
-        values = self._figures.of(row)
-        return len(records) > 1 and any_equal(values, self._figures.sums(records), NEARLY)
+        pairs = zip(self._figures.of(row), self._figures.sums(records), strict=True)
+        fits = [math.isclose(value, total, rel_tol=NEARLY) for value, total in pairs if value]
+        return len(records) > 1 and bool(fits) and all(fits)
 
     def _is_total_by_its_look(self, row: Row, is_large: bool, *, is_last: bool) -> bool:
         """Of a row that does not add up: rows may have been deleted, or it may be an average."""
