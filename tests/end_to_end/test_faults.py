@@ -60,7 +60,7 @@ def test_an_interrupted_export_leaves_no_file(groq, shop, how):
 def test_an_interrupted_load_is_done_again(how):
     Path("t.csv").write_text("n,text\n" + "1,some words\n" * 500_000)
     process = start("--db", "t.csv", "--sql", "SELECT COUNT(*) FROM t", preexec_fn=interruptible)
-    await_file("files/load-*/copy.duckdb")
+    await_file("files/load-*/*/copy.duckdb")
     process.send_signal(getattr(signal, how))
     assert "Traceback" not in process.communicate()[1]
     assert "500,000" in run("--db", "t.csv", "--sql", "SELECT COUNT(*) FROM t").stdout
