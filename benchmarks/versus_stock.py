@@ -43,7 +43,10 @@ def stock_replies(tables, sql):
 PROGRAMS = {
     "stock": (STOCK, stock_replies),
     "one call": ([*MAIN, "--db"], lambda _, sql: [query(sql, answer="It is {a}.")]),
-    "two calls": ([*MAIN, "--db"], lambda _, sql: [query(sql), say("Here it is.")]),
+    "two calls": (
+        [*MAIN, "--db"],
+        lambda _, sql: [query(sql), say("It is {a}." if " AS a" in sql else "Here they are.")],
+    ),
 }
 
 
