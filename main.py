@@ -115,7 +115,8 @@ def open_chat(
         return Answerer(agent, strategy, profiler, knowledge, redactor, use_langsmith, is_hosted)
 
     transcript = Transcript(database, create_memory(), kept if store == "write" else None)
-    return Chat(Fallbacks(models, build), transcript, SharedTools(profiler, redactor), resources)
+    shared = SharedTools(profiler, redactor)
+    return Chat(Fallbacks(models, build), transcript, profiler, shared, resources)
 
 
 def _many(given: object) -> list[Any]:

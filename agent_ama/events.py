@@ -70,12 +70,16 @@ class Result:
 
 @dataclass(frozen=True)
 class Evidence:
-    """One result that an answer rests on. `how` is its query in plain words, one step a line."""
+    """One result that an answer rests on. `how` is its query in plain words, one step a line.
+
+    With `ends`, each a name and a figure, the last column holds the steps from one to the other.
+    """
 
     title: str
     result: Result
     how: str | None = None
     notes: tuple[str, ...] = ()
+    ends: tuple[tuple[str, float], ...] = ()
 
     @property
     def sql(self) -> str | None:
@@ -99,12 +103,22 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Analysis:
+    """Work that plain code does, with no model. `sql` is the query that `drivers` takes apart."""
+
+    name: Literal["drivers", "overview", "quality"]
+    arguments: tuple[str, ...] = ()
+    sql: str = ""
+
+
+@dataclass(frozen=True)
 class Answer:
     """The end of a turn: a sentence, and the `evidence` for it, of which the last is the main one.
 
     `notes` qualify `text`, and include those of the evidence. `alternatives` are an unsure
     answer's other readings. `cause` is set when the turn failed for a reason other than the
     question itself. `used` names the user's notes, documents and saved questions that it rests on.
+    `analysis` is set if one gave the answer.
     """
 
     question: str
@@ -116,6 +130,7 @@ class Answer:
     alternatives: tuple["Answer", ...] = ()
     cause: Exception | None = None
     used: tuple[str, ...] = ()
+    analysis: Analysis | None = None
     steps: tuple[Step, ...] = field(default=(), repr=False)
     model_calls: int = 0
     prompt_tokens: int = 0

@@ -7,11 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
+from agent_ama.analysis.analyse import analyse
 from agent_ama.chat.transcript import Transcript
 from agent_ama.conversation import Question, Turn
 from agent_ama.errors import AmaError
-from agent_ama.events import Answer, Event, Step
+from agent_ama.events import Analysis, Answer, Event, Step
 from agent_ama.models.fallbacks import Fallbacks
+from agent_ama.profile.profiler import Profiler
 from agent_ama.serving.shared_tools import SharedTools
 from agent_ama.support.faults import explain
 from agent_ama.support.safe_text import without_secrets
@@ -35,11 +37,13 @@ class Chat:
         self,
         models: Fallbacks["Answerer"],
         transcript: Transcript,
+        profiler: Profiler,
         tools: SharedTools,
         resources: ExitStack,
     ) -> None:
         self.tools = tools
         self.transcript = transcript
+        self.profiler = profiler
         self._models = models
         self._resources = resources
         self._building: Task[None] | None = None
@@ -80,6 +84,11 @@ class Chat:
     def verify(self) -> Events:
         """Work the last answer out a second way."""
         return self._take_turn("/verify", self._verify)
+
+    def analyse(self, analysis: Analysis) -> Events:
+        """A turn that needs no model."""
+        asked = " ".join((f"/{analysis.name}", *analysis.arguments))
+        return self._take_turn(asked, lambda: (Turn(analyse(analysis, self.profiler())), None))
 
     def steer(self, guidance: str) -> None:
         """Between two steps: drop what was about to happen, and work on with this in mind."""

@@ -44,6 +44,7 @@ class Session:
     """`view` is the last answer with rows, as `/sort` and `/more` have left it.
 
     `subject` is the same, except that it stays put while `/rows` shows its records.
+    `chart_kinds` holds the kind of chart that the user chose for a query.
     """
 
     def __init__(
@@ -65,6 +66,7 @@ class Session:
         self.database, self._told = database, database.known_schema
         self.store = Store(self.settings.store_path, database.identity)
         self.history_edition += 1
+        self.chart_kinds: dict[str, str] = {}
         self.view: Answer | None = None
         self.subject: Answer | None = None
         self._look_at(None)

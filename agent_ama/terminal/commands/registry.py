@@ -32,13 +32,16 @@ class Command:
 COMMANDS = {
     command.name: command
     for command in (
+        Command("/overview", "Say what the data holds", "analyse:overview"),
+        Command("/quality [TABLE]", "Look for faults in the data", "analyse:quality"),
+        Command("/drivers [A B]", "Explain a change in the last answer", "analyse:drivers"),
         Command("/more", "Show the next rows", "browse:more"),
         Command("/sort COLUMN [desc]", "Sort the whole result", "browse:sort"),
         Command(
-            "/chart [KIND] [FILE]", "Draw the result, or save it as .png or .svg", "export:chart"
+            "/chart [KIND] [FILE]", "Draw the result, or save it as .png or .svg", "chart:chart"
         ),
         Command("/export FILE", "Save every row as .csv, .xlsx, .json or .md", "export:export"),
-        Command("/report FILE", "Save the conversation as one .html page", "export:report"),
+        Command("/report FILE", "Write up the findings as .html, .docx or .xlsx", "report:report"),
         Command("/rows [N]", "Show the records behind the answer, or its row N", "browse:rows"),
         Command("/verify", "Work the last answer out a second way", "explain:verify"),
         Command("/why", "Show the steps, queries and checks behind it", "explain:why"),
@@ -55,7 +58,10 @@ COMMANDS = {
         ),
         Command("/save NAME", "Keep the last question and its query as approved", "notes:save"),
         Command("/run [NAME] [VALUES]", "Run a saved question again, or list them", "notes:run"),
-        Command("/unsave NAME", "Delete a saved question", "notes:unsave"),
+        Command(
+            "/routine [NAME]", "Keep these questions to run again, or list them", "routine:routine"
+        ),
+        Command("/unsave NAME", "Delete a saved question or routine", "notes:unsave"),
         Command("/threads", "List the saved conversations", "sessions:threads"),
         Command("/resume [ID]", "Go on with one of them", "sessions:resume"),
         Command("/new", "Start a new conversation", "sessions:new"),

@@ -1,0 +1,1 @@
+"""Plain code that writes SQL: what changed, what is here, and what is wrong with it."""
