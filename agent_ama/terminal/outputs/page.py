@@ -42,10 +42,12 @@ def _tag(name: str, text: str, kind: str = "") -> str:
     return f"<{name}{attribute}>{escape(visible(text))}</{name}>"
 
 
-def as_html(source: str, answers: Sequence[Answer], chart_for: ChartMaker) -> str:
-    title = f"Questions about {source}"
+def as_html(
+    title: str, remarks: Sequence[str], answers: Sequence[Answer], chart_for: ChartMaker
+) -> str:
     parts = [_HEAD, _tag("title", title), _tag("h1", title)]
     parts.append(_tag("p", f"Saved from Agent-AMA on {date.today()}.", "aside"))
+    parts += [_tag("p", remark, "note") for remark in remarks]
     for answer in answers:
         parts += ["<section>", _tag("h2", answer.question)]
         if answer.alternatives:

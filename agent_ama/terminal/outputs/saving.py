@@ -14,10 +14,12 @@ from agent_ama.errors import AmaError
 from agent_ama.terminal.session import Session
 
 
-def save_file(session: Session, path: Path, write: Callable[[Path], object]) -> None:
+def save_file(
+    session: Session, path: Path, write: Callable[[Path], object], *, replace: bool = False
+) -> None:
     """`write` fills a draft, and returns a few words on what it wrote."""
     try:
-        may_replace = _may_replace(session, path)
+        may_replace = _may_replace(session, path, replace)
         what = session.screen.run(lambda: _write_then_move(session, path, write, may_replace))
     except OSError as error:
         raise AmaError(
@@ -27,7 +29,7 @@ def save_file(session: Session, path: Path, write: Callable[[Path], object]) -> 
     session.screen.draw(f"Saved {what} to {path.absolute()}")
 
 
-def _may_replace(session: Session, path: Path) -> bool:
+def _may_replace(session: Session, path: Path, replace: bool) -> bool:
     if not path.parent.is_dir():
         raise AmaError(f"There is no folder {path.parent}. Make it, or choose another.")
     is_data = path.suffix.lower() in (".csv", ".xlsx", ".json")
@@ -46,6 +48,8 @@ def _may_replace(session: Session, path: Path) -> bool:
             raise AmaError(
                 f"{path} is part of your data, which is never replaced. Choose another name."
             )
+    if replace:
+        return True
     if not (session.screen.interactive and session.screen.confirm(f"{path} exists. Replace it?")):
         raise AmaError(f"{path} exists, and was left as it is. Choose another name.")
     return True
