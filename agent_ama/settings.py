@@ -31,6 +31,9 @@ class Settings:
     def is_on(self, name: str) -> bool:
         return self.get(name).lower() in ("1", "true")
 
+    def is_off(self, name: str) -> bool:
+        return self.get(name).lower() in ("0", "false", "off", "no")
+
     def secrets(self) -> set[str]:
         """The values of all settings that are named like a key or a password."""
         settings = (item for place in self._places for item in place.items())

@@ -7,8 +7,8 @@ mark it, and stand in when that reply fails its check.
 import re
 from enum import Enum
 
+from agent_ama.analysis.glance import row_counts, suggestions, summary
 from agent_ama.answering.candidate import Candidate, Ending
-from agent_ama.answering.suggestions import row_counts, suggestions, summary
 from agent_ama.brief.briefer import Brief
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.events import Answer

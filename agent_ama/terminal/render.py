@@ -1,8 +1,10 @@
 """An answer as things to draw. Text from users, data and models is never read as markup."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
+from rich.table import Table
 from rich.text import Text
 
 from agent_ama.events import Answer, Evidence, Result, Row, Step
@@ -16,6 +18,9 @@ _STYLES = {"failed": "red", "unsure": "bold", "clarify": "bold", "answered": "bo
 
 
 def render(answer: Answer, width: int) -> Iterator[RenderableType]:
+    if answer.analysis and answer.status == "answered":
+        yield from _analysis(answer, answer.analysis.name, width)
+        return
     if answer.alternatives:
         yield Text("I am not sure. This can be worked out in two ways, and they differ.", CAUTION)
         for number, reading in enumerate(answer.readings, 1):
@@ -28,6 +33,57 @@ def render(answer: Answer, width: int) -> Iterator[RenderableType]:
     yield from _reading(answer, width, None)
     for number, choice in enumerate(answer.choices, 1):
         yield inert(f"{number}. {choice}")
+
+
+def _analysis(answer: Answer, name: str, width: int) -> Iterator[RenderableType]:
+    """Its text is a full account, so only the tables that add to it are drawn, and no SQL."""
+    headline, *lines = answer.text.split("\n")
+    yield inert(headline, "bold")
+    yield from _lines(lines)
+    for note in answer.notes:
+        yield inert(note, CAUTION)
+    hint = "/why has the SQL."
+    if name == "drivers":
+        for evidence in answer.evidence:
+            yield from _titled(evidence, width)
+        if answer.how:
+            yield Text()
+            yield listing([("How:", answer.how)])
+    elif name == "overview":
+        if answer.result and answer.result.rows[1:]:
+            yield from _titled(answer.evidence[-1], width)
+        hint = f"/describe TABLE lists the columns. /quality looks for faults. {hint}"
+    elif answer.evidence[1:]:
+        hint = f"/rows N shows the rows of finding N. {hint}"
+    if answer.choices:
+        yield Text()
+        yield inert("\n  ".join(["You could ask:", *answer.choices]))
+    yield Text()
+    yield Text(hint, "dim")
+
+
+def _lines(lines: Sequence[str]) -> Iterator[RenderableType]:
+    """Numbered lines hang from their numbers."""
+    numbered = [re.fullmatch(r"(\d+\.) (.*)", line) for line in lines]
+    if not (lines and all(numbered)):
+        yield from map(inert, lines)
+        return
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(style="bold", justify="right")
+    grid.add_column(overflow="fold")
+    for line in filter(None, numbered):
+        grid.add_row(line[1], inert(line[2]))
+    yield Text()
+    yield grid
+
+
+def _titled(evidence: Evidence, width: int) -> Iterator[RenderableType]:
+    if rows := first_page(evidence.result):
+        yield Text()
+        yield inert(evidence.title, "underline")
+        yield from page(evidence.columns, rows, width)
+        if len(rows) < len(evidence.rows):
+            yield Text(f"Showing the first {len(rows)} rows.", CAUTION)
 
 
 def first_page(result: Result) -> Sequence[Row]:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from getpass import getpass
 
-from agent_ama.answering.suggestions import row_counts, suggestions, summary
-from agent_ama.errors import AmbiguityError, ModelError
+from agent_ama.analysis import glance
+from agent_ama.errors import AmbiguityError, ModelError, StoreError
 from agent_ama.models.choice import (
     GROQ_KEYS_PAGE,
     EmbeddedChoice,
@@ -17,6 +17,7 @@ from agent_ama.models.choice import (
 from agent_ama.models.embedded.catalogue import GB
 from agent_ama.settings import Settings
 from agent_ama.sources.read_only import Database
+from agent_ama.store import Store
 from agent_ama.support.text import listed, shorten
 from agent_ama.terminal.screen import Screen
 
@@ -54,14 +55,29 @@ def greet(
 
 
 def introduce_data(screen: Screen, database: Database) -> None:
-    sizes = row_counts(database)
-    screen.say(f"Database: {database.name} ({summary(database.schema(), sizes)})")
-    if unreadable := database.schema().unreadable:
+    schema, sizes = database.schema(), glance.row_counts(database)
+    screen.say(f"Database: {database.name} ({glance.summary(schema, sizes)})")
+    if unreadable := schema.unreadable:
         screen.say(
             f"Left out, as they cannot be read safely: {shorten(listed(unreadable), 150)}", "dim"
         )
-    if questions := suggestions(database.schema(), sizes):
+    if not (schema.tables and _is_new(database)):
+        return
+    dated = [(t.table.name, t.main_date) for t in glance.main_tables(schema, sizes) if t.main_date]
+    if dated and sizes:  # With no sizes, even counting was too slow to wait for.
+        dates = database.probe(glance.span_sql(database, *dated[0]), glance.AT_A_GLANCE)
+        if span := glance.span_in(dates):
+            screen.say(span)
+    if glance.are_suggestions_wanted() and (questions := glance.suggestions(schema, sizes)):
         screen.say("\n  ".join(["You could ask:", *questions]))
+    screen.say("/overview says more about the data, and /quality looks for faults in it.", "dim")
+
+
+def _is_new(database: Database) -> bool:
+    try:
+        return not Store(Settings().store_path, database.identity).threads()
+    except StoreError:  # The first turn will say what is wrong with the store.
+        return True
 
 
 def introduce_models(screen: Screen, models: Sequence[ModelChoice], *, private: bool) -> None:

@@ -8,11 +8,11 @@ from functools import partial
 
 import sqlglot
 
+from agent_ama.analysis.glance import row_counts
 from agent_ama.answering.direct import answer_records, answer_sql
-from agent_ama.answering.suggestions import row_counts
 from agent_ama.conversation import MemoryRecord, Question, Turn
 from agent_ama.errors import AmaError
-from agent_ama.events import Answer, Cell, Result, Row, Step
+from agent_ama.events import Answer, Cell, Evidence, Result, Row, Step
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
@@ -174,11 +174,37 @@ def add_query(session: Session, answer: Answer, asked_as: str) -> None:
 
 def rows(session: Session, number: str = "") -> None:
     try:
-        result, row = _row_meant(session, number)
-        answer = session.screen.run(partial(answer_records, result, row, session.database))
+        if (faults := _faults_in_view(session)) is not None:
+            work = partial(_rows_at_fault, faults, number, session.database)
+        else:
+            work = partial(answer_records, *_row_meant(session, number), session.database)
+        answer = session.screen.run(work)
     except AmaError as error:
         answer = Answer("", "failed", str(error), cause=error)
     session.add(Turn(replace(answer, question=f"/rows {number}".strip())))
+
+
+def _faults_in_view(session: Session) -> Sequence[Evidence] | None:
+    """What `/quality` found, unless another answer has come since."""
+    for turn in reversed(session.transcript.turns):
+        if analysis := turn.answer.analysis:
+            return turn.answer.evidence[:-1] if analysis.name == "quality" else None
+        if not turn.is_an_aside:
+            break
+    return None
+
+
+def _rows_at_fault(faults: Sequence[Evidence], number: str, database: Database) -> Answer:
+    if not faults:
+        raise AmaError("No faults were found, so there are no rows to show.")
+    number = number or ("" if faults[1:] else "1")
+    if not (number.isdecimal() and 0 < int(number) <= len(faults)):
+        raise AmaError(f"Give a finding's number, from 1 to {len(faults)}, as in /rows 1.")
+    fault = faults[int(number) - 1]
+    report(Step("Fetching the rows"))
+    result = database.run(fault.sql or "")
+    size = "" if result.total_rows is None else f": {counted(result.total_rows, 'row')}"
+    return Answer("", "answered", f"{fault.title}{size}.", (replace(fault, result=result),))
 
 
 def _row_meant(session: Session, number: str) -> tuple[Result, int | None]:

@@ -1,13 +1,17 @@
 """How the last answer came about, and what it cost."""
 
 import json
+from collections.abc import Iterator
+
+from rich.console import RenderableType
 
 from agent_ama.errors import AmaError
+from agent_ama.events import Answer
 from agent_ama.models.choice import HostedChoice
 from agent_ama.support.text import counted
 from agent_ama.terminal.render import step_line
 from agent_ama.terminal.session import Session
-from agent_ama.terminal.tables import listing
+from agent_ama.terminal.tables import inert, listing
 
 
 def verify(session: Session) -> None:
@@ -15,15 +19,33 @@ def verify(session: Session) -> None:
 
 
 def why(session: Session) -> None:
-    turns = [turn for turn in session.transcript.turns if turn.answer.steps or not turn.is_an_aside]
+    turns = [
+        turn
+        for turn in session.transcript.turns
+        if turn.answer.steps or turn.answer.analysis or not turn.is_an_aside
+    ]
     if not turns:
         raise AmaError("There is no answer yet. Ask a question first.")
     answer = turns[-1].answer
+    if answer.analysis and answer.evidence:
+        session.screen.draw(*_queries(answer))
+        return
     steps = [step_line(step) for step in answer.steps if step.kind != "request"]
     lines = [f"Outcome: {answer.status}. {answer.text}", *answer.notes]
     if answer.evidence[1:]:
         lines += [f"Rests on: {one.title}: {one.result.sql}" for one in answer.evidence]
     session.screen.draw(*steps, *lines)
+
+
+def _queries(answer: Answer) -> Iterator[RenderableType]:
+    for position, evidence in enumerate(answer.evidence):
+        if position:
+            yield ""
+        yield inert(evidence.title, "bold")
+        if evidence.how:
+            yield listing([("How:", evidence.how)])
+        if evidence.sql:
+            yield inert(evidence.sql, "dim")
 
 
 def sent(session: Session) -> None:

@@ -1,0 +1,169 @@
+"""A line on what the data holds, and three questions that fit it. No model is asked."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from typing import TYPE_CHECKING
+
+from agent_ama.analysis.roles import Roles, own_tables
+from agent_ama.events import Result
+from agent_ama.settings import Settings
+from agent_ama.sources.limits import Limits
+from agent_ama.sources.read_only import Database
+from agent_ama.sources.schema import Schema, Table
+from agent_ama.support.text import counted, plural, shorten, singular, spoken
+
+if TYPE_CHECKING:
+    from agent_ama.profile.profiler import Profile
+
+MAX_COUNTED_TABLES = 40
+MAX_MAIN_TABLES = 20
+_SMALL_SHARE = 0.005
+AT_A_GLANCE = Limits(timeout_seconds=0.15, counting_seconds=0)
+
+
+def row_counts(database: Database, limits: Limits = AT_A_GLANCE) -> dict[str, int]:
+    """Empty where counting would be slow, or a burden on a server."""
+    tables = [table for table in database.schema().tables if not table.is_view]
+    if database.is_server or not 0 < len(tables) <= MAX_COUNTED_TABLES:
+        return {}
+    return sizes_in(database.probe(counting_sql(database, tables), limits))
+
+
+def counting_sql(database: Database, tables: Sequence[Table], at_most: int = 0) -> str:
+    """A row for each table, with its name and its number of rows."""
+
+    def count(name: str) -> str:
+        rows = database.quote(name)
+        rows = f"(SELECT 1 AS one FROM {rows} LIMIT {at_most}) AS t" if at_most else rows
+        label = f"{database.literal(name)} AS {database.quote('Table')}"
+        return f"SELECT {label}, COUNT(*) AS {database.quote('Row count')} FROM {rows}"
+
+    return "\nUNION ALL ".join(count(table.name) for table in tables)
+
+
+def sizes_in(counts: Result | None) -> dict[str, int]:
+    return {str(name): int(size or 0) for name, size in counts.rows} if counts else {}
+
+
+def summary(schema: Schema, sizes: Mapping[str, int]) -> str:
+    names = [table.name for table in schema.tables if not table.is_view]
+    names.sort(key=lambda name: -sizes.get(name, 0))
+    text = counted(len(names), "table")
+    if sizes:
+        rows = sum(sizes.get(table.name, 0) for table in own_tables(schema))
+        text += f", {counted(rows, 'row')}"
+    return text + shorten(f": {', '.join(names)}", 150) if names else text
+
+
+def main_tables(
+    schema: Schema, sizes: Mapping[str, int], profile: "Profile | None" = None
+) -> list[Roles]:
+    """Those best to ask about come first: dated amounts, then what is large and well linked."""
+    tables = [t for t in schema.offered if not t.is_view and sizes.get(t.name, 1)]
+    reshaped = {source for t in tables for column in t.columns for source, _ in column.origins}
+    keys = profile.foreign_keys if profile else schema.foreign_keys
+    links = Counter(name for key in keys for name in (key.table, key.parent))
+    tables.sort(key=lambda table: (-sizes.get(table.name, 0), -links[table.name]))
+    chosen = [Roles(t, schema, profile) for t in tables if t.name not in reshaped][:MAX_MAIN_TABLES]
+    least = _SMALL_SHARE * max(sizes.values(), default=0)
+
+    def interest(roles: Roles) -> int:
+        if sizes.get(roles.table.name, least) < least:
+            return -1
+        return sum(
+            map(bool, (roles.main_date, roles.main_measures, roles.measures or roles.groups))
+        )
+
+    return sorted(chosen, key=interest, reverse=True)
+
+
+def span_sql(database: Database, table: str, column: str) -> str:
+    quote = database.quote
+    # SQLite keeps dates as text, among which a blank or a word would sort first or last.
+    real = f" WHERE {quote(column)} LIKE '____-__-__%'" if database.dialect == "sqlite" else ""
+    return (
+        f"SELECT {database.literal(table)} AS {quote('Table')}, "
+        f"{database.literal(column)} AS {quote('Dated by')}, MIN({quote(column)}) AS Earliest, "
+        f"MAX({quote(column)}) AS Latest FROM {quote(table)}{real}"
+    )
+
+
+def span_in(result: Result | None) -> str:
+    """As in "Orders runs from 4 July 1996 to 6 May 1998, by OrderDate."."""
+    if not result or result.rows[0][2] is None:
+        return ""
+    table, column, *ends = result.rows[0]
+    first, last = (spelt_day(str(end)) for end in ends)
+    if spoken(str(column)) == "month" and first.startswith("1 ") and last.startswith("1 "):
+        first, last = first[2:], last[2:]
+    when = f"is all of {first}" if first == last else f"runs from {first} to {last}"
+    return f"{table} {when}{'' if str(column).lower() == 'date' else f', by {column}'}."
+
+
+def spelt_day(text: str) -> str:
+    try:
+        day = date.fromisoformat(text[:10])
+    except ValueError:
+        return text
+    return f"{day.day} {day:%B} {day.year}"
+
+
+def are_suggestions_wanted() -> bool:
+    return not Settings().is_off("AMA_SUGGESTIONS")
+
+
+def suggestions(
+    schema: Schema, sizes: Mapping[str, int], profile: "Profile | None" = None
+) -> list[str]:
+    tables = main_tables(schema, sizes, profile)
+    questions = [next(kind(tables), "") for kind in (_by_group, _highest, _by_month)]
+    for first in tables[:1]:
+        questions += [
+            f"How many {_rows(first)} are there?",
+            f"Show some {_rows(first)}",
+            f"Describe the {first.table.name} table",
+        ]
+    return list(filter(None, questions))[:3]
+
+
+def _rows(roles: Roles) -> str:
+    """A file's name, such as q3_export, says nothing of what a row is."""
+    table = roles.table
+    is_a_thing = roles.schema.foreign_keys or singular(table.name) != table.name
+    return plural(table.bare_name) if is_a_thing else f"rows of {table.name}"
+
+
+def _figure(roles: Roles) -> str:
+    """A total where one has a meaning, else a count of things, else an average."""
+    rows = _rows(roles)
+    is_a_thing = not rows.startswith("rows of ")
+    where = f" of {rows}" if is_a_thing else f" in {roles.table.name}"
+    where = where if roles.schema.offered[1:] else ""
+    if roles.amount:
+        name = spoken(roles.amount)
+        return f"the total {'amount' if name == 'total' else name.removeprefix('total ')}{where}"
+    if roles.main_measures and not is_a_thing:
+        return f"the average {spoken(roles.main_measures[0])}{where}"
+    return f"the number of {rows}"
+
+
+def _by_group(tables: Sequence[Roles]) -> Iterator[str]:
+    for roles in tables:
+        for group in map(spoken, roles.groups):
+            if (figure := _figure(roles)).startswith("the number of"):
+                yield f"How many {_rows(roles)} are there for each {group}?"
+            else:
+                yield f"What is {figure} for each {group}?"
+
+
+def _highest(tables: Sequence[Roles]) -> Iterator[str]:
+    for roles in tables:
+        for measure in roles.main_measures:
+            yield f"Which 5 {_rows(roles)} have the highest {spoken(measure)}?"
+
+
+def _by_month(tables: Sequence[Roles]) -> Iterator[str]:
+    for roles in tables:
+        if roles.main_date:
+            yield f"Plot {_figure(roles)} by month"

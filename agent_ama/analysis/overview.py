@@ -1,0 +1,158 @@
+"""What the data holds: its tables, span of time, main measures and links."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from agent_ama.analysis import glance
+from agent_ama.analysis.roles import Roles, own_tables
+from agent_ama.errors import AmaError
+from agent_ama.events import Analysis, Answer, Cell, Evidence, Step
+from agent_ama.profile.profiler import Profile
+from agent_ama.sources.limits import Limits
+from agent_ama.sources.read_only import Database
+from agent_ama.sources.schema import Table
+from agent_ama.support.tasks import report
+from agent_ama.support.text import counted, listed
+from agent_ama.wording.cells import show_cell
+
+MAX_TABLES = 100
+MAX_NAMED = 4
+MAX_SPANS = 2
+MAX_LINKED = 6
+COUNTED_IF_SLOW = 100_000
+_LIMITS = Limits(timeout_seconds=3, counting_seconds=0)
+
+
+def overview(_: Analysis, profile: Profile) -> Answer:
+    """The questions that it suggests are the answer's `choices`."""
+    database, schema = profile.database, profile.schema
+    if not (tables := own_tables(schema)):
+        raise AmaError("There are no tables here. /tables lists any views.")
+    notes: list[str] = []
+    counts, is_whole = _count(profile, tables, notes)
+    sizes = glance.sizes_in(counts[0].result if counts else None)
+    main = glance.main_tables(schema, sizes, profile)
+    spans, ranges = list(_spans(database, main, notes)), _ranges(database, main, notes)
+    lines = [
+        _about(profile, tables, main, sizes if is_whole else {}),
+        *(glance.span_in(span.result) for span in spans),
+        *map(_measures_line, ranges),
+        *_group_lines(main),
+        *_link_lines(profile, main),
+    ]
+    questions = glance.suggestions(schema, sizes, profile)
+    return Answer(
+        "",
+        "answered",
+        "\n".join(lines),
+        (*spans, *ranges, *counts),
+        tuple(notes),
+        choices=tuple(questions) if glance.are_suggestions_wanted() else (),
+    )
+
+
+def _count(
+    profile: Profile, tables: Sequence[Table], notes: list[str]
+) -> tuple[list[Evidence], bool]:
+    """With whether every row was counted."""
+    report(Step("Counting rows"))
+    database, linked = profile.database, {table for table, _ in profile.linked}
+    chosen = sorted(tables, key=lambda table: table.name not in linked)[:MAX_TABLES]
+    if len(chosen) < len(tables):
+        notes.append(f"Only {len(chosen)} of the tables were counted. /tables lists them all.")
+    for at_most in (0, COUNTED_IF_SLOW):
+        sql = f"{glance.counting_sql(database, chosen, at_most)}\nORDER BY 2 DESC, 1"
+        if result := database.probe(sql, _LIMITS):
+            how = "The number of rows in each table"
+            if at_most:
+                how += f", up to {at_most:,}"
+                notes.append(f"Counting was slow, so it stopped at {at_most:,} rows in each table.")
+            return [Evidence("Tables", result, how)], not at_most and len(chosen) == len(tables)
+    notes.append("The rows could not be counted in a few seconds.")
+    return [], False
+
+
+def _about(
+    profile: Profile, tables: Sequence[Table], main: Sequence[Roles], sizes: Mapping[str, int]
+) -> str:
+    rows = [counted(sum(sizes.values()), "row")] if sizes else []
+    if len(tables) == 1:
+        size = listed([*rows, counted(len(tables[0].columns), "column")])
+        return f"{profile.database.name} has one table, {tables[0].name}, with {size}."
+    size = " with ".join([counted(len(tables), "table"), *rows])
+    if len(tables) <= MAX_NAMED or not main:
+        return f"{profile.database.name} has {size}: {_some([table.name for table in tables])}."
+    names = [roles.table.name for roles in main[:MAX_NAMED]]
+    return f"{profile.database.name} has {size}. It is mainly about {listed(names)}."
+
+
+def _spans(database: Database, main: Sequence[Roles], notes: list[str]) -> Iterator[Evidence]:
+    dated = [(roles.table.name, roles.main_date) for roles in main if roles.main_date]
+    foremost = {roles.table.name for roles in main[:MAX_NAMED]}
+    for table, column in [pair for pair in dated if pair[0] in foremost][:MAX_SPANS] or dated[:1]:
+        report(Step(f"Finding the dates of {table}"))
+        result = database.probe(glance.span_sql(database, table, column), _LIMITS)
+        if not result:
+            notes.append(f"The dates of {table} could not be read in a few seconds.")
+        elif glance.span_in(result):
+            yield Evidence(f"Dates of {table}", result, f"The earliest and latest {column}")
+
+
+def _ranges(database: Database, main: Sequence[Roles], notes: list[str]) -> list[Evidence]:
+    """No totals: whether a column may be added up is for a question and its checks to find."""
+    named = [(roles.table.name, name) for roles in main for name in roles.main_measures]
+    others = [(roles.table.name, name) for roles in main[:1] for name in roles.measures]
+    quote, selects = database.quote, []
+    for table, name in islice(dict.fromkeys([*named, *others]), MAX_NAMED):
+        column, label = quote(name), database.literal(f"{name} in {table}" if main[1:] else name)
+        real = f" WHERE TYPEOF({column}) <> 'text'" if database.dialect == "sqlite" else ""
+        selects.append(
+            f"SELECT {label} AS Measure, MIN({column}) AS Lowest, AVG({column}) AS Average, "
+            f"MAX({column}) AS Highest FROM {quote(table)}{real}"
+        )
+    if not selects:
+        return []
+    report(Step("Measuring"))
+    if not (result := database.probe("\nUNION ALL ".join(selects), _LIMITS)):
+        notes.append("The main measures could not be read in a few seconds.")
+        return []
+    result = replace(result, columns=tuple(map(str.capitalize, result.columns)))
+    return [Evidence("Main measures", result, "The lowest, average and highest value of each")]
+
+
+def _measures_line(ranges: Evidence) -> str:
+    said = [
+        f"{name} ({'always' if lowest == highest else f'{_shown(lowest)} to'} {_shown(highest)})"
+        for name, lowest, _, highest in ranges.rows
+    ]
+    return f"Main measures: {listed(said)}."
+
+
+def _shown(number: Cell) -> str:
+    return show_cell("amount", number)
+
+
+def _group_lines(main: Sequence[Roles]) -> list[str]:
+    grouped = (roles for roles in main if roles.groups)
+    return [f"{r.table.name} can be split by {_some(r.groups, 'or')}." for r in islice(grouped, 1)]
+
+
+def _link_lines(profile: Profile, main: Sequence[Roles]) -> list[str]:
+    parents: dict[str, dict[str, None]] = defaultdict(dict)
+    for key in profile.foreign_keys:
+        if key.parent != key.table:
+            parents[key.table][key.parent] = None
+    names = [roles.table.name for roles in main if roles.table.name in parents]
+    links = [
+        f"{name} {'to' if position else 'links to'} {_some(list(parents[name]))}"
+        for position, name in enumerate(names[:MAX_LINKED])
+    ]
+    more = "; and so on" if len(parents) > len(links) else ""
+    return [f"{'; '.join(links)}{more}."] if links else []
+
+
+def _some(names: Sequence[str], conjunction: str = "and") -> str:
+    rest = len(names) - MAX_NAMED
+    return listed([*names[:MAX_NAMED], f"{rest} more"] if rest > 1 else names, conjunction)

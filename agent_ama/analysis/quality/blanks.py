@@ -1,0 +1,112 @@
+"""Blanks where a value is needed. An optional column may be blank."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
+from agent_ama.analysis.roles import Roles
+from agent_ama.events import Cell
+from agent_ama.support.text import is_own_name, listed, spoken
+
+BLANK_SHARE = 0.2
+BLANK_SHARE_IF_VITAL = 0.4
+MIN_ROWS = 5
+_MANY_MEASURES = 6
+_STAND_INS = ("", "n/a", "#n/a", "null", "?", "-")
+_OPTIONAL = re.compile(
+    r"\b(middle|second|alt|alternate|other|optional|suffix|parent|manager|previous|discount|coupon|"
+    r"promo|tip|bonus|commission|rating|score|postcode)\b|2$"
+)
+
+
+def find(scan: Scan) -> Iterator[Fault]:
+    roles = scan.roles
+    yield from _unreadable(scan)
+    if not (names := _needed(roles)) or scan.size < MIN_ROWS:
+        return
+    sums = ", ".join(f"SUM(CASE WHEN {_is_blank(scan, name)} THEN 1 ELSE 0 END)" for name in names)
+    found = scan.run(f"SELECT {sums} FROM {scan.source}").rows[0]
+    counts = {name: int(count or 0) for name, count in zip(names, found, strict=True)}
+    gappy = [name for name in roles.measures if counts.get(name, 0) > BLANK_SHARE * scan.size]
+    if len(gappy) >= max(_MANY_MEASURES, len(roles.measures) / 2):
+        # In such a table, a blank is the usual way to say that nothing was reported.
+        counts = {name: count for name, count in counts.items() if name not in roles.measures}
+    by_count = defaultdict(list)
+    for name, count in counts.items():
+        share = BLANK_SHARE_IF_VITAL if _is_vital(roles, name) else BLANK_SHARE
+        if 0 < count <= share * scan.size and not scan.is_explained(name, _is_blank_cell):
+            by_count[count].append(name)
+    for count, alike in by_count.items():
+        are_together = alike[1:] and scan.count(_rows(scan, alike)) == count
+        for together in [alike] if are_together else [[name] for name in alike]:
+            yield _blanks(scan, together)
+
+
+def _needed(roles: Roles) -> list[str]:
+    table = roles.table
+    keys = [n for n in roles.kinds if roles.is_key(n) and roles.links.get(n) != table.name]
+    names = [n for n in roles.labels if n in roles.groups or "name" in spoken(n)]
+    by_design = {*table.lines.once, table.lines.key} if table.lines else set()
+    return [
+        name
+        for name in dict.fromkeys([*keys, *roles.measures, *names, roles.main_date])
+        if name and name not in by_design and not _OPTIONAL.search(spoken(name))
+    ]
+
+
+def _is_vital(roles: Roles, name: str) -> bool:
+    return name in (roles.amount, roles.main_date) or is_own_name(name, roles.table.name)
+
+
+def _is_blank(scan: Scan, name: str) -> str:
+    column = scan.quote(name)
+    for other in scan.roles.table.columns:
+        if other.taken_from == name and other.name in scan.roles.kinds:
+            return f"({column} IS NULL AND {scan.quote(other.name)} IS NULL)"
+    if (
+        scan.roles.kinds[name] in ("integer", "number", "date")
+        and scan.database.dialect != "sqlite"
+    ):
+        return f"{column} IS NULL"
+    return f"({column} IS NULL OR LOWER(TRIM({scan.text(name)})) {scan.among(_STAND_INS)})"
+
+
+def _is_blank_cell(cell: Cell) -> bool:
+    return cell is None or str(cell).strip().lower() in _STAND_INS
+
+
+def _rows(scan: Scan, names: Sequence[str]) -> str:
+    return scan.rows_where(" AND ".join(_is_blank(scan, name) for name in names))
+
+
+def _blanks(scan: Scan, names: Sequence[str]) -> Fault:
+    subject = f"{listed(names)} {'are' if names[1:] else 'is'} blank"
+    return scan.fault(
+        f"Blank {listed(names)}",
+        _rows(scan, names),
+        f"Rows where {subject}, or only a mark such as N/A",
+        3.5 if any(_is_vital(scan.roles, name) for name in names) else 2,
+        lambda found: f"{subject} in {rows(found)}{scan.which(found)}.",
+    )
+
+
+def _unreadable(scan: Scan) -> Iterator[Fault]:
+    """Cells of a file that fit neither a date nor a number were kept in a column beside it."""
+    kinds = scan.roles.kinds
+    for column in scan.roles.table.columns:
+        if column.name in kinds and kinds.get(column.taken_from) in ("date", "integer", "number"):
+            yield _words_for_values(scan, column.taken_from, column.name)
+
+
+def _words_for_values(scan: Scan, name: str, kept_in: str) -> Fault:
+    thing = "date" if scan.roles.kinds[name] == "date" else "number"
+    return scan.fault(
+        f"Unreadable {name}",
+        scan.rows_where(f"{scan.quote(name)} IS NULL AND {scan.quote(kept_in)} IS NOT NULL"),
+        f"Rows where the file has something other than a {thing} for {name}",
+        3.5,
+        lambda found: (
+            f"{name} is not a real {thing} in {rows(found)} (such as {examples(found, kept_in)})."
+        ),
+    )

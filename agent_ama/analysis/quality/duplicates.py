@@ -1,0 +1,189 @@
+"""Rows that are there twice, and keys that stand for more than one row."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from math import comb
+
+from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
+from agent_ama.analysis.roles import Roles
+from agent_ama.events import Cell, Result
+from agent_ama.sources.files.derived.keys import look_like_ids
+from agent_ama.support.text import counted, name_key, spoken, stems, unique_names
+
+UNIQUE_SHARE = 0.8
+UNIQUE_SHARE_IF_UNSURE = 0.95
+MIN_COLUMNS_BESIDE_A_KEY = 3
+_KEY_WORDS = stems("id no num number nr code key ref reference")
+_COLUMNS_WEIGHED = 8
+_MIN_PAIRS = 10
+
+
+def find(scan: Scan) -> Iterator[Fault]:
+    roles = scan.roles
+    names, primary, key = list(roles.kinds), roles.table.primary_key, own_key(roles)
+    is_told_apart = key is not None and bool(primary or not _repeated(scan, key))
+    if not (primary or is_told_apart):
+        yield from _copies(scan, names, "")
+    elif key and _says_much([name for name in names if name != key], roles):
+        yield from _copies(scan, [name for name in names if name != key], key)
+    for name in names:
+        if name == key and not is_told_apart:
+            yield from _shared_key(scan, name, UNIQUE_SHARE if _is_its_id(roles, name) else 0.9)
+        elif name != key and name not in primary and _is_another_key(roles, name):
+            yield from _shared_key(scan, name, UNIQUE_SHARE_IF_UNSURE)
+
+
+def _says_much(names: Sequence[str], roles: Roles) -> bool:
+    """Two copies of a film in one shop are alike but for their numbers, and rightly so."""
+    varied = [name for name in names if len(roles.held(name).values) > 1]
+    facts = [
+        n for n in varied if n not in roles.links and (n not in roles.dates or n == roles.main_date)
+    ]
+    return len(varied) >= MIN_COLUMNS_BESIDE_A_KEY and len(facts) > 1
+
+
+def own_key(roles: Roles) -> str | None:
+    """The column that should tell the rows apart, even if it fails to."""
+    table = roles.table
+    if table.primary_key:
+        key, *more = table.primary_key
+        return key if key in roles.kinds and not more else None
+    keys = [name for name in roles.kinds if roles.is_key(name) or _is_serial(roles, name)]
+    for name in sorted(keys[:3], key=lambda name: not _is_its_id(roles, name)):
+        cells = [cell for cell in roles.held(name).sample if cell is not None]
+        is_free = name not in roles.links and not (table.lines and table.lines.key == name)
+        is_first = name == keys[0] or _is_its_id(roles, name)
+        if is_free and is_first and len(set(cells)) > 0.7 * len(cells):
+            return name
+    return None
+
+
+def _is_its_id(roles: Roles, name: str) -> bool:
+    """`id`, or `invoice_no` in Invoices."""
+    words = stems(name)
+    return bool(words & _KEY_WORDS) and words - _KEY_WORDS <= stems(roles.table.bare_name)
+
+
+def _is_serial(roles: Roles, name: str) -> bool:
+    texts = roles.held(name).texts[:200]
+    return bool(texts) and look_like_ids(name, texts)
+
+
+def _is_another_key(roles: Roles, name: str) -> bool:
+    if name in roles.links or (roles.table.lines and roles.table.lines.key == name):
+        return False
+    is_a_product = name_key(name) == "sku" and not roles.main_date
+    is_a_person = spoken(name) in ("email", "e mail", "email address") and not roles.amount
+    return _is_its_id(roles, name) or is_a_product or is_a_person
+
+
+def _repeated(scan: Scan, name: str) -> bool:
+    column = scan.quote(name)
+    sql = f"SELECT 1 FROM {scan.source} GROUP BY {column} HAVING COUNT(*) > 1 LIMIT 1"
+    return bool(scan.run(sql).rows)
+
+
+def _compared(scan: Scan, name: str) -> tuple[str, str]:
+    """What to group a column by, and how to show it then. Not every type can be compared."""
+    if scan.roles.kinds[name] in ("integer", "number", "date"):
+        return scan.quote(name), scan.quote(name)
+    if scan.database.dialect == "mysql":
+        return scan.exact(name), f"MIN({scan.quote(name)}) AS {scan.quote(name)}"
+    return scan.exact(name), f"{scan.exact(name)} AS {scan.quote(name)}"
+
+
+def _copies(scan: Scan, names: Sequence[str], key: str) -> Iterator[Fault]:
+    groups, shown = zip(*(_compared(scan, name) for name in names), strict=True)
+    copies = scan.quote(unique_names([*names, key, "copies"])[-1])
+    first = [f"MIN({scan.text(key)}) AS {scan.quote(key)}"] if key else []
+    sql = (
+        f"SELECT {', '.join([*first, *shown])}, COUNT(*) AS {copies} FROM {scan.source} "
+        f"GROUP BY {', '.join(groups)} HAVING COUNT(*) > 1"
+    )
+    by_chance = _pairs_by_chance(scan, names)
+    if by_chance > scan.size / 20:
+        return
+    but = f" apart from {key}" if key else ""
+
+    def say(found: Result) -> str:
+        verb = "appears" if found.total_rows == 1 else "appear"
+        how = f", with another {key} each time" if key else ""
+        return f"{rows(found)} {verb} more than once{how}{scan.which(found)}."
+
+    left_out = len(scan.roles.kinds) < len(scan.roles.table.columns) or scan.database.is_restricted
+    how = f"Rows that are the same in every column{' checked' if left_out else ''}{but}"
+    fault = scan.fault("Duplicate rows", f"{sql} ORDER BY {copies} DESC, 1", how, 5, say)
+    if _is_beyond_chance(fault.evidence.result.total_rows or 0, by_chance):
+        yield fault
+
+
+def _is_beyond_chance(found: int, expected: float) -> bool:
+    """Generous to chance, whose estimate is rough."""
+    return found > 3 * expected + 6 * expected**0.5
+
+
+def _pairs_by_chance(scan: Scan, names: Sequence[str]) -> float:
+    """How many pairs of rows would be alike by accident, as two sales of one coffee are.
+
+    Each column agrees as often as it does, in the sample, where the column that it most
+    depends on agrees.
+    """
+    samples = [sample for name in names if (sample := scan.roles.held(name).sample)]
+    distinct = list(dict.fromkeys(zip(*samples, strict=False)))
+    if len(distinct) < 2:
+        return scan.size
+    columns = sorted(zip(*distinct, strict=True), key=_pairs)[:_COLUMNS_WEIGHED]
+    chance = 1.0
+    for position, column in enumerate(columns):
+        given = [
+            (_pairs(list(zip(column, other, strict=True))) + 0.5) / pairs
+            for other in columns[:position]
+            if (pairs := _pairs(other)) >= _MIN_PAIRS
+        ]
+        chance *= min(1, max(given, default=(_pairs(column) + 0.02) / comb(len(distinct), 2)))
+    # Where rows come in order of date, only those near each other can be alike.
+    partners = len(distinct) if any(map(_is_in_order, columns)) else scan.size
+    return chance * scan.size * partners / 2
+
+
+def _pairs(cells: Sequence[object]) -> int:
+    return sum(comb(count, 2) for count in Counter(cells).values())
+
+
+def _is_in_order(cells: Sequence[Cell]) -> bool:
+    return 2 < len(set(cells)) > 0.8 * sum(a != b for a, b in pairwise(cells))
+
+
+def _shared_key(scan: Scan, name: str, unique_share: float) -> Iterator[Fault]:
+    """Exact copies have a finding of their own, so each counts here as one row."""
+    column = scan.quote(name)
+    filled = f"TRIM({scan.text(name)}) <> ''"
+    sql = f"SELECT COUNT(DISTINCT {scan.exact(name)}), COUNT(*) FROM {scan.source} WHERE {filled}"
+    keys, total = (int(cell or 0) for cell in scan.run(sql).rows[0])
+    if keys == total or keys < unique_share * total:
+        return
+    key = own_key(scan.roles)
+    groups = (_compared(scan, n)[0] for n in scan.roles.kinds if n == name or n != key)
+    repeated = (
+        f"SELECT {scan.exact(name)} FROM {scan.source} WHERE {filled} "
+        f"GROUP BY {scan.exact(name)} HAVING COUNT(*) > 1"
+    )
+    versions = (
+        f"SELECT MIN({scan.text(name)}) AS {column} FROM {scan.source} "
+        f"WHERE {scan.exact(name)} IN ({repeated}) GROUP BY {', '.join(groups)}"
+    )
+    shared = (
+        f"SELECT {scan.exact(name)} FROM ({versions}) AS versions "
+        f"GROUP BY {scan.exact(name)} HAVING COUNT(*) > 1"
+    )
+    yield scan.fault(
+        f"Repeated {name}",
+        scan.rows_where(f"{scan.exact(name)} IN ({shared})", column),
+        f"Rows that have the same {name} as another, but differ from it",
+        5,
+        lambda found: (
+            f"{counted(found.total_rows or 0, 'different row')} share their {name} with another "
+            f"(such as {examples(found, name)})."
+        ),
+    )

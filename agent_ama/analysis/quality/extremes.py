@@ -1,0 +1,95 @@
+"""Values that stand far apart from the rest, and minus signs where there can be none.
+
+A long tail is no fault: a break in it counts only if the tail's own spacing cannot explain it.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from math import isfinite, log
+
+from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
+from agent_ama.support.text import spoken
+from agent_ama.wording.cells import show_cell
+
+MIN_VALUES = 12
+MIN_RATIO = 4
+SPACINGS = 7
+RARE_SHARE = 0.03
+LARGEST_READ = 2_000
+LEAST_EXTREME_COUNT = 20
+_TAIL = 40
+_NEVER_NEGATIVE = re.compile(
+    r"\b(price|quantity|qty|units|age|weight|height|salary|duration|hours|minutes|distance|stock|"
+    r"cost|fee|amount|revenue|sales|total)$"
+)
+
+
+def find(scan: Scan) -> Iterator[Fault]:
+    for name in scan.roles.measures if scan.size >= MIN_VALUES else ():
+        column = scan.quote(name)
+        real = f"TYPEOF({column}) <> 'text' AND " if scan.database.dialect == "sqlite" else ""
+        size = f"ABS({column})"
+        largest = scan.run(
+            f"SELECT {size} FROM {scan.source} WHERE {real}{column} <> 0 "
+            f"ORDER BY 1 DESC LIMIT {LARGEST_READ}"
+        )
+        values = [v for (v,) in largest.rows if isinstance(v, int | float) and isfinite(v)]
+        filled = scan.size if len(largest.rows) == LARGEST_READ else len(values)
+        limit = _end_of_the_rest(
+            values, max(1 + filled // 20 if filled < 100 else 5, int(RARE_SHARE * filled))
+        )
+        if limit and _is_a_fault(scan, name, limit, values[0]):
+            # Halfway into the break, so that no rounding can move a row across it.
+            yield _extreme(scan, name, f"{real}{size} > {2 * limit}", limit)
+            real += f"{size} <= {2 * limit} AND "
+        if _NEVER_NEGATIVE.search(spoken(name)):
+            fault = _negative(scan, name, f"{real}{column} < 0")
+            is_rare = (fault.evidence.result.total_rows or 0) <= max(1, RARE_SHARE * scan.size)
+            if is_rare and not scan.is_explained(name, lambda cell: str(cell).startswith("-")):
+                yield fault
+
+
+def _end_of_the_rest(values: Sequence[float], most: int) -> float | None:
+    """The largest ordinary value, if up to `most` of these, which descend, are not ordinary.
+
+    In a smooth tail, the step in logarithms times its rank is about the same all the way down.
+    """
+    for rank in range(min(most, len(values) - MIN_VALUES + 1), 0, -1):
+        if (ratio := values[rank - 1] / values[rank]) < MIN_RATIO:
+            continue
+        tail = values[rank : rank + min(_TAIL, (len(values) - rank) // 2)]
+        spacing = sum(log(value / tail[-1]) for value in tail) / (len(tail) - 1)
+        # A spacing that was learnt from few values may be too small.
+        if min(rank, 3) * log(ratio) > SPACINGS * spacing * (1 + 3 / len(tail)):
+            return values[rank]
+    return None
+
+
+def _is_a_fault(scan: Scan, name: str, limit: float, largest: float) -> bool:
+    if scan.roles.kinds[name] == "integer" and largest < LEAST_EXTREME_COUNT:
+        return False
+    return not scan.is_explained(name, lambda c: isinstance(c, int | float) and abs(c) > limit)
+
+
+def _extreme(scan: Scan, name: str, condition: str, limit: float) -> Fault:
+    rest = show_cell("amount", limit)
+    return scan.fault(
+        f"Extreme {name}",
+        scan.rows_where(condition, f"ABS({scan.quote(name)}) DESC"),
+        f"Rows whose {name} is {MIN_RATIO} or more times the size of any other",
+        4.5,
+        lambda found: (
+            f"{name} is extreme in {rows(found)} (such as {examples(found, name)}), "
+            f"while the rest go no higher than {rest}."
+        ),
+    )
+
+
+def _negative(scan: Scan, name: str, condition: str) -> Fault:
+    return scan.fault(
+        f"Negative {name}",
+        scan.rows_where(condition, scan.quote(name)),
+        f"Rows whose {name} is below zero, as few are",
+        2.5,
+        lambda found: f"{name} is negative in {rows(found)} (such as {examples(found, name)}).",
+    )

@@ -1,0 +1,131 @@
+"""One table under examination, and what is found wrong with it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from agent_ama.analysis.roles import Roles
+from agent_ama.errors import QueryError
+from agent_ama.events import Cell, Evidence, Result, Row
+from agent_ama.profile.profiler import Profile
+from agent_ama.sources.limits import Limits
+from agent_ama.support.text import counted, shorten
+from agent_ama.wording.cells import show_in_sentence
+
+QUERY_SECONDS = 20
+MAX_VALUES = 50_000
+EXAMPLE_ROWS = 5
+EXAMPLES = 3
+_TEXT_TYPES = {"mysql": "CHAR", "spark": "STRING"}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`evidence` holds the first of the rows at fault, and their number as its `total_rows`."""
+
+    sentence: str
+    evidence: Evidence
+    severity: float
+
+
+@dataclass
+class Scan:
+    """`size` is the number of rows examined: with `is_sample`, only the first of the table."""
+
+    profile: Profile
+    roles: Roles
+    size: int
+    is_sample: bool
+    deadline: float
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.database = self.profile.database
+        self.name = self.roles.table.name
+        self.quote = self.database.quote
+        self.columns = ", ".join(map(self.quote, self.roles.kinds))
+        table = self.quote(self.name)
+        first_rows = f"(SELECT {self.columns} FROM {table} LIMIT {self.size})"
+        self.source = f"{first_rows if self.is_sample else table} AS t"
+
+    def run(self, sql: str, max_rows: int = MAX_VALUES) -> Result:
+        seconds = min(QUERY_SECONDS, self.deadline - time.monotonic())
+        if seconds <= 0:
+            raise QueryError("time ran out")
+        return self.database.run(sql, Limits(seconds, max_rows, counting_seconds=0))
+
+    def count(self, sql: str) -> int:
+        return int(self.run(f"SELECT COUNT(*) FROM ({sql}) AS found").rows[0][0] or 0)
+
+    def rows_where(self, condition: str, order: str = "") -> str:
+        ordering = f" ORDER BY {order}" if order else ""
+        return f"SELECT {self.columns} FROM {self.source} WHERE {condition}{ordering}"
+
+    def text(self, name: str) -> str:
+        """A column as text, whatever its type."""
+        return f"CAST({self.quote(name)} AS {_TEXT_TYPES.get(self.database.dialect, 'TEXT')})"
+
+    def exact(self, name: str) -> str:
+        """As `text`, but told apart by capitals and accents even where the engine would not."""
+        if self.database.dialect == "mysql":
+            return f"CAST({self.text(name)} AS BINARY)"
+        return self.text(name) + (" COLLATE BINARY" if self.database.dialect == "sqlite" else "")
+
+    def among(self, values: Sequence[Cell]) -> str:
+        return f"IN ({', '.join(map(self.database.literal, values))})"
+
+    def fault(
+        self, title: str, sql: str, how: str, weight: float, say: Callable[[Result], str]
+    ) -> Fault:
+        """`weight` is how much this kind of fault matters; its share of the rows adds up to 2."""
+        found = self.run(sql, EXAMPLE_ROWS)
+        total = found.total_rows if found.total_rows is not None else self.count(sql)
+        found = Result(sql, found.columns, found.rows, total, found.cells_cut)
+        if self.is_sample:
+            how += f"\nAmong its first {self.size:,} rows"
+        # The profile has seen only some values, so a secret may yet lie among the examples.
+        sentence, how = self.profile.stored_secrets.masked([say(found), how])
+        evidence = Evidence(f"{title} in {self.name}", found, how)
+        return Fault(sentence, evidence, weight + 2 * (total / self.size) ** 0.5)
+
+    def which(self, found: Result) -> str:
+        """A few of these rows, by what identifies them."""
+        roles = self.roles
+        keys = [name for name in roles.kinds if roles.is_key(name)]
+        for name in (*keys, *roles.labels, *roles.dates):
+            if name in found.columns and (shown := examples(found, name)):
+                return (
+                    f" ({'such as ' if (found.total_rows or 0) > EXAMPLES else ''}{name} {shown})"
+                )
+        return ""
+
+    def is_explained(self, name: str, is_odd: Callable[[Cell], bool]) -> bool:
+        """Whether, in the profile's sample, another column's value decides which cells are odd.
+
+        Open orders have no courier, and one product may cost far more than the others.
+        """
+        odd = list(map(is_odd, self.roles.held(name).sample))
+        for other in {*self.roles.groups, *self.roles.links} - {name}:
+            by_value: dict[Cell, list[bool]] = defaultdict(list)
+            for value, flag in zip(self.roles.held(other).sample, odd, strict=False):
+                by_value[value].append(flag)
+            touched = {value: flags for value, flags in by_value.items() if any(flags)}
+            is_decided = all(map(all, touched.values())) and None not in touched
+            if is_decided and sum(odd) >= 3 * len(touched) > 0:
+                return True
+        return False
+
+
+def rows(found: Result) -> str:
+    return counted(found.total_rows or 0, "row")
+
+
+def examples(found: Result, name: str) -> str:
+    cells = [row[found.columns.index(name)] for row in found.rows]
+    shown = (show_in_sentence(name, cell) for cell in cells if cell is not None and cell != "")
+    return ", ".join(shorten(text, 40) for text in list(dict.fromkeys(shown))[:EXAMPLES])
+
+
+def counts_in(found: Sequence[Row]) -> dict[str, int]:
+    return {str(value): int(count or 0) for value, count in found if value is not None}

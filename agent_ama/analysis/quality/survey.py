@@ -1,0 +1,127 @@
+"""Run every check on every table, within a budget, and put the worst findings first."""
+
+import difflib
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from agent_ama.analysis.glance import counting_sql, sizes_in
+from agent_ama.analysis.quality import blanks, dates, duplicates, extremes, orphans, spellings
+from agent_ama.analysis.quality.scan import QUERY_SECONDS, Fault, Scan
+from agent_ama.analysis.roles import Roles, own_tables
+from agent_ama.errors import AmaError, QueryError
+from agent_ama.events import Analysis, Answer, Evidence, Step
+from agent_ama.profile.profiler import Profile
+from agent_ama.sources.limits import Limits
+from agent_ama.sources.schema import Schema, Table
+from agent_ama.support.tasks import report
+from agent_ama.support.text import counted, listed, name_key, shorten
+
+BUDGET_SECONDS = 60
+MAX_TABLES = 100
+MAX_FINDINGS = 20
+MAX_ROWS = {"duckdb": 5_000_000}
+MAX_ROWS_ELSEWHERE = 500_000
+CHECKS: dict[str, Callable[[Scan], Iterator[Fault]]] = {
+    "duplicate rows and keys": duplicates.find,
+    "blanks": blanks.find,
+    "keys that lead nowhere": orphans.find,
+    "impossible dates and gaps in time": dates.find,
+    "extreme values": extremes.find,
+    "names spelt several ways": spellings.find,
+}
+_LOOKED_FOR = (
+    "duplicate rows and keys, blanks, names spelt several ways, keys that lead nowhere, "
+    "impossible dates, extreme values and gaps in time"
+)
+
+
+def quality(analysis: Analysis, profile: Profile) -> Answer:
+    """Finding N has evidence N. The last evidence lists the tables."""
+    deadline = time.monotonic() + BUDGET_SECONDS
+    wanted = _tables(profile.schema, " ".join(analysis.arguments))
+    most = MAX_ROWS.get(profile.database.dialect, MAX_ROWS_ELSEWHERE)
+    report(Step("Counting rows"))
+    sql = counting_sql(profile.database, wanted[:MAX_TABLES], most + 1)
+    counts = profile.database.run(sql, Limits(QUERY_SECONDS, counting_seconds=0))
+    sizes = sizes_in(counts)
+    scans = [
+        Scan(profile, Roles(t, profile.schema, profile), min(size, most), size > most, deadline)
+        for t in wanted
+        if (size := sizes.get(t.name))
+    ]
+    faults, notes, reached = _examine(scans)
+    if missed := [t.name for t in wanted if sizes.get(t.name, 1) and t.name not in reached]:
+        notes.append(f"Not checked: {shorten(listed(missed), 300)}. /quality TABLE checks one.")
+    if sampled := [scan.name for scan in scans if scan.is_sample and scan.name in reached]:
+        notes.insert(0, f"Only the first {most:,} rows of {listed(sampled)} were checked.")
+    if len(faults) > MAX_FINDINGS:
+        notes.append(f"The {len(faults) - MAX_FINDINGS} least of the findings are not shown.")
+    rows = counted(sum(scan.size for scan in scans if scan.name in reached), "row")
+    where = counted(len(wanted) - len(missed), "table") if wanted[1:] else wanted[0].name
+    lines = _account(
+        faults, f"{where} ({rows})", is_partial=bool(notes), name_tables=bool(wanted[1:])
+    )
+    how = f"The number of rows in each table{f', up to {most + 1:,}' if sampled else ''}"
+    evidence = [fault.evidence for _, fault in faults[:MAX_FINDINGS]]
+    text = "\n".join(lines)
+    return Answer("", "answered", text, (*evidence, Evidence("Tables", counts, how)), tuple(notes))
+
+
+def _tables(schema: Schema, given: str) -> list[Table]:
+    if not (name := given.strip("\"'` ")):
+        if not (tables := own_tables(schema)):
+            raise AmaError("There are no tables to check.")
+        return tables
+    alike = (table for table in schema.tables if name_key(table.name) == name_key(name))
+    if not (table := schema.table(name) or next(alike, None)):
+        close = difflib.get_close_matches(name, [table.name for table in schema.tables], 1)
+        advice = f"Did you mean {close[0]}?" if close else "/tables lists them."
+        raise AmaError(f"There is no table {name}. {advice}")
+    if table.is_view:
+        raise AmaError(f"{table.name} is a view. /quality checks the tables that it is made from.")
+    return [table]
+
+
+def _examine(scans: Sequence[Scan]) -> tuple[list[tuple[str, Fault]], list[str], set[str]]:
+    """Each fault with its table, what could not be checked, and the tables that were reached."""
+    faults, notes, reached = [], [], set()
+    # Smallest first, so that one huge table cannot use up the time of all the others.
+    for position, scan in enumerate(sorted(scans, key=lambda scan: scan.size)):
+        is_profiled = set(scan.roles.kinds.values()) - {"unknown"}
+        if time.monotonic() > scan.deadline or not is_profiled:
+            continue
+        reached.add(scan.name)
+        failed: dict[str, list[str]] = {}
+        for done, (kind, check) in enumerate(CHECKS.items(), position * len(CHECKS)):
+            report(Step(f"Checking {scan.name} for {kind}", done, len(scans) * len(CHECKS)))
+            try:
+                for fault in check(scan):
+                    if fault.evidence.rows:
+                        faults.append((scan.name, fault))
+            except QueryError as error:
+                is_slow = "time" in str(error).lower() or "second" in str(error)
+                failed.setdefault("it took too long" if is_slow else "a query failed", []).append(
+                    kind
+                )
+        notes += scan.notes
+        notes += [
+            f"{scan.name} was not fully checked for {', '.join(kinds)}: {why}."
+            for why, kinds in failed.items()
+        ]
+    return sorted(faults, key=lambda pair: -pair[1].severity), notes, reached
+
+
+def _account(
+    faults: Sequence[tuple[str, Fault]], where: str, *, is_partial: bool, name_tables: bool
+) -> list[str]:
+    if not faults:
+        verdict = "No faults found in what was checked of" if is_partial else "No faults found in"
+        return [f"{verdict} {where}.", f"I looked for {_LOOKED_FOR}."]
+    order = ", worst first" if faults[1:] else ""
+    return [
+        f"{counted(len(faults), 'thing')} to look at in {where}{order}:",
+        *(
+            f"{number}. {f'{table}: ' if name_tables else ''}{fault.sentence}"
+            for number, (table, fault) in enumerate(faults[:MAX_FINDINGS], 1)
+        ),
+    ]
