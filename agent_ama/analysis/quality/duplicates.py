@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from math import comb
+from math import comb, sqrt
 
 from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
 from agent_ama.analysis.roles import Roles
@@ -120,7 +120,7 @@ def _copies(scan: Scan, names: Sequence[str], key: str) -> Iterator[Fault]:
 
 def _is_beyond_chance(found: int, expected: float) -> bool:
     """Generous to chance, whose estimate is rough."""
-    return found > 3 * expected + 6 * expected**0.5
+    return found > 3 * expected + 6 * sqrt(expected)
 
 
 def _pairs_by_chance(scan: Scan, names: Sequence[str]) -> float:

@@ -52,7 +52,7 @@ class Scan:
     def run(self, sql: str, max_rows: int = MAX_VALUES) -> Result:
         seconds = min(QUERY_SECONDS, self.deadline - time.monotonic())
         if seconds <= 0:
-            raise QueryError("time ran out")
+            raise QueryError("The check was stopped after its time ran out.")
         return self.database.run(sql, Limits(seconds, max_rows, counting_seconds=0))
 
     def count(self, sql: str) -> int:

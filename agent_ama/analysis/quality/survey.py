@@ -99,7 +99,7 @@ def _examine(scans: Sequence[Scan]) -> tuple[list[tuple[str, Fault]], list[str],
                     if fault.evidence.rows:
                         faults.append((scan.name, fault))
             except QueryError as error:
-                is_slow = "time" in str(error).lower() or "second" in str(error)
+                is_slow = "was stopped after" in str(error)
                 failed.setdefault("it took too long" if is_slow else "a query failed", []).append(
                     kind
                 )
