@@ -62,6 +62,7 @@ def open_chat(
     from agent_ama.chat.chat import Chat
     from agent_ama.chat.transcript import Transcript
     from agent_ama.knowledge.knowledge_base import KnowledgeBase, index_of
+    from agent_ama.knowledge.library import Library
     from agent_ama.models.fallbacks import Fallbacks
     from agent_ama.privacy.pseudonyms import Pseudonymiser
     from agent_ama.privacy.redaction import Redactor
@@ -81,7 +82,8 @@ def open_chat(
         )
         resources.callback(database.close)
     kept = Store(settings.store_path, database.identity)
-    knowledge = KnowledgeBase(None if store == "ignore" else kept, _many(notes), documents)
+    library = None if store == "ignore" else Library(kept, database)
+    knowledge = KnowledgeBase(library, _many(notes), documents)
     profiler = Profiler(database, private=private)
     redactor = Pseudonymiser(database) if private else Redactor()
 

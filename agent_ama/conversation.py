@@ -1,10 +1,12 @@
 """The turns of a conversation, what is remembered of them, and what a memory must offer."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
 from typing import Protocol
 
-from agent_ama.events import Answer, Cell
+from agent_ama.events import Analysis, Answer, Cell
+from agent_ama.periods import Timing
 
 
 @dataclass(frozen=True)
@@ -54,16 +56,63 @@ class MemoryRecord:
 
 @dataclass(frozen=True)
 class Turn:
-    """An answer, with a record for each of its readings. One that `revises` replaces the last."""
+    """An answer, with a record for each of its readings. One that `revises` replaces the last.
+
+    `timings` say, for each query with dates in it, what they meant on the `day` of asking.
+    """
 
     answer: Answer
     records: tuple[MemoryRecord, ...] = ()
     revises: bool = False
+    day: date = field(default_factory=date.today)
+    timings: Mapping[str, Timing] = field(default_factory=dict)
 
     @property
     def is_an_aside(self) -> bool:
         """Thanks, a look at some records, or a fault: the answer before it is still the subject."""
         return not self.records and (self.answer.status == "answered" or bool(self.answer.cause))
+
+
+@dataclass(frozen=True)
+class RoutineQuery:
+    """`code` is Python that works on its rows. `chart` is the kind that the user chose for it."""
+
+    sql: str
+    title: str = ""
+    code: str = ""
+    chart: str = ""
+    timing: Timing | None = None
+
+
+@dataclass(frozen=True)
+class RoutineStep:
+    """One answer of a routine: that of its `queries`, or of an `analysis` of the first, if any.
+
+    With no `heading`, one is made from the query. A query `is_verbatim` if the user wrote it.
+    """
+
+    question: str
+    heading: str = ""
+    queries: tuple[RoutineQuery, ...] = ()
+    analysis: Analysis | None = None
+    is_verbatim: bool = False
+    is_unsure: bool = False
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far the data had come on a `day`: its `end`, and a `digest` of the figures it gave."""
+
+    day: date
+    end: date | None = None
+    digest: str = ""
+    was_run: bool = False
+
+
+@dataclass(frozen=True)
+class Routine:
+    steps: tuple[RoutineStep, ...]
+    progress: Progress
 
 
 @dataclass(frozen=True)

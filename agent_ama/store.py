@@ -1,32 +1,56 @@
-"""What the user keeps: conversations, typed lines, notes and saved questions, in one SQLite file.
+"""What the user keeps: conversations, typed lines, notes and what was saved, in one SQLite file.
 
 Each write is a transaction of its own, so neither a kill nor a second chat loses a finished one.
 The format is described in docs/storage.md; a change to it needs a migration from every release.
 """
 
+import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from agent_ama.conversation import Turn
+from agent_ama.conversation import Routine, Turn
 from agent_ama.errors import StoreError
-from agent_ama.store_format import FORMAT, decode, encode
+from agent_ama.periods import Timing
+from agent_ama.store_format import (
+    FORMAT,
+    decode,
+    decode_routine,
+    decode_timing,
+    encode,
+    encode_entry,
+)
 
 MAX_LINES_RECALLED = 1_000
-_TABLES = (
-    "threads (id INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL)",
-    "turns (id INTEGER PRIMARY KEY, thread INTEGER NOT NULL, at TEXT NOT NULL, "
-    "entry TEXT NOT NULL)",
-    "lines (id INTEGER PRIMARY KEY, source TEXT NOT NULL, thread INTEGER, line TEXT NOT NULL)",
-    "notes (id INTEGER PRIMARY KEY, source TEXT NOT NULL, text TEXT NOT NULL, "
-    "UNIQUE (source, text))",
-    "saved (source TEXT, name TEXT, question TEXT NOT NULL, sql TEXT NOT NULL, "
-    "PRIMARY KEY (source, name))",
-)
+T = TypeVar("T")
+_KEPT = ("notes", "saved")
+# What brings the tables to each format. Format 2 changed only the entries in `turns`.
+_UPGRADES = {
+    1: (
+        "CREATE TABLE threads (id INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL)",
+        "CREATE TABLE turns (id INTEGER PRIMARY KEY, thread INTEGER NOT NULL, at TEXT NOT NULL, "
+        "entry TEXT NOT NULL)",
+        "CREATE TABLE lines (id INTEGER PRIMARY KEY, source TEXT NOT NULL, thread INTEGER, "
+        "line TEXT NOT NULL)",
+        "CREATE TABLE notes (id INTEGER PRIMARY KEY, source TEXT NOT NULL, text TEXT NOT NULL, "
+        "UNIQUE (source, text))",
+        "CREATE TABLE saved (source TEXT, name TEXT, question TEXT NOT NULL, sql TEXT NOT NULL, "
+        "PRIMARY KEY (source, name))",
+        "CREATE INDEX turns_by_thread ON turns (thread)",
+    ),
+    3: (
+        "CREATE TABLE shapes (id INTEGER PRIMARY KEY, name TEXT NOT NULL, tables TEXT NOT NULL, "
+        "UNIQUE (name, tables))",
+        "ALTER TABLE notes ADD COLUMN shape INTEGER",
+        "ALTER TABLE saved ADD COLUMN shape INTEGER",
+        "ALTER TABLE saved ADD COLUMN timing TEXT",
+        "ALTER TABLE saved ADD COLUMN routine TEXT",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -39,9 +63,30 @@ class Thread:
 
 @dataclass(frozen=True)
 class Saved:
+    """A question and its query; or a `routine`, which has no `sql` of its own."""
+
     name: str
     question: str
     sql: str
+    timing: Timing | None = None
+    routine: Routine | None = None
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What some data was called, and the names of each table's columns."""
+
+    name: str
+    tables: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Kept(Generic[T]):
+    """An `item`, with the `source` that it was saved on, and the number of that data's `shape`."""
+
+    source: str
+    shape: int | None
+    item: T
 
 
 class Store:
@@ -65,16 +110,10 @@ class Store:
             raise self._explain(error) from None
 
     def _prepare(self, db: sqlite3.Connection) -> None:
-        (version,) = db.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT:
+        if (version := _version(db)) > FORMAT:
             raise StoreError(f"{self.path} is from a newer Agent-AMA. Upgrade this one to use it.")
-        if not version:
-            db.execute("BEGIN IMMEDIATE")
-            for table in _TABLES:
-                db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
-            db.execute("CREATE INDEX IF NOT EXISTS turns_by_thread ON turns (thread)")
-            db.execute(f"PRAGMA user_version = {FORMAT}")
-            db.commit()
+        if version < FORMAT:
+            _upgrade(db)
 
     def _explain(self, error: Exception) -> StoreError:
         if isinstance(error, OSError | sqlite3.OperationalError):
@@ -89,14 +128,13 @@ class Store:
         )
 
     def _read(self, sql: str, *values: object) -> list[Any]:
+        return self._read_all(sql, self._source, *values)
+
+    def _read_all(self, sql: str, *values: object) -> list[Any]:
         if not self.path.exists():
             return []
         with self._open() as db:
-            return db.execute(sql, (self._source, *values)).fetchall()
-
-    def _write(self, sql: str, *values: object) -> int:
-        with self._open() as db:
-            return db.execute(sql, (self._source, *values)).rowcount
+            return db.execute(sql, values).fetchall()
 
     def threads(self) -> list[Thread]:
         """The latest first."""
@@ -107,18 +145,19 @@ class Store:
         )
         with self._decoding():
             return [
-                Thread(number, datetime.fromisoformat(at), count, decode(first).answer.question)
+                Thread(number, used, count, decode(first, used.date()).answer.question)
                 for number, at, count, first in rows
+                for used in [datetime.fromisoformat(at)]
             ]
 
     def turns(self, thread: int) -> list[Turn]:
         rows = self._read(
-            "SELECT entry FROM turns JOIN threads ON threads.id = thread "
+            "SELECT entry, at FROM turns JOIN threads ON threads.id = thread "
             "WHERE source = ? AND thread = ? ORDER BY turns.id",
             thread,
         )
         with self._decoding():
-            return [decode(text) for (text,) in rows]
+            return [decode(text, datetime.fromisoformat(at).date()) for text, at in rows]
 
     @contextmanager
     def _decoding(self) -> Iterator[None]:
@@ -132,8 +171,6 @@ class Store:
         now = datetime.now().astimezone().isoformat(timespec="seconds")
         with self._open() as db:
             db.execute("BEGIN IMMEDIATE")
-            # An older release must refuse the file from now on, rather than call it damaged.
-            db.execute(f"PRAGMA user_version = {FORMAT}")
             if not db.execute("SELECT 1 FROM threads WHERE id = ?", (thread,)).fetchone():
                 thread = db.execute(
                     "INSERT INTO threads VALUES (NULL, ?)", (self._source,)
@@ -158,33 +195,124 @@ class Store:
         return [line for (line,) in self._read(sql, MAX_LINES_RECALLED)]
 
     def add_line(self, thread: int | None, line: str) -> None:
-        self._write("INSERT INTO lines VALUES (NULL, ?, ?, ?)", thread, line)
-
-    def notes(self) -> list[str]:
-        return [
-            text for (text,) in self._read("SELECT text FROM notes WHERE source = ? ORDER BY id")
-        ]
-
-    def add_notes(self, *texts: str) -> int:
-        """Returns how many were new."""
         with self._open() as db:
-            rows = [(self._source, text) for text in texts]
-            return db.executemany("INSERT OR IGNORE INTO notes VALUES (NULL, ?, ?)", rows).rowcount
+            db.execute("INSERT INTO lines VALUES (NULL, ?, ?, ?)", (self._source, thread, line))
 
-    def change_note(self, old: str, new: str) -> None:
-        self._write(
-            "UPDATE OR REPLACE notes SET text = ?3 WHERE source = ?1 AND text = ?2", old, new
+    def shapes(self) -> dict[int, Shape]:
+        """Those that anything was saved on, whatever the source."""
+        used = " UNION ".join(f"SELECT shape FROM {table}" for table in _KEPT)
+        rows = self._read_all(f"SELECT id, name, tables FROM shapes WHERE id IN ({used})")
+        with self._decoding():
+            return {number: Shape(name, json.loads(tables)) for number, name, tables in rows}
+
+    def record_shape(self, shape: Shape) -> None:
+        """For what earlier releases saved on this source."""
+        lacking = "WHERE source = ? AND shape IS NULL"
+        if any(self._read(f"SELECT 1 FROM {table} {lacking}") for table in _KEPT):
+            with self._open() as db:
+                values = (_number_of(db, shape), self._source)
+                for table in _KEPT:
+                    db.execute(f"UPDATE {table} SET shape = ? {lacking}", values)
+
+    def _kept(self, columns: str, table: str, shapes: Collection[int]) -> list[Any]:
+        """This source's, and any saved on one of `shapes`. Oldest first, with its own last."""
+        return self._read(
+            f"SELECT source, shape, {columns} FROM {table} WHERE source = ?1 "
+            f"OR shape IN ({', '.join(map(str, shapes))}) ORDER BY source = ?1, rowid"
         )
 
-    def delete_note(self, text: str) -> None:
-        self._write("DELETE FROM notes WHERE source = ? AND text = ?", text)
+    def notes(self, shapes: Collection[int] = ()) -> list[Kept[str]]:
+        return [Kept(*row) for row in self._kept("text", "notes", shapes)]
 
-    def saved(self) -> list[Saved]:
-        sql = "SELECT name, question, sql FROM saved WHERE source = ? ORDER BY name"
-        return [Saved(*row) for row in self._read(sql)]
+    def add_notes(self, shape: Shape, *texts: str) -> int:
+        """Returns how many were new."""
+        with self._open() as db:
+            number = _number_of(db, shape)
+            rows = [(self._source, text, number) for text in texts]
+            sql = "INSERT OR IGNORE INTO notes VALUES (NULL, ?, ?, ?)"
+            return db.executemany(sql, rows).rowcount
 
-    def save(self, saved: Saved) -> None:
-        self._write("REPLACE INTO saved VALUES (?, ?, ?, ?)", saved.name, saved.question, saved.sql)
+    def change_note(self, old: Kept[str], new: str | None) -> None:
+        """None deletes it."""
+        which = "WHERE source = ? AND text = ?"
+        with self._open() as db:
+            if new is None:
+                db.execute(f"DELETE FROM notes {which}", (old.source, old.item))
+            else:
+                sql = f"UPDATE OR REPLACE notes SET text = ? {which}"
+                db.execute(sql, (new, old.source, old.item))
 
-    def unsave(self, name: str) -> bool:
-        return bool(self._write("DELETE FROM saved WHERE source = ? AND name = ?", name))
+    def saved(self, shapes: Collection[int] = ()) -> list[Kept[Saved]]:
+        rows = self._kept("name, question, sql, timing, routine", "saved", shapes)
+        with self._decoding():
+            return [
+                Kept(
+                    source,
+                    shape,
+                    Saved(
+                        name,
+                        question,
+                        sql,
+                        decode_timing(timing) if timing else None,
+                        decode_routine(routine) if routine else None,
+                    ),
+                )
+                for source, shape, name, question, sql, timing, routine in rows
+            ]
+
+    def save(self, shape: Shape, saved: Saved) -> None:
+        entries = [encode_entry(one) if one else None for one in (saved.timing, saved.routine)]
+        with self._open() as db:
+            db.execute(
+                "REPLACE INTO saved VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (
+                    self._source,
+                    saved.name,
+                    saved.question,
+                    saved.sql,
+                    _number_of(db, shape),
+                    *entries,
+                ),
+            )
+
+    def change_routine(self, old: Kept[Saved], new: Routine) -> None:
+        """Unless it has been saved anew meanwhile."""
+        assert old.item.routine
+        with self._open() as db:
+            db.execute(
+                "UPDATE saved SET routine = ? WHERE source = ? AND name = ? AND routine = ?",
+                (encode_entry(new), old.source, old.item.name, encode_entry(old.item.routine)),
+            )
+
+    def unsave(self, kept: Kept[Saved]) -> None:
+        with self._open() as db:
+            sql = "DELETE FROM saved WHERE source = ? AND name = ?"
+            db.execute(sql, (kept.source, kept.item.name))
+
+    def is_a_source(self, path: Path) -> bool:
+        """Whether that file has been opened as data, as far as anything kept shows."""
+        tables = ("threads", "lines", *_KEPT)
+        rows = self._read_all(" UNION ".join(f"SELECT source FROM {table}" for table in tables))
+        return any(str(path.resolve()) in source.split("\n") for (source,) in rows)
+
+
+def _number_of(db: sqlite3.Connection, shape: Shape) -> int:
+    values = (shape.name, json.dumps(shape.tables))
+    db.execute("INSERT OR IGNORE INTO shapes VALUES (NULL, ?, ?)", values)
+    found = db.execute("SELECT id FROM shapes WHERE name = ? AND tables = ?", values)
+    return int(found.fetchone()[0])
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _upgrade(db: sqlite3.Connection) -> None:
+    db.execute("BEGIN IMMEDIATE")
+    version = _version(db)  # Another chat may have been quicker.
+    for reached, statements in _UPGRADES.items():
+        if version < reached:
+            for statement in statements:
+                db.execute(statement)
+            db.execute(f"PRAGMA user_version = {reached}")
+    db.commit()

@@ -1,14 +1,26 @@
-"""A turn as the store keeps it. Each says which format it is in, and is upgraded as it is read."""
+"""Turns and routines as the store keeps them. Each says its format, and is upgraded when read."""
 
+import json
 from dataclasses import asdict, replace
+from datetime import date
 from typing import Any
 
-from agent_ama.conversation import Entity, MemoryRecord, Question, Turn
+from agent_ama.conversation import (
+    Entity,
+    MemoryRecord,
+    Progress,
+    Question,
+    Routine,
+    RoutineQuery,
+    RoutineStep,
+    Turn,
+)
 from agent_ama.errors import AmaError
-from agent_ama.events import Answer, Evidence, Result, Step
+from agent_ama.events import Analysis, Answer, Evidence, Result, Step
+from agent_ama.periods import Edge, Slot, Span, Timing
 from agent_ama.support.exact import from_json, to_json
 
-FORMAT = 2
+FORMAT = 3
 MAX_ROWS_KEPT = 200
 Fields = dict[str, Any]
 
@@ -20,8 +32,20 @@ def encode(turn: Turn) -> str:
             "answer": _answer_fields(turn.answer),
             "records": [asdict(record) for record in turn.records],
             "revises": turn.revises,
+            "timings": {sql: _plain(timing) for sql, timing in turn.timings.items()},
         }
     )
+
+
+def encode_entry(kept: Routine | Timing) -> str:
+    return json.dumps({"format": FORMAT, **_plain(kept)})
+
+
+def _plain(kept: Routine | Timing) -> Fields:
+    def with_dates_as_text(pairs: list[tuple[str, Any]]) -> Fields:
+        return {name: str(value) if isinstance(value, date) else value for name, value in pairs}
+
+    return asdict(kept, dict_factory=with_dates_as_text)
 
 
 def _answer_fields(answer: Answer) -> Fields:
@@ -29,6 +53,7 @@ def _answer_fields(answer: Answer) -> Fields:
     return {
         **{name: getattr(answer, name) for name in plain},
         "has_cause": answer.cause is not None,
+        "analysis": asdict(answer.analysis) if answer.analysis else None,
         "evidence": [asdict(_shortened(evidence)) for evidence in answer.evidence],
         "alternatives": [_answer_fields(other) for other in answer.alternatives],
         "steps": [[step.kind, step.text] for step in answer.steps if step.kind != "request"],
@@ -42,12 +67,57 @@ def _shortened(evidence: Evidence) -> Evidence:
     return replace(evidence, result=replace(result, rows=result.rows[:MAX_ROWS_KEPT]))
 
 
-def decode(text: str) -> Turn:
+def decode(text: str, day: date) -> Turn:
     fields = from_json(text)
     if "format" not in fields:
         fields = _from_format_1(fields)
     records = tuple(map(_record, fields["records"]))
-    return Turn(_answer(fields["answer"]), records, fields["revises"])
+    timings = {sql: _timing(one) for sql, one in fields.get("timings", {}).items()}
+    return Turn(_answer(fields["answer"]), records, fields["revises"], day, timings)
+
+
+def decode_timing(text: str) -> Timing:
+    return _timing(json.loads(text))
+
+
+def decode_routine(text: str) -> Routine:
+    fields = json.loads(text)
+    progress = Progress(**_with_dates(fields["progress"], "day", "end"))
+    return Routine(tuple(map(_step, fields["steps"])), progress)
+
+
+def _step(fields: Fields) -> RoutineStep:
+    queries = tuple(
+        RoutineQuery(**one | {"timing": one["timing"] and _timing(one["timing"])})
+        for one in fields["queries"]
+    )
+    decoded: Fields = {"queries": queries, "analysis": _analysis(fields)}
+    return RoutineStep(**fields | decoded)
+
+
+def _timing(fields: Fields) -> Timing:
+    fields = _with_dates(fields, "asked", "end")
+    fields.pop("format", None)
+    column = fields["column"] and tuple(fields["column"])
+    decoded: Fields = {"spans": tuple(map(_span, fields["spans"])), "column": column}
+    return Timing(**fields | decoded)
+
+
+def _span(fields: Fields) -> Span:
+    first, after = (
+        Edge(**_with_dates(edge, "day", "origin")) if edge else None
+        for edge in (fields["first"], fields["after"])
+    )
+    return Span(first, after, tuple(Slot(**slot) for slot in fields["slots"]))
+
+
+def _with_dates(fields: Fields, *names: str) -> Fields:
+    return fields | {name: date.fromisoformat(fields[name]) for name in names if fields[name]}
+
+
+def _analysis(fields: Fields) -> Analysis | None:
+    kept = fields.get("analysis")
+    return Analysis(**kept | {"arguments": tuple(kept["arguments"])}) if kept else None
 
 
 def _answer(fields: Fields) -> Answer:
@@ -61,6 +131,7 @@ def _answer(fields: Fields) -> Answer:
         alternatives=tuple(map(_answer, fields["alternatives"])),
         cause=AmaError(fields["text"]) if fields["has_cause"] else None,
         used=tuple(fields["used"]),
+        analysis=_analysis(fields),
         steps=tuple(Step(text, kind=kind) for kind, text in fields["steps"]),
     )
 
@@ -69,7 +140,8 @@ def _evidence(fields: Fields) -> Evidence:
     kept = fields["result"]
     rows = tuple(map(tuple, kept["rows"]))
     result = Result(**kept | {"columns": tuple(kept["columns"]), "rows": rows})
-    return Evidence(fields["title"], result, fields["how"], tuple(fields["notes"]))
+    ends = tuple((name, figure) for name, figure in fields.get("ends", ()))
+    return Evidence(fields["title"], result, fields["how"], tuple(fields["notes"]), ends)
 
 
 def _record(fields: Fields) -> MemoryRecord:

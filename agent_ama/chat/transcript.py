@@ -1,11 +1,13 @@
 """A chat's turns, kept in step with the memory and the store."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from agent_ama.conversation import Memory, MemoryRecord, Turn
-from agent_ama.errors import StoreError
+from agent_ama.errors import AmaError, StoreError
 from agent_ama.events import Answer
+from agent_ama.routines.timing import timings_of
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Schema
 from agent_ama.store import Store
@@ -32,6 +34,10 @@ class Transcript:
         return next((turn for turn in reversed(self.turns) if not turn.is_an_aside), None)
 
     def add(self, turn: Turn) -> None:
+        if self._store:  # What "last month" meant can only be told now.
+            with suppress(AmaError):
+                timings = timings_of(turn, self.turns, self._database)
+                turn = replace(turn, timings=timings) if timings else turn
         self.turns.append(turn)
         if turn.records:
             self._remember(turn.records[0], turn.revises)

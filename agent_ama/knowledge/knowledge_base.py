@@ -7,13 +7,14 @@ from itertools import groupby
 from pathlib import Path
 from typing import Protocol
 
-from agent_ama.errors import QueryError, StoreError
+from agent_ama.errors import AmaError, StoreError
 from agent_ama.knowledge.documents import Passage
+from agent_ama.knowledge.library import Library
 from agent_ama.knowledge.notes import NoteIndex
-from agent_ama.knowledge.saved import MAX_SIMILAR, similar
+from agent_ama.knowledge.saved import MAX_SIMILAR, fitted, similar
 from agent_ama.settings import Settings
 from agent_ama.sources.read_only import Database
-from agent_ama.store import Saved, Store
+from agent_ama.store import Saved
 
 PASSAGES_SHOWN = 3
 SHORT_SECTION = 5
@@ -39,17 +40,17 @@ def index_of(
 
 
 class KnowledgeBase:
-    """`shared` notes come from a file. Those in `store` are read afresh for each question."""
+    """`shared` notes come from a file. Those in `library` are read afresh for each question."""
 
     def __init__(
         self,
-        store: Store | None = None,
+        library: Library | None = None,
         shared: Sequence[str] = (),
         documents: DocumentIndex | None = None,
     ) -> None:
         self.shared = shared
         self.documents = documents
-        self._store = store
+        self._library = library
         self._index = NoteIndex(())
         self._leads: dict[Passage, Passage] = {}
         for _, group in groupby(documents.passages if documents else (), lambda p: p.citation):
@@ -60,21 +61,23 @@ class KnowledgeBase:
     def notes_for(self, question: str, schema_words: set[str]) -> list[str]:
         notes = list(self.shared)
         with suppress(StoreError):  # The chat says so when it cannot keep the answer.
-            notes += self._store.notes() if self._store else ()
+            notes += [note.item for note in self._library.notes()] if self._library else ()
         if notes != self._index.notes:
             self._index = NoteIndex(notes)
         return self._index.relevant(question, schema_words)
 
     def saved_like(self, question: str, database: Database) -> list[Saved]:
-        """One that no longer compiles would be a bad example."""
+        """One that no longer fits, or whose dates are out of date, would be a bad example."""
+        if not self._library:
+            return []
         working: list[Saved] = []
         with suppress(StoreError):
-            for saved in similar(question, self._store.saved() if self._store else ())[
-                :MAX_SIMILAR
-            ]:
-                with suppress(QueryError):
-                    database.compile(saved.sql)
-                    working.append(saved)
+            known = self._library.saved()
+            plain = [kept.item for kept in known.values() if not kept.item.routine]
+            for saved in similar(question, plain)[:MAX_SIMILAR]:
+                with suppress(AmaError):
+                    if not (saved.timing and saved.timing.is_stuck):
+                        working.append(fitted(known[saved.name], self._library)[0])
         return working
 
     def passages_for(self, words: str) -> list[Passage]:

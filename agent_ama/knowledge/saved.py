@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from agent_ama.errors import AmaError, QueryError
+from agent_ama.errors import AmaError, SourceError
+from agent_ama.knowledge.library import Library
+from agent_ama.knowledge.moving import brought_up_to_date
+from agent_ama.knowledge.retarget import spliced
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
-from agent_ama.store import Saved
+from agent_ama.store import Kept, Saved
 from agent_ama.support.text import counted, fold, spoken, topic_words
 
 MAX_SIMILAR = 2
@@ -30,6 +33,23 @@ class Parameter:
     @property
     def default(self) -> str:
         return self.value.strip("%") if self.is_pattern else self.value
+
+
+def fitted(kept: Kept[Saved], library: Library) -> tuple[Saved, list[str]]:
+    """With this data's tables, and its relative periods moved on; and any notes."""
+    saved, origin = kept.item, library.origin(kept)
+    try:
+        sql, timing, notes = brought_up_to_date(
+            saved.sql, saved.timing, library.shape_then(kept), library.database
+        )
+    except SourceError:
+        raise
+    except AmaError as reason:
+        raise AmaError(
+            f"{saved.name}{f', saved on {origin},' if origin else ''} no longer fits the data: "
+            f'{reason}. Ask "{saved.question}" again, and /save it anew.'
+        ) from None
+    return replace(saved, sql=sql, timing=timing), notes
 
 
 def parameters(saved: Saved, database: Database) -> list[Parameter]:
@@ -101,30 +121,21 @@ def signature(saved: Saved, database: Database) -> str:
 
 def bind(saved: Saved, values: Sequence[str], database: Database) -> tuple[str, list[str]]:
     """The query with `values` as typed literals, so that none can be read as SQL; and any notes."""
-    try:
-        database.compile(saved.sql)
-    except QueryError as error:
-        raise AmaError(
-            f"{saved.name} no longer fits the data, whose tables have changed ({error}). "
-            f'Ask "{saved.question}" again, and /save it anew.'
-        ) from None
     wanted = parameters(saved, database)
     if len(values) > len(wanted):
         raise AmaError(
             f"{saved.name} takes {counted(len(wanted), 'value')}: {signature(saved, database)}. "
             "Put a value with spaces in quotes."
         )
-    sql, splices = saved.sql, []
+    splices = []
     notes: list[str] = []
     for parameter, value in zip(wanted, values, strict=False):
         if parameter.is_text and value.isdecimal() and re.fullmatch(r"\d\d", parameter.default):
             value = value.zfill(2)  # A month, as strftime writes it.
         if parameter.is_text and parameter.look_up:
             value = _as_stored(value, parameter, database, notes)
-        splices += [(span, _literal(parameter, value, database)) for span in parameter.spans]
-    for (start, end), text in sorted(splices, reverse=True):
-        sql = sql[:start] + text + sql[end:]
-    return sql, notes
+        splices += [(*span, _literal(parameter, value, database)) for span in parameter.spans]
+    return spliced(saved.sql, splices), notes
 
 
 def _literal(parameter: Parameter, value: str, database: Database) -> str:

@@ -45,9 +45,15 @@ def parse_flags(arguments: Sequence[str] | None) -> argparse.Namespace:
         "--ask", action="append", metavar="TEXT", help="answer and exit; repeat for follow-ups"
     )
     mode.add_argument("--sql", action="append", metavar="QUERY", help="run a query and exit")
+    mode.add_argument("--routine", metavar="NAME", help="run a saved routine and exit")
     mode.add_argument("--mcp", action="store_true", help="serve the data to another agent")
     mode.add_argument(
         "--eval", type=Path, metavar="SUITE", help="score it on questions with known answers"
+    )
+
+    routine = parser.add_argument_group("with --routine")
+    routine.add_argument(
+        "--report", metavar="FILE", help="write or replace a .html, .docx or .xlsx"
     )
 
     suite = parser.add_argument_group("with --eval")
@@ -66,4 +72,8 @@ def parse_flags(arguments: Sequence[str] | None) -> argparse.Namespace:
         parser.error("--sample must be 1 or more")
     if not all(question.strip() for question in flags.ask or ()):
         parser.error("--ask needs a question")
+    if flags.report is not None and flags.routine is None:
+        parser.error('--report needs --routine NAME; after --ask, add --ask "/report FILE"')
+    if "" in (flags.routine, flags.report):
+        parser.error("--routine needs a name, and --report a file")
     return flags

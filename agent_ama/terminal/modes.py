@@ -49,6 +49,8 @@ def run(
             modes = _Modes(flags, screen, resources, initialize_database, open_chat)
             if flags.eval:
                 return modes.evaluate()
+            if flags.routine:
+                return modes.routine()
             if flags.sql:
                 return modes.sql()
             return modes.mcp() if flags.mcp else modes.chat(repl)
@@ -73,7 +75,7 @@ class _Modes:
     open_chat: Callable[..., "Chat"]
     settings: Settings = field(default_factory=Settings)
 
-    def chat(self, repl: Repl) -> int:
+    def _session(self) -> Session:
         flags, screen, knowledge = self.flags, self.screen, self._knowledge()
         options = Options(
             self._open_database,
@@ -85,6 +87,18 @@ class _Modes:
         )
         session = Session(screen, self.settings, options, flags.db)
         self.resources.callback(session.close)
+        return session
+
+    def routine(self) -> int:
+        self.screen.interactive = False  # Nobody may be there to answer.
+        session = self._session()
+        from agent_ama.terminal.commands.routine import run_unattended
+
+        run_unattended(session, self.flags.routine, self.flags.report)
+        return EXIT_FAILED if session.has_failed else 0
+
+    def chat(self, repl: Repl) -> int:
+        flags, screen, session = self.flags, self.screen, self._session()
         if flags.ask and all(line.startswith("/") for line in flags.ask):
             session.models = choose_models(flags.model, self.settings)  # Nothing to download for.
         else:
@@ -92,6 +106,7 @@ class _Modes:
         session.is_live = screen.interactive and not flags.ask
         if not flags.ask:
             greet(screen, session.database, session.models, private=flags.private)
+        session.tell_of_inherited()
         if flags.resume is not None:
             dispatch(session, f"/resume {flags.resume}")
         if session.is_live:

@@ -1,6 +1,6 @@
 """What the terminal has open: the data, the models, the chat, and the rows being looked at."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING
 from agent_ama.conversation import Turn
 from agent_ama.errors import AmaError, ModelLoadError, StoreError
 from agent_ama.events import Answer, Event, Result, Step
+from agent_ama.knowledge.library import Library
 from agent_ama.models.choice import ModelChoice
 from agent_ama.settings import Settings
 from agent_ama.sources.read_only import Database
 from agent_ama.store import Store
 from agent_ama.support.safe_text import without_secrets
 from agent_ama.support.tasks import Task
+from agent_ama.support.text import counted, listed, shorten
 from agent_ama.terminal.render import first_page
 from agent_ama.terminal.screen import Screen
 from agent_ama.terminal.tables import CAUTION
@@ -65,11 +67,32 @@ class Session:
     def _use(self, database: Database) -> None:
         self.database, self._told = database, database.known_schema
         self.store = Store(self.settings.store_path, database.identity)
+        self.library = Library(self.store, database)
         self.history_edition += 1
         self.chart_kinds: dict[str, str] = {}
         self.view: Answer | None = None
         self.subject: Answer | None = None
         self._look_at(None)
+
+    def tell_of_inherited(self) -> None:
+        """What was saved on other data, and holds here too."""
+        found: dict[str, Counter[str]] = defaultdict(Counter)
+        with suppress(StoreError):
+            for note in self.library.notes():
+                found[self.library.origin(note)]["note"] += 1
+            for kept in self.library.saved().values():
+                noun = "routine" if kept.item.routine else "saved question"
+                found[self.library.origin(kept)][noun] += 1
+        found.pop("", None)
+        if found:
+            counts = listed(
+                [counted(n, noun) for noun, n in sum(found.values(), Counter[str]()).items()]
+            )
+            self.screen.say(
+                f"From {shorten(listed(list(found)), 150)}, with the same columns: {counts}. "
+                "/notes and /run list them.",
+                "dim",
+            )
 
     def open(self, sources: Sequence[str]) -> None:
         """If the new data cannot be opened, the old stays as it is."""
@@ -192,7 +215,7 @@ class Session:
         names = list(self.view.result.columns if self.view and self.view.result else ())
         with suppress(AmaError):
             tables = self.database.known_schema.tables
-            names += [saved.name for saved in self.store.saved()] + [table.name for table in tables]
+            names += [*self.library.saved(), *(table.name for table in tables)]
             names += [column.name for table in tables for column in table.columns]
         return list(dict.fromkeys(names))
 

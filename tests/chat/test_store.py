@@ -46,7 +46,8 @@ def test_every_field_that_0_2_0_stored_is_read(shop):
         assert (turn.revises, bool(turn.records)) == (entry["revises"], bool(entry["turn"]))
     note = "A heavy order means freight over 15"
     assert turns[0].records[0].question == Question("How many heavy orders?", (note,))
-    assert store.notes() == [note] and [saved.name for saved in store.saved()] == ["heavy"]
+    assert [kept.item for kept in store.notes()] == [note]
+    assert [kept.item.name for kept in store.saved()] == ["heavy"]
 
 
 def test_conversations_of_0_2_0_go_on_where_they_stopped(piped, groq, shop):
@@ -61,7 +62,7 @@ def test_conversations_of_0_2_0_go_on_where_they_stopped(piped, groq, shop):
     report = Path("r.html").read_text("utf-8")
     assert "There are 2 heavy orders." in report and "statistics.median" in report
     with closing(sqlite3.connect(Settings().store_path)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (2,)
+        assert db.execute("PRAGMA user_version").fetchone() == (3,)
 
 
 def test_every_result_of_an_answer_is_kept(piped, groq, shop):

@@ -1,36 +1,45 @@
 """Notes and saved questions."""
 
-import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from agent_ama.answering.direct import answer_sql
+from agent_ama.conversation import MemoryRecord, Question, Turn
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer
+from agent_ama.knowledge.moving import has_its_dates
 from agent_ama.knowledge.notes import as_file, read_notes, tidy_note
-from agent_ama.knowledge.saved import bind, parameters, signature
-from agent_ama.store import Saved
+from agent_ama.knowledge.saved import bind, fitted, parameters, signature
+from agent_ama.routines.telling import period_notes, what_moves
+from agent_ama.routines.timing import timings_of
+from agent_ama.sources.query import Query
+from agent_ama.store import Kept, Saved
 from agent_ama.support.safe_text import without_secrets
-from agent_ama.support.text import counted, listed, shorten
-from agent_ama.terminal.commands.browse import add_query
+from agent_ama.support.text import counted
+from agent_ama.terminal.commands.saved_names import claim, find, from_where
 from agent_ama.terminal.commands.words import as_path, split
 from agent_ama.terminal.outputs.saving import save_file
 from agent_ama.terminal.session import Session, rows_of
 from agent_ama.terminal.tables import listing
 
+T = TypeVar("T")
 NOTES_USAGE = "Type /notes, or /notes edit N TEXT, delete N, export FILE or import FILE."
 
 
 def remember(session: Session, text: str) -> None:
-    session.store.add_notes(note := tidy_note(without_secrets(text)))
+    session.library.add_notes(note := tidy_note(without_secrets(text)))
     session.screen.draw(f"I will remember, for this data: {note}")
 
 
 def notes(session: Session, argument: str = "") -> None:
     action, _, rest = argument.partition(" ")
-    kept, draw = session.store.notes(), session.screen.draw
+    library, draw = session.library, session.screen.draw
+    # Its own come first, so that their numbers do not hang on what other data has.
+    kept = sorted(library.notes(), key=lambda note: bool(library.origin(note)))
     if not action:
-        lines = [(str(number), note) for number, note in enumerate(kept, 1)]
+        lines = [(str(n), note.item + from_where(session, note)) for n, note in enumerate(kept, 1)]
         lines += [("shared", note) for note in session.options.shared_notes]
         draw(listing(lines) if lines else "There are no notes yet. Add one with /remember.")
     elif action in ("edit", "delete"):
@@ -38,72 +47,99 @@ def notes(session: Session, argument: str = "") -> None:
         if not (number.isdecimal() and 0 < int(number) <= len(kept)):
             raise AmaError(f"There is no note {number}. /notes shows their numbers.")
         old = kept[int(number) - 1]
-        if action == "edit":
-            session.store.change_note(old, tidy_note(without_secrets(text)))
-        else:
-            session.store.delete_note(old)
-        draw(f"{'Changed' if action == 'edit' else 'Deleted'} the note: {old}")
+        new = tidy_note(without_secrets(text)) if action == "edit" else None
+        if _may_change(session, old, verb := "Change" if new else "Delete"):
+            library.change_note(old.item, new)
+            draw(f"{verb}d the note{from_where(session, old)}: {old.item}")
     elif action == "export" and rest:
+        text = as_file([note.item for note in library.notes()])
         save_file(
             session,
             as_path(rest),
-            lambda draft: draft.write_text(as_file(kept), "utf-8") and counted(len(kept), "note"),
+            lambda draft: draft.write_text(text, "utf-8") and counted(len(kept), "note"),
         )
     elif action == "import" and rest:
-        draw(f"Added {counted(session.store.add_notes(*read_notes(as_path(rest))), 'note')}.")
+        draw(f"Added {counted(session.library.add_notes(*read_notes(as_path(rest))), 'note')}.")
     else:
         raise AmaError(NOTES_USAGE)
 
 
 def save(session: Session, name: str) -> None:
-    if not re.fullmatch(r"[\w-]{1,40}", name := name.lower()):
-        raise AmaError(
-            "A name is one word, of letters, digits, - and _; for example: /save top_sellers"
-        )
     # Not the view: the query behind `/rows` holds values of the records, secret ones included.
-    turn = session.transcript.current
+    turn, database = session.transcript.current, session.database
     answer, result = rows_of(turn.answer if turn else None)
     if answer.evidence[1:]:
-        raise AmaError("That answer rests on several queries. Ask for one table, and save that.")
-    if not result.source:
+        raise AmaError(
+            "That answer rests on several queries. Keep it with /routine NAME, or ask for one "
+            "table, and save that."
+        )
+    if not (turn and result.source):
         raise AmaError("Only a plain query can be saved, not a calculation or a list of tables.")
-    is_taken = any(saved.name == name for saved in session.store.saved())
-    if is_taken and not (session.screen.interactive and session.screen.confirm(f"Replace {name}?")):
-        raise AmaError(f"{name} is taken, and was kept. Choose another name, or /unsave {name}.")
-    question = turn.records[0].question.text if turn and turn.records else answer.question
-    session.store.save(saved := Saved(name, question, result.source))
-    session.screen.draw(f"Saved. Run it again with: /run {signature(saved, session.database)}")
+    name = claim(session, name, "/save top_sellers")
+    question = turn.records[0].question.text if turn.records else answer.question
+    timing = timings_of(turn, (), database).get(result.source)
+    session.library.save(saved := Saved(name, question, result.source, timing))
+    session.screen.draw(
+        f"Saved. Run it again with: /run {signature(saved, database)}",
+        *filter(None, [what_moves(saved.sql, timing, database)]),
+    )
 
 
 def unsave(session: Session, name: str) -> None:
-    if not session.store.unsave(name.lower()):
+    if not (kept := session.library.saved().get(name := name.lower())):
         raise AmaError(f"Nothing is saved as {name}. /run lists what is.")
-    session.screen.draw(f"Deleted {name}.")
+    if not _may_change(session, kept, "Delete"):
+        return
+    session.store.unsave(kept)
+    said = f"Deleted {name}{from_where(session, kept)}."
+    if other := session.library.saved().get(name):
+        said += f" The one from {session.library.origin(other)} now takes its place."
+    session.screen.draw(said)
+
+
+def _may_change(session: Session, kept: Kept[T], verb: str) -> bool:
+    origin = session.library.origin(kept)
+    question = f"That was saved on {origin}. {verb} it there too, and for all data like it?"
+    return not (origin and session.screen.interactive) or session.screen.confirm(question)
 
 
 def run(session: Session, argument: str = "") -> None:
-    known = {saved.name: saved for saved in session.store.saved()}
     if not argument:
-        lines = [(signature(saved, session.database), saved.question) for saved in known.values()]
+        lines = [_line(session, kept) for kept in session.library.saved().values()]
         session.screen.draw(listing(lines) if lines else "Nothing is saved yet. Use /save NAME.")
         return
     name, *values = split(argument)
-    saved = known.get(name.lower())
     try:
-        if not saved:
-            there = (
-                f"There are: {shorten(listed(list(known)), 300)}." if known else "Use /save first."
-            )
-            raise AmaError(f"Nothing is saved as {name}. {there}")
-        answer = session.screen.run(partial(_rerun, saved, values, session))
+        kept = find(session, name)
+        if kept.item.routine and values:
+            raise AmaError(f"{name} is a routine, which takes no values. Type: /run {name}")
+        turn = (
+            None
+            if kept.item.routine
+            else session.screen.run(partial(_rerun, kept, values, session))
+        )
     except AmaError as error:
-        answer = Answer("", "failed", str(error), cause=error)
-    asked_as = " ".join([saved.question, *(f"(for {value})" for value in values)]) if saved else ""
-    add_query(session, replace(answer, question=f"/run {argument}"), asked_as)
+        turn = Turn(Answer("", "failed", str(error), cause=error))
+    if turn:
+        session.add(replace(turn, answer=replace(turn.answer, question=f"/run {argument}")))
+    else:
+        from agent_ama.terminal.commands.routine import run_in_the_chat
+
+        run_in_the_chat(session, kept)
 
 
-def _rerun(saved: Saved, values: list[str], session: Session) -> Answer:
+def _line(session: Session, kept: Kept[Saved]) -> tuple[str, str]:
+    saved = kept.item
+    about = f"A routine of {saved.question}" if saved.routine else saved.question
+    if not saved.routine:
+        with suppress(AmaError):  # Running it will say why it does not fit.
+            saved, _ = fitted(kept, session.library)
+    return signature(saved, session.database), about + from_where(session, kept)
+
+
+def _rerun(kept: Kept[Saved], values: list[str], session: Session) -> Turn:
     database = session.database
+    saved, remarks = fitted(kept, session.library)
     if (
         values[1:]
         and [p.is_text for p in parameters(saved, database) if p.name != "rows"] == [True]
@@ -112,6 +148,16 @@ def _rerun(saved: Saved, values: list[str], session: Session) -> Answer:
         values = [" ".join(values)]  # /run by_city New York
     sql, notes = bind(saved, values, database)
     answer = answer_sql(sql, database)
-    return replace(
-        answer, notes=(*notes, *answer.notes), used=(f"your saved question {saved.name}",)
+    used = f"your saved question {saved.name}{from_where(session, kept)}"
+    if not answer.result:
+        return Turn(replace(answer, used=(used,)))
+    timing = saved.timing if has_its_dates(sql, saved.timing, database) else None
+    notes = [*period_notes(sql, timing, database), *remarks, *notes]
+    query = Query.parse(sql, database.known_schema, database.dialect)
+    record = MemoryRecord(
+        Question(" ".join([saved.question, *(f"(for {value})" for value in values)])),
+        sql=sql,
+        tables=tuple(table.name for table in query.tables()) if query else (),
     )
+    answer = replace(answer, notes=(*notes, *answer.notes), used=(used,))
+    return Turn(answer, (record,), timings={sql: timing} if timing else {})

@@ -83,6 +83,7 @@ def open_source(session: Session, given: str) -> None:
     is_one = "://" in given or os.path.exists(os.path.expanduser(given))
     session.open([given] if is_one else split(given))
     introduce_data(session.screen, session.database)
+    session.tell_of_inherited()
 
 
 def model(session: Session, given: str = "") -> None:

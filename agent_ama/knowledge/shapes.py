@@ -1,0 +1,103 @@
+"""Whether data is a later edition of other data, going by its names; and which table is which."""
+
+import re
+from collections.abc import Iterable
+
+from agent_ama.sources.files.derived.part_names import stem_of
+from agent_ama.sources.read_only import Database
+from agent_ama.store import Shape
+from agent_ama.support.text import stems
+
+# Evidence is counted in shared columns with telling names.
+ENOUGH_EVIDENCE = 3
+COMMONPLACE_COLUMN = 0.25
+_COMMONPLACE = stems("""
+id no number key code name first last title label type kind category group status active note
+description comment text date time timestamp day week month year created updated at on amount
+value total price quantity qty count email phone address city state region country column a b c x y
+""")
+_SAY_NOTHING = stems("""
+data database db dataset export exported download report result output query table sheet book file
+untitled new copy final test main list dump backup
+""")
+
+
+def shape_of(database: Database) -> Shape:
+    tables = database.known_schema.tables
+    return Shape(database.name, {t.name: [column.name for column in t.columns] for t in tables})
+
+
+def is_related(old: Shape, new: Shape, *, is_restricted: bool = False) -> bool:
+    """Most of the old columns are still there, and chance would not explain that.
+
+    Where `new` `is_restricted` to a part of its data, that part may be found in `old` instead.
+    """
+    shared = _shared(old, new)
+    has_most = 3 * len(shared) >= 2 * _size(old)
+    if not has_most and is_restricted:
+        shared = _shared(new, old)
+        has_most = 3 * len(shared) >= 2 * _size(new)
+    evidence = sum(1 if _is_telling(name) else COMMONPLACE_COLUMN for name in set(shared))
+    if (stem := _stem(old.name)) == _stem(new.name):
+        evidence += ENOUGH_EVIDENCE if stems(stem) - _SAY_NOTHING else 1
+    return has_most and evidence >= ENOUGH_EVIDENCE
+
+
+def _size(shape: Shape) -> int:
+    return sum(map(len, shape.tables.values()))
+
+
+def _shared(old: Shape, new: Shape) -> list[str]:
+    """Each column of an old table that the closest new table has too."""
+    tables = {name: _folded(columns) for name, columns in new.tables.items()}
+    shared: list[str] = []
+    for name, columns in old.tables.items():
+        had = _folded(columns)
+        others = [tables[name]] if _fits(had, tables.get(name, set())) else tables.values()
+        common = max((had & has for has in others if _fits(had, has)), key=len, default=set())
+        shared += [column for column in columns if column.lower() in common]
+    return shared
+
+
+def _folded(names: Iterable[str]) -> set[str]:
+    return {name.lower() for name in names}
+
+
+def _fits(had: set[str], has: set[str]) -> bool:
+    return 2 * len(had & has) >= max(len(had), len(has))
+
+
+def _is_telling(column: str) -> bool:
+    return bool(stems(re.sub(r"\d", " ", column)) - _COMMONPLACE)
+
+
+def _stem(name: str) -> str:
+    """Without dates, numbers and the file's kind."""
+    return stem_of(re.sub(r"\.\w+$", "", name))
+
+
+def successors(table: str, old: Shape, new: Shape) -> list[str]:
+    """The tables that may stand for one whose name is gone."""
+    had = _folded(old.tables.get(table, ()))
+
+    def likeness(name: str, shape: Shape) -> tuple[bool, float]:
+        has = _folded(shape.tables[name])
+        return stem_of(name) == stem_of(table), len(had & has) / len(had | has)
+
+    fitting = [n for n in new.tables if n not in old.tables and _fits(had, _folded(new.tables[n]))]
+    best = max((likeness(name, new) for name in fitting), default=(False, 0))
+    # Of January and February, or of budget and actual, neither is the other's next edition.
+    has_a_twin = any(likeness(name, old) >= best for name in old.tables if name != table)
+    return [] if has_a_twin else [name for name in fitting if likeness(name, new) == best]
+
+
+def newer_siblings(table: str, old: Shape, new: Shape) -> list[str]:
+    """Tables that have appeared beside this one, and differ from it only by a date or a number."""
+    has = _folded(new.tables.get(table, ()))
+    return [
+        name
+        for name, columns in new.tables.items()
+        if name not in (table, *old.tables)
+        and stem_of(name) == stem_of(table)
+        and _fits(has, _folded(columns))
+    ]

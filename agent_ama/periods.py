@@ -1,0 +1,114 @@
+"""The periods that a query covers, and how each moves on with today or with the data's end."""
+
+import calendar
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from typing import Literal
+
+Unit = Literal["day", "week", "month", "quarter", "year"]
+Anchor = Literal["today", "data"]
+DAY = timedelta(1)
+MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
+
+
+def add_months(day: date, months: int) -> date:
+    years, month = divmod(day.month - 1 + months, 12)
+    longest = calendar.monthrange(day.year + years, month + 1)[1]
+    return date(day.year + years, month + 1, min(day.day, longest))
+
+
+def months_between(earlier: date, later: date) -> int:
+    return 12 * (later.year - earlier.year) + later.month - earlier.month
+
+
+def start_of(day: date, unit: Unit, origin: date) -> date:
+    """The first day of the period that holds `day`, where one such period starts at `origin`."""
+    if step := MONTHS_IN.get(unit):
+        return add_months(origin.replace(day=1), months_between(origin, day) // step * step)
+    return day - (day - origin).days % 7 * DAY if unit == "week" else day
+
+
+@dataclass(frozen=True)
+class Edge:
+    """Where a period starts, or the day after it ends. With no `unit`, it stays on `day`.
+
+    Otherwise it lies `months` and `days` from the start of the unit that holds the anchor, which
+    is first put forward by `lead` days. One such unit starts at `origin`.
+    """
+
+    day: date
+    unit: Unit | None = None
+    origin: date = date.min
+    months: int = 0
+    days: int = 0
+    lead: int = 0
+
+    def moved(self, anchor: date) -> "Edge":
+        if not self.unit:
+            return self
+        start = start_of(anchor + self.lead * DAY, self.unit, self.origin)
+        return replace(self, day=add_months(start, self.months) + self.days * DAY)
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The query's literal number `position`, which is `days` from one edge, written in `form`."""
+
+    position: int
+    form: str
+    is_at_the_end: bool = False
+    days: int = 0
+
+
+@dataclass(frozen=True)
+class Span:
+    """The days from `first` up to, but not including, `after`. It may be open at one end."""
+
+    first: Edge | None
+    after: Edge | None
+    slots: tuple[Slot, ...]
+
+    @property
+    def edges(self) -> list[Edge]:
+        return [edge for edge in (self.first, self.after) if edge]
+
+    @property
+    def last_named(self) -> date:
+        """Its last day, or its first if it has no end."""
+        return self.after.day - DAY if self.after else self.edges[0].day
+
+    @property
+    def moves(self) -> bool:
+        return any(edge.unit for edge in self.edges)
+
+    def moved(self, anchor: date) -> "Span":
+        first, after = (edge and edge.moved(anchor) for edge in (self.first, self.after))
+        return replace(self, first=first, after=after)
+
+    def day_of(self, slot: Slot) -> date:
+        return self.edges[-1 if slot.is_at_the_end else 0].day + slot.days * DAY
+
+
+@dataclass(frozen=True)
+class Timing:
+    """What the dates in one query meant on the day that it was `asked`.
+
+    `end` is the last day then in the `column` that they filter, which is named with its table.
+    `words` are those that they were judged by. It `is_stuck` if the words are relative, but the
+    dates are written in a way that cannot be moved.
+    """
+
+    asked: date
+    words: str = ""
+    spans: tuple[Span, ...] = ()
+    anchor: Anchor | None = None
+    column: tuple[str, str] | None = None
+    end: date | None = None
+    is_stuck: bool = False
+
+
+def written(day: date, form: str) -> str:
+    """As strftime, with %q for the quarter, and %-m and the like for no leading zero."""
+    for code in "mdVWU":
+        form = form.replace(f"%-{code}", str(int(day.strftime(f"%{code}"))))
+    return day.strftime(form.replace("%q", str((day.month + 2) // 3)))

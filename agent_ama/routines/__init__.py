@@ -1,0 +1,1 @@
+"""Questions that are asked again on newer data, with no model."""

@@ -1,0 +1,72 @@
+"""Which days a routine's data covers, and whether it has come further than the last time."""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import date
+
+from sqlglot import exp
+
+from agent_ama.conversation import Progress
+from agent_ama.events import Answer
+from agent_ama.knowledge.moving import PATIENT, date_range
+from agent_ama.profile.coverage import spelt
+from agent_ama.routines.literals import date_columns
+from agent_ama.sources.query import Query
+from agent_ama.sources.read_only import Database
+from agent_ama.wording.dates import is_date
+from agent_ama.wording.describer import Describer
+
+MAX_COLUMNS = 4
+
+
+def days_covered(answers: Sequence[Answer], database: Database) -> tuple[date, date] | None:
+    """By the dates that the queries use, or else by those in their tables."""
+    texts = [a.analysis.sql for a in answers if a.analysis]
+    texts += [one.sql for a in answers if not a.analysis for one in a.evidence if one.sql]
+    parsed = (Query.parse(sql, database.known_schema, database.dialect) for sql in texts if sql)
+    queries = [query for query in parsed if query]
+    columns = [column for query in queries for column in date_columns(query)]
+    if not columns:
+        tables = [t for query in queries for t in query.tables()] or database.known_schema.offered
+        columns = [ref for t in dict.fromkeys(tables) if (ref := _first_date(t.name, database))]
+    chosen = list(dict.fromkeys(columns))[:MAX_COLUMNS]
+    ranges = [held for column in chosen if (held := date_range(column, database, PATIENT))]
+    past = [held for held in ranges if held[1] <= date.today()]  # Not the days that bills are due.
+    return max(past or ranges, key=lambda held: held[1], default=None)
+
+
+def _first_date(table: str, database: Database) -> tuple[str, str] | None:
+    found = database.known_schema.table(table)
+    names = ", ".join(database.quote(column.name) for column in found.columns) if found else ""
+    sql = f"SELECT {names} FROM {database.quote(table)}"
+    if not (query := Query.parse(sql, database.known_schema, database.dialect)):
+        return None
+    describer = Describer(query)
+    dated = (c for c in query.tree.selects if isinstance(c, exp.Column) and is_date(describer, c))
+    return next(map(query.stored_column, dated), None)
+
+
+def progress_of(answers: Sequence[Answer], covered: tuple[date, date] | None) -> Progress:
+    """A stored turn keeps only its first rows, and an engine may give rows in any order."""
+    figures = [
+        (one.result.total_rows, sorted(map(repr, one.rows)) if len(one.rows) < 200 else [])
+        for answer in answers
+        for one in answer.evidence
+    ]
+    digest = hashlib.sha256(repr(figures).encode(errors="replace")).hexdigest()[:16]
+    return Progress(date.today(), covered[1] if covered else None, digest)
+
+
+def standstill(then: Progress, now: Progress) -> str:
+    """What to say if the data has not advanced."""
+    when = f"the routine was {'last run' if then.was_run else 'saved'}, on {spelt(then.day)}"
+    if then.end and now.end and now.end < then.end:
+        return (
+            f"The data has not advanced: it is older than when {when}. It ends on "
+            f"{spelt(now.end)}, and then ended on {spelt(then.end)}."
+        )
+    if now.end and now.end == then.end:
+        return f"The data has not advanced since {when}: it still ends on {spelt(now.end)}."
+    if not now.end and now.digest == then.digest:
+        return f"The data has not advanced since {when}: every figure is the same."
+    return ""

@@ -1,0 +1,112 @@
+"""Run a routine's steps on the data as it is now. No sentence of an earlier run is used."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from agent_ama.analysis.analyse import analyse
+from agent_ama.answering.evidence import evidence_of, plain_sentence
+from agent_ama.answering.sandbox import INPUT, calculate
+from agent_ama.checks.query_run import QueryRun
+from agent_ama.checks.sql.as_written import run_as_written
+from agent_ama.checks.sql.run import check_and_run
+from agent_ama.conversation import MemoryRecord, Question, RoutineQuery, RoutineStep, Turn
+from agent_ama.errors import AmaError
+from agent_ama.events import Analysis, Answer, Step
+from agent_ama.knowledge.moving import brought_up_to_date
+from agent_ama.knowledge.retarget import table_now
+from agent_ama.periods import Timing
+from agent_ama.profile.profiler import Profiler
+from agent_ama.routines.telling import period_notes
+from agent_ama.store import Shape
+from agent_ama.support.tasks import report
+from agent_ama.support.text import shorten
+
+WAS_UNSURE = "This query could not be confirmed when it was first asked."
+
+
+@dataclass
+class Runner:
+    """`shape` is that of the data the steps were saved on. `chart_kinds` is filled as they run."""
+
+    shape: Shape
+    profiler: Profiler
+    chart_kinds: dict[str, str] = field(default_factory=dict)
+
+    def run(self, step: RoutineStep) -> Turn:
+        """A step that fails gives a failed answer."""
+        started = time.monotonic()
+        report(Step(shorten(step.question, 80)))
+        try:
+            turn = self._analysis(step, step.analysis) if step.analysis else self._queries(step)
+        except AmaError as error:
+            text = f'"{shorten(step.question, 200)}" did not run: {str(error).rstrip(".")}.'
+            turn = Turn(Answer(step.question, "failed", text, cause=error))
+        return replace(turn, answer=replace(turn.answer, seconds=time.monotonic() - started))
+
+    def _now(self, query: RoutineQuery) -> tuple[str, Timing | None, list[str]]:
+        database = self.profiler.database
+        sql, timing, notes = brought_up_to_date(query.sql, query.timing, self.shape, database)
+        return sql, timing, [*period_notes(sql, timing, database), *notes]
+
+    def _analysis(self, step: RoutineStep, analysis: Analysis) -> Turn:
+        sql, timing, notes = self._now(step.queries[0]) if step.queries else ("", None, [])
+        arguments = analysis.arguments
+        if analysis.name == "quality":
+            names = {name.lower(): name for name in self.shape.tables}
+            arguments = tuple(
+                table_now(names[given.lower()], self.shape, self.profiler.database).name
+                if given.lower() in names
+                else given
+                for given in arguments
+            )
+        answer = analyse(Analysis(analysis.name, arguments, sql), self.profiler())
+        if answer.status not in ("answered", "unsure"):
+            raise AmaError(answer.text)
+        asked = " ".join((f"/{analysis.name}", *arguments))
+        answer = replace(answer, question=asked, notes=(*notes, *answer.notes))
+        return Turn(answer, timings={sql: timing} if timing else {})
+
+    def _queries(self, step: RoutineStep) -> Turn:
+        runs, evidence, timings = [], [], {}
+        for query in step.queries:
+            sql, timing, notes = self._now(query)
+            runs.append(run := self._checked(sql, query.code, is_verbatim=step.is_verbatim))
+            made = evidence_of(run, query.title if step.queries[1:] else step.heading)
+            evidence.append(replace(made, notes=(*notes, *made.notes)))
+            if timing:
+                timings[run.sql or sql] = timing
+            if query.chart:
+                self.chart_kinds[run.sql or sql] = query.chart
+        labels = [f"{one.title}: " if evidence[1:] else "" for one in evidence]
+        text = "\n".join(a + plain_sentence(run) for a, run in zip(labels, runs, strict=True))
+        notes = [a + note for a, one in zip(labels, evidence, strict=True) for note in one.notes]
+        heading = step.heading or evidence[-1].title
+        answer = Answer(
+            heading,
+            "unsure" if step.is_unsure or any(run.doubts for run in runs) else "answered",
+            text,
+            tuple(evidence),
+            (*notes, *[WAS_UNSURE] * step.is_unsure),
+            steps=tuple(Step(run.sql or "", kind="action") for run in runs),
+        )
+        return Turn(answer, (_record(heading, runs),), timings=timings)
+
+    def _checked(self, sql: str, code: str, *, is_verbatim: bool) -> QueryRun:
+        if is_verbatim:
+            return run_as_written(sql, self.profiler.database)
+        run = check_and_run(sql, self.profiler(), limits=INPUT if code else None)
+        if not run.result:
+            raise AmaError(run.error)
+        return replace(run, result=calculate(code, run.result), tied=()) if code else run
+
+
+def _record(heading: str, runs: Sequence[QueryRun]) -> MemoryRecord:
+    """So that a follow-up can build on it."""
+    *earlier, main = runs
+    return MemoryRecord(
+        Question(heading),
+        sql=main.sql,
+        tables=tuple(table.name for table in main.query.tables()) if main.query else (),
+        earlier_sql=tuple(run.sql for run in earlier if run.sql),
+    )

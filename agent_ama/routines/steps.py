@@ -1,0 +1,74 @@
+"""Turn the answers of a conversation into steps that can be run again."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from agent_ama.conversation import RoutineQuery, RoutineStep, Turn
+from agent_ama.errors import AmaError
+from agent_ama.knowledge.moving import literals_of
+from agent_ama.periods import Timing
+from agent_ama.routines.timing import timings_of
+from agent_ama.routines.words import Words
+from agent_ama.sources.query import Query
+from agent_ama.sources.read_only import Database
+
+
+def step_of(
+    turn: Turn, turns: Sequence[Turn], chart_kinds: Mapping[str, str], database: Database
+) -> RoutineStep:
+    """`turn` is one of `turns`. Raises AmaError, with the reason, if it needs a model."""
+    answer = turn.answer
+    position = next((n for n, other in enumerate(turns) if other is turn), len(turns))
+    timings = timings_of(turn, turns[:position], database)  # An older release recorded none.
+    if analysis := answer.analysis:
+        timing = timings.get(analysis.sql)
+        if timing and any(re.match(r"\d{4}", argument) for argument in analysis.arguments):
+            timing = None  # The periods that it compares would move out of the query's reach.
+        subject = (RoutineQuery(analysis.sql, timing=timing),) if analysis.sql else ()
+        return RoutineStep(answer.question, "", subject, replace(analysis, sql=""))
+    if answer.alternatives:
+        raise AmaError("it has two readings, and neither was chosen")
+    if not (answer.evidence and all(one.sql for one in answer.evidence)):
+        raise AmaError("it does not rest on a query")
+    queries = tuple(
+        RoutineQuery(
+            sql,
+            _if_lasting(one.title, [sql], timings, database) if answer.evidence[1:] else "",
+            one.result.code or "",
+            chart_kinds.get(sql, ""),
+            timings.get(sql),
+        )
+        for one in answer.evidence
+        if (sql := one.sql)
+    )
+    is_verbatim = answer.question.startswith("/sql")
+    is_typed = turn.records and not is_verbatim
+    question = turn.records[0].question.text if is_typed else answer.question
+    heading = _if_lasting(question, [one.sql for one in queries], timings, database)
+    return RoutineStep(
+        question, heading if is_typed else "", queries, None, is_verbatim, answer.status == "unsure"
+    )
+
+
+def _if_lasting(
+    title: str, queries: Sequence[str], timings: Mapping[str, Timing], database: Database
+) -> str:
+    """The title, if each date and figure in it is one that the queries hold and will keep."""
+    words, own = Words(title), [timings[sql] for sql in queries if sql in timings]
+    if any(timing.is_stuck for timing in own):
+        return ""
+    fixed = [edge.day for timing in own for s in timing.spans for edge in s.edges if not edge.unit]
+    kept = {period for day in fixed for period in (*words.starts(day), *words.ends(day))}
+    if not kept.issuperset(words.named):
+        return ""
+    parsed = (Query.parse(sql, database.known_schema, database.dialect) for sql in queries)
+    constants = {node.name for query in parsed if query for node in literals_of(query)}
+    allowed = {str(part) for period in kept for part in period} | {
+        number for text in constants for number in re.findall(r"\d+", text)
+    }
+    # "The last 7 days" and "Q2" are counts of periods, and no figures.
+    rest = re.sub(r"(?i)\b\d+ (day|week|month|quarter|year)s\b|\b[qh][1-4]\b", "", title)
+    numbers = re.findall(r"\d+", re.sub(r"(?<=\d),(?=\d{3})", "", rest))
+    is_timeless = not words.names_a_period or words.named or not any(t.anchor for t in own)
+    return title if allowed.issuperset(numbers) and is_timeless else ""

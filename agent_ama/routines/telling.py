@@ -1,0 +1,90 @@
+"""Say which of a query's periods move on, and which days they now cover."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from sqlglot import exp
+
+from agent_ama.knowledge.moving import date_range
+from agent_ama.periods import DAY, Anchor, Span, Timing, add_months
+from agent_ama.profile.coverage import spelt
+from agent_ama.routines.literals import date_columns
+from agent_ama.sources.query import Query
+from agent_ama.sources.read_only import Database
+from agent_ama.support.text import listed
+
+_ANCHORS = {"today": "today's date", "data": "the data's last day"}
+
+
+def days_in(span: Span) -> str:
+    if not span.after:
+        return f"from {spelt(span.edges[0].day)}"
+    last = span.after.day - DAY
+    if not span.first:
+        return f"up to {spelt(last)}"
+    first = span.first.day
+    if first.day == 1 and span.after.day == add_months(first, 1):
+        return f"{first:%B %Y}"
+    if (first.day, first.month) == (1, 1) and span.after.day == add_months(first, 12):
+        return str(first.year)
+    return spelt(first) if first == last else f"{spelt(first)} to {spelt(last)}"
+
+
+def _periods(timing: Timing | None, *, moving: bool) -> str:
+    spans = sorted(timing.spans if timing else (), key=lambda span: span.last_named)
+    return listed(list(dict.fromkeys(days_in(span) for span in spans if span.moves == moving)))
+
+
+def _own_anchors(query: Query | None) -> dict[Anchor, tuple[str, str] | None]:
+    """What the query itself counts from; for the data's end, with the column that it is read in."""
+    found: dict[Anchor, tuple[str, str] | None] = {}
+    dated = set(date_columns(query)) if query else set()
+    for node in query.tree.walk() if query else ():
+        is_now = isinstance(node, exp.Literal | exp.Anonymous) and node.name.lower() == "now"
+        if is_now or isinstance(node, exp.CurrentDate | exp.CurrentTimestamp):
+            found["today"] = None
+        elif query and isinstance(node, exp.Max) and (select := node.parent_select):
+            column = node.find(exp.Column)
+            is_overall = select is not query.tree and not select.args.get("group")
+            if is_overall and column and (ref := query.stored_column(column)) in dated:
+                found["data"] = ref
+    return found
+
+
+def what_moves(sql: str, timing: Timing | None, database: Database) -> str:
+    """For the one who saves it. Empty if it has no period."""
+    query = Query.parse(sql, database.known_schema, database.dialect)
+    said = [f"Its period moves on with {_ANCHORS[anchor]}." for anchor in _own_anchors(query)]
+    if timing and timing.anchor:
+        said.append(f"Moves on with {_ANCHORS[timing.anchor]}: {_periods(timing, moving=True)}.")
+    if fixed := _periods(timing, moving=False):
+        said.append(f"Stays: {fixed}." if not (timing and timing.is_stuck) else "")
+    if timing and timing.is_stuck:
+        said.append(
+            "Its dates cannot be moved on, and stay as they are. To have them move, ask again "
+            "for a period counted from today or from the data's last day."
+        )
+    return " ".join(filter(None, said))
+
+
+def period_notes(sql: str, timing: Timing | None, database: Database) -> Iterator[str]:
+    """For the one who reads the figures of a later run."""
+    query = Query.parse(sql, database.known_schema, database.dialect)
+    for anchor, column in _own_anchors(query).items():
+        held = date_range(column, database) if column else None
+        if day := date.today() if anchor == "today" else held and held[1]:
+            yield f"The period is counted from {_ANCHORS[anchor]}, {spelt(day)}."
+    if not timing:
+        return
+    if timing.is_stuck:
+        yield f"Its dates have not moved on: they are those meant on {spelt(timing.asked)}."
+    elif fixed := _periods(timing, moving=False):
+        yield f"Fixed period: {fixed}."
+    if not timing.anchor:
+        return
+    yield f"Period: {_periods(timing, moving=True)}, going by {_ANCHORS[timing.anchor]}."
+    latest = max((span for span in timing.spans if span.moves), key=lambda span: span.last_named)
+    if timing.end and latest.first and timing.end < latest.first.day:
+        yield f"The data ends on {spelt(timing.end)}, before that period starts."
+    elif timing.end and latest.first and latest.after and timing.end < latest.last_named - 2 * DAY:
+        yield f"The data ends on {spelt(timing.end)}, before that period does."

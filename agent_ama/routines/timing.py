@@ -1,0 +1,149 @@
+"""Decide, when a question is asked, which of its query's dates are relative, and to what."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from agent_ama.conversation import Turn
+from agent_ama.knowledge.moving import date_range
+from agent_ama.periods import Anchor, Span, Timing
+from agent_ama.routines.literals import Found, periods_of
+from agent_ama.routines.units import Calendar
+from agent_ama.routines.words import Words
+from agent_ama.sources.query import Query
+from agent_ama.sources.read_only import Database
+
+MAX_WORDS_CHARACTERS = 3_000
+STALE_AFTER_DAYS = 45
+_FOLLOWS_ON = "before|after|earlier|previous|prior|same|that|those|then"
+
+
+def timings_of(turn: Turn, earlier: Sequence[Turn], database: Database) -> dict[str, Timing]:
+    """For each of its queries that has dates in it. Those that it has already are kept."""
+    answer, timings = turn.answer, dict(turn.timings)
+    if answer.analysis:
+        queries = [answer.analysis.sql]
+    else:
+        queries = [one.sql or "" for reading in answer.readings for one in reading.evidence]
+    before = next((t for t in reversed(earlier) if t.records), None)
+    is_asked = turn.records and not turn.revises and not answer.question.startswith("/")
+    for sql in queries:
+        known = (t.timings[sql] for t in reversed(earlier) if sql in t.timings)
+        if sql in timings or not re.search(r"\d|'", sql):
+            continue
+        if not is_asked and (same := next(known, None)):
+            timings[sql] = same
+        elif query := Query.parse(sql, database.known_schema, database.dialect):
+            found = periods_of(query, turn.day)
+            if found.grains or found.is_unread:
+                timings[sql] = _timing(found, turn, before, database)
+    return timings
+
+
+def _timing(found: Found, turn: Turn, before: Turn | None, database: Database) -> Timing:
+    held = date_range(found.column, database) if found.column else None
+    text = turn.records[0].question.in_full if turn.records else turn.answer.question
+    timing = Timing(turn.day, text, tuple(found.grains), None, found.column, held and held[1])
+    if turn.answer.question.startswith("/sql"):  # The user chose those dates.
+        return replace(timing, words=turn.answer.question)
+    own = Words(text)
+    if before and before.answer.status == "clarify":
+        timing = replace(timing, words=f"{text}\n{before.records[0].question.in_full}")
+    decided = decide(found, timing)
+    last = next(reversed(list(before.timings.values())), None) if before else None
+    if not last or own.names_a_period:
+        return decided
+    if set(_days(last)) == set(_days(timing)) and not own.is_relative:
+        return _inherited(found, timing, last)
+    is_shared = not set(_days(last)).isdisjoint(_days(timing))
+    stands_alone = own.is_relative and decided.anchor and not own.has(_FOLLOWS_ON)
+    if (is_shared or own.has(_FOLLOWS_ON)) and not (stands_alone and not _adds_to(last, timing)):
+        return _inherited(found, timing, last)
+    return decided
+
+
+def _days(timing: Timing) -> list[date]:
+    return [edge.day for span in timing.spans for edge in span.edges]
+
+
+def _adds_to(last: Timing, timing: Timing) -> bool:
+    """Whether it sets another period beside the last one."""
+    return set(_days(last)) < set(_days(timing))
+
+
+def _inherited(found: Found, timing: Timing, last: Timing) -> Timing:
+    timing = replace(timing, words=f"{timing.words}\n{last.words}"[:MAX_WORDS_CHARACTERS])
+    if not last.anchor and not Words(last.words).is_relative:
+        return timing
+    return decide(found, timing, last.anchor)
+
+
+def decide(found: Found, timing: Timing, inherited: Anchor | None = None) -> Timing:
+    words = Words(timing.words)
+    stuck = replace(timing, is_stuck=words.is_relative)
+    if found.is_unread:
+        return stuck
+    anchors: dict[Anchor, date | None] = {"today": timing.asked, "data": timing.end}
+    if words.has("data|file|latest|newest|most recent|available"):
+        anchors = dict(reversed(anchors.items()))
+    readings = [
+        reading
+        for anchor, day in anchors.items()
+        if day and inherited in (None, anchor) and (reading := _read(found, words, anchor, day))
+    ]
+    if not readings:
+        return timing
+    fitting = [reading for reading in readings if reading.offset is not None]
+    if words.is_up_to_now or words.has("this|current|today"):
+        fitting.sort(key=lambda reading: reading.offset != 0)
+    if not fitting and (inherited or (words.is_relative and words.has(f"ago|{_FOLLOWS_ON}"))):
+        is_stale = timing.end and (timing.asked - timing.end).days > STALE_AFTER_DAYS
+        fitting = sorted(readings, key=lambda reading: bool(is_stale) and reading.anchor != "data")
+    if not fitting:
+        return timing if words.names_a_period else stuck
+    return replace(timing, spans=fitting[0].spans, anchor=fitting[0].anchor)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """`offset` counts periods from the anchor's to the latest span. None if that is far off."""
+
+    anchor: Anchor
+    spans: tuple[Span, ...]
+    offset: int | None
+
+
+def _read(found: Found, words: Words, anchor: Anchor, day: date) -> _Reading | None:
+    """The spans as they would move with this anchor; None if the words leave none to move."""
+    calendar = Calendar(words, day, is_data=anchor == "data")
+    free = {span: part for span in found.grains if (part := _unnamed(span, words, calendar))}
+    named = [span.last_named for span in found.grains if span not in free]
+    if not free or (named and max(s.last_named for s in free) <= max(named)):
+        return None  # The year before a named one is as fixed as that is.
+    parts = {part: found.grains[span] for span, part in free.items()}
+    moving, offset = calendar.set_moving(parts)
+    spans = tuple(
+        replace(span, first=new.first or span.first, after=new.after)
+        if (new := moving.get(free[span]) if span in free else None)
+        else span
+        for span in found.grains
+    )
+    return _Reading(anchor, spans, offset)
+
+
+def _unnamed(span: Span, words: Words, calendar: Calendar) -> Span | None:
+    """The span without any edge that the user named."""
+    first, after = (edge and edge.day for edge in (span.first, span.after))
+    starts = words.starts(first) if first else []
+    ends = words.ends(after) if after else []
+    if first and not after:
+        starts += words.ends(first)
+    if after and not first:
+        ends += words.starts(after)
+    if "year" in words.units and not any(period.year for period in starts + ends):
+        return span  # March of last year
+    if not starts and not (ends and not first):
+        return span if words.is_relative or not words.names_a_period else None
+    is_open = after and not ends and (words.is_relative or calendar.ends_at(after))
+    return replace(span, first=None) if is_open else None

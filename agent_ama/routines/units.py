@@ -1,0 +1,177 @@
+"""How periods lie against one day, and so by which unit of the calendar each of them moves."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import get_args
+
+from agent_ama.periods import DAY, MONTHS_IN, Edge, Span, Unit, add_months, months_between, start_of
+from agent_ama.routines.words import Words
+
+UNITS: tuple[Unit, ...] = get_args(Unit)
+_USUAL_DAYS = {0, 7, 14, 28, 30, 60, 90, 180, 365}
+_MONDAY, _SUNDAY = 0, 6
+
+
+@dataclass
+class Calendar:
+    """`anchor` is today, or if it `is_data`, the data's last day."""
+
+    words: Words
+    anchor: date
+    is_data: bool
+
+    def ends_at(self, after: date) -> bool:
+        """Whether a period runs up to the anchor, with it or without."""
+        return (after - self.anchor).days in (0, 1)
+
+    def set_moving(self, grains: Mapping[Span, Unit]) -> tuple[dict[Span, Span], int | None]:
+        """Each span with its rules; and how far back the latest lies, if that is near."""
+        latest = max(grains, key=lambda span: (span.last_named, span.edges[0].day))
+        units = {span: self._unit(span, grain) for span, grain in grains.items()}
+        if not self.words.units:
+            finest = min(units.values(), key=UNITS.index)
+            units = {s: max(finest, grain, key=UNITS.index) for s, grain in grains.items()}
+        elif units[latest] == "week" and "day" not in self.words.units:
+            units = {s: "week" if unit == "day" else unit for s, unit in units.items()}
+        lead = self._lead(latest, units[latest])
+        moving = {
+            span: replace(
+                span,
+                first=span.first and self._edge(span, span.first, units[span], lead),
+                after=span.after and self._edge(span, span.after, units[span], lead),
+            )
+            for span in grains
+        }
+        return moving, self._offset(latest, units[latest])
+
+    def _is_to_date(self, span: Span) -> bool:
+        """Whether it ends at the anchor, or on the same day of an earlier month."""
+        if not span.after:
+            return False
+        last = span.after.day - DAY
+        return any(
+            add_months(self.anchor, months_between(self.anchor, day)) == day
+            for day in (last, span.after.day)
+        )
+
+    def _unit(self, span: Span, grain: Unit) -> Unit:
+        """The longest that it is made of, of those that the words speak of if they do."""
+        words, start = self.words, span.edges[0].day
+        if "year" in words.units and any(
+            words.starts(start) or words.ends(e.day) for e in span.edges
+        ):
+            return "year"
+        fitting = [
+            u for u in UNITS[UNITS.index(grain) :] if u == grain or self._is_made_of(span, u)
+        ]
+        if said := [unit for unit in fitting if unit in words.units]:
+            return said[-1]
+        if span.first and span.after and not words.units:
+            if "day" in fitting and (span.after.day - start).days in words.numbers:
+                return "day"
+            if "month" in fitting and months_between(start, span.after.day) in words.numbers:
+                return "month"
+        is_rolling = words.units and not words.units & {"year", "quarter"}
+        return fitting[0] if is_rolling else fitting[-1]
+
+    def _is_made_of(self, span: Span, unit: Unit) -> bool:
+        words, start = self.words, span.edges[0].day
+        after = span.after.day if span.first and span.after else None
+        if unit == "week":
+            if not after:
+                return start.weekday() in (_MONDAY, _SUNDAY)
+            days = (after - start).days
+            if words.has(r"weekend|(mon|tues|wednes|thurs|fri|satur|sun)day"):
+                return days < 7
+            is_whole = days % 7 == 0 or days == 5
+            is_so_far = unit in words.units and (after - self.anchor).days % 7 in (0, 1)
+            return start.weekday() in (_MONDAY, _SUNDAY) and (is_whole or is_so_far)
+        step = MONTHS_IN[unit]
+        if start.day != 1 or ((start.month - 1) % step and not words.has("fiscal|financial|fy")):
+            return False
+        if not after:
+            return True
+        months = months_between(start, after)
+        if after.day == 1 and months % step == 0:
+            return True
+        is_so_far = words.is_up_to_now or words.has(f"(this|current) (\\w+ )?{unit}")
+        if after.day == 1 and unit in words.units and is_so_far:
+            return months < step and not (months == 1 and "month" in words.units)
+        if after - start == DAY and not is_so_far:  # A month may be stored as its first day.
+            return unit in words.units and "day" not in words.units and not self.ends_at(after)
+        return self._is_to_date(span) and (months < step or self.ends_at(after))
+
+    def _lead(self, latest: Span, unit: Unit) -> int:
+        """A period that the data's last day completes is the last complete one."""
+        words, following = self.words, self.anchor + DAY
+        if not (self.is_data and latest.after) or words.is_up_to_now or words.has("this|current"):
+            return 0
+        is_at_a_boundary = start_of(following, unit, self._origin(latest, unit)) == following
+        return int(
+            latest.after.day == following or (not is_at_a_boundary and latest.after.day < following)
+        )
+
+    def _origin(self, span: Span, unit: Unit) -> date:
+        start = span.edges[0].day
+        if unit == "week":  # Last Friday is the same day until the next one is over.
+            is_short = span.first and span.after and (span.after.day - start).days < 3
+            return span.edges[-1].day if is_short and start.weekday() != _MONDAY else start
+        return start if self.words.has("fiscal|financial|fy") else date(start.year, 1, 1)
+
+    def _edge(self, span: Span, edge: Edge, unit: Unit, lead: int) -> Edge:
+        origin, day = self._origin(span, unit), edge.day
+        is_off_the_grid = start_of(day, unit, origin) != day
+        if edge is span.after and self.words.is_up_to_now and day == self.anchor + DAY:
+            return self._by_day(day, by_months=False)
+        if edge is span.after and is_off_the_grid and not self.words.ends(day):
+            if unit == "week":
+                is_so_far = self.words.is_up_to_now or self.words.has("this|current")
+                unit = "day" if is_so_far and (day - self.anchor).days % 7 in (0, 1) else unit
+            elif self._is_to_date(span):
+                return self._by_day(day, by_months=True)
+            elif day.day == 1:
+                unit = "month"
+        if unit == "day":
+            by_months = bool(self.words.units & set(MONTHS_IN))
+            is_a_year_back = (self.anchor - day).days > 360
+            return self._by_day(
+                day, by_months=by_months and ("day" not in self.words.units or is_a_year_back)
+            )
+        start = start_of(self.anchor + lead * DAY, unit, origin)
+        months = months_between(start, day) if unit in MONTHS_IN else 0
+        return Edge(day, unit, origin, months, (day - add_months(start, months)).days, lead)
+
+    def _by_day(self, day: date, *, by_months: bool) -> Edge:
+        for days in (1, 0, -1) if by_months else ():
+            months = months_between(self.anchor, day - days * DAY)
+            if add_months(self.anchor, months) + days * DAY == day:
+                return Edge(day, "day", months=months, days=days)
+        return Edge(day, "day", days=(day - self.anchor).days)
+
+    def _offset(self, span: Span, unit: Unit) -> int | None:
+        words, last = self.words, span.last_named
+        is_closed = span.first and span.after
+        counts = words.numbers if words.has("ago") or not is_closed else set()
+        if unit == "day":
+            back = (self.anchor - last).days
+            if is_closed:
+                is_ahead = words.has("next") and (span.edges[0].day - self.anchor).days in (0, 1)
+                return -back if back in (0, 1, *counts) or is_ahead else None
+            is_usual = {back - 1, back, back + 1} & {
+                *counts,
+                *(7 * n for n in counts),
+                *_USUAL_DAYS,
+            }
+            is_monthly = self._by_day(span.edges[0].day, by_months=True).months
+            return 0 if is_usual or (is_monthly and words.is_relative) else None
+        origin = self._origin(span, unit)
+        now, then = (start_of(day, unit, origin) for day in (self.anchor, last))
+        offset = (
+            (then - now).days // 7
+            if unit == "week"
+            else months_between(now, then) // MONTHS_IN[unit]
+        )
+        is_ahead = offset > 0 and words.has("next")
+        is_counted = -offset in counts or (not is_closed and 1 - offset in counts)
+        return offset if offset in (0, -1) or is_ahead or is_counted else None
