@@ -150,7 +150,7 @@ def _figure(roles: Roles) -> str:
 
 def _by_group(tables: Sequence[Roles]) -> Iterator[str]:
     for roles in tables:
-        for group in map(spoken, roles.groups):
+        for group in (spoken(name) for name in roles.groups if not name.startswith("column_")):
             if (figure := _figure(roles)).startswith("the number of"):
                 yield f"How many {_rows(roles)} are there for each {group}?"
             else:
@@ -165,5 +165,8 @@ def _highest(tables: Sequence[Roles]) -> Iterator[str]:
 
 def _by_month(tables: Sequence[Roles]) -> Iterator[str]:
     for roles in tables:
-        if roles.main_date:
+        if not roles.main_date:
+            continue
+        ends = roles.held(roles.main_date).date_range
+        if not ends or ends[0][:7] != ends[1][:7]:
             yield f"Plot {_figure(roles)} by month"

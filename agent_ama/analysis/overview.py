@@ -103,7 +103,12 @@ def _spans(database: Database, main: Sequence[Roles], notes: list[str]) -> Itera
 def _ranges(database: Database, main: Sequence[Roles], notes: list[str]) -> list[Evidence]:
     """No totals: whether a column may be added up is for a question and its checks to find."""
     named = [(roles.table.name, name) for roles in main for name in roles.main_measures]
-    others = [(roles.table.name, name) for roles in main[:1] for name in roles.measures]
+    others = [
+        (roles.table.name, name)
+        for roles in main[:1]
+        for name in roles.measures
+        if len(roles.held(name).values) > 1
+    ]
     quote, selects = database.quote, []
     for table, name in islice(dict.fromkeys([*named, *others]), MAX_NAMED):
         column, label = quote(name), database.literal(f"{name} in {table}" if main[1:] else name)

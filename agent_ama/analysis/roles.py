@@ -22,7 +22,8 @@ _MEASURES = (
 )
 _NO_MEASURE = re.compile(
     r"\b(ids?|code|key|zip|postcode|phone|date|latitude|longitude|lat|lon|lng|isbn|ean|sku|rank)\b|"
-    r"(?<!per )\b(year|quarter|month|week|day|time|timestamp|at|by|to|status|type|version)$"
+    r"(?<!per )\b(year|quarter|month|week|day|time|timestamp|at|by|to|status|type|version)"
+    r"( number| no)?$"
 )
 _ADDS_UP = re.compile(r"\b(revenue|sales|amount|turnover|profit|spend|freight|quantity|qty)$")
 _NO_SUM = re.compile(r"\b(unit|per|avg|average|mean|median|min|max|cumulative|running|ytd)\b")
@@ -104,7 +105,8 @@ class Roles:
 
     @property
     def main_measures(self) -> list[str]:
-        return [name for name in self.measures if _rank(name, _MEASURES) < len(_MEASURES)]
+        named = (name for name in self.measures if _rank(name, _MEASURES) < len(_MEASURES))
+        return [name for name in named if len(self.held(name).values) != 1]
 
     @property
     def amount(self) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
 from agent_ama.analysis.roles import Roles
-from agent_ama.events import Cell
+from agent_ama.events import Cell, Result
 from agent_ama.support.text import is_own_name, listed, spoken
 
 BLANK_SHARE = 0.2
@@ -16,13 +16,14 @@ _MANY_MEASURES = 6
 _STAND_INS = ("", "n/a", "#n/a", "null", "?", "-")
 _OPTIONAL = re.compile(
     r"\b(middle|second|alt|alternate|other|optional|suffix|parent|manager|previous|discount|coupon|"
-    r"promo|tip|bonus|commission|rating|score|postcode)\b|2$"
+    r"promo|tip|bonus|commission|rating|score|change|growth)\b|2$"
 )
 
 
 def find(scan: Scan) -> Iterator[Fault]:
     roles = scan.roles
-    yield from _unreadable(scan)
+    yield from _unreadable(scan, "date", ["date"])
+    yield from _unreadable(scan, "number", ["integer", "number"])
     if not (names := _needed(roles)) or scan.size < MIN_ROWS:
         return
     sums = ", ".join(f"SUM(CASE WHEN {_is_blank(scan, name)} THEN 1 ELSE 0 END)" for name in names)
@@ -91,22 +92,28 @@ def _blanks(scan: Scan, names: Sequence[str]) -> Fault:
     )
 
 
-def _unreadable(scan: Scan) -> Iterator[Fault]:
-    """Cells of a file that fit neither a date nor a number were kept in a column beside it."""
-    kinds = scan.roles.kinds
-    for column in scan.roles.table.columns:
-        if column.name in kinds and kinds.get(column.taken_from) in ("date", "integer", "number"):
-            yield _words_for_values(scan, column.taken_from, column.name)
+def _unreadable(scan: Scan, thing: str, kinds: Sequence[str]) -> Iterator[Fault]:
+    """Cells of a file that are not of their column's kind were kept in a column beside it."""
+    known = scan.roles.kinds
+    kept_in = {
+        column.taken_from: column.name
+        for column in scan.roles.table.columns
+        if column.name in known and known.get(column.taken_from) in kinds
+    }
+    if not kept_in:
+        return
+    names = list(kept_in)
+    subject = listed([*names[:2], f"{len(names) - 2} more columns"] if names[3:] else names, "or")
+    conditions = (
+        f"({scan.quote(name)} IS NULL AND {scan.quote(other)} IS NOT NULL)"
+        for name, other in kept_in.items()
+    )
 
+    def say(found: Result) -> str:
+        shown = next(filter(None, (examples(found, other) for other in kept_in.values())), "")
+        return f"{subject} is not a real {thing} in {rows(found)} (such as {shown})."
 
-def _words_for_values(scan: Scan, name: str, kept_in: str) -> Fault:
-    thing = "date" if scan.roles.kinds[name] == "date" else "number"
-    return scan.fault(
-        f"Unreadable {name}",
-        scan.rows_where(f"{scan.quote(name)} IS NULL AND {scan.quote(kept_in)} IS NOT NULL"),
-        f"Rows where the file has something other than a {thing} for {name}",
-        3.5,
-        lambda found: (
-            f"{name} is not a real {thing} in {rows(found)} (such as {examples(found, kept_in)})."
-        ),
+    how = f"Rows where the file has something other than a {thing} for {listed(names, 'or')}"
+    yield scan.fault(
+        f"Unreadable {subject}", scan.rows_where(" OR ".join(conditions)), how, 3.5, say
     )

@@ -8,13 +8,15 @@ from math import comb, sqrt
 from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
 from agent_ama.analysis.roles import Roles
 from agent_ama.events import Cell, Result
-from agent_ama.sources.files.derived.keys import look_like_ids
+from agent_ama.sources.files.derived.keys import look_like_ids, noun_in
 from agent_ama.support.text import counted, name_key, spoken, stems, unique_names
 
 UNIQUE_SHARE = 0.8
 UNIQUE_SHARE_IF_UNSURE = 0.95
 MIN_COLUMNS_BESIDE_A_KEY = 3
 _KEY_WORDS = stems("id no num number nr code key ref reference")
+_PARTIES = stems("customer client user account member patient employee supplier product item")
+_OF_LINES = stems("line detail item product sku")
 _COLUMNS_WEIGHED = 8
 _MIN_PAIRS = 10
 
@@ -53,8 +55,8 @@ def own_key(roles: Roles) -> str | None:
     for name in sorted(keys[:3], key=lambda name: not _is_its_id(roles, name)):
         cells = [cell for cell in roles.held(name).sample if cell is not None]
         is_free = name not in roles.links and not (table.lines and table.lines.key == name)
-        is_first = name == keys[0] or _is_its_id(roles, name)
-        if is_free and is_first and len(set(cells)) > 0.7 * len(cells):
+        is_its = _is_its_id(roles, name) or (name == keys[0] and not _may_recur(roles, name))
+        if is_free and is_its and len(set(cells)) > 0.7 * len(cells):
             return name
     return None
 
@@ -63,6 +65,14 @@ def _is_its_id(roles: Roles, name: str) -> bool:
     """`id`, or `invoice_no` in Invoices."""
     words = stems(name)
     return bool(words & _KEY_WORDS) and words - _KEY_WORDS <= stems(roles.table.bare_name)
+
+
+def _may_recur(roles: Roles, name: str) -> bool:
+    """A customer may come back, and an order may have several lines."""
+    if stems(name) & _PARTIES:
+        return bool(roles.main_date and roles.amount)
+    names = " ".join((roles.table.bare_name, *roles.kinds))
+    return bool(noun_in(name)) and bool(stems(names) & _OF_LINES) and "total" not in stems(names)
 
 
 def _is_serial(roles: Roles, name: str) -> bool:

@@ -56,6 +56,8 @@ def _gaps(counts: Mapping[date, int]) -> list[tuple[date, date]]:
             continue
         start, end = max(0, at - _NEARBY), at + 1 + _NEARBY
         is_full = is_regular or median(rows[start:end]) >= BUSY_ROWS
+        if not is_full and len(steps) < _NEARBY:
+            continue  # Too few dates to show a rhythm.
         before, after = steps[start:at], steps[at + 1 : end]
         # A business may have been quieter on one side, so the gap must be odd for both.
         sides = [side for side in (before, after) if len(side) >= _NEARBY / 2]

@@ -15,6 +15,7 @@ from agent_ama.wording.cells import show_in_sentence
 
 QUERY_SECONDS = 20
 MAX_VALUES = 50_000
+FEW_ROWS = 200
 EXAMPLE_ROWS = 5
 EXAMPLES = 3
 _TEXT_TYPES = {"mysql": "CHAR", "spark": "STRING"}
@@ -79,9 +80,9 @@ class Scan:
         self, title: str, sql: str, how: str, weight: float, say: Callable[[Result], str]
     ) -> Fault:
         """`weight` is how much this kind of fault matters; its share of the rows adds up to 2."""
-        found = self.run(sql, EXAMPLE_ROWS)
+        found = self.run(sql, FEW_ROWS)
         total = found.total_rows if found.total_rows is not None else self.count(sql)
-        found = Result(sql, found.columns, found.rows, total, found.cells_cut)
+        found = Result(sql, found.columns, found.rows[:EXAMPLE_ROWS], total, found.cells_cut)
         if self.is_sample:
             how += f"\nAmong its first {self.size:,} rows"
         # The profile has seen only some values, so a secret may yet lie among the examples.
@@ -110,9 +111,11 @@ class Scan:
             by_value: dict[Cell, list[bool]] = defaultdict(list)
             for value, flag in zip(self.roles.held(other).sample, odd, strict=False):
                 by_value[value].append(flag)
-            touched = {value: flags for value, flags in by_value.items() if any(flags)}
-            is_decided = all(map(all, touched.values())) and None not in touched
-            if is_decided and sum(odd) >= 3 * len(touched) > 0:
+            decided = [
+                flags for value, flags in by_value.items() if value is not None and all(flags)
+            ]
+            explained = sum(len(flags) for flags in decided if flags[1:])
+            if explained >= max(3, 0.75 * sum(odd)):
                 return True
         return False
 

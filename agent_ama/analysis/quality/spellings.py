@@ -13,7 +13,7 @@ MAX_CHARACTERS = 80
 MAX_NAMES_FOR_TYPOS = 5_000
 MAX_LISTED = 500
 MAX_NAMES_IN_HOW = 20
-MIN_LETTERS_FOR_A_TYPO = 5
+LONG_WORD = 5
 TIMES_RARER = 5
 _COMPANY_FORMS = {
     **{form: form for form in ("ltd", "inc", "corp", "co", "llc", "llp", "plc", "gmbh", "ag")},
@@ -102,7 +102,7 @@ def _typos(counts: Mapping[str, int], column: str) -> Iterator[tuple[str, str]]:
     plain = {text: _plain(text) for text in counts}
     near = defaultdict(list)
     for text, (words, _) in plain.items():
-        if len(words) >= MIN_LETTERS_FOR_A_TYPO - 1:
+        if len(words) >= 3:
             for shorter in {words, *(words[:n] + words[n + 1 :] for n in range(1, len(words)))}:
                 near[shorter].append(text)
     total = sum(counts.values())
@@ -110,22 +110,26 @@ def _typos(counts: Mapping[str, int], column: str) -> Iterator[tuple[str, str]]:
     for common, *others in near.values():
         for rare in others:
             (words, form), (other_words, other_form) = plain[common], plain[rare]
-            if form != other_form or not (slip := _slip(words, other_words)):
+            slip = _slip(words, other_words) if form == other_form else ""
+            if not slip or not _is_in_a_word(common, rare, slip):
                 continue
-            is_rare = TIMES_RARER * counts[rare] <= min(counts[common], typical)
             if slip == "changed" and _CLOSE_BY_NATURE.search(spoken(column)):
                 continue
-            is_inside = len(common.split()) == len(rare.split()) and all(
-                a == b or min(len(a), len(b)) > 3
-                for a, b in zip(common.lower().split(), rare.lower().split(), strict=True)
-            )
-            if is_inside and (is_rare or (form and slip != "changed" and counts[rare] > 1)):
+            is_rare = TIMES_RARER * counts[rare] <= min(counts[common], typical)
+            if is_rare or (form and slip != "changed" and counts[rare] > 1):
                 yield common, rare
+
+
+def _is_in_a_word(right: str, wrong: str, slip: str) -> bool:
+    """Plan A is not Plan B, nor is Gold Golf. The longer the word, the likelier a slip."""
+    differing = set(right.lower().split()) - set(wrong.lower().split())
+    least = LONG_WORD if slip == "changed" else 3
+    return sum(map(len, differing)) >= least
 
 
 def _slip(right: str, wrong: str) -> str:
     """How one letter differs, if that is all that does."""
-    if right == wrong or len(right) < MIN_LETTERS_FOR_A_TYPO:
+    if right == wrong or len(right) < 4:
         return ""
     if re.sub(r"[a-z]", "", right) != re.sub(r"[a-z]", "", wrong):
         return ""

@@ -52,8 +52,16 @@ def quality(analysis: Analysis, profile: Profile) -> Answer:
     faults, notes, reached = _examine(scans)
     if missed := [t.name for t in wanted if sizes.get(t.name, 1) and t.name not in reached]:
         notes.append(f"Not checked: {shorten(listed(missed), 300)}. /quality TABLE checks one.")
+    if missed and not reached:
+        raise AmaError(
+            f"{shorten(listed(missed), 300)} could not be checked: reading took too long, or "
+            "gave only blanks and secrets."
+        )
     if sampled := [scan.name for scan in scans if scan.is_sample and scan.name in reached]:
-        notes.insert(0, f"Only the first {most:,} rows of {listed(sampled)} were checked.")
+        notes.insert(
+            0,
+            f"Only the first {most:,} rows of {listed(sampled)} were checked, and not for gaps in time.",
+        )
     if len(faults) > MAX_FINDINGS:
         notes.append(f"The {len(faults) - MAX_FINDINGS} least of the findings are not shown.")
     rows = counted(sum(scan.size for scan in scans if scan.name in reached), "row")
