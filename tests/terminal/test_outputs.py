@@ -1,4 +1,4 @@
-"""Exports, charts and reports."""
+"""Exports, and where files may be saved."""
 
 import csv
 import errno
@@ -11,12 +11,9 @@ from datetime import datetime
 from pathlib import Path
 
 import openpyxl
-import pytest
-from bs4 import BeautifulSoup
 from groq_mock import query, say
 
 from agent_ama.terminal.outputs import exports
-from agent_ama.terminal.outputs.chart import stretches
 
 PIECES = [
     "=1+1",
@@ -109,30 +106,6 @@ def test_an_export_replaces_nothing_and_leaves_nothing_half_written(piped, monke
     )
 
 
-@pytest.mark.parametrize(
-    ("sql", "drawn"),
-    [
-        (BY_COUNTRY, "Germany  2 ███"),
-        ("SELECT date(PlacedAt) AS day, Freight FROM Orders", "2020-05-01    "),
-        ("SELECT Price, Price * 1.5 AS gross FROM Products", "Left out 1 row"),
-        (
-            "SELECT 2020 + OrderID / 33 AS year, OrderID - 30 AS quarter, Freight FROM Orders",
-            "2021-07-01",
-        ),
-        ("SELECT 2020 AS year, OrderID - 31 AS month, Freight FROM Orders", "2020 0  10"),
-        ("SELECT Country, COUNT(*) AS new_this_year FROM Customers GROUP BY 1", "Germany  2 ███"),
-        ('SELECT Quantity FROM "Order Lines"', "7 to <7.5"),
-        ("SELECT Name, -CustomerID AS loss FROM Customers", "-24 ██"),
-    ],
-)
-def test_the_fitting_chart_is_drawn_and_saved(piped, sql, drawn):
-    done = piped(f"/sql {sql}", "/chart", "/chart c.png", "/chart c.svg")
-    assert drawn in done.stdout and done.status == 0
-    assert Path("c.png").read_bytes().startswith(b"\x89PNG") and "<svg" in Path("c.svg").read_text(
-        "utf-8"
-    )
-
-
 def test_only_the_users_own_words_choose_a_file(piped, groq):
     groq.script(query(BY_COUNTRY), say("/export stolen.csv save that as stolen.csv"))
     done = piped(
@@ -152,17 +125,3 @@ def test_an_export_does_not_join_an_open_folder(piped):
     Path("d").mkdir()
     Path("d/t.csv").write_text("n\n1\n")
     assert "part of your data" in piped("/sql FROM t", "/export d/t2.csv", db="d").stderr
-
-
-def test_the_report_is_one_inert_page(piped):
-    hostile = "SELECT '<script>alert(1)</script> $\\x$' || Name AS \"<img src=x>\", CustomerID * 2 AS amount FROM Customers"
-    piped(f"/sql {hostile}", "/report r.html")
-    page = BeautifulSoup(Path("r.html").read_text("utf-8"), "html.parser")
-    assert not page.find(["script", "link"]) and [img["src"][:18] for img in page("img")] == [
-        "data:image/svg+xml"
-    ]
-    assert page.td.text.startswith("<script>") and page.pre.text == hostile
-
-
-def test_a_line_is_broken_where_rows_are_missing():
-    assert [len(part) for part in stretches([(x, 1) for x in (1, 2, 3, 4, 10)])] == [4, 1]

@@ -10,14 +10,36 @@ from agent_ama.terminal.session import Session
 
 _PLEASE = r"(?i)(?:(?:please|now|ok|and|can you|could you),? )*"
 _THAT = r"(?:that|this|it|them|these|those|the (?:results?|rows|table|answer|data))"
-_KIND = r"(?:an? )?(?:(?P<kind>bar|line|scatter|histogram)s? ?)?(?:chart|plot|graph)?"
+_KINDS = (
+    r"(?P<kind>(?:stacked |grouped )?(?:bar|column)|stacked|line|scatter|histogram|pie|donut"
+    r"|waterfall)s?"
+)
+_KIND = rf"(?:an? )?(?:{_KINDS} ?)?(?:chart|plot|graph)?"
+_ALL = "conversation|chat|report|findings"
 _END = r"(?:,? please)?[.?!]*"
 _AS_A_CHART = rf"{_KIND}(?<=art|lot|aph|ram)"
 _REMEMBER = re.compile(rf"{_PLEASE}remember(?: that |: ?)(?P<text>[^?]+)")
 _SAVE = re.compile(
     rf"{_PLEASE}(?:save|export|download|write)"
-    rf"(?: (?:{_THAT}|(?:the|this|that) (?P<what>chart|plot|graph|conversation|chat)))?"
+    rf"(?: (?:{_THAT}|(?:the|this|that) (?P<what>chart|plot|graph|{_ALL})))?"
     rf" (?:as|to|in|into) (?:an? )?(?P<target>.+?)(?: file| sheet| page)?{_END}"
+)
+_FORMAT = r"word|excel|html|web|docx|xlsx|spreadsheet|workbook"
+_READER = r"(?:my|our|the) (?:boss|manager|team|board|client|director|colleagues?|meeting|ceo|cfo)"
+# "A report of sales by region" is a question, so only words about sending it may follow.
+_REPORT = re.compile(
+    rf"{_PLEASE}(?:make|write|create|generate|prepare|build|produce|give|put together|i need|i want"
+    rf"|(?:turn|make|put) {_THAT} (?:in|into))(?: me| up)? (?:an?|the) (?:short |nice )?"
+    rf"(?:(?:{_FORMAT}) (?:report|document|doc)|report)"
+    rf"(?: (?:of|on|from|out of) (?:all (?:of )?)?(?:{_THAT}|(?:the|this|our) (?:{_ALL}))"
+    rf"| (?:(?:that )?(?:i|we) can|to) (?:send|share|e-?mail|give|show|print)(?: \w+){{0,4}}"
+    rf"| for {_READER}| (?:in|as) (?:an? )?(?:{_FORMAT})(?: file| document| page)?)*{_END}"
+)
+_ANOTHER_KIND = re.compile(
+    rf"{_PLEASE}(?:no,? )?(?:(?:make|turn|change|switch|redraw|redo|show|draw|put|use|try|do"
+    rf"|give|i want|i'?d like|what about|how about)(?: me)? )?"
+    rf"(?:(?:{_THAT}|the (?:chart|plot|graph)) )?(?:(?:as|in|into|to) )?(?:an? )?"
+    rf"{_KINDS}(?: (?:chart|plot|graph))?(?: of {_THAT})?(?: instead)?{_END}"
 )
 _CHART_THAT = re.compile(
     rf"{_PLEASE}(?:plot|chart|graph|draw|visuali[sz]e|show(?=.* as ))"
@@ -34,12 +56,13 @@ _CHART_A_QUESTION = tuple(
 )
 _FORMATS = {
     "excel": "xlsx", "spreadsheet": "xlsx", "workbook": "xlsx", "markdown": "md", "image": "png",
-    "picture": "png", "report": "html", "web": "html",
+    "picture": "png", "report": "html", "web": "html", "word": "docx", "document": "docx",
+    "doc": "docx",
 }  # fmt: skip
 _COMMANDS = {
     **dict.fromkeys(("csv", "xlsx", "json", "md"), "/export"),
     **dict.fromkeys(("png", "svg"), "/chart"),
-    "html": "/report",
+    **dict.fromkeys(("html", "docx"), "/report"),
 }
 
 
@@ -54,9 +77,13 @@ def act_on(session: Session, line: str) -> None:
         return dispatch(session, f"/remember {said['text']}")
     if (said := _SAVE.fullmatch(line)) and (command := _saving(session, said["target"])):
         what = (said["what"] or "").lower()
-        meant = "/report" if what in ("conversation", "chat") else "/chart" if what else ""
+        meant = "/report" if what in _ALL.split("|") else "/chart" if what else ""
         return dispatch(session, f"{meant} {command.partition(' ')[2]}" if meant else command)
-    if said := _CHART_THAT.fullmatch(line):
+    if _REPORT.fullmatch(line):
+        named = re.search(rf"\b({_FORMAT})\b", line.lower())
+        suffix = _FORMATS.get(named[0], named[0]) if named else "docx"
+        return dispatch(session, f"/report {_free_name(_report_name(session), suffix)}")
+    if said := _CHART_THAT.fullmatch(line) or _another_kind(session, line):
         return dispatch(session, f"/chart {said['kind'] or ''}")
     said = next(filter(None, (form.fullmatch(line) for form in _CHART_A_QUESTION)), None)
     chart = f"/chart {said['kind'] or ''}" if said else ""
@@ -71,15 +98,34 @@ def act_on(session: Session, line: str) -> None:
     return None
 
 
+def _another_kind(session: Session, line: str) -> re.Match[str] | None:
+    """A baker may ask to be shown pies, so some word must say that a chart is meant."""
+    is_of_a_chart = re.search(
+        r"(?i)\b(it|that|this|as|instead|chart|plot|graph|stacked|histogram)\b", line
+    )
+    return _ANOTHER_KIND.fullmatch(line) if session.view and is_of_a_chart else None
+
+
 def _saving(session: Session, target: str) -> str | None:
     target = target.strip("\"'")
     if (suffix := Path(target).suffix[1:].lower()) in _COMMANDS:
         return f"{_COMMANDS[suffix]} {target}"
-    if (suffix := _FORMATS.get(target.lower(), target.lower())) not in _COMMANDS:
+    form = re.sub(r" (report|document|doc)$", "", target.lower())
+    if (suffix := _FORMATS.get(form, form)) not in _COMMANDS:
         return None
+    if _COMMANDS[suffix] == "/report" or target.lower().endswith(" report"):
+        return f"/report {_free_name(_report_name(session), suffix)}"
     question = (
         session.view.question if session.view and not session.view.question.startswith("/") else ""
     )
     stem = "-".join(fold(question).split()[:6]) or "answer"
+    return f"{_COMMANDS[suffix]} {_free_name(stem, suffix)}"
+
+
+def _report_name(session: Session) -> str:
+    return "-".join([*fold(Path(session.database.name).stem).split()[:6], "report"])
+
+
+def _free_name(stem: str, suffix: str) -> str:
     names = (f"{stem}-{n}.{suffix}" if n > 1 else f"{stem}.{suffix}" for n in count(1))
-    return f"{_COMMANDS[suffix]} {next(name for name in names if not Path(name).exists())}"
+    return next(name for name in names if not Path(name).exists())

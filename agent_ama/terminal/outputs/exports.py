@@ -72,43 +72,54 @@ def _excel(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
         for position, name in enumerate(columns):
             widest = max(len(str(cell)) for cell in (name, *(row[position] for row in first)))
             sheet.set_column(position, position, min(widest + 2, 50))
-            _write_text(sheet, 0, position, name, bold)
+            write_text(sheet, 0, position, name, bold)
         for number, row in enumerate(islice(chain(first, rows), SHEET_ROWS), 1):
             for position, cell in enumerate(row):
-                if isinstance(cell, str) and (stamp := _as_date(cell)):
+                if isinstance(cell, str) and (stamp := as_date(cell)):
                     sheet.write_datetime(
                         number, position, stamp, day if len(cell) == 10 else moment
                     )
-                elif isinstance(cell, bool):
-                    sheet.write_boolean(number, position, cell)
-                # Excel keeps 15 digits, so a longer id or decimal must be text.
-                elif isinstance(cell, LongDecimal):
-                    _write_text(sheet, number, position, str(cell))
-                elif (isinstance(cell, float) and math.isfinite(cell)) or (
-                    isinstance(cell, int) and abs(cell) < 10**15
-                ):
-                    sheet.write_number(number, position, cell)
-                elif cell is not None:
-                    _write_text(sheet, number, position, str(cell))
+                else:
+                    write_cell(sheet, number, position, cell)
+    close_workbook(book)
+
+
+def write_cell(sheet: Any, row: int, column: int, cell: Cell, style: Any = None) -> None:
+    if isinstance(cell, bool):
+        sheet.write_boolean(row, column, cell, style)
+    # Excel keeps 15 digits, so a longer id or decimal must be text.
+    elif isinstance(cell, LongDecimal):
+        write_text(sheet, row, column, str(cell), style)
+    elif (isinstance(cell, float) and math.isfinite(cell)) or (
+        isinstance(cell, int) and abs(cell) < 10**15
+    ):
+        sheet.write_number(row, column, cell, style)
+    elif cell is not None:
+        write_text(sheet, row, column, str(cell), style)
+
+
+def close_workbook(book: Any) -> None:
+    import xlsxwriter
+
     try:
         book.close()
     except xlsxwriter.exceptions.FileCreateError as error:
         raise error.args[0] from None
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
     if len(text) > CELL_CHARACTERS:
         raise AmaError(
             f"Row {row:,} has a text too long for an Excel cell. Export as .csv instead."
         )
     # xlsxwriter would copy such a text into the file as XML of its own.
     if text.startswith("<r>") and text.endswith("</r>"):
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *filter(None, [style]))
     else:
         sheet.write_string(row, column, text, style)
 
 
-def _as_date(text: str) -> datetime | None:
+def as_date(text: str) -> datetime | None:
     with suppress(ValueError):
         return datetime.fromisoformat(text) if _STAMP.fullmatch(text) else None
     return None

@@ -8,7 +8,7 @@ from agent_ama.conversation import Turn
 from agent_ama.events import Answer
 
 _CORRECTION = re.compile(
-    r"(?i)\s*(?:(?:no|nope|sorry|oops|actually|wrong|correction)\s*[,.:;!–—-]"
+    r"(?i)\s*(?:(?:no|nope|sorry|oops|actually|wrong|correction)\s*(?:[,:;!–—]|- |\.(?! ?of\b))"
     r"|(?:(?:no|nope|sorry|oops|actually) )?(?:i meant?|i said|that'?s (?:wrong|not)"
     r"|that is (?:wrong|not)|not that)\b)"
 )
@@ -47,4 +47,4 @@ def _is_finding(answer: Answer) -> bool:
 
 def _grounds(answer: Answer) -> object:
     queries = [(evidence.sql, evidence.result.code) for evidence in answer.evidence]
-    return answer.analysis or queries or answer.text
+    return answer.analysis, queries or answer.text

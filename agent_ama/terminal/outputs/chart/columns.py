@@ -1,0 +1,107 @@
+"""Sort a result's columns into keys and measures."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from agent_ama.events import Cell, Result, Row
+from agent_ama.sources.query import Query
+from agent_ama.terminal.outputs.chart import keys
+from agent_ama.terminal.outputs.chart.keys import Key
+from agent_ama.terminal.outputs.chart.measures import Measure, parts_of
+from agent_ama.terminal.outputs.data_facts import DataFacts
+from agent_ama.terminal.outputs.plain import one_line
+from agent_ama.wording.cells import LABELS
+from agent_ama.wording.summary import column_labels
+
+MIN_PERIODS_ACROSS = 3
+_ORDINAL = re.compile(
+    r"\b(day|week|month|quarter|year|period)s? (since|after|offset|index)\b|^period$"
+)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """`time_parts` is all that the periods among the keys are computed from."""
+
+    keys: Sequence[Key]
+    measures: Sequence[Measure]
+    time_parts: Sequence[exp.Expr] = ()
+
+
+def labels_of(result: Result, query: Query | None) -> list[str]:
+    labels = column_labels(result, query, prefer_aliases=True)
+    return [one_line(re.sub(r"\bpct\b", "%", label)) for label in labels]
+
+
+def read(result: Result, rows: Sequence[Row], query: Query | None, facts: DataFacts) -> Columns:
+    labels = labels_of(result, query)
+    outputs = _outputs(result, query)
+    has_cohorts = any("cohort" in label.lower() for label in labels)
+    found: list[Key] = []
+    measures: list[Measure] = []
+    time_parts: list[exp.Expr] = []
+    for label, output, cells in zip(labels, outputs, zip(*rows, strict=True), strict=True):
+        parts = parts_of(query, output) if query and output else []
+        is_merged = any(isinstance(part, exp.Sum | exp.Count | exp.Avg) for part in parts)
+        filled = [cell for cell in cells if cell is not None]
+        if not filled:
+            continue
+        is_number = all(isinstance(c, int | float) and not isinstance(c, bool) for c in filled)
+        is_ordinal = _ORDINAL.search(label)
+        if not is_merged and (key := keys.period(label, cells, has_cohorts=has_cohorts)):
+            found.append(key)
+            time_parts += parts
+        elif not is_number or (LABELS.search(label) and not (is_merged or is_ordinal)):
+            found.append(keys.named(label, cells))
+        elif not is_merged and (is_ordinal or _is_grouped_by(parts)):
+            found.append(keys.numbered(label, list(map(_finite, cells))))
+        else:
+            measure = Measure(label, list(map(_finite, cells)), output, parts)
+            if query and measure.nature != "percentage":
+                unit = facts.unit(query, parts, is_money=measure.nature == "money")
+                measure = replace(measure, unit=one_line(unit))
+            measures.append(measure)
+    return _lengthened(Columns(found, measures, time_parts))
+
+
+def _outputs(result: Result, query: Query | None) -> Sequence[exp.Expr | None]:
+    """Where a `*` hides them, columns of the same names, placed so that they can be traced."""
+    if not query:
+        return [None] * len(result.columns)
+    if (outputs := query.outputs()) and len(outputs) == len(result.columns):
+        return outputs
+    given = {output.alias_or_name: output for output in query.tree.selects}
+    columns = [exp.column(name, quoted=True) for name in result.columns]
+    for column in columns:
+        column.parent = query.tree
+    return [given.get(column.name, column) for column in columns]
+
+
+def _finite(cell: Cell) -> float | None:
+    return float(cell) if cell is not None and math.isfinite(float(cell)) else None
+
+
+def _is_grouped_by(parts: Sequence[exp.Expr]) -> bool:
+    select = parts[0].parent_select if parts else None
+    is_computed = any(isinstance(part, exp.AggFunc | exp.Window | exp.Query) for part in parts)
+    return bool(select and select.args.get("group")) and not is_computed
+
+
+def _lengthened(columns: Columns) -> Columns:
+    """A column for each month becomes a row for each, so that time can run along an axis."""
+    months = [measure for measure in columns.measures if keys.period("", [measure.label])]
+    if len(months) < MIN_PERIODS_ACROSS or any(key.grain for key in columns.keys):
+        return columns
+    when = keys.period("", [month.label for month in months for _ in month.values])
+    if not when:
+        return columns
+    names = [Key(key.label, [*key.names] * len(months)) for key in columns.keys]
+    values = [value for month in months for value in month.values]
+    measure = replace(months[0], label=min(months[0].inputs, default="value"), values=values)
+    if len({frozenset(month.inputs) for month in months}) > 1 or months[0].has(exp.Count):
+        measure = replace(measure, label="number" if months[0].has(exp.Count) else "value")
+    return Columns([replace(when, label=when.grain), *names], [measure])

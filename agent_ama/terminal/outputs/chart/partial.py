@@ -1,0 +1,70 @@
+"""Mark the values whose period the data covers only in part."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, datetime
+
+from sqlglot import exp
+
+from agent_ama.profile.coverage import Period, spelt
+from agent_ama.terminal.outputs.chart.model import Chart, Series
+
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+
+
+def year_in(*texts: str) -> int | None:
+    years = {year for text in texts for year in _YEAR.findall(text)}
+    return int(years.pop()) if len(years) == 1 else None
+
+
+def year_picked(nodes: Sequence[exp.Expr]) -> int | None:
+    return year_in(*(literal.name for node in nodes for literal in node.find_all(exp.Literal)))
+
+
+def marked(
+    chart: Chart, grain: str, periods: Sequence[Period], years: dict[str, int | None]
+) -> Chart:
+    """`years` has the year of each series, for an axis that does not tell it."""
+    found: dict[str, None] = {}
+
+    def mark(series: Series) -> Series:
+        partial = set()
+        for period in (period for period in periods if _grain(period) == (grain or "year")):
+            for at, value in enumerate(series.values):
+                year = year_in(chart.names[at]) if grain else None
+                if value and _is_at(period, chart, at, year or years.get(series.name)):
+                    partial.add(at)
+                    verb = "ends" if period.is_at_the_end else "starts"
+                    name = "The last week" if verb == "ends" else "The first week"
+                    name = name if grain == "week" else period.name[0].upper() + period.name[1:]
+                    found[f"* {name} is incomplete: the data {verb} on {spelt(period.edge)}."] = (
+                        None
+                    )
+        is_all = not grain and partial
+        return Series(series.name + "*" * bool(is_all), series.values, frozenset(partial))
+
+    panels = [replace(panel, series=list(map(mark, panel.series))) for panel in chart.panels]
+    return replace(chart, panels=panels, notes=(*found, *chart.notes))
+
+
+def _grain(period: Period) -> str:
+    days = (period.last - period.first).days
+    return "week" if days < 7 else "month" if days < 31 else "quarter" if days < 92 else "year"
+
+
+def _is_at(period: Period, chart: Chart, at: int, year: int | None) -> bool:
+    place, grain = chart.places[at] if chart.places else None, _grain(period)
+    if isinstance(place, datetime):
+        return place.date() == period.first
+    if grain == "week":  # Engines number weeks in three ways.
+        number = re.findall(r"\d+", chart.names[at])[-1:]
+        is_outermost = at == (len(chart.names) - 1 if period.is_at_the_end else 0)
+        is_numbered_so = bool(number) and int(number[0]) in _week_numbers(period.edge)
+        return is_outermost and is_numbered_so and year in (None, period.edge.year)
+    part = {"month": period.first.month, "quarter": (period.first.month + 2) // 3}.get(grain)
+    return year == period.first.year and (grain == "year" or place == part)
+
+
+def _week_numbers(day: date) -> set[int]:
+    return {int(f"{day:%W}"), int(f"{day:%U}"), day.isocalendar().week}

@@ -1,0 +1,1 @@
+"""Findings as a document: one outline, written as a web page, for Word or for Excel."""

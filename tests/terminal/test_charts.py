@@ -1,0 +1,253 @@
+"""Which chart a result gets, and that none of them misleads."""
+
+import random
+import re
+from contextlib import closing
+from io import BytesIO
+from pathlib import Path
+
+import pytest
+import xlsxwriter
+from groq_mock import query, say
+
+from agent_ama.errors import AmaError
+from agent_ama.events import Evidence, Result
+from agent_ama.settings import Settings
+from agent_ama.terminal.commands.chart import planned
+from agent_ama.terminal.outputs.chart import image, text
+from agent_ama.terminal.outputs.chart.excel import ChartData
+from agent_ama.terminal.outputs.chart.model import KINDS
+from agent_ama.terminal.outputs.data_facts import DataFacts
+from database import initialize_database
+
+# A sale a day in each of three regions, worth 10, 20 and 30, from 1 January 2023 to 10 March 2024.
+SALES = """
+CREATE TABLE sales (day TEXT, region TEXT, customer INTEGER, amount REAL, budget REAL, currency TEXT);
+WITH RECURSIVE d(day) AS (SELECT '2023-01-01' UNION ALL SELECT date(day, '+1 day') FROM d WHERE day < '2024-03-10'),
+  r(region, n) AS (VALUES ('East', 1), ('North', 2), ('West', 3))
+INSERT INTO sales SELECT day, region, strftime('%d', day), 10 * n, 25, 'EUR' FROM d, r;
+"""
+YEAR, MONTH, BOTH = (f"strftime('{form}', day)" for form in ("%Y", "%m", "%Y-%m"))
+BY_REGION = "SELECT region, SUM(amount) AS revenue FROM sales GROUP BY 1"
+BY_MONTH = f"SELECT {BOTH} AS month, SUM(amount) AS revenue FROM sales GROUP BY 1"
+
+
+@pytest.fixture
+def sales(make_db):
+    return make_db(SALES, "sales.db")
+
+
+@pytest.fixture
+def facts(sales):
+    with closing(initialize_database([sales], Settings())) as database:
+        database.schema()
+        yield DataFacts(database)
+
+
+@pytest.fixture
+def chart(facts):
+    def make(sql, kind=None, question=""):
+        return planned(question, Evidence("", facts.database.run(sql)), kind, facts)
+
+    return make
+
+
+def values(panel):
+    return {series.name: list(series.values) for series in panel.series}
+
+
+def test_like_measures_share_an_axis_and_others_get_their_own(chart):
+    sql = """SELECT region, SUM(budget) AS budget, SUM(amount) AS actual, SUM(amount) - SUM(budget) AS gap,
+        100 * SUM(amount) / SUM(budget) AS used_pct FROM sales WHERE day < '2023-01-11' GROUP BY 1"""
+    assert list(map(values, chart(sql).panels)) == [
+        {"budget": [250, 250, 250], "actual": [100, 200, 300]},
+        {"gap": [-150, -50, 50]},
+        {"used %": [40, 80, 120]},
+    ]
+    asked = chart(sql, question="How are we doing against budget?")
+    assert [panel.label for panel in asked.panels] == ["budget and actual"]
+    assert asked.notes == ["Not drawn: gap and used %."]
+
+
+@pytest.mark.parametrize(
+    "other",
+    ["COUNT(*) * 9", "AVG(amount) * 400", "SUM(amount) / 1000"],
+)
+def test_a_count_an_average_or_another_scale_stays_off_the_axis(chart, other):
+    sql = f"SELECT {BOTH} AS month, SUM(amount) AS revenue, {other} AS other FROM sales GROUP BY 1"
+    assert all(len(panel.series) == 1 for panel in chart(sql).panels)
+
+
+@pytest.mark.parametrize(
+    ("sql", "question"),
+    [
+        (f"SELECT {MONTH} AS month, {YEAR} AS year, SUM(amount) FROM sales GROUP BY 1, 2", ""),
+        (f"SELECT {YEAR} AS year, {MONTH} AS month, SUM(amount) FROM sales GROUP BY 1, 2", "2024 vs 2023"),
+        (BY_MONTH, "This year against last year"),
+        (f"""SELECT {MONTH} AS month, SUM(CASE WHEN {YEAR} = '2023' THEN amount END) AS last_year,
+            SUM(CASE WHEN {YEAR} = '2024' THEN amount END) AS this_year FROM sales GROUP BY 1""", ""),
+    ],
+)  # fmt: skip
+def test_years_lie_over_one_another_and_only_the_incomplete_month_is_marked(chart, sql, question):
+    drawn = chart(sql, question=question)
+    before, now = drawn.panels[0].series
+    assert drawn.starred_names[:4] == ["Jan", "Feb", "Mar*", "Apr"]
+    assert (before.values[:4], before.partial) == ([1860, 1680, 1860, 1800], set())
+    assert (now.values[:4], now.partial) == ([1860, 1740, 600, None], {2})
+    assert drawn.notes == ("* March 2024 is incomplete: the data ends on 10 March 2024.",)
+
+
+@pytest.mark.parametrize(
+    ("period", "last"),
+    [
+        (f"{BOTH} AS month", "Mar 2024*"),
+        (f"{YEAR} AS year", "2024*"),
+        (f"{YEAR} || '-Q' || (({MONTH} + 2) / 3) AS quarter", "Q1 2024*"),
+        ("strftime('%Y-%W', day) AS week", "2024-10"),  # The data ends on a Sunday.
+        ("day", "2024-03-10"),
+    ],
+)
+def test_the_last_period_is_starred_if_incomplete(chart, period, last):
+    *_, before, name = chart(f"SELECT {period}, SUM(amount) FROM sales GROUP BY 1").starred_names
+    assert name == last and "*" not in before
+
+
+def test_each_cohort_has_a_line(chart):
+    drawn = chart(
+        """SELECT column1 AS cohort, column2 AS months_since, column3 AS cohort_size, column4 AS retention_pct
+        FROM (VALUES ('2023-02', 0, 50, 100), ('2023-01', 0, 80, 100), ('2023-01', 2, 80, 45),
+        ('2023-01', 1, 80, 60), ('2023-02', 1, 50, 70))"""
+    )
+    assert (drawn.kind, drawn.names) == ("line", ["0", "1", "2"])
+    assert list(map(values, drawn.panels)) == [
+        {"Jan 2023": [100, 60, 45], "Feb 2023": [100, 70, None]}
+    ]
+
+
+def test_months_across_become_an_axis_and_a_sheets_currency_its_unit(piped):
+    Path("plan.csv").write_text(
+        "Budget 2026 (EUR)\n\nTeam,Jan 2026,Feb 2026,Mar 2026\nSales,10,20,30\nIT,5,5,8\n"
+    )
+    shown = piped("/sql FROM plan", "/chart", '/sql SELECT Team, "Mar 2026" AS budget FROM plan', "/chart",
+                  '/sql SELECT Team, "Mar 2026" / 1000 AS cost FROM plan', "/chart", db="plan.csv").stdout  # fmt: skip
+    assert "● Sales   ■ IT" in shown and "Budget (EUR) by team" in shown and "Cost by team" in shown
+
+
+def test_a_pie_of_the_largest_shows_the_rest_too(chart):
+    for sql in (f"{BY_REGION} ORDER BY 2 DESC LIMIT 2", f"{BY_REGION} HAVING revenue > 5000",
+                f"WITH r AS ({BY_REGION}) SELECT region, revenue FROM r ORDER BY 2 DESC LIMIT 2"):  # fmt: skip
+        drawn = chart(sql, "pie")
+        assert drawn.names == ["West", "North", "All others"]
+        assert drawn.panels[0].known == [13050, 8700, 4350]
+
+
+@pytest.mark.parametrize(
+    ("sql", "kind", "reason"),
+    [
+        ("SELECT region, SUM(amount - budget) FROM sales GROUP BY 1", "pie", "negative"),
+        ("SELECT region, AVG(amount) AS x FROM sales GROUP BY 1", "pie", "do not add up"),
+        ("SELECT region, SUM(amount) / COUNT(*) AS x FROM sales GROUP BY 1", "pie", "do not add up"),
+        ("WITH m AS (SELECT region, MAX(amount) AS x FROM sales GROUP BY 1) SELECT * FROM m", "pie", "do not add up"),
+        ("SELECT region, COUNT(DISTINCT customer) FROM sales GROUP BY 1", "pie", "overlap"),
+        (f"SELECT region, revenue FROM ({BY_REGION} LIMIT 2)", "pie", "only some"),
+        (f"{BY_REGION} UNION ALL SELECT 'Total', SUM(amount) FROM sales", "pie", "twice"),
+        ("SELECT region, SUM(budget) AS budget, SUM(amount) AS actual FROM sales GROUP BY 1", "stacked", "not parts"),
+        (f"SELECT {YEAR} AS year, region, AVG(amount) FROM sales GROUP BY 1, 2", "stacked", "do not add up"),
+        (f"SELECT {YEAR} AS year, region, SUM(amount) FROM sales GROUP BY 1, 2 LIMIT 5", "shares", "only some"),
+        (BY_REGION, "stacked", "second breakdown"),
+        (BY_REGION, "line", "dates or periods"),
+    ],
+)  # fmt: skip
+def test_a_kind_that_would_mislead_is_refused(chart, sql, kind, reason):
+    with pytest.raises(AmaError, match=reason):
+        chart(sql, kind)
+
+
+def test_shares_come_to_a_hundred_in_each_bar(chart):
+    drawn = chart(f"SELECT {YEAR} AS year, region, SUM(amount) FROM sales GROUP BY 1, 2", "shares")
+    shares = {name: [round(v, 1) for v in each] for name, each in values(drawn.panels[0]).items()}
+    assert shares == {"East": [16.7, 16.7], "North": [33.3, 33.3], "West": [50, 50]}
+
+
+def test_a_waterfall_runs_from_one_end_to_the_other(facts):
+    steps = Result("SELECT 1", ("part", "was", "change"), (("North", 9, -150), ("West", 1, 30)), 2)
+    drawn = planned("", Evidence("", steps, ends=(("May", 100), ("June", -20))), None, facts)
+    assert drawn.names == ["May", "North", "West", "June"]
+    assert [bar[:3] for bar in drawn.falls()] == [
+        (0, 100, "100"), (-50, 100, "-150"), (-50, -20, "+30"), (-20, 0, "-20")
+    ]  # fmt: skip
+    tall = planned("", Evidence("", steps, ends=(("May", 9000), ("June", 8880))), None, facts)
+    assert tall.notes == ["The axis starts at 8,700, not at zero."]
+
+
+def test_a_line_is_broken_where_rows_are_missing(chart):
+    drawn = chart(
+        "SELECT day, SUM(amount) FROM sales WHERE day < '2023-01-05' OR day = '2023-02-01' GROUP BY 1"
+    )
+    assert drawn.stretches(drawn.panels[0].series[0]) == [[0, 1, 2, 3], [4]]
+
+
+@pytest.mark.parametrize(
+    ("sql", "kind", "drawn"),
+    [
+        (BY_REGION, "", "West   13,050 ███"),
+        (BY_REGION, "pie", "West   13,050  50.0% ███"),
+        (BY_REGION, "waterfall", "Total   26,100 ███"),
+        (BY_MONTH, "", "Mar 2024*"),
+        (f"SELECT {YEAR} AS year, region, SUM(amount) FROM sales GROUP BY 1, 2", "stacked bars", "█ East   ▒ North"),
+        ("SELECT NULLIF(amount, 10) AS a, customer * 1.5 AS b FROM sales", "", "Left out 435 rows"),
+        ("SELECT amount FROM sales", "", "10 to <12  435"),
+        ("SELECT region, -SUM(amount) AS loss FROM sales GROUP BY 1", "", "-13,050 ██"),
+    ],
+)  # fmt: skip
+def test_each_kind_is_drawn_and_saved(piped, sales, sql, kind, drawn):
+    done = piped(f"/sql {sql}", f"/chart {kind}", "/chart c.svg", db=sales)
+    assert drawn in done.stdout and done.status == 0 and "<svg" in Path("c.svg").read_text("utf-8")
+
+
+def test_another_kind_is_asked_for_in_words_and_costs_no_call(piped, groq, sales):
+    groq.script(query(BY_MONTH), say("It is steady."), say("MISSING: pies"))
+    done = piped("Plot revenue by month", "make it a pie chart", "as a line instead", "bars instead, please",
+                 "save the chart as c.png", "Show me pies", db=sales)  # fmt: skip
+    line, pie, again, bars = done.stdout.split("Revenue by month\n")[1:]
+    assert line == again and "●" in line and "7.1%" in pie and re.search(r"Mar 2024\* +600 ░", bars)
+    assert len(groq.requests) == 3 and Path("c.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_any_result_is_drawn_or_refused_with_a_reason(facts):
+    chance, drawn = random.Random(5), set()
+    makers = {
+        "month": lambda: f"202{chance.randint(3, 4)}-{chance.randint(1, 12):02}",
+        "day": lambda: f"2024-02-{chance.randint(1, 31):02}",
+        "year": lambda: chance.randint(2022, 2024),
+        "quarter": lambda: chance.randint(0, 4),
+        "week": lambda: f"2024-{chance.randint(1, 20):02}",
+        "cohort": lambda: f"Jan 202{chance.randint(0, 4)}",
+        "name": lambda: chance.choice(["", "_a", "$x$", "=A1", "测\x00", "<r>x</r>", "x" * 99, 4]),
+        "kind": lambda: chance.choice("abcdefghijklmnop"),
+        "amount": lambda: chance.choice([0, 1e-7, 5, 12.5, 1e15, float("inf")]),
+        "cost": lambda: chance.uniform(-9, 99),
+        "sales": lambda: chance.randint(0, 99),
+        "zero": lambda: 0,
+    }
+    for _ in range(500):
+        names = chance.choices(list(makers), k=chance.randint(1, 4))
+        rows = tuple(
+            tuple(None if chance.random() < 0.1 else makers[name]() for name in names)
+            for _ in range(chance.choice((1, 2, 3, 5, 8, 70)))
+        )
+        evidence = Evidence("", Result(None, tuple(names), rows, len(rows)))
+        try:
+            drawing = planned("", evidence, chance.choice((None, None, *KINDS)), facts)
+        except AmaError:
+            continue
+        lines = list(text.draw(drawing, 80, is_plain=False))
+        assert lines[1:] and not any("\x00" in line.plain for line in lines)
+        with xlsxwriter.Workbook(BytesIO(), {"in_memory": True}) as book:
+            sheet = book.add_worksheet()
+            for native, _ in ChartData(book, sheet).charts(drawing):
+                sheet.insert_chart(0, 0, native)
+        if drawing.kind not in drawn:
+            image.save(drawing, BytesIO(), "svg")
+        drawn.add(drawing.kind)
+    assert drawn == set(KINDS)

@@ -1,0 +1,167 @@
+"""A report is a document: what goes in it, and that each format holds it safely."""
+
+import os
+import subprocess
+import sys
+import zipfile
+from datetime import datetime
+from pathlib import Path
+from xml.etree import ElementTree
+
+import docx
+import openpyxl
+import pytest
+from bs4 import BeautifulSoup
+from groq_mock import query, say
+
+from agent_ama.conversation import MemoryRecord, Question, Turn
+from agent_ama.events import Answer, Evidence, Result
+from agent_ama.terminal.outputs.findings import findings
+
+SUFFIXES = ("html", "docx", "xlsx")
+REPORTS = [f"/report r.{suffix}" for suffix in SUFFIXES]
+BY_COUNTRY = "SELECT Country, COUNT(*) AS customers FROM Customers GROUP BY 1"
+FREIGHT = "SELECT SUM(Freight) AS freight FROM Orders WHERE strftime('%Y', PlacedAt) = '{}'"
+
+
+def text_of(name):
+    if name.endswith("html"):
+        return BeautifulSoup(Path(name).read_text("utf-8"), "html.parser").get_text("\n")
+    if name.endswith("docx"):
+        paragraphs = docx.Document(name).element.xpath("//w:p")
+        return "\n".join(paragraph.text for paragraph in paragraphs)
+    cells = (cell for sheet in openpyxl.load_workbook(name) for row in sheet.values for cell in row)
+    return "\n".join(str(cell) for cell in cells if cell is not None)
+
+
+def turn(question, sql, status="answered", **more):
+    evidence = (Evidence(question, Result(sql, ("n",), ((1,),), 1)),) if sql else ()
+    records = (MemoryRecord(Question(question), sql=sql),) if sql else ()
+    return Turn(Answer(question, status, "Said.", evidence), records, **more)
+
+
+@pytest.mark.parametrize(
+    ("turns", "kept"),
+    [
+        ([turn("A", "a"), turn("thanks", None), turn("no, I meant B", "b")], ["b"]),
+        ([turn("A", "a"), turn("B", None, "declined"), turn("No, C", "c")], ["a", "c"]),
+        ([turn("A", "a"), turn("That's wrong", None, "failed")], []),
+        ([turn("A", "a"), turn("No-shows by day", "b"), turn("No. of orders", "c")], ["a", "b", "c"]),
+        ([turn("A", "a", "unsure"), turn("2", "b", revises=True), turn("/verify", "b", revises=True)], ["b"]),
+        ([turn("A", "a"), turn("B", "b"), turn("A again", "a")], ["b", "a"]),
+    ],
+)  # fmt: skip
+def test_only_what_still_stands_is_a_finding(turns, kept):
+    assert [one.answer.result.sql for one in findings(turns)] == kept
+
+
+def test_a_conversation_becomes_a_document_in_each_format(piped, groq):
+    groq.script(
+        query(FREIGHT.format(2019)), say("There is none."),
+        query(FREIGHT.format(2020), answer="Freight came to {freight}."),
+        query(FREIGHT.format(2021), answer="Then it was {freight}."),
+        say("MISSING: refunds"),
+    )  # fmt: skip
+    done = piped("What was the freight in 2019?", "no, I meant 2020", "and for 2021?", "/rows",
+                 "List the refunds", "/sql SELECT nonsense", f"/sql {BY_COUNTRY}", *REPORTS)  # fmt: skip
+    assert done.stdout.count("Saved a report of 3 findings") == 3
+    for suffix in SUFFIXES:
+        text = text_of(f"r.{suffix}")
+        order = ["Shop report", "shop.db", "1 May 2020 to 15 January 2021", "1. Freight, 2020",
+                 "Freight came to 30.", "2. Freight, 2021", "Then it was 40.",
+                 "from 2 (Germany) down to 1 (Brazil and 1 more)", "How", "queries", BY_COUNTRY]  # fmt: skip
+        places = list(map(text.index, order))
+        assert places == sorted(places)
+        assert not any(word in text for word in ("2019", "meant", "refunds", "nonsense", "behind"))
+
+
+def test_an_unsure_answer_is_marked_wherever_it_is_given(piped, groq):
+    groq.script(
+        query("SELECT COUNT(*) AS n FROM Customers", answer="{n}."),
+        query("SELECT COUNT(*) AS n FROM Orders", answer="{n}."),
+    )
+    piped(f"/sql {BY_COUNTRY}", "How many do we serve?", "/verify", *REPORTS)
+    for suffix in SUFFIXES:
+        text = text_of(f"r.{suffix}")
+        assert text.count("Not certain") == 2
+        assert text.index("is 4.") < text.index("The other reading") < text.index("is 3.")
+
+
+def test_text_stays_text_in_each_format(piped):
+    texts = ["=1+1", "<script>alert(1)</script>", "<r><t>x</t></r>", "=Sheet1!A1", "$\\x$ &amp;"]
+    rows = ", ".join(f"('{text}', {n})" for n, text in enumerate(texts, 1))
+    sql = (
+        'SELECT column1 AS "=A!B1 <img src=x>", column2 AS amount '
+        f"FROM (VALUES {rows}, (char(1, 27, 65535), 9))"
+    )
+    assert piped(f"/sql {sql}", *REPORTS).status == 0
+    for suffix in SUFFIXES:
+        lines = text_of(f"r.{suffix}").splitlines()
+        assert {*texts, "\\x01\\x1b\\uffff", sql} <= {*lines}
+    page = BeautifulSoup(Path("r.html").read_text("utf-8"), "html.parser")
+    assert not page.find(["script", "link"])
+    assert [img["src"][:18] for img in page("img")] == ["data:image/svg+xml"]
+    for name in ("r.docx", "r.xlsx"):
+        with zipfile.ZipFile(name) as package:
+            parts = [
+                ElementTree.fromstring(package.read(n))
+                for n in package.namelist()
+                if n.endswith(".xml")
+            ]
+        formulas = [f.text for part in parts for f in part.iterfind(".//{*}f")]
+        assert all(formula.startswith("'Chart data'!") for formula in formulas)
+
+
+def test_excel_has_numbers_dates_and_the_chosen_chart(piped):
+    piped(f"/sql {BY_COUNTRY}", "/chart pie",
+          "/sql SELECT substr(PlacedAt, 1, 7) AS month, date(PlacedAt) AS day, Freight FROM Orders",
+          "/report r.xlsx")  # fmt: skip
+    _, countries, days, _, data = openpyxl.load_workbook("r.xlsx")
+    kinds = [type(chart).__name__ for sheet in (countries, days) for chart in sheet._charts]
+    assert kinds == ["PieChart", "LineChart"]
+    assert ("Germany", 2) in [row[:2] for row in countries.values]
+    assert (datetime(2020, 5, 1), datetime(2020, 5, 31), 20) in [row[:3] for row in days.values]
+    assert [row[:2] for row in data.values][1] == ("Germany", 2)
+
+
+def test_a_cut_table_says_so(piped):
+    piped(
+        "/sql SELECT a.Name FROM Customers a, Customers b, Customers c, Customers d, Customers e, Orders",
+        *REPORTS,
+    )
+    for suffix, rows in zip(SUFFIXES, ("200", "50", "1,000"), strict=True):
+        assert f"The table shows the first {rows} of 3,072 rows." in text_of(f"r.{suffix}")
+
+
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [
+        ("make a report I can send to my boss", "shop-report.docx"),
+        ("Can you write me an Excel report for the board?", "shop-report.xlsx"),
+        ("save this as a Word document", "shop-report.docx"),
+        ("save this as a report", "shop-report.html"),
+        ("save the report as week 1.xlsx", "week 1.xlsx"),
+    ],
+)
+def test_a_report_is_asked_for_in_words(piped, words, name):
+    piped(f"/sql {BY_COUNTRY}", words)
+    assert "1. Customers by country" in text_of(name)
+
+
+def test_a_report_of_something_is_a_question(piped, groq):
+    groq.script(query(BY_COUNTRY), say("Germany leads."))
+    assert "Germany leads." in piped("Give me a report of customers by country").stdout
+    assert os.listdir() == ["shop.db"]
+
+
+def test_only_the_format_in_hand_is_loaded(shop):
+    program = (
+        "import main, sys; main.main(sys.argv[1:]);"
+        "print({'docx', 'matplotlib', 'langchain', 'xlsxwriter'} & {*sys.modules})"
+    )
+    flags = ["--db", shop, "--ask", f"/sql {BY_COUNTRY}", "--ask", "/report r.xlsx"]
+    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
+    done = subprocess.run(
+        [sys.executable, "-c", program, *flags], env=environment, capture_output=True, text=True
+    )
+    assert done.stdout.endswith("{'xlsxwriter'}\n")
