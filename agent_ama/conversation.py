@@ -75,13 +75,17 @@ class Turn:
 
 @dataclass(frozen=True)
 class RoutineQuery:
-    """`code` is Python that works on its rows. `chart` is the kind that the user chose for it."""
+    """`code` is Python that works on its rows. `chart` is the kind that the user chose for it.
+
+    It filters by the `borrowed` values because an earlier result gave them, not the user.
+    """
 
     sql: str
     title: str = ""
     code: str = ""
     chart: str = ""
     timing: Timing | None = None
+    borrowed: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -104,16 +104,25 @@ class Store:
                 self.path.touch(mode=0o600)
             with closing(sqlite3.connect(self.path, timeout=10)) as db, db:
                 db.execute("PRAGMA secure_delete = ON")  # What is forgotten is overwritten.
-                self._prepare(db)
-                yield db
+                yield self._prepared(db)
         except (sqlite3.Error, OSError, ValueError, LookupError, TypeError) as error:
             raise self._explain(error) from None
 
-    def _prepare(self, db: sqlite3.Connection) -> None:
+    def _prepared(self, db: sqlite3.Connection) -> sqlite3.Connection:
         if (version := _version(db)) > FORMAT:
             raise StoreError(f"{self.path} is from a newer Agent-AMA. Upgrade this one to use it.")
-        if version < FORMAT:
-            _upgrade(db)
+        try:
+            if version < FORMAT:
+                _upgrade(db)
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_READONLY"):
+                raise
+            db.rollback()  # A file that cannot be written can still be read.
+            db.backup(copy := sqlite3.connect(":memory:"))
+            _upgrade(copy)
+            copy.execute("PRAGMA query_only = ON")
+            return copy
+        return db
 
     def _explain(self, error: Exception) -> StoreError:
         if isinstance(error, OSError | sqlite3.OperationalError):

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from agent_ama.sources.files.derived.part_names import stem_of
+from agent_ama.sources.files.derived.period_names import MONTHS
 from agent_ama.sources.read_only import Database
 from agent_ama.store import Shape
 from agent_ama.support.text import stems
@@ -40,11 +42,11 @@ def is_related(old: Shape, new: Shape, *, is_restricted: bool = False) -> bool:
     evidence = sum(1 if _is_telling(name) else COMMONPLACE_COLUMN for name in set(shared))
     if (stem := _stem(old.name)) == _stem(new.name):
         evidence += ENOUGH_EVIDENCE if stems(stem) - _SAY_NOTHING else 1
-    return has_most and evidence >= ENOUGH_EVIDENCE
+    return bool(shared) and has_most and evidence >= ENOUGH_EVIDENCE
 
 
 def _size(shape: Shape) -> int:
-    return sum(map(len, shape.tables.values()))
+    return sum(len(_folded(columns)) for columns in shape.tables.values())
 
 
 def _shared(old: Shape, new: Shape) -> list[str]:
@@ -60,11 +62,17 @@ def _shared(old: Shape, new: Shape) -> list[str]:
 
 
 def _folded(names: Iterable[str]) -> set[str]:
-    return {name.lower() for name in names}
+    """Without those of columns such as `Jan 2026`, which each edition has its own of."""
+    return {name.lower() for name in names if not _is_a_period(name)}
+
+
+@lru_cache(maxsize=20_000)
+def _is_a_period(column: str) -> bool:
+    return (column.lower() in MONTHS or bool(re.search(r"\d", column))) and not stem_of(column)
 
 
 def _fits(had: set[str], has: set[str]) -> bool:
-    return 2 * len(had & has) >= max(len(had), len(has))
+    return 2 * len(had & has) >= max(len(had), len(has), 1)
 
 
 def _is_telling(column: str) -> bool:
@@ -82,7 +90,7 @@ def successors(table: str, old: Shape, new: Shape) -> list[str]:
 
     def likeness(name: str, shape: Shape) -> tuple[bool, float]:
         has = _folded(shape.tables[name])
-        return stem_of(name) == stem_of(table), len(had & has) / len(had | has)
+        return stem_of(name) == stem_of(table), len(had & has) / (len(had | has) or 1)
 
     fitting = [n for n in new.tables if n not in old.tables and _fits(had, _folded(new.tables[n]))]
     best = max((likeness(name, new) for name in fitting), default=(False, 0))

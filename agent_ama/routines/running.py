@@ -20,7 +20,7 @@ from agent_ama.profile.profiler import Profiler
 from agent_ama.routines.telling import period_notes
 from agent_ama.store import Shape
 from agent_ama.support.tasks import report
-from agent_ama.support.text import shorten
+from agent_ama.support.text import listed, shorten
 
 WAS_UNSURE = "This query could not be confirmed when it was first asked."
 
@@ -47,6 +47,11 @@ class Runner:
     def _now(self, query: RoutineQuery) -> tuple[str, Timing | None, list[str]]:
         database = self.profiler.database
         sql, timing, notes = brought_up_to_date(query.sql, query.timing, self.shape, database)
+        if query.borrowed:
+            notes.append(
+                f"{listed(query.borrowed)} came from another result when this was saved, and "
+                "was not chosen afresh."
+            )
         return sql, timing, [*period_notes(sql, timing, database), *notes]
 
     def _analysis(self, step: RoutineStep, analysis: Analysis) -> Turn:

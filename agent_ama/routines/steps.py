@@ -4,14 +4,25 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from sqlglot import exp
+
 from agent_ama.conversation import RoutineQuery, RoutineStep, Turn
 from agent_ama.errors import AmaError
-from agent_ama.knowledge.moving import literals_of
+from agent_ama.events import Evidence
+from agent_ama.knowledge.moving import days_of, literals_of
 from agent_ama.periods import Timing
 from agent_ama.routines.timing import timings_of
 from agent_ama.routines.words import Words
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
+from agent_ama.support.text import stems
+
+# A follow-up is no heading, and "Why did sales drop?" states last week's finding.
+_NEEDS_WHAT_CAME_BEFORE = re.compile(
+    r"(?i)^\W*(and|but|now|only|just|also|by|for|in|per|without|no|sorry|actually|i meant?|why|"
+    r"(what|how) about)\b|\b(those|these|them|their|his|her|it|its|instead)\b|\bthat\W*$|"
+    r"\b(that|this) (down|by|with|to|for|into)\b"
+)
 
 
 def step_of(
@@ -31,6 +42,11 @@ def step_of(
         raise AmaError("it has two readings, and neither was chosen")
     if not (answer.evidence and all(one.sql for one in answer.evidence)):
         raise AmaError("it does not rest on a query")
+    is_verbatim = answer.question.startswith("/sql")
+    is_typed = turn.records and not is_verbatim
+    question = turn.records[0].question.text if is_typed else answer.question
+    before = [one for earlier in turns[:position][-3:] for one in earlier.answer.evidence]
+    told = "\n".join(r.question.in_full for t in (*turns[:position], turn) for r in t.records)
     queries = tuple(
         RoutineQuery(
             sql,
@@ -38,17 +54,37 @@ def step_of(
             one.result.code or "",
             chart_kinds.get(sql, ""),
             timings.get(sql),
+            _borrowed(sql, told, [*before, *answer.evidence[:n]], database) if is_typed else (),
         )
-        for one in answer.evidence
+        for n, one in enumerate(answer.evidence)
         if (sql := one.sql)
     )
-    is_verbatim = answer.question.startswith("/sql")
-    is_typed = turn.records and not is_verbatim
-    question = turn.records[0].question.text if is_typed else answer.question
+    stands_alone = is_typed and not _NEEDS_WHAT_CAME_BEFORE.search(question)
     heading = _if_lasting(question, [one.sql for one in queries], timings, database)
     return RoutineStep(
-        question, heading if is_typed else "", queries, None, is_verbatim, answer.status == "unsure"
+        question,
+        heading if stands_alone else "",
+        queries,
+        None,
+        is_verbatim,
+        answer.status == "unsure",
     )
+
+
+def _borrowed(sql: str, told: str, earlier: Sequence[Evidence], database: Database) -> list[str]:
+    """The best customer of one week need not be that of the next."""
+    query = Query.parse(sql, database.known_schema, database.dialect)
+    shown = {cell for one in earlier if one.sql != sql for row in one.rows[:20] for cell in row}
+    chosen = (
+        text.name
+        for _, text in (query.text_filters() if query else ())
+        if text.find_ancestor(exp.Where) and not isinstance(text.parent, exp.NEQ)
+    )
+    return [
+        f"'{value}'"
+        for value in dict.fromkeys(chosen)
+        if value in shown and not stems(value) <= stems(told) and not days_of(value)
+    ]
 
 
 def _if_lasting(

@@ -8,7 +8,8 @@ from sqlglot import exp
 from agent_ama.knowledge.moving import date_range
 from agent_ama.periods import DAY, Anchor, Span, Timing, add_months
 from agent_ama.profile.coverage import spelt
-from agent_ama.routines.literals import date_columns
+from agent_ama.routines.literals import date_columns, periods_of
+from agent_ama.routines.words import Words
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import listed
@@ -51,6 +52,15 @@ def _own_anchors(query: Query | None) -> dict[Anchor, tuple[str, str] | None]:
     return found
 
 
+def unrecorded(sql: str, question: str, database: Database) -> Timing | None:
+    """For what an earlier release saved, with no record of the day."""
+    query = Query.parse(sql, database.known_schema, database.dialect)
+    found = periods_of(query, date.today()) if query else None
+    if not (found and (found.grains or found.is_unread) and Words(question).is_relative):
+        return None
+    return Timing(date.today(), question, tuple(found.grains), is_stuck=True)
+
+
 def what_moves(sql: str, timing: Timing | None, database: Database) -> str:
     """For the one who saves it. Empty if it has no period."""
     query = Query.parse(sql, database.known_schema, database.dialect)
@@ -77,8 +87,8 @@ def period_notes(sql: str, timing: Timing | None, database: Database) -> Iterato
     if not timing:
         return
     if timing.is_stuck:
-        yield f"Its dates have not moved on: they are those meant on {spelt(timing.asked)}."
-    elif fixed := _periods(timing, moving=False):
+        yield "Its dates have not moved on: they are those that it was saved with."
+    if fixed := _periods(timing, moving=False):
         yield f"Fixed period: {fixed}."
     if not timing.anchor:
         return

@@ -27,12 +27,12 @@ def timings_of(turn: Turn, earlier: Sequence[Turn], database: Database) -> dict[
     else:
         queries = [one.sql or "" for reading in answer.readings for one in reading.evidence]
     before = next((t for t in reversed(earlier) if t.records), None)
-    is_asked = turn.records and not turn.revises and not answer.question.startswith("/")
+    is_asked = not (turn.revises or answer.analysis or answer.question.startswith("/"))
     for sql in queries:
         known = (t.timings[sql] for t in reversed(earlier) if sql in t.timings)
         if sql in timings or not re.search(r"\d|'", sql):
             continue
-        if not is_asked and (same := next(known, None)):
+        if not is_asked and not answer.question.startswith("/sql") and (same := next(known, None)):
             timings[sql] = same
         elif query := Query.parse(sql, database.known_schema, database.dialect):
             found = periods_of(query, turn.day)
@@ -42,12 +42,15 @@ def timings_of(turn: Turn, earlier: Sequence[Turn], database: Database) -> dict[
 
 
 def _timing(found: Found, turn: Turn, before: Turn | None, database: Database) -> Timing:
-    held = date_range(found.column, database) if found.column else None
     text = turn.records[0].question.in_full if turn.records else turn.answer.question
-    timing = Timing(turn.day, text, tuple(found.grains), None, found.column, held and held[1])
+    own, timing = Words(text), Timing(turn.day, text, tuple(found.grains), column=found.column)
     if turn.answer.question.startswith("/sql"):  # The user chose those dates.
         return replace(timing, words=turn.answer.question)
-    own = Words(text)
+    ends = [span.after.day for span in found.grains if span.first and span.after]
+    if own.names_a_period and not own.is_relative and all(map(own.ends, ends)):
+        return timing  # On a large table, finding the data's end takes a while.
+    held = date_range(found.column, database) if found.column else None
+    timing = replace(timing, end=held[1] if held else None)
     if before and before.answer.status == "clarify":
         timing = replace(timing, words=f"{text}\n{before.records[0].question.in_full}")
     decided = decide(found, timing)

@@ -11,7 +11,8 @@ from groq_mock import query, say, together
 from helpers import json_lines
 
 from agent_ama.conversation import Question, Turn
-from agent_ama.events import Answer
+from agent_ama.errors import StoreError
+from agent_ama.events import Analysis, Answer, Evidence, Result
 from agent_ama.settings import Settings
 from agent_ama.store import Store
 
@@ -121,3 +122,49 @@ def test_a_store_that_cannot_be_used_is_left_alone_and_the_chat_goes_on(
     done = piped("Which is the priciest?", "Which is the priciest?", "/export x.csv")
     assert done.stdout.count("It is Château") == 2 and done.stderr.count(trouble) == 1
     assert path.read_bytes() == before and Path("x.csv").exists()
+
+
+@pytest.mark.parametrize("sample", ["store_of_0_2_0.sql", "store_format_2.sql"])
+def test_what_was_stored_with_no_shape_follows_once_its_data_is_opened(piped, shop, sample):
+    restore(sample, shop)
+    copy = Path("copy.db")
+    copy.write_bytes(shop.read_bytes())
+    assert "heavy" not in piped("/notes", "/run", db=copy).stdout
+    piped()
+    done = piped("/notes", "/run heavy 30", flags=["--json"], db=copy)
+    assert json_lines(done)[0]["rows"] == [[1]] and "over 15 (from shop.db)" in done.stderr
+
+
+def test_a_conversation_of_format_2_becomes_a_routine(piped, shop):
+    restore("store_format_2.sql", shop)
+    done = piped("/routine old", flags=["--resume"])
+    assert "Moves on with the data's last day: January 2021." in done.stdout
+    answers = json_lines(piped(flags=["--routine", "old", "--json"]))
+    assert [answer["rows"] for answer in answers] == [[[2]], [[40]]]
+    assert "Its dates have not moved on" in piped("/run latest").stdout
+
+
+def test_an_older_store_that_cannot_be_written_is_still_read(shop, monkeypatch):
+    restore("store_format_2.sql", shop)
+    path, connect = Settings().store_path, sqlite3.connect
+    # Permissions would not stop root.
+    monkeypatch.setattr(
+        sqlite3,
+        "connect",
+        lambda name, **_: (
+            connect(f"file:{name}?mode=ro", uri=True) if name == path else connect(name)
+        ),
+    )
+    store = Store(path, str(shop.resolve()))
+    assert len(store.notes()) == 1 and len(store.turns(1)) == 2
+    with pytest.raises(StoreError, match="Cannot keep"):
+        store.add_line(None, "hello")
+
+
+def test_an_analysis_and_its_ends_are_kept():
+    evidence = Evidence("t", Result("q", ("a",), ((1,),), 1), ends=(("May", 1.5), ("June", 2.5)))
+    answer = Answer(
+        "why", "answered", "", (evidence,), analysis=Analysis("drivers", ("a", "b"), "q")
+    )
+    store = Store(Settings().store_path, "x")
+    assert store.turns(store.append(None, Turn(answer))) == [Turn(answer)]

@@ -12,7 +12,7 @@ from agent_ama.events import Answer
 from agent_ama.knowledge.moving import has_its_dates
 from agent_ama.knowledge.notes import as_file, read_notes, tidy_note
 from agent_ama.knowledge.saved import bind, fitted, parameters, signature
-from agent_ama.routines.telling import period_notes, what_moves
+from agent_ama.routines.telling import period_notes, unrecorded, what_moves
 from agent_ama.routines.timing import timings_of
 from agent_ama.sources.query import Query
 from agent_ama.store import Kept, Saved
@@ -151,7 +151,8 @@ def _rerun(kept: Kept[Saved], values: list[str], session: Session) -> Turn:
     used = f"your saved question {saved.name}{from_where(session, kept)}"
     if not answer.result:
         return Turn(replace(answer, used=(used,)))
-    timing = saved.timing if has_its_dates(sql, saved.timing, database) else None
+    timing = saved.timing or unrecorded(saved.sql, saved.question, database)
+    timing = timing if has_its_dates(sql, timing, database) else None
     notes = [*period_notes(sql, timing, database), *remarks, *notes]
     query = Query.parse(sql, database.known_schema, database.dialect)
     record = MemoryRecord(

@@ -1,5 +1,6 @@
 """Keep a conversation's questions, and ask them again of newer data."""
 
+import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
@@ -15,7 +16,7 @@ from agent_ama.routines.running import Runner
 from agent_ama.routines.steps import step_of
 from agent_ama.routines.telling import what_moves
 from agent_ama.store import Kept, Saved
-from agent_ama.support.text import counted, shorten
+from agent_ama.support.text import counted, listed, shorten
 from agent_ama.terminal.commands.saved_names import claim, find, from_where
 from agent_ama.terminal.outputs.findings import findings
 from agent_ama.terminal.session import Session
@@ -54,6 +55,11 @@ def routine(session: Session, name: str = "") -> None:
 def _described(session: Session, steps: tuple[RoutineStep, ...]) -> Iterator[tuple[str, str]]:
     for number, step in enumerate(steps, 1):
         said = [what_moves(one.sql, one.timing, session.database) for one in step.queries]
+        said += [
+            f"Stays: {listed(one.borrowed)}, taken from an earlier result."
+            for one in step.queries
+            if one.borrowed
+        ]
         if step.analysis and step.analysis.name == "drivers":
             named = " and ".join(step.analysis.arguments)
             said.append(f"Stays: {named}." if named else "Compares the last two complete periods.")
@@ -128,9 +134,22 @@ def _report_path(session: Session, argument: str) -> Path:
     from agent_ama.terminal.commands.report import report_path
 
     path = report_path(argument)
-    if path.exists() and session.store.is_a_source(path):
-        raise AmaError(f"{path} is data of yours, which is never replaced. Choose another name.")
+    if path.is_file() and (session.store.is_a_source(path) or _is_by_someone_else(path)):
+        raise AmaError(
+            f"{path} may be data or work of yours, which is never replaced. Choose another name."
+        )
     return path
+
+
+def _is_by_someone_else(path: Path) -> bool:
+    """A workbook or a Word file says who made it. Last week's data is not among the open files."""
+    if not zipfile.is_zipfile(path):
+        return False
+    try:
+        with zipfile.ZipFile(path) as package:
+            return b">Agent-AMA</dc:creator>" not in package.read("docProps/core.xml")
+    except (KeyError, zipfile.BadZipFile):
+        return True
 
 
 def _announce(session: Session, turn: Turn) -> None:

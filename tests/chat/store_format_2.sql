@@ -1,0 +1,17 @@
+BEGIN TRANSACTION;
+CREATE TABLE lines (id INTEGER PRIMARY KEY, source TEXT NOT NULL, thread INTEGER, line TEXT NOT NULL);
+CREATE TABLE notes (id INTEGER PRIMARY KEY, source TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (source, text));
+INSERT INTO "notes" VALUES(1,'SOURCE','A heavy order means freight over 15');
+CREATE TABLE saved (source TEXT, name TEXT, question TEXT NOT NULL, sql TEXT NOT NULL, PRIMARY KEY (source, name));
+INSERT INTO "saved" VALUES('SOURCE','heavy','How many heavy orders?','SELECT COUNT(*) AS n FROM Orders WHERE Freight > 15');
+INSERT INTO "saved" VALUES('SOURCE','latest','What is the freight in the latest month?','SELECT SUM(Freight) AS f FROM Orders WHERE strftime(''%Y-%m'', PlacedAt) = ''2021-01''');
+CREATE TABLE threads (id INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL);
+INSERT INTO "threads" VALUES(1,'SOURCE');
+CREATE TABLE turns (id INTEGER PRIMARY KEY, thread INTEGER NOT NULL, at TEXT NOT NULL, entry TEXT NOT NULL);
+INSERT INTO "turns" VALUES(1,1,'2027-01-02T05:16:49+00:00','{"format": 2, "answer": {"question": "How many heavy orders?", "status": "answered", "text": "There are 2.", "notes": [], "choices": [], "used": ["your note \"A heavy order means freight over 15\""], "has_cause": false, "evidence": [{"title": "How many heavy orders?", "result": {"sql": "SELECT COUNT(*) AS n FROM Orders WHERE Freight > 15", "columns": ["n"], "rows": [[2]], "total_rows": 1, "cells_cut": false, "code": null}, "how": "The number of orders\nOnly where freight is over 15", "notes": [], "ends": []}], "alternatives": [], "steps": [["thought", ""], ["action", "SELECT COUNT(*) AS n FROM Orders WHERE Freight > 15"], ["check", "No check found anything wrong."], ["observation", "1 row: (2,)"]]}, "records": [{"question": {"text": "How many heavy orders?", "hints": ["A heavy order means freight over 15"]}, "context": "", "sql": "SELECT COUNT(*) AS n FROM Orders WHERE Freight > 15", "reply": "There are 2.", "tables": ["Orders"], "entities": [], "filter": "Freight > 15", "earlier_sql": []}], "revises": false}');
+INSERT INTO "turns" VALUES(2,1,'2027-01-02T05:16:49+00:00','{"format": 2, "answer": {"question": "What is the freight in the latest month?", "status": "answered", "text": "It is 40.", "notes": [], "choices": [], "used": [], "has_cause": false, "evidence": [{"title": "What is the freight in the latest month?", "result": {"sql": "SELECT SUM(Freight) AS f FROM Orders WHERE strftime(''%Y-%m'', PlacedAt) = ''2021-01''", "columns": ["f"], "rows": [[40.0]], "total_rows": 1, "cells_cut": false, "code": null}, "how": "The total freight, from Orders\nOnly where placed at is in January 2021", "notes": [], "ends": []}], "alternatives": [], "steps": [["thought", ""], ["action", "SELECT SUM(Freight) AS f FROM Orders WHERE strftime(''%Y-%m'', PlacedAt) = ''2021-01''"], ["check", "No check found anything wrong."], ["observation", "1 row: (40.0,)"]]}, "records": [{"question": {"text": "What is the freight in the latest month?", "hints": []}, "context": "", "sql": "SELECT SUM(Freight) AS f FROM Orders WHERE strftime(''%Y-%m'', PlacedAt) = ''2021-01''", "reply": "It is 40.", "tables": ["Orders"], "entities": [], "filter": "STRFTIME(''%Y-%m'', PlacedAt) = ''2021-01''", "earlier_sql": []}], "revises": false}');
+CREATE INDEX turns_by_thread ON turns (thread);
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('threads',1);
+COMMIT;
+PRAGMA user_version = 2;

@@ -1,0 +1,152 @@
+"""A conversation kept as a routine gives next week's figures, with no model."""
+
+import sys
+import zipfile
+from datetime import date, timedelta
+from pathlib import Path
+
+import pytest
+from groq_mock import query, together
+from helpers import ROOT, json_lines, run
+
+LAST_WEEK = "FROM sales_week51 WHERE Date BETWEEN '2020-12-14' AND '2020-12-20'"
+
+
+def week(number, header="Date,Rep,Status,Amount,Cost"):
+    """One sale a day from 30 November 2020. Each day of week N brings in N."""
+    days = [date(2020, 11, 30) + timedelta(n) for n in range(7 * (number - 48))]
+    rows = (f"{d},{'Ana' if d.day % 2 else 'Ben'},Paid,{d.isocalendar().week},1" for d in days)
+    path = Path(f"sales_week{number}.csv")
+    path.write_text("\n".join([header, *rows]))
+    return path
+
+
+@pytest.fixture
+def weekly(piped, groq):
+    groq.script(
+        query(f"SELECT SUM(Amount) AS sales {LAST_WEEK}", answer="A fine {sales}."),
+        query(f"SELECT Rep, SUM(Amount) AS sales {LAST_WEEK} GROUP BY 1 ORDER BY 2 DESC", answer="Here."),
+        query("SELECT SUM(Cost) AS cost FROM sales_week51 WHERE Date < '2020-12-01'", answer="{cost}."),
+    )  # fmt: skip
+    asked = ("What were sales last week?", "and by rep?", "What was the cost before December 2020?")
+    done = piped(*asked, "/sql SELECT nothing", "/routine Weekly", db=week(51))
+    assert "Saved the routine weekly, of 3 questions." in done.stdout
+    return done
+
+
+def unattended(piped, db, *flags):
+    return piped(flags=["--routine", "weekly", *flags], db=db)
+
+
+def test_it_says_what_will_move_and_gives_next_weeks_figures(weekly, piped):
+    moves = "Moves on with the data's last day: 14 December 2020 to 20 December 2020."
+    assert weekly.stdout.count(moves) == 2 and "Stays: up to 30 November 2020." in weekly.stdout
+    done = unattended(piped, week(52), "--json")
+    total, by_rep, cost = json_lines(done)
+    assert (total["rows"], by_rep["rows"]) == ([[364]], [["Ana", 208], ["Ben", 156]])
+    assert (done.status, cost["rows"], total["model_calls"]) == (0, [[1]], 0)
+    assert "364" in total["answer"] and "21 December 2020 to 27 December 2020" in total["answer"]
+    assert total["question"] == "What were sales last week?" and "fine" not in total["answer"]
+    assert by_rep["question"] == "Sales by rep, 21 December 2020 to 27 December 2020"
+    assert "saved on sales_week51.csv" in done.stderr and "not advanced" not in done.stderr
+
+
+def test_the_report_is_replaced_and_says_when_the_data_stands_still(weekly, piped):
+    def report(number):
+        assert unattended(piped, week(number), "--report", "r.html").status == 0
+        return Path("r.html").read_text("utf-8")
+
+    assert "has not advanced since the routine was saved" in report(51)
+    fresh = report(52)
+    assert "364" in fresh and "357" not in fresh and "not advanced" not in fresh
+    assert "30 November 2020 to 27 December 2020" in fresh
+    assert "it is older than" in report(50)
+    assert "has not advanced since the routine was last run" in report(52)
+
+
+def test_a_step_that_fails_shows_in_the_status_and_the_report(weekly, piped):
+    done = unattended(piped, week(52, "Date,Rep,Status,Amount,Tax"), "--report", "r.html")
+    report = Path("r.html").read_text("utf-8")
+    assert done.status == 1 and "Weekly (incomplete)" in report and "364" in report
+    assert all("it needs the column Cost" in text for text in (report, done.stderr))
+    done = unattended(piped, week(52, "Day,Rep,Status,Amount,Cost"), "--report", "r.html")
+    assert done.status == 1 and "was not written" in done.stderr
+    assert Path("r.html").read_text("utf-8") == report
+
+
+def test_a_report_never_replaces_data(weekly, piped):
+    with zipfile.ZipFile("old.xlsx", "w") as book:
+        book.writestr("docProps/core.xml", "<dc:creator>A person</dc:creator>")
+    Path("page.html").write_text("<table><tr><th>a<th>b<tr><td>1<td>2</table>")
+    piped("/tables", "/remember it is data", db="page.html")
+    for name in ("old.xlsx", "page.html"):
+        before = Path(name).read_bytes()
+        done = unattended(piped, week(52), "--report", name)
+        assert (done.status, Path(name).read_bytes()) == (2, before)
+        assert "never replaced" in done.stderr
+
+
+def test_it_needs_no_key_and_no_langchain(weekly, monkeypatch):
+    monkeypatch.delenv("GROQ_API_KEY")
+    command = [sys.executable, "-X", "importtime", str(ROOT / "main.py")]
+    done = run("--db", week(52), "--routine", "weekly", command=command)
+    assert done.returncode == 0 and "364" in done.stdout and "langchain" not in done.stderr
+
+
+def test_it_runs_in_the_chat_and_can_be_added_to_and_deleted(weekly, piped):
+    lines = ("/run weekly", "/sql SELECT COUNT(*) FROM sales_week52", "/routine more", "/routine")
+    done = piped(*lines, db=week(52))
+    assert "364" in done.stdout and "3 questions (from sales_week51.csv)" in done.stdout
+    answers = json_lines(piped(flags=["--routine", "more", "--json"], db=week(53)))
+    assert (answers[0]["rows"], answers[-1]["rows"]) == ([[371]], [[35]])
+    assert "Deleted weekly" in piped("/unsave weekly", db=week(52)).stdout
+    done = unattended(piped, week(51))
+    assert done.status == 2 and "Nothing is saved as weekly. There are: more." in done.stderr
+
+
+def test_analyses_and_answers_of_several_queries_are_steps(piped, groq):
+    groq.script(
+        together(
+            query(f"-- Sales of 14 to 20 December\nSELECT SUM(Amount) AS sales {LAST_WEEK}"),
+            query("SELECT COUNT(*) AS n FROM sales_week51", answer="{sales} and {n}."),
+        )
+    )
+    piped("Sales last week, and all invoices", "/quality sales_week51", "/overview", db=week(51))
+    piped("/routine weekly", flags=["--resume"], db=week(51))
+    both, quality, overview = json_lines(unattended(piped, week(52), "--json"))
+    assert [one["rows"] for one in both["evidence"]] == [[[364]], [[28]]]
+    assert "14" not in both["answer"] and "27 December 2020" in overview["answer"]
+    assert (quality["question"], quality["status"]) == ("/quality sales_week52", "answered")
+
+
+def test_a_name_taken_from_an_earlier_result_is_said_to_stay(piped, groq):
+    best = "SELECT Rep FROM sales_week51 GROUP BY 1 ORDER BY SUM(Amount) DESC LIMIT 1"
+    theirs = "SELECT COUNT(*) AS n FROM sales_week51 WHERE Rep = 'Ben'"
+    groq.script(query(best, answer="{Rep}."), query(theirs, answer="{n}."))
+    done = piped("Who sold most?", "How many were their sales?", "/routine weekly", db=week(51))
+    assert "Stays: 'Ben', taken from an earlier result." in done.stdout
+    _, count = json_lines(unattended(piped, week(52), "--json"))
+    assert "was not chosen afresh" in count["answer"] and "their" not in count["question"]
+
+
+def test_a_saved_question_moves_on_unless_it_is_given_dates(piped, groq):
+    groq.script(query(f"SELECT SUM(Amount) AS sales {LAST_WEEK}", answer="{sales}."))
+    piped("What were sales last week?", "/save lw", db=week(51))
+    lines = ("/run lw", "/run lw 2020-12-07 2020-12-13")
+    moved, given = json_lines(piped(*lines, flags=["--json"], db=week(52)))
+    assert (moved["rows"], given["rows"], given["notes"]) == ([[364]], [[350]], [])
+    groq.script(query("SELECT COUNT(*) AS n FROM sales_week52", answer="{n}."))
+    piped("How many sales last week?", db=week(52))
+    assert "sales_week52 WHERE Date BETWEEN '2020-12-21' AND '2020-12-27'" in groq.sent()
+
+
+def test_a_period_counted_from_today_says_when_the_data_has_none_of_it(piped, groq):
+    yesterday = date.today() - timedelta(1)
+    groq.script(
+        query(f"SELECT COUNT(*) AS n FROM sales_week51 WHERE Date = '{yesterday}'", answer="{n}.")
+    )
+    groq.replies *= 3  # The checks object to a day that the data lacks.
+    done = piped("How many sales yesterday?", "/routine weekly", db=week(51))
+    assert "Moves on with today's date" in done.stdout
+    (answer,) = json_lines(unattended(piped, week(52), "--json"))
+    assert "The data ends on 27 December 2020, before that period starts." in answer["notes"]
