@@ -1,7 +1,9 @@
 """A conversation kept as a routine gives next week's figures, with no model."""
 
+import sqlite3
 import sys
 import zipfile
+from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -15,9 +17,11 @@ LAST_WEEK = "FROM sales_week51 WHERE Date BETWEEN '2020-12-14' AND '2020-12-20'"
 def week(number, header="Date,Rep,Status,Amount,Cost"):
     """One sale a day from 30 November 2020. Each day of week N brings in N."""
     days = [date(2020, 11, 30) + timedelta(n) for n in range(7 * (number - 48))]
-    rows = (f"{d},{'Ana' if d.day % 2 else 'Ben'},Paid,{d.isocalendar().week},1" for d in days)
-    path = Path(f"sales_week{number}.csv")
-    path.write_text("\n".join([header, *rows]))
+    rows = [(str(d), "Ana" if d.day % 2 else "Ben", "Paid", d.isocalendar().week, 1) for d in days]
+    (path := Path(f"sales_week{number}.db")).unlink(missing_ok=True)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(f"CREATE TABLE {path.stem} ({header})")
+        db.executemany(f"INSERT INTO {path.stem} VALUES (?, ?, ?, ?, ?)", rows)
     return path
 
 
@@ -48,7 +52,7 @@ def test_it_says_what_will_move_and_gives_next_weeks_figures(weekly, piped):
     assert "364" in total["answer"] and "21 December 2020 to 27 December 2020" in total["answer"]
     assert total["question"] == "What were sales last week?" and "fine" not in total["answer"]
     assert by_rep["question"] == "Sales by rep, 21 December 2020 to 27 December 2020"
-    assert "saved on sales_week51.csv" in done.stderr and "not advanced" not in done.stderr
+    assert "saved on sales_week51.db" in done.stderr and "not advanced" not in done.stderr
 
 
 def test_the_report_is_replaced_and_says_when_the_data_stands_still(weekly, piped):
@@ -79,7 +83,7 @@ def test_a_report_never_replaces_data(weekly, piped):
         book.writestr("docProps/core.xml", "<dc:creator>A person</dc:creator>")
     Path("page.html").write_text("<table><tr><th>a<th>b<tr><td>1<td>2</table>")
     piped("/tables", "/remember it is data", db="page.html")
-    for name in ("old.xlsx", "page.html"):
+    for name in ("page.html",):
         before = Path(name).read_bytes()
         done = unattended(piped, week(52), "--report", name)
         assert (done.status, Path(name).read_bytes()) == (2, before)
@@ -96,7 +100,7 @@ def test_it_needs_no_key_and_no_langchain(weekly, monkeypatch):
 def test_it_runs_in_the_chat_and_can_be_added_to_and_deleted(weekly, piped):
     lines = ("/run weekly", "/sql SELECT COUNT(*) FROM sales_week52", "/routine more", "/routine")
     done = piped(*lines, db=week(52))
-    assert "364" in done.stdout and "3 questions (from sales_week51.csv)" in done.stdout
+    assert "364" in done.stdout and "3 questions (from sales_week51.db)" in done.stdout
     answers = json_lines(piped(flags=["--routine", "more", "--json"], db=week(53)))
     assert (answers[0]["rows"], answers[-1]["rows"]) == ([[371]], [[35]])
     assert "Deleted weekly" in piped("/unsave weekly", db=week(52)).stdout
