@@ -1,6 +1,7 @@
 """The periods that a query covers, and how each moves on with today or with the data's end."""
 
 import calendar
+import re
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Literal
@@ -62,11 +63,15 @@ class Slot:
 
 @dataclass(frozen=True)
 class Span:
-    """The days from `first` up to, but not including, `after`. It may be open at one end."""
+    """The days from `first` up to, but not including, `after`. It may be open at one end.
+
+    If it `is_a_reference`, the query works its period out from that day.
+    """
 
     first: Edge | None
     after: Edge | None
     slots: tuple[Slot, ...]
+    is_a_reference: bool = False
 
     @property
     def edges(self) -> list[Edge]:
@@ -109,6 +114,5 @@ class Timing:
 
 def written(day: date, form: str) -> str:
     """As strftime, with %q for the quarter, and %-m and the like for no leading zero."""
-    for code in "mdVWU":
-        form = form.replace(f"%-{code}", str(int(day.strftime(f"%{code}"))))
+    form = re.sub(r"%-(\w)", lambda code: str(int(day.strftime(f"%{code[1]}"))), form)
     return day.strftime(form.replace("%q", str((day.month + 2) // 3)))

@@ -298,12 +298,6 @@ class Store:
             sql = "DELETE FROM saved WHERE source = ? AND name = ?"
             db.execute(sql, (kept.source, kept.item.name))
 
-    def is_a_source(self, path: Path) -> bool:
-        """Whether that file has been opened as data, as far as anything kept shows."""
-        tables = ("threads", "lines", *_KEPT)
-        rows = self._read_all(" UNION ".join(f"SELECT source FROM {table}" for table in tables))
-        return any(str(path.resolve()) in source.split("\n") for (source,) in rows)
-
 
 def _number_of(db: sqlite3.Connection, shape: Shape) -> int:
     values = (shape.name, json.dumps(shape.tables))

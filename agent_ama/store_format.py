@@ -108,7 +108,8 @@ def _span(fields: Fields) -> Span:
         Edge(**_with_dates(edge, "day", "origin")) if edge else None
         for edge in (fields["first"], fields["after"])
     )
-    return Span(first, after, tuple(Slot(**slot) for slot in fields["slots"]))
+    slots = tuple(Slot(**slot) for slot in fields["slots"])
+    return Span(first, after, slots, fields["is_a_reference"])
 
 
 def _with_dates(fields: Fields, *names: str) -> Fields:

@@ -92,7 +92,7 @@ def _if_lasting(
 ) -> str:
     """The title, if each date and figure in it is one that the queries hold and will keep."""
     words, own = Words(title), [timings[sql] for sql in queries if sql in timings]
-    if any(timing.is_stuck for timing in own):
+    if any(timing.is_stuck or (words.is_relative and not timing.anchor) for timing in own):
         return ""
     fixed = [edge.day for timing in own for s in timing.spans for edge in s.edges if not edge.unit]
     kept = {period for day in fixed for period in (*words.starts(day), *words.ends(day))}

@@ -12,12 +12,13 @@ from agent_ama.routines.literals import date_columns, periods_of
 from agent_ama.routines.words import Words
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
-from agent_ama.support.text import listed
 
 _ANCHORS = {"today": "today's date", "data": "the data's last day"}
 
 
 def days_in(span: Span) -> str:
+    if span.is_a_reference:
+        return f"counted from {spelt(span.edges[0].day)}"
     if not span.after:
         return f"from {spelt(span.edges[0].day)}"
     last = span.after.day - DAY
@@ -33,7 +34,7 @@ def days_in(span: Span) -> str:
 
 def _periods(timing: Timing | None, *, moving: bool) -> str:
     spans = sorted(timing.spans if timing else (), key=lambda span: span.last_named)
-    return listed(list(dict.fromkeys(days_in(span) for span in spans if span.moves == moving)))
+    return "; ".join(dict.fromkeys(days_in(span) for span in spans if span.moves == moving))
 
 
 def _own_anchors(query: Query | None) -> dict[Anchor, tuple[str, str] | None]:
@@ -55,7 +56,9 @@ def _own_anchors(query: Query | None) -> dict[Anchor, tuple[str, str] | None]:
 def unrecorded(sql: str, question: str, database: Database) -> Timing | None:
     """For what an earlier release saved, with no record of the day."""
     query = Query.parse(sql, database.known_schema, database.dialect)
-    found = periods_of(query, date.today()) if query else None
+    found = (
+        periods_of(query, date.today(), lambda ref: date_range(ref, database)) if query else None
+    )
     if not (found and (found.grains or found.is_unread) and Words(question).is_relative):
         return None
     return Timing(date.today(), question, tuple(found.grains), is_stuck=True)

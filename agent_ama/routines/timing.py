@@ -9,13 +9,14 @@ from agent_ama.conversation import Turn
 from agent_ama.knowledge.moving import date_range
 from agent_ama.periods import Anchor, Span, Timing
 from agent_ama.routines.literals import Found, periods_of
-from agent_ama.routines.units import Calendar
+from agent_ama.routines.units import UNITS, Calendar
 from agent_ama.routines.words import Words
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 
 MAX_WORDS_CHARACTERS = 3_000
 STALE_AFTER_DAYS = 45
+_LOOKS_BACK = "last|previous|prior|before|ago|until"
 _FOLLOWS_ON = "before|after|earlier|previous|prior|same|that|those|then"
 
 
@@ -35,7 +36,7 @@ def timings_of(turn: Turn, earlier: Sequence[Turn], database: Database) -> dict[
         if not is_asked and not answer.question.startswith("/sql") and (same := next(known, None)):
             timings[sql] = same
         elif query := Query.parse(sql, database.known_schema, database.dialect):
-            found = periods_of(query, turn.day)
+            found = periods_of(query, turn.day, lambda ref: date_range(ref, database))
             if found.grains or found.is_unread:
                 timings[sql] = _timing(found, turn, before, database)
     return timings
@@ -85,7 +86,8 @@ def _inherited(found: Found, timing: Timing, last: Timing) -> Timing:
 def decide(found: Found, timing: Timing, inherited: Anchor | None = None) -> Timing:
     words = Words(timing.words)
     stuck = replace(timing, is_stuck=words.is_relative)
-    if found.is_unread:
+    finest = min(map(UNITS.index, found.grains.values()), default=0)
+    if found.is_unread or finest > min(map(UNITS.index, words.units), default=finest):
         return stuck
     anchors: dict[Anchor, date | None] = {"today": timing.asked, "data": timing.end}
     if words.has("data|file|latest|newest|most recent|available"):
@@ -98,8 +100,11 @@ def decide(found: Found, timing: Timing, inherited: Anchor | None = None) -> Tim
     if not readings:
         return timing
     fitting = [reading for reading in readings if reading.offset is not None]
-    if words.is_up_to_now or words.has("this|current|today"):
+    is_open = not any(span.after for span in found.grains)
+    if is_open or words.is_up_to_now or words.has("this|current|today"):
         fitting.sort(key=lambda reading: reading.offset != 0)
+    if words.has("(this|current) (week|month|quarter|year)") and not words.has(_LOOKS_BACK):
+        fitting = [reading for reading in fitting if reading.offset == 0 or words.named]
     if not fitting and (inherited or (words.is_relative and words.has(f"ago|{_FOLLOWS_ON}"))):
         is_stale = timing.end and (timing.asked - timing.end).days > STALE_AFTER_DAYS
         fitting = sorted(readings, key=lambda reading: bool(is_stale) and reading.anchor != "data")
@@ -121,8 +126,8 @@ def _read(found: Found, words: Words, anchor: Anchor, day: date) -> _Reading | N
     """The spans as they would move with this anchor; None if the words leave none to move."""
     calendar = Calendar(words, day, is_data=anchor == "data")
     free = {span: part for span in found.grains if (part := _unnamed(span, words, calendar))}
-    named = [span.last_named for span in found.grains if span not in free]
-    if not free or (named and max(s.last_named for s in free) <= max(named)):
+    named = [span for span in found.grains if span not in free]
+    if all(any(_is_before(span, other) for other in named) for span in free):
         return None  # The year before a named one is as fixed as that is.
     parts = {part: found.grains[span] for span, part in free.items()}
     moving, offset = calendar.set_moving(parts)
@@ -133,6 +138,13 @@ def _read(found: Found, words: Words, anchor: Anchor, day: date) -> _Reading | N
         for span in found.grains
     )
     return _Reading(anchor, spans, offset)
+
+
+def _is_before(span: Span, named: Span) -> bool:
+    """Whether it is an earlier period of about the same length, or leads up to the named one."""
+    length, other = ((s.edges[-1].day - s.edges[0].day).days for s in (span, named))
+    is_alike = abs(length - other) <= 3 or not (length and other)
+    return is_alike and span.last_named <= named.last_named and bool(named.after)
 
 
 def _unnamed(span: Span, words: Words, calendar: Calendar) -> Span | None:
@@ -146,6 +158,8 @@ def _unnamed(span: Span, words: Words, calendar: Calendar) -> Span | None:
         ends += words.starts(after)
     if "year" in words.units and not any(period.year for period in starts + ends):
         return span  # March of last year
+    if first and after and not (words.is_relative or starts) and calendar.is_arbitrary(span):
+        return replace(span, first=None) if calendar.ends_at(after) else None  # Since the launch
     if not starts and not (ends and not first):
         return span if words.is_relative or not words.names_a_period else None
     is_open = after and not ends and (words.is_relative or calendar.ends_at(after))

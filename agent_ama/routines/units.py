@@ -25,6 +25,12 @@ class Calendar:
         """Whether a period runs up to the anchor, with it or without."""
         return (after - self.anchor).days in (0, 1)
 
+    def is_arbitrary(self, span: Span) -> bool:
+        """Whether it is no period of the calendar, nor a round or a given number of days."""
+        days = (span.edges[-1].day - span.edges[0].day).days
+        is_round = {days - 1, days} & {*_USUAL_DAYS, *self.words.numbers}
+        return not is_round and span.edges[0].day.day != 1 and self._unit(span, "day") == "day"
+
     def set_moving(self, grains: Mapping[Span, Unit]) -> tuple[dict[Span, Span], int | None]:
         """Each span with its rules; and how far back the latest lies, if that is near."""
         latest = max(grains, key=lambda span: (span.last_named, span.edges[0].day))
@@ -58,6 +64,10 @@ class Calendar:
     def _unit(self, span: Span, grain: Unit) -> Unit:
         """The longest that it is made of, of those that the words speak of if they do."""
         words, start = self.words, span.edges[0].day
+        is_the_anchor = span.is_a_reference and start == self.anchor
+        is_up_to_it = not (span.first or words.units) and self.ends_at(start)
+        if grain == "day" and (is_the_anchor or is_up_to_it):
+            return grain
         if "year" in words.units and any(
             words.starts(start) or words.ends(e.day) for e in span.edges
         ):
@@ -121,6 +131,8 @@ class Calendar:
 
     def _edge(self, span: Span, edge: Edge, unit: Unit, lead: int) -> Edge:
         origin, day = self._origin(span, unit), edge.day
+        if span.is_a_reference and unit == "day":
+            return self._by_day(day, by_months=False)
         is_off_the_grid = start_of(day, unit, origin) != day
         if edge is span.after and self.words.is_up_to_now and day == self.anchor + DAY:
             return self._by_day(day, by_months=False)

@@ -10,9 +10,10 @@ from agent_ama.periods import DAY, Unit, add_months
 from agent_ama.support.text import fold
 
 _UNIT = r"day|week|month|quarter|year"
+_OF_A_NAMED_ONE = rf" (?:of|in|before|until|ending) (?:\d+ )?(?:\d{{4}}|q\d|{'|'.join(MONTHS)})\b"
 _RELATIVE = re.compile(
     r"\b(?:this|last|past|previous|prior|current|latest|newest|recent|next|same|trailing|rolling) "
-    rf"(?:\w+ ){{0,2}}?({_UNIT}|weekend|fortnight|\w+day)s?\b"
+    rf"(?:\w+ ){{0,2}}?({_UNIT}|weekend|fortnight|\w+day)s?\b(?!{_OF_A_NAMED_ONE})"
     rf"|\b({_UNIT})s?(?: s)? (?:ago|to date)\b|\b([wmqy])td\b|\b(to|yester)day\b"
 )
 _UP_TO_NOW = re.compile(r"\b(so far|to date|[wmqy]td|(until|till|up to) now|right now|overdue)\b")

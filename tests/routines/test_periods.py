@@ -24,7 +24,7 @@ def database(tmp_path_factory):
     from database import initialize_database
 
     folder = tmp_path_factory.mktemp("periods")
-    (folder / "t.csv").write_text("sale_date,n,year\n2026-01-13,2026,2026\n")
+    (folder / "t.csv").write_text("sale_date,n,year,month,sold\n2026-01-13,2026,2026,1,text\n")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AMA_HOME", str(folder / "home"))
         opened = initialize_database([folder / "t.csv"], Settings())
@@ -122,6 +122,15 @@ Sales from 1 to 20 December | @ BETWEEN '2026-12-01' AND '2026-12-20' | stays
 How does 2026 compare with last year? | YEAR(@) IN (2025, 2026) | stays
 This year against 2020 | YEAR(@) IN (2020, 2026) | YEAR(@) IN (2020, 2027)
 Sales in March this year | strftime(@, '%Y-%m') = '2026-03' | strftime(@, '%Y-%m') = '2027-03'
+Sales in the last 3 months of 2026 | @ >= '2026-10-01' AND @ < '2027-01-01' | stays
+Sales since the launch | @ BETWEEN '2026-05-19' AND '2026-12-20' | @ BETWEEN '2026-05-19' AND '2027-02-10'
+Umsatz dieses Jahr | @ >= '2026-01-01' | @ >= '2027-01-01'
+Sales last month | year = 2026 AND month = 12 | year = 2027 AND month = 2
+Sales last month | year = 2026 AND monthname(@) = 'December' | year = 2027 AND monthname(@) = 'February'
+Sales this year | sold LIKE '2026%' | sold LIKE '2027%'
+Sales last month | YEAR(@) = 2026 AND substr(sold, 6, 2) = '12' | stuck
+Sales last year | YEAR(@) = 2027 - 1 | stuck
+Sales this month | year = 2026 AND month = 12 | stuck
 Orders over 2026 | n > 2026 | stays
 Sales in the last 3 months | YEAR(@) = 2026 AND MONTH(@) BETWEEN 10 AND 12 | stuck
 Sales last month | strftime(@, '%m/%Y') = '12/2026' | stuck

@@ -78,16 +78,14 @@ def test_a_step_that_fails_shows_in_the_status_and_the_report(weekly, piped):
     assert Path("r.html").read_text("utf-8") == report
 
 
-def test_a_report_never_replaces_data(weekly, piped):
+def test_a_workbook_is_replaced_only_if_it_is_a_report(weekly, piped):
     with zipfile.ZipFile("old.xlsx", "w") as book:
         book.writestr("docProps/core.xml", "<dc:creator>A person</dc:creator>")
-    Path("page.html").write_text("<table><tr><th>a<th>b<tr><td>1<td>2</table>")
-    piped("/tables", "/remember it is data", db="page.html")
-    for name in ("page.html",):
-        before = Path(name).read_bytes()
-        done = unattended(piped, week(52), "--report", name)
-        assert (done.status, Path(name).read_bytes()) == (2, before)
-        assert "never replaced" in done.stderr
+    before = Path("old.xlsx").read_bytes()
+    done = unattended(piped, week(52), "--report", "old.xlsx")
+    assert (done.status, Path("old.xlsx").read_bytes()) == (2, before)
+    assert "never replaced" in done.stderr
+    assert [unattended(piped, week(n), "--report", "r.xlsx").status for n in (51, 52)] == [0, 0]
 
 
 def test_it_needs_no_key_and_no_langchain(weekly, monkeypatch):

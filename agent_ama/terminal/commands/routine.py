@@ -93,7 +93,7 @@ def run_unattended(session: Session, name: str, report: str | None) -> None:
     kept = find(session, name, "routine")
     if not kept.item.routine:
         raise AmaError(f'{name} is a saved question. Run it with: --ask "/run {name}"')
-    path = _report_path(session, report) if report else None
+    path = _report_path(report) if report else None
     turns, remarks, progress = _run(session, kept, Profiler(session.database))
     answers = [turn.answer for turn in turns if turn.answer.status != "failed"]
     session.has_failed = len(answers) < len(turns)
@@ -130,11 +130,11 @@ def _record(session: Session, kept: Kept[Saved], progress: Progress) -> None:
         session.screen.say(f"This run was not recorded. {error}", CAUTION)
 
 
-def _report_path(session: Session, argument: str) -> Path:
+def _report_path(argument: str) -> Path:
     from agent_ama.terminal.commands.report import report_path
 
     path = report_path(argument)
-    if path.is_file() and (session.store.is_a_source(path) or _is_by_someone_else(path)):
+    if path.is_file() and path.suffix.lower() in (".xlsx", ".docx") and _is_by_someone_else(path):
         raise AmaError(
             f"{path} may be data or work of yours, which is never replaced. Choose another name."
         )
@@ -143,13 +143,11 @@ def _report_path(session: Session, argument: str) -> Path:
 
 def _is_by_someone_else(path: Path) -> bool:
     """A workbook or a Word file says who made it. Last week's data is not among the open files."""
-    if not zipfile.is_zipfile(path):
-        return False
     try:
         with zipfile.ZipFile(path) as package:
             return b">Agent-AMA</dc:creator>" not in package.read("docProps/core.xml")
-    except (KeyError, zipfile.BadZipFile):
-        return True
+    except (KeyError, OSError, zipfile.BadZipFile):
+        return path.stat().st_size > 0
 
 
 def _announce(session: Session, turn: Turn) -> None:
