@@ -1,6 +1,7 @@
 """A report is a document: what goes in it, and that each format holds it safely."""
 
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -77,14 +78,15 @@ def test_a_conversation_becomes_a_document_in_each_format(piped, groq):
 
 def test_an_unsure_answer_is_marked_wherever_it_is_given(piped, groq):
     groq.script(
-        query("SELECT COUNT(*) AS n FROM Customers", answer="{n}."),
+        query("SELECT COUNT(*) AS n FROM Customers", answer="We serve {n}."),
         query("SELECT COUNT(*) AS n FROM Orders", answer="{n}."),
     )
     piped(f"/sql {BY_COUNTRY}", "How many do we serve?", "/verify", *REPORTS)
     for suffix in SUFFIXES:
         text = text_of(f"r.{suffix}")
         assert text.count("Not certain") == 2
-        assert text.index("is 4.") < text.index("The other reading") < text.index("is 3.")
+        first, other, _ = text.split("The other reading")
+        assert re.search(r"\b4\.", first) and re.search(r"\b3\.", other)
 
 
 def test_text_stays_text_in_each_format(piped):

@@ -83,7 +83,7 @@ def act_on(session: Session, line: str) -> None:
         named = re.search(rf"\b({_FORMAT})\b", line.lower())
         suffix = _FORMATS.get(named[0], named[0]) if named else "docx"
         return dispatch(session, f"/report {_free_name(_report_name(session), suffix)}")
-    if said := _CHART_THAT.fullmatch(line) or _another_kind(session, line):
+    if said := _CHART_THAT.fullmatch(line) or _another_kind(line):
         return dispatch(session, f"/chart {said['kind'] or ''}")
     said = next(filter(None, (form.fullmatch(line) for form in _CHART_A_QUESTION)), None)
     chart = f"/chart {said['kind'] or ''}" if said else ""
@@ -98,12 +98,12 @@ def act_on(session: Session, line: str) -> None:
     return None
 
 
-def _another_kind(session: Session, line: str) -> re.Match[str] | None:
+def _another_kind(line: str) -> re.Match[str] | None:
     """A baker may ask to be shown pies, so some word must say that a chart is meant."""
     is_of_a_chart = re.search(
         r"(?i)\b(it|that|this|as|instead|chart|plot|graph|stacked|histogram)\b", line
     )
-    return _ANOTHER_KIND.fullmatch(line) if session.view and is_of_a_chart else None
+    return _ANOTHER_KIND.fullmatch(line) if is_of_a_chart else None
 
 
 def _saving(session: Session, target: str) -> str | None:

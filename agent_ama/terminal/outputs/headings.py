@@ -44,5 +44,8 @@ def _of_an_analysis(answer: Answer) -> str:
     if answer.analysis.name == "quality":
         return one_line(" of ".join(("Data quality", *answer.analysis.arguments[:1])))
     ends = answer.evidence[-1].ends if answer.evidence else ()
-    between = f" from {ends[0][0]} to {ends[-1][0]}" if ends else ""
-    return one_line(f"What changed{between}")
+    if not ends:
+        return "What changed"
+    measure, colon, _ = answer.evidence[-1].title.partition(":")
+    subject = f"{measure}: what" if colon else "What"
+    return one_line(f"{subject} changed from {ends[0][0]} to {ends[-1][0]}")

@@ -37,6 +37,9 @@ _STYLE: dict[Any, Any] = {
     "hatch.color": "white",
     "date.converter": "concise",
 }
+# For the scripts that matplotlib's own font lacks.
+_FALLBACKS = ("Noto Sans CJK JP", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic",
+              "Arial Unicode MS", "Hiragino Sans", "WenQuanYi Zen Hei")  # fmt: skip
 MAX_TICKS = 12
 MAX_LARGE_DOTS = 500
 MAX_FIGURES_ACROSS = 14
@@ -48,8 +51,11 @@ def save(chart: Chart, target: Path | BytesIO, file_format: str, *, on_a_page: b
     report(Step("Drawing the chart"))
     import matplotlib
     from matplotlib.figure import Figure
+    from matplotlib.font_manager import fontManager
 
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    installed = {font.name for font in fontManager.ttflist}
+    fonts = {"font.family": ["DejaVu Sans", *(name for name in _FALLBACKS if name in installed)]}
+    with matplotlib.rc_context(_STYLE | fonts), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # Of a glyph that the font lacks.
         size = (11, _height(chart)) if on_a_page else (12.8, 7.2)
         figure = Figure(figsize=size, dpi=150, layout="constrained")

@@ -88,7 +88,8 @@ def _axes(keys: Sequence[Key], kind: str | None) -> tuple[Key, Key | None]:
         # A list of things, each with its date, is no series in time.
         is_a_list = name is not None and name.size == count and kind not in ("line", "scatter")
         if is_a_list and name:
-            return (name if others or across.size == 1 else joined([*names[:2], across])), None
+            is_dated = not others and across.size > 1 and not names[1:]
+            return joined([name, across]) if is_dated else _naming(names), None
         if not others:
             return across, None
         split = joined(_telling(others))
@@ -105,9 +106,14 @@ def _axes(keys: Sequence[Key], kind: str | None) -> tuple[Key, Key | None]:
         repeats = 1.5 * max(across.size, split.size) <= count
         if _are_crossed(across, split) and ((is_full and repeats) or kind in ("stacked", "shares")):
             return across, split
-    worded = [key for key in names if any(map(str.isalpha, "".join(key.names[:20])))]
-    is_enough = worded and joined(worded[:3]).size == joined(names).size
-    return joined((worded if is_enough else names)[:3]), None
+    return _naming(names), None
+
+
+def _naming(names: Sequence[Key]) -> Key:
+    """As few as tell the rows apart, but two, for a first and a last name. Ids come last."""
+    worded = [key for key in names if not _is_id(key)]
+    choices = (joined(some) for some in (worded[:2], worded[:3], names[:2]) if some)
+    return next((key for key in choices if key.size == joined(names).size), joined(names[:3]))
 
 
 def _telling(keys: Sequence[Key]) -> list[Key]:

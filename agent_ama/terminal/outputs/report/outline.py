@@ -24,6 +24,7 @@ MAX_CELL_CHARACTERS = 300
 MAX_SPANS = 3
 UNSURE = "Not certain: this answer could not be confirmed."
 TWO_READINGS = "Not certain: this can be worked out in two ways, and they differ."
+_MIDNIGHT = re.compile(r"\d{4}-\d\d-\d\d[ T]00:00:00")
 ChartMaker = Callable[[str, Evidence], Chart | None]
 
 
@@ -43,7 +44,10 @@ class Table:
         return list(zip(*self.rows[:most], strict=True))
 
     def are_numbers(self) -> list[bool]:
-        return [not any(isinstance(c, str) for c in cells) for cells in self.columns(1000)]
+        return [
+            {*cells} != {None} and not any(isinstance(cell, str) for cell in cells)
+            for cells in self.columns(len(self.rows))
+        ]
 
     def shown(self, most: int) -> list[list[str]]:
         """The first rows, as text."""
@@ -158,7 +162,7 @@ def _caveats(answer: Answer) -> list[str]:
 def _blocks(
     answer: Answer, title: str, facts: DataFacts, chart_for: ChartMaker | None
 ) -> Iterator[Block]:
-    for evidence in answer.evidence:
+    for evidence in sorted(answer.evidence, key=lambda one: not one.ends):  # A waterfall leads.
         result = evidence.result
         if answer.evidence[1:]:
             yield Text("subheading", title := one_line(evidence.title))
@@ -171,13 +175,24 @@ def _blocks(
         is_lone = result.total_rows == 1 == len(result.columns) and not answer.evidence[1:]
         if result.rows and not (is_lone and _is_quoted(result.rows[0][0], answer.text)):
             labels = labels_of(result, None if answer.analysis else facts.query(result))
-            yield Table(list(map(capitalised, labels)), result.rows, result.total_rows)
+            yield Table(list(map(capitalised, labels)), _with_days(result.rows), result.total_rows)
         unsaid = (n for n in evidence.notes if not any(n in note for note in answer.notes))
         yield from (Text("caveat", printable(n)) for n in unsaid if n not in cut_notice(result))
         if evidence.how:
             yield Text("how", printable(evidence.how))
     if answer.used:
         yield Text("caption", printable(f"Using: {listed(answer.used)}"))
+
+
+def _with_days(rows: Sequence[Row]) -> list[Row]:
+    """A column whose every time is midnight holds days."""
+    columns = [
+        [cell and str(cell)[:10] for cell in cells]
+        if all(cell is None or _MIDNIGHT.fullmatch(str(cell)) for cell in cells)
+        else cells
+        for cells in zip(*rows, strict=True)
+    ]
+    return list(zip(*columns, strict=True))
 
 
 def _is_quoted(cell: Cell, text: str) -> bool:

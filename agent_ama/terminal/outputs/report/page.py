@@ -11,6 +11,7 @@ from agent_ama.terminal.outputs.chart.model import Chart
 from agent_ama.terminal.outputs.report.outline import Block, Finding, Report, Table
 
 MAX_ROWS = 200
+WIDEST_UNWRAPPED = 20
 _TAGS = {"subheading": "h3", "code": "pre"}
 _HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
@@ -32,6 +33,7 @@ img { width: 100%; margin-top: .8rem } .body { font-size: 1.05rem }
 table { border-collapse: collapse; overflow-wrap: normal; min-width: 55%; font-size: .92rem }
 th, td { padding: .2rem .8rem; text-align: left; border-bottom: 1px solid #e8ebef }
 th { position: sticky; top: 0; background: #eef2f7 }
+.short { white-space: nowrap }
 .number { text-align: right; font-variant-numeric: tabular-nums }
 pre { white-space: pre-wrap; background: #f4f6f8; padding: .7rem; font-size: .8rem; margin: 0 }
 @media print { .rows { max-height: none } body { margin-top: 0 } }
@@ -91,9 +93,13 @@ def _block(block: Block) -> str:
 
 
 def _table(table: Table) -> Iterator[str]:
-    kinds = ["number" if is_number else "" for is_number in table.are_numbers()]
+    rows = table.shown(MAX_ROWS)
+    kinds = [
+        "number" if is_number else "short" if max(map(len, texts)) <= WIDEST_UNWRAPPED else ""
+        for is_number, texts in zip(table.are_numbers(), zip(*rows, strict=True), strict=True)
+    ]
     yield '<div class="rows"><table>'
-    for number, row in enumerate([table.labels, *table.shown(MAX_ROWS)]):
+    for number, row in enumerate([table.labels, *rows]):
         cells = (_tag("td" if number else "th", *pair) for pair in zip(row, kinds, strict=True))
         yield f"<tr>{''.join(cells)}</tr>"
     yield "</table></div>"

@@ -18,7 +18,7 @@ from agent_ama.terminal.outputs.chart.model import Chart
 from agent_ama.terminal.outputs.report.outline import Block, Finding, Report, Table
 
 MAX_ROWS = 50
-WIDTH_CM, CHARACTER_CM, PADDING_CM = 16.6, 0.17, 0.5
+WIDTH_CM, CHARACTER_CM, PADDING_CM = 16.6, 0.16, 0.4
 WIDEST_UNWRAPPED = 32
 ROWS_KEPT_TOGETHER = 14
 _NAVY, _INK, _GREY, _AMBER = "1B365D", "1C2430", "5A6472", "8A4200"
@@ -130,13 +130,14 @@ def _tables(document: Any, table: Table) -> None:
     widths = [
         PADDING_CM
         + CHARACTER_CM
-        * min(max(8, *map(len, (*label.split(), label[:16], *cells))) + 1, WIDEST_UNWRAPPED)
+        * min(max(5, *map(len, (*label.split(), label[:10], *cells))) + 1, WIDEST_UNWRAPPED)
         for label, *cells in zip(*rows, strict=True)
     ]
     for number, columns in enumerate(_fitting(widths)):
         if number:
-            document.add_paragraph("The same rows, continued:", "Caption")
-        stretch = min(WIDTH_CM / sum(widths[at] for at in columns), 1.5)
+            caption = document.add_paragraph("The same rows, continued:", "Caption")
+            caption.paragraph_format.keep_with_next = True
+        stretch = min(WIDTH_CM / sum(widths[at] for at in columns), 1.8)
         grid = document.add_table(0, len(columns))
         grid.autofit = False
         for column, at in zip(grid.columns, columns, strict=True):

@@ -87,7 +87,7 @@ class _Sheet:
         widths = dict.fromkeys(range(8), COLUMN_CHARACTERS)
         for table in tables:
             for at, texts in enumerate(zip(table.labels, *table.shown(200), strict=True)):
-                widths[at] = max(widths.get(at, 10), min(max(map(len, texts)) + 2, 50))
+                widths[at] = max(widths.get(at, 10), min(max(map(len, texts)) + 3, 50))
         self._span = self._characters = 0
         for at, width in widths.items():
             self._sheet.set_column(at, at, width)
@@ -141,7 +141,7 @@ class _Sheet:
         )
         for at, (label, cells, texts, is_number) in enumerate(columns):
             side = "right" if is_number else "left"
-            head = self._format(bold=True, bg_color="#eef2f7", align=side)
+            head = self._format(bold=True, bg_color="#eef2f7", align=side, indent=1)
             write_text(self._sheet, self.row, at, label[:CELL_CHARACTERS], head)
             form = _number_format(texts) if is_number else "General"
             if _are_months(label, cells):
@@ -151,8 +151,10 @@ class _Sheet:
         self.row += min(len(table.rows), MAX_ROWS) + 1
 
     def _cell(self, row: int, column: int, cell: Cell, form: str, side: str) -> None:
-        look = {"bottom": 1, "bottom_color": "#e8ebef", "align": side}
-        if isinstance(cell, str) and (stamp := as_date(cell)):
+        look = {"bottom": 1, "bottom_color": "#e8ebef", "align": side, "indent": 1}
+        if cell is None:
+            self._sheet.write_blank(row, column, None, self._format(**look))
+        elif isinstance(cell, str) and (stamp := as_date(cell)):
             if form == "General":
                 form = "yyyy-mm-dd" if len(cell) == 10 else "yyyy-mm-dd hh:mm:ss"
             self._sheet.write_datetime(row, column, stamp, self._format(num_format=form, **look))
