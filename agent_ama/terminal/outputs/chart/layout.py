@@ -9,6 +9,7 @@ from agent_ama.terminal.outputs.chart.keys import Key, joined
 from agent_ama.terminal.outputs.chart.model import Series, position
 
 MAX_SERIES, MAX_PERIOD_SERIES = 8, 12
+MAX_CELLS = 1_000_000
 _YEAR = r"(?:years?|(?:19|20)\d\d)"
 _COMPARES = r"(?:against|vs|versus|compar\w+|side by side)"
 _YEARS_COMPARED = re.compile(
@@ -130,4 +131,6 @@ def _is_id(key: Key) -> bool:
 
 
 def _are_crossed(across: Key, split: Key) -> bool:
-    return len(set(zip(across.names, split.names, strict=True))) == len(across.names)
+    """Whether they make a grid, with at most one row in each cell."""
+    pairs = set(zip(across.names, split.names, strict=True))
+    return len(pairs) == len(across.names) and across.size * split.size <= MAX_CELLS
