@@ -23,34 +23,13 @@ from agent_ama.store_format import (
     decode_timing,
     encode,
     encode_entry,
+    upgrade,
+    version_of,
 )
 
 MAX_LINES_RECALLED = 1_000
 T = TypeVar("T")
 _KEPT = ("notes", "saved")
-# What brings the tables to each format. Format 2 changed only the entries in `turns`.
-_UPGRADES = {
-    1: (
-        "CREATE TABLE threads (id INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL)",
-        "CREATE TABLE turns (id INTEGER PRIMARY KEY, thread INTEGER NOT NULL, at TEXT NOT NULL, "
-        "entry TEXT NOT NULL)",
-        "CREATE TABLE lines (id INTEGER PRIMARY KEY, source TEXT NOT NULL, thread INTEGER, "
-        "line TEXT NOT NULL)",
-        "CREATE TABLE notes (id INTEGER PRIMARY KEY, source TEXT NOT NULL, text TEXT NOT NULL, "
-        "UNIQUE (source, text))",
-        "CREATE TABLE saved (source TEXT, name TEXT, question TEXT NOT NULL, sql TEXT NOT NULL, "
-        "PRIMARY KEY (source, name))",
-        "CREATE INDEX turns_by_thread ON turns (thread)",
-    ),
-    3: (
-        "CREATE TABLE shapes (id INTEGER PRIMARY KEY, name TEXT NOT NULL, tables TEXT NOT NULL, "
-        "UNIQUE (name, tables))",
-        "ALTER TABLE notes ADD COLUMN shape INTEGER",
-        "ALTER TABLE saved ADD COLUMN shape INTEGER",
-        "ALTER TABLE saved ADD COLUMN timing TEXT",
-        "ALTER TABLE saved ADD COLUMN routine TEXT",
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -109,17 +88,17 @@ class Store:
             raise self._explain(error) from None
 
     def _prepared(self, db: sqlite3.Connection) -> sqlite3.Connection:
-        if (version := _version(db)) > FORMAT:
+        if (version := version_of(db)) > FORMAT:
             raise StoreError(f"{self.path} is from a newer Agent-AMA. Upgrade this one to use it.")
         try:
             if version < FORMAT:
-                _upgrade(db)
+                upgrade(db)
         except sqlite3.OperationalError as error:
             if not error.sqlite_errorname.startswith("SQLITE_READONLY"):
                 raise
             db.rollback()  # A file that cannot be written can still be read.
             db.backup(copy := sqlite3.connect(":memory:"))
-            _upgrade(copy)
+            upgrade(copy)
             copy.execute("PRAGMA query_only = ON")
             return copy
         return db
@@ -304,18 +283,3 @@ def _number_of(db: sqlite3.Connection, shape: Shape) -> int:
     db.execute("INSERT OR IGNORE INTO shapes VALUES (NULL, ?, ?)", values)
     found = db.execute("SELECT id FROM shapes WHERE name = ? AND tables = ?", values)
     return int(found.fetchone()[0])
-
-
-def _version(db: sqlite3.Connection) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _upgrade(db: sqlite3.Connection) -> None:
-    db.execute("BEGIN IMMEDIATE")
-    version = _version(db)  # Another chat may have been quicker.
-    for reached, statements in _UPGRADES.items():
-        if version < reached:
-            for statement in statements:
-                db.execute(statement)
-            db.execute(f"PRAGMA user_version = {reached}")
-    db.commit()

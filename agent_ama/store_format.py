@@ -1,6 +1,7 @@
-"""Turns and routines as the store keeps them. Each says its format, and is upgraded when read."""
+"""The store's tables and entries. Each says which format it is in, and is upgraded when read."""
 
 import json
+import sqlite3
 from dataclasses import asdict, replace
 from datetime import date
 from typing import Any
@@ -23,6 +24,44 @@ from agent_ama.support.exact import from_json, to_json
 FORMAT = 3
 MAX_ROWS_KEPT = 200
 Fields = dict[str, Any]
+# What brings the tables to each format. Format 2 changed only the entries in `turns`.
+_UPGRADES = {
+    1: (
+        "CREATE TABLE threads (id INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL)",
+        "CREATE TABLE turns (id INTEGER PRIMARY KEY, thread INTEGER NOT NULL, at TEXT NOT NULL, "
+        "entry TEXT NOT NULL)",
+        "CREATE TABLE lines (id INTEGER PRIMARY KEY, source TEXT NOT NULL, thread INTEGER, "
+        "line TEXT NOT NULL)",
+        "CREATE TABLE notes (id INTEGER PRIMARY KEY, source TEXT NOT NULL, text TEXT NOT NULL, "
+        "UNIQUE (source, text))",
+        "CREATE TABLE saved (source TEXT, name TEXT, question TEXT NOT NULL, sql TEXT NOT NULL, "
+        "PRIMARY KEY (source, name))",
+        "CREATE INDEX turns_by_thread ON turns (thread)",
+    ),
+    3: (
+        "CREATE TABLE shapes (id INTEGER PRIMARY KEY, name TEXT NOT NULL, tables TEXT NOT NULL, "
+        "UNIQUE (name, tables))",
+        "ALTER TABLE notes ADD COLUMN shape INTEGER",
+        "ALTER TABLE saved ADD COLUMN shape INTEGER",
+        "ALTER TABLE saved ADD COLUMN timing TEXT",
+        "ALTER TABLE saved ADD COLUMN routine TEXT",
+    ),
+}
+
+
+def version_of(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def upgrade(db: sqlite3.Connection) -> None:
+    db.execute("BEGIN IMMEDIATE")
+    version = version_of(db)  # Another chat may have been quicker.
+    for reached, statements in _UPGRADES.items():
+        if version < reached:
+            for statement in statements:
+                db.execute(statement)
+            db.execute(f"PRAGMA user_version = {reached}")
+    db.commit()
 
 
 def encode(turn: Turn) -> str:

@@ -77,7 +77,20 @@ def brought_up_to_date(
         spans = tuple(span.moved(anchor) for span in timing.spans)
         sql = _rewritten(sql, timing.spans, spans, database)
         timing = replace(timing, spans=spans)
+    elif not timing and _PERIOD.search(sql):
+        query = Query.parse(sql, database.known_schema, database.dialect)
+        if query and any(map(is_an_anchor, query.tree.walk())):
+            sql = spliced(sql, _labels(query, literals_of(query), [], database))
     return sql, timing, notes
+
+
+def is_an_anchor(node: exp.Expr) -> bool:
+    """Whether it is today, or a subquery's overall MAX, which may be the data's last day."""
+    if isinstance(node, exp.Max):
+        select = node.parent_select
+        return bool(select and select.parent and not select.args.get("group"))
+    is_now = isinstance(node, exp.Literal | exp.Anonymous) and node.name.lower() == "now"
+    return is_now or isinstance(node, exp.CurrentDate | exp.CurrentTimestamp)
 
 
 def has_its_dates(sql: str, timing: Timing | None, database: Database) -> bool:

@@ -52,9 +52,12 @@ def _size(shape: Shape) -> int:
 def _shared(old: Shape, new: Shape) -> list[str]:
     """Each column of an old table that the closest new table has too."""
     tables = {name: _folded(columns) for name, columns in new.tables.items()}
+    anywhere = {column for columns in tables.values() for column in columns}
     shared: list[str] = []
     for name, columns in old.tables.items():
         had = _folded(columns)
+        if 2 * len(had & anywhere) < len(had):
+            continue
         others = [tables[name]] if _fits(had, tables.get(name, set())) else tables.values()
         common = max((had & has for has in others if _fits(had, has)), key=len, default=set())
         shared += [column for column in columns if column.lower() in common]

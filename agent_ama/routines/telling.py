@@ -5,7 +5,7 @@ from datetime import date
 
 from sqlglot import exp
 
-from agent_ama.knowledge.moving import date_range
+from agent_ama.knowledge.moving import date_range, is_an_anchor
 from agent_ama.periods import DAY, Anchor, Span, Timing, add_months
 from agent_ama.profile.coverage import spelt
 from agent_ama.routines.literals import date_columns, periods_of
@@ -40,16 +40,13 @@ def _periods(timing: Timing | None, *, moving: bool) -> str:
 def _own_anchors(query: Query | None) -> dict[Anchor, tuple[str, str] | None]:
     """What the query itself counts from; for the data's end, with the column that it is read in."""
     found: dict[Anchor, tuple[str, str] | None] = {}
-    dated = set(date_columns(query)) if query else set()
-    for node in query.tree.walk() if query else ():
-        is_now = isinstance(node, exp.Literal | exp.Anonymous) and node.name.lower() == "now"
-        if is_now or isinstance(node, exp.CurrentDate | exp.CurrentTimestamp):
+    if not query:
+        return found
+    for node in filter(is_an_anchor, query.tree.walk()):
+        if not isinstance(node, exp.Max):
             found["today"] = None
-        elif query and isinstance(node, exp.Max) and (select := node.parent_select):
-            column = node.find(exp.Column)
-            is_overall = select is not query.tree and not select.args.get("group")
-            if is_overall and column and (ref := query.stored_column(column)) in dated:
-                found["data"] = ref
+        elif (column := node.find(exp.Column)) and (ref := query.stored_column(column)):
+            found |= {"data": ref} if ref in date_columns(query) else {}
     return found
 
 

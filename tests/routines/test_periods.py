@@ -179,6 +179,8 @@ def test_names_of_columns_and_rows_move_with_their_periods(later):
     assert later(asked) == form.format("2027-02", "February 2027")
     weekly = "SELECT SUM(n) AS dec_14_20 FROM t WHERE @ BETWEEN '2026-12-14' AND '2026-12-20'"
     assert "dec" not in later(("Sales last week", weekly))
+    by_itself = "SELECT SUM(n) AS sales_2027 FROM t WHERE YEAR(@) = YEAR(CURRENT_DATE)"
+    assert later(("Sales this year", by_itself)) == by_itself.replace("sales_2027", '"period 1"')
 
 
 def month(day, back=0):
