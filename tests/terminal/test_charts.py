@@ -112,6 +112,17 @@ def test_the_last_period_is_starred_if_incomplete(chart, period, last):
     assert name == last and "*" not in before
 
 
+def test_a_change_on_an_incomplete_month_is_marked_too(chart):
+    drawn = chart(
+        f"""WITH m AS (SELECT {MONTH} AS month,
+        SUM(amount) FILTER (WHERE day >= '2023-01-01' AND day < '2024-01-01') AS was,
+        SUM(amount) FILTER (WHERE day >= '2024-01-01' AND day < '2025-01-01') AS now FROM sales GROUP BY 1)
+        SELECT *, 100 * (now - was) / was AS change_pct FROM m"""
+    )
+    marks = [[one.partial for one in panel.series] for panel in drawn.panels]
+    assert marks == [[set(), {2}], [{2}]]
+
+
 def test_each_cohort_has_a_line(chart):
     drawn = chart(
         """SELECT column1 AS cohort, column2 AS months_since, column3 AS cohort_size, column4 AS retention_pct

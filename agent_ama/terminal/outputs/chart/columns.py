@@ -52,10 +52,11 @@ def read(result: Result, rows: Sequence[Row], query: Query | None, facts: DataFa
             continue
         is_number = all(isinstance(c, int | float) and not isinstance(c, bool) for c in filled)
         is_ordinal = _ORDINAL.search(label)
+        is_an_id = LABELS.search(label) or (query and output and _is_a_link(query, output))
         if not is_merged and (key := keys.period(label, cells, has_cohorts=has_cohorts)):
             found.append(key)
             time_parts += parts
-        elif not is_number or (LABELS.search(label) and not (is_merged or is_ordinal)):
+        elif not is_number or (is_an_id and not (is_merged or is_ordinal)):
             found.append(keys.named(label, cells))
         elif not is_merged and (is_ordinal or _is_grouped_by(parts)):
             found.append(keys.numbered(label, list(map(_finite, cells))))
@@ -79,6 +80,11 @@ def _outputs(result: Result, query: Query | None) -> Sequence[exp.Expr | None]:
     for column in columns:
         column.parent = query.tree
     return [given.get(column.name, column) for column in columns]
+
+
+def _is_a_link(query: Query, output: exp.Expr) -> bool:
+    links = {(key.table, column) for key in query.schema.foreign_keys for column in key.columns}
+    return query.stored_column(output) in links
 
 
 def _finite(cell: Cell) -> float | None:

@@ -19,7 +19,11 @@ def year_in(*texts: str) -> int | None:
 
 
 def year_picked(nodes: Sequence[exp.Expr]) -> int | None:
-    return year_in(*(literal.name for node in nodes for literal in node.find_all(exp.Literal)))
+    """The one year that they name, not counting the New Year's Day that a range stops before."""
+    literals = (literal for node in nodes for literal in node.find_all(exp.Literal))
+    return year_in(
+        *(one.name for one in literals if not ("-01-01" in one.name and one.find_ancestor(exp.LT)))
+    )
 
 
 def marked(
@@ -45,6 +49,15 @@ def marked(
         return Series(series.name + "*" * bool(is_all), series.values, frozenset(partial))
 
     panels = [replace(panel, series=list(map(mark, panel.series))) for panel in chart.panels]
+    # A change between two years is of neither, but is no more complete than they are.
+    starred = frozenset(at for panel in panels for one in panel.series for at in one.partial)
+    for at, panel in enumerate(panels):
+        if grain and not any(years.get(one.name) for one in panel.series) and any(years.values()):
+            series = [
+                replace(one, partial=frozenset(n for n in starred if one.values[n] is not None))
+                for one in panel.series
+            ]
+            panels[at] = replace(panel, series=series)
     return replace(chart, panels=panels, notes=(*found, *chart.notes))
 
 

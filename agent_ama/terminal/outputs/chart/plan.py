@@ -20,6 +20,7 @@ from agent_ama.terminal.outputs.plain import one_line
 
 MAX_POINTS = 200_000
 MAX_PANELS = 3
+MAX_KEYS_OF_A_SUMMARY = 4  # With more, the rows are records, which a table shows better.
 MAX_NAME_CHARACTERS = 40
 
 
@@ -99,7 +100,8 @@ class _Planner:
         is_in_time = layout.across.grain or (layout.split and layout.split.is_cohort)
         is_long = layout.across.size > (2 if is_in_time else MAX_BARS)
         kind = kind or ("line" if layout.across.places and is_long else "bars")
-        return self._grid(kind, layout, self._wanted(layout))
+        chart = self._grid(kind, layout, self._wanted(layout))
+        return replace(chart, is_telling=len(self._keys) <= MAX_KEYS_OF_A_SUMMARY)
 
     def _is_asked_for(self, measure: Measure) -> bool:
         keyed = {word for key in self._keys for word in topic_words(key.label)}
@@ -191,7 +193,7 @@ class _Planner:
             return replace(fall, notes=chart.notes)
         if not layout.across.places:
             parts.sort(key=lambda part: -part[1])
-        slices = shapes.folded(parts, MAX_PERIOD_SERIES if chart.places else MAX_SLICES + 1, rest)
+        slices = shapes.folded(parts, MAX_SLICES, rest)
         return shapes.simple("pie", chart.x_label, label, slices, notes=chart.notes)
 
     def _stacked(self, kind: str, layout: Layout, stack: list[Measure]) -> Chart:

@@ -11,7 +11,7 @@ from agent_ama.terminal.outputs.chart.layout import MAX_SERIES
 from agent_ama.terminal.outputs.chart.measures import Measure
 from agent_ama.terminal.outputs.chart.model import OTHERS, Chart, Panel, Series, position
 
-MAX_BARS, MAX_SLICES, BINS = 30, 8, 12
+MAX_BARS, MAX_SLICES, BINS = 30, 12, 12
 Part = tuple[str, float]
 
 
