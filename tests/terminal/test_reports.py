@@ -129,7 +129,10 @@ def test_excel_has_numbers_dates_and_the_chosen_chart(piped):
 def test_an_analysis_has_a_heading_of_its_own(piped):
     piped("/overview", "/quality Orders", "/report r.html")
     page = BeautifulSoup(Path("r.html").read_text("utf-8"), "html.parser")
-    assert [h2.text for h2 in page("h2")][1:3] == ["1. What the data holds", "2. Data quality of Orders"]
+    assert [h2.text for h2 in page("h2")][1:3] == [
+        "1. What the data holds",
+        "2. Data quality of Orders",
+    ]
 
 
 def test_a_cut_table_says_so(piped):

@@ -54,8 +54,8 @@ def save(chart: Chart, target: Path | BytesIO, file_format: str, *, on_a_page: b
     from matplotlib.font_manager import fontManager
 
     installed = {font.name for font in fontManager.ttflist}
-    fonts = {"font.family": ["DejaVu Sans", *(name for name in _FALLBACKS if name in installed)]}
-    with matplotlib.rc_context(_STYLE | fonts), warnings.catch_warnings():
+    fonts = ["DejaVu Sans", *(name for name in _FALLBACKS if name in installed)]
+    with matplotlib.rc_context({**_STYLE, "font.family": fonts}), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # Of a glyph that the font lacks.
         size = (11, _height(chart)) if on_a_page else (12.8, 7.2)
         figure = Figure(figsize=size, dpi=150, layout="constrained")
