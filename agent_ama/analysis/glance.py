@@ -78,14 +78,23 @@ def main_tables(
     return sorted(chosen, key=interest, reverse=True)
 
 
+def number_sql(database: Database, table: Table, name: str) -> str:
+    """A measure, fit for arithmetic. SQLite lets words stand among numbers."""
+    quoted, column = database.quote(name), table.column(name)
+    if database.dialect == "sqlite":
+        return f"CASE WHEN TYPEOF({quoted}) <> 'text' THEN {quoted} END"
+    return f"CAST({quoted} AS NUMERIC)" if column and column.declared_type == "money" else quoted
+
+
 def span_sql(database: Database, table: str, column: str) -> str:
     quote = database.quote
     # SQLite keeps dates as text, among which a blank or a word would sort first or last.
     real = f" WHERE {quote(column)} LIKE '____-__-__%'" if database.dialect == "sqlite" else ""
     return (
         f"SELECT {database.literal(table)} AS {quote('Table')}, "
-        f"{database.literal(column)} AS {quote('Dated by')}, MIN({quote(column)}) AS Earliest, "
-        f"MAX({quote(column)}) AS Latest FROM {quote(table)}{real}"
+        f"{database.literal(column)} AS {quote('Dated by')}, "
+        f"MIN({quote(column)}) AS {quote('Earliest')}, MAX({quote(column)}) AS {quote('Latest')} "
+        f"FROM {quote(table)}{real}"
     )
 
 

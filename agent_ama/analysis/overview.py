@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import islice
 
 from agent_ama.analysis import glance
@@ -102,20 +101,21 @@ def _spans(database: Database, main: Sequence[Roles], notes: list[str]) -> Itera
 
 def _ranges(database: Database, main: Sequence[Roles], notes: list[str]) -> list[Evidence]:
     """No totals: whether a column may be added up is for a question and its checks to find."""
-    named = [(roles.table.name, name) for roles in main for name in roles.main_measures]
+    named = [(roles.table, name) for roles in main for name in roles.main_measures]
     others = [
-        (roles.table.name, name)
+        (roles.table, name)
         for roles in main[:1]
         for name in roles.measures
         if len(roles.held(name).values) > 1
     ]
     quote, selects = database.quote, []
     for table, name in islice(dict.fromkeys([*named, *others]), MAX_NAMED):
-        column, label = quote(name), database.literal(f"{name} in {table}" if main[1:] else name)
-        real = f" WHERE TYPEOF({column}) <> 'text'" if database.dialect == "sqlite" else ""
+        column = glance.number_sql(database, table, name)
+        label = database.literal(f"{name} in {table.name}" if main[1:] else name)
         selects.append(
-            f"SELECT {label} AS Measure, MIN({column}) AS Lowest, AVG({column}) AS Average, "
-            f"MAX({column}) AS Highest FROM {quote(table)}{real}"
+            f"SELECT {label} AS {quote('Measure')}, MIN({column}) AS {quote('Lowest')}, "
+            f"AVG({column}) AS {quote('Average')}, MAX({column}) AS {quote('Highest')} "
+            f"FROM {quote(table.name)}"
         )
     if not selects:
         return []
@@ -123,7 +123,6 @@ def _ranges(database: Database, main: Sequence[Roles], notes: list[str]) -> list
     if not (result := database.probe("\nUNION ALL ".join(selects), _LIMITS)):
         notes.append("The main measures could not be read in a few seconds.")
         return []
-    result = replace(result, columns=tuple(map(str.capitalize, result.columns)))
     return [Evidence("Main measures", result, "The lowest, average and highest value of each")]
 
 
@@ -146,8 +145,9 @@ def _group_lines(main: Sequence[Roles]) -> list[str]:
 
 def _link_lines(profile: Profile, main: Sequence[Roles]) -> list[str]:
     parents: dict[str, dict[str, None]] = defaultdict(dict)
+    offered = {table.name for table in profile.schema.offered}
     for key in profile.foreign_keys:
-        if key.parent != key.table:
+        if key.parent != key.table and key.table in offered:
             parents[key.table][key.parent] = None
     names = [roles.table.name for roles in main if roles.table.name in parents]
     links = [

@@ -126,9 +126,10 @@ def check_column(check, make_db):
 def test_every_engine_finds_each_fault_and_gives_an_overview(engine, open_db):
     profile = Profile(open_db(source_on(engine, faulty_orders())))
     answer = analyse(Analysis("quality"), profile)
-    assert (found_in(answer), answer.notes) == (FAULTS, ())
+    (note,) = answer.notes
+    assert found_in(answer) == FAULTS and "secrets were not examined" in note
     assert all(one.sql and one.how for one in answer.evidence)
-    assert "hunter2" not in repr(answer) and "password" not in repr(answer)
+    assert "hunter2" not in repr(answer) and "password" not in repr(answer.evidence)
     assert "with no rows between 19 April 2021 and 5 May 2021" in answer.text
     told = analyse(Analysis("overview"), profile)
     assert "2 tables with 269 rows" in told.text and not told.notes

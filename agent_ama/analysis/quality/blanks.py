@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
+from agent_ama.analysis.quality.scan import STAND_INS, Fault, Scan, examples, rows
 from agent_ama.analysis.roles import Roles
 from agent_ama.events import Cell, Result
 from agent_ama.support.text import is_own_name, listed, spoken
@@ -13,7 +13,6 @@ BLANK_SHARE = 0.2
 BLANK_SHARE_IF_VITAL = 0.4
 MIN_ROWS = 5
 _MANY_MEASURES = 6
-_STAND_INS = ("", "n/a", "#n/a", "null", "?", "-")
 _OPTIONAL = re.compile(
     r"\b(middle|second|alt|alternate|other|optional|suffix|parent|manager|previous|discount|coupon|"
     r"promo|tip|bonus|commission|rating|score|change|growth)\b|2$"
@@ -70,11 +69,11 @@ def _is_blank(scan: Scan, name: str) -> str:
         and scan.database.dialect != "sqlite"
     ):
         return f"{column} IS NULL"
-    return f"({column} IS NULL OR LOWER(TRIM({scan.text(name)})) {scan.among(_STAND_INS)})"
+    return f"({column} IS NULL OR LOWER(TRIM({scan.text(name)})) {scan.among(STAND_INS)})"
 
 
 def _is_blank_cell(cell: Cell) -> bool:
-    return cell is None or str(cell).strip().lower() in _STAND_INS
+    return cell is None or str(cell).strip().lower() in STAND_INS
 
 
 def _rows(scan: Scan, names: Sequence[str]) -> str:

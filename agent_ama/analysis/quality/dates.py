@@ -6,7 +6,7 @@ from datetime import date
 from itertools import pairwise, permutations
 
 from agent_ama.analysis.quality.gaps import gaps
-from agent_ama.analysis.quality.scan import Fault, Scan, counts_in, examples, rows
+from agent_ama.analysis.quality.scan import STAND_INS, Fault, Scan, counts_in, examples, rows
 from agent_ama.analysis.roles import LOOKS_AHEAD
 from agent_ama.support.text import spoken
 
@@ -31,11 +31,18 @@ def find(scan: Scan) -> Iterator[Fault]:
         if found.rows_cut:
             scan.notes.append(f"{name} in {scan.name} has too many different dates to check.")
             continue
-        counts = {t: n for t, n in counts_in(found.rows).items() if re.search(r"\d", t)}
+        looks_ahead = bool(LOOKS_AHEAD.search(spoken(name)))
+        harmless = (*STAND_INS, "infinity") if looks_ahead else STAND_INS
+        counts = {
+            t: n for t, n in counts_in(found.rows).items() if t.strip().lower() not in harmless
+        }
         days = {parsed: count for text, count in counts.items() if (parsed := _parsed(text))}
-        strays = _strays(days, looks_ahead=bool(LOOKS_AHEAD.search(spoken(name))))
-        wrong = [text for text in counts if _parsed(text) in (None, *strays)][:MAX_LISTED]
+        strays = _strays(days, looks_ahead=looks_ahead)
         days = {day: count for day, count in days.items() if day not in strays}
+        wrong = [text for text in counts if _parsed(text) not in days]
+        if len(wrong) > MAX_LISTED:
+            scan.notes.append(f"{name} in {scan.name} has more wrong dates than were counted.")
+            del wrong[MAX_LISTED:]
         if wrong:
             yield _impossible(scan, name, wrong)
         if days:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from math import isfinite, log
 
+from agent_ama.analysis.glance import number_sql
 from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
 from agent_ama.support.text import spoken
 from agent_ama.wording.cells import show_cell
@@ -18,6 +19,7 @@ RARE_SHARE = 0.03
 LARGEST_READ = 2_000
 LEAST_EXTREME_COUNT = 20
 _TAIL = 40
+_INTO_THE_BREAK = 2  # So that no rounding can move a row across the line.
 _NEVER_NEGATIVE = re.compile(
     r"\b(price|quantity|qty|units|age|weight|height|salary|duration|hours|minutes|distance|stock|"
     r"cost|fee|amount|revenue|sales|total)$"
@@ -26,24 +28,20 @@ _NEVER_NEGATIVE = re.compile(
 
 def find(scan: Scan) -> Iterator[Fault]:
     for name in scan.roles.measures if scan.size >= MIN_VALUES else ():
-        column = scan.quote(name)
-        real = f"TYPEOF({column}) <> 'text' AND " if scan.database.dialect == "sqlite" else ""
-        size = f"ABS({column})"
+        number = number_sql(scan.database, scan.roles.table, name)
         largest = scan.run(
-            f"SELECT {size} FROM {scan.source} WHERE {real}{column} <> 0 "
+            f"SELECT ABS({number}) FROM {scan.source} WHERE {number} <> 0 "
             f"ORDER BY 1 DESC LIMIT {LARGEST_READ}"
         )
         values = [v for (v,) in largest.rows if isinstance(v, int | float) and isfinite(v)]
         filled = scan.size if len(largest.rows) == LARGEST_READ else len(values)
-        limit = _end_of_the_rest(
-            values, max(1 + filled // 20 if filled < 100 else 5, int(RARE_SHARE * filled))
-        )
+        limit = _end_of_the_rest(values, max(min(5, 1 + filled // 20), int(RARE_SHARE * filled)))
+        is_negative = f"{number} < 0"
         if limit and _is_a_fault(scan, name, limit, values[0]):
-            # Halfway into the break, so that no rounding can move a row across it.
-            yield _extreme(scan, name, f"{real}{size} > {2 * limit}", limit)
-            real += f"{size} <= {2 * limit} AND "
+            yield _extreme(scan, name, f"ABS({number})", limit)
+            is_negative += f" AND ABS({number}) <= {_INTO_THE_BREAK * limit}"
         if _NEVER_NEGATIVE.search(spoken(name)):
-            fault = _negative(scan, name, f"{real}{column} < 0")
+            fault = _negative(scan, name, is_negative)
             is_rare = (fault.evidence.result.total_rows or 0) <= max(1, RARE_SHARE * scan.size)
             if is_rare and not scan.is_explained(name, lambda cell: str(cell).startswith("-")):
                 yield fault
@@ -71,11 +69,11 @@ def _is_a_fault(scan: Scan, name: str, limit: float, largest: float) -> bool:
     return not scan.is_explained(name, lambda c: isinstance(c, int | float) and abs(c) > limit)
 
 
-def _extreme(scan: Scan, name: str, condition: str, limit: float) -> Fault:
+def _extreme(scan: Scan, name: str, size: str, limit: float) -> Fault:
     rest = show_cell("amount", limit)
     return scan.fault(
         f"Extreme {name}",
-        scan.rows_where(condition, f"ABS({scan.quote(name)}) DESC"),
+        scan.rows_where(f"{size} > {_INTO_THE_BREAK * limit}", f"{size} DESC"),
         f"Rows whose {name} is {MIN_RATIO} or more times the size of any other",
         4.5,
         lambda found: (

@@ -18,6 +18,7 @@ MAX_VALUES = 50_000
 FEW_ROWS = 200
 EXAMPLE_ROWS = 5
 EXAMPLES = 3
+STAND_INS = ("", "n/a", "#n/a", "null", "?", "-")
 _TEXT_TYPES = {"mysql": "CHAR", "spark": "STRING"}
 
 
@@ -94,7 +95,8 @@ class Scan:
         """A few of these rows, by what identifies them."""
         roles = self.roles
         keys = [name for name in roles.kinds if roles.is_key(name)]
-        for name in (*keys, *roles.labels, *roles.dates):
+        others = sorted((*roles.labels, *roles.dates), key=lambda n: -len(roles.held(n).values))
+        for name in (*keys, *others):
             if name in found.columns and (shown := examples(found, name)):
                 return (
                     f" ({'such as ' if (found.total_rows or 0) > EXAMPLES else ''}{name} {shown})"

@@ -48,7 +48,8 @@ def find(scan: Scan) -> Iterator[Fault]:
         repeats = sum(counts.values()) - len(counts)
         if is_its_own and 0.03 < repeats / max(len(counts), 100) < 1:
             continue  # As with songs, the same name does not make two of these the same thing.
-        if groups := _groups(counts, name):
+        masked = scan.profile.stored_secrets.masked
+        if groups := [group for group in _groups(counts, name) if masked(group) == group]:
             yield _fault(scan, name, groups)
 
 

@@ -58,10 +58,8 @@ def quality(analysis: Analysis, profile: Profile) -> Answer:
             "gave only blanks and secrets."
         )
     if sampled := [scan.name for scan in scans if scan.is_sample and scan.name in reached]:
-        notes.insert(
-            0,
-            f"Only the first {most:,} rows of {listed(sampled)} were checked, and not for gaps in time.",
-        )
+        part = f"the first {most:,} rows of {listed(sampled)}"
+        notes.insert(0, f"Only {part} were checked, and not for gaps in time.")
     if len(faults) > MAX_FINDINGS:
         notes.append(f"The {len(faults) - MAX_FINDINGS} least of the findings are not shown.")
     rows = counted(sum(scan.size for scan in scans if scan.name in reached), "row")
@@ -69,6 +67,8 @@ def quality(analysis: Analysis, profile: Profile) -> Answer:
     lines = _account(
         faults, f"{where} ({rows})", is_partial=bool(notes), name_tables=bool(wanted[1:])
     )
+    if reached & profile.secrets.keys():
+        notes.append("Columns that may hold passwords or other secrets were not examined.")
     how = f"The number of rows in each table{f', up to {most + 1:,}' if sampled else ''}"
     evidence = [fault.evidence for _, fault in faults[:MAX_FINDINGS]]
     text = "\n".join(lines)
