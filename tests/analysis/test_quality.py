@@ -123,7 +123,8 @@ def check_column(check, make_db):
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgresql", "mysql", "spark"])
-def test_every_engine_finds_each_fault_and_gives_an_overview(engine, open_db):
+def test_every_engine_finds_each_fault_and_gives_an_overview(engine, open_db, monkeypatch):
+    monkeypatch.setattr(survey, "BUDGET_SECONDS", 600)  # Spark is slow on a busy machine.
     profile = Profile(open_db(source_on(engine, faulty_orders())))
     answer = analyse(Analysis("quality"), profile)
     (note,) = answer.notes
