@@ -9,6 +9,7 @@ from agent_ama.models.choice import EmbeddedChoice, HostedChoice, ModelChoice
 from agent_ama.models.embedded.chat_model import EmbeddedChatModel
 from agent_ama.models.embedded.install import install
 from agent_ama.models.embedded.runtime import Runtime
+from agent_ama.models.hosted import connect
 from agent_ama.models.plain_sql import PlainSqlModel
 from agent_ama.settings import Settings
 
@@ -34,23 +35,8 @@ def create_llm(
         runtime = Runtime(choice, settings.folder("prompts"))
         writer = EmbeddedChatModel(runtime=runtime, cache=cache or False)
         return PlainSqlModel(writer=writer, cache=False)
-    llm = _connect(choice, cache or False) if isinstance(choice, HostedChoice) else choice
+    llm = connect(choice, cache or False) if isinstance(choice, HostedChoice) else choice
     return llm if takes_tools else PlainSqlModel(writer=llm, cache=False)
-
-
-def _connect(choice: HostedChoice, cache: BaseCache | bool) -> BaseChatModel:
-    """Each client takes up to a second to import, so only the chosen one is."""
-    if choice.service == "groq":
-        from agent_ama.models import groq
-
-        return groq.connect(choice, cache)
-    if choice.service == "ollama":
-        from agent_ama.models import ollama
-
-        return ollama.connect(choice, cache)
-    from agent_ama.models import openai
-
-    return openai.connect(choice, cache)
 
 
 def prompt_tokens(choice: ModelChoice | BaseChatModel) -> int:

@@ -1,5 +1,7 @@
 """The failures that the core raises. Each message is written for the user, ready to show."""
 
+from typing import Literal
+
 
 class AmaError(Exception):
     """Something failed; the message names the cause and the next step."""
@@ -35,6 +37,17 @@ class StoreError(AmaError):
 
 class ModelError(AmaError):
     """The model could not be fetched, started or reached."""
+
+
+class ServiceError(ModelError):
+    """A hosted model was never reached. `part` says what stood in the way."""
+
+    def __init__(self, message: str, part: Literal["connection", "key"]) -> None:
+        super().__init__(message, part)
+        self.part = part
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 class NoToolsError(ModelError):

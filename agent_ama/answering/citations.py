@@ -7,7 +7,11 @@ from agent_ama.brief.briefer import Brief
 from agent_ama.knowledge.documents import Passage
 from agent_ama.support.text import stems, topic_words
 
-_MARK = re.compile(r" ?[\[【](\d{1,2})[\]】]")
+# [1], [^1], [1, 2], [1-3], and gpt-oss's 【1†L3-L5】.
+_MARK = re.compile(
+    r" ?[\[【]\^?(?P<numbers>\d{1,2}(?: ?[-–,;] ?\d{1,2})*)(?:†[^\]】]*)?[\]】]|"
+    r" ?【[^【】†]*†[^【】]*】"
+)
 MIN_SHARE_OF_WORDS = 0.6
 
 
@@ -33,11 +37,18 @@ class Citations:
         self._cited.append(Passage(f"the tool {tool}", "", output))
 
     def notice(self, *texts: str) -> None:
-        numbers = [int(number) for text in texts for number in _MARK.findall(text)]
+        numbers = [n for text in texts for mark in _MARK.finditer(text) for n in _numbers(mark)]
         self._cited += [self._shown[n - 1] for n in numbers if 0 < n <= len(self._shown)]
 
     def without_marks(self, words: str) -> str:
-        return _MARK.sub("", words) if self._shown else words
+        return _MARK.sub(lambda found: "" if self._is_a_mark(found) else found[0], words)
+
+    def _is_a_mark(self, found: re.Match[str]) -> bool:
+        """Figures in brackets that number no passage are claims, and stay to be checked."""
+        if "†" in found[0]:
+            return True
+        numbers, shown = _numbers(found), len(self._shown)
+        return shown > 0 and (len(numbers) == 1 or all(0 < n <= shown for n in numbers))
 
     def behind(self, words: str, *, has_rows: bool) -> tuple[Passage, ...]:
         """Those cited. A model that forgot to cite is credited with one that it plainly used."""
@@ -51,3 +62,9 @@ class Citations:
 
         best = max(self._shown, key=share)
         return (best,) if share(best) >= MIN_SHARE_OF_WORDS else ()
+
+
+def _numbers(mark: re.Match[str]) -> list[int]:
+    spans = re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", mark["numbers"] or "")
+    ends = [sorted((int(first), int(last or first))) for first, last in spans]
+    return [number for low, high in ends for number in range(low, high + 1)]

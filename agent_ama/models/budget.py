@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from langchain_core.messages import AIMessage, AnyMessage
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage
 
 from agent_ama.errors import ModelError
 from agent_ama.support.text import estimate_tokens
@@ -12,7 +12,7 @@ from agent_ama.support.text import estimate_tokens
 def fit_to_budget(messages: Sequence[AnyMessage], max_tokens: int) -> list[AnyMessage]:
     """Drop the loop's oldest steps, each action with its observation, until the rest fits."""
     kept = list(messages)
-    while sum(map(_tokens, kept)) > max_tokens:
+    while sum(map(tokens_in, kept)) > max_tokens:
         actions = [i for i, m in enumerate(kept) if isinstance(m, AIMessage) and m.tool_calls]
         if len(actions) < 2:
             raise ModelError(
@@ -23,6 +23,6 @@ def fit_to_budget(messages: Sequence[AnyMessage], max_tokens: int) -> list[AnyMe
     return kept
 
 
-def _tokens(message: AnyMessage) -> int:
+def tokens_in(message: BaseMessage) -> int:
     calls = [call["args"] for call in message.tool_calls] if isinstance(message, AIMessage) else []
     return estimate_tokens(message.text + json.dumps(calls, ensure_ascii=False)) + 4

@@ -55,6 +55,11 @@ class HostedChoice:
         return names.get(self.service, "OpenAI" if self.base_url == OPENAI_URL else self.host)
 
     @property
+    def is_own_server(self) -> bool:
+        """No public service goes without TLS."""
+        return self.service in ("openai", "ollama") and self.base_url.startswith("http://")
+
+    @property
     def title(self) -> str:
         return f"{self.name} on {self.provider}"
 
@@ -122,7 +127,7 @@ def _key(name: str, key: str, advice: str) -> str:
 
 
 def _url(name: str, url: str, example: str) -> str:
-    if not re.fullmatch(r"https?://[^\s/]+\S*", url):
+    if not re.fullmatch(r"https?://([^\s/]*@)?([\w.-]+|\[[\da-fA-F:]+])(:\d{1,5})?(/\S*)?", url):
         raise ModelError(f"{name} must be a web address, such as {example}.")
     return url.rstrip("/")
 
@@ -138,6 +143,7 @@ def _groq(name: str, settings: Settings) -> HostedChoice:
 def _openai(name: str, settings: Settings) -> HostedChoice:
     setting = "OPENAI_BASE_URL" if settings.get("OPENAI_BASE_URL") else "OPENAI_API_BASE"
     url = _url(setting, settings.get(setting) or OPENAI_URL, "http://localhost:8080/v1")
+    url = url.removesuffix("/chat/completions")
     if url == OPENAI_URL:
         key = _key("OPENAI_API_KEY", settings.get("OPENAI_API_KEY"), "Put your key in .env.")
         return HostedChoice("openai", name, url, key)
@@ -152,12 +158,16 @@ def _azure(name: str, settings: Settings) -> HostedChoice:
     example = "https://NAME.openai.azure.com"
     url = _url("AZURE_OPENAI_ENDPOINT", settings.get("AZURE_OPENAI_ENDPOINT"), example)
     key = _key("AZURE_OPENAI_API_KEY", settings.get("AZURE_OPENAI_API_KEY"), "Put it in .env.")
-    version = settings.get("OPENAI_API_VERSION")
-    return HostedChoice("azure", name, url.removesuffix("/openai/v1"), key, api_version=version)
+    # The portal offers a deployment's whole "target URI" to copy.
+    target = re.search(r"/deployments/.*[?&]api-version=([\w.-]+)", url)
+    version = settings.get("OPENAI_API_VERSION") or (target[1] if target else "")
+    endpoint = re.sub(r"(?<!/)/(openai|api/projects)([/?].*)?$", "", url)
+    return HostedChoice("azure", name, endpoint, key, api_version=version)
 
 
 def _ollama(name: str, settings: Settings) -> HostedChoice:
-    host = settings.get("OLLAMA_HOST") or "127.0.0.1"
+    # 0.0.0.0 is set to have the server listen everywhere, but Windows cannot call it.
+    host = re.sub(r"\b0\.0\.0\.0\b", "127.0.0.1", settings.get("OLLAMA_HOST") or "127.0.0.1")
     if "://" not in host:
         host = f"http://{host}" if re.search(r":\d+$", host) else f"http://{host}:11434"
     url = _url("OLLAMA_HOST", host, "http://localhost:11434").removesuffix("/v1")

@@ -39,7 +39,7 @@ class Fallbacks(Generic[Agent]):
         return self._agent(self._entries[0])
 
     def run(self, work: Callable[[Agent], T]) -> tuple[T, str]:
-        """The outcome, and a note if it is not the first model's. One that failed rests a while."""
+        """The outcome, and a note if it did not come the usual way. A model that failed rests."""
         *earlier, entry = self._entries
         for preferred in earlier:
             if preferred.rests_until <= time.monotonic():
@@ -51,16 +51,20 @@ class Fallbacks(Generic[Agent]):
         return self._try(entry, work)
 
     def _try(self, entry: _Entry[Agent], work: Callable[[Agent], T]) -> tuple[T, str]:
-        first = self._entries[0]
-        note = "" if entry is first else f"{entry.title} answered, as {first.title} could not."
         try:
-            return work(self._agent(entry)), note
-        except NoToolsError:
+            outcome = work(self._agent(entry))
+        except NoToolsError as error:
             if not entry.takes_tools:
                 raise
-            report(Step(f"{entry.title} takes no tool calls; asking for plain SQL", is_news=True))
+            report(Step(f"{error} Asking for plain SQL instead.", is_news=True))
             entry.agent, entry.takes_tools = None, False
-            return work(self._agent(entry)), note
+            outcome = work(self._agent(entry))
+        first, notes = self._entries[0], []
+        if entry is not first:
+            notes.append(f"{entry.title} answered, as {first.title} could not.")
+        if not entry.takes_tools:
+            notes.append(f"{entry.title} takes no tool calls, so it was asked for plain SQL.")
+        return outcome, " ".join(notes)
 
     def _agent(self, entry: _Entry[Agent]) -> Agent:
         if entry.agent is None:

@@ -1,31 +1,52 @@
 """Groq's own client."""
 
+from typing import Any
+
 import httpx
 from langchain_core.caches import BaseCache
+from langchain_core.messages import BaseMessage
 from langchain_groq import ChatGroq
 from pydantic import SecretStr
 
 from agent_ama.models import hosted
+from agent_ama.models.budget import tokens_in
 from agent_ama.models.choice import HostedChoice
+from agent_ama.models.network import client_options
+from agent_ama.support.text import estimate_tokens
 
 
 class RetryingGroq(hosted.Retrying, ChatGroq):
-    choice: HostedChoice
+    def _create_message_dicts(
+        self, messages: list[BaseMessage], stop: list[str] | None
+    ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+        """gpt-oss expects its reasoning back with a tool's result. It goes if there is room."""
+        written, parameters = super()._create_message_dicts(messages, stop)
+        room = self.choice.prompt_tokens - sum(map(tokens_in, messages))
+        for message, fields in reversed(list(zip(messages, written, strict=True))):
+            reasoning = message.additional_kwargs.get("reasoning_content", "")
+            room -= estimate_tokens(reasoning)
+            if reasoning and room >= 0:
+                fields["reasoning"] = reasoning
+        return written, parameters
 
 
 def connect(choice: HostedChoice, cache: BaseCache | bool) -> RetryingGroq:
+    network = client_options(choice.base_url)
     return RetryingGroq(
         choice=choice,
+        preferences={
+            "temperature": 0,
+            "max_tokens": choice.reply_tokens,
+            "reasoning_effort": "low",
+        },
         model=choice.name,
         api_key=SecretStr(choice.key),
         # Always given: left out, an inherited LangSmith setting can route requests elsewhere.
         base_url=choice.base_url,
-        temperature=0,
-        max_tokens=choice.reply_tokens,
-        reasoning_effort="low" if "gpt-oss" in choice.name else None,
-        timeout=hosted.TIMEOUT_SECONDS,
+        timeout=hosted.timeout(choice),
         max_retries=0,
-        http_client=httpx.Client(event_hooks=hosted.hooks(choice)),
+        http_client=httpx.Client(event_hooks=hosted.hooks(choice), **network),
+        http_async_client=httpx.AsyncClient(**network),  # Unused, but made if it is not given.
         disable_streaming=True,
         cache=cache,
     )

@@ -1,50 +1,63 @@
-"""What hosted services share: waits that can be seen and stopped, and failures in plain words.
+"""What hosted services share: one call, tried again in whatever way its failure calls for.
 
 The clients' own retries are off, since their waits are silent and cannot be interrupted.
 """
 
-import json
-import math
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from langchain_core.caches import BaseCache
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
+from pydantic import BaseModel
 
-from agent_ama.errors import ModelError, NoToolsError
+from agent_ama.errors import ModelError
 from agent_ama.events import Step
-from agent_ama.models.choice import DEFAULT_GROQ_MODEL, GROQ_KEYS_PAGE, NO_KEY, HostedChoice
-from agent_ama.models.replies import query_call
+from agent_ama.models.choice import HostedChoice
+from agent_ama.models.refusals import Refusal, explain_refusal, explain_silence
+from agent_ama.models.replies import QUERY_TOOL, is_cut, tool_call, without_thinking
+from agent_ama.models.stray_calls import intended_query, tool_named_in
 from agent_ama.support.tasks import count_model_call, pause, report
-from agent_ama.support.text import estimate_tokens, shorten
+from agent_ama.support.text import estimate_tokens
 
 TIMEOUT_SECONDS = 45
+# It may have a model to load, and only a CPU to run it on.
+OWN_SERVER_IS_SLOWER = 4
 ATTEMPTS = 4
-LONGEST_WAIT_SECONDS = 120
-_TOOL_REMINDER = (
-    "Your last tool call was malformed. Call sql_db_query with one argument, query, "
-    "or answer in plain text."
-)
-_KEY_ADVICE = {
-    "groq": f"Check GROQ_API_KEY, or get a new one at {GROQ_KEYS_PAGE}.",
-    "openai": "Check OPENAI_API_KEY.",
-    "azure": "Check AZURE_OPENAI_API_KEY.",
-    "ollama": "Check OLLAMA_API_KEY.",
-}
-_NO_TOOLS = re.compile(
-    r"(?i)tool.*(not support|unsupported|requires|not allowed|not enabled)|"
-    r"(not support|unsupported|unknown|unrecognized).*(tool|function)"
-)
-_TOO_LONG = re.compile(r"(?i)context[ _](length|size|window)|too many tokens|maximum context")
+THINKING_TOKENS = 8_192
+# At 0, a model would make the same slip again.
+RETRY_TEMPERATURE = 0.5
+_TOOL_REMINDER = "Your last reply was malformed. Call one of the tools given, or use plain text."
+
+
+def connect(choice: HostedChoice, cache: BaseCache | bool = False) -> BaseChatModel:
+    """Each client takes up to a second to import, so only the chosen one is."""
+    if choice.service == "groq":
+        from agent_ama.models import groq
+
+        return groq.connect(choice, cache)
+    if choice.service == "ollama":
+        from agent_ama.models import ollama
+
+        return ollama.connect(choice, cache)
+    from agent_ama.models import openai
+
+    return openai.connect(choice, cache)
+
+
+def timeout(choice: HostedChoice) -> float:
+    is_slow = choice.is_own_server or choice.service == "ollama"
+    return TIMEOUT_SECONDS * (OWN_SERVER_IS_SLOWER if is_slow else 1)
 
 
 def hooks(choice: HostedChoice) -> dict[str, list[Callable[..., Any]]]:
     """For the HTTP client: note each request exactly as it is sent, and each reply's limits."""
 
     def note_request(request: Any) -> None:
-        report(Step(request.read().decode(), kind="request"))
+        # A body that is not a list of messages is shown as it is, under its route.
+        route = f"POST {request.url.path}\n" if request.url.path.endswith("/responses") else ""
+        report(Step(route + request.read().decode(), kind="request"))
 
     def note_limits(response: Any) -> None:
         headers = response.headers.items()
@@ -53,84 +66,111 @@ def hooks(choice: HostedChoice) -> dict[str, list[Callable[..., Any]]]:
     return {"request": [note_request], "response": [note_limits]}
 
 
-@dataclass(frozen=True)
-class Refusal:
-    """An error status, whichever client raised it."""
+class Retrying(BaseModel):
+    """Mixed in before a LangChain chat model.
 
-    status: int
-    details: dict[str, Any]
-    retry_after: str
+    `preferences` are parameters that we would like, but can do without. Which model takes which
+    changes monthly, so all are sent, and one that is refused is left out from then on.
+    """
 
-    @classmethod
-    def of(cls, error: Exception) -> "Refusal | None":
-        if not isinstance(status := getattr(error, "status_code", None), int) or status < 400:
-            return None
-        body = getattr(error, "body", None) or getattr(error, "error", "")
-        body = body.get("error", body) if isinstance(body, dict) else body
-        headers = getattr(getattr(error, "response", None), "headers", {})
-        details = body if isinstance(body, dict) else {"message": body}
-        return cls(status, details, headers.get("retry-after", ""))
+    choice: HostedChoice
+    preferences: dict[str, Any]
 
-    @property
-    def code(self) -> str:
-        return str(self.details.get("code"))
+    def _as_options(self, preferences: dict[str, Any]) -> dict[str, Any]:
+        """In the form that the client takes."""
+        return preferences
 
-    @property
-    def message(self) -> str:
-        return str(self.details.get("message") or "no reason given")
+    def _adapt(self, refusal: Refusal, messages: list[BaseMessage]) -> bool:
+        """Change what the service objects to. Says whether there was anything to change."""
+        blamed = [name for name in self.preferences if refusal.blames(name)]
+        for name in blamed:
+            del self.preferences[name]
+        return bool(blamed)
 
-    @property
-    def is_daily(self) -> bool:
-        return bool(re.search(r"per day|\b[TR]PD\b", self.message))
+    def _room_to_think(self, prompt_tokens: int) -> int:
+        """The longest reply to allow a model that spent its first on reasoning."""
+        return min(THINKING_TOKENS, self.choice.context_tokens - prompt_tokens - 100)
 
-    @property
-    def wait_seconds(self) -> int:
-        if re.fullmatch(r"\d{1,9}(\.\d+)?", self.retry_after):
-            return math.ceil(float(self.retry_after))
-        return 10 if self.status == 429 else 1
+    def _generate(self, messages: list[BaseMessage], *arguments: Any, **options: Any) -> ChatResult:
+        generate = super()._generate  # type: ignore[misc]
+        choice, request, failures = self.choice, messages, 0
+        changes: dict[str, Any] = {}
+        while True:
+            preferences = {name: changes.get(name, v) for name, v in self.preferences.items()}
+            try:
+                result: ChatResult = generate(
+                    request, *arguments, **options, **self._as_options(preferences)
+                )
+                reply = result.generations[0].message
+            except Exception as error:
+                if not (refusal := Refusal.of(error)):
+                    raise explain_silence(choice, error) from None
+            else:
+                _notice_a_cut_prompt(choice, request, reply)
+                if not _ran_out_thinking(result, choice):
+                    return result
+                changes["max_tokens"] = self._more_room(reply, preferences.get("max_tokens"))
+                continue
+            if refusal.unparsed is not None:
+                if rescued := _rescued(refusal.unparsed, options.get("tools", ())):
+                    return ChatResult(generations=[ChatGeneration(message=rescued)])
+                count_model_call(0)
+                request = [*messages, HumanMessage(_TOOL_REMINDER)]
+                changes["temperature"] = RETRY_TEMPERATURE
+            elif self._adapt(refusal, request):
+                continue
+            elif not (choice.retries and refusal.is_worth_waiting_for(choice)):
+                raise explain_refusal(choice, refusal)
+            if (failures := failures + 1) == ATTEMPTS:
+                raise explain_refusal(choice, refusal)
+            _wait_before_retrying(choice, refusal)
 
-    @property
-    def may_pass(self) -> bool:
-        passing = self.status in (408, 409, 429, 498) or self.status >= 500
-        lasting = (
-            self.is_daily or self.code == "insufficient_quota" or _NO_TOOLS.search(self.message)
-        )
-        return passing and not lasting and self.wait_seconds <= LONGEST_WAIT_SECONDS
-
-
-def call_with_retries(
-    choice: HostedChoice,
-    send: Callable[[list[BaseMessage]], ChatResult],
-    messages: list[BaseMessage],
-) -> ChatResult:
-    request, attempt = messages, 0
-    while True:
-        attempt += 1
-        try:
-            result = send(request)
-            reply = result.generations[0].message
-        except Exception as error:
-            if not (refusal := Refusal.of(error)):
-                raise _explain_silence(choice, error) from None
-        else:
-            _notice_a_cut(choice, request, reply)
-            return result
-        if refusal.code == "tool_use_failed":
-            if query := _intended_query(str(refusal.details.get("failed_generation"))):
-                rescued = AIMessage("", tool_calls=[query_call(query)])
-                return ChatResult(generations=[ChatGeneration(message=rescued)])
-            count_model_call(0)
-            request = [*messages, HumanMessage(_TOOL_REMINDER)]
-        elif not (refusal.may_pass and choice.retries):
-            raise _explain(choice, refusal)
-        if attempt == ATTEMPTS:
-            raise _explain(choice, refusal)
-        _wait_before_retrying(choice, refusal)
+    def _more_room(self, reply: BaseMessage, allowed: int | None) -> int:
+        count_model_call(read := _usage(reply, "input_tokens"))
+        if not allowed or (room := self._room_to_think(read)) <= allowed:
+            raise ModelError(
+                f"{self.choice.title} used up its reply on reasoning. Ask a simpler question, "
+                "raise AMA_CONTEXT_TOKENS if it has room, or choose a model that reasons less."
+            )
+        # Groq counts the allowance against the minute's limit, even if it goes unused.
+        if self.choice.service != "groq":
+            self.preferences["max_tokens"] = room
+        report(Step("The model needs longer to think"))
+        return room
 
 
-def _notice_a_cut(choice: HostedChoice, request: list[BaseMessage], reply: BaseMessage) -> None:
+def _rescued(unparsed: str, tools: Sequence[Any]) -> AIMessage | None:
+    others = {tool["function"]["name"] for tool in tools} - {QUERY_TOOL}
+    if tool_named_in(unparsed) in others or not (arguments := intended_query(unparsed)):
+        return None
+    if not tools:
+        return AIMessage(f"```sql\n{arguments['query']}\n```")
+    return AIMessage("", tool_calls=[tool_call(QUERY_TOOL, **arguments)])
+
+
+def _usage(reply: BaseMessage, name: str) -> int:
+    return int((getattr(reply, "usage_metadata", None) or {}).get(name, 0))
+
+
+def _ran_out_thinking(result: ChatResult, choice: HostedChoice) -> bool:
+    """More room would not help a model that rambles aloud, or that a filter has stopped."""
+    generation = result.generations[0]
+    reply = generation.message
+    ending = reply.response_metadata | (generation.generation_info or {})
+    if ending.get("finish_reason") == "content_filter":
+        raise explain_refusal(choice, Refusal(400, {"code": "content_filter"}))
+    if not is_cut(ending) or getattr(reply, "tool_calls", None):
+        return False
+    words = without_thinking(reply.text)
+    unseen = _usage(reply, "total_tokens") - _usage(reply, "input_tokens") - estimate_tokens(words)
+    return not words or unseen > choice.reply_tokens / 2
+
+
+def _notice_a_cut_prompt(
+    choice: HostedChoice, request: list[BaseMessage], reply: BaseMessage
+) -> None:
     """Some servers drop part of a long prompt without a word. Their token count gives it away."""
-    read = (getattr(reply, "usage_metadata", None) or {}).get("input_tokens", 0)
+    read = _usage(reply, "input_tokens")
     sent = sum(estimate_tokens(message.text) for message in request)
     if choice.service == "openai" and 400 < read < sent * 0.5:
         raise ModelError(
@@ -139,59 +179,8 @@ def _notice_a_cut(choice: HostedChoice, request: list[BaseMessage], reply: BaseM
         )
 
 
-def _explain_silence(choice: HostedChoice, error: Exception) -> ModelError:
-    # Three clients on two HTTP libraries share no classes, but they do share these words.
-    kinds = " ".join(kind.__name__ for kind in type(error).__mro__)
-    if "Timeout" in kinds:
-        return ModelError(f"{choice.host} did not answer in time. Ask again in a moment.")
-    if "Connect" in kinds or "Transport" in kinds:
-        return ModelError(
-            f"Could not reach {choice.host}. Check the address and your connection, "
-            "or start with --model local to work offline."
-        )
-    return ModelError(
-        f"{choice.host} sent a reply that makes no sense. Ask again, and check its address."
-    )
-
-
-def _explain(choice: HostedChoice, refusal: Refusal) -> ModelError:
-    provider, status, code = choice.provider, refusal.status, refusal.code
-    if status == 401 and choice.key == NO_KEY:
-        text = f"{provider} wants a key. Set OPENAI_API_KEY in the same place as its address."
-    elif status == 401:
-        text = f"{provider} refused the key. {_KEY_ADVICE[choice.service]}"
-    elif code == "tool_use_failed":
-        text = "The model could not form a query. Try asking in other words."
-    elif status == 413 or _TOO_LONG.search(f"{code} {refusal.message}"):
-        text = (
-            f"The request was too large for this model on {provider}. Ask a shorter question, "
-            "or set AMA_CONTEXT_TOKENS to the size of its context window."
-        )
-    elif _NO_TOOLS.search(refusal.message):
-        return NoToolsError(f"{choice.title} does not take tool calls.")
-    elif status == 404 or code in ("model_decommissioned", "model_not_found"):
-        other = "NAME" if choice.name == DEFAULT_GROQ_MODEL else DEFAULT_GROQ_MODEL
-        advice = {
-            "groq": f"It may have been retired. Choose a current one with --model groq:{other}.",
-            "ollama": f"Fetch it with: ollama pull {choice.name}",
-        }.get(choice.service, "Check its name, and the server's address.")
-        text = f"{provider} does not offer the model {choice.name}. {advice}"
-    elif code == "insufficient_quota":
-        text = f"Your credit with {provider} is used up. Add some, or start with --model local."
-    elif status == 429:
-        limit = "daily limit" if refusal.is_daily else "rate limit"
-        text = (
-            f"You have reached {provider}'s {limit} for this model. Try again in about "
-            f"{math.ceil(refusal.wait_seconds / 60)} min, or start with --model local."
-        )
-    else:
-        said = refusal.message.replace(choice.key or NO_KEY, "…")
-        text = f"{provider} answered with error {status} ({shorten(said, 200)}). Try again later."
-    return ModelError(text)
-
-
 def _wait_before_retrying(choice: HostedChoice, refusal: Refusal) -> None:
-    if refusal.may_pass:
+    if refusal.unparsed is None:
         cause = choice.provider + (
             "'s rate limit was reached" if refusal.status == 429 else " is busy"
         )
@@ -199,26 +188,3 @@ def _wait_before_retrying(choice: HostedChoice, refusal: Refusal) -> None:
             report(Step(f"{cause}; trying again in {seconds_left} s (Ctrl-C stops)", is_wait=True))
             pause(1)
     report(Step("Trying again"))
-
-
-class Retrying:
-    """Mixed in before a LangChain chat model that has a `choice`."""
-
-    def _generate(self, messages: list[BaseMessage], *arguments: Any, **options: Any) -> ChatResult:
-        generate = super()._generate  # type: ignore[misc]
-        choice = self.choice  # type: ignore[attr-defined]
-        return call_with_retries(
-            choice, lambda sent: generate(sent, *arguments, **options), messages
-        )
-
-
-def _intended_query(failed_generation: str) -> str | None:
-    """The SQL inside a tool call that Groq could not parse, if it arrived whole."""
-    found = re.search(
-        r'"(?:query|sql)"\s*:\s*("(?:[^"\\]|\\.)*")\s*(?:}|,\s*"|$)', failed_generation
-    )
-    try:
-        is_only_a_query = found and not re.search(r'"code"\s*:', failed_generation)
-        return str(json.loads(found[1], strict=False)) if found and is_only_a_query else None
-    except ValueError:
-        return None

@@ -1,29 +1,37 @@
 """Ollama's own client. Its OpenAI-style route cannot set the context window, and cuts prompts."""
 
+from typing import Any
+
 from langchain_core.caches import BaseCache
 from langchain_ollama import ChatOllama
 
 from agent_ama.models import hosted
 from agent_ama.models.choice import HostedChoice
-
-# The first request also waits for Ollama to load the model.
-SLOWER_THAN_HOSTED = 4
+from agent_ama.models.network import client_options
 
 
 class RetryingOllama(hosted.Retrying, ChatOllama):
-    choice: HostedChoice
+    def _as_options(self, preferences: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "options": {
+                "num_ctx": self.choice.context_tokens,
+                "num_predict": preferences.get("max_tokens"),
+                "temperature": preferences.get("temperature"),
+            },
+            "reasoning": preferences.get("think"),
+        }
 
 
 def connect(choice: HostedChoice, cache: BaseCache | bool) -> RetryingOllama:
     return RetryingOllama(
         choice=choice,
+        # Unless told not to, a model that can think does, at length.
+        preferences={"temperature": 0, "max_tokens": choice.reply_tokens, "think": False},
         model=choice.name,
         base_url=choice.base_url,
-        temperature=0,
-        num_ctx=choice.context_tokens,
-        num_predict=choice.reply_tokens,
+        client_kwargs=client_options(choice.base_url),
         sync_client_kwargs={
-            "timeout": hosted.TIMEOUT_SECONDS * SLOWER_THAN_HOSTED,
+            "timeout": hosted.timeout(choice),
             "event_hooks": hosted.hooks(choice),
             "headers": {"authorization": f"Bearer {choice.key}"} if choice.key else {},
         },

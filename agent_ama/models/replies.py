@@ -2,10 +2,14 @@
 
 import re
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from langchain_core.messages import AIMessage, ToolCall
 
+from agent_ama.models.stray_calls import intended_query
+from agent_ama.models.typography import plain_prose, plain_sql, plain_value
 from agent_ama.sources.limits import WRITING_VERBS
 from agent_ama.support.text import fold, shorten
 
@@ -71,7 +75,8 @@ def split_off_title(written: str) -> tuple[str, str]:
 
 
 def tool_call(name: str, **arguments: str) -> ToolCall:
-    return ToolCall(name=name, args=arguments, id=f"call_{uuid.uuid4().hex[:12]}")
+    # Mistral's models take no id but nine letters and digits.
+    return ToolCall(name=name, args=arguments, id=uuid.uuid4().hex[:9])
 
 
 def query_call(sql: str) -> ToolCall:
@@ -79,21 +84,64 @@ def query_call(sql: str) -> ToolCall:
 
 
 def with_usable_calls(reply: AIMessage, *, may_be_sql: bool) -> AIMessage:
-    """SQL written as text becomes a call. One with broken JSON goes, as it would get no result."""
-    words, sql = split_off_sql(final_words(reply))
+    """SQL written as text becomes a call. One with broken JSON goes, as it would get no result.
+
+    A reply that is nothing but a query is always run; one among words only if it `may_be_sql`.
+    """
     calls = reply.tool_calls[:MAX_CALLS_IN_A_REPLY]
-    if sql and may_be_sql and not (calls or words.startswith("CHAT")):
-        return AIMessage(words, tool_calls=[query_call(sql)])
     extras = {name: v for name, v in reply.additional_kwargs.items() if name != "tool_calls"}
-    changes = {"tool_calls": calls, "invalid_tool_calls": [], "additional_kwargs": extras}
+    content = reply.content
+    if not calls and not (written := final_words(reply)).startswith("CHAT"):
+        words, sql = split_off_sql(written)
+        if arguments := intended_query(written):
+            content, calls = "", [tool_call(QUERY_TOOL, **arguments)]
+        elif sql and may_be_sql:
+            content, calls = words, [query_call(sql)]
+    changes = {
+        "content": _in_plain_prose(content),
+        "tool_calls": list(map(_in_plain_type, calls)),
+        "invalid_tool_calls": [],
+        "additional_kwargs": extras,
+    }
     return reply.model_copy(update=changes)
+
+
+def _in_plain_prose(content: Any) -> Any:
+    """Blocks that are not text hold reasoning, which its service wants back untouched."""
+    if isinstance(content, list):
+        return list(map(_in_plain_prose, content))
+    if isinstance(content, dict) and content.get("type") == "text":
+        return content | {"text": plain_prose(content["text"])}
+    return plain_prose(content) if isinstance(content, str) else content
+
+
+def _in_plain_type(call: ToolCall) -> ToolCall:
+    if call["name"] not in (QUERY_TOOL, CHECKER_TOOL, "calculate", "run_saved"):
+        return call
+    arguments = dict(call["args"])
+    for name, plain in (("query", plain_sql), ("code", plain_sql), ("answer", plain_prose)):
+        if isinstance(arguments.get(name), str):
+            arguments[name] = plain(arguments[name])
+    if isinstance(values := arguments.get("values"), list):
+        arguments["values"] = [plain_value(v) if isinstance(v, str) else v for v in values]
+    return {**call, "args": arguments}
 
 
 def final_words(reply: AIMessage) -> str:
     """A reply that was cut off may have lost its "not" or half a query, so it counts as none."""
-    ending = reply.response_metadata
-    cut = "length" in (ending.get("finish_reason"), ending.get("done_reason"))
-    return "" if cut else re.sub(r"<think>.*?</think>", "", reply.text, flags=re.S).strip()
+    return "" if is_cut(reply.response_metadata) else without_thinking(reply.text)
+
+
+def is_cut(ending: Mapping[str, Any]) -> bool:
+    reasons = {
+        str(ending.get(n)) for n in ("finish_reason", "done_reason", "stop_reason", "status")
+    }
+    return bool(reasons & {"length", "max_tokens", "MAX_TOKENS", "incomplete"})
+
+
+def without_thinking(text: str) -> str:
+    """Some chat templates open the tag themselves, and a cut reply never closes it."""
+    return re.sub(r"<think>.*?(</think>|\Z)|\A.*</think>", "", text, flags=re.S).strip()
 
 
 def split_off_sql(reply: str) -> tuple[str, str | None]:
