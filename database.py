@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
@@ -21,14 +22,14 @@ from agent_ama.support.text import listed, shorten
 
 DEFAULT_FILE = Path("northwind.db")
 # For each scheme: its dialect, adapter, driver module, the package with that, and password setting.
-_POSTGRES = (POSTGRES, "postgres:Postgres", "psycopg", "psycopg[binary]", "PGPASSWORD")
-_MYSQL = (MYSQL, "mysql:MySql", "pymysql", "PyMySQL[rsa]", "MYSQL_PWD")
+_POSTGRES = (POSTGRES, "postgres:Postgres", "psycopg", "psycopg[binary]>=3.2,<4", "PGPASSWORD")
+_MYSQL = (MYSQL, "mysql:MySql", "pymysql", "PyMySQL[rsa]>=1.2,<2", "MYSQL_PWD")
 SERVERS = {
     "postgresql": _POSTGRES,
     "postgres": _POSTGRES,
     "mysql": _MYSQL,
     "mariadb": _MYSQL,
-    "sc": (SPARK, "spark:Spark", "pyspark", "pyspark-client", ""),
+    "sc": (SPARK, "spark:Spark", "pyspark", "pyspark-client>=4,<4.1", ""),
 }
 
 
@@ -73,6 +74,7 @@ def _server(sources: Sequence[str | Path], settings: Settings) -> tuple[str, Eng
     if len(sources) > 1:
         raise SourceError("A server cannot be opened together with other data. Pass --db once.")
     scheme = str(sources[0]).partition("://")[0].partition("+")[0].strip().lower()
+    scheme = scheme.removeprefix("jdbc:")
     if scheme not in SERVERS:
         raise SourceError(
             "An address must start with postgresql://, mysql:// or sc://. For a file, give a path."
@@ -80,11 +82,17 @@ def _server(sources: Sequence[str | Path], settings: Settings) -> tuple[str, Eng
     dialect, adapter, module, package, password_setting = SERVERS[scheme]
     if not find_spec(module):
         raise SourceError(
-            f'{dialect.title} needs a driver. Install it with: python -m pip install "{package}"'
+            f"{dialect.title} needs a driver. Install it with: "
+            f'{_python()} -m pip install "{package}"'
         )
     address = Address.parse(str(sources[0]))
     address = replace(address, password=address.password or settings.get(password_setting))
     return str(address), Engine(dialect, adapter, address)
+
+
+def _python() -> str:
+    """This very one: a bare `python` is another, unless the user has activated its environment."""
+    return f'"{sys.executable}"' if " " in sys.executable else sys.executable
 
 
 def _files(sources: Sequence[str | Path], settings: Settings) -> tuple[str, list[Path]]:

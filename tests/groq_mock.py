@@ -1,4 +1,4 @@
-"""A loopback server that sends the replies Groq documents, in the order a test scripts them."""
+"""A loopback server that refuses what Groq refuses, and otherwise replies as a test scripts it."""
 
 import json
 import threading
@@ -7,6 +7,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 HANG = object()
+MESSAGE_FIELDS = {"role", "content", "name", "reasoning", "tool_calls", "tool_call_id"}
 
 
 def completion(message, finish_reason="stop"):
@@ -53,6 +54,11 @@ def error(status, code, message="", headers=None, **more):
     return status, {"error": details}, headers or {}
 
 
+def unparsed(written, code="tool_use_failed"):
+    """The model wrote something that Groq could not read."""
+    return error(400, code, "See 'failed_generation' for more details.", failed_generation=written)
+
+
 def rate_limit(seconds, limit="tokens per minute (TPM)"):
     message = f"Rate limit reached for model in organization `org_77` on {limit}: Limit 8000"
     return error(429, "rate_limit_exceeded", message, {"retry-after": str(seconds)})
@@ -96,6 +102,8 @@ class _Handler(QuietHandler):
         mock.headers.append(str(self.headers))
         if mock.key not in str(self.headers):
             scripted = error(401, "invalid_api_key", "Invalid API Key")
+        elif refusal := mock.refusal(mock.requests[-1]):
+            scripted = refusal
         elif mock.replies:
             scripted = mock.replies.pop(0)
         else:
@@ -117,6 +125,17 @@ class GroqMock(Loopback):
         self.replies, self.requests, self.paths, self.headers = [], [], [], []
         self.times = []
         self.unscripted = 0
+
+    def refusal(self, request):
+        """What the service would say before any model saw the request."""
+        if request.get("reasoning_effort") and "llama" in request["model"]:
+            return error(400, None, "`reasoning_effort` is not supported with this model")
+        for number, message in enumerate(request["messages"]):
+            if unknown := message.keys() - MESSAGE_FIELDS:
+                return error(
+                    400, None, f"'messages.{number}' : property '{min(unknown)}' is unsupported"
+                )
+        return None
 
     def script(self, *replies):
         self.replies = list(replies)

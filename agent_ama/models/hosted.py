@@ -18,6 +18,7 @@ from agent_ama.models.choice import HostedChoice
 from agent_ama.models.refusals import Refusal, explain_refusal, explain_silence
 from agent_ama.models.replies import QUERY_TOOL, is_cut, tool_call, without_thinking
 from agent_ama.models.stray_calls import intended_query, tool_named_in
+from agent_ama.models.typography import unless_copied
 from agent_ama.support.tasks import count_model_call, pause, report
 from agent_ama.support.text import estimate_tokens
 
@@ -108,11 +109,13 @@ class Retrying(BaseModel):
             else:
                 _notice_a_cut_prompt(choice, request, reply)
                 if not _ran_out_thinking(result, choice):
+                    _make_values_plain(reply, request)
                     return result
                 changes["max_tokens"] = self._more_room(reply, preferences.get("max_tokens"))
                 continue
             if refusal.unparsed is not None:
                 if rescued := _rescued(refusal.unparsed, options.get("tools", ())):
+                    _make_values_plain(rescued, request)
                     return ChatResult(generations=[ChatGeneration(message=rescued)])
                 count_model_call(0)
                 request = [*messages, HumanMessage(_TOOL_REMINDER)]
@@ -146,6 +149,14 @@ def _rescued(unparsed: str, tools: Sequence[Any]) -> AIMessage | None:
     if not tools:
         return AIMessage(f"```sql\n{arguments['query']}\n```")
     return AIMessage("", tool_calls=[tool_call(QUERY_TOOL, **arguments)])
+
+
+def _make_values_plain(reply: BaseMessage, request: list[BaseMessage]) -> None:
+    """Only here is it known whether an odd space in a query was copied from the data."""
+    seen = "\n".join(message.text for message in request if message.type != "ai")
+    for call in getattr(reply, "tool_calls", ()):
+        if isinstance(query := call["args"].get("query"), str):
+            call["args"]["query"] = unless_copied(query, seen)
 
 
 def _usage(reply: BaseMessage, name: str) -> int:

@@ -76,7 +76,7 @@ def split_off_title(written: str) -> tuple[str, str]:
 
 def tool_call(name: str, **arguments: str) -> ToolCall:
     # Mistral's models take no id but nine letters and digits.
-    return ToolCall(name=name, args=arguments, id=uuid.uuid4().hex[:9])
+    return ToolCall(name=name, args=arguments, id=uuid.uuid4().hex[:9], type="tool_call")
 
 
 def query_call(sql: str) -> ToolCall:

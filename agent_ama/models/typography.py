@@ -2,8 +2,6 @@
 
 import re
 
-# These two look exactly like a hyphen and a space, and are all but unknown in stored text.
-_LOOKALIKES = str.maketrans({"\u2011": "-", "\u202f": " "})
 _SPACES = "\u00a0\u2007\u2009\u202f"
 _HYPHENS = "\u2010\u2011\u2012\u2212"
 _ALL = str.maketrans(dict.fromkeys(_SPACES, " ") | dict.fromkeys(f"{_HYPHENS}\u2013", "-"))
@@ -25,10 +23,18 @@ def plain_sql(sql: str) -> str:
 
 
 def plain_value(value: str) -> str:
-    """A lone space is there to be replaced, and a stored name may well have an en dash."""
-    if re.search(r"\d{4}\W\d\d\W\d\d", value):
-        return value.translate(_ALL)
-    return value.translate(_LOOKALIKES) if re.search(r"\w", value) else value
+    """Only a date. A name may be stored with any of these characters."""
+    is_a_date = re.fullmatch(rf"\d{{4}}[{_HYPHENS}]\d\d([{_HYPHENS}].*|%)?", value)
+    return value.translate(_ALL) if is_a_date else value
+
+
+def unless_copied(written: str, seen: str) -> str:
+    """With each lookalike between two words made plain, unless the model has `seen` it there."""
+
+    def plain(found: re.Match[str]) -> str:
+        return found[0] if found[0].casefold() in seen.casefold() else found[0].translate(_ALL)
+
+    return re.sub(rf"\w+(?:[{_SPACES}{_HYPHENS}]\w+)+", plain, written)
 
 
 def _plain_token(found: re.Match[str]) -> str:

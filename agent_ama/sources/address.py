@@ -13,9 +13,9 @@ SCHEMA_KEPT_SECONDS = 60
 # The password runs to the @ before the host, since people paste one with @, / or # in it unescaped.
 # But an @ among the options, as in ?user=ann@example.com, is no end of a password.
 _FORM = re.compile(
-    r"(?P<scheme>[a-z]+)(\+\w+)?://((?P<user>[^:/?;]*?)(:(?P<password>.*?))?@)??"
+    r"(jdbc:)?(?P<scheme>[a-z]+)(\+\w+)?://((?P<user>[^:/?;]*?)(:(?P<password>.*?))?@)??"
     r"(?P<host>\[[0-9a-f:]+]|[\w.%-]*)(:(?P<port>\d{1,5}))?"
-    r"(/(?P<database>[^?;@]*))?([?;](?P<options>\w+=.*))?",
+    r"(/(?P<database>[^?;@]*))?([?;](?P<options>[\w.-]+=.*)?)?",
     re.IGNORECASE,
 )
 
@@ -40,7 +40,7 @@ class Address:
             unquote(parts[name] or "") for name in ("host", "database", "user", "password")
         )
         options = dict(parse_qsl(re.sub(";", "&", parts["options"] or "").replace("+", "%2B")))
-        password = options.pop("password", password)
+        user, password = options.pop("user", user), options.pop("password", password)
         keep_out_of_tracebacks(password, parts["password"] or "", options.get("token", ""))
         port = int(parts["port"]) if parts["port"] else None
         return cls(
@@ -55,7 +55,8 @@ class Address:
 
     @property
     def schemas(self) -> list[str]:
-        return [name.strip() for name in self.options.get("schema", "").split(",") if name.strip()]
+        names = self.options.get("schema") or self.options.get("currentSchema", "")
+        return [name.strip() for name in names.split(",") if name.strip()]
 
     def scrubbed(self, text: str) -> str:
         secrets = [v for name, v in self.options.items() if re.search("token|password", name)]

@@ -121,18 +121,35 @@ def _relay(stream: IO[bytes], deliver: Callable[[Any], None]) -> None:
             deliver(pickle.load(stream))
 
 
+def _take_over_input() -> IO[bytes]:
+    """On Windows a native module hangs as it loads, if a thread is waiting on standard input."""
+    taken = os.fdopen(os.dup(0), "rb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
+
+        standard_input = -10
+        ctypes.windll.kernel32.SetStdHandle(
+            standard_input, ctypes.c_void_p(msvcrt.get_osfhandle(0))
+        )
+    return taken
+
+
 def serve() -> None:
     """The child's side."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.umask(0o077)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not land among the replies.
-    factory, arguments = pickle.load(sys.stdin.buffer)
+    orders = _take_over_input()
+    factory, arguments = pickle.load(orders)
     requests: queue.SimpleQueue[tuple[str, tuple[object, ...]]] = queue.SimpleQueue()
     made: list[Any] = []
 
     def exit_with_the_chat() -> None:
-        _relay(sys.stdin.buffer, requests.put)
+        _relay(orders, requests.put)
         threading.Timer(ABANDON_SECONDS, os._exit, [0]).start()
         with suppress(Exception):
             made[0].abandon()

@@ -31,10 +31,14 @@ def report_fault(error: Exception) -> None:
     with suppress(AmaError):  # Unreadable settings are reported where they are needed.
         settings = Settings()
         if settings.is_on("AMA_DEBUG"):
-            _print("".join(traceback.format_exception(error)), {*_passwords, *settings.secrets()})
+            _print("".join(traceback.format_exception(error)), settings)
 
 
-def _print(text: str, secrets: set[str]) -> None:
-    for secret in sorted(secrets, key=len, reverse=True):
+def without_known_secrets(text: str, settings: Settings) -> str:
+    for secret in sorted({*_passwords, *settings.secrets()}, key=len, reverse=True):
         text = text.replace(secret, "…").replace(repr(secret)[1:-1], "…")
-    print(visible(without_secrets(text)), file=sys.stderr)
+    return without_secrets(text)
+
+
+def _print(text: str, settings: Settings) -> None:
+    print(visible(without_known_secrets(text, settings)), file=sys.stderr)

@@ -14,7 +14,7 @@ def without_secrets(text: str) -> str:
     """Without the passwords in addresses, and without anything shaped like a service's key."""
     text = _ADDRESS_PASSWORD.sub(r"\1…@", text)
     text = re.sub(r"(?i)([?&;](?:\w*password|passwd|pwd|token)=)[^\s&;]*", r"\1…", text)
-    return re.sub(r"\b(gsk_|sk-(?=[\w-]{30}))[\w-]{12,}", r"\1…", text)
+    return re.sub(r"\b(gsk_|(?:sk-|AIza)(?=[\w-]{30})|hf_(?=[^\W_]{30}))[\w-]{12,}", r"\1…", text)
 
 
 def visible(text: str) -> str:

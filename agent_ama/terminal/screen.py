@@ -32,9 +32,13 @@ TIDYING_SECONDS = 4
 
 class Screen:
     def __init__(self, *, as_json: bool) -> None:
-        for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(sys.stdin, TextIOWrapper):
+            sys.stdin.reconfigure(errors="replace")
+        for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, TextIOWrapper):
-                stream.reconfigure(errors="replace")
+                # Windows would write a file or a pipe in a code page that lacks most scripts.
+                is_settled = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+                stream.reconfigure(encoding=None if is_settled else "utf-8", errors="replace")
         self.as_json = as_json
         self.interactive = sys.stdin is not None and sys.stdin.isatty()
         self.out = Console(highlight=False, markup=False, emoji=False)
@@ -49,8 +53,15 @@ class Screen:
         print(line, flush=True)
 
     def piped_lines(self) -> Iterator[str]:
-        for line in sys.stdin or ():
-            yield line.removeprefix("\ufeff")
+        """As UTF-8 where they are that, whatever this computer's own code page."""
+        if not isinstance(source := sys.stdin, TextIOWrapper):
+            yield from (line.removeprefix("\ufeff") for line in source or ())
+            return
+        for data in source.buffer:
+            try:
+                yield data.decode("utf-8-sig")
+            except UnicodeDecodeError:
+                yield data.decode(source.encoding, "replace")
 
     @property
     def width(self) -> int:

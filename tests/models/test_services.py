@@ -19,6 +19,9 @@ SERVICES = {
 
 
 class Service(GroqMock):
+    def refusal(self, request):
+        return None
+
     def script(self, *replies):
         super().script(
             *(self._as_ollama(r) if self.name == "ollama" and r is not HANG else r for r in replies)
@@ -41,7 +44,7 @@ class Service(GroqMock):
                 "model": "m",
                 "message": message,
                 "done": True,
-                "done_reason": "stop",
+                "done_reason": body["choices"][0]["finish_reason"].replace("tool_calls", "stop"),
                 "prompt_eval_count": 100,
                 "eval_count": 9,
             },
@@ -104,7 +107,8 @@ def test_a_server_without_tool_calls_gets_the_plain_sql_route(service, shop):
     service.script(
         error(400, "x", "m does not support tools"), say(COUNT), say(f"```sql\n{COUNT}\n```")
     )
-    assert ask(shop, service.spec).text == "The number of customers is 4."
+    answer = ask(shop, service.spec)
+    assert answer.text == "The number of customers is 4." and "no tool calls" in answer.notes[-1]
     assert not service.requests[-1].get("tools")
 
 
@@ -162,3 +166,44 @@ def test_changing_the_model_keeps_the_conversation(service, piped, groq):
         in piped("How many customers?", f"/model {service.spec}", "And in Lyon?").stderr
     )
     assert COUNT in service.sent()
+
+
+@pytest.mark.parametrize("service", ["azure"], indirect=True)
+@pytest.mark.parametrize(
+    ("copied", "path"),
+    [
+        ("/openai/deployments/m/chat/completions?api-version=2025-01-01-preview", None),
+        ("/openai/responses?api-version=2025-04-01-preview", "/openai/v1/chat/completions"),
+        ("/openai/v1/", "/openai/v1/chat/completions"),
+    ],
+)
+def test_azure_takes_the_address_that_its_portal_offers(service, shop, monkeypatch, copied, path):
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", service.url + copied)
+    service.script(query(COUNT, answer="{n}."))
+    assert ask(shop, service.spec).text == "4." and service.paths == [path or copied]
+
+
+@pytest.mark.parametrize("service", ["ollama"], indirect=True)
+def test_ollama_is_told_not_to_think_and_given_room_if_it_must(service, shop):
+    service.script(say("", "length"), query(COUNT), say("There are 4."))
+    assert ask(shop, service.spec).text == "There are 4."
+    assert [(r["think"], r["options"]["num_predict"]) for r in service.requests] == [
+        (False, 1024), (False, 7800), (False, 7800)
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize("service", ["ollama"], indirect=True)
+@pytest.mark.parametrize("status", [500, 200])
+def test_a_call_that_ollama_cannot_parse_is_rescued(service, shop, status):
+    said = (
+        f"""error parsing tool call: raw='{{"query":"{COUNT}","answer":"{{n}}."}}}}', err=invalid"""
+    )
+    service.script((status, json.dumps({"error": said}).encode(), {}))
+    assert ask(shop, service.spec).text == "4."
+
+
+@pytest.mark.parametrize("service", ["ollama"], indirect=True)
+def test_a_lasting_fault_of_ones_own_server_is_not_waited_for(service, shop):
+    service.script(error(500, "", "model requires more system memory (9.1 GiB) than is available"))
+    text = ask(shop, service.spec).text
+    assert "more system memory" in text and "again" not in text and len(service.requests) == 1

@@ -1,12 +1,15 @@
 """One set of tests for every engine. The servers are real, and reached as their superuser."""
 
 import random
+import re
 import socket
+import sqlite3
+import sys
 import tempfile
 import time
 import tomllib
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 from engines import SHOPS
@@ -20,6 +23,7 @@ from agent_ama.conversation import Question, Recall
 from agent_ama.errors import Cancelled, QueryError, SourceError
 from agent_ama.profile.profiler import Profile
 from agent_ama.settings import Settings
+from agent_ama.sources.adapters.sqlite import read_only_uri
 from agent_ama.sources.address import Address
 from agent_ama.sources.limits import Limits
 from agent_ama.support.tasks import Task
@@ -232,5 +236,84 @@ def test_a_span_of_years_is_not_turned_into_days(engine):
 
 def test_a_missing_driver_names_the_install_command(monkeypatch):
     monkeypatch.setattr(opening, "find_spec", lambda _: None)
-    with pytest.raises(SourceError, match='pip install "pyspark-client"'):
+    with pytest.raises(
+        SourceError, match=f'{re.escape(sys.executable)}"? -m pip install "pyspark-client'
+    ):
         opening.initialize_database(["sc://127.0.0.1:1"], Settings())
+
+
+@pytest.mark.parametrize(
+    ("engine", "options"),
+    [
+        ("postgresql", "pgbouncer=true&connection_limit=1&sslmode=prefer&channel_binding=prefer"),
+        ("postgresql", "currentSchema=public&ssl=false&uselibpqcompat=true"),
+        ("mysql", "ssl-mode=PREFERRED&reconnect=true"),
+        ("mysql", "useSSL=false&serverTimezone=UTC&allowPublicKeyRetrieval=true"),
+    ],
+    indirect=["engine"],
+)
+@pytest.mark.parametrize("start", ["", "jdbc:"])
+def test_the_addresses_that_hosts_hand_out_open(engine, open_db, start, options):
+    database = open_db(f"{start}{engine.source}?{options}")
+    assert database.run("SELECT COUNT(*) FROM orders").rows == ((3,),)
+
+
+@pytest.mark.parametrize("engine", ["postgresql", "mysql"], indirect=True)
+@pytest.mark.parametrize("option", ["autocommit", "ssl-mod"])
+def test_an_unknown_option_is_named(engine, open_db, option):
+    with pytest.raises(SourceError, match=f"{option}. Remove it"):
+        open_db(f"{engine.source}?{option}=1")
+
+
+def test_sparks_options_may_have_hyphens():
+    address = Address.parse("sc://db:443/;x-databricks-cluster-id=7;token=abc")
+    assert address.options == {"x-databricks-cluster-id": "7", "token": "abc"}
+
+
+@pytest.mark.parametrize("engine", ["mysql"], indirect=True)
+def test_each_name_that_mysql_reserves_is_quoted(engine, open_db):
+    words = [
+        word.lower() for (word,) in engine.admin("SELECT word FROM information_schema.keywords")
+    ]
+    names = [
+        word for word in dict.fromkeys([*words, "_binary"]) if re.fullmatch(r"[a-z_]\w*", word)
+    ]
+    names = [name for name in names if name not in ("outfile", "dumpfile")]  # Never admitted.
+    engine.run_all(
+        f"""DROP DATABASE IF EXISTS words; CREATE DATABASE words;
+        CREATE TABLE words.every ({", ".join(f"`{name}` INT DEFAULT 5" for name in names)});
+        INSERT INTO words.every () VALUES ()""".replace("; ", ";\n")
+    )
+    try:
+        database = open_db(engine.source.replace("/shop", "/words"))
+        quoted = [database.quote(name) for name in names]
+        assert database.run(f"SELECT {', '.join(quoted)} FROM every").rows == ((5,) * len(names),)
+        assert {"`year_month`", "`utc_date`", "status", "name"} <= set(quoted)
+    finally:
+        engine.admin("DROP DATABASE words")
+
+
+def test_a_file_on_a_network_drive_has_no_host_in_its_uri(shop):
+    assert (
+        read_only_uri(PureWindowsPath(r"\\nas\data\a #1.db"))
+        == "file:////nas/data/a%20%231.db?mode=ro"
+    )
+    if sys.platform != "win32":  # Here too a path may start with two slashes.
+        uri = read_only_uri(PureWindowsPath(f"/{shop}"))
+        with closing(sqlite3.connect(uri, uri=True)) as db:
+            assert db.execute("SELECT COUNT(*) FROM Orders").fetchall() == [(3,)]
+
+
+@pytest.mark.parametrize("engine", ["mysql"], indirect=True)
+@pytest.mark.parametrize(
+    "option",
+    ["ssl-mode=REQUIRED", "useSSL=true", "sslaccept=strict", 'ssl={"rejectUnauthorized":true}'],
+)
+def test_an_address_that_asks_for_tls_never_goes_without(engine, open_db, option):
+    has_tls = engine.admin("SHOW VARIABLES LIKE 'have_ssl'")[0][1] == "YES"
+    if has_tls and re.search("REQUIRED|useSSL", option):
+        status = "SELECT variable_value FROM information_schema.session_status WHERE variable_name = 'SSL_CIPHER'"
+        assert open_db(f"{engine.source}?{option}").run(status).rows[0][0]
+    else:
+        with pytest.raises(SourceError, match="certificate" if has_tls else "SSL is required"):
+            open_db(f"{engine.source}?{option}")

@@ -1,7 +1,6 @@
 """MySQL and MariaDB, in a read-only session. The guard keeps out files, locks and routines."""
 
 import re
-import ssl
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -14,7 +13,9 @@ from pymysql.converters import conversions
 from pymysql.cursors import SSCursor
 from sqlglot import exp
 
-from agent_ama.errors import AmaError, QueryError, SourceError, WriteRefusedError
+from agent_ama.errors import AmaError, QueryError, WriteRefusedError
+from agent_ama.sources.adapters.mysql_options import connection_options
+from agent_ama.sources.adapters.mysql_words import ReservedWords
 from agent_ama.sources.address import CONNECT_SECONDS, SCHEMA_KEPT_SECONDS, Address
 from agent_ama.sources.guard import examine, refuse_calls, refuse_views, without_unsafe_views
 from agent_ama.sources.limits import READ_ONLY
@@ -56,15 +57,6 @@ FROM information_schema.key_column_usage WHERE {_IN_SCOPE}
 AND (constraint_name = 'PRIMARY' OR referenced_table_name IS NOT NULL) ORDER BY ordinal_position
 """
 _ROUTINES = f"SELECT routine_name FROM information_schema.routines WHERE routine_schema {_OWN}"
-# MariaDB does not say which of its keywords are reserved.
-_ALSO_RESERVED = """
-asc both by call change character column condition current_user database databases dec decimal
-desc describe div double dual each exit explain fetch float for force function grant groups if
-ignore int integer interval key keys kill lead leading leave lines load lock long loop mod numeric
-offset option out over partition precision procedure range rank read real release rename repeat
-replace require return row rows schema separator show signal sql system trigger usage use while
-window write
-"""
 _LOST = {1053, 1927, 2006, 2013, 2014, 2055, 4031}
 _REFUSED_LOGIN = {1044, 1045, 1698}
 _READ_ONLY_TRANSACTION = 1792
@@ -81,11 +73,10 @@ class MySql:
         self._fetch("SET SESSION sql_mode = '', group_concat_max_len = 16777216")
         self._fetch("SET SESSION TRANSACTION READ ONLY")
         self._schema: Schema | None = None
+        self._reserved_words = ReservedWords(self._fetch)
 
     def _connect(self) -> "pymysql.Connection[Any]":
-        address, options = self._address, self._address.options
-        if unknown := options.keys() - {"ssl_ca", "unix_socket", "charset"}:
-            raise SourceError(f"A MySQL address takes ssl_ca and unix_socket, not {min(unknown)}.")
+        address = self._address
         try:
             db: Any = pymysql.connect(
                 host=address.host or "localhost",
@@ -93,12 +84,11 @@ class MySql:
                 user=address.user or None,
                 password=address.password.encode(),
                 database=address.database or None,
-                unix_socket=options.get("unix_socket"),
-                ssl=ssl.create_default_context(cafile=c) if (c := options.get("ssl_ca")) else None,
                 conv=_CONVERSIONS,
                 connect_timeout=CONNECT_SECONDS,
                 read_timeout=CONNECT_SECONDS,
                 autocommit=True,
+                **connection_options(address),
             )
         except (pymysql.Error, OSError, RuntimeError) as error:
             if error.args and error.args[0] in _REFUSED_LOGIN:
@@ -127,7 +117,7 @@ class MySql:
             assemble(default, tables, map(_typed, self._fetch(_COLUMNS)), self._fetch(_KEYS)),
             self._unsafe,
         )
-        self._schema = replace(schema, reserved_words=frozenset(_ALSO_RESERVED.split()))
+        self._schema = replace(schema, reserved_words=self._reserved_words.of(schema))
         return self._schema
 
     def version(self) -> object:

@@ -28,8 +28,11 @@ from agent_ama.sources.postgresql.reach import Context, Server
 from agent_ama.sources.schema import Schema
 from agent_ama.sources.worker import Cursor, DroppedError
 
-# Prisma's and Supabase's addresses carry these for their own connection pools.
-_NOT_FOR_THE_SERVER = {"schema", "pgbouncer", "connection_limit", "pool_timeout", "supa"}
+# Hosts hand out addresses with these, for Prisma, Node and their own connection pools.
+_NOT_FOR_THE_SERVER = """
+schema currentSchema pgbouncer connection_limit pool_timeout socket_timeout statement_cache_size
+supa workaround uselibpqcompat prepareThreshold
+"""
 _SESSION = """
 SELECT current_user, pg_catalog.current_schemas(true), pg_catalog.current_schema(),
     pg_catalog.scale('1'::pg_catalog.money::pg_catalog.numeric)
@@ -57,7 +60,7 @@ class Postgres:
             "application_name": "agent-ama",
         }
         options = defaults | {name: value for name, value in given.items() if value}
-        options |= {k: v for k, v in address.options.items() if k not in _NOT_FOR_THE_SERVER}
+        options |= _for_libpq(address.options)
         options |= {"client_encoding": "utf8", "prepare_threshold": None}
         try:
             self._db = psycopg.connect(**options)
@@ -161,6 +164,19 @@ class Postgres:
         said = getattr(error, "diag", None)
         parts = (said.message_primary, said.message_hint) if said and state else (str(error),)
         return QueryError(". ".join(filter(None, parts)))
+
+
+def _for_libpq(given: dict[str, str]) -> dict[str, str]:
+    options = {name: v for name, v in given.items() if name not in _NOT_FOR_THE_SERVER.split()}
+    if options.pop("ssl", "false").lower() not in ("false", "0"):
+        options.setdefault("sslmode", "require")
+    if options.get("sslmode") == "no-verify":
+        options["sslmode"] = "require"
+    # psycopg would take some other names, such as autocommit, as orders to itself.
+    known = {option.keyword.decode() for option in psycopg.pq.Conninfo.get_defaults()}
+    if unknown := options.keys() - known:
+        raise SourceError(f"A PostgreSQL address does not take {min(unknown)}. Remove it.")
+    return options
 
 
 def _money_loader(decimals: int) -> type[Loader]:

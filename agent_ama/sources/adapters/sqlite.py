@@ -50,6 +50,14 @@ _UNREADABLE_BECAUSE = {
 }
 
 
+def read_only_uri(path: Path) -> str:
+    """Percent-encoded: a bare "#" or "?" in the name would cut off mode=ro.
+
+    SQLite takes no host, so a network drive's server must be part of the path.
+    """
+    return re.sub(r"^file://(?!/)", "file:////", path.as_uri()) + "?mode=ro"
+
+
 class Sqlite:
     def __init__(self, path: Path, quoted_strings: bool = False) -> None:
         self._path = path
@@ -57,8 +65,7 @@ class Sqlite:
         self._identity = _identity(path)
         self._refused = False
         self._frozen_at: int | None = None
-        # as_uri percent-encodes: a bare "#" or "?" in the name would cut off mode=ro.
-        uri = f"{path.as_uri()}?mode=ro"
+        uri = read_only_uri(path)
         try:
             self._connect(uri)
         except sqlite3.OperationalError as error:
