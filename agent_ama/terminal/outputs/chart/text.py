@@ -134,7 +134,7 @@ def _plot(chart: Chart, panel: Panel, width: int, marks: str) -> Iterator[Text]:
         for x in chart.places
     ]
     cells: dict[tuple[int, int], tuple[str, str]] = {}
-    marked = {}
+    marked, warning = {}, "!" if marks.isascii() else "*"
     for number, series in enumerate(panel.series):
         shade = colour(number, series.name)
         canvas = plotille.Canvas(columns, rows, xmin=0, ymin=0, xmax=2 * columns, ymax=4 * rows)
@@ -151,12 +151,12 @@ def _plot(chart: Chart, panel: Panel, width: int, marks: str) -> Iterator[Text]:
             has_marks = is_few or (chart.kind == "scatter" and panel.series[1:])
             for at, (x, y) in zip(stretch, dots, strict=True):
                 if at in series.partial or has_marks or (panel.series[1:] and at == stretch[-1]):
-                    mark = "*" if at in series.partial else marks[number]
+                    mark = warning if at in series.partial else marks[number]
                     marked[rows - 1 - y // 4, x // 2] = mark, shade
         for row, line in enumerate(canvas.plot("\n").split("\n")):
             for column, dots_here in enumerate(line):
                 if dots_here not in " \u2800":
-                    cells[row, column] = "." if marks.isascii() else dots_here, shade
+                    cells[row, column] = "*" if marks.isascii() else dots_here, shade
     cells |= marked
     for row in range(rows):
         drawn = Text.assemble(*(cells.get((row, at), (" ", COLOURS[0])) for at in range(columns)))
