@@ -68,10 +68,15 @@ class Roles:
                 if not (is_secret_column(self.table, column.name) or may_be_secret(column.name))
             }
         secrets = self.profile.secrets.get(self.table.name, ())
-        kinds = {c.name: self.held(c.name).kind for c in self.table.columns}
+        kinds = {c.name: self._kind(c) for c in self.table.columns}
         return {
             n: k for n, k in kinds.items() if n not in secrets and k not in ("secret", "binary")
         }
+
+    def _kind(self, column: Column) -> Kind:
+        """Cells that were set aside as unreadable are text, whatever they look like."""
+        kind = self.held(column.name).kind
+        return "text" if column.taken_from and kind == "date" else kind
 
     @cached_property
     def links(self) -> dict[str, str]:

@@ -189,6 +189,12 @@ def test_a_missing_month_and_dates_that_are_none(check_column):
     assert "between 1 February 2020 and 1 April 2020" in answer.text
 
 
+def test_a_date_that_a_file_cannot_hold_is_one_finding(check):
+    days = [f"2023-02-{n:02}" for n in (*range(1, 29), 30)]
+    Path("log.csv").write_text("\n".join(["day,units", *(f"{day},{day[-2:]}1" for day in days)]))
+    assert found_in(check("log.csv")) == {"Unreadable day in log": 1}
+
+
 def test_sales_that_are_alike_by_chance_are_not_duplicates(check):
     chance = random.Random(1)
     lines = [
