@@ -103,10 +103,11 @@ class Retrying(BaseModel):
                     request, *arguments, **options, **self._as_options(preferences)
                 )
                 reply = result.generations[0].message
+                refusal = Refusal.in_reply(result.generations[0].generation_info or {})
             except Exception as error:
                 if not (refusal := Refusal.of(error)):
                     raise explain_silence(choice, error) from None
-            else:
+            if not refusal:
                 _notice_a_cut_prompt(choice, request, reply)
                 if not _ran_out_thinking(result, choice):
                     _make_values_plain(reply, request)
@@ -164,12 +165,10 @@ def _usage(reply: BaseMessage, name: str) -> int:
 
 
 def _ran_out_thinking(result: ChatResult, choice: HostedChoice) -> bool:
-    """More room would not help a model that rambles aloud, or that a filter has stopped."""
+    """More room would not help a model that rambles aloud."""
     generation = result.generations[0]
     reply = generation.message
     ending = reply.response_metadata | (generation.generation_info or {})
-    if ending.get("finish_reason") == "content_filter":
-        raise explain_refusal(choice, Refusal(400, {"code": "content_filter"}))
     if not is_cut(ending) or getattr(reply, "tool_calls", None):
         return False
     words = without_thinking(reply.text)

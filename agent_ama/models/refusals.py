@@ -65,6 +65,13 @@ class Refusal:
         # Ollama's errors in mid-reply have no status of their own.
         return cls(status if status >= 400 else 500, details, headers.get("retry-after", ""))
 
+    @classmethod
+    def in_reply(cls, ending: dict[str, Any]) -> "Refusal | None":
+        """A reply that the service broke off is half a sentence, whatever its status."""
+        reason = str(ending.get("finish_reason"))
+        status = {"content_filter": 400, "error": 502, "insufficient_system_resource": 503}
+        return cls(status[reason], {"message": reason}) if reason in status else None
+
     @property
     def message(self) -> str:
         """With the provider's own words, if a gateway has wrapped them."""

@@ -65,9 +65,12 @@ class Address:
         return text
 
     def unreachable(self, cause: str) -> SourceError:
+        advice = "Check the address, and that the server is running."
+        if "certificate" in cause and self.scheme != "sc":
+            option = "sslrootcert" if self.scheme.startswith("postgres") else "ssl_ca"
+            advice = f"Get the host's CA certificate, and add {option}=FILE to the address."
         return SourceError(
-            f"Could not connect to {self} ({self.scrubbed(' '.join(cause.split()))}). "
-            "Check the address, and that the server is running."
+            f"Could not connect to {self} ({self.scrubbed(' '.join(cause.split()))}). {advice}"
         )
 
     def dropped(self) -> DroppedError:

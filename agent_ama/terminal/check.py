@@ -59,7 +59,8 @@ def check_setup(
     report = _Report(screen, settings)
     report.part("Python", _python)
     report.part("Storage", partial(_storage, settings))
-    report.part("Data", partial(_data, open_database))
+    slow = _NoteError("It is still opening. A large file takes a while, the first time.")
+    report.part("Data", partial(_data, open_database), slow)
     try:
         models = choose_models(specs, settings)
     except AmaError as error:

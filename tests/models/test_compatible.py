@@ -267,6 +267,7 @@ def test_a_lasting_fault_is_named_and_not_retried(server, shop, reply, expected)
     ("reply", "seconds"),
     [
         ((200, {"error": {"code": 502, "message": "Provider returned error"}}, {}), 1),
+        (say("There are", "error"), 1),
         (error(529, "overloaded_error", "Overloaded"), 1),
         (
             (

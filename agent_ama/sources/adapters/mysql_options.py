@@ -20,7 +20,7 @@ _YES = ("1", "true", "yes")
 
 
 def connection_options(address: Address) -> dict[str, Any]:
-    """For PyMySQL. Raises OSError if the file of certificates cannot be read."""
+    """For PyMySQL."""
     known = {"unixsocket", *_TLS.split(), *_FOR_OTHER_CLIENTS.split()}
     if unknown := [name for name in address.options if _plain(name) not in known]:
         raise SourceError(
@@ -68,8 +68,11 @@ def _context(mode: str, authority: str | None) -> ssl.SSLContext:
         context.load_verify_locations(certifi.where())
         return context  # Any host can get a certificate from these, so its name must be checked.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    if authority:
-        context.load_verify_locations(authority)
+    try:
+        if authority:
+            context.load_verify_locations(authority)
+    except OSError:
+        raise SourceError(f"{authority} is no file of PEM certificates. Correct ssl_ca.") from None
     # The authority that MySQL makes for itself signs that one server, and names no host.
     signers = [str(signer.get("subject")) for signer in context.get_ca_certs()]
     is_own = signers and all("_Auto_Generated_CA_Certificate" in name for name in signers)
