@@ -2,7 +2,8 @@
 
 from sqlglot import exp
 
-from agent_ama.answering.record_trace import alias_of, expanded, is_limited
+from agent_ama.analysis.lifting import alias_of, expanded
+from agent_ama.answering.record_trace import is_limited
 from agent_ama.profile.secret_columns import is_secret
 from agent_ama.sources.query import Relation, within
 from agent_ama.sources.read_only import Database

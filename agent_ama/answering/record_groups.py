@@ -4,18 +4,9 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
+from agent_ama.analysis.lifting import alias_of, bracketed, expanded, ungrouped
 from agent_ama.answering.record_columns import add_output
-from agent_ama.answering.record_trace import (
-    Level,
-    alias_of,
-    bracketed,
-    expanded,
-    has_values,
-    is_limited,
-    positions,
-    refusal,
-    ungrouped,
-)
+from agent_ama.answering.record_trace import Level, has_values, is_limited, positions, refusal
 from agent_ama.events import Result, Row
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.read_only import Database

@@ -8,18 +8,10 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from agent_ama.analysis.lifting import expanded, standalone, ungrouped
 from agent_ama.answering.record_columns import record_columns
 from agent_ama.answering.record_groups import group_keys, restrict_to_groups
-from agent_ama.answering.record_trace import (
-    Level,
-    expanded,
-    has_values,
-    positions,
-    refusal,
-    standalone,
-    trace,
-    ungrouped,
-)
+from agent_ama.answering.record_trace import Level, has_values, positions, refusal, trace
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.events import Result
 from agent_ama.sources.limits import Limits
