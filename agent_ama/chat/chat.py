@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from agent_ama.analysis.analyse import analyse
+from agent_ama.chat.explaining import query_to_explain
 from agent_ama.chat.transcript import Transcript
 from agent_ama.conversation import Question, Turn
 from agent_ama.errors import AmaError
@@ -63,7 +64,7 @@ class Chat:
         self._building = Task(build)
 
     def ask(self, question: str, hints: Sequence[str] = ()) -> Answer:
-        return next(event for event in self.stream(question, hints) if isinstance(event, Answer))
+        return _last(self.stream(question, hints))
 
     def stream(self, question: str, hints: Sequence[str] = ()) -> Events:
         """Steps, then one answer. The number of a choice or a reading picks it.
@@ -88,7 +89,19 @@ class Chat:
     def analyse(self, analysis: Analysis) -> Events:
         """A turn that needs no model."""
         asked = " ".join((f"/{analysis.name}", *analysis.arguments))
-        return self._take_turn(asked, lambda: (Turn(analyse(analysis, self.profiler())), None))
+        return self._take_turn(asked, lambda: (self._analysed(analysis), None))
+
+    def drivers(self, *between: str) -> Answer:
+        """Explain the difference between two periods or groups of the last answer."""
+        return _last(self.analyse(Analysis("drivers", between)))
+
+    def overview(self) -> Answer:
+        """Say what the data holds."""
+        return _last(self.analyse(Analysis("overview")))
+
+    def quality(self, table: str = "") -> Answer:
+        """Look for faults in the data, or in one table."""
+        return _last(self.analyse(Analysis("quality", (table,) if table else ())))
 
     def steer(self, guidance: str) -> None:
         """Between two steps: drop what was about to happen, and work on with this in mind."""
@@ -104,6 +117,11 @@ class Chat:
         question = question.with_hints(self._guidance)
         recall, earlier = self.transcript.memory.recall(question.text), self.transcript.findings()
         return self._with_a_model(lambda answerer: answerer.answer(question, recall, earlier))
+
+    def _analysed(self, analysis: Analysis) -> Turn:
+        if analysis.name == "drivers" and not analysis.sql:
+            analysis = replace(analysis, sql=query_to_explain(self.transcript.current))
+        return Turn(analyse(analysis, self.profiler()))
 
     def _verify(self) -> "tuple[Turn, Outcome]":
         turn, outcome = self._last_outcome or (None, None)
@@ -181,6 +199,10 @@ class Chat:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _last(events: Events) -> Answer:
+    return next(event for event in events if isinstance(event, Answer))
 
 
 def _position(text: str, count: int) -> int | None:

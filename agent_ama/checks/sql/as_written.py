@@ -12,7 +12,7 @@ from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 
 # Facts of the data, which even someone who knows SQL cannot see in the query.
-CHECKS = (
+DATA_CHECKS = (
     caveats.table_caveats,
     parts.only_some_parts,
     order_lines.lost_lines,
@@ -22,8 +22,8 @@ CHECKS = (
     amounts.netted_amounts,
     multiple_values.lists_in_cells,
     multiple_values.spread_field,
-    periods.partial_period,
 )
+CHECKS = (*DATA_CHECKS, periods.partial_period)
 
 
 def run_as_written(sql: str, database: Database, profile: Profile | None = None) -> QueryRun:
@@ -36,6 +36,15 @@ def run_as_written(sql: str, database: Database, profile: Profile | None = None)
     profile = profile or Profile(database, only=_worth_sampling(query))
     context = CheckContext(query, profile, Prober(database), result)
     return QueryRun(sql, query, result, findings=tuple(apply_checks(CHECKS, context)))
+
+
+def notes_on(sql: str, profile: Profile) -> list[str]:
+    """What is true of the rows that a query reads, without running it."""
+    database = profile.database
+    if not (query := Query.parse(sql, database.known_schema, database.dialect)):
+        return []
+    findings = apply_checks(DATA_CHECKS, CheckContext(query, profile, Prober(database)))
+    return QueryRun(sql, findings=tuple(findings)).notes
 
 
 def _worth_sampling(query: Query) -> set[str]:

@@ -1,0 +1,1 @@
+"""Explain the difference between two periods or groups of an answer."""

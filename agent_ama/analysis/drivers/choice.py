@@ -1,0 +1,171 @@
+"""What to compare: the periods, groups or columns that the user named, or the likeliest."""
+
+import re
+import statistics
+from collections.abc import Iterator, Sequence
+
+from sqlglot import exp
+
+from agent_ama.analysis.drivers.calendar import periods_named
+from agent_ama.analysis.drivers.dimensions import Dimension
+from agent_ama.analysis.drivers.fields import Fields
+from agent_ama.analysis.drivers.periods import latest_periods, named_periods
+from agent_ama.analysis.drivers.queries import equals, run, shown
+from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
+from agent_ama.analysis.drivers.subject import refusal
+from agent_ama.analysis.drivers.timeline import Timeline, date_column
+from agent_ama.checks.grounding.periods import period_of
+from agent_ama.errors import AmaError
+from agent_ama.support.text import fold, listed, shorten, spoken
+from agent_ama.wording.phrase import capitalised
+
+MAX_GROUPS = 5_000
+FEW_ROWS = 0.6
+_PERIOD_NAME = re.compile(r"\b(year|yr|fy|quarter|month|week|period)\b")
+_BETWEEN = re.compile(r"(?i),|vs\.?|versus|against|and|to|with")
+Group = tuple[Side, int]
+
+
+def choose_sides(fields: Fields, dimensions: Sequence[Dimension], said: str) -> Sides:
+    subject, dated = fields.subject, date_column(fields)
+    named = periods_named(said)
+    if subject.columns:
+        columns = [
+            Side(name, fields.expose(_flag(test)) + " = 1") for name, test in subject.columns
+        ]
+        if pair := _named_among(columns, said) if said else (columns[-2], columns[-1]):
+            return _of_columns(fields, *pair)
+    ref = {(dated[0].table.name, dated[1])} if dated else None
+    keys = [key for key in subject.keys if fields.stored_in(key) != ref]
+    is_by_date = len(keys) < len(subject.keys)
+    labels = [] if is_by_date else [key for key in keys if _is_a_period(fields, key)]
+    if labels and (sides := _of_labels(fields, labels, said)):
+        return sides
+    if not (named and dated) and (said or not is_by_date):
+        if sides := _of_groups(fields, keys, dimensions, said):
+            return sides
+    if dated and (0 < len(named) < 3 or not said):
+        if not (timeline := Timeline(fields, *dated)).shown:
+            raise refusal("it has no rows with a date")
+        return named_periods(timeline, named, "week" in said) if said else latest_periods(timeline)
+    if said:
+        raise AmaError(
+            f"I cannot find two periods or groups in '{shorten(said, 80)}'. Name them as the "
+            "answer shows them, as in /drivers 2024-05 2024-06, or /drivers North South."
+        )
+    raise refusal("its rows have no date", "Name two groups, as in /drivers North South.")
+
+
+def _flag(test: exp.Expr) -> exp.Expr:
+    return exp.case().when(test, "1").else_("0")
+
+
+def _of_columns(fields: Fields, before: Side, after: Side) -> Sides:
+    both = fields.rows(["1 AS one"], [before.condition, after.condition])
+    if run(fields.database, f"{both} LIMIT 1", "Looking at the columns").rows:
+        raise refusal(f"some rows count in both {before.name} and {after.name}")
+    made_of = frozenset(ref for _, test in fields.subject.columns for ref in fields.stored_in(test))
+    how = f"The column {after.name} against the column {before.name}"
+    return Sides(before, after, made_of=made_of, how=how)
+
+
+def _groups(fields: Fields, keys: Sequence[exp.Expr]) -> list[Group]:
+    pieces = list(map(fields.expose, keys))
+    names = ", ".join(f"k{n}" for n in range(len(keys)))
+    rows = fields.rows([f"{piece} AS k{n}" for n, piece in enumerate(pieces)], [])
+    sql = f"SELECT {names}, COUNT(*) FROM ({rows}) u GROUP BY {names} ORDER BY {names}"
+    found = []
+    for *cells, count in run(fields.database, sql, "Looking at the groups", MAX_GROUPS).rows:
+        tests = (equals(fields.database, p, c) for p, c in zip(pieces, cells, strict=True))
+        found.append((Side(" ".join(map(shown, cells)), " AND ".join(tests)), int(count or 0)))
+    return found
+
+
+def _is_a_period(fields: Fields, key: exp.Expr) -> bool:
+    """A year or a month that is stored as such, or is worked out from a count of seconds."""
+    names = [key.parent.alias if key.parent else "", *(c for _, c in fields.stored_in(key))]
+    return any(_PERIOD_NAME.search(spoken(name)) for name in (*names, key.name))
+
+
+def _of_labels(fields: Fields, keys: Sequence[exp.Expr], said: str) -> Sides | None:
+    groups = [group for group in _groups(fields, keys) if shown(None) not in group[0].name]
+    groups.sort(key=lambda group: _in_time(group[0].name))
+    periods, notes = [side for side, _ in groups], []
+    if said:
+        if not (pair := _named_among(periods, said)):
+            alone = _meant(periods, said)
+            if not alone or alone == periods[0]:
+                return None
+            pair = periods[periods.index(alone) - 1], alone
+    elif not periods[1:]:
+        return None
+    else:
+        usual = statistics.median(count for _, count in groups[:-1])
+        if periods[2:] and groups[-1][1] < FEW_ROWS * usual:
+            notes.append(
+                f"{periods.pop().name} is left out, as it may be incomplete: it has "
+                f"{groups[-1][1]:,} rows, where {usual:,.0f} are usual."
+            )
+        pair = periods[-2], periods[-1]
+    first, second = map(periods.index, pair)
+    earlier = periods[:first][-MAX_EARLIER_PERIODS:] if second == first + 1 else []
+    made_of = frozenset(ref for key in keys for ref in fields.stored_in(key))
+    how = f"{pair[1].name} against {pair[0].name}"
+    return Sides(*pair, tuple(earlier), "period", made_of, how, notes=tuple(notes))
+
+
+def _in_time(name: str) -> tuple[int, ...]:
+    if period := period_of(name):
+        return period[:3]
+    numbers = [
+        period.month if (period := period_of(w)) and period.month else w for w in name.split()
+    ]
+    found = [int(n) for part in numbers for n in re.findall(r"\d+", str(part))]
+    return tuple(sorted(found, key=lambda number: number < 1000))
+
+
+def _of_groups(
+    fields: Fields, keys: Sequence[exp.Expr], dimensions: Sequence[Dimension], said: str
+) -> Sides | None:
+    """Two that are named, be they the answer's own or values of any column; or its only two."""
+    for key in keys if said or len(keys) == 1 else ():
+        groups = [side for side, _ in _groups(fields, [key])]
+        only_two = (groups[0], groups[1]) if len(groups) == 2 else None
+        if pair := _named_among(groups, said) if said else only_two:
+            how = f"{capitalised(pair[1].name)} against {pair[0].name}"
+            return Sides(*pair, made_of=frozenset(fields.stored_in(key)), how=how)
+    for one in dimensions if said else ():
+        values = [Side(value, equals(fields.database, one.sql, value)) for value in one.stored]
+        if pair := _named_among(values, said):
+            how = f"{capitalised(one.name)} {listed([pair[1].name, pair[0].name], 'against')}"
+            return Sides(*pair, made_of=one.origins, how=how)
+    return None
+
+
+def _named_among(sides: Sequence[Side], said: str) -> tuple[Side, Side] | None:
+    for first, second in _halves(said):
+        before, after = _meant(sides, first), _meant(sides, second)
+        if before and after and before != after:
+            return before, after
+    return None
+
+
+def _halves(said: str) -> Iterator[tuple[str, str]]:
+    words = said.split()
+    for cut in range(1, len(words)):
+        yield " ".join(words[:cut]), " ".join(words[cut:])
+        if _BETWEEN.fullmatch(words[cut]):
+            yield " ".join(words[:cut]), " ".join(words[cut + 1 :])
+
+
+def _meant(sides: Sequence[Side], words: str) -> Side | None:
+    """As it is stored; or in any case; or, for a period, written any way, and the latest such."""
+    folded, period = fold(words), period_of(words)
+    exact = [side for side in sides if side.name == words]
+    alike = exact or [side for side in sides if folded and fold(side.name) == folded]
+    if not alike and period:
+        others = ((side, period_of(side.name)) for side in reversed(sides))
+        alike = [
+            s for s, p in others if p and p.agrees(period) and bool(p.month) == bool(period.month)
+        ]
+    return alike[0] if alike else None

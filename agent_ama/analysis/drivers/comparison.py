@@ -1,0 +1,79 @@
+"""The rows of the two sides, each with what it adds to the figure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from agent_ama.analysis.drivers.dimensions import Dimension, Sale
+from agent_ama.analysis.drivers.fields import Fields
+from agent_ama.analysis.drivers.measure import Measure, Total
+from agent_ama.analysis.drivers.queries import equals, shown
+from agent_ama.analysis.drivers.sides import Side, Sides
+from agent_ama.events import Cell
+from agent_ama.sources.read_only import Database
+
+
+@dataclass(frozen=True)
+class Part:
+    """The rows that have a value in one column, or a value in each of two."""
+
+    dimensions: tuple[Dimension, ...]
+    values: tuple[Cell, ...]
+
+    @property
+    def label(self) -> str:
+        return ", ".join(map(shown, self.values))
+
+    @property
+    def name(self) -> str:
+        pairs = zip(self.dimensions, self.values, strict=True)
+        return " with ".join(f"{one.name} {shown(value)}" for one, value in pairs)
+
+    def condition(self, database: Database) -> str:
+        pairs = zip(self.dimensions, self.values, strict=True)
+        return " AND ".join(equals(database, one.sql, value) for one, value in pairs)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    fields: Fields
+    sides: Sides
+    dimensions: tuple[Dimension, ...]
+    sale: Sale
+
+    @property
+    def database(self) -> Database:
+        return self.fields.database
+
+    @property
+    def measure(self) -> Measure:
+        return self.fields.subject.measure
+
+    def units(
+        self,
+        columns: Mapping[str, str],
+        sides: Sequence[Side] = (),
+        without: Sequence[Part] = (),
+    ) -> str:
+        """A query with these columns, `side` counted from 0, `x`, and for a ratio `w` below it.
+
+        Where the figure counts something once, there is a row for each such thing. So a column in
+        which one thing has several values gives more rows than there are things, and is found out.
+        """
+        sides, measure = sides or self.sides.pair, self.measure
+        cases = " ".join(f"WHEN {side.condition} THEN {n}" for n, side in enumerate(sides))
+        keys = {"side": f"CASE {cases} END", **columns}
+        tests = [f"({' OR '.join(f'({side.condition})' for side in sides)})"]
+        if left_out := " OR ".join(f"({part.condition(self.database)})" for part in without):
+            tests.append(f"CASE WHEN {left_out} THEN 0 ELSE 1 END = 1")
+        totals = dict(zip("xw", map(self._added, measure.totals), strict=False))
+        outputs = [f"{sql} AS {name}" for name, sql in (keys | totals).items()]
+        if not measure.key:
+            return self.fields.rows(outputs, tests)
+        rows = self.fields.rows([*outputs, f"{self.fields.expose(measure.key)} AS k"], tests)
+        return f"{rows} GROUP BY {', '.join(str(n + 1) for n in (*range(len(keys)), len(outputs)))}"
+
+    def _added(self, total: Total) -> str:
+        value = self.fields.expose(total.value)
+        if total.distinct:
+            return f"COUNT(DISTINCT {self.fields.expose(total.distinct)}) * {value}"
+        return f"SUM({value})" if self.measure.key else value

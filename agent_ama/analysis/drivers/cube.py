@@ -1,0 +1,137 @@
+"""One pass over the rows, which brings back a few sums for each group and never the rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_ama.analysis.drivers.comparison import Comparison, Part
+from agent_ama.analysis.drivers.dimensions import Dimension
+from agent_ama.analysis.drivers.queries import double, number, run
+from agent_ama.analysis.drivers.sides import Side
+from agent_ama.events import Row
+from agent_ama.support.text import listed
+
+Array = NDArray[np.float64]
+MAX_VALUES = 300
+MAX_CELLS = 4_000
+OTHER = "\0other"
+
+
+class Sum(IntEnum):
+    """Of the rows, of `x` and `w`, of their products, and of the logarithm of `x` over `w`."""
+
+    N = 0
+    X = 1
+    XX = 2
+    LOGS = 3
+    LOG = 4
+    LOG_LOG = 5
+    W = 6
+    XW = 7
+    WW = 8
+
+
+@dataclass(frozen=True)
+class Cube:
+    """`sums` is indexed by cell, side and `Sum`. A key is OTHER for what was not fetched singly."""
+
+    dimensions: tuple[Dimension, ...]
+    keys: list[Row]
+    sums: Array
+
+    @property
+    def total(self) -> Array:
+        return np.asarray(self.sums.sum(axis=0))
+
+    def by(self, *dimensions: Dimension) -> "Cube":
+        places = [self.dimensions.index(one) for one in dimensions]
+        index: dict[Row, int] = {}
+        cells = [index.setdefault(tuple(key[p] for p in places), len(index)) for key in self.keys]
+        sums = np.zeros((len(index), *self.sums.shape[1:]))
+        np.add.at(sums, cells, self.sums)
+        return Cube(dimensions, list(index), sums)
+
+    def without(self, parts: Sequence[Part]) -> "Cube":
+        gone = {part.values for part in parts if part.dimensions == self.dimensions}
+        kept = [n for n, key in enumerate(self.keys) if key not in gone]
+        return Cube(self.dimensions, [self.keys[n] for n in kept], self.sums[kept])
+
+    def part(self, cell: int) -> Part:
+        return Part(self.dimensions, self.keys[cell])
+
+
+def scan(
+    comparison: Comparison,
+    dimensions: Sequence[Dimension],
+    sides: Sequence[Side] = (),
+    without: Sequence[Part] = (),
+    only: Sequence[Sequence[Row]] = (),
+) -> Cube | None:
+    """Of one column its largest values, of several every cell: None if those are too many.
+
+    `only` holds, for each column, the values to keep apart from all its others.
+    """
+    sides, database = sides or comparison.sides.pair, comparison.database
+    columns = {f"v{n}": one.sql for n, one in enumerate(dimensions)}
+    for name, one, values in zip(columns, dimensions, only, strict=False):
+        tests = (Part((one,), value).condition(database) for value in values)
+        columns[name] = f"CASE {' '.join(f'WHEN {t} THEN {n}' for n, t in enumerate(tests))} END"
+    sums, keys = _sums(comparison), ", ".join(columns)
+    outputs = ", ".join(f"{sql} AS s{which}" for which, sql in sums.items())
+    sql = f"SELECT side, {keys}, {outputs} FROM ({comparison.units(columns, sides, without)}) u"
+    sql += f" GROUP BY side, {keys}"
+    is_cut = len(dimensions) == 1 and not only
+    most = len(sides) * (MAX_VALUES if is_cut else MAX_CELLS)
+    if is_cut:
+        totals = ", ".join(f"SUM(s{which}) OVER (PARTITION BY side) AS t{which}" for which in sums)
+        size = f"SUM(COALESCE(ABS(s{Sum.W if Sum.W in sums else Sum.X}), 0)) OVER (PARTITION BY v0)"
+        sql = f"SELECT g.*, {totals} FROM ({sql}) g ORDER BY {size} DESC, v0 LIMIT {most}"
+    result = run(database, sql, f"Trying {listed([one.name for one in dimensions])}", most)
+    if result.rows_cut:
+        return None
+    width, rows = len(dimensions), result.rows
+    if is_cut and len(rows) == most:  # The last value may have lost a side to the limit.
+        rows = tuple(row for row in rows if row[1] != rows[-1][1])
+    index: dict[Row, int] = {}
+    cells = [index.setdefault(_key(row[1 : width + 1], only), len(index)) for row in rows]
+    found = np.zeros((len(index), len(sides), len(Sum)))
+    figures = np.array([list(map(number, row[width + 1 :])) for row in rows])
+    figures = figures.reshape(len(rows), len(sums) * (1 + is_cut))
+    places = np.array([int(number(row[0])) for row in rows], dtype=int)
+    spots = (np.array(cells, dtype=int)[:, None], places[:, None], np.array(list(sums))[None, :])
+    np.add.at(found, spots, figures[:, : len(sums)])
+    if is_cut and len(result.rows) == most:
+        totals_found = np.zeros(found.shape[1:])
+        totals_found[spots[1:]] = figures[:, len(sums) :]
+        found = np.concatenate([found, [totals_found - found.sum(axis=0)]])
+        index[(OTHER,)] = len(index)
+    if Sum.W not in sums:
+        found[..., [Sum.W, Sum.XW, Sum.WW]] = found[..., [Sum.N, Sum.X, Sum.N]]
+    return Cube(tuple(dimensions), list(index), found)
+
+
+def _key(cells: Row, only: Sequence[Sequence[Row]]) -> Row:
+    if not only:
+        return cells
+    pairs = zip(cells, only, strict=True)
+    return tuple(OTHER if n is None else values[int(n)][0] for n, values in pairs)
+
+
+def _sums(comparison: Comparison) -> dict[Sum, str]:
+    database, measure = comparison.database, comparison.measure
+    # SQLite's own TOTAL is many times as quick as the exact SUM that it is given for answers.
+    add = "TOTAL" if database.dialect == "sqlite" else "SUM"
+    x, w = double(database, "x"), double(database, "w")
+    sums = {Sum.N: "COUNT(*)", Sum.X: f"{add}({x})", Sum.XX: f"{add}({x} * {x})"}
+    size = f"NULLIF(ABS({x}), 0)"
+    if measure.bottom:
+        sums |= {Sum.W: f"{add}({w})", Sum.XW: f"{add}({x} * {w})", Sum.WW: f"{add}({w} * {w})"}
+        size += f" / NULLIF(ABS({w}), 0)"
+    if not measure.is_count:
+        sums[Sum.LOGS] = f"COUNT({size})"
+        sums[Sum.LOG] = f"{add}(LN({size}))"
+        sums[Sum.LOG_LOG] = f"{add}(LN({size}) * LN({size}))"
+    return sums

@@ -1,0 +1,197 @@
+"""The columns that could explain a change, and those that stand for a sale or a quantity."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from agent_ama.analysis.drivers.fields import Fields, Source
+from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.support.text import NAMING_WORDS, is_own_name, name_key, singular, spoken, stems
+from agent_ama.wording.cells import LABELS
+from agent_ama.wording.names import pluralised, rows_of, words
+
+MAX_LEVELS_OF_A_NUMBER = 12
+MAX_NAME_CHARACTERS = 60
+UNKNOWN_SIZE = 1_000_000
+_ID = r"( (id|no|nr|num|number|code|key|ref|name))?$"
+_CUSTOMER = re.compile(rf"^(customer|cust|client|account|buyer|kunde|cliente|member|user){_ID}")
+_PRODUCT = re.compile(rf"^(product|item|sku|article|artikel|producto|produit){_ID}")
+_SALE = re.compile(rf"^(order|invoice|receipt|transaction|booking){_ID}")
+_QUANTITY = re.compile(r"\b(quantity|qty|units|pcs|pieces|menge|cantidad)( (sold|ordered))?$")
+_AMOUNT = re.compile(r"\b(quantity|qty|units?|count|amount|price|cost|total|level|score|hours)\b")
+_OF_TIME = re.compile(r"\b(year|quarter|month|week|day|date|period|time)\b")
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """`size` is about how many values it has. `stored` are some of those."""
+
+    name: str
+    sql: str
+    size: int
+    stored: tuple[str, ...] = ()
+    origins: frozenset[ColumnRef] = frozenset()
+
+    @property
+    def is_customer(self) -> bool:
+        return bool(_CUSTOMER.search(self.name.lower()))
+
+    @property
+    def is_product(self) -> bool:
+        return bool(_PRODUCT.search(self.name.lower()))
+
+
+@dataclass(frozen=True)
+class Sale:
+    """What is counted when more is told from larger. With no `key`, each row is one.
+
+    The rows of one sale come and go together, so `clumping` of them count as one piece of news.
+    """
+
+    noun: str
+    key: str = ""
+    clumping: float = 1
+
+
+def dimensions_of(fields: Fields) -> list[Dimension]:
+    """Not those that the figure is made of, which would only explain it by itself."""
+    in_figure = {ref for t in fields.subject.measure.totals for ref in fields.stored_in(t.value)}
+    found = [d for source in fields.sources for d in _of_a_table(fields, source)]
+    for key in fields.subject.keys:
+        origins = fields.stored_in(key)
+        tables = [(fields.profile.schema.table(table), column) for table, column in origins]
+        kinds = {fields.held(table, column).kind for table, column in tables if table}
+        is_worked_out = not fields.subject.scope.query.stored_column(key)
+        if is_worked_out and not kinds & {"date", "secret"}:
+            name = words(key.parent.alias if key.parent else "") or words(key.name or "group")
+            found.append(Dimension(name, fields.expose(key), UNKNOWN_SIZE, (), frozenset(origins)))
+    found = [one for one in found if one.origins.isdisjoint(in_figure)]
+    repeated = {name for name, times in Counter(d.name for d in found).items() if times > 1}
+    routes = {source.sql(source.columns[0]).partition(".")[0]: source for source in fields.sources}
+    return [_told_apart(d, routes) if d.name in repeated else d for d in found]
+
+
+def _told_apart(dimension: Dimension, routes: dict[str, Source]) -> Dimension:
+    alias = re.search(r"\b(t\d+)\.", dimension.sql)
+    via = routes[alias[1]].via if alias else None
+    if not via:
+        return dimension
+    role = re.sub(_ID, "", spoken(via.columns[0]), count=1)
+    owner = singular(spoken(via.table)) if role in dimension.name else role
+    return replace(dimension, name=f"{owner} {dimension.name}")
+
+
+def _of_a_table(fields: Fields, source: Source) -> Iterator[Dimension]:
+    table, keys = source.table, fields.profile.foreign_keys
+    in_reach = {other.table.name for other in fields.sources}
+    links = {c for k in keys if k.table == table.name and k.parent in in_reach for c in k.columns}
+    pointed_at = [k.parent_columns for k in keys if k.parent == table.name and k.table in in_reach]
+    thing = singular(spoken(table.bare_name))
+    names = _own_name(fields, source) if pointed_at else []
+    if names:
+        parts = [source.sql(name) for name in names]
+        sql = parts[0] if len(parts) == 1 else _joined_text(parts, fields.database.dialect)
+        held = fields.held(table, names[0])
+        origins = {(table.name, c) for c in (*names, *pointed_at[0])}
+        origins |= {(k.table, c) for k in keys if k.parent == table.name for c in k.columns}
+        size = _size(held) * len(names)
+        yield Dimension(thing, sql, size, tuple(held.texts), frozenset(origins))
+    for column in source.columns:
+        held, name = fields.held(table, column), words(column)
+        is_key = (column,) in pointed_at
+        if column in names or (column in links and not is_key) or _OF_TIME.search(spoken(column)):
+            continue
+        if (
+            is_key
+        ):  # With no name, a thing goes by its number; but not an order, which is one day's.
+            is_wanted = not names and not _SALE.search(thing)
+            name = thing
+        else:
+            is_wanted = _sorts_rows(spoken(column), held)
+            if pointed_at and thing not in spoken(column) and not _SALE.search(thing):
+                name = f"{thing} {name}"
+        if is_wanted:
+            origins = {(table.name, column)}
+            yield Dimension(
+                name, source.sql(column), _size(held), tuple(held.texts), frozenset(origins)
+            )
+
+
+def _own_name(fields: Fields, source: Source) -> list[str]:
+    table = source.table
+    texts = [c for c in source.columns if fields.held(table, c).kind == "text"]
+    person = [c for part in ("firstname", "lastname") for c in texts if name_key(c) == part]
+    own = [c for c in texts if is_own_name(c, table.name) or name_key(c) == name_key(table.name)]
+    unique = [c for c in texts if stems(c) & NAMING_WORDS and _is_telling(fields.held(table, c))]
+    if _SALE.search(singular(spoken(table.bare_name))):
+        return []
+    return person if len(person) == 2 else (own or unique)[:1]
+
+
+def _is_telling(held: ColumnProfile) -> bool:
+    return len(held.values) > 0.8 * len([cell for cell in held.sample if cell is not None])
+
+
+def _joined_text(parts: list[str], dialect: str) -> str:
+    pieces = f"COALESCE({parts[0]}, '')", "' '", f"COALESCE({parts[1]}, '')"
+    return f"({' || '.join(pieces)})" if dialect == "sqlite" else f"CONCAT({', '.join(pieces)})"
+
+
+def _sorts_rows(name: str, held: ColumnProfile) -> bool:
+    """Whether rows share its values, and those are labels rather than amounts."""
+    if held.kind in ("text", "numeric text", "integer") and _CUSTOMER.search(name):
+        return True
+    is_one_each = held.complete and len(held.values) > 20 and _is_telling(held)
+    is_constant = held.complete and _size(held) < 2
+    if not held.repeats or is_one_each or is_constant or _SALE.search(name):
+        return False
+    if held.kind in ("integer", "numeric text"):
+        has_few = len(held.values) <= MAX_LEVELS_OF_A_NUMBER and not _AMOUNT.search(name)
+        return has_few or bool(LABELS.search(name) or _PRODUCT.search(name))
+    lengths = sorted(map(len, held.texts))
+    return held.kind == "text" and lengths[len(lengths) // 2] <= MAX_NAME_CHARACTERS
+
+
+def _size(held: ColumnProfile) -> int:
+    return len(held.values) + held.may_be_blank
+
+
+def sale_of(fields: Fields) -> Sale:
+    sources = fields.sources
+    own = [source for source in sources if not source.via]
+    parents = {
+        k.parent for k in fields.profile.foreign_keys if k.table in {s.table.name for s in own}
+    }
+    finest = next((s for s in own if s.table.name not in parents), own[0] if own else None)
+    if not finest:
+        return Sale("rows")
+    table = finest.table
+    for column in finest.columns:
+        cells = Counter(cell for cell in fields.held(table, column).sample if cell is not None)
+        clumping = sum(n * n for n in cells.values()) / (cells.total() or 1)
+        if (said := _SALE.search(spoken(column))) and clumping > 1.3:
+            if not (table.lines and table.lines.is_key_once):
+                return Sale(pluralised(said[1]), finest.sql(column), clumping)
+    is_a_thing = fields.profile.foreign_keys or singular(table.name) != table.name
+    return Sale((rows_of(table.name) if is_a_thing else "") or "rows")
+
+
+def quantity_of(fields: Fields) -> str:
+    """The column that the figure is a price times, or that stands beside it in its table."""
+    value = fields.subject.measure.top.value
+    used = fields.stored_in(value)
+    for source in fields.sources:
+        for column in source.columns:
+            ref = (source.table.name, column)
+            is_number = fields.held(source.table, column).kind in ("integer", "number")
+            if not (is_number and _QUANTITY.search(spoken(column))):
+                continue
+            is_a_factor = ref in used and used != {ref}
+            is_beside = ref not in used and {table for table, _ in used} == {ref[0]}
+            is_a_price = any(re.search(r"\b(unit|price|rate|per)\b", spoken(c)) for _, c in used)
+            if (is_a_factor or (is_beside and not is_a_price)) and not value.find(exp.Case):
+                return source.sql(column)
+    return ""

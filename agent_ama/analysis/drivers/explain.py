@@ -1,0 +1,147 @@
+"""`/drivers`: from an answer's query to an answer that says where its change lies."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from agent_ama.analysis.drivers import tables
+from agent_ama.analysis.drivers.choice import choose_sides
+from agent_ama.analysis.drivers.comparison import Comparison, Part
+from agent_ama.analysis.drivers.dimensions import dimensions_of, quantity_of, sale_of
+from agent_ama.analysis.drivers.fields import Fields
+from agent_ama.analysis.drivers.queries import number
+from agent_ama.analysis.drivers.search import Search
+from agent_ama.analysis.drivers.sentences import Wording
+from agent_ama.analysis.drivers.subject import Subject, refusal, subject_of
+from agent_ama.analysis.drivers.survey import Survey
+from agent_ama.checks.sql.as_written import notes_on
+from agent_ama.errors import QueryError
+from agent_ama.events import Analysis, Answer, Evidence, Result
+from agent_ama.profile.profiler import Profile
+from agent_ama.support.text import listed
+from agent_ama.wording.phrase import capitalised
+
+MAX_DIMENSIONS = 60
+MAX_NAMED_COLUMNS = 10
+
+
+def explain(analysis: Analysis, profile: Profile) -> Answer:
+    try:
+        subject, said = subject_of(
+            analysis.sql, " ".join(analysis.arguments).split(), profile.database
+        )
+        fields = Fields(subject, profile)
+        dimensions = dimensions_of(fields)
+        sides = choose_sides(fields, dimensions, said)
+        usable = [one for one in dimensions if one.origins.isdisjoint(sides.made_of)]
+        answer = _explained(
+            Comparison(fields, sides, tuple(usable[:MAX_DIMENSIONS]), sale_of(fields))
+        )
+    except QueryError as error:
+        raise refusal(f"the database would not run a query for it ({error})") from error
+    notes = [*sides.notes, *answer.notes, *_notes(subject), *notes_on(analysis.sql, profile)]
+    if usable[MAX_DIMENSIONS:]:
+        notes.append(f"Only the nearest {MAX_DIMENSIONS} of {len(usable)} columns were tried.")
+    return Answer("/drivers", "answered", answer.text, answer.evidence, tuple(notes))
+
+
+def _explained(comparison: Comparison) -> Answer:
+    sides, wording = comparison.sides, Wording(comparison)
+    name = capitalised(comparison.fields.subject.name)
+    how = [*comparison.fields.subject.how(), sides.how]
+    totals = tables.totals(comparison)
+    figures, rows = _figures(comparison, totals)
+    evidence = [Evidence(f"{name} by {sides.unit or 'group'}", totals, "\n".join(how))]
+    survey = Survey(comparison, rows)
+    verdict = Search(comparison, survey, figures[-2:]).verdict() if survey.columns else None
+    is_usual, usual = wording.usual(figures)
+    parts = tables.parts(comparison, verdict.leading, verdict.causes) if verdict else None
+    lines = [sides.warning, wording.headline(*figures[-2:])]
+    if verdict and verdict.causes and parts:
+        lines += [wording.causes(verdict, parts), usual if is_usual else ""]
+    else:
+        lines += [wording.no_cause(verdict, is_usual), usual]
+    lines = [" ".join(filter(None, lines)), wording.largest(parts) if parts else ""]
+    cause = verdict.causes[0] if verdict and verdict.causes else None
+    for title, result, method, sentence in _splits(comparison, survey, cause):
+        evidence.append(Evidence(title, _adding_up(result, figures), method))
+        lines.append(sentence)
+    if parts:
+        how.append(f"Split by {parts.columns[0].lower()}")
+        tried = [one.name for one in comparison.dimensions if one in survey.columns]
+        how.append(f"Columns tried: {_some(tried)}")
+        ends = tuple(
+            zip((capitalised(side.name) for side in sides.pair), figures[-2:], strict=True)
+        )
+        title = f"{name}: the change by {parts.columns[0].lower()}"
+        evidence.append(Evidence(title, _adding_up(parts, figures), "\n".join(how), ends=ends))
+        if comparison.measure.bottom:
+            lines.append(wording.mix_and_rate(parts))
+    return Answer("", "answered", "\n".join(filter(None, lines)), tuple(evidence), _skipped(survey))
+
+
+def _figures(comparison: Comparison, totals: Result) -> tuple[list[float], float]:
+    """The figure of each period in order, and how many rows the two sides have."""
+    sides = comparison.sides
+    found = {row[0]: row for row in totals.rows}
+    rows = [found.get(capitalised(side.name)) for side in (*sides.earlier, *sides.pair)]
+    for side, row in zip(sides.pair, rows[-2:], strict=True):
+        if not any(rows[-2:]) or (comparison.measure.bottom and (not row or row[-1] is None)):
+            raise refusal(f"it has no figure for {side.name}", "Name other periods or groups.")
+    figures = [number(row[-1]) if row else 0 for row in rows]
+    if not all(map(math.isfinite, figures)):
+        raise refusal("one of its figures is infinite")
+    return figures, sum(number(row[1]) for row in rows[-2:] if row)
+
+
+def _splits(
+    comparison: Comparison, survey: Survey, cause: Part | None
+) -> Iterator[tuple[str, Result, str, str]]:
+    """The other ways to cut a total's change: each with its title, its method and its sentence."""
+    measure, wording, noun = comparison.measure, Wording(comparison), comparison.sale.noun
+    if measure.bottom:
+        return
+    if not measure.is_count and not (survey.columns and survey.is_panel):
+        result = tables.number_and_size(comparison, cause)
+        method = (
+            f"The change in the number of {noun}, at their earlier average size; the rest is size"
+        )
+        yield f"More {noun}, or larger ones", result, method, wording.number_and_size(result, cause)
+    if not measure.is_count and (quantity := quantity_of(comparison.fields)):
+        result = tables.price_and_quantity(comparison, cause, quantity)
+        method = "The change in quantity, at the earlier average price; then that in price, at the later quantity"
+        yield "Price or quantity", result, method, wording.price_and_quantity(result, cause)
+    if customer := next((one for one in survey.columns if one.is_customer), None):
+        result = tables.customers(comparison, customer)
+        before, after = (side.name for side in comparison.sides.pair)
+        method = f"By whether each {customer.name} has rows in {after}, in {before}, or in both"
+        if result.rows[1:]:
+            yield "Who came, went and stayed", result, method, wording.customers(result)
+
+
+def _adding_up(result: Result, figures: Sequence[float]) -> Result:
+    """They fail to only if the data changed between two queries."""
+    before, after = figures[-2:]
+    changes = [number(row[-1]) for row in result.rows]
+    scale = max(abs(before), abs(after), *map(abs, changes))
+    if not math.isclose(math.fsum(changes), after - before, abs_tol=1e-7 * scale):
+        raise refusal("its parts did not add up, so the data may be changing", "Try again.")
+    return result
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - MAX_NAMED_COLUMNS
+    return listed([*names[:MAX_NAMED_COLUMNS], f"{more} more"] if more > 1 else names)
+
+
+def _skipped(survey: Survey) -> tuple[str, ...]:
+    reasons: dict[str, list[str]] = {}
+    for dimension, reason in survey.skipped.items():
+        reasons.setdefault(reason, []).append(dimension.name)
+    return tuple(f"Not tried, as {why}: {_some(names)}." for why, names in reasons.items())
+
+
+def _notes(subject: Subject) -> Iterator[str]:
+    if subject.is_narrowed:
+        yield "This covers all rows that pass the answer's filters, not only the groups it showed."
+    if subject.others:
+        yield f"For another figure of the answer, add its name: /drivers {subject.others[0]}"

@@ -1,0 +1,139 @@
+"""Choose the two periods to compare, so that neither is set against a longer one unawares."""
+
+from collections.abc import Sequence
+
+from agent_ama.analysis.drivers.calendar import DAY, Span, around, span_of
+from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
+from agent_ama.analysis.drivers.subject import refusal
+from agent_ama.analysis.drivers.timeline import Timeline
+from agent_ama.checks.grounding.periods import Period
+from agent_ama.errors import AmaError
+from agent_ama.profile.coverage import spelt
+from agent_ama.support.text import counted
+from agent_ama.wording.phrase import capitalised
+
+UNEVEN_LENGTH = 0.05
+
+
+def latest_periods(timeline: Timeline) -> Sides:
+    """The last two complete ones of the answer; or its only one, and the one before."""
+    periods = timeline.periods() or _likely_periods(timeline)
+    whole = [one for one in periods if timeline.is_whole(one) and not timeline.is_cut(one)]
+    if periods[2:] and not periods[-1].grain and periods[-1].days < 0.9 * periods[-2].days:
+        whole = whole[:-1]
+    if len(whole) < 2:
+        after = periods[-1] if periods[1:] or not timeline.is_cut(periods[0]) else timeline.window
+        assert after
+        return _sides(timeline, periods[-2] if periods[1:] else after.previous(), after)
+    notes = []
+    if (last := periods[-1]) != whole[-1]:
+        cause = "the answer has only part of it"
+        if timeline.is_unfinished(last):
+            cause = f"the data ends on {spelt(timeline.extent.last)}"
+        notes.append(f"{capitalised(last.name)} is left out as incomplete: {cause}.")
+    return _sides(timeline, whole[-2], whole[-1], notes, whole[:-2] if not last.grain else ())
+
+
+def _likely_periods(timeline: Timeline) -> list[Span]:
+    """For an answer that is not by period: the one it is filtered to, or else months."""
+    if window := timeline.window:
+        for grain in timeline.grains:
+            if (span := around(window.first, grain)).holds(window.last) and not timeline.is_cut(
+                span
+            ):
+                return [span]
+        return [window]
+    options = [timeline.by(grain) for grain in ("month", "week", "day") if grain in timeline.grains]
+    return next((one for one in options if sum(map(timeline.is_whole, one)) > 1), options[0])
+
+
+def named_periods(timeline: Timeline, named: Sequence[Period], in_weeks: bool) -> Sides:
+    """One period is set against the one before it."""
+    shown = timeline.periods()
+    grain = shown[0].grain if shown and shown[0].noun == "week" else "week" if in_weeks else "day"
+    first, last = named[0], named[-1]
+    try:
+        latest = min(timeline.shown[-1], timeline.extent.last)
+        after = span_of(last._replace(year=last.year or first.year), latest, grain)
+        before = span_of(first, after.first - DAY, grain) if named[1:] else after.previous()
+    except (ValueError, OverflowError):
+        raise AmaError(
+            "There is no such date. Write periods as 2024-05, Q2 2024 or 2024."
+        ) from None
+    if before.first <= after.last and after.first <= before.last:
+        raise AmaError("Those periods overlap. Name two separate ones, as in /drivers May June.")
+    return _sides(timeline, before, after)
+
+
+def _sides(
+    timeline: Timeline,
+    before: Span,
+    after: Span,
+    notes: Sequence[str] = (),
+    earlier: Sequence[Span] = (),
+) -> Sides:
+    extent, unit, notes = timeline.extent, after.noun, list(notes)
+    for span in (before, after):
+        if span.last < extent.first or span.first > extent.last:
+            covers = f"the data runs from {spelt(extent.first)} to {spelt(extent.last)}"
+            raise refusal(f"{covers}, and so has nothing for {span.name}", "Name other periods.")
+    if before.grain == after.grain and before < after and not earlier:
+        earlier = _earlier(timeline, before) if after.previous() == before else []
+    warning, spans = _like_for_like(timeline, [*earlier, before, after])
+    *earlier, before, after = spans
+    if abs(after.days - before.days) > UNEVEN_LENGTH * before.days and not timeline.is_monthly:
+        days = f"{capitalised(after.name)} has {counted(after.days, 'day')}"
+        notes.append(f"{days}, and {before.name} has {before.days:,}.")
+    if timeline.undated:
+        notes.append(f"Left out: {counted(timeline.undated, 'row')} with no {timeline.name}.")
+
+    def side(span: Span) -> Side:
+        test = f"{timeline.sql} >= '{span.first}' AND {timeline.sql} < '{span.last + DAY}'"
+        return Side(span.name, test)
+
+    return Sides(
+        side(before),
+        side(after),
+        tuple(map(side, earlier)),
+        "period" if warning else unit,
+        frozenset({timeline.ref}),
+        f"{capitalised(after.name)} against {before.name}, by {timeline.name}",
+        warning,
+        tuple(notes),
+    )
+
+
+def _earlier(timeline: Timeline, span: Span) -> list[Span]:
+    found: list[Span] = []
+    while len(found) < MAX_EARLIER_PERIODS:
+        span = span.previous()
+        if not (timeline.is_whole(span) and timeline.has_rows(span)):
+            break
+        found.insert(0, span)
+    return found
+
+
+def _like_for_like(timeline: Timeline, spans: list[Span]) -> tuple[str, list[Span]]:
+    """If either of the last two is incomplete, all are cut to the days that it has."""
+    extent, reasons, cut = timeline.extent, [], spans
+    for span in spans[-2:]:
+        if timeline.starts_late(span):
+            reasons.append(f"{span.name} is incomplete: the data starts on {spelt(extent.first)}")
+            cut = [
+                Span(one.like(extent.first, span), c.last)
+                for one, c in zip(spans, cut, strict=True)
+            ]
+        if timeline.is_unfinished(span):
+            reasons.append(f"{span.name} is incomplete: the data ends on {spelt(extent.last)}")
+            cut = [
+                Span(c.first, one.like(extent.last, span))
+                for one, c in zip(spans, cut, strict=True)
+            ]
+    said = "".join(f"{capitalised(reason)}. " for reason in reasons)
+    if cut[-2:] == [Span(one.first, one.last) for one in spans[-2:]]:
+        cut = spans
+    if cut == spans or spans[-1].grain != spans[-2].grain:
+        return said.strip(), spans
+    if any(span.days < 1 for span in cut[-2:]):
+        raise refusal("; ".join(reasons), "Try shorter periods, such as weeks.")
+    return f"{said}So the same days of each are compared.", cut

@@ -1,0 +1,46 @@
+"""The little SQL that differs from engine to engine, and how this analysis runs its queries."""
+
+import time
+
+from agent_ama.events import Cell, Result, Step
+from agent_ama.sources.limits import Limits
+from agent_ama.sources.read_only import Database
+from agent_ama.support.tasks import report
+from agent_ama.support.text import counted, shorten
+
+TIMEOUT_SECONDS = 120
+BLANK = "(blank)"
+_DOUBLE = {"sqlite": "REAL", "postgres": "DOUBLE PRECISION"}
+_TEXT = {"mysql": "CHAR", "spark": "STRING"}
+
+
+def run(database: Database, sql: str, doing: str, max_rows: int = 1_000) -> Result:
+    report(Step(doing))
+    report(Step(sql, kind="action"))
+    started = time.monotonic()
+    result = database.run(sql, Limits(TIMEOUT_SECONDS, max_rows, counting_seconds=0))
+    seconds = time.monotonic() - started
+    report(Step(counted(len(result.rows), "row"), kind="observation", seconds=seconds))
+    return result
+
+
+def double(database: Database, sql: str) -> str:
+    return f"CAST({sql} AS {_DOUBLE.get(database.dialect, 'DOUBLE')})"
+
+
+def text(database: Database, sql: str) -> str:
+    return f"COALESCE(CAST({sql} AS {_TEXT.get(database.dialect, 'TEXT')}), '{BLANK}')"
+
+
+def equals(database: Database, sql: str, value: Cell) -> str:
+    return f"{sql} IS NULL" if value is None else f"{sql} = {database.literal(value)}"
+
+
+def shown(value: Cell) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return BLANK if value is None else shorten(" ".join(str(value).split()), 80) or '""'
+
+
+def number(cell: Cell) -> float:
+    return float(cell or 0)

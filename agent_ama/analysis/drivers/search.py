@@ -1,0 +1,209 @@
+"""Try every column, then pairs of them, and keep only what chance would not have given.
+
+Ranking alone finds a cause in any noise. So a part's evidence must pay for the number of parts
+tried, and is marked down by how much its column has moved by itself in earlier periods.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from agent_ama.analysis.drivers.comparison import Comparison, Part
+from agent_ama.analysis.drivers.cube import MAX_CELLS, OTHER, Cube, Sum
+from agent_ama.analysis.drivers.departures import FIGURE, NUMBER, TESTS, departures
+from agent_ama.analysis.drivers.dimensions import Dimension
+from agent_ama.analysis.drivers.usual import Usual
+from agent_ama.analysis.drivers.survey import Survey
+from agent_ama.events import Row
+
+# The chance of a false cause that is allowed among single columns, and among pairs.
+RISKS = {1: 0.03, 2: 0.015}
+MAX_CHECKED = 4
+MAX_CAUSES = 3
+MIN_SHARE_FOR_PAIRS = 0.05
+MIN_SHARE_OF_THE_FIGURE, MIN_SHARE_OF_THE_CHANGE = 0.005, 0.05
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """`evidence` is in natural logarithms, and is above zero for more than chance."""
+
+    cube: Cube
+    cell: int
+    test: int
+    z: float
+    excess: float
+    share: float
+    prior: float
+    is_checked: bool = False
+
+    @property
+    def part(self) -> Part:
+        return self.cube.part(self.cell)
+
+    @property
+    def evidence(self) -> float:
+        z = min(abs(self.z), 1e4)
+        return self.prior + (
+            z * z / 2 + math.log(z * 1.25) if z > 30 else -math.log(math.erfc(z / 2**0.5))
+        )
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`causes` share their columns. `leading` is the column to show the change by.
+
+    `is_alike` is whether nearly all parts moved the way that the whole did.
+    """
+
+    causes: tuple[Part, ...]
+    leading: Dimension
+    is_alike: bool
+
+
+class Search:
+    def __init__(self, comparison: Comparison, survey: Survey, figures: Sequence[float]) -> None:
+        self._comparison, self._survey = comparison, survey
+        self._is_ratio = bool(comparison.measure.bottom)
+        self._usual = Usual(comparison, survey)
+        before, after = figures
+        self._change = after - before
+        self._least = max(
+            MIN_SHARE_OF_THE_FIGURE * max(abs(before), abs(after)),
+            MIN_SHARE_OF_THE_CHANGE * abs(after - before),
+        )
+
+    def verdict(self) -> Verdict:
+        survey = self._survey
+        singles = [cube.without(survey.lumps) for cube in survey.columns.values()]
+        suspects = [s for cube in singles for s in self._suspects(cube, len(singles))]
+        pairs = list(self._pairs(singles, suspects))
+        suspects += [
+            s for cube in pairs for s in self._suspects(cube, len(pairs)) if _is_narrower(s)
+        ]
+        found = [one for one in (self._best(suspects), self._lump()) if one]
+        if not found:
+            leading = self._leading(suspects)
+            return Verdict((), leading, self._is_alike(survey.columns[leading]))
+        first = self._of_two_halves(max(found, key=lambda one: abs(one.excess)))
+        causes, cube = [first.part], first.cube.without(survey.lumps)
+        while len(causes) < MAX_CAUSES and len((cube := cube.without(causes)).keys) > 2:
+            tried = len(singles) if len(cube.dimensions) == 1 else len(pairs)
+            if not (more := self._best(self._suspects(cube, tried))):
+                break
+            causes.append(more.part)
+        return Verdict(tuple(causes), causes[0].dimensions[0], is_alike=False)
+
+    def _suspects(self, cube: Cube, tried: int) -> list[Suspect]:
+        """Each test's likeliest. The risk is shared out by size, so no small part uses it up."""
+        found = departures(cube.sums, is_ratio=self._is_ratio)
+        is_named = np.array([OTHER not in key for key in cube.keys], dtype=bool)
+        risk = RISKS[len(cube.dimensions)] / tried / 2
+        suspects = []
+        for test in TESTS:
+            cells = np.flatnonzero(is_named & (abs(found.excess[:, test]) >= self._least))
+            scores = found.z[cells, test] ** 2 / 2 + np.log(found.share[cells])
+            if self._survey.is_panel:
+                scores = abs(found.excess[cells, test])
+            for cell in map(int, cells[np.argsort(-scores, kind="stable")][:2]):
+                z, excess, share = found.z[cell, test], found.excess[cell, test], found.share[cell]
+                suspects.append(Suspect(cube, cell, test, z, excess, share, math.log(risk * share)))
+        return suspects
+
+    def _best(self, suspects: Sequence[Suspect]) -> Suspect | None:
+        """Earlier periods cost a pass over their rows, so are read only for one that is in front."""
+        waiting, checked = list(suspects), set()
+        if self._survey.is_panel:  # One row a period has no scatter, so they alone can judge.
+            waiting = sorted(waiting, key=lambda one: (len(one.cube.dimensions), -abs(one.excess)))
+            cubes = list({one.cube.dimensions: 0 for one in waiting})[: 2 * MAX_CHECKED]
+            waiting = [self._checked(one) for one in waiting if one.cube.dimensions in cubes]
+        while waiting and (best := max(waiting, key=lambda one: one.evidence)).evidence > 0:
+            if best.is_checked:
+                return best
+            checked.add(best.cube.dimensions)
+            waiting = [one for one in waiting if one is not best]
+            if len(checked) <= MAX_CHECKED:
+                waiting.append(self._checked(best))
+        return None
+
+    def _checked(self, suspect: Suspect) -> Suspect:
+        z = self._usual.adjusted(suspect.cube, suspect.cell, suspect.test, suspect.z)
+        return replace(suspect, z=z, is_checked=True)
+
+    def _lump(self) -> Suspect | None:
+        """One very large customer is a cause only if none has come or gone like that before."""
+        found = []
+        for cube in self._survey.columns.values():
+            lumps = [lump for lump in self._survey.lumps if lump.dimensions == cube.dimensions]
+            for suspect in self._suspects(cube, len(self._survey.columns)) if lumps else ():
+                if suspect.part in lumps and suspect.evidence > 0:
+                    if self._usual.is_unheard_of(cube, suspect.cell, suspect.test):
+                        found.append(suspect)
+        return max(found, key=lambda one: one.evidence, default=None)
+
+    def _pairs(self, singles: Sequence[Cube], suspects: Sequence[Suspect]) -> Iterator[Cube]:
+        """A cause in two columns can be too thin to show in either, so all large parts are tried."""
+        promise = {cube.dimensions: -math.inf for cube in singles}
+        for one in suspects:
+            promise[one.cube.dimensions] = max(promise[one.cube.dimensions], one.evidence)
+        large: dict[Dimension, list[Row]] = {}
+        cells = 1
+        for cube in sorted(singles, key=lambda cube: -promise[cube.dimensions]):
+            share = departures(cube.sums, is_ratio=False).share
+            keys = [
+                k for k, s in zip(cube.keys, share, strict=True) if MIN_SHARE_FOR_PAIRS <= s < 1
+            ]
+            keys = [key for key in keys if OTHER not in key]
+            size = min(len(keys) + 1, len(cube.keys))
+            if keys and cells * size <= MAX_CELLS:
+                large[cube.dimensions[0]], cells = keys, cells * size
+        if len(large) > 1 and (joint := self._survey.joint(large)):
+            yield from (joint.by(*pair) for pair in combinations(large, 2))
+
+    def _of_two_halves(self, suspect: Suspect) -> Suspect:
+        """Of a column with two values, each departs from the other. The one that moved is named."""
+        sums = suspect.cube.sums
+        rows = sums[..., Sum.N].sum(axis=1)
+        rows[suspect.cell] = 0
+        other = int(rows.argmax())
+        if rows[other] < 0.95 * rows.sum() or OTHER in suspect.cube.keys[other]:
+            return suspect
+        figures = sums[..., Sum.X]
+        with np.errstate(all="ignore"):
+            if self._is_ratio:
+                figures = sums[..., Sum.W] if suspect.test == NUMBER else figures / sums[..., Sum.W]
+            moved = np.nan_to_num(abs(figures[:, 1] - figures[:, 0]) / abs(figures).sum(axis=1))
+        return replace(suspect, cell=other) if moved[other] > moved[suspect.cell] else suspect
+
+    def _leading(self, suspects: Sequence[Suspect]) -> Dimension:
+        """The column of a lump that is much of the change, else that of the nearest to a cause."""
+        columns = self._survey.columns
+        for lump in self._survey.lumps:
+            cube = columns[lump.dimensions[0]]
+            found = departures(cube.sums, is_ratio=self._is_ratio)
+            if abs(found.excess[cube.keys.index(lump.values), FIGURE]) >= 0.3 * abs(self._change):
+                return lump.dimensions[0]
+        singles = [one for one in suspects if len(one.cube.dimensions) == 1]
+        best = max(singles, key=lambda one: one.evidence, default=None)
+        return best.cube.dimensions[0] if best else min(columns, key=lambda one: abs(one.size - 6))
+
+    def _is_alike(self, cube: Cube) -> bool:
+        sums = cube.sums
+        with np.errstate(all="ignore"):
+            figures = sums[..., Sum.X] / (sums[..., Sum.W] if self._is_ratio else 1)
+        rows = sums[..., Sum.N].sum(axis=1)
+        follows = (figures[:, 1] - figures[:, 0]) * self._change > 0
+        return bool(rows[follows].sum() >= 0.9 * rows.sum()) and not self._survey.lumps
+
+
+def _is_narrower(suspect: Suspect) -> bool:
+    """Not if it is small, or is nearly all of one of its two values."""
+    cube, rows = suspect.cube, suspect.cube.sums[suspect.cell, :, Sum.N].sum()
+    for dimension, value in zip(cube.dimensions, suspect.part.values, strict=True):
+        wider = cube.by(dimension)
+        if rows > 0.85 * wider.sums[wider.keys.index((value,)), :, Sum.N].sum():
+            return False
+    return suspect.share >= MIN_SHARE_FOR_PAIRS / 2

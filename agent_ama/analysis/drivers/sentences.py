@@ -1,0 +1,154 @@
+"""The explanation in words. It says where a change lies, and never why."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+from agent_ama.analysis.drivers.comparison import Comparison, Part
+from agent_ama.analysis.drivers.queries import number
+from agent_ama.analysis.drivers.search import Verdict
+from agent_ama.analysis.drivers.tables import REST
+from agent_ama.events import Cell, Result, Row
+from agent_ama.support.text import listed
+from agent_ama.wording.names import pluralised
+from agent_ama.wording.phrase import capitalised
+
+MIN_EARLIER_MOVES = 3
+MAX_NAMED_PARTS = 3
+
+
+def amount(cell: Cell) -> str:
+    value = round(number(cell), 9) + 0.0
+    if value.is_integer():
+        return f"{value:,.0f}"
+    decimals = 2 if abs(value) >= 1 else 2 - math.floor(math.log10(abs(value)))
+    return f"{value:,.{decimals}f}"
+
+
+def signed(cell: Cell) -> str:
+    return f"+{said}" if not (said := amount(cell)).startswith("-") and said != "0" else said
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:,.{0 if share >= 0.095 else 1 if share >= 0.001 else 2}f}%"
+
+
+def _when(period: str) -> str:
+    """Days, and stretches of them, start with a number and go on."""
+    return f"({period})" if period[0].isdigit() and " " in period else f"in {period}"
+
+
+class Wording:
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison, self._sides = comparison, comparison.sides
+        self._is_ratio = bool(comparison.measure.bottom)
+
+    def _moved(self, before: float, after: float) -> str:
+        """A percentage of a ratio would be taken for points, and one of a loss means nothing."""
+        if math.isclose(before, after, rel_tol=1e-12):
+            return "did not change" if self._sides.unit else "is the same"
+        by = amount(abs(after - before))
+        if before > 0 and after >= 0 and not self._is_ratio:
+            by = _percent(abs(after - before) / before)
+        if self._sides.unit:
+            return f"{'rose' if after > before else 'fell'} by {by}"
+        return f"is {by} {'higher' if after > before else 'lower'}"
+
+    def headline(self, before: float, after: float) -> str:
+        name, moved = capitalised(self._comparison.fields.subject.name), self._moved(before, after)
+        first, second = (side.name for side in self._sides.pair)
+        if not self._sides.unit:
+            return f"{name} {moved} for {second}: {amount(after)}, against {amount(before)} for {first}."
+        return f"{name} {moved}, from {amount(before)} {_when(first)} to {amount(after)} {_when(second)}."
+
+    def causes(self, verdict: Verdict, parts: Result) -> str:
+        rows, others = parts.rows[: len(verdict.causes)], parts.rows[len(verdict.causes) :]
+        first, *more = (self._cause(c, row) for c, row in zip(verdict.causes, rows, strict=False))
+        said = " ".join([f"What stands out is {first}.", *(f"So does {one}." for one in more)])
+        if self._is_ratio:
+            return f"{said} The rest accounts for {signed(_added(others, -1))}."
+        before, after = _added(others, 1), _added(others, 2)
+        return f"{said} The rest {self._moved(before, after)} ({signed(after - before)})."
+
+    def _cause(self, cause: Part, row: Row) -> str:
+        before, after = number(row[1]), number(row[2])
+        if not self._is_ratio:
+            figures = f"{amount(before)} to {amount(after)}"
+            return (
+                f"{cause.name}, which {self._moved(before, after)} ({figures}, {signed(row[-1])})"
+            )
+        *_, weight_before, weight_after, mix, rate, change = map(number, row)
+        if abs(mix) > abs(rate):
+            weights = f"from {_percent(weight_before / 100)} to {_percent(weight_after / 100)}"
+            level = amount(before if row[1] is not None else after)
+            what = f"at {level}, whose weight went {weights}"
+        else:
+            what = f"which went from {amount(before)} to {amount(after)}"
+        return f"{cause.name}, {what}: that accounts for {signed(change)}"
+
+    def no_cause(self, verdict: Verdict | None, is_usual: bool) -> str:
+        if not verdict:
+            return "No column could be found to split it by."
+        if verdict.is_alike and not is_usual:
+            return "Everything moved alike: no one part stands out."
+        return "No one part stands out by more than chance."
+
+    def usual(self, figures: Sequence[float]) -> tuple[bool, str]:
+        """Whether the change is no larger than earlier ones, where there are enough to tell."""
+        is_relative = min(figures) > 0 and not self._is_ratio
+        *earlier, now = (abs(b - a) / (a if is_relative else 1) for a, b in pairwise(figures))
+        if len(earlier) < MIN_EARLIER_MOVES:
+            return False, ""
+        most = _percent(max(earlier)) if is_relative else amount(max(earlier))
+        moves = f"the {len(earlier)} moves from {self._sides.unit} to {self._sides.unit} before it"
+        if now <= max(earlier):
+            return True, f"The change is within the usual ups and downs: {moves} were up to {most}."
+        return False, f"The change is larger than {moves}, which were up to {most}."
+
+    def largest(self, parts: Result) -> str:
+        rows = [row for row in parts.rows if row[0] != REST and amount(row[-1]) != "0"]
+        rows.sort(key=lambda row: -abs(number(row[-1])))
+        named = [f"{row[0]} ({signed(row[-1])})" for row in rows[:MAX_NAMED_PARTS]]
+        return (
+            f"The largest parts, by {parts.columns[0].lower()}: {listed(named)}." if named else ""
+        )
+
+    def mix_and_rate(self, parts: Result) -> str:
+        mix, rate, by = _added(parts.rows, -3), _added(parts.rows, -2), parts.columns[0].lower()
+        return (
+            f"A shift in the mix by {by} accounts for {signed(mix)}, "
+            f"and changes within each for {signed(rate)}."
+        )
+
+    def number_and_size(self, split: Result, cause: Part | None) -> str:
+        _, before, after, by_number, by_size, _ = split.rows[0]
+        noun = self._comparison.sale.noun
+        return capitalised(
+            f"{_within(cause)}the number of {noun} ({amount(before)} to {amount(after)}) accounts "
+            f"for {signed(by_number)}, and their size for {signed(by_size)}."
+        )
+
+    def price_and_quantity(self, split: Result, cause: Part | None) -> str:
+        _, before, after, by_quantity, by_price, *by_mix, _ = split.rows[0]
+        others = [f"{'price' if by_mix else 'the average price'} for {signed(by_price)}"]
+        others += [f"the mix of products for {signed(mix)}" for mix in by_mix]
+        quantity = (
+            f"quantity ({amount(before)} to {amount(after)}) accounts for {signed(by_quantity)}"
+        )
+        return capitalised(f"{_within(cause)}{listed([quantity, *others])}.")
+
+    def customers(self, split: Result) -> str:
+        noun = pluralised(split.columns[0].lower().split()[0])
+        kinds = [
+            f"{str(kind)[0].lower()}{str(kind)[1:]} {f'({amount(count)}) ' if count else ''}{signed(change)}"
+            for kind, count, *_, change in split.rows
+        ]
+        return f"Over all {noun}: {'; '.join(kinds)}."
+
+
+def _within(cause: Part | None) -> str:
+    return f"within {cause.label}, " if cause else ""
+
+
+def _added(rows: Sequence[Row], column: int) -> float:
+    return math.fsum(number(row[column]) for row in rows)

@@ -1,0 +1,107 @@
+"""Group the rows by every column, in as few passes as will do."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from agent_ama.analysis.drivers.comparison import Comparison, Part
+from agent_ama.analysis.drivers.cube import MAX_CELLS, OTHER, Cube, Sum, scan
+from agent_ama.analysis.drivers.departures import departures
+from agent_ama.analysis.drivers.dimensions import Dimension
+from agent_ama.errors import QueryError
+from agent_ama.events import Row
+
+MANY_VALUES = 25
+MAX_LUMPS = 20
+MIN_SHARE_ON_BOTH_SIDES = 0.1
+
+
+class Survey:
+    """`columns` hold each column's values, and `skipped` says why a column has none.
+
+    `lumps` are single values of columns with many, such as very large customers, that came, went
+    or swung. Each would pass for a change in its region and its products, so later passes leave
+    their rows out.
+    """
+
+    def __init__(self, comparison: Comparison, rows: float) -> None:
+        self.columns: dict[Dimension, Cube] = {}
+        self.skipped: dict[Dimension, str] = {}
+        self.lumps: list[Part] = []
+        self._comparison, self._rows = comparison, rows
+        self._joint: list[Cube] = []
+        dimensions = sorted(comparison.dimensions, key=lambda d: (not d.is_customer, -d.size))
+        batches: list[list[Dimension]] = []
+        for one in dimensions:
+            if _has_many(one):
+                self._add([one])
+            elif batches and math.prod(d.size for d in (*batches[-1], one)) <= MAX_CELLS:
+                batches[-1].append(one)
+            else:
+                batches.append([one])
+        for batch in batches:
+            self._add(batch)
+
+    @property
+    def is_panel(self) -> bool:
+        """Whether each value has a fixed few rows on each side, as in a table of monthly totals."""
+        rows = [cube.sums[..., Sum.N] for cube in self.columns.values()]
+        return not self._comparison.measure.is_count and all(
+            np.mean(n[:, 0] == n[:, 1]) > 0.9 for n in rows
+        )
+
+    def joint(self, large: Mapping[Dimension, Sequence[Row]]) -> Cube | None:
+        known = (cube for cube in self._joint if set(large) <= set(cube.dimensions))
+        return next(known, None) or scan(
+            self._comparison, list(large), without=self.lumps, only=list(large.values())
+        )
+
+    def _add(self, batch: Sequence[Dimension]) -> None:
+        try:
+            cube, fault = scan(self._comparison, batch, without=self.lumps), ""
+        except QueryError:
+            cube, fault = None, "the database could not group by it"
+        if cube and cube.total[:, Sum.N].sum() > self._rows:
+            cube, fault = None, "it would count some rows twice"
+        if not cube:
+            if not batch[1:]:
+                self.skipped[batch[0]] = fault
+            for one in batch if batch[1:] else ():
+                self._add([one])
+            return
+        self._joint.append(cube)
+        for one in batch:
+            if _can_compare(column := cube.by(one)):
+                self.columns[one] = column
+        if batch[0] in self.columns and _has_many(batch[0]):
+            cells = lumps_in(cube, is_ratio=bool(self._comparison.measure.bottom))
+            self.lumps += map(cube.part, cells)
+            self._rows -= cube.sums[cells][..., Sum.N].sum()
+
+
+def _has_many(dimension: Dimension) -> bool:
+    return dimension.size >= MANY_VALUES or dimension.is_customer
+
+
+def _can_compare(cube: Cube) -> bool:
+    """Not a batch number or a week's name, whose every value is new, nor a column of one value."""
+    rows = cube.sums[..., Sum.N]
+    shared = rows[rows.min(axis=1) > 0].sum()
+    is_shared = shared >= MIN_SHARE_ON_BOTH_SIDES * rows.sum() or cube.dimensions[0].is_customer
+    return len(cube.keys) > 1 and bool(is_shared)
+
+
+def lumps_in(cube: Cube, *, is_ratio: bool) -> list[int]:
+    """Values far larger than most, which moved sharply or are made of far larger rows."""
+    named = np.array([OTHER not in key for key in cube.keys], dtype=bool)
+    amounts = abs(cube.sums[..., Sum.W if is_ratio else Sum.X])
+    size, rows = amounts.max(axis=1), cube.sums[..., Sum.N].sum(axis=1)
+    share = (amounts / amounts.sum(axis=0).clip(1e-12)).max(axis=1)
+    is_large = named & (size >= 3 * np.median(size[named])) & (share >= 0.015)
+    row_size = amounts.sum(axis=1) / rows.clip(1)
+    has_large_rows = row_size >= 4 * np.median(row_size[named])
+    sides = range(cube.sums.shape[1] - 1)
+    moves = [abs(departures(cube.sums[:, n : n + 2], is_ratio=is_ratio).z) for n in sides]
+    is_lump = is_large & ((np.max(moves, axis=(0, 2)) >= 3) | has_large_rows)
+    return [int(cell) for cell in np.argsort(-size, kind="stable") if is_lump[cell]][:MAX_LUMPS]
