@@ -96,20 +96,15 @@ def _within(rows, target):
     return np.all([rows[name] == value for name, value in target.items()], axis=0)
 
 
-def _target(shop, width, price_apart=0):
+def _target(shop, width):
     """Values that hold from a tenth to a third of the rows."""
     chance, rows = shop.chance, shop.draw(20_000)
-    names, amounts = [*shop.shares, *shop.parents], rows["price"] * rows["quantity"]
     for _ in range(300):
-        chosen, row = chance.choice(names, width, replace=False), chance.integers(20_000)
-        inside = _within(rows, target := {name: rows[name][row] for name in chosen})
+        chosen = chance.choice([*shop.shares, *shop.parents], width, replace=False)
+        row = chance.integers(20_000)
+        share = _within(rows, target := {name: rows[name][row] for name in chosen}).mean()
         wider = min((rows[name] == value).mean() for name, value in target.items())
-        is_apart = abs(np.log(amounts[inside].mean() / amounts.mean())) >= price_apart
-        if (
-            0.1 <= inside.mean() <= 0.34
-            and (width == 1 or inside.mean() < 0.7 * wider)
-            and is_apart
-        ):
+        if 0.1 <= share <= 0.34 and (width == 1 or share < 0.7 * wider):
             return target
     return _target(shop, 1)
 
@@ -122,7 +117,7 @@ def make(path, seed, is_planted):
     factor = 1 + chance.choice([-1, -1, 1]) * chance.uniform(0.4, 0.7)
     if is_planted:
         kind = chance.choice(["volume", "price", "mix"])
-        target = _target(shop, 1 + (chance.random() < 0.35), 0.3 * (kind == "mix" and not is_lumpy))
+        target = _target(shop, 1 + (chance.random() < 0.35))
         last = shop.month()
         inside = _within(last, target)
         if kind == "price":
@@ -132,8 +127,10 @@ def make(path, seed, is_planted):
         else:
             more = shop.draw(chance.poisson(shop.rows * (factor - 1)))
             last = _together([last, _picked(more, _within(more, target))])
-        if kind == "mix" and not is_lumpy:
-            figure = "AVG(quantity * price)"
+        if kind == "mix":  # A dearer or cheaper part gains or loses weight in an average.
+            figure, level = "AVG(quantity * price)", chance.choice([0.4, 2, 3])
+            for rows in (*months, last):
+                rows["price"][_within(rows, target)] *= level
     else:
         kind = chance.choice(["noise", "noise", "all volume", "all price"])
         last = shop.month(factor if kind == "all volume" else 1)

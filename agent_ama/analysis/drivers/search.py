@@ -15,8 +15,8 @@ from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.cube import MAX_CELLS, OTHER, Cube, Sum
 from agent_ama.analysis.drivers.departures import FIGURE, NUMBER, TESTS, departures
 from agent_ama.analysis.drivers.dimensions import Dimension
-from agent_ama.analysis.drivers.usual import Usual
-from agent_ama.analysis.drivers.survey import Survey
+from agent_ama.analysis.drivers.survey import Survey, has_many
+from agent_ama.analysis.drivers.usual import BROAD_SHARE, Usual
 from agent_ama.events import Row
 
 # The chance of a false cause that is allowed among single columns, and among pairs.
@@ -24,6 +24,7 @@ RISKS = {1: 0.03, 2: 0.015}
 MAX_CHECKED = 4
 MAX_CAUSES = 3
 MIN_SHARE_FOR_PAIRS = 0.05
+MIN_Z_WITHIN = 2
 MIN_SHARE_OF_THE_FIGURE, MIN_SHARE_OF_THE_CHANGE = 0.005, 0.05
 
 
@@ -82,7 +83,10 @@ class Search:
         suspects = [s for cube in singles for s in self._suspects(cube, len(singles))]
         pairs = list(self._pairs(singles, suspects))
         suspects += [
-            s for cube in pairs for s in self._suspects(cube, len(pairs)) if _is_narrower(s)
+            s
+            for cube in pairs
+            for s in self._suspects(cube, len(pairs))
+            if _is_narrower(s, is_ratio=self._is_ratio)
         ]
         found = [one for one in (self._best(suspects), self._lump()) if one]
         if not found:
@@ -130,7 +134,12 @@ class Search:
         return None
 
     def _checked(self, suspect: Suspect) -> Suspect:
-        z = self._usual.adjusted(suspect.cube, suspect.cell, suspect.test, suspect.z)
+        where = suspect.cube, suspect.cell, suspect.test
+        is_one_of_many = has_many(suspect.cube.dimensions[0]) and not suspect.cube.dimensions[1:]
+        if is_one_of_many and suspect.share < BROAD_SHARE and not self._survey.is_panel:
+            z = suspect.z if self._usual.is_unheard_of(*where) else 0
+        else:
+            z = self._usual.adjusted(*where, suspect.z)
         return replace(suspect, z=z, is_checked=True)
 
     def _lump(self) -> Suspect | None:
@@ -199,11 +208,12 @@ class Search:
         return bool(rows[follows].sum() >= 0.9 * rows.sum()) and not self._survey.lumps
 
 
-def _is_narrower(suspect: Suspect) -> bool:
-    """Not if it is small, or is nearly all of one of its two values."""
-    cube, rows = suspect.cube, suspect.cube.sums[suspect.cell, :, Sum.N].sum()
-    for dimension, value in zip(cube.dimensions, suspect.part.values, strict=True):
-        wider = cube.by(dimension)
-        if rows > 0.85 * wider.sums[wider.keys.index((value,)), :, Sum.N].sum():
+def _is_narrower(suspect: Suspect, *, is_ratio: bool) -> bool:
+    """Whether it departs from the rest of each of its two values, and not only from everything."""
+    cube, values = suspect.cube, suspect.part.values
+    for place, value in enumerate(values):
+        cells = [n for n, key in enumerate(cube.keys) if key[place] == value]
+        z = departures(cube.sums[cells], is_ratio=is_ratio).z[cells.index(suspect.cell)]
+        if z[suspect.test] * np.sign(suspect.z) < MIN_Z_WITHIN:
             return False
     return suspect.share >= MIN_SHARE_FOR_PAIRS / 2

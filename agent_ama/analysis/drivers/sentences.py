@@ -77,7 +77,7 @@ class Wording:
             return (
                 f"{cause.name}, which {self._moved(before, after)} ({figures}, {signed(row[-1])})"
             )
-        *_, weight_before, weight_after, mix, rate, change = map(number, row)
+        weight_before, weight_after, mix, rate, change = map(number, row[3:])
         if abs(mix) > abs(rate):
             weights = f"from {_percent(weight_before / 100)} to {_percent(weight_after / 100)}"
             level = amount(before if row[1] is not None else after)

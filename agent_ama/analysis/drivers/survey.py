@@ -14,6 +14,7 @@ from agent_ama.events import Row
 
 MANY_VALUES = 25
 MAX_LUMPS = 20
+MIN_SHARE_OF_A_LUMP = 0.015
 MIN_SHARE_ON_BOTH_SIDES = 0.1
 
 
@@ -34,7 +35,7 @@ class Survey:
         dimensions = sorted(comparison.dimensions, key=lambda d: (not d.is_customer, -d.size))
         batches: list[list[Dimension]] = []
         for one in dimensions:
-            if _has_many(one):
+            if has_many(one):
                 self._add([one])
             elif batches and math.prod(d.size for d in (*batches[-1], one)) <= MAX_CELLS:
                 batches[-1].append(one)
@@ -74,13 +75,13 @@ class Survey:
         for one in batch:
             if _can_compare(column := cube.by(one)):
                 self.columns[one] = column
-        if batch[0] in self.columns and _has_many(batch[0]):
+        if batch[0] in self.columns and has_many(batch[0]):
             cells = lumps_in(cube, is_ratio=bool(self._comparison.measure.bottom))
             self.lumps += map(cube.part, cells)
             self._rows -= cube.sums[cells][..., Sum.N].sum()
 
 
-def _has_many(dimension: Dimension) -> bool:
+def has_many(dimension: Dimension) -> bool:
     return dimension.size >= MANY_VALUES or dimension.is_customer
 
 
@@ -95,13 +96,12 @@ def _can_compare(cube: Cube) -> bool:
 def lumps_in(cube: Cube, *, is_ratio: bool) -> list[int]:
     """Values far larger than most, which moved sharply or are made of far larger rows."""
     named = np.array([OTHER not in key for key in cube.keys], dtype=bool)
-    amounts = abs(cube.sums[..., Sum.W if is_ratio else Sum.X])
-    size, rows = amounts.max(axis=1), cube.sums[..., Sum.N].sum(axis=1)
-    share = (amounts / amounts.sum(axis=0).clip(1e-12)).max(axis=1)
-    is_large = named & (size >= 3 * np.median(size[named])) & (share >= 0.015)
-    row_size = amounts.sum(axis=1) / rows.clip(1)
-    has_large_rows = row_size >= 4 * np.median(row_size[named])
+    amounts = abs(cube.sums[..., [Sum.X, Sum.W]])
+    share = (amounts / amounts.sum(axis=0).clip(1e-12)).max(axis=(1, 2))
+    is_large = named & (share >= 3 * np.median(share[named])) & (share >= MIN_SHARE_OF_A_LUMP)
+    row_size = amounts[..., 0].sum(axis=1) / cube.sums[..., Sum.N].sum(axis=1).clip(1)
+    has_large_rows = cube.dimensions[0].is_customer & (row_size >= 3 * np.median(row_size[named]))
     sides = range(cube.sums.shape[1] - 1)
     moves = [abs(departures(cube.sums[:, n : n + 2], is_ratio=is_ratio).z) for n in sides]
     is_lump = is_large & ((np.max(moves, axis=(0, 2)) >= 3) | has_large_rows)
-    return [int(cell) for cell in np.argsort(-size, kind="stable") if is_lump[cell]][:MAX_LUMPS]
+    return [int(cell) for cell in np.argsort(-share, kind="stable") if is_lump[cell]][:MAX_LUMPS]

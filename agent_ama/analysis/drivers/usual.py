@@ -1,13 +1,14 @@
 """How much a column's values move when nothing has happened, by the earlier periods."""
 
 import math
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
 
 from agent_ama.analysis.drivers.comparison import Comparison, Part
-from agent_ama.analysis.drivers.cube import OTHER, Array, Cube, Sum, scan
-from agent_ama.analysis.drivers.departures import FIGURE, as_normal, departures
+from agent_ama.analysis.drivers.cube import OTHER, Cube, Sum, scan
+from agent_ama.analysis.drivers.departures import FIGURE, Departures, as_normal, departures
 from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.survey import Survey, lumps_in
 from agent_ama.events import Row
@@ -46,21 +47,27 @@ class Usual:
         return float(as_normal(np.array(z / math.sqrt(scatter)), 2 * freedom))
 
     def is_unheard_of(self, cube: Cube, cell: int, test: int) -> bool:
-        """Whether a lump moved much further than any other has, now or before."""
-        found = departures(cube.sums, is_ratio=self._is_ratio)
-        lumps = [n for n in range(len(cube.keys)) if cube.part(n) in self._survey.lumps]
-        record = max((abs(found.z[n, test]) for n in lumps if n != cell), default=0)
-        if history := self._history(cube.dimensions):
-            record = max(record, *(abs(z).max() for z, _ in self._steps(history, test)))
-        elif found.share[cell] < BROAD_SHARE or cube.dimensions[0].is_customer:
+        """Whether one value of many moved much further than any other has, now or before."""
+        now = departures(cube.sums, is_ratio=self._is_ratio)
+        is_broad = now.share[cell] >= BROAD_SHARE
+        history = self._history(cube.dimensions) if is_broad or self._periods[4:] else None
+        if not history and (cube.dimensions[0].is_customer or not is_broad):
             return False
-        return bool(abs(found.z[cell, test]) >= TIMES_THE_RECORD * record)
+        lumps = [n for n in range(len(cube.keys)) if cube.part(n) in self._survey.lumps]
+        z, excess = [], []
+        for found, cells in [(now, [n for n in lumps if n != cell]), *self._steps(history)]:
+            z += [*abs(found.z[cells, test])]
+            excess += [*abs(found.excess[cells, FIGURE])]
+        is_surest = abs(now.z[cell, test]) >= TIMES_THE_RECORD * max(z, default=0)
+        is_largest = abs(now.excess[cell, test]) >= TIMES_THE_RECORD * max(excess, default=0)
+        return bool(is_surest and (is_broad or is_largest))
 
     def _earlier(self, cube: Cube, test: int) -> tuple[float, float] | None:
         if not (history := self._history(cube.dimensions)):
             return None
         history = history.without(self._lumps(cube.dimensions))
-        steps = [(z, share) for z, share in self._steps(history, test) if share.sum()]
+        steps = [(one.z[cells, test], one.share[cells]) for one, cells in self._steps(history)]
+        steps = [(z, share) for z, share in steps if share.sum()]
         if len(steps) < MIN_STEPS:
             return None
         scatters = sorted(float(np.average(z**2, weights=share)) for z, share in steps)
@@ -77,11 +84,12 @@ class Usual:
             return 1, 0
         return float(np.median(z**2)) / MEDIAN_OF_Z_SQUARED, len(z) / 2
 
-    def _steps(self, history: Cube, test: int) -> list[tuple[Array, Array]]:
-        named = np.array([OTHER not in key for key in history.keys], dtype=bool)
-        steps = range(len(self._periods) - 1)
-        found = [departures(history.sums[:, n : n + 2], is_ratio=self._is_ratio) for n in steps]
-        return [(one.z[named, test], one.share[named]) for one in found]
+    def _steps(self, history: Cube | None) -> Iterator[tuple[Departures, list[int]]]:
+        """From each period to the next, with the cells that are single values."""
+        if history:
+            named = [n for n, key in enumerate(history.keys) if OTHER not in key]
+            for step in range(len(self._periods) - 1):
+                yield departures(history.sums[:, step : step + 2], is_ratio=self._is_ratio), named
 
     def _lumps(self, dimensions: tuple[Dimension, ...]) -> list[Part]:
         """Of a column that has any now, those of the earlier periods too."""
