@@ -41,6 +41,7 @@ class Shop:
             "category": ("product", chance.integers(0, chance.integers(3, 8), products)),
             "segment": ("customer", chance.integers(0, chance.integers(2, 6), customers + 10)),
         }
+        self.drift = 0
         self.prices = chance.lognormal(3, chance.uniform(0.3, 0.9), products).round(2)
         self.large = [
             self._large_customer(customers + n) for n in range(chance.integers(3, 7) * is_lumpy)
@@ -69,6 +70,10 @@ class Shop:
     def month(self, volume=1):
         chance = self.chance
         parts = [self.draw(chance.poisson(self.rows * volume))]
+        if self.drift:  # Each value of one column has good months and bad.
+            name, shares = next(iter(self.shares.items()))
+            luck = 0.7 * chance.lognormal(0, self.drift, len(shares))[parts[0][name]]
+            parts = [_picked(parts[0], chance.random(len(luck)) < luck)]
         for habits, rows, size in self.large:
             if chance.random() < 0.6:
                 parts.append(
@@ -112,6 +117,8 @@ def _target(shop, width):
 def make(path, seed, is_planted):
     chance = np.random.default_rng([seed, is_planted])
     shop = Shop(chance, is_lumpy := bool(chance.random() < 0.4))
+    if not is_planted and shop.months == 8 and seed % 4 == 0:
+        shop.drift = 0.12
     months = [shop.month(chance.lognormal(0, 0.03)) for _ in range(shop.months - 1)]
     figure, target = "SUM(quantity * price)", {}
     factor = 1 + chance.choice([-1, -1, 1]) * chance.uniform(0.4, 0.7)

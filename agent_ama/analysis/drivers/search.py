@@ -39,7 +39,6 @@ class Suspect:
     excess: float
     share: float
     prior: float
-    is_checked: bool = False
 
     @property
     def part(self) -> Part:
@@ -118,20 +117,16 @@ class Search:
         return suspects
 
     def _best(self, suspects: Sequence[Suspect]) -> Suspect | None:
-        """Earlier periods cost a pass over their rows, so are read only for one that is in front."""
-        waiting, checked = list(suspects), set()
+        """The first that the earlier periods bear out. Each column costs a pass over their rows."""
         if self._survey.is_panel:  # One row a period has no scatter, so they alone can judge.
-            waiting = sorted(waiting, key=lambda one: (len(one.cube.dimensions), -abs(one.excess)))
-            cubes = list({one.cube.dimensions: 0 for one in waiting})[: 2 * MAX_CHECKED]
-            waiting = [self._checked(one) for one in waiting if one.cube.dimensions in cubes]
-        while waiting and (best := max(waiting, key=lambda one: one.evidence)).evidence > 0:
-            if best.is_checked:
-                return best
-            checked.add(best.cube.dimensions)
-            waiting = [one for one in waiting if one is not best]
-            if len(checked) <= MAX_CHECKED:
-                waiting.append(self._checked(best))
-        return None
+            ranked = sorted(suspects, key=lambda one: (len(one.cube.dimensions), -abs(one.excess)))
+            columns = list(dict.fromkeys(one.cube.dimensions for one in ranked))[: 2 * MAX_CHECKED]
+            checked = [self._checked(one) for one in ranked if one.cube.dimensions in columns]
+            return max((s for s in checked if s.evidence > 0), key=_evidence, default=None)
+        ranked = sorted((one for one in suspects if one.evidence > 0), key=_evidence, reverse=True)
+        columns = list(dict.fromkeys(one.cube.dimensions for one in ranked))[:MAX_CHECKED]
+        eligible = (one for one in ranked if one.cube.dimensions in columns)
+        return next((one for one in eligible if self._checked(one).evidence > 0), None)
 
     def _checked(self, suspect: Suspect) -> Suspect:
         where = suspect.cube, suspect.cell, suspect.test
@@ -140,7 +135,7 @@ class Search:
             z = suspect.z if self._usual.is_unheard_of(*where) else 0
         else:
             z = self._usual.adjusted(*where, suspect.z)
-        return replace(suspect, z=z, is_checked=True)
+        return replace(suspect, z=z)
 
     def _lump(self) -> Suspect | None:
         """One very large customer is a cause only if none has come or gone like that before."""
@@ -151,7 +146,7 @@ class Search:
                 if suspect.part in lumps and suspect.evidence > 0:
                     if self._usual.is_unheard_of(cube, suspect.cell, suspect.test):
                         found.append(suspect)
-        return max(found, key=lambda one: one.evidence, default=None)
+        return max(found, key=_evidence, default=None)
 
     def _pairs(self, singles: Sequence[Cube], suspects: Sequence[Suspect]) -> Iterator[Cube]:
         """A cause in two columns can be too thin to show in either, so all large parts are tried."""
@@ -196,7 +191,7 @@ class Search:
             if abs(found.excess[cube.keys.index(lump.values), FIGURE]) >= 0.3 * abs(self._change):
                 return lump.dimensions[0]
         singles = [one for one in suspects if len(one.cube.dimensions) == 1]
-        best = max(singles, key=lambda one: one.evidence, default=None)
+        best = max(singles, key=_evidence, default=None)
         return best.cube.dimensions[0] if best else min(columns, key=lambda one: abs(one.size - 6))
 
     def _is_alike(self, cube: Cube) -> bool:
@@ -206,6 +201,10 @@ class Search:
         rows = sums[..., Sum.N].sum(axis=1)
         follows = (figures[:, 1] - figures[:, 0]) * self._change > 0
         return bool(rows[follows].sum() >= 0.9 * rows.sum()) and not self._survey.lumps
+
+
+def _evidence(suspect: Suspect) -> float:
+    return suspect.evidence
 
 
 def _is_narrower(suspect: Suspect, *, is_ratio: bool) -> bool:

@@ -100,8 +100,11 @@ def lumps_in(cube: Cube, *, is_ratio: bool) -> list[int]:
     share = (amounts / amounts.sum(axis=0).clip(1e-12)).max(axis=(1, 2))
     is_large = named & (share >= 3 * np.median(share[named])) & (share >= MIN_SHARE_OF_A_LUMP)
     row_size = amounts[..., 0].sum(axis=1) / cube.sums[..., Sum.N].sum(axis=1).clip(1)
-    has_large_rows = cube.dimensions[0].is_customer & (row_size >= 3 * np.median(row_size[named]))
-    sides = range(cube.sums.shape[1] - 1)
-    moves = [abs(departures(cube.sums[:, n : n + 2], is_ratio=is_ratio).z) for n in sides]
-    is_lump = is_large & ((np.max(moves, axis=(0, 2)) >= 3) | has_large_rows)
+    has_large_rows = row_size >= 3 * np.median(row_size[named])
+    steps = (cube.sums[:, n : n + 2] for n in range(cube.sums.shape[1] - 1))
+    swung = np.max([abs(departures(s, is_ratio=is_ratio).z) for s in steps], axis=(0, 2)) >= 3
+    if cube.dimensions[0].is_customer:
+        is_lump = is_large & (swung | has_large_rows)
+    else:  # A best seller swings with its whole category, and must not be taken out of it.
+        is_lump = is_large & (cube.sums[..., Sum.N].min(axis=1) == 0) & (swung | has_large_rows)
     return [int(cell) for cell in np.argsort(-share, kind="stable") if is_lump[cell]][:MAX_LUMPS]

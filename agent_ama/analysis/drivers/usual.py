@@ -42,8 +42,9 @@ class Usual:
         if not self._periods:
             z /= math.sqrt(self._comparison.sale.clumping)
             scatter /= self._comparison.sale.clumping
-        if not freedom or scatter <= 1 + math.sqrt(2 / freedom):
-            return z
+        doubt = math.sqrt(2 / freedom) if freedom else math.inf
+        if scatter <= 1 + 2 * doubt:  # Rows that fall at random could scatter that much.
+            return z / math.sqrt(max(1, scatter - doubt))
         return float(as_normal(np.array(z / math.sqrt(scatter)), 2 * freedom))
 
     def is_unheard_of(self, cube: Cube, cell: int, test: int) -> bool:
