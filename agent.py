@@ -5,21 +5,23 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
-from typing import Any
+from dataclasses import replace
+from typing import Annotated, Any
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, hook_config
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator, Field
 
 from agent_ama.answering import tools
-from agent_ama.answering.candidate import Approach, Candidate
+from agent_ama.answering.analysing import run_analysis
+from agent_ama.answering.candidate import Approach, Candidate, Ending
 from agent_ama.answering.workspace import MAX_MODEL_CALLS, Workspace
 from agent_ama.brief.briefer import Brief
 from agent_ama.errors import AmaError, ModelError
-from agent_ama.events import Step
+from agent_ama.events import AnalysisName, Step
 from agent_ama.knowledge.knowledge_base import KnowledgeBase
 from agent_ama.models.budget import fit_to_budget
 from agent_ama.models.calls import think
@@ -69,7 +71,7 @@ class Loop(AgentMiddleware[Any, Any]):
         return {"messages": [said, HumanMessage(objection)], "jump_to": "model"}
 
     def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
-        if request.tool_call["name"] in (QUERY_TOOL, "calculate", "run_saved"):
+        if request.tool_call["name"] in (QUERY_TOOL, "calculate", "run_saved", "analyse"):
             return handler(request)  # These report their own steps.
         return _reported(request, handler)
 
@@ -112,9 +114,13 @@ class ReadOnlySQLDatabase(SQLDatabase):
         return _workspace.get().run_query(command, (parameters or {}).get("answer") or "")
 
 
+# A union with null reaches gpt-oss as "any", and a model that sends null anyway is not refused.
+Sentence = Annotated[str, BeforeValidator(lambda text: text or ""), Field(description="With slots")]
+
+
 class QueryAndAnswer(BaseModel):
     query: str
-    answer: str | None = None
+    answer: Sentence = ""
 
 
 class QueryTool(stock.QuerySQLDatabaseTool):
@@ -122,7 +128,7 @@ class QueryTool(stock.QuerySQLDatabaseTool):
 
     args_schema: type[BaseModel] = QueryAndAnswer
 
-    def _run(self, query: str, run_manager: Any = None, answer: str | None = None) -> Any:
+    def _run(self, query: str, run_manager: Any = None, answer: str = "") -> Any:
         return self.db.run_no_throw(query, parameters={"answer": answer})
 
 
@@ -141,21 +147,32 @@ class Toolkit(SQLDatabaseToolkit):
 
 
 def _tools(llm: BaseChatModel, dialect: str, knowledge: KnowledgeBase) -> list[BaseTool]:
-    def calculate(query: str, code: str, answer: str | None = None) -> str:
-        return _workspace.get().run_query(query, answer or "", code)
+    def calculate(query: str, code: str, answer: Sentence = "") -> str:
+        return _workspace.get().run_query(query, answer, code)
 
-    def run_saved(name: str, values: list[str | float], answer: str | None = None) -> str:
-        return tools.run_saved(_workspace.get(), name, values, answer or "")
+    def run_saved(name: str, values: list[str | float], answer: Sentence = "") -> str:
+        return tools.run_saved(_workspace.get(), name, values, answer)
+
+    def analyse(kind: AnalysisName, query: str = "", of: str = "") -> str:
+        return run_analysis(_workspace.get(), kind, query, of)
 
     def search_documents(words: str) -> str:
         return _workspace.get().citations.show(knowledge.passages_for(words))
 
     made = Toolkit(db=ReadOnlySQLDatabase(dialect), llm=llm).get_tools()
-    functions: list[Callable[..., str]] = [calculate, run_saved, search_documents]
+    functions: list[Callable[..., str]] = [calculate, run_saved, analyse, search_documents]
     made += [StructuredTool.from_function(function, description="-") for function in functions]
     for tool in made:
         tool.description = tools.DESCRIPTIONS[tool.name]
     return made
+
+
+def _cut_short(candidate: Candidate, error: ModelError) -> Candidate:
+    """Rows in hand are shown, but not as the answer: they may have been a step on the way."""
+    if candidate.ending != Ending.ROWS or not (candidate.main and candidate.main.sql):
+        raise error
+    doubt = f"The model was cut off before it said whether these rows answer the question. {error}"
+    return replace(candidate, confidence=0.5, reservations=(doubt,))
 
 
 class SqlAgent:
@@ -182,8 +199,8 @@ class SqlAgent:
         try:
             self._graph.invoke({"messages": messages}, limits)
         except ModelError as error:
-            if not workspace.has_answered:
-                raise
+            if not (workspace.has_answered or workspace.analysis):
+                return _cut_short(workspace.conclude(), error)
             report(Step(f"The model could not be asked to reconsider. {error}", is_news=True))
         return workspace.conclude()
 

@@ -38,7 +38,7 @@ Reply without a query only if the message is:
 - a change to data: READONLY
 - really ambiguous: ASK: question | choice | choice
 - beyond the data: MISSING: what it lacks
-- in need of Python: TOOLS
+- in need of Python, or of why a figure changed or what is wrong with the data: TOOLS
 Example: Which keeper has most hives? SELECT k.name, COUNT(*) AS hives FROM keeper k JOIN hive h \
 ON h.keeper_id = k.id GROUP BY k.id, k.name ORDER BY hives DESC LIMIT 1
 {instructions}

@@ -8,6 +8,7 @@ Cell = str | int | float | None
 Row = tuple[Cell, ...]
 StepKind = Literal["status", "request", "thought", "action", "observation", "check"]
 Status = Literal["answered", "unsure", "clarify", "declined", "failed"]
+AnalysisName = Literal["drivers", "overview", "quality"]
 _BINARY = "<binary, "
 
 
@@ -73,6 +74,7 @@ class Evidence:
     """One result that an answer rests on. `how` is its query in plain words, one step a line.
 
     With `ends`, each a name and a figure, the last column holds the steps from one to the other.
+    One that `is_detail` is told well enough by the answer's text, where room is short.
     """
 
     title: str
@@ -80,6 +82,7 @@ class Evidence:
     how: str | None = None
     notes: tuple[str, ...] = ()
     ends: tuple[tuple[str, float], ...] = ()
+    is_detail: bool = False
 
     @property
     def sql(self) -> str | None:
@@ -106,7 +109,7 @@ class Evidence:
 class Analysis:
     """Work that plain code does, with no model. `sql` is the query that `drivers` takes apart."""
 
-    name: Literal["drivers", "overview", "quality"]
+    name: AnalysisName
     arguments: tuple[str, ...] = ()
     sql: str = ""
 

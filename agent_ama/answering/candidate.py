@@ -10,6 +10,8 @@ from langchain_core.messages import BaseMessage
 from agent_ama.brief.briefer import Brief, Overview
 from agent_ama.checks.query_run import Finding, QueryRun
 from agent_ama.checks.sql.run import check_and_run
+from agent_ama.conversation import Question
+from agent_ama.events import Answer
 from agent_ama.knowledge.documents import Passage
 from agent_ama.support.compare import same_rows
 
@@ -46,6 +48,7 @@ class Candidate:
     corrects: tuple[Finding, ...] = ()
     """The findings whose rival query this is. Empty if the model wrote it."""
     context: str = ""
+    analysis: Answer | None = None
 
     @property
     def main(self) -> QueryRun | None:
@@ -63,7 +66,7 @@ class Candidate:
         if not run.result or same_rows(run.result, self.main.result):  # It must not second itself.
             return None
         runs = (*self.runs[:-1], replace(run, purpose=self.main.purpose))
-        return replace(self, words="", runs=runs, corrects=(*self.corrects, finding))
+        return replace(self, words="", analysis=None, runs=runs, corrects=(*self.corrects, finding))
 
 
 @dataclass(frozen=True)
@@ -106,6 +109,9 @@ class Strategy(Protocol):
 
     schema_tokens: int
     most_tables: int
+
+    def reworded(self, question: Question) -> Question:
+        """The question as this kind of model should be asked it."""
 
     def candidates(self, brief: Brief, run: Run) -> Iterator[Candidate]:
         """Each is worked out only when the vote asks for it."""

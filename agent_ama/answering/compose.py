@@ -21,6 +21,8 @@ UNCONFIRMED = "I could not confirm this by working it out a second way."
 
 def compose(brief: Brief, vote: Vote) -> Answer:
     winner, *others = vote.readings
+    if winner.analysis and winner.ending == Ending.CHAT:
+        return winner.analysis
     if winner.ending != Ending.ROWS:
         return _without_rows(brief, winner)
     if vote.is_sure:
@@ -33,6 +35,8 @@ def compose(brief: Brief, vote: Vote) -> Answer:
 
 def _from_rows(brief: Brief, candidate: Candidate, status: Status) -> Answer:
     question, runs = brief.question.text, candidate.runs
+    if candidate.analysis:
+        return _with_an_analysis(brief, candidate, candidate.analysis, status)
     if len(runs) == 1:
         evidence = [evidence_of(runs[0], question)]
         notes, plain = list(evidence[0].notes), plain_sentence(runs[0])
@@ -49,6 +53,23 @@ def _from_rows(brief: Brief, candidate: Candidate, status: Status) -> Answer:
         candidate.words or plain,
         tuple(evidence),
         (*notes, *candidate.reservations),
+        used=_used(brief, candidate),
+    )
+
+
+def _with_an_analysis(brief: Brief, candidate: Candidate, found: Answer, status: Status) -> Answer:
+    """The model's words never stand alone, as it may see a cause where the analysis saw none."""
+    taken_apart = found.analysis.sql if found.analysis else ""
+    own = [evidence_of(run) for run in candidate.runs if run.sql != taken_apart]
+    notes = [*found.notes, *(f"{one.title}: {note}" for one in own for note in one.notes)]
+    notes += [doubt.fact for doubt in candidate.doubts]
+    verdict = found.text.partition("\n")[0]
+    return replace(
+        found,
+        status=status,
+        text=f"{candidate.words}\n{verdict}" if candidate.words else found.text,
+        evidence=(*own, *found.evidence),
+        notes=tuple(dict.fromkeys((*notes, *candidate.reservations))),
         used=_used(brief, candidate),
     )
 

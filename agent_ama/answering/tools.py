@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agent_ama.analysis.phrases import may_want_an_analysis
 from agent_ama.answering.workspace import MAX_OBSERVATION_CHARACTERS, Workspace
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.errors import AmaError, QueryError, SourceError
@@ -20,6 +21,9 @@ DESCRIPTIONS = {
     "calculate": "For what SQL does badly. Runs Python on `rows`, the query's result as a list of "
     "dicts. It has math, and of statistics the averages and spreads. Its last line is the result: "
     "a dict or a list of dicts.",
+    "analyse": 'kind "drivers" finds why a figure changed: give a query of just that figure by '
+    'period or group, and as `of` the two to compare, such as "2024-05 2024-06". "overview" says '
+    'what the data holds. "quality" finds its faults; `of` may name a table.',
     "run_saved": "Run a query that the user approved, with other values for its filters in order.",
     "search_documents": "Search the user's documents.",
 }
@@ -32,6 +36,8 @@ def is_offered(tool: str, workspace: Workspace) -> bool:
         return True
     if tool in (SCHEMA_TOOL, TABLES_TOOL, CHECKER_TOOL, "calculate"):
         return workspace.wants_every_tool
+    if tool == "analyse":
+        return workspace.wants_every_tool or may_want_an_analysis(brief.question.text)
     if tool == "run_saved":
         return bool(brief.saved)
     return tool != "search_documents" or brief.has_documents

@@ -13,7 +13,7 @@ from agent_ama.brief.briefer import Brief
 from agent_ama.checks.grounding.sentence import Sentence, check_reply, check_sentence
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.errors import WriteRefusedError
-from agent_ama.events import Result, Step
+from agent_ama.events import Answer, Result, Step
 from agent_ama.models.replies import Reply, plain_text, read_reply, split_off_title
 from agent_ama.privacy.redaction import Redactor
 from agent_ama.support.tasks import report
@@ -35,6 +35,7 @@ class Workspace:
         self.redactor = redactor
         self.citations = Citations(brief)
         self.wants_every_tool = False
+        self.analysis: Answer | None = None
         self._has_offered_words = False
         self._approach = approach
         self._replies: list[AIMessage] = []
@@ -57,6 +58,22 @@ class Workspace:
         if len(self._replies) >= MAX_MODEL_CALLS or setbacks > self._approach.max_retries:
             return True
         return self._is_content and not self._owes_a_reply
+
+    @property
+    def calls(self) -> int:
+        return len(self._replies)
+
+    @property
+    def accepted_sql(self) -> str:
+        """The last query as it ran, unless it failed or the model has yet to hear an objection."""
+        run = self._runs[-1] if self._runs and not self._owes_a_reply else None
+        return (run.sql or "") if run and run.result and not self._without_rows else ""
+
+    def carry_on(self) -> None:
+        self._owes_a_reply = True
+
+    def take_analysis(self, answer: Answer, *, is_the_end: bool) -> None:
+        self.analysis, self._is_content = answer, is_the_end
 
     @property
     def has_rows(self) -> bool:
@@ -170,6 +187,8 @@ class Workspace:
         return f"Your sentence cannot be shown: {' '.join(sentence.faults)} Write it again."
 
     def _checked(self, written: str, runs: Sequence[QueryRun], saw_rows: bool) -> Sentence:
+        analysed = self.analysis.evidence if self.analysis else ()
+        runs = [*runs, *(QueryRun(one.sql, result=one.result) for one in analysed)]
         grounds = grounds_for(self.brief, runs, self.citations.behind("", has_rows=True))
         words = plain_text(self.citations.without_marks(written))
         return check_sentence(words, grounds, saw_rows=saw_rows)
@@ -201,7 +220,10 @@ class Workspace:
     def conclude(self) -> Candidate:
         first = self._replies[0].response_metadata if self._replies else {}
         return replace(
-            self._ending(), context=self.request.context, probability=first.get("confidence", 1)
+            self._ending(),
+            context=self.request.context,
+            probability=first.get("confidence", 1),
+            analysis=self.analysis,
         )
 
     def _ending(self) -> Candidate:
@@ -209,6 +231,8 @@ class Workspace:
         if not self._without_rows and (runs := self._rested_on()):
             passages = self.citations.behind("", has_rows=True)
             return Candidate(Ending.ROWS, self._sentence, tuple(runs), passages=passages)
+        if self.analysis:
+            return Candidate(Ending.CHAT)
         is_deliberate = said.ending in (Ending.READ_ONLY, Ending.ASK, Ending.MISSING)
         if self._runs and self._runs[-1].error and not is_deliberate:
             return Candidate(Ending.FAILED, self._runs[-1].error)

@@ -46,7 +46,7 @@ class Answerer:
     _briefer: Briefer | None = None
 
     def answer(self, question: Question, recall: Recall, earlier: Sequence[Answer]) -> Outcome:
-        brief = self._current_briefer().brief(question, recall, earlier)
+        brief = self._current_briefer().brief(self.strategy.reworded(question), recall, earlier)
         with langsmith.tracing_context(enabled=self.use_langsmith):
             outcome = vote(self.strategy.candidates(brief, self.agent.run), self.profiler.database)
         return Outcome(self._turn(brief, outcome), brief, outcome)

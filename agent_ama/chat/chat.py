@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from agent_ama.analysis.analyse import analyse
-from agent_ama.chat.explaining import query_to_explain
+from agent_ama.chat.explaining import explained, query_to_explain, without_a_model
 from agent_ama.chat.transcript import Transcript
 from agent_ama.conversation import Question, Turn
 from agent_ama.errors import AmaError
@@ -75,8 +75,8 @@ class Chat:
         text, current = question.strip(), self.transcript.current
         readings = current.answer.readings if current and current.answer.alternatives else ()
         if current and (picked := _position(text, len(readings))) is not None:
-            chosen = _chosen(current, picked)
-            return self._take_turn(question, lambda: (chosen, None))
+            chosen, asked = _chosen(current, picked), current.answer.question
+            return self._take_turn(question, lambda: (explained(chosen, asked, self.profiler), None))
         choices = current.answer.choices if current else ()
         if (position := _position(text, len(choices))) is not None:
             text = choices[position]
@@ -91,9 +91,9 @@ class Chat:
         asked = " ".join((f"/{analysis.name}", *analysis.arguments))
         return self._take_turn(asked, lambda: (self._analysed(analysis), None))
 
-    def drivers(self, *between: str) -> Answer:
-        """Explain the difference between two periods or groups of the last answer."""
-        return _last(self.analyse(Analysis("drivers", between)))
+    def drivers(self, *between: str, sql: str = "") -> Answer:
+        """Explain the difference between two periods or groups of the last answer, or of `sql`."""
+        return _last(self.analyse(Analysis("drivers", between, sql)))
 
     def overview(self) -> Answer:
         """Say what the data holds."""
@@ -111,12 +111,16 @@ class Chat:
         self._finish_preparing()
         return self._models.first().agent.graph()
 
-    def _answer(self, question: Question) -> "tuple[Turn, Outcome]":
+    def _answer(self, question: Question) -> "tuple[Turn, Outcome | None]":
         if not question.text or len(question.text) > MAX_QUESTION_CHARACTERS:
             raise AmaError(f"Type a question of at most {MAX_QUESTION_CHARACTERS:,} characters.")
         question = question.with_hints(self._guidance)
+        if turn := without_a_model(question, self.transcript.current, self.profiler):
+            return turn, None
         recall, earlier = self.transcript.memory.recall(question.text), self.transcript.findings()
-        return self._with_a_model(lambda answerer: answerer.answer(question, recall, earlier))
+        turn, outcome = self._with_a_model(lambda one: one.answer(question, recall, earlier))
+        turn = explained(turn, question.text, self.profiler)
+        return turn, None if turn.answer.analysis else outcome
 
     def _analysed(self, analysis: Analysis) -> Turn:
         if analysis.name == "drivers" and not analysis.sql:

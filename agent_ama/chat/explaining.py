@@ -1,7 +1,16 @@
 """From the conversation to the analysis that it calls for."""
 
-from agent_ama.conversation import Turn
+from contextlib import suppress
+from dataclasses import replace
+
+from agent_ama.analysis.analyse import analyse
+from agent_ama.analysis.phrases import survey_in, why_in
+from agent_ama.checks.grounding.periods import period_of
+from agent_ama.conversation import Question, Turn
 from agent_ama.errors import AmaError
+from agent_ama.events import Analysis
+from agent_ama.profile.profiler import Profiler
+from agent_ama.support.text import name_key
 
 
 def query_to_explain(turn: Turn | None) -> str:
@@ -19,3 +28,38 @@ def query_to_explain(turn: Turn | None) -> str:
             "Only a query's figure can be explained, not a calculation or a list of tables."
         )
     return answer.result.source
+
+
+def without_a_model(question: Question, last: Turn | None, profiler: Profiler) -> Turn | None:
+    """If the question asks for an analysis, and names no figure that has yet to be worked out."""
+    if analysis := survey_in(question.text, profiler.database.known_schema):
+        return Turn(analyse(analysis, profiler()))
+    why = why_in(question.text)
+    if not (why and last and last.answer.result) or why.filters or question.hints:
+        return None
+    results = [one.result for one in last.answer.evidence]
+    shown = results[0] if last.answer.analysis else results[-1]
+    if why.subject and name_key(why.subject) not in map(name_key, shown.columns[1:]):
+        return None
+    is_in_time = any(period_of(str(cell)) for row in shown.rows[:1] for cell in row[:-1])
+    if not (why.subject or why.between or is_in_time or len(shown.rows) == 2):
+        return None
+    with suppress(AmaError):  # A model may find a better query for it.
+        arguments = (*why.between, *why.subject.split())
+        return Turn(analyse(Analysis("drivers", arguments, query_to_explain(last)), profiler()))
+    return None
+
+
+def explained(turn: Turn, question: str, profiler: Profiler) -> Turn:
+    """Where the question was why a figure changed, and the model gave just that figure."""
+    answer, why = turn.answer, why_in(question)
+    sql = answer.result.source if answer.result else None
+    if not (why and sql) or answer.analysis or answer.alternatives or answer.evidence[1:]:
+        return turn
+    try:
+        found = analyse(Analysis("drivers", why.between, sql), profiler())
+    except AmaError as error:
+        return replace(turn, answer=replace(answer, notes=(*answer.notes, str(error))))
+    notes = dict.fromkeys((*found.notes, *(answer.notes if answer.status == "unsure" else ())))
+    found = replace(found, status=answer.status, notes=tuple(notes), used=answer.used)
+    return replace(turn, answer=found, records=tuple(replace(r, reply="") for r in turn.records))

@@ -50,6 +50,11 @@ class Redactor:
         is_whole = self.rows(result, profile) is result
         return is_whole and not (result.sql and _names_a_secret(result.sql, profile))
 
+    def refusal(self, reason: str, written: str, profile: Profile) -> str:
+        """Why an analysis could not be done, which may quote the data or an engine's error."""
+        (said,) = self.problems(QueryRun(written, error=reason), (), written, profile)
+        return said.removeprefix("Error: ")
+
     def problems(
         self, run: QueryRun, findings: Sequence[Finding], written: str, profile: Profile
     ) -> list[str]:

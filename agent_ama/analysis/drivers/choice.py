@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from agent_ama.analysis.drivers.calendar import periods_named
 from agent_ama.analysis.drivers.dimensions import Dimension
-from agent_ama.analysis.drivers.fields import Fields
+from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.drivers.periods import latest_periods, named_periods
 from agent_ama.analysis.drivers.queries import equals, run, shown
 from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
@@ -23,12 +23,15 @@ MAX_GROUPS = 5_000
 FEW_ROWS = 0.6
 _PERIOD_NAME = re.compile(r"\b(year|yr|fy|quarter|month|week|period)\b")
 _BETWEEN = re.compile(r"(?i),|vs\.?|versus|against|and|to|with")
+_UNIT = re.compile(r"(?i)(?:by |last |(this ))?(day|week|month|quarter|year)s?")
 Group = tuple[Side, int]
 
 
 def choose_sides(fields: Fields, dimensions: Sequence[Dimension], said: str) -> Sides:
     subject, dated = fields.subject, date_column(fields)
     named = periods_named(said)
+    if dated and (unit := _UNIT.fullmatch(said)):
+        return latest_periods(_timeline(fields, dated), unit[2].lower(), so_far=bool(unit[1]))
     if subject.columns:
         columns = [
             Side(name, fields.expose(_flag(test)) + " = 1") for name, test in subject.columns
@@ -39,14 +42,13 @@ def choose_sides(fields: Fields, dimensions: Sequence[Dimension], said: str) -> 
     keys = [key for key in subject.keys if fields.stored_in(key) != ref]
     is_by_date = len(keys) < len(subject.keys)
     labels = [] if is_by_date else [key for key in keys if _is_a_period(fields, key)]
-    if labels and (sides := _of_labels(fields, labels, said)):
+    if labels and (sides := _of_labels(fields, labels, "" if _UNIT.fullmatch(said) else said)):
         return sides
     if not (named and dated) and (said or not is_by_date):
         if sides := _of_groups(fields, keys, dimensions, said):
             return sides
     if dated and (0 < len(named) < 3 or not said):
-        if not (timeline := Timeline(fields, *dated)).shown:
-            raise refusal("it has no rows with a date")
+        timeline = _timeline(fields, dated)
         return named_periods(timeline, named, "week" in said) if said else latest_periods(timeline)
     if said:
         raise AmaError(
@@ -54,6 +56,12 @@ def choose_sides(fields: Fields, dimensions: Sequence[Dimension], said: str) -> 
             "answer shows them, as in /drivers 2024-05 2024-06, or /drivers North South."
         )
     raise refusal("its rows have no date", "Name two groups, as in /drivers North South.")
+
+
+def _timeline(fields: Fields, dated: tuple[Source, str]) -> Timeline:
+    if not (timeline := Timeline(fields, *dated)).shown:
+        raise refusal("it has no rows with a date")
+    return timeline
 
 
 def _flag(test: exp.Expr) -> exp.Expr:

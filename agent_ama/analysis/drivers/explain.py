@@ -50,12 +50,13 @@ def _explained(comparison: Comparison) -> Answer:
     how = [*comparison.fields.subject.how(), sides.how]
     totals = tables.totals(comparison)
     figures, rows = _figures(comparison, totals)
-    evidence = [Evidence(f"{name} by {sides.unit or 'group'}", totals, "\n".join(how))]
+    evidence = [Evidence(f"{name} by {sides.unit or 'group'}", totals, "\n".join(how), is_detail=bool(comparison.dimensions))]
     survey = Survey(comparison, rows)
     verdict = Search(comparison, survey, figures[-2:]).verdict() if survey.columns else None
     is_usual, usual = wording.usual(figures)
     parts = tables.parts(comparison, verdict.leading, verdict.causes) if verdict else None
-    lines = [sides.warning, wording.headline(*figures[-2:])]
+    filters = [f"{line.strip()}." for line in how if line.strip().startswith("Only ")]
+    lines = [sides.warning, wording.headline(*figures[-2:]), *filters]
     if verdict and verdict.causes and parts:
         lines += [wording.causes(verdict, parts), usual if is_usual else ""]
     else:
@@ -63,7 +64,7 @@ def _explained(comparison: Comparison) -> Answer:
     lines = [" ".join(filter(None, lines)), wording.largest(parts) if parts else ""]
     cause = verdict.causes[0] if verdict and verdict.causes else None
     for title, result, method, sentence in _splits(comparison, survey, cause):
-        evidence.append(Evidence(title, _adding_up(result, figures), method))
+        evidence.append(Evidence(title, _adding_up(result, figures), method, is_detail=True))
         lines.append(sentence)
     if parts:
         how.append(f"Split by {parts.columns[0].lower()}")

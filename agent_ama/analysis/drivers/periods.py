@@ -15,13 +15,19 @@ from agent_ama.wording.phrase import capitalised
 UNEVEN_LENGTH = 0.05
 
 
-def latest_periods(timeline: Timeline) -> Sides:
-    """The last two complete ones of the answer; or its only one, and the one before."""
-    periods = timeline.periods() or _likely_periods(timeline)
+def latest_periods(timeline: Timeline, grain: str = "", *, so_far: bool = False) -> Sides:
+    """The last two complete ones of the answer; or its only one, and the one before.
+
+    `so_far` takes the very last, complete or not.
+    """
+    periods = timeline.periods()
+    if grain and not (periods and periods[0].noun == grain):
+        periods = timeline.by(grain)
+    periods = periods or _likely_periods(timeline)
     whole = [one for one in periods if timeline.is_whole(one) and not timeline.is_cut(one)]
     if periods[2:] and not periods[-1].grain and periods[-1].days < 0.9 * periods[-2].days:
         whole = whole[:-1]
-    if len(whole) < 2:
+    if len(whole) < 2 or so_far:
         after = periods[-1] if periods[1:] or not timeline.is_cut(periods[0]) else timeline.window
         assert after
         return _sides(timeline, periods[-2] if periods[1:] else after.previous(), after)
