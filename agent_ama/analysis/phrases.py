@@ -23,12 +23,13 @@ _OVERVIEW = re.compile(
 _QUALITY = [
     re.compile(rf"{_POLITE}{form}(?: please)?")
     for form in (
-        rf"(?:is there |is )?(?:anything|something) wrong (?:with|in) (?P<of>.+)",
-        rf"what(?: s| is) wrong with (?P<of>.+)",
+        r"(?:is there |is )?(?:anything|something) wrong (?:with|in) (?P<of>.+)",
+        r"what(?: s| is) wrong with (?P<of>.+)",
         rf"(?:are there |find |look for |show me )?(?:any )?{_FAULTS} (?:in|with) (?P<of>.+)",
         rf"check (?:the quality of )?(?P<of>.+?)(?: quality| for {_FAULTS})?",
         r"(?:run |do )?(?:an? )?(?:data )?quality(?: check| report)?(?: (?:of|on|for) (?P<of>.+))?",
-        r"(?:how (?:good|clean) is|can i trust|what(?: s| is) the quality of) (?P<of>.+?)(?: quality)?",
+        r"(?:how (?:good|clean) is|can i trust) (?P<of>.+?)(?: quality)?",
+        r"what(?: s| is) the quality of (?P<of>.+)",
         r"is (?P<of>.+) (?:clean|ok|okay|reliable)",
     )
 ]
@@ -46,7 +47,8 @@ _WHY = [
         r"(?:why|explain|what (?:caused|drove|explains|is driving|(?:is|was) behind)|"
         rf"what.s behind|why (?:was|is) there) (?:the|this|that|a) {_MOVE}"
         r"(?: (?:in|of) (?P<subject>.+?))?(?P<rest>(?: (?:in|from|between|last|this|for) .*?)?)",
-        r"what (?:has )?(?:changed|drove (?:it|that|this))(?: in (?P<subject>\D+?)(?= between| from))?"
+        r"what (?:has )?(?:changed|drove (?:it|that|this))"
+        r"(?: in (?P<subject>\D+?)(?= between| from))?"
         r"(?P<rest>(?: (?:in|from|between|last|this) .*?)?)",
     )
 ]
@@ -71,7 +73,9 @@ class Why:
     @property
     def plain_question(self) -> str:
         """What must be asked first, for there to be a figure to take apart."""
-        return " ".join(f"Show {self.subject} {self.filters} by {self.unit}".split())
+        # The weeks are worked out from the dates, and a small model often gets them wrong.
+        unit = "month" if self.unit == "week" else self.unit
+        return " ".join(f"Show {self.subject} {self.filters} by {unit}".split())
 
 
 def survey_in(text: str, schema: Schema) -> Analysis | None:

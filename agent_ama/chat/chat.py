@@ -76,7 +76,9 @@ class Chat:
         readings = current.answer.readings if current and current.answer.alternatives else ()
         if current and (picked := _position(text, len(readings))) is not None:
             chosen, asked = _chosen(current, picked), current.answer.question
-            return self._take_turn(question, lambda: (explained(chosen, asked, self.profiler), None))
+            return self._take_turn(
+                question, lambda: (explained(chosen, asked, self.profiler), None)
+            )
         choices = current.answer.choices if current else ()
         if (position := _position(text, len(choices))) is not None:
             text = choices[position]

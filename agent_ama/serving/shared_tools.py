@@ -78,17 +78,24 @@ class SharedTools:
 
     def _answer(self, answer: Answer) -> dict[str, object]:
         profile = self._profile()
+        is_analysis = answer.question.startswith("/")
         results = [one.result for reading in answer.readings for one in reading.evidence]
-        if results:
+        if answer.analysis and profile.private:  # Even a span of time is stored data.
+            is_open = False
+        elif results:
             is_open = all(self._redactor.is_open(result, profile) for result in results)
             self._has_withheld |= not is_open
         else:  # A reply with no query may repeat an earlier answer.
             is_open = not (self._has_withheld and answer.status == "answered")
         if answer.status == "failed" and not answer.cause:  # An engine's error can quote a value.
             return replace(answer, text=NO_ANSWER).as_json()
+        if answer.status == "failed" and is_analysis:
+            reason = self._redactor.refusal(answer.text, answer.question, profile)
+            return replace(answer, text=reason).as_json()
         if is_open:
             return answer.as_json()
-        bare = replace(answer, text=WITHHELD, notes=(), evidence=(), alternatives=()).as_json()
+        hidden = replace(answer, text=WITHHELD, notes=(), evidence=(), choices=(), alternatives=())
+        bare = hidden.as_json()
         shown = [self._rows(one.result) for one in answer.evidence]
         evidence = [{"title": "", "sql": None, "how": None, **rows} for rows in shown]
         return bare | (shown[-1] if shown else {}) | {"evidence": evidence}

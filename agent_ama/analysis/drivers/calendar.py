@@ -2,14 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 from agent_ama.checks.grounding.periods import Period, periods_in
+from agent_ama.periods import DAY, MONTHS_IN, add_months, months_between
 from agent_ama.profile.coverage import spelt
 
-DAY = timedelta(1)
 GRAINS = ("day", "week", "week from Sunday", "month", "quarter", "year")
-_MONTHS = {"month": 1, "quarter": 3, "half": 6, "year": 12}
+_MONTHS = MONTHS_IN | {"half": 6}
 
 
 @dataclass(frozen=True, order=True)
@@ -56,10 +56,7 @@ class Span:
         """The day that is as far into this period as `day` is into the other."""
         if self.grain not in _MONTHS:
             return min(self.first + (day - other.first), self.last)
-        months = (day.year - other.first.year) * 12 + day.month - other.first.month
-        years, month = divmod(self.first.month - 1 + months, 12)
-        same = around(date(self.first.year + years, month + 1, 1), "month")
-        return min(same.first + (day.day - 1) * DAY, same.last)
+        return min(add_months(day, months_between(other.first, self.first)), self.last)
 
     def previous(self) -> "Span":
         if self.grain:
@@ -69,9 +66,8 @@ class Span:
 
 def around(day: date, grain: str) -> Span:
     if months := _MONTHS.get(grain):
-        start = (day.month - 1) // months * months
-        years, month = divmod(start + months, 12)
-        return Span(date(day.year, start + 1, 1), date(day.year + years, month + 1, 1) - DAY, grain)
+        first = date(day.year, (day.month - 1) // months * months + 1, 1)
+        return Span(first, add_months(first, months) - DAY, grain)
     if grain == "day":
         return Span(day, day, grain)
     first = day - ((day.weekday() + (grain != "week")) % 7) * DAY

@@ -44,9 +44,9 @@ def choose_sides(fields: Fields, dimensions: Sequence[Dimension], said: str) -> 
     labels = [] if is_by_date else [key for key in keys if _is_a_period(fields, key)]
     if labels and (sides := _of_labels(fields, labels, "" if _UNIT.fullmatch(said) else said)):
         return sides
-    if not (named and dated) and (said or not is_by_date):
-        if sides := _of_groups(fields, keys, dimensions, said):
-            return sides
+    may_be_groups = not (named and dated) and (said or not is_by_date)
+    if may_be_groups and (sides := _of_groups(fields, keys, dimensions, said)):
+        return sides
     if dated and (0 < len(named) < 3 or not said):
         timeline = _timeline(fields, dated)
         return named_periods(timeline, named, "week" in said) if said else latest_periods(timeline)

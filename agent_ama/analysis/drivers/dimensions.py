@@ -15,6 +15,7 @@ from agent_ama.wording.names import pluralised, rows_of, words
 
 MAX_LEVELS_OF_A_NUMBER = 12
 MAX_NAME_CHARACTERS = 60
+MIN_CLUMPING = 1.3
 UNKNOWN_SIZE = 1_000_000
 _ID = r"( (id|no|nr|num|number|code|key|ref|name))?$"
 _CUSTOMER = re.compile(rf"^(customer|cust|client|account|buyer|kunde|cliente|member|user){_ID}")
@@ -172,9 +173,8 @@ def sale_of(fields: Fields) -> Sale:
     for column in finest.columns:
         cells = Counter(cell for cell in fields.held(table, column).sample if cell is not None)
         clumping = sum(n * n for n in cells.values()) / (cells.total() or 1)
-        if (said := _SALE.search(spoken(column))) and clumping > 1.3:
-            if not (table.lines and table.lines.is_key_once):
-                return Sale(pluralised(said[1]), finest.sql(column), clumping)
+        if (said := _SALE.search(spoken(column))) and clumping > MIN_CLUMPING:
+            return Sale(pluralised(said[1]), finest.sql(column), clumping)
     is_a_thing = fields.profile.foreign_keys or singular(table.name) != table.name
     return Sale((rows_of(table.name) if is_a_thing else "") or "rows")
 

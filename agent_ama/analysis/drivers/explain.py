@@ -50,7 +50,14 @@ def _explained(comparison: Comparison) -> Answer:
     how = [*comparison.fields.subject.how(), sides.how]
     totals = tables.totals(comparison)
     figures, rows = _figures(comparison, totals)
-    evidence = [Evidence(f"{name} by {sides.unit or 'group'}", totals, "\n".join(how), is_detail=bool(comparison.dimensions))]
+    evidence = [
+        Evidence(
+            f"{name} by {sides.unit or 'group'}",
+            totals,
+            "\n".join(how),
+            is_detail=bool(comparison.dimensions),
+        )
+    ]
     survey = Survey(comparison, rows)
     verdict = Search(comparison, survey, figures[-2:]).verdict() if survey.columns else None
     is_usual, usual = wording.usual(figures)
@@ -109,7 +116,7 @@ def _splits(
         yield f"More {noun}, or larger ones", result, method, wording.number_and_size(result, cause)
     if not measure.is_count and (quantity := quantity_of(comparison.fields)):
         result = tables.price_and_quantity(comparison, cause, quantity)
-        method = "The change in quantity, at the earlier average price; then that in price, at the later quantity"
+        method = "Quantity is valued at the earlier average price, and price at the later quantity"
         yield "Price or quantity", result, method, wording.price_and_quantity(result, cause)
     if customer := next((one for one in survey.columns if one.is_customer), None):
         result = tables.customers(comparison, customer)

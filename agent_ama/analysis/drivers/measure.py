@@ -155,9 +155,12 @@ def _product(left: Measure | Decimal, right: Measure | Decimal) -> Measure | Dec
 def _quotient(left: Measure | Decimal, right: Measure | Decimal) -> Measure | Decimal:
     if isinstance(right, Decimal) and right:
         return _product(left, Decimal(repr(1 / float(right))))
-    if isinstance(left, Measure) and isinstance(right, Measure):
-        if not (left.bottom or right.bottom):
-            return Measure(left.top, right.top)
+    if (
+        isinstance(left, Measure)
+        and isinstance(right, Measure)
+        and not (left.bottom or right.bottom)
+    ):
+        return Measure(left.top, right.top)
     raise NoPartsError("is not one total divided by another")
 
 

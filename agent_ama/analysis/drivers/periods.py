@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from agent_ama.analysis.drivers.calendar import DAY, Span, around, span_of
+from agent_ama.analysis.drivers.calendar import Span, around, span_of
 from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
 from agent_ama.analysis.drivers.subject import refusal
 from agent_ama.analysis.drivers.timeline import Timeline
 from agent_ama.checks.grounding.periods import Period
 from agent_ama.errors import AmaError
+from agent_ama.periods import DAY
 from agent_ama.profile.coverage import spelt
 from agent_ama.support.text import counted
 from agent_ama.wording.phrase import capitalised

@@ -143,13 +143,13 @@ class Search:
         for cube in self._survey.columns.values():
             lumps = [lump for lump in self._survey.lumps if lump.dimensions == cube.dimensions]
             for suspect in self._suspects(cube, len(self._survey.columns)) if lumps else ():
-                if suspect.part in lumps and suspect.evidence > 0:
-                    if self._usual.is_unheard_of(cube, suspect.cell, suspect.test):
-                        found.append(suspect)
+                is_likely = suspect.part in lumps and suspect.evidence > 0
+                if is_likely and self._usual.is_unheard_of(cube, suspect.cell, suspect.test):
+                    found.append(suspect)
         return max(found, key=_evidence, default=None)
 
     def _pairs(self, singles: Sequence[Cube], suspects: Sequence[Suspect]) -> Iterator[Cube]:
-        """A cause in two columns can be too thin to show in either, so all large parts are tried."""
+        """A cause in two columns can be too thin to show in either, so large parts are paired."""
         promise = {cube.dimensions: -math.inf for cube in singles}
         for one in suspects:
             promise[one.cube.dimensions] = max(promise[one.cube.dimensions], one.evidence)

@@ -57,9 +57,10 @@ class Wording:
     def headline(self, before: float, after: float) -> str:
         name, moved = capitalised(self._comparison.fields.subject.name), self._moved(before, after)
         first, second = (side.name for side in self._sides.pair)
+        was, now = amount(before), amount(after)
         if not self._sides.unit:
-            return f"{name} {moved} for {second}: {amount(after)}, against {amount(before)} for {first}."
-        return f"{name} {moved}, from {amount(before)} {_when(first)} to {amount(after)} {_when(second)}."
+            return f"{name} {moved} for {second}: {now}, against {was} for {first}."
+        return f"{name} {moved}, from {was} {_when(first)} to {now} {_when(second)}."
 
     def causes(self, verdict: Verdict, parts: Result) -> str:
         rows, others = parts.rows[: len(verdict.causes)], parts.rows[len(verdict.causes) :]
@@ -139,10 +140,10 @@ class Wording:
 
     def customers(self, split: Result) -> str:
         noun = pluralised(split.columns[0].lower().split()[0])
-        kinds = [
-            f"{str(kind)[0].lower()}{str(kind)[1:]} {f'({amount(count)}) ' if count else ''}{signed(change)}"
-            for kind, count, *_, change in split.rows
-        ]
+        kinds = []
+        for kind, count, *_, change in split.rows:
+            name, many = str(kind), f" ({amount(count)})" if count else ""
+            kinds.append(f"{name[0].lower()}{name[1:]}{many} {signed(change)}")
         return f"Over all {noun}: {'; '.join(kinds)}."
 
 

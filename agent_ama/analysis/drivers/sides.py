@@ -16,7 +16,7 @@ class Side:
 
 @dataclass(frozen=True)
 class Sides:
-    """`unit` is the kind of period, and empty for groups. `made_of` are the columns that define them.
+    """`unit` is the kind of period, and empty for groups. `made_of` are the columns they go by.
 
     `warning` is what must be known before any figure is read.
     """

@@ -92,7 +92,8 @@ def _subject(
 ) -> Subject:
     if columns := _side_by_side(figures):
         measure = columns[0][2]
-        figure = exp.Count(this=exp.Star()) if measure.is_count else exp.Sum(this=measure.top.value)
+        total = exp.Sum(this=measure.top.value.copy())
+        figure: exp.Expr = exp.Count(this=exp.Star()) if measure.is_count else total
         figure.parent = select  # So that its names can be looked up.
         tests = tuple((name, test) for name, test, _ in columns)
         name = _described(scope, figure)

@@ -7,13 +7,15 @@ from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 from sqlglot import exp
 
-from agent_ama.analysis.drivers.calendar import DAY, GRAINS, Span, around
+from agent_ama.analysis.drivers.calendar import GRAINS, Span, around
 from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.drivers.queries import run
 from agent_ama.events import Row
+from agent_ama.periods import DAY
 from agent_ama.sources.query import conjuncts
 from agent_ama.support.text import spoken
 
@@ -40,6 +42,15 @@ def date_column(fields: Fields) -> tuple[Source, str] | None:
     return next(((s, c) for s, c in dates if not _SIDE_DATES.search(spoken(c))), None)
 
 
+class _Day(NamedTuple):
+    """`is_in` is whether its rows pass the filter on dates. `label` is their group."""
+
+    day: date | None
+    is_in: bool
+    label: Row
+    rows: int
+
+
 class Timeline:
     """A filter that is one stretch of dates is taken off the query, and kept as `window`.
 
@@ -57,11 +68,10 @@ class Timeline:
         others = [term for term in terms if not any(term is one for one in own)]
         select.set("where", exp.Where(this=exp.and_(*others)) if others else None)
         rows = self._daily(own)
-        self.undated = sum(int(n or 0) for day, is_in, *_, n in rows if day is None and is_in)
-        dated = [(day, *rest) for text, *rest in rows if (day := _day(text))]
-        self._labels = [(day, tuple(rest[:-1])) for day, is_in, *rest in dated if is_in]
+        self.undated = sum(one.rows for one in rows if one.is_in and not one.day)
+        self._labels = [(one.day, one.label) for one in rows if one.is_in and one.day]
         self.shown = sorted({day for day, _ in self._labels})
-        left_out = {day for day, is_in, *_ in dated if not is_in}
+        left_out = {one.day for one in rows if one.day and not one.is_in}
         self.window: Span | None = None
         if own and self.shown:
             self.window = Span(self.shown[0], self.shown[-1])
@@ -70,11 +80,12 @@ class Timeline:
                 select.where(*own, copy=False)
         self._left_out = left_out
         self._rows: Counter[date] = Counter()
-        for day, is_in, *_, count in dated:
-            self._rows[day] += int(count or 0) if is_in or self.window else 0
-        self.days = sorted(+self._rows)
+        for one in rows:
+            if one.day and (one.is_in or self.window):
+                self._rows[one.day] += one.rows
+        self.days = sorted(self._rows)
 
-    def _daily(self, tests: Sequence[exp.Expr]) -> Sequence[Row]:
+    def _daily(self, tests: Sequence[exp.Expr]) -> list[_Day]:
         fields = self.fields
         is_text = fields.database.dialect == "sqlite"
         day = f"SUBSTR({self.sql}, 1, 10)" if is_text else f"CAST({self.sql} AS DATE)"
@@ -83,7 +94,8 @@ class Timeline:
         rows = fields.rows([f"{key} AS k{n}" for n, key in enumerate(keys)], [])
         names = ", ".join(f"k{n}" for n in range(len(keys)))
         sql = f"SELECT {names}, COUNT(*) FROM ({rows}) u GROUP BY {names} ORDER BY k0 DESC"
-        return run(fields.database, sql, "Looking at the dates", MAX_DAYS).rows
+        found = run(fields.database, sql, "Looking at the dates", MAX_DAYS).rows
+        return [_Day(_day(row[0]), bool(row[1]), row[2:-1], int(row[-1] or 0)) for row in found]
 
     @cached_property
     def extent(self) -> Span:
