@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.sources.schema import ForeignKey
 from agent_ama.support.text import NAMING_WORDS, is_own_name, name_key, singular, spoken, stems
 from agent_ama.wording.cells import LABELS
 from agent_ama.wording.names import pluralised, rows_of, words
@@ -60,7 +61,7 @@ class Sale:
 def dimensions_of(fields: Fields) -> list[Dimension]:
     """Not those that the figure is made of, which would only explain it by itself."""
     in_figure = {ref for t in fields.subject.measure.totals for ref in fields.stored_in(t.value)}
-    found = [d for source in fields.sources for d in _of_a_table(fields, source)]
+    found = [(d, source.via) for source in fields.sources for d in _of_a_table(fields, source)]
     for key in fields.subject.keys:
         origins = fields.stored_in(key)
         tables = [(fields.profile.schema.table(table), column) for table, column in origins]
@@ -68,18 +69,14 @@ def dimensions_of(fields: Fields) -> list[Dimension]:
         is_worked_out = not fields.subject.scope.query.stored_column(key)
         if is_worked_out and not kinds & {"date", "secret"}:
             name = words(key.parent.alias if key.parent else "") or words(key.name or "group")
-            found.append(Dimension(name, fields.expose(key), UNKNOWN_SIZE, (), frozenset(origins)))
-    found = [one for one in found if one.origins.isdisjoint(in_figure)]
-    repeated = {name for name, times in Counter(d.name for d in found).items() if times > 1}
-    routes = {source.sql(source.columns[0]).partition(".")[0]: source for source in fields.sources}
-    return [_told_apart(d, routes) if d.name in repeated else d for d in found]
+            one = Dimension(name, fields.expose(key), UNKNOWN_SIZE, (), frozenset(origins))
+            found.append((one, None))
+    found = [(one, via) for one, via in found if one.origins.isdisjoint(in_figure)]
+    times = Counter(one.name for one, _ in found)
+    return [_told_apart(one, via) if via and times[one.name] > 1 else one for one, via in found]
 
 
-def _told_apart(dimension: Dimension, routes: dict[str, Source]) -> Dimension:
-    alias = re.search(r"\b(t\d+)\.", dimension.sql)
-    via = routes[alias[1]].via if alias else None
-    if not via:
-        return dimension
+def _told_apart(dimension: Dimension, via: ForeignKey) -> Dimension:
     role = re.sub(_ID, "", spoken(via.columns[0]), count=1)
     owner = singular(spoken(via.table)) if role in dimension.name else role
     return replace(dimension, name=f"{owner} {dimension.name}")

@@ -149,7 +149,13 @@ class Fields:
         on = " AND ".join(f"{alias}.{quote(theirs)} = {source.sql(ours)}" for ours, theirs in pairs)
         self._joins[alias] = f" LEFT JOIN {quote(parent.name)} {alias} ON {on}"
         names = tuple(column.name for column in parent.columns)
-        return Source(parent, names, lambda name: f"{alias}.{quote(name)}", key)
+        own = dict(zip(key.parent_columns, key.columns, strict=True))
+
+        def sql(name: str) -> str:
+            """The key itself is known without the join."""
+            return source.sql(own[name]) if name in own else f"{alias}.{quote(name)}"
+
+        return Source(parent, names, sql, key)
 
 
 def _column_of(relation: Relation, name: str) -> exp.Expr:

@@ -8,6 +8,7 @@ from sqlglot import exp
 from agent_ama.analysis.drivers.measure import Measure, NoPartsError, condition_of, measure_of
 from agent_ama.analysis.lifting import bracketed, expanded, ungrouped
 from agent_ama.errors import AmaError
+from agent_ama.sources.limits import Limits
 from agent_ama.sources.query import Query, conjuncts
 from agent_ama.sources.read_only import Database
 from agent_ama.support.compare import same_rows
@@ -62,12 +63,14 @@ def subject_of(sql: str, words_given: Sequence[str], database: Database) -> tupl
         raise refusal("it is not one plain query")
     if query.tree.find(exp.Rand, exp.TableSample):
         raise refusal("it picks rows at random")
-    if not query.survives_rendering() and not same_rows(*map(database.run, (sql, query.render()))):
+    if not (query.survives_rendering() or _runs_the_same(query, database)):
         raise refusal("its query cannot be rewritten without changing it")
     scope = Scope(query)
     select, is_narrowed = _grouping_select(scope, top)
     if select.find(exp.Rollup, exp.Cube, exp.GroupingSets):
         raise refusal("it has subtotals among its rows")
+    if where := select.args.get("where"):  # The outputs that it may name are about to go.
+        select.set("where", expanded(scope, where))
     keys = tuple(scope.groups(select))
     figures = list(_figures(scope, select, top))
     given = list(words_given)
@@ -77,6 +80,12 @@ def subject_of(sql: str, words_given: Sequence[str], database: Database) -> tupl
             figures, given = [*named, *(f for f in figures if f not in named)], given[:start]
             return _subject(scope, select, keys, figures, is_narrowed, 1), " ".join(given)
     return _subject(scope, select, keys, figures, is_narrowed, len(figures)), " ".join(given)
+
+
+def _runs_the_same(query: Query, database: Database) -> bool:
+    """If it does not run at all, neither will any part of it that is used and was changed."""
+    again = database.probe(query.render(), Limits())
+    return not again or same_rows(database.run(query.sql), again)
 
 
 Figure = tuple[str, exp.Expr]

@@ -170,7 +170,7 @@ class Timeline:
     @cached_property
     def _usual_gap(self) -> int:
         gaps = sorted((later - earlier).days for earlier, later in pairwise(self._seen))
-        return gaps[int(0.95 * len(gaps))] if gaps else 0
+        return gaps[int(0.99 * len(gaps))] if gaps else 0
 
     @cached_property
     def _busy_weekdays(self) -> set[int]:
