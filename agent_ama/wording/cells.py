@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from agent_ama.events import Cell
+from agent_ama.events import Cell, Row
 from agent_ama.support.exact import LongDecimal
 from agent_ama.support.text import shorten, spoken
 
@@ -74,4 +74,14 @@ def show_column(column: str, cells: Sequence[Cell]) -> list[str]:
         if type(cell) is int
         else text
         for cell, text in zip(cells, shown, strict=True)
+    ]
+
+
+def to_the_cent(rows: Sequence[Row]) -> list[Row]:
+    """For figures that were worked out, whose third and fourth decimals nobody stored."""
+    largest = max((abs(c) for row in rows for c in row if isinstance(c, float)), default=0)
+    if largest < 100:
+        return list(rows)
+    return [
+        tuple(round(c, 2) if type(c) is float and abs(c) >= 0.1 else c for c in row) for row in rows
     ]

@@ -217,7 +217,7 @@ def test_what_cannot_be_taken_apart_gets_the_reason(opened):
         (f"SELECT {MONTH}, MEDIAN(price) FROM sales GROUP BY 1", "", "is not a total"),
         (f"{BY_MONTH} UNION ALL SELECT 'all', 1", "", "not one plain query"),
         ("SELECT region, COUNT(*) FROM customers GROUP BY 1", "", "its rows have no date"),
-        ("SELECT SUM(nothing) FROM sales", "", "no such column"),
+        ("SELECT SUM(absent) FROM sales", "", "no such column"),
         (BY_MONTH, "2019-05 2019-06", "has nothing for May 2019"),
         (BY_MONTH, "2021 June", "overlap"),
         (BY_MONTH, "Atlantis Lemuria", "cannot find two periods or groups"),

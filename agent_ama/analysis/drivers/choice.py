@@ -90,9 +90,10 @@ def _groups(fields: Fields, keys: Sequence[exp.Expr]) -> list[Group]:
 
 
 def _is_a_period(fields: Fields, key: exp.Expr) -> bool:
-    """A year or a month that is stored as such, or is worked out from a count of seconds."""
+    """A year or a month that is stored as such, or was worked out where no date is in reach."""
     names = [key.parent.alias if key.parent else "", *(c for _, c in fields.stored_in(key))]
-    return any(_PERIOD_NAME.search(spoken(name)) for name in (*names, key.name))
+    is_of_a_date = any(fields.profile.column(ref).kind == "date" for ref in fields.stored_in(key))
+    return is_of_a_date or any(_PERIOD_NAME.search(spoken(name)) for name in (*names, key.name))
 
 
 def _of_labels(fields: Fields, keys: Sequence[exp.Expr], said: str) -> Sides | None:

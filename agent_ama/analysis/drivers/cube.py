@@ -88,7 +88,8 @@ def scan(
     if is_cut:
         totals = ", ".join(f"SUM(s{which}) OVER (PARTITION BY side) AS t{which}" for which in sums)
         size = f"SUM(COALESCE(ABS(s{Sum.W if Sum.W in sums else Sum.X}), 0)) OVER (PARTITION BY v0)"
-        sql = f"SELECT g.*, {totals} FROM ({sql}) g ORDER BY {size} DESC, v0 LIMIT {most}"
+        sql = f"SELECT g.*, {totals}, {size} AS size FROM ({sql}) g"
+        sql += f" ORDER BY size DESC, v0 LIMIT {most}"
     result = run(database, sql, f"Trying {listed([one.name for one in dimensions])}", most)
     if result.rows_cut:
         return None
@@ -98,7 +99,7 @@ def scan(
     index: dict[Row, int] = {}
     cells = [index.setdefault(_key(row[1 : width + 1], only), len(index)) for row in rows]
     found = np.zeros((len(index), len(sides), len(Sum)))
-    figures = np.array([list(map(number, row[width + 1 :])) for row in rows])
+    figures = np.array([list(map(number, row[width + 1 : -1 if is_cut else None])) for row in rows])
     figures = figures.reshape(len(rows), len(sums) * (1 + is_cut))
     places = np.array([int(number(row[0])) for row in rows], dtype=int)
     spots = (np.array(cells, dtype=int)[:, None], places[:, None], np.array(list(sums))[None, :])

@@ -79,7 +79,7 @@ def parts(comparison: Comparison, leading: Dimension, causes: Sequence[Part]) ->
                 f"WHEN {Part((_as(leading, 'v'),), (first,)).condition(database)} THEN {other}"
             )
         label = f"CASE {' '.join(named)} ELSE {label} END"
-    order = f"{'COALESCE(cause, 9), ' if causes else ''}ABS({effects['moved']}) DESC, v"
+    order = f"{'COALESCE(cause, 9), ' if causes else ''}ABS({effects['moved']}) DESC, v IS NULL, v"
     outputs = ", ".join(f"{sql} AS {name}" for name, sql in effects.items())
     ranked = (
         f"SELECT g.*, {outputs}, {label} AS label, ROW_NUMBER() OVER (ORDER BY {order}) AS place "

@@ -1,5 +1,6 @@
 """The days on which an answer has rows, and which periods of them can fairly be compared."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ from agent_ama.sources.query import conjuncts
 from agent_ama.support.text import spoken
 
 MAX_DAYS = 40_000
+UNLIKELY = 0.03
 _SIDE_DATES = re.compile(r"birth|\b(dob|born|hired?|founded|expir\w*|updated?|modified|due)\b")
 
 
@@ -160,8 +162,9 @@ class Timeline:
         """Whether rows would be expected on these days, which lie outside the data."""
         if missing.days <= 0.02 * span.days:
             return False
-        weekdays = {(missing.first + n * DAY).weekday() for n in range(min(missing.days, 7))}
-        return missing.days > self._usual_gap or not weekdays.isdisjoint(self._busy_weekdays)
+        days = (missing.first + n * DAY for n in range(missing.days))
+        all_quiet = math.prod(1 - self._busy_share[day.weekday()] for day in days)
+        return missing.days > self._usual_gap or all_quiet < UNLIKELY
 
     @cached_property
     def _seen(self) -> list[date]:
@@ -173,10 +176,11 @@ class Timeline:
         return gaps[int(0.99 * len(gaps))] if gaps else 0
 
     @cached_property
-    def _busy_weekdays(self) -> set[int]:
-        weeks = ((self.days[-1] - self.days[0]).days + 1) / 7
+    def _busy_share(self) -> list[float]:
+        """For each day of the week, how often it has rows."""
+        weeks = max(((self.days[-1] - self.days[0]).days + 1) / 7, 2)
         times = Counter(day.weekday() for day in self.days)
-        return {weekday for weekday, count in times.items() if count >= 0.8 * weeks > 0.8}
+        return [min(times[weekday] / weeks, 1) for weekday in range(7)]
 
 
 def _day(cell: object) -> date | None:

@@ -16,7 +16,7 @@ from agent_ama.terminal.outputs.data_facts import DataFacts
 from agent_ama.terminal.outputs.headings import heading
 from agent_ama.terminal.outputs.plain import one_line, printable
 from agent_ama.terminal.outputs.report.gist import gist
-from agent_ama.wording.cells import show_column
+from agent_ama.wording.cells import show_column, to_the_cent
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.summary import cut_notice, summarise
 
@@ -175,7 +175,10 @@ def _blocks(
         is_lone = result.total_rows == 1 == len(result.columns) and not answer.evidence[1:]
         if result.rows and not (is_lone and _is_quoted(result.rows[0][0], answer.text)):
             labels = labels_of(result, None if answer.analysis else facts.query(result))
-            yield Table(list(map(capitalised, labels)), _with_days(result.rows), result.total_rows)
+            rows = (
+                to_the_cent(result.rows) if answer.analysis and answer.analysis.sql else result.rows
+            )
+            yield Table(list(map(capitalised, labels)), _with_days(rows), result.total_rows)
         unsaid = (n for n in evidence.notes if not any(n in note for note in answer.notes))
         yield from (Text("caveat", printable(n)) for n in unsaid if n not in cut_notice(result))
         if evidence.how:
