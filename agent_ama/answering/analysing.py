@@ -33,7 +33,7 @@ def run_analysis(workspace: Workspace, kind: AnalysisName, written: str, of: str
     except SourceError:
         raise
     except AmaError as error:
-        workspace.carry_on()
+        workspace.refuse_analysis(sql)
         # The reason may give the data's dates, or an engine's error.
         return f"Error: {redactor.refusal(str(error), f'{written} {of}', profile)}"
     is_open = all(redactor.is_open(one.result, profile) for one in answer.evidence)

@@ -69,7 +69,9 @@ class Workspace:
         run = self._runs[-1] if self._runs and not self._owes_a_reply else None
         return (run.sql or "") if run and run.result and not self._without_rows else ""
 
-    def carry_on(self) -> None:
+    def refuse_analysis(self, sql: str) -> None:
+        """The query that it was for, if any, gives way to the next."""
+        self._objected_to += [run for run in self._runs if sql and run.sql == sql]
         self._owes_a_reply = True
 
     def take_analysis(self, answer: Answer, *, is_the_end: bool) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -10,6 +11,7 @@ from rich.text import Text
 from agent_ama.events import Answer, Evidence, Result, Row, Step
 from agent_ama.support.text import listed
 from agent_ama.terminal.tables import CAUTION, inert, listing, page
+from agent_ama.wording.cells import to_the_cent
 
 PAGE_ROWS = 20
 MAX_ROWS_SHOWN_WHOLE = 45
@@ -18,9 +20,6 @@ _STYLES = {"failed": "red", "unsure": "bold", "clarify": "bold", "answered": "bo
 
 
 def render(answer: Answer, width: int) -> Iterator[RenderableType]:
-    if answer.analysis and answer.status == "answered":
-        yield from _analysis(answer, answer.analysis.name, width)
-        return
     if answer.alternatives:
         yield Text("I am not sure. This can be worked out in two ways, and they differ.", CAUTION)
         for number, reading in enumerate(answer.readings, 1):
@@ -30,6 +29,9 @@ def render(answer: Answer, width: int) -> Iterator[RenderableType]:
         return
     if answer.status == "unsure":
         yield Text("I am not sure of this answer.", CAUTION)
+    if answer.analysis:
+        yield from _analysis(answer, answer.analysis.name, width)
+        return
     yield from _reading(answer, width, None)
     for number, choice in enumerate(answer.choices, 1):
         yield inert(f"{number}. {choice}")
@@ -44,11 +46,13 @@ def _analysis(answer: Answer, name: str, width: int) -> Iterator[RenderableType]
         yield inert(note, CAUTION)
     hint = "/why has the SQL."
     if name == "drivers":
-        for evidence in answer.evidence:
-            yield from _titled(evidence, width)
-        if answer.how:
+        shown = [evidence for evidence in answer.evidence if not evidence.is_detail]
+        for evidence in shown or answer.evidence[:1]:
+            rounded = replace(evidence.result, rows=tuple(to_the_cent(evidence.rows)))
+            yield from _titled(replace(evidence, result=rounded), width)
             yield Text()
-            yield listing([("How:", answer.how)])
+            yield listing([("How:", evidence.how or "")])
+        hint = f"/chart draws it. {hint}" if answer.evidence[-1].ends else hint
     elif name == "overview":
         if answer.result and answer.result.rows[1:]:
             yield from _titled(answer.evidence[-1], width)

@@ -67,21 +67,21 @@ def test_words_for_an_overview_or_a_check_need_no_model(chat, words, name, argum
 
 
 def test_one_query_for_a_why_is_taken_apart(chat, groq):
-    groq.will(query(BY_MONTH, answer="Here is revenue by month."))
+    groq.script(query(BY_MONTH, answer="Here is revenue by month."))
     answer = chat.ask("Why did revenue drop in June?")
     assert CAUSE in answer.text and answer.model_calls == 1
     assert "No one part stands out" in chat.ask("And why did it change in April?").text
 
 
 def test_a_why_after_the_figure_needs_no_model(chat, groq):
-    groq.will(query(BY_MONTH, answer="Here is revenue by month."))
+    groq.script(query(BY_MONTH, answer="Here is revenue by month."))
     chat.ask("Revenue by month")
     for words in ("why?", "Why did revenue fall in June?", "what changed between May and June"):
         assert CAUSE in chat.ask(words).text
 
 
 def test_a_model_without_tools_is_asked_only_for_the_figure(chat, groq):
-    groq.will(NO_TOOLS, say(BY_MONTH), say(BY_MONTH))
+    groq.script(NO_TOOLS, say(BY_MONTH), say(BY_MONTH))
     answer = chat.ask("Why did revenue drop in June?")
     assert groq.requests[-1]["messages"][-1]["content"].endswith("Show revenue by month")
     assert CAUSE in answer.text and answer.question == "Why did revenue drop in June?"
@@ -91,7 +91,7 @@ def test_a_capable_model_looks_further_and_answers_from_it_all(chat, groq):
     web = total(ROWS, 6, lambda sale: sale.channel == "Web")
     words = f"Revenue fell to {total(ROWS, 6):,.2f} in June 2021. The Web channel made {web:,.2f}."
     own = f"-- Web\nSELECT channel, {REVENUE} AS revenue FROM sales WHERE channel = 'Web' AND sold_on >= '2021-06-01' GROUP BY 1"
-    groq.will(say("TOOLS"), drivers(), query(own), say(words))
+    groq.script(say("TOOLS"), drivers(), query(own), say(words))
     answer = chat.ask("Warum ist der Umsatz im Juni gefallen?")
     assert CAUSE in groq.requests[2]["messages"][-1]["content"]
     assert answer.text.startswith(words) and CAUSE in answer.text
@@ -99,27 +99,27 @@ def test_a_capable_model_looks_further_and_answers_from_it_all(chat, groq):
 
 
 def test_a_figure_that_the_analysis_did_not_give_is_not_shown(chat, groq):
-    groq.will(drivers(), say("North lost 98,765."), say("North lost 98,765."))
+    groq.script(drivers(), say("North lost 98,765."), say("North lost 98,765."))
     answer = chat.ask("Why did revenue drop in June?")
     assert CAUSE in answer.text and "98,765" not in answer.text
 
 
 def test_a_refusal_goes_back_to_the_model(chat, groq):
     highest = f"SELECT {MONTH}, MAX(price) FROM sales GROUP BY 1"
-    groq.will(drivers(sql=highest), drivers(), say("Revenue fell in June."))
+    groq.script(drivers(sql=highest), drivers(), say("Revenue fell in June."))
     answer = chat.ask("Why did revenue drop in June?")
     assert "comes from one row" in groq.requests[1]["messages"][-1]["content"]
     assert CAUSE in answer.text and "MAX" not in json.dumps(answer.as_json())
 
 
 def test_a_model_may_call_for_the_check_of_quality(chat, groq):
-    groq.will(say("TOOLS"), call("analyse", {"kind": "quality"}))
+    groq.script(say("TOOLS"), call("analyse", {"kind": "quality"}))
     assert chat.ask("Sind die Daten sauber?").analysis.name == "quality"
 
 
 def test_under_private_the_model_learns_nothing_of_it(groq):
     with main.open_chat(stored(ROWS), private=True) as chat:
-        groq.will(drivers("2019-01 2019-02"), drivers(), query("SELECT COUNT(*) FROM sales"))
+        groq.script(drivers("2019-01 2019-02"), drivers(), query("SELECT COUNT(*) FROM sales"))
         answer = chat.ask("Why did revenue drop in June?")
         chat.ask("How many sales are there?")
         for shown in (answer, chat.overview(), chat.quality(), chat.drivers("2019", sql=BY_MONTH)):
@@ -130,7 +130,7 @@ def test_under_private_the_model_learns_nothing_of_it(groq):
 
 
 def test_rows_in_hand_are_shown_when_the_next_call_fails(chat, groq):
-    groq.will(query("SELECT COUNT(*) FROM products"), error(402, "", "Out of credit"))
+    groq.script(query("SELECT COUNT(*) FROM products"), error(402, "", "Out of credit"))
     answer = chat.ask("How many products are there?")
     assert (answer.status, answer.result.rows) == ("unsure", ((8,),))
     assert "cut off" in answer.notes[0]

@@ -200,7 +200,7 @@ def test_the_answers_own_measure_and_filters_are_kept(opened):
         assert answer.status == "answered", (sql, answer.text)
         assert ends(answer) == pytest.approx(expected), sql
         for evidence in answer.evidence:  # Each table is just what its query gives.
-            assert chat.tools.query(evidence.sql)["rows"] == list(map(list, evidence.rows))
+            assert chat.profiler.database.run(evidence.sql).rows == evidence.rows
 
 
 def test_a_filter_is_in_the_sentence(opened):
@@ -264,9 +264,8 @@ def untidy(seed):
             sale._replace(channel="Fair") if sale.channel == "Phone" and seed % 2 else sale
         )
 
-    return [
-        spoil(sale) for sale in sales(seed, months=4, rows=chance.choice([40, 400]), change=last)
-    ]
+    rows = sales(seed, months=4, rows=chance.choice([40, 400]), change=last)
+    return [*map(spoil, rows), rows[0]._replace(sold_on=date(2021, 4, 30))]
 
 
 MEASURES = (

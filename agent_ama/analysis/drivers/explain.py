@@ -55,7 +55,7 @@ def _explained(comparison: Comparison) -> Answer:
             f"{name} by {sides.unit or 'group'}",
             totals,
             "\n".join(how),
-            is_detail=bool(comparison.dimensions),
+            is_detail=True,
         )
     ]
     survey = Survey(comparison, rows)

@@ -11,6 +11,7 @@ from agent_ama.analysis.drivers.subject import Subject
 from agent_ama.analysis.lifting import alias_of, expanded, ungrouped
 from agent_ama.profile.columns import ColumnProfile, ColumnRef, survey
 from agent_ama.profile.profiler import Profile
+from agent_ama.profile.secret_columns import is_secret_column
 from agent_ama.sources.query import Relation
 from agent_ama.sources.schema import ForeignKey, Table
 from agent_ama.wording.scope import aggregates
@@ -66,7 +67,7 @@ class Fields:
         return f"{select} FROM ({inner.sql(self.database.dialect, comments=False)}) r{joins}{where}"
 
     def held(self, table: Table, column: str) -> ColumnProfile:
-        if column in self.profile.secrets.get(table.name, ()):
+        if column in self.profile.secrets.get(table.name, ()) or is_secret_column(table, column):
             return ColumnProfile("secret")
         if table.is_view:
             return self._views(table).get((table.name, column), ColumnProfile())
