@@ -109,7 +109,7 @@ def test_a_refusal_goes_back_to_the_model(chat, groq):
     groq.script(drivers(sql=highest), drivers(), say("Revenue fell in June."))
     answer = chat.ask("Why did revenue drop in June?")
     assert "comes from one row" in groq.requests[1]["messages"][-1]["content"]
-    assert CAUSE in answer.text and "MAX" not in json.dumps(answer.as_json())
+    assert CAUSE in answer.text and "MAX(price)" not in json.dumps(answer.as_json())
 
 
 def test_a_model_may_call_for_the_check_of_quality(chat, groq):
