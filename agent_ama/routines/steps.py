@@ -34,7 +34,7 @@ def step_of(
     timings = timings_of(turn, turns[:position], database)  # An older release recorded none.
     if analysis := answer.analysis:
         timing = timings.get(analysis.sql)
-        if timing and any(re.match(r"\d{4}", argument) for argument in analysis.arguments):
+        if timing and Words(" ".join(analysis.arguments)).names_a_period:
             timing = None  # The periods that it compares would move out of the query's reach.
         subject = (RoutineQuery(analysis.sql, timing=timing),) if analysis.sql else ()
         return RoutineStep(answer.question, "", subject, replace(analysis, sql=""))

@@ -1,12 +1,13 @@
 """Say which of a query's periods move on, and which days they now cover."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
+from typing import get_args
 
 from sqlglot import exp
 
 from agent_ama.knowledge.moving import date_range, is_an_anchor
-from agent_ama.periods import DAY, Anchor, Span, Timing, add_months
+from agent_ama.periods import DAY, Anchor, Span, Timing, Unit, add_months
 from agent_ama.profile.coverage import spelt
 from agent_ama.routines.literals import date_columns, periods_of
 from agent_ama.routines.words import Words
@@ -75,6 +76,15 @@ def what_moves(sql: str, timing: Timing | None, database: Database) -> str:
             "for a period counted from today or from the data's last day."
         )
     return " ".join(filter(None, said))
+
+
+def what_is_compared(arguments: Sequence[str]) -> str:
+    """Those of `/drivers` may be periods, groups, or only a kind of period, such as weeks."""
+    given = " ".join(arguments)
+    if Words(given).names_a_period:
+        return f"Stays: {given}."
+    is_in_time = not given or Words(given).has(f"({'|'.join(get_args(Unit))})s?")
+    return "Compares the latest periods that it covers." if is_in_time else ""
 
 
 def period_notes(sql: str, timing: Timing | None, database: Database) -> Iterator[str]:

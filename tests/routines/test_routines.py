@@ -152,3 +152,21 @@ def test_a_period_counted_from_today_says_when_the_data_has_none_of_it(piped, gr
     assert "Moves on with today's date" in done.stdout
     (answer,) = json_lines(unattended(piped, week(52), "--json"))
     assert "The data ends on 27 December 2020, before that period starts." in answer["notes"]
+
+
+def test_drivers_move_on_unless_their_periods_were_given(piped):
+    by_day = "/sql SELECT Date, SUM(Amount) AS sales FROM sales_week51 GROUP BY 1"
+    piped(
+        by_day,
+        "/chart bar",
+        "/drivers",
+        "/drivers 2020-12-06 2020-12-07",
+        "/routine weekly",
+        db=week(51),
+    )
+    _, latest, given = json_lines(unattended(piped, week(52), "--json"))
+    assert "27 December 2020" in latest["answer"] and "20 December" not in latest["answer"]
+    assert all(part in given["answer"] for part in ("from 49", "to 50", "7 December 2020"))
+    unattended(piped, week(52), "--report", "r.xlsx")
+    with zipfile.ZipFile("r.xlsx") as book:
+        assert b"barChart" in book.read("xl/charts/chart1.xml")

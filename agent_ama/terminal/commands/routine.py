@@ -14,7 +14,7 @@ from agent_ama.profile.profiler import Profiler
 from agent_ama.routines.progress import days_covered, progress_of, standstill
 from agent_ama.routines.running import Runner
 from agent_ama.routines.steps import step_of
-from agent_ama.routines.telling import what_moves
+from agent_ama.routines.telling import what_is_compared, what_moves
 from agent_ama.store import Kept, Saved
 from agent_ama.support.text import counted, listed, shorten
 from agent_ama.terminal.commands.saved_names import claim, find, from_where
@@ -61,8 +61,7 @@ def _described(session: Session, steps: tuple[RoutineStep, ...]) -> Iterator[tup
             if one.borrowed
         ]
         if step.analysis and step.analysis.name == "drivers":
-            named = " and ".join(step.analysis.arguments)
-            said.append(f"Stays: {named}." if named else "Compares the last two complete periods.")
+            said.append(what_is_compared(step.analysis.arguments))
         yield str(number), shorten(step.question, 200)
         yield from (("", text) for text in dict.fromkeys(said) if text)
 
