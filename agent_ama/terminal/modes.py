@@ -134,7 +134,7 @@ class _Modes:
         with self.open_chat(
             database, flags.model, private=flags.private, **self._knowledge()
         ) as chat:
-            serve(chat.tools, chat.ask)
+            serve(chat)
         return 0
 
     def evaluate(self) -> int:
