@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from agent_ama.analysis.drivers.dimensions import Dimension, Sale
 from agent_ama.analysis.drivers.fields import Fields
@@ -60,9 +61,9 @@ class Comparison:
         which one thing has several values gives more rows than there are things, and is found out.
         """
         sides, measure = sides or self.sides.pair, self.measure
-        cases = " ".join(f"WHEN {side.condition} THEN {n}" for n, side in enumerate(sides))
-        keys = {"side": f"CASE {cases} END", **columns}
-        tests = [f"({' OR '.join(f'({side.condition})' for side in sides)})"]
+        choices, anywhere = _sorting(sides)
+        cases = " ".join(f"WHEN {test} THEN {n}" for n, test in enumerate(choices))
+        keys, tests = {"side": f"CASE {cases} END", **columns}, [anywhere]
         if left_out := " OR ".join(f"({part.condition(self.database)})" for part in without):
             tests.append(f"CASE WHEN {left_out} THEN 0 ELSE 1 END = 1")
         totals = dict(zip("xw", map(self._added, measure.totals), strict=False))
@@ -77,3 +78,13 @@ class Comparison:
         if total.distinct:
             return f"COUNT(DISTINCT {self.fields.expose(total.distinct)}) * {value}"
         return f"SUM({value})" if self.measure.key else value
+
+
+def _sorting(sides: Sequence[Side]) -> tuple[list[str], str]:
+    """The test for each side in turn, and that for any. One stretch of dates is far quicker."""
+    if all(one.ends and one.ends[1] == other.ends[0] for one, other in pairwise(sides)):
+        date, (start, _), (_, end) = sides[0].date, sides[0].ends, sides[-1].ends
+        tests = [f"{date} < '{side.ends[1]}'" for side in sides]
+        return tests, f"{date} >= '{start}' AND {date} < '{end}'"
+    tests = [side.condition for side in sides]
+    return tests, f"({' OR '.join(f'({test})' for test in tests)})"

@@ -12,6 +12,7 @@ from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.queries import double, number, run
 from agent_ama.analysis.drivers.sides import Side
 from agent_ama.events import Row
+from agent_ama.sources.read_only import Database
 from agent_ama.support.text import listed
 
 Array = NDArray[np.float64]
@@ -123,16 +124,26 @@ def _key(cells: Row, only: Sequence[Sequence[Row]]) -> Row:
 
 def _sums(comparison: Comparison) -> dict[Sum, str]:
     database, measure = comparison.database, comparison.measure
+    x, w = double(database, "x"), double(database, "w")
+    sums = {Sum.N: "COUNT(*)"}
+    sums[Sum.X], sums[Sum.XX] = _sum_and_squares(database, x, "x")
+    size, filled = f"NULLIF(ABS({x}), 0)", "NULLIF(x, 0)"
+    if measure.bottom:
+        sums[Sum.W], sums[Sum.WW] = _sum_and_squares(database, w, "w")
+        sums[Sum.XW], _ = _sum_and_squares(database, f"{x} * {w}", "x + w")
+        size, filled = f"{size} / NULLIF(ABS({w}), 0)", f"CASE WHEN w <> 0 THEN {filled} END"
+    if not measure.is_count:
+        sums[Sum.LOGS] = f"COUNT({filled})"
+        sums[Sum.LOG], sums[Sum.LOG_LOG] = _sum_and_squares(database, f"LN({size})", filled)
+    return sums
+
+
+def _sum_and_squares(database: Database, value: str, filled: str) -> tuple[str, str]:
+    """`filled` is NULL just where `value` is, and is quicker to work out."""
+    if database.dialect == "postgres":
+        # It works a value out again for each mention, except in aggregates that share their state.
+        count, mean = f"COUNT({filled})", f"AVG({value})"
+        return f"{count} * {mean}", f"{count} * (VAR_POP({value}) + {mean} * {mean})"
     # SQLite's own TOTAL is many times as quick as the exact SUM that it is given for answers.
     add = "TOTAL" if database.dialect == "sqlite" else "SUM"
-    x, w = double(database, "x"), double(database, "w")
-    sums = {Sum.N: "COUNT(*)", Sum.X: f"{add}({x})", Sum.XX: f"{add}({x} * {x})"}
-    size = f"NULLIF(ABS({x}), 0)"
-    if measure.bottom:
-        sums |= {Sum.W: f"{add}({w})", Sum.XW: f"{add}({x} * {w})", Sum.WW: f"{add}({w} * {w})"}
-        size += f" / NULLIF(ABS({w}), 0)"
-    if not measure.is_count:
-        sums[Sum.LOGS] = f"COUNT({size})"
-        sums[Sum.LOG] = f"{add}(LN({size}))"
-        sums[Sum.LOG_LOG] = f"{add}(LN({size}) * LN({size}))"
-    return sums
+    return f"{add}({value})", f"{add}({value} * {value})"

@@ -95,8 +95,8 @@ def _sides(
         notes.append(f"Left out: {counted(timeline.undated, 'row')} with no {timeline.name}.")
 
     def side(span: Span) -> Side:
-        test = f"{timeline.sql} >= '{span.first}' AND {timeline.sql} < '{span.last + DAY}'"
-        return Side(span.name, test)
+        date, start, end = timeline.sql, str(span.first), str(span.last + DAY)
+        return Side(span.name, f"{date} >= '{start}' AND {date} < '{end}'", date, (start, end))
 
     return Sides(
         side(before),

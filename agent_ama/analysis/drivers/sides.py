@@ -10,8 +10,12 @@ MAX_EARLIER_PERIODS = 6
 
 @dataclass(frozen=True)
 class Side:
+    """A period also has the SQL for its `date`, and as `ends` its first day and the one after."""
+
     name: str
     condition: str
+    date: str = ""
+    ends: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
