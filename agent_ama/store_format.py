@@ -181,7 +181,8 @@ def _evidence(fields: Fields) -> Evidence:
     rows = tuple(map(tuple, kept["rows"]))
     result = Result(**kept | {"columns": tuple(kept["columns"]), "rows": rows})
     ends = tuple((name, figure) for name, figure in fields.get("ends", ()))
-    return Evidence(fields["title"], result, fields["how"], tuple(fields["notes"]), ends)
+    notes, is_detail = tuple(fields["notes"]), fields.get("is_detail", False)
+    return Evidence(fields["title"], result, fields["how"], notes, ends, is_detail)
 
 
 def _record(fields: Fields) -> MemoryRecord:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Event, Step
-from agent_ama.models.choice import ModelChoice, choose_models
+from agent_ama.models.choice import EmbeddedChoice, ModelChoice, choose_models
 from agent_ama.settings import Settings
 from agent_ama.sources.files.options import parse_options
 from agent_ama.sources.read_only import Database
@@ -30,6 +30,10 @@ if TYPE_CHECKING:
 
 EXIT_FAILED, EXIT_COULD_NOT_START, EXIT_INTERRUPTED = 1, 2, 130
 MAX_INSTRUCTION_CHARACTERS = 4_000
+NO_MODEL_YET = (
+    "`ask` needs a model, and none is set up. Put GROQ_API_KEY in this server's env, or start "
+    "Agent-AMA once in a terminal to download the embedded model. The other tools need neither."
+)
 Repl = Callable[[Iterable[str], Session], None]
 
 
@@ -131,10 +135,11 @@ class _Modes:
         from agent_ama.serving.mcp_server import serve
 
         flags, database = self.flags, self._database()
-        with self.open_chat(
-            database, flags.model, private=flags.private, **self._knowledge()
-        ) as chat:
-            serve(chat)
+        models = choose_models(flags.model, self.settings)
+        # A client would show no notice and no progress, and give up long before the download ends.
+        is_absent = isinstance(models[0], EmbeddedChoice) and not models[0].path.exists()
+        with self.open_chat(database, models, private=flags.private, **self._knowledge()) as chat:
+            serve(chat, NO_MODEL_YET if is_absent else "")
         return 0
 
     def evaluate(self) -> int:

@@ -106,6 +106,9 @@ def test_mcp_serves_schema_query_and_ask(groq, shop, private):
                 "schema",
                 "query",
                 "ask",
+                "drivers",
+                "overview",
+                "quality",
             }
             calls = [
                 ("schema", {}),
@@ -149,3 +152,35 @@ def test_spans_go_to_a_configured_endpoint_only_with_trace(piped, groq, monkeypa
         "execute_tool",
         "invoke_agent",
     ] and b"ustomers" not in bodies[0]
+
+
+def served(source, *calls):
+    async def converse():
+        arguments = [MAIN[1], "--db", str(source), "--mcp"]
+        server = StdioServerParameters(command=MAIN[0], args=arguments, env=dict(os.environ))
+        async with Client(server) as client:
+            return [await client.call_tool(*one) for one in calls]
+
+    return asyncio.run(converse())
+
+
+def test_mcp_with_no_model_analyses_and_downloads_nothing(shop, tmp_path):
+    by_year = (
+        "SELECT strftime('%Y', PlacedAt) AS year, SUM(Freight) AS freight FROM Orders GROUP BY 1"
+    )
+    huge = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 5000) SELECT i, printf('%.3000c', 'x') FROM n"
+    asked, *results = served(
+        shop,
+        ("ask", {"question": "How many orders?"}),
+        ("overview", {}),
+        ("quality", {"table": "Products"}),
+        ("drivers", {"sql": by_year}),
+        ("query", {"sql": huge}),
+    )
+    assert asked.is_error and "GROQ_API_KEY" in asked.content[0].text
+    assert not list((tmp_path / "home").rglob("models/*"))
+    overview, quality, drivers, rows = (json.loads(one.content[0].text) for one in results)
+    assert "Orders" in overview["answer"] and "Products" in quality["answer"]
+    assert "Freight rose by 33%, from 30 in " in drivers["answer"]
+    assert rows["truncated"] and rows["total_rows"] == 5000 and "first 50 rows" in rows["cut"]
+    assert len(results[-1].content[0].text) < 50_000
