@@ -46,6 +46,7 @@ def parse_flags(arguments: Sequence[str] | None) -> argparse.Namespace:
     )
     mode.add_argument("--sql", action="append", metavar="QUERY", help="run a query and exit")
     mode.add_argument("--routine", metavar="NAME", help="run a saved routine and exit")
+    mode.add_argument("--check", action="store_true", help="test this set-up and say what to mend")
     mode.add_argument("--mcp", action="store_true", help="serve the data to another agent")
     mode.add_argument(
         "--eval", type=Path, metavar="SUITE", help="score it on questions with known answers"

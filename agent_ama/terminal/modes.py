@@ -51,6 +51,8 @@ def run(
     try:
         with ExitStack() as resources:
             modes = _Modes(flags, screen, resources, initialize_database, open_chat)
+            if flags.check:
+                return modes.check()
             if flags.eval:
                 return modes.evaluate()
             if flags.routine:
@@ -130,6 +132,13 @@ class _Modes:
             if answer.status != "answered":
                 status = EXIT_FAILED
         return status
+
+    def check(self) -> int:
+        from agent_ama.terminal.check import check_setup
+
+        data = partial(self._open_database, self.flags.db, {})
+        works = check_setup(self.screen, self.settings, self.flags.model, data, self.open_chat)
+        return 0 if works else EXIT_FAILED
 
     def mcp(self) -> int:
         from agent_ama.serving.mcp_server import serve
