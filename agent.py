@@ -60,6 +60,8 @@ class Loop(AgentMiddleware[Any, Any]):
             model_settings=workspace.request.options,
         )
         reply = think(lambda: handler(request).result[0])
+        if any(reply.id == message.id for message in request.messages):
+            reply.id = None  # It would replace the earlier reply, where a server repeats its ids.
         return with_usable_calls(reply, may_be_sql=not workspace.has_rows)
 
     @hook_config(can_jump_to=["model"])

@@ -56,9 +56,7 @@ def hooks(choice: HostedChoice) -> dict[str, list[Callable[..., Any]]]:
     """For the HTTP client: note each request exactly as it is sent, and each reply's limits."""
 
     def note_request(request: Any) -> None:
-        # A body that is not a list of messages is shown as it is, under its route.
-        route = f"POST {request.url.path}\n" if request.url.path.endswith("/responses") else ""
-        report(Step(route + request.read().decode(), kind="request"))
+        report(Step(request.read().decode(), kind="request"))
 
     def note_limits(response: Any) -> None:
         headers = response.headers.items()

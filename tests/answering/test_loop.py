@@ -49,6 +49,7 @@ def test_the_other_tools_are_offered_on_request(chat, groq):
     assert (answer.text, answer.model_calls) == ("There are 4.", 4)
     assert set(offered(groq.requests[1])) == {
         "sql_db_query", "sql_db_schema", "sql_db_list_tables", "sql_db_query_checker", "calculate",
+        "analyse",
     }  # fmt: skip
     assert "no such column: x" in groq.sent(2)
 

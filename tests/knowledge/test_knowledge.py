@@ -218,7 +218,7 @@ def test_a_calculation_is_shown_and_counts_as_a_source(piped, groq):
     groq.script(say("TOOLS"), calculate(code), say("The deviation is 12.47."), say("OFFTOPIC"))
     shown = piped("What is the standard deviation of freight?", "hello").stdout
     assert "The deviation is 12.47." in shown and code in shown
-    assert [len(groq.requests[i]["tools"]) for i in (0, 1, 3)] == [1, 5, 1]
+    assert [len(groq.requests[i]["tools"]) for i in (0, 1, 3)] == [1, 6, 1]
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def _readable(request: str) -> str:
         return request
     body = json.loads(request)
     parts = []
-    for message in body.pop("messages"):
+    for message in body.pop("messages", ()):
         role, content = message.pop("role"), message.pop("content", None)
         rest = json.dumps(message, ensure_ascii=False) if message else ""
         parts.append("\n".join(filter(None, (f"--- {role}", str(content or ""), rest))))

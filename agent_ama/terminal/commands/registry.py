@@ -42,7 +42,9 @@ COMMANDS = {
         ),
         Command("/export FILE", "Save every row as .csv, .xlsx, .json or .md", "export:export"),
         Command("/report FILE", "Write up the findings as .html, .docx or .xlsx", "report:report"),
-        Command("/rows [N]", "Show the records behind the answer, or its row N", "browse:rows"),
+        Command(
+            "/rows [N]", "Show the records behind the answer, row N or finding N", "browse:rows"
+        ),
         Command("/verify", "Work the last answer out a second way", "explain:verify"),
         Command("/why", "Show the steps, queries and checks behind it", "explain:why"),
         Command("/sent", "Show exactly what went to the model for it", "explain:sent"),
@@ -57,7 +59,9 @@ COMMANDS = {
             "notes:notes",
         ),
         Command("/save NAME", "Keep the last question and its query as approved", "notes:save"),
-        Command("/run [NAME] [VALUES]", "Run a saved question again, or list them", "notes:run"),
+        Command(
+            "/run [NAME] [VALUES]", "Run a saved question or routine, or list them", "notes:run"
+        ),
         Command(
             "/routine [NAME]", "Keep these questions to run again, or list them", "routine:routine"
         ),
