@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
@@ -67,6 +68,14 @@ def test_sqlites_sum_is_otherwise_as_it_was(make_db, open_db):
     assert database.run(empty_frame).rows == ((None,), (cents[0],))
 
 
+def test_a_sum_of_many_rows_is_exact_in_every_group(make_db, open_db):
+    rows = "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT 60000)"
+    cells = "i % 2 AS g, 0.1 AS x, iif(i % 3, NULL, 9007199254740993) AS n, iif(i < 9000, 1, '0.1') AS m"
+    database = open_db(make_db(f"CREATE TABLE t AS {rows} SELECT {cells} FROM n"))
+    result = database.run("SELECT sum(x), sum(n) / 10000, sum(m), sum(x * 1e999) FROM t GROUP BY g")
+    assert result.rows == ((3000, pytest.approx(2**53), 7050, float("inf")),) * 2
+
+
 def test_a_long_decimal_keeps_its_digits_on_screen_and_in_every_export(piped):
     duckdb.sql(f"COPY (SELECT {LONG}::DECIMAL(38, 2) AS amt) TO 't.parquet'")
     exports = [f"/export out.{kind}" for kind in ("csv", "json", "md", "xlsx")]
@@ -83,7 +92,7 @@ def test_a_long_decimal_is_a_float_to_programs_and_survives_the_store():
     assert json.loads(json.dumps(number)) == float(LONG)
     result = Result("SELECT amt", ("amt", "x"), ((number, 0.1),), 1)
     answer = Answer("q", "answered", "a", (Evidence("t", result),))
-    kept = store_format.decode(store_format.encode(Turn(answer, (), None)))
+    kept = store_format.decode(store_format.encode(Turn(answer, (), None)), date.today())
     assert repr(kept.answer.result.rows) == f"(({LONG}, 0.1),)"
 
 
