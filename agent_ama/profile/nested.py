@@ -4,11 +4,14 @@ import csv
 import json
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from agent_ama.events import Cell
 from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.profile.secret_columns import may_be_secret
+from agent_ama.profile.secret_values import find_secrets
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.read_only import Database
 
@@ -44,13 +47,46 @@ def survey_nested(
         first = [text for text in held.values[:20] if isinstance(text, str) and text]
         if not first or not all(map(_STARTS_NESTED.match, first)) or time.monotonic() > deadline:
             continue
-        table, column = map(database.quote, ref)
-        sql = f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL LIMIT {SAMPLED_CELLS + 1}"
-        if sample := database.probe(sql, _SAMPLING):
-            whole = len(sample.rows) <= SAMPLED_CELLS and not sample.truncated
-            inside = read_nested((row[0] for row in sample.rows), database.dialect, whole)
-            if inside.values:
-                found[ref] = inside
+        if inside := _sampled(database, ref):
+            found[ref] = inside
+    return found
+
+
+def _sampled(database: Database, ref: ColumnRef) -> Nested | None:
+    table, column = map(database.quote, ref)
+    sql = f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL LIMIT {SAMPLED_CELLS + 1}"
+    if not (sample := database.probe(sql, _SAMPLING)):
+        return None
+    whole = len(sample.rows) <= SAMPLED_CELLS and not sample.truncated
+    inside = read_nested((row[0] for row in sample.rows), database.dialect, whole)
+    return inside if inside.values else None
+
+
+def nested_to_keep(nested: Mapping[ColumnRef, Nested], closed: Collection[ColumnRef]) -> list[Any]:
+    """Of a column that is `closed`, or may hold a secret, only the name."""
+
+    def is_open(inside: Nested) -> bool:
+        keys = {key for path in inside.values for key in path}
+        texts = {str(value) for values in inside.values.values() for value in values}
+        return not (any(map(may_be_secret, keys)) or any(map(find_secrets, keys | texts)))
+
+    return [
+        (ref, list(inside.values.items()), list(inside.lists), inside.complete)
+        if ref not in closed and is_open(inside)
+        else (ref,)
+        for ref, inside in nested.items()
+    ]
+
+
+def nested_from(kept: Iterable[Any], database: Database) -> dict[ColumnRef, Nested]:
+    found = {}
+    for (table, column), *fields in kept:
+        if fields:
+            values, lists, complete = fields
+            paths = {tuple(path): cells for path, cells in values}
+            found[table, column] = Nested(paths, set(map(tuple, lists)), complete)
+        elif inside := _sampled(database, (table, column)):
+            found[table, column] = inside
     return found
 
 

@@ -5,11 +5,13 @@ from collections.abc import Collection
 
 from agent_ama.profile.columns import ColumnProfile, ColumnRef, survey
 from agent_ama.profile.foreign_keys import infer_foreign_keys
-from agent_ama.profile.nested import survey_nested
+from agent_ama.profile.kept_format import Contents, Facts, decode, encode
+from agent_ama.profile.nested import nested_from, nested_to_keep, survey_nested
 from agent_ama.profile.stored_secrets import StoredSecrets
-from agent_ama.profile.values import ValueIndex
+from agent_ama.profile.values import ValueIndex, index_values
+from agent_ama.sources.kept import KeptFile
 from agent_ama.sources.read_only import Database
-from agent_ama.sources.schema import Table
+from agent_ama.sources.schema import ForeignKey, Table
 from agent_ama.support.tasks import holding
 from agent_ama.support.text import stems
 
@@ -17,39 +19,73 @@ from agent_ama.support.text import stems
 class Profile:
     """With `private`, what is learnt of stored values stays out of any text for a model.
 
-    With `only`, it is a quick one, of the first rows of just those tables.
+    With `only`, it is a quick one, of the first rows of just those tables. Any other is
+    taken from `kept` if it is there, and else put in it.
     """
 
     def __init__(
-        self, database: Database, *, private: bool = False, only: Collection[str] | None = None
+        self,
+        database: Database,
+        *,
+        private: bool = False,
+        only: Collection[str] | None = None,
+        kept: KeptFile | None = None,
     ) -> None:
         self.database = database
         self.private = private
         self.schema = database.schema()
         self.hints: dict[Table, list[str]] = {}
-        # A view can be as slow as any query, and its values are those of its tables.
-        tables = [t for t in self.schema.tables if not t.is_view]
-        tables = [t for t in tables if only is None or t.name in only]
-        tables.sort(key=lambda table: bool(table.covered_by))
-        surveyed = survey(database, tables, is_quick=only is not None)
-        self.nested = survey_nested(database, surveyed) if only is None else {}
-        self.stored_secrets = StoredSecrets(database, self.schema, surveyed, self.nested)
-        self._contents = self.stored_secrets.contents
-        self.foreign_keys = (
-            *self.schema.foreign_keys,
-            *infer_foreign_keys(self.schema, self._contents),
-        )
+        body = kept.read() if kept else None
+        if not (body and self._restore(*decode(body))):
+            self._learn(only, kept)
         self.linked = {(fk.table, column) for fk in self.foreign_keys for column in fk.columns}
         self.secrets: dict[str, list[str]] = {}
         for table_name, column_name in self.stored_secrets.whole | self.stored_secrets.mixed:
             self.secrets.setdefault(table_name, []).append(column_name)
+        self.values = ValueIndex(self._index, self.column, self.words)
+
+    def _learn(self, only: Collection[str] | None, kept: KeptFile | None) -> None:
+        # A view can be as slow as any query, and its values are those of its tables.
+        tables = [t for t in self.schema.tables if not t.is_view]
+        tables = [t for t in tables if only is None or t.name in only]
+        tables.sort(key=lambda table: bool(table.covered_by))
+        surveyed = survey(self.database, tables, is_quick=only is not None)
+        self.nested = survey_nested(self.database, surveyed) if only is None else {}
+        self.stored_secrets = secrets = StoredSecrets(self.database, dict(surveyed))
+        secrets.search(self.schema, self.nested)
+        self._contents = Contents({})
+        self._contents.update(secrets.contents)
+        inferred = list(infer_foreign_keys(self.schema, self._contents))
+        self.foreign_keys = (*self.schema.foreign_keys, *inferred)
         self.words = {
             word
             for table in self.schema.tables
             for name in (table.name, *(column.name for column in table.columns))
             for word in stems(name)
         }
-        self.values = ValueIndex(self._without_copies(), self.words)
+        self._index = index_values(self._without_copies())
+        # A table that was missed in a busy moment must not stay unknown.
+        if kept and all((t.name, c.name) in surveyed for t in tables for c in t.columns):
+            facts = {
+                "secrets": secrets.to_keep(),
+                "nested": nested_to_keep(self.nested, secrets.whole | secrets.mixed),
+                "links": [vars(fk) for fk in inferred],
+                "words": list(self.words),
+                "index": self._index,
+            }
+            kept.write(lambda: encode(facts, self._contents, secrets.known))
+
+    def _restore(self, facts: Facts, contents: Contents) -> bool:
+        self._contents = contents
+        self.stored_secrets = StoredSecrets(self.database, contents)
+        self.nested = nested_from(facts["nested"], self.database)
+        inferred = (
+            ForeignKey(fk["table"], (*fk["columns"],), fk["parent"], (*fk["parent_columns"],))
+            for fk in facts["links"]
+        )
+        self.foreign_keys = (*self.schema.foreign_keys, *inferred)
+        self.words, self._index = set(facts["words"]), facts["index"]
+        return self.stored_secrets.restore(facts["secrets"])
 
     def _without_copies(self) -> dict[ColumnRef, ColumnProfile]:
         """A value is looked up in the whole, and not again in each of its parts."""
@@ -58,7 +94,7 @@ class Profile:
         return {ref: held for ref, held in self._contents.items() if ref[0] not in covered}
 
     def column(self, ref: ColumnRef | None) -> ColumnProfile:
-        return self._contents.get(ref, ColumnProfile()) if ref else ColumnProfile()
+        return self._contents[ref] if ref else ColumnProfile()
 
 
 class Profiler:
@@ -73,5 +109,7 @@ class Profiler:
     def __call__(self) -> Profile:
         with holding(self._lock):
             if not self._profile or self._profile.schema is not self.database.schema():
-                self._profile = Profile(self.database, private=self._private)
+                database = self.database
+                kept = KeptFile((database.identity, database.restricted_to), database.stamp)
+                self._profile = Profile(database, private=self._private, kept=kept)
             return self._profile

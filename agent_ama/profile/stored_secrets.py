@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from agent_ama.events import Cell
 from agent_ama.profile.columns import ColumnProfile, ColumnRef, describe
@@ -56,21 +57,18 @@ class StoredSecrets:
     `contents` are the columns' profiles with every secret taken out.
     """
 
-    def __init__(
-        self,
-        database: Database,
-        schema: Schema,
-        contents: Mapping[ColumnRef, ColumnProfile],
-        nested: Mapping[ColumnRef, Nested],
-    ) -> None:
+    def __init__(self, database: Database, contents: dict[ColumnRef, ColumnProfile]) -> None:
         self._database = database
-        self.contents = dict(contents)
+        self.contents = contents
         self.whole: set[ColumnRef] = set()
         self.mixed: set[ColumnRef] = set()
         self.settings: set[ColumnRef] = set()
-        self._known: set[str] = set()
+        self.known: set[str] = set()
+        self._setting_places: list[tuple[ColumnRef, str, list[str]]] = []
         self._id_columns: dict[ColumnRef, set[tuple[str, int]]] = {}
         self._is_id: dict[str, bool] = {}
+
+    def search(self, schema: Schema, nested: Mapping[ColumnRef, Nested]) -> None:
         found = {
             (table.name, column.name): self._secrets_in(table, column.name)
             for table in schema.tables
@@ -87,6 +85,27 @@ class StoredSecrets:
         self._judge_by_name(schema)
         self._judge_by_origin(schema)
 
+    def to_keep(self) -> dict[str, Any]:
+        """Where the secrets are, and never what they are."""
+        return {
+            "columns": [list(refs) for refs in (self.whole, self.mixed, self.settings)],
+            "setting_places": self._setting_places,
+            "id_columns": [(ref, list(shapes)) for ref, shapes in self._id_columns.items()],
+            "ids": [text for text, is_id in self._is_id.items() if is_id],
+        }
+
+    def restore(self, kept: Mapping[str, Any]) -> bool:
+        """False if the secret settings, which are read again, could not be."""
+        self.whole, self.mixed, self.settings = (set(map(tuple, r)) for r in kept["columns"])
+        self._id_columns = {
+            (t, c): set(map(tuple, shapes)) for (t, c), shapes in kept["id_columns"]
+        }
+        self._is_id = dict.fromkeys(kept["ids"], True)
+        return all(
+            self._read_settings((table, column), label, labels) is not None
+            for (table, column), label, labels in kept["setting_places"]
+        )
+
     def masked(self, texts: Sequence[str], typed: str = "") -> list[str]:
         """What the user `typed` stays, or no question could be asked about it."""
         found = [[*find_secrets(text), *self._known_in(text)] for text in texts]
@@ -97,7 +116,7 @@ class StoredSecrets:
         ]
 
     def _known_in(self, text: str) -> Iterator[Secret]:
-        for known in self._known:
+        for known in self.known:
             if known in text:
                 yield from (
                     Secret(m.start(), known, "key") for m in re.finditer(re.escape(known), text)
@@ -124,7 +143,7 @@ class StoredSecrets:
         self._is_id |= dict.fromkeys(new, False)
         for ref, shapes in self._id_columns.items() if new else ():
             texts = [text for text, kind in new.items() if (kind, len(text)) in shapes]
-            if self.contents[ref].kind == "integer":
+            if texts and self.contents[ref].kind == "integer":
                 texts = [text for text in texts if text.isdecimal()]
             for value in self._select(ref, ref[1], texts[:1_000]) or ():
                 self._is_id[str(value)] = True
@@ -142,22 +161,25 @@ class StoredSecrets:
         for label, value in self._labels_and_values(table):
             ref = (table.name, value)
             labels = list(filter(labels_a_secret, self.contents[table.name, label].texts))
-            if (cells := self._select(ref, label, labels)) is None:
+            if (secrets := self._read_settings(ref, label, labels)) is None:
                 self._withhold(ref)
-                continue
-            secrets = {str(cell) for cell in cells if cell and not is_flag(cell)}
-            if not (is_value_column(value) or _LABEL_COLUMN.search(spoken(label))):
-                # Nothing says that this is a table of settings, so the cell must look the part.
-                is_setting = any(re.search(r"\w[_.]\w", text) for text in labels)
-                secrets = {s for s in secrets if " " not in s and (is_setting or not s.isalpha())}
-            if secrets:
+            elif secrets:
                 self.settings.add(ref)
-                # A plain word would be struck out wherever it stood, and so be given away.
-                self._known |= {
-                    s for s in secrets if len(s) >= MIN_KNOWN_CHARACTERS and not s.isalpha()
-                }
+                self._setting_places.append((ref, label, labels))
                 held = self.contents[ref]
                 self._take_out(ref, {v for v in held.values if _is_among(str(v), secrets)})
+
+    def _read_settings(self, ref: ColumnRef, label: str, labels: Sequence[str]) -> set[str] | None:
+        if (cells := self._select(ref, label, labels)) is None:
+            return None
+        secrets = {str(cell) for cell in cells if cell and not is_flag(cell)}
+        if not (is_value_column(ref[1]) or _LABEL_COLUMN.search(spoken(label))):
+            # Nothing says that this is a table of settings, so the cell must look the part.
+            is_setting = any(re.search(r"\w[_.]\w", text) for text in labels)
+            secrets = {s for s in secrets if " " not in s and (is_setting or not s.isalpha())}
+        # A plain word would be struck out wherever it stood, and so be given away.
+        self.known |= {s for s in secrets if len(s) >= MIN_KNOWN_CHARACTERS and not s.isalpha()}
+        return secrets
 
     def _labels_and_values(self, table: Table) -> list[tuple[str, str]]:
         """Each text column with those called "value"; else a list of names with the next column."""

@@ -1,10 +1,13 @@
 """Find the stored values that a question names, forgiving case, accents and typing slips."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
+from operator import itemgetter
+from typing import TypedDict
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -48,32 +51,70 @@ class Match:
     """It only resembles the words, as against a yes that they imply."""
 
 
+class Index(TypedDict):
+    """Plain lists, which are quick to keep and to load.
+
+    `keys` are the folded values, sorted. Each has a place: its position among its column's values,
+    times the number of `columns`, plus that column's number. `flags` hold each flag's yes.
+    """
+
+    columns: list[ColumnRef]
+    keys: list[str]
+    places: list[int]
+    flags: list[tuple[str, str, str]]
+
+
+def index_values(contents: Mapping[ColumnRef, ColumnProfile]) -> Index:
+    flags = [
+        (*ref, next(text for text in held.texts if text[0].lower() in "ty1"))
+        for ref, held in contents.items()
+        if held.complete and {text.lower() for text in held.texts} in _YES_AND_NO
+    ]
+    columns = [ref for ref, held in contents.items() if held.kind == "text"]
+    entries = [
+        (key, position * len(columns) + number)
+        for number, ref in enumerate(columns)
+        for position, value in enumerate(contents[ref].values)
+        if isinstance(value, str) and len(value) <= MAX_VALUE_CHARACTERS and (key := fold(value))
+    ]
+    entries.sort(key=itemgetter(0))
+    keys, places = [key for key, _ in entries], [place for _, place in entries]
+    return Index(columns=columns, keys=keys, places=places, flags=flags)
+
+
 class ValueIndex:
-    def __init__(self, contents: Mapping[ColumnRef, ColumnProfile], schema_words: set[str]) -> None:
+    def __init__(
+        self, index: Index, column: Callable[[ColumnRef], ColumnProfile], schema_words: set[str]
+    ) -> None:
+        self._index, self._keys = index, index["keys"]
+        self._column = column
         self._schema_words = schema_words
-        self._whole: dict[str, list[Stored]] = defaultdict(list)
-        self._by_word: dict[str, list[str]] = defaultdict(list)
-        self._by_initial: dict[str, list[str]] = defaultdict(list)
-        self._flags: list[tuple[set[str], Stored]] = []
-        for (table, column), held in contents.items():
-            if held.complete and {text.lower() for text in held.texts} in _YES_AND_NO:
-                yes = next(text for text in held.texts if text[0].lower() in "ty1")
-                self._flags.append(
-                    (
-                        topic_words(column) - stems(table) - {"yn", "flag"},
-                        Stored(table, column, yes),
-                    )
-                )
-            for value in held.texts if held.kind == "text" else ():
-                if len(value) <= MAX_VALUE_CHARACTERS and (key := fold(value)):
-                    self._whole[key].append(Stored(table, column, value))
-        for key in self._whole:
-            self._by_initial[key[0]].append(key)
-            for word in set(key.split()) if 0 < key.count(" ") < 5 else ():
-                self._by_word[word].append(key)
+        self._flags = [
+            (topic_words(name) - stems(table) - {"yn", "flag"}, Stored(table, name, yes))
+            for table, name, yes in index["flags"]
+        ]
+        self._with_initial = cache(self._find_with_initial)
+        self._with_word = cache(self._find_with_word)
+
+    def _find_with_initial(self, initial: str) -> list[str]:
+        start, end = (bisect_left(self._keys, chr(ord(initial) + step)) for step in (0, 1))
+        return list(dict.fromkeys(self._keys[start:end]))
+
+    def _find_with_word(self, word: str) -> list[str]:
+        keys = dict.fromkeys([key for key in self._keys if word in key])
+        return [key for key in keys if 0 < key.count(" ") < 5]
+
+    def _stored_as(self, key: str) -> list[Stored]:
+        columns, found = self._index["columns"], []
+        start, end = bisect_left(self._keys, key), bisect_right(self._keys, key)
+        for place in self._index["places"][start:end]:
+            position, number = divmod(place, len(columns))
+            table, name = columns[number]
+            found.append(Stored(table, name, str(self._column((table, name)).values[position])))
+        return found
 
     def exactly(self, text: str) -> list[Stored]:
-        return self._whole.get(fold(text), [])
+        return self._stored_as(fold(text))
 
     def nearly(self, text: str) -> list[Stored]:
         """Values one slip away (two, in long text). Digits are never slips: A101 is not A102."""
@@ -82,7 +123,7 @@ class ValueIndex:
             return []
         near = process.extract(
             key,
-            self._by_initial.get(key[0], []),
+            self._with_initial(key[0]),
             scorer=OSA.distance,
             score_cutoff=1 + (len(key) > 11),
         )
@@ -91,7 +132,7 @@ class ValueIndex:
             stored
             for other, distance, _ in near
             if distance == near[0][1] and re.findall(r"\d", other) == digits
-            for stored in self._whole[other]
+            for stored in self._stored_as(other)
         ]
 
     def look_up(self, question: str) -> list[Match]:
@@ -150,9 +191,12 @@ class ValueIndex:
         # Most short ordinary words are one letter away from some town or surname.
         if forms or (near and (marked or len(phrase) >= _MIN_UNMARKED_SLIP_LETTERS)):
             return forms or near
-        containing = [k for k in self._by_word.get(words[0], ()) if f" {fold(phrase)} " in f" {k} "]
-        distinctive = marked and len(phrase) > 3 and len(containing) <= _MAX_VALUES_SHARING_A_WORD
-        return [stored for key in containing for stored in self._whole[key]] if distinctive else []
+        if not marked or len(phrase) <= 3:
+            return []
+        part = f" {fold(phrase)} "
+        containing = [key for key in self._with_word(max(words, key=len)) if part in f" {key} "]
+        is_distinctive = len(containing) <= _MAX_VALUES_SHARING_A_WORD
+        return [s for key in containing for s in self._stored_as(key)] if is_distinctive else []
 
 
 def _likeliest(places: tuple[Stored, ...], asked: set[str]) -> tuple[Stored, ...]:

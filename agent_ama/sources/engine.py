@@ -1,20 +1,27 @@
 """One database engine. Its connection lives in a child process, which can be killed."""
 
+import json
+import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
 from agent_ama.errors import AmaError, QueryError, SourceError
-from agent_ama.events import Result, Row
+from agent_ama.events import Result
 from agent_ama.sources.dialects import SQLITE, Dialect
+from agent_ama.sources.kept import KeptFile
 from agent_ama.sources.limits import Limits
-from agent_ama.sources.schema import Schema
-from agent_ama.sources.worker import too_slow
+from agent_ama.sources.schema import Column, ForeignKey, Schema, Table
+from agent_ama.sources.worker import Batch, Export, too_slow
 from agent_ama.support.child import Child
 
 CATALOGUE_SECONDS = 120
+# The coarsest clock of a file system. Within one tick, a second write leaves the same time.
+TICK_SECONDS = 2
+_VIEWS = "SELECT name, sql FROM sqlite_master WHERE type = 'view'"
+_WHOLE = Limits(CATALOGUE_SECONDS, 10**9, 10**9, 10**12)
 # Time for a cancel to take effect; and, for a server, to connect again.
 GRACE_SECONDS, SERVER_GRACE_SECONDS = 1, 12
 
@@ -44,19 +51,23 @@ class Engine:
         self._query("compile", seconds, sql, seconds)
 
     @contextmanager
-    def stream(self, sql: str, seconds: float) -> Generator[tuple[Sequence[str], Iterator[Row]]]:
-        def rows() -> Iterator[Row]:
+    def stream(self, sql: str, seconds: float) -> Generator[tuple[Sequence[str], Iterator[Batch]]]:
+        def batches() -> Iterator[Batch]:
             while batch := self._query("next_batch", seconds, seconds):
-                yield from batch
+                yield batch
 
         columns = self._query("open_stream", seconds, sql, seconds)
         try:
-            yield columns, rows()
+            yield columns, batches()
         except BaseException:
             self.close()
             raise
         with suppress(AmaError):
             self._query("close_stream", seconds)
+
+    def export(self, sql: str, names: Sequence[str], suffix: str, seconds: float) -> Export | None:
+        exported: Export | None = self._query("export", seconds, sql, names, suffix, seconds)
+        return exported
 
     def read_schema(self) -> Schema:
         schema: Schema = self._catalogue("read_schema")
@@ -64,6 +75,10 @@ class Engine:
 
     def schema_version(self) -> object:
         return self._catalogue("version")
+
+    def stamp(self) -> object:
+        """No server tells for certain whether a row has changed."""
+        return None
 
     def _query(self, action: str, seconds: float, *given: object, spare_seconds: float = 0) -> Any:
         grace = SERVER_GRACE_SECONDS if self.dialect.is_server else GRACE_SECONDS
@@ -95,6 +110,59 @@ class Engine:
             self._child.close()
 
 
+class SqliteEngine(Engine):
+    def __init__(self, path: Path, quoted_strings: bool) -> None:
+        super().__init__(SQLITE, "sqlite:Sqlite", path, quoted_strings)
+        self._path = path
+
+    def read_schema(self) -> Schema:
+        """It is kept, since the comments on columns come from a look at every table's rows."""
+        kept = KeptFile(("schema", self._path), self.stamp)
+        if body := kept.read():
+            tables, keys, unreadable = json.loads(body)
+            views = {name: str(sql) for name, sql in self.execute(_VIEWS, _WHOLE).rows}
+            return Schema(
+                tuple(
+                    Table(
+                        name,
+                        tuple(Column(*column) for column in columns),
+                        tuple(key),
+                        is_view=name in views,
+                        definition=views.get(name, ""),
+                    )
+                    for name, columns, key in tables
+                ),
+                tuple(ForeignKey(a, tuple(b), c, tuple(d)) for a, b, c, d in keys),
+                tuple(unreadable),
+            )
+        schema = super().read_schema()
+        kept.write(lambda: _encoded(schema))
+        return schema
+
+    def stamp(self) -> object:
+        """The latest rows may be in the log. The header counts the commits that are not."""
+        log = Path(f"{self._path}-wal")
+        try:
+            main = self._path.stat()
+            files = [main, *([log.stat()] if log.exists() and log.stat().st_size else [])]
+            with self._path.open("rb") as stream:
+                header = stream.read(100)
+        except OSError:
+            return None
+        if any(abs(time.time() - file.st_mtime) < TICK_SECONDS for file in files):
+            return None
+        return header, main.st_ctime_ns, [(f.st_ino, f.st_size, f.st_mtime_ns) for f in files]
+
+
+def _encoded(schema: Schema) -> bytes:
+    """Without the SQL of views, which may quote a secret."""
+    tables = [
+        (t.name, [(c.name, c.declared_type, c.comment) for c in t.columns], t.primary_key)
+        for t in schema.tables
+    ]
+    return json.dumps([tables, list(map(astuple, schema.foreign_keys)), schema.unreadable]).encode()
+
+
 def sqlite_engine(path: Path, *, quoted_strings: bool = False) -> Engine:
     """With `quoted_strings`, an unknown "name" is a string, as in many published queries."""
-    return Engine(SQLITE, "sqlite:Sqlite", path.resolve(), quoted_strings)
+    return SqliteEngine(path.resolve(), quoted_strings)

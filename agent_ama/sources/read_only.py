@@ -5,11 +5,13 @@ user's choice of what may be seen.
 """
 
 import re
+import shutil
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent_ama.errors import QueryError, WriteRefusedError
@@ -24,6 +26,7 @@ from agent_ama.sources.limits import (
     Limits,
 )
 from agent_ama.sources.schema import Schema, with_namesakes
+from agent_ama.sources.worker import Batch, rows_in
 from agent_ama.support.tasks import holding
 
 if TYPE_CHECKING:  # It brings sqlglot, which is slow to import.
@@ -51,6 +54,7 @@ class Database:
         self.title = engine.dialect.title
         self.is_server = engine.dialect.is_server
         self.is_restricted = restriction is not None
+        self.restricted_to = restriction.names if restriction else ()
         self.literal = engine.dialect.literal
         self._engine = engine
         self._limits = Limits()
@@ -73,6 +77,11 @@ class Database:
                 if schema != self.known_schema:
                     self.known_schema = schema
             return self.known_schema
+
+    def stamp(self) -> object:
+        """Equal only while every row is as it was, even in another run. None if that is unknown."""
+        with holding(self._lock):
+            return self._engine.stamp()
 
     def quote(self, name: str) -> str:
         """A table's or a column's name as it must be written."""
@@ -120,12 +129,33 @@ class Database:
             self._engine.compile(admitted, self._limits.timeout_seconds)
 
     @contextmanager
-    def stream(self, sql: str) -> Generator[tuple[Sequence[str], Iterator[Row]]]:
+    def batches(self, sql: str) -> Generator[tuple[Sequence[str], Iterator[Batch]]]:
         """The column names and every row, uncut, a few thousand in memory at a time."""
         self.schema()
         admitted = self._admit(sql)
         with holding(self._lock), self._engine.stream(admitted, STREAM_SILENCE_SECONDS) as cursor:
             yield cursor
+
+    @contextmanager
+    def stream(self, sql: str) -> Generator[tuple[Sequence[str], Iterator[Row]]]:
+        with self.batches(sql) as (columns, batches):
+            yield columns, rows_in(batches)
+
+    def export(self, sql: str, names: Sequence[str], suffix: str, target: Path) -> int | None:
+        """How many rows the engine's own writer wrote. None if it has none that suits."""
+        self.schema()
+        admitted = self._admit(sql)
+        with holding(self._lock):
+            exported = self._engine.export(admitted, names, suffix, STREAM_SILENCE_SECONDS)
+            if not exported:
+                return None
+            try:
+                target.touch()
+                shutil.copymode(target, exported[0])  # That of any other file the user makes.
+                shutil.move(exported[0], target)
+            finally:
+                exported[0].unlink(missing_ok=True)
+        return exported[1]
 
     def _admit(self, sql: str) -> str:
         if len(sql) > MAX_SQL_CHARACTERS:

@@ -1,15 +1,19 @@
 """The child process's side of an engine: limits and plain values, around any adapter."""
 
+import gc
 import json
 import re
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from itertools import chain, islice
+from operator import length_hint
+from pathlib import Path
 from pkgutil import resolve_name
 from time import monotonic
-from typing import Protocol
+from typing import Any, Protocol
 
 from agent_ama.errors import AmaError, QueryError, SourceError
 from agent_ama.events import Cell, Result, Row, binary_cell
@@ -18,17 +22,29 @@ from agent_ama.sources.schema import Schema
 from agent_ama.support.exact import LongDecimal, as_number
 
 BATCH_ROWS, BATCH_CHARACTERS = 5_000, 2_000_000
+MAX_ROWS_AT_ONCE = 500
 MOMENT_SECONDS = 0.3
 _DIVIDING = re.compile(r"(?i)/|\b(avg|stddev\w*|var\w*|sqrt|power|exp|ln|log) *\(")
 Cursor = tuple[Sequence[str], Iterator[Sequence[object]]]
+Batch = Sequence[Sequence[Cell]]
+"""Some rows, as the cells of each column. Work on a whole column is done at the speed of C."""
+Export = tuple[Path, int]
+"""A file that an engine wrote in its own scratch folder, and how many rows it has."""
 
 
 class DroppedError(SourceError):
     """The connection is lost or out of date. A new one may well work."""
 
 
+class TooSlowError(QueryError):
+    """Running it again would take as long."""
+
+
 class Adapter(Protocol):
-    """Making one connects. Any method may raise the driver's own errors, for `explain`."""
+    """Making one connects. Any method may raise the driver's own errors, for `explain`.
+
+    One whose engine has a writer of its own may also have `export`, as `Duck` does.
+    """
 
     def admit(self, sql: str) -> str:
         """The text to run, unless it could do more than read."""
@@ -52,14 +68,19 @@ class Adapter(Protocol):
         """`arguments` are those that the adapter is made with."""
 
 
+def rows_in(batches: Iterable[Batch]) -> Iterator[Row]:
+    return chain.from_iterable(zip(*batch, strict=True) for batch in batches)
+
+
 def too_slow(seconds: float) -> QueryError:
-    return QueryError(
+    return TooSlowError(
         f"The query was stopped after {seconds:g} seconds. Ask about less data at once."
     )
 
 
 class EngineWorker:
     def __init__(self, adapter: str, *arguments: object) -> None:
+        gc.set_threshold(50_000)  # Every few hundred rows would set off the collector.
         self._kind = resolve_name(adapter)
         self._arguments = arguments
         self._adapter: Adapter | None = None
@@ -165,16 +186,29 @@ class EngineWorker:
             columns, self._streaming = self._stream.enter_context(cursor)
         return columns
 
-    def _next_batch(self, adapter: Adapter, seconds: float) -> list[Row]:
-        batch: list[Row] = []
-        size = 0
+    def _next_batch(self, adapter: Adapter, seconds: float) -> Batch:
+        batch: list[list[Cell]] = []
+        count = size = 0
         with _deadline(adapter, seconds):
-            for raw in self._streaming:
-                batch.append(_plain_row(raw, self._stream_divides))
-                size += _size(batch[-1])
-                if len(batch) == BATCH_ROWS or size > BATCH_CHARACTERS:
+            while count < BATCH_ROWS and size < BATCH_CHARACTERS:
+                # A few rows at first, in case they are huge.
+                rows = list(islice(self._streaming, min(count + 1, MAX_ROWS_AT_ONCE)))
+                if not rows:
                     break
+                batch = batch or [[] for _ in rows[0]]
+                count += len(rows)
+                for column, raw in zip(batch, zip(*rows, strict=True), strict=True):
+                    column += (cells := _plain_row(raw, self._stream_divides))
+                    is_text = isinstance(cells[0], str | None)
+                    size += sum(map(length_hint, cells)) if is_text else 8 * len(cells)
         return batch
+
+    def _export(
+        self, adapter: Any, sql: str, names: Sequence[str], suffix: str, seconds: float
+    ) -> Export | None:
+        with _deadline(adapter, seconds):
+            export = getattr(adapter, "export", None)
+            return export(adapter.admit(sql), names, suffix) if export else None
 
     def _close_stream(self, _: Adapter) -> None:
         self._stream.close()

@@ -1,18 +1,24 @@
 """Results that are not what they seem: nothing at all, or a "top" that is not the top."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
+from agent_ama.errors import QueryError
 from agent_ama.events import Result, Row
+from agent_ama.sources.limits import Limits
+from agent_ama.sources.worker import TooSlowError
 from agent_ama.support.text import listed
 from agent_ama.wording.cells import show_row
 
 MAX_TIES_SEEN = 20
 MAX_TIES_NAMED = 3
+MAX_RANKED_AT_ONCE = 500
+_LAST_LIMIT = re.compile(r"(?is)(.*\sLIMIT\s+)(\d+)[\s;]*")
 
 SAME_QUERY = Finding(
     "note",
@@ -64,6 +70,46 @@ def blanks_ranked_first(context: CheckContext) -> Iterator[Finding]:
             )
 
 
+def run_with_ties(context: CheckContext, limits: Limits | None) -> tuple[Result, tuple[Row, ...]]:
+    """The result and its tied rows. Where it can, one run with a longer LIMIT gives both."""
+    sql, select = context.query.sql, context.query.tree
+    ending, positions = _LAST_LIMIT.fullmatch(sql), _sorted_positions(context, select)
+    count = int(ending[2]) if ending and positions and not re.search("--|#", sql) else 0
+    if ending and 0 < count <= MAX_RANKED_AT_ONCE:
+        try:
+            longer = context.database.run(f"{ending[1]}{count + MAX_TIES_SEEN}", limits)
+        except TooSlowError:
+            raise
+        except QueryError:  # It may lie in a row that was not asked for.
+            longer = None
+        if longer and not longer.truncated and len(longer.columns) == len(select.expressions):
+            rows = longer.rows[:count]
+            ranks = [tuple(row[position] for position in positions) for row in longer.rows]
+            result = replace(longer, sql=sql, rows=rows, total_rows=len(rows))
+            return result, _level_with_the_last(result, longer.rows, ranks)
+    result = context.database.run(sql, limits)
+    return result, tied_rows(replace(context, result=result))
+
+
+def _sorted_positions(context: CheckContext, select: exp.Expr) -> list[int]:
+    """Those of the outputs that a top-N query sorts by, if it sorts by nothing else."""
+    if not isinstance(select, exp.Select) or select.is_star or select.find(exp.Columns, exp.Rand):
+        return []
+    keys, outputs = _sort_keys(context, select), [output.unalias() for output in select.selects]
+    is_plain = not select.args.get("offset") and all(key in outputs for key in keys)
+    return list(map(outputs.index, keys)) if is_plain else []
+
+
+def _level_with_the_last(
+    result: Result, rows: Sequence[Row], ranks: Sequence[Row]
+) -> tuple[Row, ...]:
+    count = len(result.rows)
+    if len(rows) <= count or ranks[count] != ranks[count - 1]:
+        return ()
+    level = [row for row, rank in zip(rows, ranks, strict=True) if rank == ranks[count]]
+    return tuple(row for row in dict.fromkeys(level) if row not in result.rows)
+
+
 def tied_rows(context: CheckContext) -> tuple[Row, ...]:
     """The rows that a LIMIT left out, although they rank level with the last one shown."""
     select, result = context.query.tree, context.result
@@ -74,12 +120,8 @@ def tied_rows(context: CheckContext) -> tuple[Row, ...]:
         return ()
     count, width = len(result.rows), len(result.columns)
     longer = context.probe(select.select(*keys).limit(count + MAX_TIES_SEEN))
-    if not longer or len(longer.rows) <= count:
-        return ()
-    level = [row[:width] for row in longer.rows if row[width:] == longer.rows[count - 1][width:]]
-    if longer.rows[count][width:] != longer.rows[count - 1][width:]:
-        return ()
-    return tuple(row for row in dict.fromkeys(level) if row not in result.rows)
+    rows = longer.rows if longer else ()
+    return _level_with_the_last(result, [r[:width] for r in rows], [r[width:] for r in rows])
 
 
 def tie_at_the_cut(context: CheckContext, tied: tuple[Row, ...]) -> Finding:

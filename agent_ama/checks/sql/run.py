@@ -145,7 +145,10 @@ def check_and_run(
     if query and constants.invents_its_figures(CheckContext(query, profile, prober)):
         return QueryRun(sql, error=NO_DATA_READ, findings=tuple(findings))
     try:
-        result = profile.database.run(sql, limits)
+        if query:
+            result, tied = outcome.run_with_ties(CheckContext(query, profile, prober), limits)
+        else:
+            result = profile.database.run(sql, limits)
     except WriteRefusedError:
         raise
     except QueryError as error:
@@ -155,7 +158,6 @@ def check_and_run(
         return QueryRun(sql, result=result, findings=tuple(findings))
 
     context = CheckContext(query, profile, prober, result)
-    tied = outcome.tied_rows(context)
     findings += apply_checks(AFTER_RUNNING, replace(context, tied=tied))
     if not any(finding.advice and finding.kind != "repair" for finding in findings):
         findings += apply_checks([outcome.empty_result], context)

@@ -11,11 +11,12 @@ from pathlib import Path
 import duckdb
 
 from agent_ama.errors import AmaError, QueryError, SourceError, WriteRefusedError
+from agent_ama.sources.adapters.duck_export import copy_statement
 from agent_ama.sources.dialects import DUCKDB, literal
 from agent_ama.sources.guard import examine, refuse_calls
 from agent_ama.sources.limits import READ_ONLY
 from agent_ama.sources.schema import Schema
-from agent_ama.sources.worker import Cursor
+from agent_ama.sources.worker import Cursor, Export
 
 SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
@@ -33,6 +34,7 @@ Mount = tuple[Path, Sequence[tuple[str, str, str]]]
 class Duck:
     def __init__(self, mounts: Sequence[Mount], scratch: Path) -> None:
         self._spill = str(scratch / f"spill-{os.getpid()}-")  # Made only if memory runs short.
+        self._export = Path(self._spill, "export")
         self._db = duckdb.connect(config=SETTINGS | {"temp_directory": self._spill})
         for number, (copy, tables) in enumerate(mounts):
             self._db.execute(f"ATTACH {literal(str(copy))} AS file_{number} (READ_ONLY)")
@@ -85,12 +87,27 @@ class Duck:
             batches = iter(lambda: cursor.fetchmany(min(at_most or 2_000, 2_000)), [])
             yield names, chain.from_iterable(batches)
 
+    def export(self, sql: str, names: Sequence[str], suffix: str) -> Export | None:
+        """Into the folder for spilling, which is the one place where the engine may write."""
+        with self._transaction():
+            types = list(map(str, self._db.sql(sql).types))
+            if not (statement := copy_statement(sql, names, types, suffix, str(self._export))):
+                return None
+            self._export.parent.mkdir(exist_ok=True)
+            try:
+                return self._export, self._db.execute(statement).fetchall()[0][0]
+            except BaseException:
+                self._export.unlink(missing_ok=True)
+                raise
+
     def compile(self, sql: str) -> None:
         with self._transaction():
             self._db.sql(sql)
 
     def cancel(self) -> None:
         self._db.interrupt()
+        with suppress(OSError):  # This process may be ended before the export can tidy up.
+            self._export.unlink()
 
     def close(self) -> None:
         shutil.rmtree(self._spill, ignore_errors=True)

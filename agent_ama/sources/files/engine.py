@@ -35,6 +35,11 @@ class FilesEngine(Engine):
             self._stamps = stamps
         return self._schema.edition
 
+    def stamp(self) -> object:
+        """A copy never changes, but may be made again with other answers on how to read it."""
+        self.schema_version()
+        return self._stamps, [(copy.path.name, stamp(copy.path)) for copy in self._copies]
+
     def _copies_of(self, files: Sequence[Path]) -> tuple[list[Copy], list[str]]:
         """With the reasons why some files have none."""
         copies, doubts, problems = {}, {}, []

@@ -8,6 +8,7 @@ from pathlib import Path
 from agent_ama.errors import AmaError
 from agent_ama.events import Result, Row, Step, is_binary
 from agent_ama.sources.read_only import Database
+from agent_ama.sources.worker import Batch, rows_in
 from agent_ama.support.tasks import report as report_step
 from agent_ama.support.text import counted, listed
 from agent_ama.terminal.commands.words import as_path
@@ -15,19 +16,23 @@ from agent_ama.terminal.outputs import exports
 from agent_ama.terminal.outputs.saving import save_file
 from agent_ama.terminal.session import Session
 
-PROGRESS_ROWS = 5_000
+
+@contextmanager
+def _every_batch(result: Result, database: Database) -> Generator[Iterator[Batch]]:
+    """The rows that the user saw, if those are all; otherwise the query runs again."""
+    if not result.truncated:
+        yield iter([list(zip(*result.rows, strict=True))] if result.rows else [])
+    elif not result.source:
+        raise AmaError("That calculation gave too many rows to keep. Ask for fewer.")
+    else:
+        with database.batches(result.source) as (_, batches):
+            yield batches
 
 
 @contextmanager
 def every_row(result: Result, database: Database) -> Generator[Iterator[Row]]:
-    """The rows that the user saw, if those are all; otherwise the query runs again."""
-    if not result.truncated:
-        yield iter(result.rows)
-    elif not result.source:
-        raise AmaError("That calculation gave too many rows to keep. Ask for fewer.")
-    else:
-        with database.stream(result.source) as (_, rows):
-            yield rows
+    with _every_batch(result, database) as batches:
+        yield rows_in(batches)
 
 
 def with_suffix(argument: str, suffixes: Sequence[str]) -> Path:
@@ -41,19 +46,30 @@ def export(session: Session, argument: str) -> None:
     _, result = session.last_result()
 
     def write(draft: Path) -> str:
-        done = 0
-
-        def counting(rows: Iterator[Row]) -> Iterator[Row]:
-            nonlocal done
-            for done, row in enumerate(rows, 1):
-                if done % PROGRESS_ROWS == 0:
-                    report_step(Step(f"Exporting row {done:,}", done, result.total_rows or 0))
-                yield row
-
-        with every_row(result, session.database) as rows:
-            exports.WRITERS[path.suffix.lower()](draft, result.columns, counting(rows))
+        done = _write(result, session.database, path.suffix.lower(), draft)
         if any(map(is_binary, chain.from_iterable(result.rows))):
             return f"{counted(done, 'row')} (binary values as their size only)"
         return counted(done, "row")
 
     save_file(session, path, write)
+
+
+def _write(result: Result, database: Database, suffix: str, draft: Path) -> int:
+    """Returns the number of rows."""
+    if result.truncated and result.source and suffix in (".csv", ".json"):
+        report_step(Step("Exporting"))
+        names = [str(exports.inert(n)) if suffix == ".csv" else n for n in result.columns]
+        if (count := database.export(result.source, names, suffix, draft)) is not None:
+            return count
+    done = 0
+
+    def counting(batches: Iterator[Batch]) -> Iterator[Batch]:
+        nonlocal done
+        for batch in batches:
+            yield batch
+            done += len(batch[0])
+            report_step(Step(f"Exporting row {done:,}", done, result.total_rows or 0))
+
+    with _every_batch(result, database) as batches:
+        exports.WRITERS[suffix](draft, result.columns, counting(batches))
+    return done

@@ -1,56 +1,82 @@
 """Rows as CSV, Excel, JSON or Markdown, written as they come. Text stays text in each."""
 
 import csv
+import json
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 from agent_ama.errors import AmaError
-from agent_ama.events import Cell, Row, json_cell
+from agent_ama.events import Cell, json_cell
+from agent_ama.sources.worker import Batch, rows_in
 from agent_ama.support.exact import LongDecimal, to_json
 from agent_ama.support.safe_text import visible
 from agent_ama.support.text import unique_names
 
 SHEET_ROWS, CELL_CHARACTERS = 1_048_575, 32_767
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_INITIAL = itemgetter(0)
 _STAMP = re.compile(r"(19|2\d)\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,3})?)?)?")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def _csv(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
-    def inert(cell: Cell) -> Cell:
-        """A spreadsheet would run it as a formula; after an apostrophe it does not."""
-        is_live = (
-            isinstance(cell, str) and _FORMULA.match(cell) and not re.fullmatch(r"-[\d.]*", cell)
-        )
-        return f"'{cell}" if is_live else cell
+def inert(cell: Cell) -> Cell:
+    """A spreadsheet would run it as a formula; after an apostrophe it does not."""
+    is_live = isinstance(cell, str) and _FORMULA.match(cell) and not re.fullmatch(r"-[\d.]*", cell)
+    return f"'{cell}" if is_live else cell
 
+
+def _inert_column(cells: Sequence[Any]) -> Iterable[Cell]:
+    kinds = set(map(type, cells))
+    is_harmless = str not in kinds or (
+        kinds <= {str, NoneType} and all(map(str.isalnum, set(map(_INITIAL, filter(None, cells)))))
+    )
+    return cells if is_harmless else map(inert, cells)
+
+
+def _csv(path: Path, columns: Sequence[str], batches: Iterator[Batch]) -> None:
     # Without the byte-order mark, Excel misreads accents.
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as output:
-        csv.writer(output).writerows(map(inert, row) for row in chain([columns], rows))
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as output:
+        output.write("\ufeff")
+        (writer := csv.writer(output)).writerow(map(inert, columns))
+        for batch in batches:
+            writer.writerows(zip(*map(_inert_column, batch), strict=True))
 
 
-def _json(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
-    names = unique_names(columns)
+def _json_column(cells: Sequence[Any]) -> Iterable[str]:
+    kinds = set(map(type, cells))
+    if LongDecimal in kinds:
+        return (to_json(json_cell(cell), ensure_ascii=False) for cell in cells)
+    if float in kinds and (str in kinds or not math.isfinite(sum(filter(None, cells)))):
+        cells = list(map(json_cell, cells))
+    # JSON has no line break inside a value, so the whole column can be encoded at once.
+    return json.dumps(cells, ensure_ascii=False, separators=("\n", ""))[1:-1].split("\n")
+
+
+def _json(path: Path, columns: Sequence[str], batches: Iterator[Batch]) -> None:
+    keys = (json.dumps(name, ensure_ascii=False) for name in unique_names(columns))
+    record = "\n{" + ", ".join(f"{key.replace('%', '%%')}: %s" for key in keys) + "}"
     with path.open("w", encoding="utf-8", errors="replace") as output:
         output.write("[")
-        for number, row in enumerate(rows):
-            record = dict(zip(names, map(json_cell, row), strict=True))
-            output.write((",\n" if number else "\n") + to_json(record, ensure_ascii=False))
+        for number, batch in enumerate(batches):
+            records = map(record.__mod__, zip(*map(_json_column, batch), strict=True))
+            output.write(("," if number else "") + ",".join(records))
         output.write("\n]\n")
 
 
-def _markdown(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
+def _markdown(path: Path, columns: Sequence[str], batches: Iterator[Batch]) -> None:
     def line(cells: Sequence[Cell]) -> str:
         texts = (_MARKDOWN.sub(r"\\\g<0>", visible("" if c is None else str(c))) for c in cells)
         return "| " + " | ".join(texts).replace("\n", "<br>") + " |\n"
 
-    first = list(islice(rows, 1))
+    first = list(islice(rows := rows_in(batches), 1))
     rules = [
         "---:" if isinstance(c, int | float) else "---" for c in (first[0] if first else columns)
     ]
@@ -58,10 +84,11 @@ def _markdown(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
         output.writelines(map(line, chain([columns, rules], first, rows)))
 
 
-def _excel(path: Path, columns: Sequence[str], rows: Iterator[Row]) -> None:
+def _excel(path: Path, columns: Sequence[str], batches: Iterator[Batch]) -> None:
     """Rows past what one sheet holds go on in the next."""
     import xlsxwriter
 
+    rows = rows_in(batches)
     options = {"constant_memory": True, "tmpdir": str(path.parent), "use_zip64": True}
     book = xlsxwriter.Workbook(str(path), options)
     day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{t}"}) for t in ("", " hh:mm:ss"))
@@ -125,7 +152,7 @@ def as_date(text: str) -> datetime | None:
     return None
 
 
-WRITERS: dict[str, Callable[[Path, Sequence[str], Iterator[Row]], None]] = {
+WRITERS: dict[str, Callable[[Path, Sequence[str], Iterator[Batch]], None]] = {
     ".csv": _csv,
     ".xlsx": _excel,
     ".json": _json,
