@@ -24,7 +24,7 @@ _PRODUCT = re.compile(rf"^(product|item|sku|article|artikel|producto|produit){_I
 _SALE = re.compile(rf"^(order|invoice|receipt|transaction|booking){_ID}")
 _QUANTITY = re.compile(r"\b(quantity|qty|units|pcs|pieces|menge|cantidad)( (sold|ordered))?$")
 _AMOUNT = re.compile(r"\b(quantity|qty|units?|count|amount|price|cost|total|level|score|hours)\b")
-_OF_TIME = re.compile(r"\b(year|quarter|month|week|day|date|period|time)\b")
+_OF_TIME = re.compile(rf"\b(year|quarter|month|week|date|period){_ID}")
 
 
 @dataclass(frozen=True)
