@@ -8,8 +8,9 @@ from agent_ama.checks.grounding.periods import Period, periods_in
 from agent_ama.periods import DAY, MONTHS_IN, add_months, months_between
 from agent_ama.profile.coverage import spelt
 
-GRAINS = ("day", "week", "week from Sunday", "month", "quarter", "year")
-_MONTHS = MONTHS_IN | {"half": 6}
+_FISCAL_YEARS = tuple(f"year from month {month}" for month in range(2, 13))
+GRAINS = ("day", "week", "week from Sunday", "month", "quarter", "year", *_FISCAL_YEARS)
+_MONTHS = MONTHS_IN | {"half": 6} | dict.fromkeys(_FISCAL_YEARS, 12)
 
 
 @dataclass(frozen=True, order=True)
@@ -42,7 +43,7 @@ class Span:
                 return f"Q{(first.month + 2) // 3} {first.year}"
             case "half":
                 return f"H{(first.month + 5) // 6} {first.year}"
-            case "year":
+            case "year" if first.month == 1:
                 return str(first.year)
         start = spelt(first)
         if first.year == self.last.year:
@@ -66,7 +67,8 @@ class Span:
 
 def around(day: date, grain: str) -> Span:
     if months := _MONTHS.get(grain):
-        first = date(day.year, (day.month - 1) // months * months + 1, 1)
+        opens = 2 + _FISCAL_YEARS.index(grain) if grain in _FISCAL_YEARS else 1
+        first = add_months(day.replace(day=1), -((day.month - opens) % months))
         return Span(first, add_months(first, months) - DAY, grain)
     if grain == "day":
         return Span(day, day, grain)

@@ -2,20 +2,23 @@
 
 import re
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 
 from sqlglot import exp
 
-from agent_ama.analysis.drivers.calendar import periods_named
+from agent_ama.analysis.drivers.calendar import Span, periods_named
 from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.fields import Fields, Source
-from agent_ama.analysis.drivers.periods import latest_periods, named_periods
+from agent_ama.analysis.drivers.periods import between, latest_periods, named_periods
 from agent_ama.analysis.drivers.queries import equals, run, shown
 from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
 from agent_ama.analysis.drivers.subject import refusal
-from agent_ama.analysis.drivers.timeline import Timeline, date_column
+from agent_ama.analysis.drivers.timeline import Timeline
 from agent_ama.checks.grounding.periods import period_of
 from agent_ama.errors import AmaError
+from agent_ama.events import Row
 from agent_ama.support.text import fold, listed, shorten, spoken
 from agent_ama.wording.phrase import capitalised
 
@@ -27,29 +30,37 @@ _UNIT = re.compile(r"(?i)(?:by |last |(this ))?(day|week|month|quarter|year)s?")
 Group = tuple[Side, int]
 
 
-def choose_sides(fields: Fields, dimensions: Sequence[Dimension], said: str) -> Sides:
-    subject, dated = fields.subject, date_column(fields)
-    named = periods_named(said)
-    if dated and (unit := _UNIT.fullmatch(said)):
-        return latest_periods(_timeline(fields, dated), unit[2].lower(), so_far=bool(unit[1]))
-    if subject.columns:
-        columns = [
-            Side(name, fields.expose(_flag(test)) + " = 1") for name, test in subject.columns
-        ]
-        if pair := _named_among(columns, said) if said else (columns[-2], columns[-1]):
-            return _of_columns(fields, *pair)
-    ref = {(dated[0].table.name, dated[1])} if dated else None
-    keys = [key for key in subject.keys if fields.stored_in(key) != ref]
-    is_by_date = len(keys) < len(subject.keys)
-    labels = [] if is_by_date else [key for key in keys if _is_a_period(fields, key)]
-    if labels and (sides := _of_labels(fields, labels, "" if _UNIT.fullmatch(said) else said)):
+def choose_sides(
+    fields: Fields, dated: tuple[Source, str] | None, dimensions: Sequence[Dimension], said: str
+) -> Sides:
+    subject, named, unit = fields.subject, periods_named(said), _UNIT.fullmatch(said)
+    times = [key for key in subject.keys if _is_a_period(fields, key)]
+    keys = [key for key in subject.keys if not any(key is one for one in times)]
+    columns = [Side(name, f"{fields.expose(_flag(test))} = 1") for name, test in subject.columns]
+    if pair := _named_among(columns, said) if said else columns[-2:]:
+        return _of_columns(fields, *pair)
+
+    @cache
+    def timeline() -> Timeline:
+        assert dated
+        if not (found := Timeline(fields, *dated, times)).shown:
+            raise refusal("it has no rows with a date")
+        return found
+
+    if dated and unit:
+        return latest_periods(timeline(), unit[2].lower(), so_far=bool(unit[1]))
+    if times and dated and (labelled := timeline().labelled):
+        if sides := _as_the_answer_shows(timeline(), labelled, said):
+            return sides
+    elif times and (sides := _of_labels(fields, times, "" if unit else said)):
         return sides
-    may_be_groups = not (named and dated) and (said or not is_by_date)
+    may_be_groups = not (named and dated) and (said or not times)
     if may_be_groups and (sides := _of_groups(fields, keys, dimensions, said)):
         return sides
-    if dated and (0 < len(named) < 3 or not said):
-        timeline = _timeline(fields, dated)
-        return named_periods(timeline, named, "week" in said) if said else latest_periods(timeline)
+    if dated and not said:
+        return latest_periods(timeline())
+    if dated and 0 < len(named) < 3:
+        return named_periods(timeline(), named, "week" in said)
     if said:
         raise AmaError(
             f"I cannot find two periods or groups in '{shorten(said, 80)}'. Name them as the "
@@ -58,10 +69,18 @@ def choose_sides(fields: Fields, dimensions: Sequence[Dimension], said: str) -> 
     raise refusal("its rows have no date", "Name two groups, as in /drivers North South.")
 
 
-def _timeline(fields: Fields, dated: tuple[Source, str]) -> Timeline:
-    if not (timeline := Timeline(fields, *dated)).shown:
-        raise refusal("it has no rows with a date")
-    return timeline
+def _as_the_answer_shows(
+    timeline: Timeline, labelled: Mapping[Row, Span], said: str
+) -> Sides | None:
+    """Its own labels come first, since 2024-02 may be a week."""
+    spans = {fold(" ".join(map(shown, label))): span for label, span in labelled.items()}
+    if after := spans.get(fold(said)):
+        return between(timeline, after.previous(), after)
+    for first, second in _halves(said):
+        before, after = spans.get(fold(first)), spans.get(fold(second))
+        if before and after and before != after:
+            return between(timeline, before, after)
+    return None
 
 
 def _flag(test: exp.Expr) -> exp.Expr:
@@ -90,9 +109,9 @@ def _groups(fields: Fields, keys: Sequence[exp.Expr]) -> list[Group]:
 
 
 def _is_a_period(fields: Fields, key: exp.Expr) -> bool:
-    """A year or a month that is stored as such, or was worked out where no date is in reach."""
+    """One that is worked out from a date, or is stored as a year or a month."""
     names = [key.parent.alias if key.parent else "", *(c for _, c in fields.stored_in(key))]
-    is_of_a_date = any(fields.profile.column(ref).kind == "date" for ref in fields.stored_in(key))
+    is_of_a_date = fields.kinds_in(key) == {"date"}
     return is_of_a_date or any(_PERIOD_NAME.search(spoken(name)) for name in (*names, key.name))
 
 
@@ -119,8 +138,20 @@ def _of_labels(fields: Fields, keys: Sequence[exp.Expr], said: str) -> Sides | N
     first, second = map(periods.index, pair)
     earlier = periods[:first][-MAX_EARLIER_PERIODS:] if second == first + 1 else []
     made_of = frozenset(ref for key in keys for ref in fields.stored_in(key))
-    how = f"{pair[1].name} against {pair[0].name}"
-    return Sides(*pair, tuple(earlier), "period", made_of, how, notes=tuple(notes))
+    warning, counts = "", dict(groups)
+    (few, fewer), (many, _) = sorted((counts[side], side.name) for side in pair)
+    if few < FEW_ROWS * many and fewer in (groups[0][0].name, groups[-1][0].name):
+        warning = f"{fewer} may be incomplete: it has {few:,} rows, against {many:,}."
+    noun = spoken(keys[0].parent.alias if keys[0].parent else "") or spoken(keys[0].name)
+
+    def named(side: Side) -> Side:
+        """A bare 5 says little, where 2024 or May does."""
+        is_bare = side.name.isdecimal() and len(side.name) < 3
+        return replace(side, name=f"{noun or 'period'} {side.name}") if is_bare else side
+
+    before, after = map(named, pair)
+    how = f"{capitalised(after.name)} against {before.name}"
+    return Sides(before, after, (*map(named, earlier),), "period", made_of, how, warning, (*notes,))
 
 
 def _in_time(name: str) -> tuple[int, ...]:

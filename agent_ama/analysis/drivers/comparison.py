@@ -40,6 +40,7 @@ class Comparison:
     sides: Sides
     dimensions: tuple[Dimension, ...]
     sale: Sale
+    quantity: str
 
     @property
     def database(self) -> Database:
@@ -55,7 +56,9 @@ class Comparison:
         sides: Sequence[Side] = (),
         without: Sequence[Part] = (),
     ) -> str:
-        """A query with these columns, `side` counted from 0, `x`, and for a ratio `w` below it.
+        """A query with these columns, `side` counted from 0, `x`, and if there are any, `w` and `q`.
+
+        `x` is added up, and divided by the sum of `w`. `q` is the quantity that it is the price of.
 
         Where the figure counts something once, there is a row for each such thing. So a column in
         which one thing has several values gives more rows than there are things, and is found out.
@@ -67,6 +70,7 @@ class Comparison:
         if left_out := " OR ".join(f"({part.condition(self.database)})" for part in without):
             tests.append(f"CASE WHEN {left_out} THEN 0 ELSE 1 END = 1")
         totals = dict(zip("xw", map(self._added, measure.totals), strict=False))
+        totals |= {"q": self.quantity} if self.quantity else {}
         outputs = [f"{sql} AS {name}" for name, sql in (keys | totals).items()]
         if not measure.key:
             return self.fields.rows(outputs, tests)
@@ -75,6 +79,8 @@ class Comparison:
 
     def _added(self, total: Total) -> str:
         value = self.fields.expose(total.value)
+        if "money" in self.fields.types_in(total.value):  # PostgreSQL's goes with no other number.
+            value = f"CAST({value} AS NUMERIC)"
         if total.distinct:
             return f"COUNT(DISTINCT {self.fields.expose(total.distinct)}) * {value}"
         return f"SUM({value})" if self.measure.key else value

@@ -22,17 +22,23 @@ OTHER = "\0other"
 
 
 class Sum(IntEnum):
-    """Of the rows, of `x` and `w`, of their products, and of the logarithm of `x` over `w`."""
+    """Of the rows, of `x` and `w`, and of their products; then of two logarithms.
+
+    Each of those has its count, its sum and its squares: of `x` over `w`, and over the quantity.
+    """
 
     N = 0
     X = 1
     XX = 2
-    LOGS = 3
-    LOG = 4
-    LOG_LOG = 5
-    W = 6
-    XW = 7
-    WW = 8
+    W = 3
+    XW = 4
+    WW = 5
+    SIZES = 6
+    SIZE = 7
+    SIZE_SIZE = 8
+    PRICES = 9
+    PRICE = 10
+    PRICE_PRICE = 11
 
 
 @dataclass(frozen=True)
@@ -122,19 +128,32 @@ def _key(cells: Row, only: Sequence[Sequence[Row]]) -> Row:
     return tuple(OTHER if n is None else values[int(n)][0] for n, values in pairs)
 
 
-def _sums(comparison: Comparison) -> dict[Sum, str]:
+def logarithms(comparison: Comparison) -> dict[Sum, tuple[str, str]]:
+    """Each in SQL, with a quicker expression that is NULL just where it is."""
     database, measure = comparison.database, comparison.measure
+
+    def of_x(over: str = "") -> tuple[str, str]:
+        size, filled = f"NULLIF(ABS({double(database, 'x')}), 0)", "NULLIF(x, 0)"
+        if not over:
+            return f"LN({size})", filled
+        size += f" / NULLIF(ABS({double(database, over)}), 0)"
+        return f"LN({size})", f"CASE WHEN {over} <> 0 THEN {filled} END"
+
+    found = {} if measure.is_count else {Sum.SIZES: of_x("w" if measure.bottom else "")}
+    return found | ({Sum.PRICES: of_x("q")} if comparison.quantity else {})
+
+
+def _sums(comparison: Comparison) -> dict[Sum, str]:
+    database = comparison.database
     x, w = double(database, "x"), double(database, "w")
     sums = {Sum.N: "COUNT(*)"}
     sums[Sum.X], sums[Sum.XX] = _sum_and_squares(database, x, "x")
-    size, filled = f"NULLIF(ABS({x}), 0)", "NULLIF(x, 0)"
-    if measure.bottom:
+    if comparison.measure.bottom:
         sums[Sum.W], sums[Sum.WW] = _sum_and_squares(database, w, "w")
         sums[Sum.XW], _ = _sum_and_squares(database, f"{x} * {w}", "x + w")
-        size, filled = f"{size} / NULLIF(ABS({w}), 0)", f"CASE WHEN w <> 0 THEN {filled} END"
-    if not measure.is_count:
-        sums[Sum.LOGS] = f"COUNT({filled})"
-        sums[Sum.LOG], sums[Sum.LOG_LOG] = _sum_and_squares(database, f"LN({size})", filled)
+    for first, (value, filled) in logarithms(comparison).items():
+        sums[first] = f"COUNT({filled})"
+        sums[Sum(first + 1)], sums[Sum(first + 2)] = _sum_and_squares(database, value, filled)
     return sums
 
 

@@ -1,8 +1,8 @@
 """How far each part departs from the movement of the rest, in standard errors.
 
-There are three tests, since a total alone hides much in its noise: of the figure itself, of the
-number of rows, and of their typical size, which is taken in logarithms so that a few large rows
-cannot carry it.
+There are four tests, since a total alone hides much in its noise: of the figure itself, of the
+number of rows, of their typical size, and of the price of a unit. The last two are taken in
+logarithms, so that a few large rows cannot carry them.
 """
 
 from dataclasses import dataclass
@@ -11,8 +11,9 @@ import numpy as np
 
 from agent_ama.analysis.drivers.cube import Array, Sum
 
-FIGURE, NUMBER, SIZE = TESTS = range(3)
+FIGURE, NUMBER, SIZE, PRICE = TESTS = range(4)
 MIN_ROWS_FOR_SIZE = 5
+MIN_Z_OF_A_LEVEL = 2
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,10 @@ def departures(sums: Array, *, is_ratio: bool) -> Departures:
     """`sums` are those of a cube with two sides."""
     own, rest = (np.moveaxis(one, (2, 1), (0, 1)) for one in (sums, sums.sum(axis=0) - sums))
     with np.errstate(all="ignore"):
-        number, size = _number(own[Sum.N], rest[Sum.N]), _size(own, rest)
+        number = _number(own[Sum.N], rest[Sum.N])
+        size, price = (_typical(own[n : n + 3], rest[n : n + 3]) for n in (Sum.SIZES, Sum.PRICES))
         figure, excess, sign = _of_a_ratio(own, rest) if is_ratio else _of_a_total(own, rest)
-        z = np.stack([figure, number, size], axis=1)
+        z = np.stack([figure, number, size, price], axis=1)
         share = (own[Sum.N] / (own[Sum.N] + rest[Sum.N])).max(axis=0)
     z, excess, share = (np.nan_to_num(one, posinf=0, neginf=0) for one in (z, excess, share))
     # Fewer rows explain nothing where the figure itself went the other way.
@@ -47,10 +49,12 @@ def _number(own: Array, rest: Array) -> Array:
     return np.asarray((own[1] - rows * later) / np.sqrt(variance))
 
 
-def _size(own: Array, rest: Array) -> Array:
+def _typical(own: Array, rest: Array) -> Array:
+    """Each has the count, the sum and the squares of a logarithm."""
+
     def shift(sums: Array) -> tuple[Array, Array, Array, Array]:
-        count, mean = sums[Sum.LOGS], sums[Sum.LOG] / sums[Sum.LOGS]
-        squares = (sums[Sum.LOG_LOG] - count * mean**2).sum(axis=0).clip(0)
+        count, mean = sums[0], sums[1] / sums[0]
+        squares = (sums[2] - count * mean**2).sum(axis=0).clip(0)
         return mean[1] - mean[0], squares, count.sum(axis=0) - 2, (1 / count).sum(axis=0)
 
     moved, squares, freedom, smallness = shift(own)
@@ -58,7 +62,7 @@ def _size(own: Array, rest: Array) -> Array:
     theirs = their_squares / their_freedom + 1e-6
     ours = (squares + MIN_ROWS_FOR_SIZE * theirs) / (freedom + MIN_ROWS_FOR_SIZE)
     t = (moved - general) / np.sqrt(ours * smallness + theirs * their_smallness)
-    is_enough = np.minimum(own[Sum.LOGS], rest[Sum.LOGS]).min(axis=0) >= MIN_ROWS_FOR_SIZE
+    is_enough = np.minimum(own[0], rest[0]).min(axis=0) >= MIN_ROWS_FOR_SIZE
     return np.where(is_enough, as_normal(t, freedom + MIN_ROWS_FOR_SIZE), 0)
 
 
@@ -77,7 +81,7 @@ def _of_a_total(own: Array, rest: Array) -> tuple[Array, Array, Array]:
     theirs = rest[Sum.XX][1] + growth**2 * rest[Sum.XX][0]
     z = excess / np.sqrt(own[Sum.XX][1] + growth**2 * own[Sum.XX][0] + weight**2 * theirs)
     grew = np.sign(excess) * np.sign(a + b)
-    return z, np.stack([excess] * 3, axis=1), np.stack([np.sign(excess), grew, grew], axis=1)
+    return z, np.stack([excess] * 4, axis=1), np.stack([np.sign(excess), *[grew] * 3], axis=1)
 
 
 def _of_a_ratio(own: Array, rest: Array) -> tuple[Array, Array, Array]:
@@ -98,8 +102,14 @@ def _of_a_ratio(own: Array, rest: Array) -> tuple[Array, Array, Array]:
     )
     weight = own[Sum.W] / (own[Sum.W] + rest[Sum.W])
     by_rate = weight[1] * apart
-    level = np.where(np.isfinite(ours[0]), ours[0], ours[1])
-    by_mix = (weight[1] - weight[0]) * (level - theirs[0])
-    signs = [apart, weight[1] - weight[0], apart * ours.sum(axis=0)]
+    # A part's weight matters only if its level is truly another than the rest's.
+    (level, squares), (general, _) = rate(own.sum(axis=1)), rate(rest.sum(axis=1))
+    is_apart = (level - general) ** 2 > MIN_Z_OF_A_LEVEL**2 * squares / own[Sum.W].sum(axis=0) ** 2
+    by_mix = np.where(is_apart, (weight[1] - weight[0]) * (level - general), 0)
+    signs = [apart, weight[1] - weight[0], *[apart * ours.sum(axis=0)] * 2]
     z = apart / np.sqrt(variance + 1e-8 * (ours**2).sum(axis=0))
-    return z, np.stack([by_rate, by_mix, by_rate], axis=1), np.sign(np.stack(signs, axis=1))
+    return (
+        z,
+        np.stack([by_rate, by_mix, by_rate, by_rate], axis=1),
+        np.sign(np.stack(signs, axis=1)),
+    )

@@ -16,15 +16,16 @@ from agent_ama.wording.names import pluralised, rows_of, words
 
 MAX_LEVELS_OF_A_NUMBER = 12
 MAX_NAME_CHARACTERS = 60
-MIN_CLUMPING = 1.3
+MIN_LINES, MAX_LINES = 1.3, 50
 UNKNOWN_SIZE = 1_000_000
 _ID = r"( (id|no|nr|num|number|code|key|ref|name))?$"
-_CUSTOMER = re.compile(rf"^(customer|cust|client|account|buyer|kunde|cliente|member|user){_ID}")
+_BUYERS = "customer|cust|client|buyer|kunde|cliente|member|user|patient|guest|donor"
+_CUSTOMER = re.compile(rf"^({_BUYERS}){_ID}")
 _PRODUCT = re.compile(rf"^(product|item|sku|article|artikel|producto|produit){_ID}")
 _SALE = re.compile(rf"^(order|invoice|receipt|transaction|booking){_ID}")
 _QUANTITY = re.compile(r"\b(quantity|qty|units|pcs|pieces|menge|cantidad)( (sold|ordered))?$")
 _AMOUNT = re.compile(r"\b(quantity|qty|units?|count|amount|price|cost|total|level|score|hours)\b")
-_OF_TIME = re.compile(rf"\b(year|quarter|month|week|date|period){_ID}")
+_OF_TIME = re.compile(rf"\b(year|fy|quarter|month|week|date|period){_ID}")
 
 
 @dataclass(frozen=True)
@@ -50,28 +51,29 @@ class Dimension:
 class Sale:
     """What is counted when more is told from larger. With no `key`, each row is one.
 
-    The rows of one sale come and go together, so `clumping` of them count as one piece of news.
+    `table` has a row for each, if the figure is of their lines.
     """
 
     noun: str
     key: str = ""
-    clumping: float = 1
+    table: str = ""
+    origins: frozenset[ColumnRef] = frozenset()
 
 
-def dimensions_of(fields: Fields) -> list[Dimension]:
+def dimensions_of(fields: Fields, sale: Sale) -> list[Dimension]:
     """Not those that the figure is made of, which would only explain it by itself."""
     in_figure = {ref for t in fields.subject.measure.totals for ref in fields.stored_in(t.value)}
-    found = [(d, source.via) for source in fields.sources for d in _of_a_table(fields, source)]
+    found = [
+        (d, source.via) for source in fields.sources for d in _of_a_table(fields, source, sale)
+    ]
     for key in fields.subject.keys:
-        origins = fields.stored_in(key)
-        tables = [(fields.profile.schema.table(table), column) for table, column in origins]
-        kinds = {fields.held(table, column).kind for table, column in tables if table}
+        origins, kinds = fields.stored_in(key), fields.kinds_in(key)
         is_worked_out = not fields.subject.scope.query.stored_column(key)
         if is_worked_out and not kinds & {"date", "secret"}:
             name = words(key.parent.alias if key.parent else "") or words(key.name or "group")
             one = Dimension(name, fields.expose(key), UNKNOWN_SIZE, (), frozenset(origins))
             found.append((one, None))
-    found = [(one, via) for one, via in found if one.origins.isdisjoint(in_figure)]
+    found = [(one, via) for one, via in found if one.origins.isdisjoint(in_figure | sale.origins)]
     times = Counter(one.name for one, _ in found)
     return [_told_apart(one, via) if via and times[one.name] > 1 else one for one, via in found]
 
@@ -82,13 +84,14 @@ def _told_apart(dimension: Dimension, via: ForeignKey) -> Dimension:
     return replace(dimension, name=f"{owner} {dimension.name}")
 
 
-def _of_a_table(fields: Fields, source: Source) -> Iterator[Dimension]:
+def _of_a_table(fields: Fields, source: Source, sale: Sale) -> Iterator[Dimension]:
     table, keys = source.table, fields.profile.foreign_keys
     in_reach = {other.table.name for other in fields.sources}
     links = {c for k in keys if k.table == table.name and k.parent in in_reach for c in k.columns}
     pointed_at = [k.parent_columns for k in keys if k.parent == table.name and k.table in in_reach]
     thing = singular(spoken(table.bare_name))
-    names = _own_name(fields, source) if pointed_at else []
+    is_a_thing = bool(pointed_at) and table.name != sale.table and not _SALE.search(thing)
+    names = _own_name(fields, source) if is_a_thing else []
     if names:
         parts = [source.sql(name) for name in names]
         sql = parts[0] if len(parts) == 1 else _joined_text(parts, fields.database.dialect)
@@ -102,14 +105,12 @@ def _of_a_table(fields: Fields, source: Source) -> Iterator[Dimension]:
         is_key = (column,) in pointed_at
         if column in names or (column in links and not is_key) or _OF_TIME.search(spoken(column)):
             continue
-        if (
-            is_key
-        ):  # With no name, a thing goes by its number; but not an order, which is one day's.
-            is_wanted = not names and not _SALE.search(thing)
+        if is_key:  # With no name, a thing goes by its number.
+            is_wanted = is_a_thing and not names
             name = thing
         else:
             is_wanted = _sorts_rows(spoken(column), held)
-            if pointed_at and thing not in spoken(column) and not _SALE.search(thing):
+            if is_a_thing and thing not in spoken(column):
                 name = f"{thing} {name}"
         if is_wanted:
             origins = {(table.name, column)}
@@ -124,8 +125,6 @@ def _own_name(fields: Fields, source: Source) -> list[str]:
     person = [c for part in ("firstname", "lastname") for c in texts if name_key(c) == part]
     own = [c for c in texts if is_own_name(c, table.name) or name_key(c) == name_key(table.name)]
     unique = [c for c in texts if stems(c) & NAMING_WORDS and _is_telling(fields.held(table, c))]
-    if _SALE.search(singular(spoken(table.bare_name))):
-        return []
     return person if len(person) == 2 else (own or unique)[:1]
 
 
@@ -144,7 +143,7 @@ def _sorts_rows(name: str, held: ColumnProfile) -> bool:
         return True
     is_one_each = held.complete and len(held.values) > 20 and _is_telling(held)
     is_constant = held.complete and _size(held) < 2
-    if not held.repeats or is_one_each or is_constant or _SALE.search(name):
+    if not held.repeats or is_one_each or is_constant:
         return False
     if held.kind in ("integer", "numeric text"):
         has_few = len(held.values) <= MAX_LEVELS_OF_A_NUMBER and not _AMOUNT.search(name)
@@ -157,30 +156,37 @@ def _size(held: ColumnProfile) -> int:
     return len(held.values) + held.may_be_blank
 
 
-def sale_of(fields: Fields) -> Sale:
-    sources = fields.sources
-    own = [source for source in sources if not source.via]
-    parents = {
-        k.parent for k in fields.profile.foreign_keys if k.table in {s.table.name for s in own}
-    }
-    finest = next((s for s in own if s.table.name not in parents), own[0] if own else None)
-    if not finest:
+def sale_of(fields: Fields, dated: Source | None) -> Sale:
+    """Several rows make one sale if they take their date from it, or share an order's number."""
+    own, keys = [s for s in fields.sources if not s.via], fields.profile.foreign_keys
+    parents = {k.parent for k in keys if k.table in {source.table.name for source in own}}
+    if not (finest := next((s for s in own if s.table.name not in parents), None)):
         return Sale("rows")
     table = finest.table
+    links = {k.columns[0]: k.parent for k in keys if k.table == table.name and not k.columns[1:]}
     for column in finest.columns:
         cells = Counter(cell for cell in fields.held(table, column).sample if cell is not None)
-        clumping = sum(n * n for n in cells.values()) / (cells.total() or 1)
-        if (said := _SALE.search(spoken(column))) and clumping > MIN_CLUMPING:
-            return Sale(pluralised(said[1]), finest.sql(column), clumping)
-    is_a_thing = fields.profile.foreign_keys or singular(table.name) != table.name
-    return Sale((rows_of(table.name) if is_a_thing else "") or "rows")
+        lines = sum(n * n for n in cells.values()) / (cells.total() or 1)
+        header = links.get(column, "") if dated and dated.table.name == links.get(column) else ""
+        said = _SALE.search(spoken(column))
+        if (header or said) and MIN_LINES < lines < MAX_LINES:
+            noun = pluralised(said[1]) if said else rows_of(header) or "rows"
+            return Sale(noun, finest.sql(column), header, frozenset({(table.name, column)}))
+    is_named = not table.is_view and (
+        table.name in {k.table for k in keys} or _is_plural(table.name)
+    )
+    return Sale((rows_of(table.name) if is_named else "") or "rows")
+
+
+def _is_plural(name: str) -> bool:
+    return singular(name) != name
 
 
 def quantity_of(fields: Fields) -> str:
     """The column that the figure is a price times, or that stands beside it in its table."""
     value = fields.subject.measure.top.value
     used = fields.stored_in(value)
-    for source in fields.sources:
+    for source in () if fields.subject.measure.key else fields.sources:
         for column in source.columns:
             ref = (source.table.name, column)
             is_number = fields.held(source.table, column).kind in ("integer", "number")

@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from sqlglot import exp
 
 from agent_ama.analysis.drivers import tables
 from agent_ama.analysis.drivers.choice import choose_sides
@@ -9,39 +12,42 @@ from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.dimensions import dimensions_of, quantity_of, sale_of
 from agent_ama.analysis.drivers.fields import Fields
 from agent_ama.analysis.drivers.queries import number
+from agent_ama.analysis.drivers.remarks import remarks, some
 from agent_ama.analysis.drivers.search import Search
 from agent_ama.analysis.drivers.sentences import Wording
-from agent_ama.analysis.drivers.subject import Subject, refusal, subject_of
+from agent_ama.analysis.drivers.subject import refusal, subject_of
 from agent_ama.analysis.drivers.survey import Survey
-from agent_ama.checks.sql.as_written import notes_on
+from agent_ama.analysis.drivers.timeline import date_column
 from agent_ama.errors import QueryError
 from agent_ama.events import Analysis, Answer, Evidence, Result
 from agent_ama.profile.profiler import Profile
-from agent_ama.support.text import listed
 from agent_ama.wording.phrase import capitalised
 
 MAX_DIMENSIONS = 60
-MAX_NAMED_COLUMNS = 10
 
 
 def explain(analysis: Analysis, profile: Profile) -> Answer:
+    words = " ".join(analysis.arguments).split()
     try:
-        subject, said = subject_of(
-            analysis.sql, " ".join(analysis.arguments).split(), profile.database
-        )
+        subject, said = subject_of(analysis.sql, words, profile.database)
         fields = Fields(subject, profile)
-        dimensions = dimensions_of(fields)
-        sides = choose_sides(fields, dimensions, said)
+        if "interval" in fields.types_in(subject.figure) and not subject.figure.find(
+            exp.Extract, exp.TimeToUnix
+        ):
+            raise refusal(f"{subject.name} is a length of time", "Ask for it in hours or days.")
+        dated = date_column(fields)
+        sale = sale_of(fields, dated[0] if dated else None)
+        dimensions = dimensions_of(fields, sale)
+        sides = choose_sides(fields, dated, dimensions, said)
         usable = [one for one in dimensions if one.origins.isdisjoint(sides.made_of)]
-        answer = _explained(
-            Comparison(fields, sides, tuple(usable[:MAX_DIMENSIONS]), sale_of(fields))
-        )
+        tried = tuple(usable[:MAX_DIMENSIONS])
+        answer = _explained(Comparison(fields, sides, tried, sale, quantity_of(fields)))
     except QueryError as error:
         raise refusal(f"the database would not run a query for it ({error})") from error
-    notes = [*sides.notes, *answer.notes, *_notes(subject), *notes_on(analysis.sql, profile)]
     if usable[MAX_DIMENSIONS:]:
-        notes.append(f"Only the nearest {MAX_DIMENSIONS} of {len(usable)} columns were tried.")
-    return Answer("/drivers", "answered", answer.text, answer.evidence, tuple(notes))
+        cut = f"Only the nearest {MAX_DIMENSIONS} of {len(usable)} columns were tried."
+        return replace(answer, notes=(*answer.notes, cut))
+    return answer
 
 
 def _explained(comparison: Comparison) -> Answer:
@@ -50,14 +56,8 @@ def _explained(comparison: Comparison) -> Answer:
     how = [*comparison.fields.subject.how(), sides.how]
     totals = tables.totals(comparison)
     figures, rows = _figures(comparison, totals)
-    evidence = [
-        Evidence(
-            f"{name} by {sides.unit or 'group'}",
-            totals,
-            "\n".join(how),
-            is_detail=True,
-        )
-    ]
+    title = f"{name} by {sides.unit or 'group'}"
+    evidence = [Evidence(title, totals, "\n".join(how), is_detail=True)]
     survey = Survey(comparison, rows)
     verdict = Search(comparison, survey, figures[-2:]).verdict() if survey.columns else None
     is_usual, usual = wording.usual(figures)
@@ -76,7 +76,7 @@ def _explained(comparison: Comparison) -> Answer:
     if parts:
         how.append(f"Split by {parts.columns[0].lower()}")
         tried = [one.name for one in comparison.dimensions if one in survey.columns]
-        how.append(f"Columns tried: {_some(tried)}")
+        how.append(f"Columns tried: {some(tried)}")
         ends = tuple(
             zip((capitalised(side.name) for side in sides.pair), figures[-2:], strict=True)
         )
@@ -84,7 +84,8 @@ def _explained(comparison: Comparison) -> Answer:
         evidence.append(Evidence(title, _adding_up(parts, figures), "\n".join(how), ends=ends))
         if comparison.measure.bottom:
             lines.append(wording.mix_and_rate(parts))
-    return Answer("", "answered", "\n".join(filter(None, lines)), tuple(evidence), _skipped(survey))
+    text, notes = "\n".join(filter(None, lines)), dict.fromkeys(remarks(comparison, survey))
+    return Answer("/drivers", "answered", text, tuple(evidence), tuple(notes))
 
 
 def _figures(comparison: Comparison, totals: Result) -> tuple[list[float], float]:
@@ -114,10 +115,11 @@ def _splits(
             f"The change in the number of {noun}, at their earlier average size; the rest is size"
         )
         yield f"More {noun}, or larger ones", result, method, wording.number_and_size(result, cause)
-    if not measure.is_count and (quantity := quantity_of(comparison.fields)):
-        result = tables.price_and_quantity(comparison, cause, quantity)
+    if comparison.quantity:
+        result = tables.price_and_quantity(comparison, cause)
         method = "Quantity is valued at the earlier average price, and price at the later quantity"
-        yield "Price or quantity", result, method, wording.price_and_quantity(result, cause)
+        if all(result.rows[0][1:3]):  # With none on one side, there is no price to compare.
+            yield "Price or quantity", result, method, wording.price_and_quantity(result, cause)
     if customer := next((one for one in survey.columns if one.is_customer), None):
         result = tables.customers(comparison, customer)
         before, after = (side.name for side in comparison.sides.pair)
@@ -134,22 +136,3 @@ def _adding_up(result: Result, figures: Sequence[float]) -> Result:
     if not math.isclose(math.fsum(changes), after - before, abs_tol=1e-7 * scale):
         raise refusal("its parts did not add up, so the data may be changing", "Try again.")
     return result
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - MAX_NAMED_COLUMNS
-    return listed([*names[:MAX_NAMED_COLUMNS], f"{more} more"] if more > 1 else names)
-
-
-def _skipped(survey: Survey) -> tuple[str, ...]:
-    reasons: dict[str, list[str]] = {}
-    for dimension, reason in survey.skipped.items():
-        reasons.setdefault(reason, []).append(dimension.name)
-    return tuple(f"Not tried, as {why}: {_some(names)}." for why, names in reasons.items())
-
-
-def _notes(subject: Subject) -> Iterator[str]:
-    if subject.is_narrowed:
-        yield "This covers all rows that pass the answer's filters, not only the groups it showed."
-    if subject.others:
-        yield f"For another figure of the answer, add its name: /drivers {subject.others[0]}"

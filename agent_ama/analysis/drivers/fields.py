@@ -85,6 +85,15 @@ class Fields:
                 found |= self.stored_in(source)
         return found
 
+    def kinds_in(self, node: exp.Expr) -> set[str]:
+        tables = ((self.profile.schema.table(table), name) for table, name in self.stored_in(node))
+        return {self.held(table, name).kind for table, name in tables if table}
+
+    def types_in(self, node: exp.Expr) -> set[str]:
+        tables = ((self.profile.schema.table(table), name) for table, name in self.stored_in(node))
+        columns = (table.column(name) for table, name in tables if table)
+        return {column.declared_type.lower() for column in columns if column}
+
     @cached_property
     def sources(self) -> list[Source]:
         """The query's own tables, then those that their keys lead to, the nearest first."""

@@ -1,6 +1,8 @@
 """Choose the two periods to compare, so that neither is set against a longer one unawares."""
 
-from collections.abc import Sequence
+import statistics
+from collections.abc import Iterator, Sequence
+from datetime import date
 
 from agent_ama.analysis.drivers.calendar import Span, around, span_of
 from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
@@ -13,7 +15,8 @@ from agent_ama.profile.coverage import spelt
 from agent_ama.support.text import counted
 from agent_ama.wording.phrase import capitalised
 
-UNEVEN_LENGTH = 0.05
+UNEVEN_LENGTH, FAR_LONGER = 0.05, 1.2
+BUSY_ROWS = 4
 
 
 def latest_periods(timeline: Timeline, grain: str = "", *, so_far: bool = False) -> Sides:
@@ -25,29 +28,33 @@ def latest_periods(timeline: Timeline, grain: str = "", *, so_far: bool = False)
     if grain and not (periods and periods[0].noun == grain):
         periods = timeline.by(grain)
     periods = periods or _likely_periods(timeline)
-    whole = [one for one in periods if timeline.is_whole(one) and not timeline.is_cut(one)]
+    whole = [one for one in periods if timeline.is_whole(one) and _is_shown(timeline, one)]
     if periods[2:] and not periods[-1].grain and periods[-1].days < 0.9 * periods[-2].days:
         whole = whole[:-1]
     if len(whole) < 2 or so_far:
-        after = periods[-1] if periods[1:] or not timeline.is_cut(periods[0]) else timeline.window
+        after = periods[-1] if periods[1:] or not timeline.days_cut(periods[0]) else timeline.window
         assert after
-        return _sides(timeline, periods[-2] if periods[1:] else after.previous(), after)
+        return between(timeline, periods[-2] if periods[1:] else after.previous(), after)
     notes = []
     if (last := periods[-1]) != whole[-1]:
         cause = "the answer has only part of it"
         if timeline.is_unfinished(last):
             cause = f"the data ends on {spelt(timeline.extent.last)}"
         notes.append(f"{capitalised(last.name)} is left out as incomplete: {cause}.")
-    return _sides(timeline, whole[-2], whole[-1], notes, whole[:-2] if not last.grain else ())
+    return between(timeline, whole[-2], whole[-1], notes, whole[:-2] if not last.grain else ())
+
+
+def _is_shown(timeline: Timeline, span: Span) -> bool:
+    """A filter often loses the last day by accident, which should not lose the period."""
+    return timeline.days_cut(span) <= UNEVEN_LENGTH * span.days
 
 
 def _likely_periods(timeline: Timeline) -> list[Span]:
     """For an answer that is not by period: the one it is filtered to, or else months."""
     if window := timeline.window:
         for grain in timeline.grains:
-            if (span := around(window.first, grain)).holds(window.last) and not timeline.is_cut(
-                span
-            ):
+            span = around(window.first, grain)
+            if span.holds(window.last) and _is_shown(timeline, span):
                 return [span]
         return [window]
     options = [timeline.by(grain) for grain in ("month", "week", "day") if grain in timeline.grains]
@@ -69,10 +76,10 @@ def named_periods(timeline: Timeline, named: Sequence[Period], in_weeks: bool) -
         ) from None
     if before.first <= after.last and after.first <= before.last:
         raise AmaError("Those periods overlap. Name two separate ones, as in /drivers May June.")
-    return _sides(timeline, before, after)
+    return between(timeline, before, after)
 
 
-def _sides(
+def between(
     timeline: Timeline,
     before: Span,
     after: Span,
@@ -84,13 +91,18 @@ def _sides(
         if span.last < extent.first or span.first > extent.last:
             covers = f"the data runs from {spelt(extent.first)} to {spelt(extent.last)}"
             raise refusal(f"{covers}, and so has nothing for {span.name}", "Name other periods.")
+    timeline.lift_filter()
     if before.grain == after.grain and before < after and not earlier:
         earlier = _earlier(timeline, before) if after.previous() == before else []
     warning, spans = _like_for_like(timeline, [*earlier, before, after])
     *earlier, before, after = spans
     if abs(after.days - before.days) > UNEVEN_LENGTH * before.days and not timeline.is_monthly:
         days = f"{capitalised(after.name)} has {counted(after.days, 'day')}"
-        notes.append(f"{days}, and {before.name} has {before.days:,}.")
+        if max(after.days, before.days) > FAR_LONGER * min(after.days, before.days):
+            warning = f"{warning} {days}, and {before.name} has {before.days:,}.".strip()
+        else:
+            notes.append(f"{days}, and {before.name} has {before.days:,}.")
+    warning = f"{warning} {_missing_days(timeline, before, after)}".strip()
     if timeline.undated:
         notes.append(f"Left out: {counted(timeline.undated, 'row')} with no {timeline.name}.")
 
@@ -102,7 +114,7 @@ def _sides(
         side(before),
         side(after),
         tuple(map(side, earlier)),
-        "period" if warning else unit,
+        unit if after.grain else "period",
         frozenset({timeline.ref}),
         f"{capitalised(after.name)} against {before.name}, by {timeline.name}",
         warning,
@@ -110,31 +122,50 @@ def _sides(
     )
 
 
+def _missing_days(timeline: Timeline, before: Span, after: Span) -> str:
+    """Where a day with rows has several, one with none is closed or missing, and not just quiet."""
+    was, now = map(timeline.busy_days, (before, after))
+    low, high = sorted((len(was) / before.days, len(now) / after.days))
+    is_busy = statistics.median([*was, *now, 0]) >= BUSY_ROWS
+    if not is_busy or high <= FAR_LONGER * low or not low or timeline.is_monthly:
+        return ""
+    has = f"{capitalised(after.name)} has rows on {counted(len(now), 'day')}"
+    return f"{has}, and {before.name} on {len(was):,}, so data may be missing."
+
+
 def _earlier(timeline: Timeline, span: Span) -> list[Span]:
     found: list[Span] = []
     while len(found) < MAX_EARLIER_PERIODS:
         span = span.previous()
-        if not (timeline.is_whole(span) and timeline.has_rows(span)):
+        if not (timeline.is_whole(span) and timeline.busy_days(span)):
             break
         found.insert(0, span)
     return found
 
 
+def _limits(timeline: Timeline, span: Span) -> Iterator[tuple[date, bool, str]]:
+    """Each day inside it on which its rows start or end, with which of those, and why."""
+    if (window := timeline.window) and timeline.days_cut(span):
+        if span.holds(window.first) and timeline.days_cut(Span(span.first, window.first)):
+            yield window.first, False, "the answer starts"
+        if span.holds(window.last) and timeline.days_cut(Span(window.last, span.last)):
+            yield window.last, True, "the answer stops"
+    if timeline.starts_late(span):
+        yield timeline.extent.first, False, "the data starts"
+    if timeline.is_unfinished(span):
+        yield timeline.extent.last, True, "the data ends"
+
+
 def _like_for_like(timeline: Timeline, spans: list[Span]) -> tuple[str, list[Span]]:
     """If either of the last two is incomplete, all are cut to the days that it has."""
-    extent, reasons, cut = timeline.extent, [], spans
+    reasons, cut = [], spans
     for span in spans[-2:]:
-        if timeline.starts_late(span):
-            reasons.append(f"{span.name} is incomplete: the data starts on {spelt(extent.first)}")
+        for day, is_the_end, reason in _limits(timeline, span):
+            reasons.append(f"{span.name} is incomplete: {reason} on {spelt(day)}")
+            same = [one.like(day, span) for one in spans]
             cut = [
-                Span(one.like(extent.first, span), c.last)
-                for one, c in zip(spans, cut, strict=True)
-            ]
-        if timeline.is_unfinished(span):
-            reasons.append(f"{span.name} is incomplete: the data ends on {spelt(extent.last)}")
-            cut = [
-                Span(c.first, one.like(extent.last, span))
-                for one, c in zip(spans, cut, strict=True)
+                Span(c.first, min(c.last, day)) if is_the_end else Span(max(c.first, day), c.last)
+                for c, day in zip(cut, same, strict=True)
             ]
     said = "".join(f"{capitalised(reason)}. " for reason in reasons)
     if cut[-2:] == [Span(one.first, one.last) for one in spans[-2:]]:

@@ -9,7 +9,7 @@ from agent_ama.support.tasks import report
 from agent_ama.support.text import counted, shorten
 
 TIMEOUT_SECONDS = 120
-BLANK = "(blank)"
+BLANK, EMPTY = "(blank)", "(empty)"
 _DOUBLE = {"sqlite": "REAL", "postgres": "DOUBLE PRECISION"}
 _TEXT = {"mysql": "CHAR", "spark": "STRING"}
 
@@ -29,7 +29,8 @@ def double(database: Database, sql: str) -> str:
 
 
 def text(database: Database, sql: str) -> str:
-    return f"COALESCE(CAST({sql} AS {_TEXT.get(database.dialect, 'TEXT')}), '{BLANK}')"
+    written = f"CAST({sql} AS {_TEXT.get(database.dialect, 'TEXT')})"
+    return f"CASE WHEN LENGTH({written}) = 0 THEN '{EMPTY}' ELSE COALESCE({written}, '{BLANK}') END"
 
 
 def equals(database: Database, sql: str, value: Cell) -> str:
@@ -39,7 +40,7 @@ def equals(database: Database, sql: str, value: Cell) -> str:
 def shown(value: Cell) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    return BLANK if value is None else shorten(" ".join(str(value).split()), 80) or '""'
+    return BLANK if value is None else shorten(" ".join(str(value).split()), 80) or EMPTY
 
 
 def number(cell: Cell) -> float:

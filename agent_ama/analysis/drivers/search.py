@@ -11,11 +11,13 @@ from itertools import combinations
 
 import numpy as np
 
+from agent_ama.analysis.drivers.clumping import with_clumping
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.cube import MAX_CELLS, OTHER, Cube, Sum
 from agent_ama.analysis.drivers.departures import FIGURE, NUMBER, TESTS, departures
 from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.survey import Survey, has_many
+from agent_ama.analysis.drivers.suspects import Suspect, evidence
 from agent_ama.analysis.drivers.usual import BROAD_SHARE, Usual
 from agent_ama.events import Row
 
@@ -23,40 +25,19 @@ from agent_ama.events import Row
 RISKS = {1: 0.03, 2: 0.015}
 MAX_CHECKED = 4
 MAX_CAUSES = 3
+ALIKE = 0.45
 MIN_SHARE_FOR_PAIRS = 0.05
-MIN_Z_WITHIN = 2
-MIN_SHARE_OF_THE_FIGURE, MIN_SHARE_OF_THE_CHANGE = 0.005, 0.05
-
-
-@dataclass(frozen=True)
-class Suspect:
-    """`evidence` is in natural logarithms, and is above zero for more than chance."""
-
-    cube: Cube
-    cell: int
-    test: int
-    z: float
-    excess: float
-    share: float
-    prior: float
-
-    @property
-    def part(self) -> Part:
-        return self.cube.part(self.cell)
-
-    @property
-    def evidence(self) -> float:
-        z = min(abs(self.z), 1e4)
-        return self.prior + (
-            z * z / 2 + math.log(z * 1.25) if z > 30 else -math.log(math.erfc(z / 2**0.5))
-        )
+MIN_SHARE_OF_THE_FIGURE = 0.005
+# A part that leaves a total as it was may still be news. One that leaves an average so is not.
+MIN_SHARE_OF_THE_CHANGE, MIN_SHARE_OF_A_RATIOS_CHANGE = 0.05, 0.25
+MAX_WEIGHED, ROWS_WEIGHED = 30, 2_000_000
 
 
 @dataclass(frozen=True)
 class Verdict:
     """`causes` share their columns. `leading` is the column to show the change by.
 
-    `is_alike` is whether nearly all parts moved the way that the whole did.
+    `is_alike` is whether the parts moved by about as much as the whole.
     """
 
     causes: tuple[Part, ...]
@@ -71,10 +52,9 @@ class Search:
         self._usual = Usual(comparison, survey)
         before, after = figures
         self._change = after - before
-        self._least = max(
-            MIN_SHARE_OF_THE_FIGURE * max(abs(before), abs(after)),
-            MIN_SHARE_OF_THE_CHANGE * abs(after - before),
-        )
+        share = MIN_SHARE_OF_A_RATIOS_CHANGE if self._is_ratio else MIN_SHARE_OF_THE_CHANGE
+        figure = max(abs(before), abs(after))
+        self._least = max(MIN_SHARE_OF_THE_FIGURE * figure, share * abs(after - before))
 
     def verdict(self) -> Verdict:
         survey = self._survey
@@ -85,17 +65,17 @@ class Search:
             s
             for cube in pairs
             for s in self._suspects(cube, len(pairs))
-            if _is_narrower(s, is_ratio=self._is_ratio)
+            if s.share >= MIN_SHARE_FOR_PAIRS / 2 and s.is_narrower(is_ratio=self._is_ratio)
         ]
         found = [one for one in (self._best(suspects), self._lump()) if one]
         if not found:
             leading = self._leading(suspects)
-            return Verdict((), leading, self._is_alike(survey.columns[leading]))
+            return Verdict((), leading, self._is_alike())
         first = self._of_two_halves(max(found, key=lambda one: abs(one.excess)))
         causes, cube = [first.part], first.cube.without(survey.lumps)
         while len(causes) < MAX_CAUSES and len((cube := cube.without(causes)).keys) > 2:
             tried = len(singles) if len(cube.dimensions) == 1 else len(pairs)
-            if not (more := self._best(self._suspects(cube, tried))):
+            if not (more := self._best(self._suspects(cube, tried), causes)):
                 break
             causes.append(more.part)
         return Verdict(tuple(causes), causes[0].dimensions[0], is_alike=False)
@@ -116,14 +96,19 @@ class Search:
                 suspects.append(Suspect(cube, cell, test, z, excess, share, math.log(risk * share)))
         return suspects
 
-    def _best(self, suspects: Sequence[Suspect]) -> Suspect | None:
+    def _best(self, suspects: Sequence[Suspect], known: Sequence[Part] = ()) -> Suspect | None:
         """The first that the earlier periods bear out. Each column costs a pass over their rows."""
         if self._survey.is_panel:  # One row a period has no scatter, so they alone can judge.
             ranked = sorted(suspects, key=lambda one: (len(one.cube.dimensions), -abs(one.excess)))
             columns = list(dict.fromkeys(one.cube.dimensions for one in ranked))[: 2 * MAX_CHECKED]
             checked = [self._checked(one) for one in ranked if one.cube.dimensions in columns]
-            return max((s for s in checked if s.evidence > 0), key=_evidence, default=None)
-        ranked = sorted((one for one in suspects if one.evidence > 0), key=_evidence, reverse=True)
+            return max((s for s in checked if s.evidence > 0), key=evidence, default=None)
+        ranked = sorted((one for one in suspects if one.evidence > 0), key=evidence, reverse=True)
+        rows = ranked[0].cube.total[:, Sum.N].sum() if ranked else 1
+        ranked = ranked[: int(np.clip(ROWS_WEIGHED / rows, MAX_CHECKED, MAX_WEIGHED))]
+        survey = self._survey
+        ranked = with_clumping(self._comparison, [*survey.columns], ranked, [*survey.lumps, *known])
+        ranked = sorted((one for one in ranked if one.evidence > 0), key=evidence, reverse=True)
         columns = list(dict.fromkeys(one.cube.dimensions for one in ranked))[:MAX_CHECKED]
         eligible = (one for one in ranked if one.cube.dimensions in columns)
         return next((one for one in eligible if self._checked(one).evidence > 0), None)
@@ -134,7 +119,7 @@ class Search:
         if is_one_of_many and suspect.share < BROAD_SHARE and not self._survey.is_panel:
             z = suspect.z if self._usual.is_unheard_of(*where) else 0
         else:
-            z = self._usual.adjusted(*where, suspect.z)
+            z = self._usual.adjusted(*where, suspect.z, suspect.clumping)
         return replace(suspect, z=z)
 
     def _lump(self) -> Suspect | None:
@@ -146,7 +131,7 @@ class Search:
                 is_likely = suspect.part in lumps and suspect.evidence > 0
                 if is_likely and self._usual.is_unheard_of(cube, suspect.cell, suspect.test):
                     found.append(suspect)
-        return max(found, key=_evidence, default=None)
+        return max(found, key=evidence, default=None)
 
     def _pairs(self, singles: Sequence[Cube], suspects: Sequence[Suspect]) -> Iterator[Cube]:
         """A cause in two columns can be too thin to show in either, so large parts are paired."""
@@ -191,28 +176,18 @@ class Search:
             if abs(found.excess[cube.keys.index(lump.values), FIGURE]) >= 0.3 * abs(self._change):
                 return lump.dimensions[0]
         singles = [one for one in suspects if len(one.cube.dimensions) == 1]
-        best = max(singles, key=_evidence, default=None)
+        best = max(singles, key=evidence, default=None)
         return best.cube.dimensions[0] if best else min(columns, key=lambda one: abs(one.size - 6))
 
-    def _is_alike(self, cube: Cube) -> bool:
-        sums = cube.sums
-        with np.errstate(all="ignore"):
-            figures = sums[..., Sum.X] / (sums[..., Sum.W] if self._is_ratio else 1)
-        rows = sums[..., Sum.N].sum(axis=1)
-        follows = (figures[:, 1] - figures[:, 0]) * self._change > 0
-        return bool(rows[follows].sum() >= 0.9 * rows.sum()) and not self._survey.lumps
-
-
-def _evidence(suspect: Suspect) -> float:
-    return suspect.evidence
-
-
-def _is_narrower(suspect: Suspect, *, is_ratio: bool) -> bool:
-    """Whether it departs from the rest of each of its two values, and not only from everything."""
-    cube, values = suspect.cube, suspect.part.values
-    for place, value in enumerate(values):
-        cells = [n for n, key in enumerate(cube.keys) if key[place] == value]
-        z = departures(cube.sums[cells], is_ratio=is_ratio).z[cells.index(suspect.cell)]
-        if z[suspect.test] * np.sign(suspect.z) < MIN_Z_WITHIN:
-            return False
-    return suspect.share >= MIN_SHARE_FOR_PAIRS / 2
+    def _is_alike(self) -> bool:
+        """Whether, in each column of a few values, they moved by about as much as the whole."""
+        for cube in (cube for one, cube in self._survey.columns.items() if not has_many(one)):
+            sums = np.concatenate([cube.sums, [cube.total]])
+            with np.errstate(all="ignore"):
+                figures = sums[..., Sum.X] / (sums[..., Sum.W] if self._is_ratio else 1)
+                moves = (figures[:, 1] - figures[:, 0]) / abs(figures).sum(axis=1)
+            apart = np.nan_to_num(moves[:-1] - moves[-1], nan=1)
+            scatter = np.average(apart**2, weights=cube.sums[..., Sum.N].sum(axis=1)) ** 0.5
+            if not scatter < ALIKE * abs(moves[-1]):
+                return False
+        return not self._survey.lumps and not all(map(has_many, self._survey.columns))

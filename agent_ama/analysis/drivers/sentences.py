@@ -35,7 +35,11 @@ def _percent(share: float) -> str:
 
 def _when(period: str) -> str:
     """Days, and stretches of them, start with a number and go on."""
-    return f"({period})" if period[0].isdigit() and " " in period else f"in {period}"
+    return (
+        f"({period})"
+        if period[0].isdigit() and any(map(str.isalpha, period)) and " " in period
+        else f"in {period}"
+    )
 
 
 class Wording:
@@ -65,7 +69,9 @@ class Wording:
     def causes(self, verdict: Verdict, parts: Result) -> str:
         rows, others = parts.rows[: len(verdict.causes)], parts.rows[len(verdict.causes) :]
         first, *more = (self._cause(c, row) for c, row in zip(verdict.causes, rows, strict=False))
-        said = " ".join([f"What stands out is {first}.", *(f"So does {one}." for one in more)])
+        said = " ".join(
+            [f"What stands out is {first}.", *(f"Also standing out is {one}." for one in more)]
+        )
         if self._is_ratio:
             return f"{said} The rest accounts for {signed(_added(others, -1))}."
         before, after = _added(others, 1), _added(others, 2)
@@ -74,10 +80,9 @@ class Wording:
     def _cause(self, cause: Part, row: Row) -> str:
         before, after = number(row[1]), number(row[2])
         if not self._is_ratio:
-            figures = f"{amount(before)} to {amount(after)}"
-            return (
-                f"{cause.name}, which {self._moved(before, after)} ({figures}, {signed(row[-1])})"
-            )
+            moved = self._moved(before, after)
+            amounts = f", {signed(row[-1])}" if "%" in moved else ""
+            return f"{cause.name}, which {moved} ({amount(before)} to {amount(after)}{amounts})"
         weight_before, weight_after, mix, rate, change = map(number, row[3:])
         if abs(mix) > abs(rate):
             weights = f"from {_percent(weight_before / 100)} to {_percent(weight_after / 100)}"

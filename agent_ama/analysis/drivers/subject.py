@@ -45,13 +45,14 @@ class Subject:
     others: tuple[str, ...]
     is_narrowed: bool
 
-    def how(self) -> list[str]:
-        """The figure and the filters as they stand now, in plain words."""
-        query = self.scope.query
+    def total_sql(self) -> str:
+        """The figure over all rows, under the filters as they stand now."""
         exact = self.figure.this if isinstance(self.figure, exp.Round) else self.figure
         figure = exp.alias_(expanded(self.scope, exact), self.name, quoted=True)
-        sql = ungrouped(self.scope, self.select, [figure]).sql(query.dialect)
-        plain = Query.parse(sql, query.schema, query.dialect)
+        return ungrouped(self.scope, self.select, [figure]).sql(self.scope.query.dialect)
+
+    def how(self) -> list[str]:
+        plain = Query.parse(self.total_sql(), self.scope.query.schema, self.scope.query.dialect)
         return how(plain).splitlines() if plain else []
 
 

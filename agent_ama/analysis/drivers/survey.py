@@ -90,7 +90,7 @@ def _can_compare(cube: Cube) -> bool:
     rows = cube.sums[..., Sum.N]
     shared = rows[rows.min(axis=1) > 0].sum()
     is_shared = shared >= MIN_SHARE_ON_BOTH_SIDES * rows.sum() or cube.dimensions[0].is_customer
-    return len(cube.keys) > 1 and bool(is_shared)
+    return bool(is_shared and rows.sum(axis=1).max(initial=0) < rows.sum())
 
 
 def lumps_in(cube: Cube, *, is_ratio: bool) -> list[int]:

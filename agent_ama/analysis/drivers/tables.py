@@ -160,12 +160,11 @@ def number_and_size(comparison: Comparison, cause: Part | None) -> Result:
     return _table(comparison, "Counting the sales", columns, f"({groups}) g ORDER BY g.part")
 
 
-def price_and_quantity(comparison: Comparison, cause: Part | None, quantity: str) -> Result:
+def price_and_quantity(comparison: Comparison, cause: Part | None) -> Result:
     """Price is taken product by product, where there are products; what is left is their mix."""
     database, (before, after) = comparison.database, comparison.sides.pair
     product = next((one for one in comparison.dimensions if one.is_product), None)
-    more = {"q": quantity} | ({"v": product.sql} if product else {})
-    rows, name = _by_cause(comparison, cause, more)
+    rows, name = _by_cause(comparison, cause, {"v": product.sql} if product else {})
     groups = f"SELECT part, {_each_side('x', 'x')}, {_each_side('q', 'q')} FROM ({rows}) u"
     groups += f" GROUP BY part{', v' if product else ''}"
     old_price = f"{double(database, 'x_a')} / NULLIF(q_a, 0)"

@@ -54,22 +54,27 @@ class _Day(NamedTuple):
 
 
 class Timeline:
-    """A filter that is one stretch of dates is taken off the query, and kept as `window`.
+    """`keys` are those of the answer's groups that may be periods.
 
-    The periods before that stretch are needed to tell what is usual. Any other filter stays.
+    `window` is set if the answer's filter on dates is one stretch of them. That filter can be
+    lifted, since the periods before the stretch tell what is usual. Any other filter stays.
     """
 
-    def __init__(self, fields: Fields, source: Source, column: str) -> None:
+    def __init__(
+        self, fields: Fields, source: Source, column: str, keys: Sequence[exp.Expr]
+    ) -> None:
         self.fields, self.sql, self.name = fields, source.sql(column), spoken(column)
-        self.ref = (source.table.name, column)
+        self.ref, self.keys = (source.table.name, column), keys
         self._held = fields.held(source.table, column)
         select = fields.subject.select
-        terms = conjuncts(select.args.get("where"))
-        own = [term for term in terms if fields.stored_in(term) == {self.ref}]
-        self.keys = [key for key in fields.subject.keys if fields.stored_in(key) == {self.ref}]
-        others = [term for term in terms if not any(term is one for one in own)]
-        select.set("where", exp.Where(this=exp.and_(*others)) if others else None)
+        where = select.args.get("where")
+        own = [term for term in conjuncts(where) if fields.stored_in(term) == {self.ref}]
+        others = [term for term in conjuncts(where) if not any(term is one for one in own)]
+        self._undated_filter = exp.Where(this=exp.and_(*others)) if others else None
+        select.set("where", self._undated_filter)
         rows = self._daily(own)
+        select.set("where", where)
+        self._has_labels_undated = any(one.is_in and not one.day and any(one.label) for one in rows)
         self.undated = sum(one.rows for one in rows if one.is_in and not one.day)
         self._labels = [(one.day, one.label) for one in rows if one.is_in and one.day]
         self.shown = sorted({day for day, _ in self._labels})
@@ -79,13 +84,16 @@ class Timeline:
             self.window = Span(self.shown[0], self.shown[-1])
             if any(map(self.window.holds, left_out)):
                 self.window, left_out = None, set()
-                select.where(*own, copy=False)
         self._left_out = left_out
         self._rows: Counter[date] = Counter()
         for one in rows:
             if one.day and (one.is_in or self.window):
                 self._rows[one.day] += one.rows
         self.days = sorted(self._rows)
+
+    def lift_filter(self) -> None:
+        if self.window:
+            self.fields.subject.select.set("where", self._undated_filter)
 
     def _daily(self, tests: Sequence[exp.Expr]) -> list[_Day]:
         fields = self.fields
@@ -109,21 +117,25 @@ class Timeline:
             last = max(day for day in self.days if day <= today)
         return Span(first, last)
 
-    def periods(self) -> list[Span]:
-        """Those that the answer is grouped by, if it is by any, in order."""
+    @cached_property
+    def labelled(self) -> dict[Row, Span]:
+        """The answer's groups, if each is one stretch of whole days."""
         days: dict[Row, list[date]] = defaultdict(list)
-        for day, label in self._labels if self.keys else ():
+        for day, label in self._labels if self.keys and not self._has_labels_undated else ():
             days[label].append(day)
-        spans = sorted(Span(min(some), max(some)) for some in days.values())
-        if not spans or any(a.last >= b.first for a, b in pairwise(spans)):
-            return []
+        spans = {label: Span(min(some), max(some)) for label, some in days.items()}
+        if any(a.last >= b.first for a, b in pairwise(sorted(spans.values()))):
+            return {}
         for grain in self.grains:
-            periods = [around(span.first, grain) for span in spans]
-            fits = all(p.holds(span.last) for p, span in zip(periods, spans, strict=True))
+            periods = {label: around(span.first, grain) for label, span in spans.items()}
+            fits = all(periods[label].holds(span.last) for label, span in spans.items())
             # A week's number starts again at the new year, which cuts one week in two.
-            if fits and len(set(periods)) >= (0.6 if "week" in grain else 1) * len(periods):
-                return self.by(grain)
+            if fits and len({*periods.values()}) >= (0.6 if "week" in grain else 1) * len(periods):
+                return periods
         return spans
+
+    def periods(self) -> list[Span]:
+        return sorted({one for one in self.labelled.values() if one.first <= self.extent.last})
 
     @property
     def is_monthly(self) -> bool:
@@ -140,12 +152,13 @@ class Timeline:
     def by(self, grain: str) -> list[Span]:
         return sorted({around(day, grain) for day in self.shown if day <= self.extent.last})
 
-    def has_rows(self, span: Span) -> bool:
-        return any(map(span.holds, self.days))
+    def busy_days(self, span: Span) -> list[int]:
+        """The number of rows on each of its days that has any."""
+        return [rows for day, rows in self._rows.items() if span.holds(day)]
 
-    def is_cut(self, span: Span) -> bool:
-        """Whether the answer's filter leaves out some of its rows."""
-        return any(map(span.holds, self._left_out))
+    def days_cut(self, span: Span) -> int:
+        """How many of its days with rows the answer's filter leaves out."""
+        return sum(map(span.holds, self._left_out))
 
     def is_unfinished(self, span: Span) -> bool:
         if span.holds(today := date.today()) and self.extent.last == today:

@@ -29,7 +29,7 @@ class Usual:
         self._periods = (*sides.earlier, sides.before) if len(sides.earlier) >= MIN_STEPS else ()
         self._history = cache(self._read)
 
-    def adjusted(self, cube: Cube, cell: int, test: int, z: float) -> float:
+    def adjusted(self, cube: Cube, cell: int, test: int, z: float, clumping: float) -> float:
         """`z`, once the column's own scatter stands in for that of rows that fall at random."""
         is_panel = self._survey.is_panel
         if is_panel and test != FIGURE:
@@ -39,13 +39,12 @@ class Usual:
             return float(
                 as_normal(np.array(z / math.sqrt(max(scatter, LEAST_PANEL_SCATTER))), freedom)
             )
-        if not self._periods:
-            z /= math.sqrt(self._comparison.sale.clumping)
-            scatter /= self._comparison.sale.clumping
+        scatter /= clumping
         doubt = math.sqrt(2 / freedom) if freedom else math.inf
         if scatter <= 1 + 2 * doubt:  # Rows that fall at random could scatter that much.
             return z / math.sqrt(max(1, scatter - doubt))
-        return float(as_normal(np.array(z / math.sqrt(scatter)), 2 * freedom))
+        t = np.array(z / math.sqrt(scatter * clumping))
+        return float(as_normal(t, 2 * freedom)) * math.sqrt(clumping)
 
     def is_unheard_of(self, cube: Cube, cell: int, test: int) -> bool:
         """Whether one value of many moved much further than any other has, now or before."""

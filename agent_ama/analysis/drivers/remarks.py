@@ -1,0 +1,85 @@
+"""What the reader must know besides: above all, when a change may be one of the data alone."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from agent_ama.analysis.drivers.comparison import Comparison
+from agent_ama.analysis.drivers.cube import Sum
+from agent_ama.analysis.drivers.survey import Survey
+from agent_ama.checks.sql.as_written import notes_on
+from agent_ama.profile.balances import balance
+from agent_ama.profile.derived import running_total
+from agent_ama.support.text import counted, fold, listed, spoken
+
+MAX_NAMED_COLUMNS = 10
+NOTABLE_SHIFT = 0.1
+_LEVEL = re.compile(r"\b(balance|stock|inventory|on hand|headcount)$")
+
+
+def some(names: Sequence[str]) -> str:
+    more = len(names) - MAX_NAMED_COLUMNS
+    return listed([*names[:MAX_NAMED_COLUMNS], f"{more} more"] if more > 1 else names)
+
+
+def remarks(comparison: Comparison, survey: Survey) -> Iterator[str]:
+    subject = comparison.fields.subject
+    yield from comparison.sides.notes
+    yield from _blank_amounts(comparison, survey)
+    yield from _respellings(survey)
+    yield from _levels(comparison)
+    # The answer's own groups may have kept apart what is added together here, such as currencies.
+    yield from notes_on(subject.total_sql(), comparison.fields.profile)
+    reasons: dict[str, list[str]] = {}
+    for dimension, reason in survey.skipped.items():
+        reasons.setdefault(reason, []).append(dimension.name)
+    yield from (f"Not tried, as {why}: {some(names)}." for why, names in reasons.items())
+    if subject.is_narrowed:
+        yield "This covers all rows that pass the answer's filters, not only the groups it showed."
+    if subject.others:
+        yield f"For another figure of the answer, add its name: /drivers {subject.others[0]}"
+
+
+def _blank_amounts(comparison: Comparison, survey: Survey) -> Iterator[str]:
+    measure, (before, after) = comparison.measure, comparison.sides.pair
+    if measure.bottom or measure.is_count or not survey.columns:
+        return
+    total = next(iter(survey.columns.values())).total
+    rows, empty = total[:, Sum.N], total[:, Sum.N] - total[:, Sum.SIZES]
+    if rows.all() and abs(empty[1] / rows[1] - empty[0] / rows[0]) > NOTABLE_SHIFT:
+        yield (
+            f"The amount is blank or zero in {counted(int(empty[1]), 'row')} of {rows[1]:,.0f} for "
+            f"{after.name}, against {empty[0]:,.0f} of {rows[0]:,.0f} for {before.name}."
+        )
+
+
+def _respellings(survey: Survey) -> Iterator[str]:
+    for dimension, cube in survey.columns.items():
+        rows = cube.sums[..., Sum.N]
+        large = [
+            (key[0], counts)
+            for key, counts in zip(cube.keys, rows / rows.sum(axis=0).clip(1), strict=True)
+            if isinstance(key[0], str) and counts.max() > NOTABLE_SHIFT / 5
+        ]
+        gone = {fold(text): text for text, shares in large if shares[1] < shares[0] / 2}
+        for text, shares in large:
+            if shares[0] < shares[1] / 2 and (old := gone.get(fold(text))) and fold(text):
+                yield (
+                    f"In {dimension.name}, '{old}' gave way to '{text}'. That may be only a new "
+                    "spelling; /quality lists them."
+                )
+
+
+def _levels(comparison: Comparison) -> Iterator[str]:
+    fields, measure = comparison.fields, comparison.measure
+    if measure.bottom or comparison.sides.unit in ("", "day") or measure.is_count:
+        return
+    for ref in sorted(fields.stored_in(measure.top.value)):
+        if (
+            _LEVEL.search(spoken(ref[1]))
+            or running_total(fields.profile, ref)
+            or balance(fields.profile, ref)
+        ):
+            yield (
+                f"The {spoken(ref[1])} column seems to be a balance or a running total. If so, "
+                "adding it up over several dates counts the same amounts again."
+            )

@@ -1,0 +1,53 @@
+"""A part that departs from the rest, and how much that counts as evidence."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from agent_ama.analysis.drivers.comparison import Part
+from agent_ama.analysis.drivers.cube import Cube
+from agent_ama.analysis.drivers.departures import departures
+
+MIN_Z_WITHIN = 2
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """`z` takes each row for a piece of news, where it takes `clumping` of them to make one.
+
+    `prior` is the logarithm of the chance of a false cause that this part is allowed.
+    """
+
+    cube: Cube
+    cell: int
+    test: int
+    z: float
+    excess: float
+    share: float
+    prior: float
+    clumping: float = 1
+
+    @property
+    def part(self) -> Part:
+        return self.cube.part(self.cell)
+
+    @property
+    def evidence(self) -> float:
+        """In natural logarithms; above zero is more than chance."""
+        z = abs(self.z) / math.sqrt(self.clumping)
+        chance = math.erfc(z / math.sqrt(2))
+        return self.prior + (-math.log(chance) if chance else z * z / 2 + math.log(z))
+
+    def is_narrower(self, *, is_ratio: bool) -> bool:
+        """Whether a pair departs from the rest of each of its values, not only from everything."""
+        for place, value in enumerate(self.part.values):
+            cells = [n for n, key in enumerate(self.cube.keys) if key[place] == value]
+            z = departures(self.cube.sums[cells], is_ratio=is_ratio).z[cells.index(self.cell)]
+            if z[self.test] * np.sign(self.z) < MIN_Z_WITHIN:
+                return False
+        return True
+
+
+def evidence(suspect: Suspect) -> float:
+    return suspect.evidence
