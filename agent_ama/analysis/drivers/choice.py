@@ -142,16 +142,16 @@ def _of_labels(fields: Fields, keys: Sequence[exp.Expr], said: str) -> Sides | N
     (few, fewer), (many, _) = sorted((counts[side], side.name) for side in pair)
     if few < FEW_ROWS * many and fewer in (groups[0][0].name, groups[-1][0].name):
         warning = f"{fewer} may be incomplete: it has {few:,} rows, against {many:,}."
-    noun = spoken(keys[0].parent.alias if keys[0].parent else "") or spoken(keys[0].name)
-
-    def named(side: Side) -> Side:
-        """A bare 5 says little, where 2024 or May does."""
-        is_bare = side.name.isdecimal() and len(side.name) < 3
-        return replace(side, name=f"{noun or 'period'} {side.name}") if is_bare else side
-
-    before, after = map(named, pair)
+    *others, before, after = (_in_full(side, keys[0]) for side in (*earlier, *pair))
     how = f"{capitalised(after.name)} against {before.name}"
-    return Sides(before, after, (*map(named, earlier),), "period", made_of, how, warning, (*notes,))
+    return Sides(before, after, tuple(others), "period", made_of, how, warning, tuple(notes))
+
+
+def _in_full(side: Side, key: exp.Expr) -> Side:
+    """A bare 5 says little, where 2024 or May does."""
+    noun = spoken(key.parent.alias if key.parent else "") or spoken(key.name) or "group"
+    is_bare = (side.name.isdecimal() and len(side.name) < 4) or side.name in ("true", "false")
+    return replace(side, name=f"{noun} {side.name}") if is_bare else side
 
 
 def _in_time(name: str) -> tuple[int, ...]:
@@ -170,10 +170,12 @@ def _of_groups(
     """Two that are named, be they the answer's own or values of any column; or its only two."""
     for key in keys if said or len(keys) == 1 else ():
         groups = [side for side, _ in _groups(fields, [key])]
-        only_two = (groups[0], groups[1]) if len(groups) == 2 else None
+        filled = [side for side in groups if side.name != shown(None)]
+        only_two = (filled[0], filled[1]) if len(filled) == 2 else None
         if pair := _named_among(groups, said) if said else only_two:
-            how = f"{capitalised(pair[1].name)} against {pair[0].name}"
-            return Sides(*pair, made_of=frozenset(fields.stored_in(key)), how=how)
+            before, after = (_in_full(side, key) for side in pair)
+            how = f"{capitalised(after.name)} against {before.name}"
+            return Sides(before, after, made_of=frozenset(fields.stored_in(key)), how=how)
     for one in dimensions if said else ():
         values = [Side(value, equals(fields.database, one.sql, value)) for value in one.stored]
         if pair := _named_among(values, said):

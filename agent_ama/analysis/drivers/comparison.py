@@ -56,7 +56,7 @@ class Comparison:
         sides: Sequence[Side] = (),
         without: Sequence[Part] = (),
     ) -> str:
-        """A query with these columns, `side` counted from 0, `x`, and if there are any, `w` and `q`.
+        """A query with these columns, `side` counted from 0, `x`, and any `w` and `q`.
 
         `x` is added up, and divided by the sum of `w`. `q` is the quantity that it is the price of.
 

@@ -130,7 +130,7 @@ def _missing_days(timeline: Timeline, before: Span, after: Span) -> str:
     if not is_busy or high <= FAR_LONGER * low or not low or timeline.is_monthly:
         return ""
     has = f"{capitalised(after.name)} has rows on {counted(len(now), 'day')}"
-    return f"{has}, and {before.name} on {len(was):,}, so data may be missing."
+    return f"{has}, and {before.name} on {len(was):,}."
 
 
 def _earlier(timeline: Timeline, span: Span) -> list[Span]:

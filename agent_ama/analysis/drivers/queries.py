@@ -40,7 +40,11 @@ def equals(database: Database, sql: str, value: Cell) -> str:
 def shown(value: Cell) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    return BLANK if value is None else shorten(" ".join(str(value).split()), 80) or EMPTY
+    return (
+        BLANK
+        if value is None
+        else shorten(" ".join(str(value).removesuffix(" 00:00:00").split()), 80) or EMPTY
+    )
 
 
 def number(cell: Cell) -> float:

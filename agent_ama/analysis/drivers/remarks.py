@@ -13,6 +13,7 @@ from agent_ama.support.text import counted, fold, listed, spoken
 
 MAX_NAMED_COLUMNS = 10
 NOTABLE_SHIFT = 0.1
+MIN_ROWS_RESPELT = 20
 _LEVEL = re.compile(r"\b(balance|stock|inventory|on hand|headcount)$")
 
 
@@ -58,7 +59,7 @@ def _respellings(survey: Survey) -> Iterator[str]:
         large = [
             (key[0], counts)
             for key, counts in zip(cube.keys, rows / rows.sum(axis=0).clip(1), strict=True)
-            if isinstance(key[0], str) and counts.max() > NOTABLE_SHIFT / 5
+            if isinstance(key[0], str) and counts.max() > MIN_ROWS_RESPELT / rows.sum(axis=0).max()
         ]
         gone = {fold(text): text for text, shares in large if shares[1] < shares[0] / 2}
         for text, shares in large:
