@@ -16,7 +16,7 @@ from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.queries import double, number, run
 from agent_ama.analysis.drivers.suspects import Suspect
 
-MIN_GROUPS = 30
+MIN_GROUPS, FEW_GROUPS = 30, 4
 # Past this many times a group's usual rows, no clumping could explain a z squared away.
 BEYOND_DOUBT = 50
 
@@ -57,12 +57,23 @@ def _design_effects(
         for n, one in enumerate(suspects)
     }
     pulls = ", ".join(f"{_pull(comparison, s, f'p{n}')} AS u{n}" for n, s in enumerate(suspects))
-    rows = f"SELECT g, {pulls} FROM ({comparison.units({'g': key, **inside}, without=without)}) u"
+    units = comparison.units({"g": key, **inside}, without=without)
     add = "TOTAL" if database.dialect == "sqlite" else "SUM"
-    sums = ", ".join(f"{add}(u{n}) AS a{n}, {add}(u{n} * u{n}) AS b{n}" for n in numbers)
-    ratios = ", ".join(f"{add}(a{n} * a{n}) / NULLIF({add}(b{n}), 0)" for n in numbers)
-    sql = f"SELECT {ratios} FROM (SELECT {sums} FROM ({rows}) p GROUP BY g) s"
-    return list(map(number, run(database, sql, "Allowing for rows that go together").rows[0]))
+    sums = ", ".join(
+        f"{add}(u{n}) AS a{n}, {add}(u{n} * u{n}) AS b{n}, {add}({double(database, f'p{n}')}) AS c{n}"
+        for n in numbers
+    )
+    groups = f"SELECT {sums} FROM (SELECT u.*, {pulls} FROM ({units}) u) p GROUP BY g"
+    effects = ", ".join(
+        f"{add}(a{n} * a{n}) / NULLIF({add}(b{n}), 0), "
+        f"{add}(c{n} * c{n}) / NULLIF({add}(c{n}) * {add}(c{n}), 0)"
+        for n in numbers
+    )
+    sql = f"SELECT {effects} FROM ({groups}) s"
+    row = list(map(number, run(database, sql, "Allowing for rows that go together").rows[0]))
+    # A few groups fit their own average too well, and so understate how they scatter.
+    pairs = zip(row[::2], row[1::2], strict=True)
+    return [max(effect, 1) * (1 + FEW_GROUPS * concentration) for effect, concentration in pairs]
 
 
 def _pull(comparison: Comparison, suspect: Suspect, inside: str) -> str:

@@ -61,6 +61,7 @@ def _typical(own: Array, rest: Array) -> Array:
     general, their_squares, their_freedom, their_smallness = shift(rest)
     theirs = their_squares / their_freedom + 1e-6
     ours = (squares + MIN_ROWS_FOR_SIZE * theirs) / (freedom + MIN_ROWS_FOR_SIZE)
+    ours = np.maximum(ours, theirs / 2)  # Or one product would outrank the category that it is in.
     t = (moved - general) / np.sqrt(ours * smallness + theirs * their_smallness)
     is_enough = np.minimum(own[0], rest[0]).min(axis=0) >= MIN_ROWS_FOR_SIZE
     return np.where(is_enough, as_normal(t, freedom + MIN_ROWS_FOR_SIZE), 0)

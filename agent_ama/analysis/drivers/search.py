@@ -23,10 +23,10 @@ from agent_ama.events import Row
 
 # The chance of a false cause that is allowed among single columns, and among pairs.
 RISKS = {1: 0.03, 2: 0.015}
-MAX_CHECKED = 4
+MAX_CHECKED = 5
 MAX_CAUSES = 3
 ALIKE = 0.45
-MIN_SHARE_FOR_PAIRS = 0.05
+MIN_SHARE_FOR_PAIRS, MIN_SHARE_OF_A_PAIR = 0.08, 0.05
 MIN_SHARE_OF_THE_FIGURE = 0.005
 # A part that leaves a total as it was may still be news. One that leaves an average so is not.
 MIN_SHARE_OF_THE_CHANGE, MIN_SHARE_OF_A_RATIOS_CHANGE = 0.05, 0.25
@@ -65,7 +65,7 @@ class Search:
             s
             for cube in pairs
             for s in self._suspects(cube, len(pairs))
-            if s.share >= MIN_SHARE_FOR_PAIRS / 2 and s.is_narrower(is_ratio=self._is_ratio)
+            if s.share >= MIN_SHARE_OF_A_PAIR and s.is_narrower(is_ratio=self._is_ratio)
         ]
         found = [one for one in (self._best(suspects), self._lump()) if one]
         if not found:
@@ -84,7 +84,7 @@ class Search:
         """Each test's likeliest. The risk is shared out by size, so no small part uses it up."""
         found = departures(cube.sums, is_ratio=self._is_ratio)
         is_named = np.array([OTHER not in key for key in cube.keys], dtype=bool)
-        risk = RISKS[len(cube.dimensions)] / tried / 2
+        risk = RISKS[len(cube.dimensions)] / tried / len(TESTS)
         suspects = []
         for test in TESTS:
             cells = np.flatnonzero(is_named & (abs(found.excess[:, test]) >= self._least))

@@ -15,6 +15,7 @@ from agent_ama.events import Row
 
 MIN_STEPS = 2
 MIN_OTHERS = 6
+LENT_FREEDOM = 4
 MEDIAN_OF_Z_SQUARED = 0.455
 TIMES_THE_RECORD = 1.5
 BROAD_SHARE = 0.08
@@ -39,12 +40,13 @@ class Usual:
             return float(
                 as_normal(np.array(z / math.sqrt(max(scatter, LEAST_PANEL_SCATTER))), freedom)
             )
-        scatter /= clumping
-        doubt = math.sqrt(2 / freedom) if freedom else math.inf
+        # A scatter from a few figures is drawn towards what the rows alone would give.
+        scatter = (freedom * scatter / clumping + LENT_FREEDOM) / (freedom + LENT_FREEDOM)
+        doubt = math.sqrt(2 / (freedom + LENT_FREEDOM))
         if scatter <= 1 + 2 * doubt:  # Rows that fall at random could scatter that much.
             return z / math.sqrt(max(1, scatter - doubt))
         t = np.array(z / math.sqrt(scatter * clumping))
-        return float(as_normal(t, 2 * freedom)) * math.sqrt(clumping)
+        return float(as_normal(t, 2 * (freedom + LENT_FREEDOM))) * math.sqrt(clumping)
 
     def is_unheard_of(self, cube: Cube, cell: int, test: int) -> bool:
         """Whether one value of many moved much further than any other has, now or before."""
