@@ -11,7 +11,7 @@ import numpy as np
 
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.cube import Sum, logarithms
-from agent_ama.analysis.drivers.departures import FIGURE, NUMBER, SIZE
+from agent_ama.analysis.drivers.departures import FIGURE, NUMBER, SALES, SIZE
 from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.queries import double, number, run
 from agent_ama.analysis.drivers.suspects import Suspect
@@ -84,6 +84,8 @@ def _pull(comparison: Comparison, suspect: Suspect, inside: str) -> str:
     with np.errstate(all="ignore"):
         if suspect.test == NUMBER:
             value, mean, scale = "1", sums[Sum.N] * 0, sign / sums[Sum.N]
+        elif suspect.test == SALES:
+            value, mean, scale = "s", sums[Sum.N] * 0, sign / sums[Sum.SALES]
         elif suspect.test == FIGURE and not comparison.measure.bottom:
             mean, scale = sums[Sum.N] * 0, sign / sums[Sum.X]
         elif suspect.test == FIGURE:

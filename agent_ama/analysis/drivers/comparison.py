@@ -7,7 +7,7 @@ from itertools import pairwise
 from agent_ama.analysis.drivers.dimensions import Dimension, Sale
 from agent_ama.analysis.drivers.fields import Fields
 from agent_ama.analysis.drivers.measure import Measure, Total
-from agent_ama.analysis.drivers.queries import equals, shown
+from agent_ama.analysis.drivers.queries import double, equals, shown
 from agent_ama.analysis.drivers.sides import Side, Sides
 from agent_ama.events import Cell
 from agent_ama.sources.read_only import Database
@@ -36,11 +36,18 @@ class Part:
 
 @dataclass(frozen=True)
 class Comparison:
+    """One that `is_small` is worth the dearer tests, which large ones have no need of."""
+
     fields: Fields
     sides: Sides
     dimensions: tuple[Dimension, ...]
     sale: Sale
     quantity: str
+    is_small: bool = False
+
+    @property
+    def counts_sales(self) -> bool:
+        return self.is_small and bool(self.sale.key) and not self.measure.key
 
     @property
     def database(self) -> Database:
@@ -56,9 +63,10 @@ class Comparison:
         sides: Sequence[Side] = (),
         without: Sequence[Part] = (),
     ) -> str:
-        """A query with these columns, `side` counted from 0, `x`, and any `w` and `q`.
+        """A query with these columns, `side` counted from 0, `x`, and any `w`, `q` and `s`.
 
-        `x` is added up, and divided by the sum of `w`. `q` is the quantity that it is the price of.
+        `x` is added up, and divided by the sum of `w`. `q` is the quantity that it is the price of,
+        and `s` the row's share of its sale.
 
         Where the figure counts something once, there is a row for each such thing. So a column in
         which one thing has several values gives more rows than there are things, and is found out.
@@ -71,6 +79,9 @@ class Comparison:
             tests.append(f"CASE WHEN {left_out} THEN 0 ELSE 1 END = 1")
         totals = dict(zip("xw", map(self._added, measure.totals), strict=False))
         totals |= {"q": self.quantity} if self.quantity else {}
+        if self.counts_sales:
+            lines = f"COUNT(*) OVER (PARTITION BY {keys['side']}, {self.sale.key})"
+            totals["s"] = f"1 / {double(self.database, lines)}"
         outputs = [f"{sql} AS {name}" for name, sql in (keys | totals).items()]
         if not measure.key:
             return self.fields.rows(outputs, tests)

@@ -25,6 +25,7 @@ class Sum(IntEnum):
     """Of the rows, of `x` and `w`, and of their products; then of two logarithms.
 
     Each of those has its count, its sum and its squares: of `x` over `w`, and over the quantity.
+    Last come each line's share of its sale, and the squares of that.
     """
 
     N = 0
@@ -39,6 +40,8 @@ class Sum(IntEnum):
     PRICES = 9
     PRICE = 10
     PRICE_PRICE = 11
+    SALES = 12
+    SALES_SALES = 13
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,11 @@ class Cube:
         return Part(self.dimensions, self.keys[cell])
 
 
+def most_cells(comparison: Comparison) -> int:
+    """Few rows cannot fill many cells, and it is they that need every pair to be tried."""
+    return MAX_CELLS * (10 if comparison.is_small else 1)
+
+
 def scan(
     comparison: Comparison,
     dimensions: Sequence[Dimension],
@@ -91,7 +99,7 @@ def scan(
     sql = f"SELECT side, {keys}, {outputs} FROM ({comparison.units(columns, sides, without)}) u"
     sql += f" GROUP BY side, {keys}"
     is_cut = len(dimensions) == 1 and not only
-    most = len(sides) * (MAX_VALUES if is_cut else MAX_CELLS)
+    most = len(sides) * (MAX_VALUES if is_cut else most_cells(comparison))
     if is_cut:
         totals = ", ".join(f"SUM(s{which}) OVER (PARTITION BY side) AS t{which}" for which in sums)
         size = f"SUM(COALESCE(ABS(s{Sum.W if Sum.W in sums else Sum.X}), 0)) OVER (PARTITION BY v0)"
@@ -151,6 +159,8 @@ def _sums(comparison: Comparison) -> dict[Sum, str]:
     if comparison.measure.bottom:
         sums[Sum.W], sums[Sum.WW] = _sum_and_squares(database, w, "w")
         sums[Sum.XW], _ = _sum_and_squares(database, f"{x} * {w}", "x + w")
+    if comparison.counts_sales:
+        sums[Sum.SALES], sums[Sum.SALES_SALES] = _sum_and_squares(database, "s", "s")
     for first, (value, filled) in logarithms(comparison).items():
         sums[first] = f"COUNT({filled})"
         sums[Sum(first + 1)], sums[Sum(first + 2)] = _sum_and_squares(database, value, filled)

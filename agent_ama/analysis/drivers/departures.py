@@ -1,8 +1,8 @@
 """How far each part departs from the movement of the rest, in standard errors.
 
-There are four tests, since a total alone hides much in its noise: of the figure itself, of the
-number of rows, of their typical size, and of the price of a unit. The last two are taken in
-logarithms, so that a few large rows cannot carry them.
+There are five tests, since a total alone hides much in its noise: of the figure itself, of the
+number of rows, of their typical size, of the price of a unit, and of the number of sales where one
+has several rows. Size and price are taken in logarithms, so that a few large rows cannot carry them.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import numpy as np
 
 from agent_ama.analysis.drivers.cube import Array, Sum
 
-FIGURE, NUMBER, SIZE, PRICE = TESTS = range(4)
+FIGURE, NUMBER, SIZE, PRICE, SALES = TESTS = range(5)
 MIN_ROWS_FOR_SIZE = 5
 MIN_Z_OF_A_LEVEL = 2
 
@@ -35,7 +35,9 @@ def departures(sums: Array, *, is_ratio: bool) -> Departures:
         number = _number(own[Sum.N], rest[Sum.N])
         size, price = (_typical(own[n : n + 3], rest[n : n + 3]) for n in (Sum.SIZES, Sum.PRICES))
         figure, excess, sign = _of_a_ratio(own, rest) if is_ratio else _of_a_total(own, rest)
-        z = np.stack([figure, number, size, price], axis=1)
+        lines = own[Sum.SALES].sum(axis=0) / own[Sum.SALES_SALES].sum(axis=0)
+        sales = _number(own[Sum.SALES], rest[Sum.SALES]) * np.sqrt(lines)
+        z = np.stack([figure, number, size, price, sales], axis=1)
         share = (own[Sum.N] / (own[Sum.N] + rest[Sum.N])).max(axis=0)
     z, excess, share = (np.nan_to_num(one, posinf=0, neginf=0) for one in (z, excess, share))
     # Fewer rows explain nothing where the figure itself went the other way.
@@ -82,7 +84,7 @@ def _of_a_total(own: Array, rest: Array) -> tuple[Array, Array, Array]:
     theirs = rest[Sum.XX][1] + growth**2 * rest[Sum.XX][0]
     z = excess / np.sqrt(own[Sum.XX][1] + growth**2 * own[Sum.XX][0] + weight**2 * theirs)
     grew = np.sign(excess) * np.sign(a + b)
-    return z, np.stack([excess] * 4, axis=1), np.stack([np.sign(excess), *[grew] * 3], axis=1)
+    return z, np.stack([excess] * 5, axis=1), np.stack([np.sign(excess), *[grew] * 4], axis=1)
 
 
 def _of_a_ratio(own: Array, rest: Array) -> tuple[Array, Array, Array]:
@@ -107,10 +109,11 @@ def _of_a_ratio(own: Array, rest: Array) -> tuple[Array, Array, Array]:
     (level, squares), (general, _) = rate(own.sum(axis=1)), rate(rest.sum(axis=1))
     is_apart = (level - general) ** 2 > MIN_Z_OF_A_LEVEL**2 * squares / own[Sum.W].sum(axis=0) ** 2
     by_mix = np.where(is_apart, (weight[1] - weight[0]) * (level - general), 0)
-    signs = [apart, weight[1] - weight[0], *[apart * ours.sum(axis=0)] * 2]
+    gained, grew = weight[1] - weight[0], apart * ours.sum(axis=0)
+    signs = [apart, gained, grew, grew, gained]
     z = apart / np.sqrt(variance + 1e-8 * (ours**2).sum(axis=0))
     return (
         z,
-        np.stack([by_rate, by_mix, by_rate, by_rate], axis=1),
+        np.stack([by_rate, by_mix, by_rate, by_rate, by_mix], axis=1),
         np.sign(np.stack(signs, axis=1)),
     )

@@ -24,6 +24,7 @@ from agent_ama.profile.profiler import Profile
 from agent_ama.wording.phrase import capitalised
 
 MAX_DIMENSIONS = 60
+FEW_ROWS = 20_000
 
 
 def explain(analysis: Analysis, profile: Profile) -> Answer:
@@ -58,8 +59,9 @@ def _explained(comparison: Comparison) -> Answer:
     figures, rows = _figures(comparison, totals)
     title = f"{name} by {sides.unit or 'group'}"
     evidence = [Evidence(title, totals, "\n".join(how), is_detail=True)]
-    survey = Survey(comparison, rows)
-    verdict = Search(comparison, survey, figures[-2:]).verdict() if survey.columns else None
+    searched = replace(comparison, is_small=rows <= FEW_ROWS)
+    survey = Survey(searched, rows)
+    verdict = Search(searched, survey, figures[-2:]).verdict() if survey.columns else None
     is_usual, usual = wording.usual(figures)
     parts = tables.parts(comparison, verdict.leading, verdict.causes) if verdict else None
     filters = [f"{line.strip()}." for line in how if line.strip().startswith("Only ")]

@@ -13,8 +13,8 @@ import numpy as np
 
 from agent_ama.analysis.drivers.clumping import with_clumping
 from agent_ama.analysis.drivers.comparison import Comparison, Part
-from agent_ama.analysis.drivers.cube import MAX_CELLS, OTHER, Cube, Sum
-from agent_ama.analysis.drivers.departures import FIGURE, NUMBER, TESTS, departures
+from agent_ama.analysis.drivers.cube import OTHER, Cube, Sum, most_cells
+from agent_ama.analysis.drivers.departures import FIGURE, NUMBER, SALES, TESTS, departures
 from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.survey import Survey, has_many
 from agent_ama.analysis.drivers.suspects import Suspect, evidence
@@ -23,6 +23,7 @@ from agent_ama.events import Row
 
 # The chance of a false cause that is allowed among single columns, and among pairs.
 RISKS = {1: 0.03, 2: 0.015}
+UNLIKE_TESTS = 4  # Of the five, those of rows and of sales are much the same.
 MAX_CHECKED = 5
 MAX_CAUSES = 3
 ALIKE = 0.45
@@ -84,7 +85,7 @@ class Search:
         """Each test's likeliest. The risk is shared out by size, so no small part uses it up."""
         found = departures(cube.sums, is_ratio=self._is_ratio)
         is_named = np.array([OTHER not in key for key in cube.keys], dtype=bool)
-        risk = RISKS[len(cube.dimensions)] / tried / len(TESTS)
+        risk = RISKS[len(cube.dimensions)] / tried / UNLIKE_TESTS
         suspects = []
         for test in TESTS:
             cells = np.flatnonzero(is_named & (abs(found.excess[:, test]) >= self._least))
@@ -147,7 +148,7 @@ class Search:
             ]
             keys = [key for key in keys if OTHER not in key]
             size = min(len(keys) + 1, len(cube.keys))
-            if keys and cells * size <= MAX_CELLS:
+            if keys and cells * size <= most_cells(self._comparison):
                 large[cube.dimensions[0]], cells = keys, cells * size
         if len(large) > 1 and (joint := self._survey.joint(large)):
             yield from (joint.by(*pair) for pair in combinations(large, 2))
@@ -163,7 +164,11 @@ class Search:
         figures = sums[..., Sum.X]
         with np.errstate(all="ignore"):
             if self._is_ratio:
-                figures = sums[..., Sum.W] if suspect.test == NUMBER else figures / sums[..., Sum.W]
+                figures = (
+                    sums[..., Sum.W]
+                    if suspect.test in (NUMBER, SALES)
+                    else figures / sums[..., Sum.W]
+                )
             moved = np.nan_to_num(abs(figures[:, 1] - figures[:, 0]) / abs(figures).sum(axis=1))
         return replace(suspect, cell=other) if moved[other] > moved[suspect.cell] else suspect
 

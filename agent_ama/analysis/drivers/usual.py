@@ -82,7 +82,10 @@ class Usual:
     def _among_the_others(self, cube: Cube, cell: int, test: int) -> tuple[float, float]:
         others = np.delete(cube.sums, cell, axis=0)
         z = departures(others, is_ratio=self._is_ratio).z[:, test]
-        if len(z) < (MIN_OTHERS // 2 if self._survey.is_panel else MIN_OTHERS):
+        # The other pairs share a value with the suspect, and so move with it.
+        if cube.dimensions[1:] or len(z) < (
+            MIN_OTHERS // 2 if self._survey.is_panel else MIN_OTHERS
+        ):
             return 1, 0
         return float(np.median(z**2)) / MEDIAN_OF_Z_SQUARED, len(z) / 2
 
