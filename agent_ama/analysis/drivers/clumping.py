@@ -60,7 +60,8 @@ def _design_effects(
     units = comparison.units({"g": key, **inside}, without=without)
     add = "TOTAL" if database.dialect == "sqlite" else "SUM"
     sums = ", ".join(
-        f"{add}(u{n}) AS a{n}, {add}(u{n} * u{n}) AS b{n}, {add}({double(database, f'p{n}')}) AS c{n}"
+        f"{add}(u{n}) AS a{n}, {add}(u{n} * u{n}) AS b{n}, "
+        f"{add}({double(database, f'p{n}')}) AS c{n}"
         for n in numbers
     )
     groups = f"SELECT {sums} FROM (SELECT u.*, {pulls} FROM ({units}) u) p GROUP BY g"

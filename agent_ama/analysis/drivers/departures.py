@@ -2,7 +2,7 @@
 
 There are five tests, since a total alone hides much in its noise: of the figure itself, of the
 number of rows, of their typical size, of the price of a unit, and of the number of sales where one
-has several rows. Size and price are taken in logarithms, so that a few large rows cannot carry them.
+has several rows. Size and price are taken in logarithms, so that no few rows can carry them.
 """
 
 from dataclasses import dataclass
