@@ -116,3 +116,9 @@ def written(day: date, form: str) -> str:
     """As strftime, with %q for the quarter, and %-m and the like for no leading zero."""
     form = re.sub(r"%-(\w)", lambda code: str(int(day.strftime(f"%{code[1]}"))), form)
     return day.strftime(form.replace("%q", str((day.month + 2) // 3)))
+
+
+def are_strays(count: int, furthest: date, others: int, first: date, last: date) -> bool:
+    """Whether `count` rows dated after today are slips, beside `others` from `first` to `last`."""
+    is_apart = (furthest - last).days > 3 * max(1, (last - first).days / others)
+    return count <= max(2, 0.02 * others) and count < others and is_apart

@@ -106,7 +106,7 @@ class Briefer:
 
     def brief(self, question: Question, recall: Recall, earlier: Sequence[Answer] = ()) -> Brief:
         notes = self._knowledge.notes_for(question.text, self.profile.words)
-        saved = tuple(self._knowledge.saved_like(question.text, self.profile.database))
+        saved = tuple(self._knowledge.saved_like(question.text))
         found = self._knowledge.passages_for(question.text)
         passages = tuple(dict.fromkeys((*map(self._knowledge.lead_of, found[:1]), *found)))
         question = question.with_hints(notes)

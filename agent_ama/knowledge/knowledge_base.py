@@ -13,7 +13,6 @@ from agent_ama.knowledge.library import Library
 from agent_ama.knowledge.notes import NoteIndex
 from agent_ama.knowledge.saved import MAX_SIMILAR, fitted, similar
 from agent_ama.settings import Settings
-from agent_ama.sources.read_only import Database
 from agent_ama.store import Saved
 
 PASSAGES_SHOWN = 3
@@ -66,7 +65,7 @@ class KnowledgeBase:
             self._index = NoteIndex(notes)
         return self._index.relevant(question, schema_words)
 
-    def saved_like(self, question: str, database: Database) -> list[Saved]:
+    def saved_like(self, question: str) -> list[Saved]:
         """One that no longer fits, or whose dates are out of date, would be a bad example."""
         if not self._library:
             return []

@@ -1,7 +1,5 @@
 """Move a saved query's relative periods on to today, or to the data's end."""
 
-import calendar
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -9,19 +7,14 @@ from datetime import date
 from sqlglot import exp
 
 from agent_ama.errors import AmaError, QueryError
+from agent_ama.knowledge.days import PATIENT, date_range, stray_day
+from agent_ama.knowledge.divisors import redivided
+from agent_ama.knowledge.labels import dated_labels, relabelled, unfounded_labels
 from agent_ama.knowledge.retarget import Splice, in_place_of, retarget, spliced, table_now
-from agent_ama.periods import DAY, MONTHS_IN, Span, Timing, add_months, written
-from agent_ama.sources.limits import PROBE, Limits
+from agent_ama.periods import Span, Timing, written
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.store import Shape
-
-PATIENT = Limits(counting_seconds=0)
-_MONTHS = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:]])
-_PERIOD = re.compile(
-    rf"(?i)(?<![a-z])(?:(?P<name>{_MONTHS})|q(?P<quarter>[1-4])|(?P<week>(?:week|wk|w)[ _]?\d\d?))"
-    r"(?![a-z])|(?<!\d)(?P<year>(?:19|20)\d\d)(?:[-_](?P<month>[01]\d))?(?!\d)"
-)
 
 
 def literals_of(query: Query) -> list[exp.Literal]:
@@ -29,30 +22,6 @@ def literals_of(query: Query) -> list[exp.Literal]:
     found = (node for node in query.tree.find_all(exp.Literal) if "start" in node.meta)
     kept = (node for node in found if not isinstance(node.parent, exp.Group))
     return sorted(kept, key=lambda node: node.meta["start"])
-
-
-def date_range(
-    column: tuple[str, str], database: Database, limits: Limits = PROBE
-) -> tuple[date, date] | None:
-    """The first and last day in a column of dates, months or years."""
-    table, name = map(database.quote, column)
-    # In SQLite, text such as 'N/A' sorts after every date.
-    dated = f" WHERE {name} GLOB '[12][0-9][0-9][0-9]*'" if database.dialect == "sqlite" else ""
-    found = database.probe(f"SELECT MIN({name}), MAX({name}) FROM {table}{dated}", limits)
-    first, last = (days_of(str(cell)) for cell in found.rows[0]) if found else (None, None)
-    return (first[0], last[1] - DAY) if first and last else None
-
-
-def days_of(text: str) -> tuple[date, date] | None:
-    """The first day of an ISO year, month or day, and the day after it."""
-    parts = re.fullmatch(r"((?:19|2\d)\d\d)(?:[-/]?(\d\d)(?:[-/]?(\d\d)(?:[ T].*)?)?)?", text)
-    if not parts:
-        return None
-    try:
-        first = date(int(parts[1]), int(parts[2] or 1), int(parts[3] or 1))
-    except ValueError:
-        return None
-    return first, first + DAY if parts[3] else add_months(first, 1 if parts[2] else 12)
 
 
 def brought_up_to_date(
@@ -63,9 +32,11 @@ def brought_up_to_date(
     Raises AmaError with a clause that says why it does not fit.
     """
     sql, notes = retarget(sql, old, database)
+    query = Query.parse(sql, database.known_schema, database.dialect)
     try:
         database.compile(sql)
     except QueryError as error:
+        _check_for_rows(query, database)  # The columns of an empty file have no types.
         raise AmaError(f"its tables have changed ({error})") from None
     if timing and timing.column:
         column = (table_now(timing.column[0], old, database).name, timing.column[1])
@@ -73,15 +44,40 @@ def brought_up_to_date(
         timing = replace(timing, column=column, end=held[1] if held else None)
     if timing and timing.anchor:
         if not (anchor := date.today() if timing.anchor == "today" else timing.end):
+            _check_for_rows(query, database)
             raise AmaError("its period is counted from the data's last day, which cannot be found")
+        if not query:
+            raise AmaError("its dates cannot be found in its query")
         spans = tuple(span.moved(anchor) for span in timing.spans)
-        sql = _rewritten(sql, timing.spans, spans, database)
+        splices, doubts = _moved(query, timing.spans, spans, database)
+        notes += doubts
         timing = replace(timing, spans=spans)
-    elif not timing and _PERIOD.search(sql):
-        query = Query.parse(sql, database.known_schema, database.dialect)
-        if query and any(map(is_an_anchor, query.tree.walk())):
-            sql = spliced(sql, _labels(query, literals_of(query), [], database))
-    return sql, timing, notes
+    elif query and not timing:
+        counts_back = any(map(is_an_anchor, query.tree.walk()))
+        labels = (dated_labels if counts_back else unfounded_labels)(query, literals_of(query))
+        splices = list(relabelled(query, labels, [], database))
+    else:
+        splices = []
+    splices += _without_strays(query, database) if query else ()
+    return spliced(sql, splices), timing, notes
+
+
+def _check_for_rows(query: Query | None, database: Database) -> None:
+    for table in query.tables() if query else ():
+        found = database.probe(f"SELECT 1 FROM {database.quote(table.name)} LIMIT 1")
+        if found and not found.rows:
+            raise AmaError(f"the table {table.name} has no rows")
+
+
+def _without_strays(query: Query, database: Database) -> Iterator[Splice]:
+    """A query that finds the data's last day for itself must not take a mistyped one."""
+    for node in filter(is_an_anchor, query.tree.find_all(exp.Max)):
+        column = node.find(exp.Column)
+        ref = query.stored_column(column) if column and not node.find(exp.CurrentDate) else None
+        if column and ref and stray_day(ref, database):
+            name = column.sql(query.dialect)
+            past = f"CASE WHEN {name} <= CURRENT_DATE THEN {name} END"
+            yield in_place_of(column.parts[0], column.parts[-1], past)
 
 
 def is_an_anchor(node: exp.Expr) -> bool:
@@ -90,7 +86,8 @@ def is_an_anchor(node: exp.Expr) -> bool:
         select = node.parent_select
         return bool(select and select.parent and not select.args.get("group"))
     is_now = isinstance(node, exp.Literal | exp.Anonymous) and node.name.lower() == "now"
-    return is_now or isinstance(node, exp.CurrentDate | exp.CurrentTimestamp)
+    is_now |= isinstance(node, exp.CurrentDate | exp.CurrentTimestamp)
+    return is_now and not isinstance(node.find_ancestor(exp.Max, exp.Select), exp.Max)
 
 
 def has_its_dates(sql: str, timing: Timing | None, database: Database) -> bool:
@@ -106,9 +103,9 @@ def _texts(spans: Sequence[Span]) -> dict[int, str]:
     return {s.position: written(span.day_of(s), s.form) for span in spans for s in span.slots}
 
 
-def _rewritten(sql: str, old: Sequence[Span], new: Sequence[Span], database: Database) -> str:
-    if not (query := Query.parse(sql, database.known_schema, database.dialect)):
-        raise AmaError("its dates cannot be found in its query")
+def _moved(
+    query: Query, old: Sequence[Span], new: Sequence[Span], database: Database
+) -> tuple[list[Splice], list[str]]:
     literals = literals_of(query)
     texts = _texts(new)
     splices = [
@@ -116,55 +113,9 @@ def _rewritten(sql: str, old: Sequence[Span], new: Sequence[Span], database: Dat
         for position, text in texts.items()
         if (node := literals[position]).name != text
     ]
+    moves = list(zip(old, new, strict=True))
     if splices:
         others = [node for position, node in enumerate(literals) if position not in texts]
-        splices += _labels(query, others, list(zip(old, new, strict=True)), database)
-    return spliced(sql, splices)
-
-
-def _labels(
-    query: Query, others: list[exp.Literal], moves: list[tuple[Span, Span]], database: Database
-) -> Iterator[Splice]:
-    """A column called `sales_2026`, or a row called 'November', must not keep that name."""
-    aliases = {
-        alias.alias.lower()
-        for alias in query.tree.find_all(exp.Alias)
-        if not any(table.column(alias.alias) for table in query.tables())
-    }
-    names = [n for n in query.tree.find_all(exp.Identifier) if n.name.lower() in aliases]
-    shown = {
-        n.name for n in others if isinstance(n.parent, exp.Alias | exp.If | exp.Case | exp.Select)
-    }
-    labels = [*names, *(node for node in others if node.is_string and node.name in shown)]
-    dated = [node for node in labels if "start" in node.meta and _PERIOD.search(node.name)]
-    dated.sort(key=lambda node: node.meta["start"])
-    order = list(dict.fromkeys(node.name.lower() for node in dated))
-    for node in dated:
-        text = _relabelled(node.name, moves) or f"period {order.index(node.name.lower()) + 1}"
-        if text != node.name:
-            quoted = database.literal(text) if node.is_string else database.quote(text)
-            yield in_place_of(node, node, quoted)
-
-
-def _relabelled(label: str, moves: list[tuple[Span, Span]]) -> str | None:
-    """With the period that has taken the place of the one it names; None if that is unclear."""
-    parts = list(_PERIOD.finditer(label))
-
-    def as_of(part: re.Match[str], day: date) -> str:
-        if part["name"]:
-            name = day.strftime("%b" if len(part[0]) == 3 else "%B")
-            return name.lower() if part[0].islower() else name
-        if part["week"]:
-            return re.sub(r"\d+", day.strftime("%V"), part[0])
-        month = f"{part[0][4]}%m" if part["month"] else ""
-        return written(day, f"{part[0][0]}%q" if part["quarter"] else f"%Y{month}")
-
-    has_days = re.search(r"\d", _PERIOD.sub("", label))
-    is_monthly = any(part["name"] or part["month"] for part in parts)
-    for old, new in moves:
-        was, now = old.edges[0], new.edges[0]
-        if all(as_of(part, was.day).lower() == part[0].lower() for part in parts):
-            if was.unit and (has_days or (is_monthly and was.unit not in MONTHS_IN)):
-                return None
-            return _PERIOD.sub(lambda part, day=now.day: as_of(part, day), label)  # type: ignore[misc]
-    return None
+        splices += relabelled(query, dated_labels(query, others), moves, database)
+    lengths, notes = redivided(literals, moves)
+    return [*splices, *lengths], notes

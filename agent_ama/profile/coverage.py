@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import pairwise
 
+from agent_ama.periods import are_strays
 from agent_ama.profile.columns import ColumnProfile
 
 _DAY = timedelta(1)
@@ -36,21 +37,36 @@ class Period:
         return [self.last + _DAY, *(_years_on(self.first, n) for n in years)]
 
 
-def partial_periods(held: ColumnProfile) -> list[Period]:
-    """Longest first, those that lack more days than usually lie between two dates of the data."""
+def partial_periods(held: ColumnProfile, ends: tuple[date, date] | None = None) -> list[Period]:
+    """Longest first, those that lack more days than usually lie between two dates of the data.
+
+    `ends` are the first and last day, for a caller that knows them better than the profile.
+    """
     seen = sorted({day for text in held.texts if (day := _day(text))})
-    ends = [day for text in held.date_range or () if (day := _day(text))]
-    if len(seen) < _MIN_DAYS_SEEN or len(ends) != 2:
+    if len(seen) < _MIN_DAYS_SEEN or not (ends or held.date_range):
         return []
     gaps = sorted((later - earlier).days for earlier, later in pairwise(seen))
     long_gap = gaps[int(0.95 * len(gaps))]
     found = []
-    for edge, is_at_the_end in zip(ends, (False, True), strict=True):
+    for edge, is_at_the_end in zip(ends or _ends(held), (False, True), strict=True):
+        if not (edge and 1900 < edge.year < 2200):
+            continue
         for name, first, last in _periods_around(edge):
             missing = (last - edge if is_at_the_end else edge - first).days
             if missing > max(long_gap, _WEEKEND_DAYS, 0.02 * (last - first).days):
                 found.append(Period(name, first, last, edge, is_at_the_end))
     return found
+
+
+def _ends(held: ColumnProfile) -> list[date | None]:
+    """A few mistyped dates in the future are not where the data ends."""
+    first, last = map(_day, held.date_range or ())
+    days = [day for cell in held.sample if held.complete and (day := _day(str(cell)))]
+    past = [day for day in days if day <= date.today()]
+    ahead = len(days) - len(past)
+    if ahead and past and are_strays(ahead, max(days), len(past), min(past), max(past)):
+        last = max(past)
+    return [first, last]
 
 
 def _periods_around(day: date) -> Iterator[tuple[str, date, date]]:

@@ -8,7 +8,8 @@ from datetime import date
 
 from sqlglot import exp
 
-from agent_ama.knowledge.moving import days_of, literals_of
+from agent_ama.knowledge.days import days_of
+from agent_ama.knowledge.moving import literals_of
 from agent_ama.periods import DAY, MONTHS_IN, Edge, Slot, Span, Unit, add_months
 from agent_ama.profile.columns import ColumnRef
 from agent_ama.routines.date_parts import Part, part_form, periods_in

@@ -17,7 +17,8 @@ from agent_ama.knowledge.moving import brought_up_to_date
 from agent_ama.knowledge.retarget import table_now
 from agent_ama.periods import Timing
 from agent_ama.profile.profiler import Profiler
-from agent_ama.routines.telling import period_notes
+from agent_ama.routines.telling import dates_in_code, period_notes
+from agent_ama.routines.words import Words
 from agent_ama.store import Shape
 from agent_ama.support.tasks import report
 from agent_ama.support.text import listed, shorten
@@ -73,9 +74,12 @@ class Runner:
         return Turn(answer, timings={sql: timing} if timing else {})
 
     def _queries(self, step: RoutineStep) -> Turn:
-        runs, evidence, timings = [], [], {}
+        runs, evidence, timings, is_unsure = [], [], {}, step.is_unsure
         for query in step.queries:
             sql, timing, notes = self._now(query)
+            if stuck := dates_in_code(query.code):
+                notes.append(stuck)
+                is_unsure |= bool(timing and timing.anchor) or Words(step.question).is_relative
             runs.append(run := self._checked(sql, query.code, is_verbatim=step.is_verbatim))
             made = evidence_of(run, query.title if step.queries[1:] else step.heading)
             evidence.append(replace(made, notes=(*notes, *made.notes)))
@@ -89,7 +93,7 @@ class Runner:
         heading = step.heading or evidence[-1].title
         answer = Answer(
             heading,
-            "unsure" if step.is_unsure or any(run.doubts for run in runs) else "answered",
+            "unsure" if is_unsure or any(run.doubts for run in runs) else "answered",
             text,
             tuple(evidence),
             (*notes, *[WAS_UNSURE] * step.is_unsure),

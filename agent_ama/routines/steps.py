@@ -9,7 +9,8 @@ from sqlglot import exp
 from agent_ama.conversation import RoutineQuery, RoutineStep, Turn
 from agent_ama.errors import AmaError
 from agent_ama.events import Evidence
-from agent_ama.knowledge.moving import days_of, literals_of
+from agent_ama.knowledge.days import days_of
+from agent_ama.knowledge.moving import literals_of
 from agent_ama.periods import Timing
 from agent_ama.routines.timing import timings_of
 from agent_ama.routines.words import Words

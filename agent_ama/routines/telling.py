@@ -1,20 +1,25 @@
 """Say which of a query's periods move on, and which days they now cover."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import get_args
 
 from sqlglot import exp
 
-from agent_ama.knowledge.moving import date_range, is_an_anchor
+from agent_ama.knowledge.days import date_range, stray_day
+from agent_ama.knowledge.moving import is_an_anchor
 from agent_ama.periods import DAY, Anchor, Span, Timing, Unit, add_months
 from agent_ama.profile.coverage import spelt
 from agent_ama.routines.literals import date_columns, periods_of
 from agent_ama.routines.words import Words
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
+from agent_ama.support.text import listed
 
 _ANCHORS = {"today": "today's date", "data": "the data's last day"}
+_DATE_IN_CODE = re.compile(r"(?<![\w.])(?:19|20)\d\d(?:-\d\d){0,2}(?![\d.])")
+_NOT_AN_EVENT = re.compile(r"(?i)birth|\bdob\b|born|founded")
 
 
 def days_in(span: Span) -> str:
@@ -39,13 +44,16 @@ def _periods(timing: Timing | None, *, moving: bool) -> str:
 
 
 def _own_anchors(query: Query | None) -> dict[Anchor, tuple[str, str] | None]:
-    """What the query itself counts from; for the data's end, with the column that it is read in."""
+    """What the query itself counts from, with the column of dates that it sets that against."""
     found: dict[Anchor, tuple[str, str] | None] = {}
     if not query:
         return found
     for node in filter(is_an_anchor, query.tree.walk()):
         if not isinstance(node, exp.Max):
-            found["today"] = None
+            test = node.find_ancestor(exp.Predicate)
+            refs = map(query.stored_column, test.find_all(exp.Column) if test else ())
+            dated = (ref for ref in refs if ref and ref in date_columns(query))
+            found["today"] = found.get("today") or next(dated, None)
         elif (column := node.find(exp.Column)) and (ref := query.stored_column(column)):
             found |= {"data": ref} if ref in date_columns(query) else {}
     return found
@@ -94,6 +102,8 @@ def period_notes(sql: str, timing: Timing | None, database: Database) -> Iterato
         held = date_range(column, database) if column else None
         if day := date.today() if anchor == "today" else held and held[1]:
             yield f"The period is counted from {_ANCHORS[anchor]}, {spelt(day)}."
+        if column and held:
+            yield from _lag(held[1], column) if anchor == "today" else _strays(column, database)
     if not timing:
         return
     if timing.is_stuck:
@@ -103,8 +113,31 @@ def period_notes(sql: str, timing: Timing | None, database: Database) -> Iterato
     if not timing.anchor:
         return
     yield f"Period: {_periods(timing, moving=True)}, going by {_ANCHORS[timing.anchor]}."
+    if not (timing.end and timing.column):
+        return
+    yield from _strays(timing.column, database) if timing.anchor == "data" else ()
     latest = max((span for span in timing.spans if span.moves), key=lambda span: span.last_named)
-    if timing.end and latest.first and timing.end < latest.first.day:
+    if latest.first and not latest.is_a_reference and timing.end < latest.first.day:
         yield f"The data ends on {spelt(timing.end)}, before that period starts."
-    elif timing.end and latest.first and latest.after and timing.end < latest.last_named - 2 * DAY:
+    elif latest.is_a_reference or not latest.after:
+        yield from _lag(timing.end, timing.column) if timing.anchor == "today" else ()
+    elif latest.first and timing.end < latest.last_named - 2 * DAY:
         yield f"The data ends on {spelt(timing.end)}, before that period does."
+
+
+def _lag(end: date, column: tuple[str, str]) -> Iterator[str]:
+    """For a period that is counted from today, and whose own end only the engine knows."""
+    days = (date.today() - end).days
+    if days > 1 and not _NOT_AN_EVENT.search(column[1]):
+        yield f"The data ends on {spelt(end)}, {days:,} days ago, and may not cover the period."
+
+
+def _strays(column: tuple[str, str], database: Database) -> Iterator[str]:
+    if day := stray_day(column, database):
+        yield f"A date in the future, {spelt(day)}, was not taken for the data's last day."
+
+
+def dates_in_code(code: str) -> str:
+    """Python can hold a date in too many ways for one to be moved safely."""
+    found = list(dict.fromkeys(_DATE_IN_CODE.findall(code)))
+    return f"Its calculation names {listed(found[:4])}, and that does not move on." if found else ""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from agent_ama.conversation import Turn
-from agent_ama.knowledge.moving import date_range
+from agent_ama.knowledge.days import date_range
 from agent_ama.periods import Anchor, Span, Timing
 from agent_ama.routines.literals import Found, periods_of
 from agent_ama.routines.units import UNITS, Calendar
@@ -17,7 +17,11 @@ from agent_ama.sources.read_only import Database
 MAX_WORDS_CHARACTERS = 3_000
 STALE_AFTER_DAYS = 45
 _LOOKS_BACK = "last|previous|prior|before|ago|until"
-_FOLLOWS_ON = "before|after|earlier|previous|prior|same|that|those|then"
+_FOLLOWS_ON = (
+    r"(before|after|earlier)(?! (?!that|then|it\b)\w)|previous|prior|same|then"
+    r"|(that|those) (day|week|month|quarter|year|period|time)s?"
+)
+_AN_EVENT = r"(since|during|throughout)(?! (that|then|those|this))"
 
 
 def timings_of(turn: Turn, earlier: Sequence[Turn], database: Database) -> dict[str, Timing]:
@@ -58,9 +62,11 @@ def _timing(found: Found, turn: Turn, before: Turn | None, database: Database) -
     last = next(reversed(list(before.timings.values())), None) if before else None
     if not last or own.names_a_period:
         return decided
+    if own.has(_AN_EVENT) and not own.is_relative:
+        return decided
     if set(_days(last)) == set(_days(timing)) and not own.is_relative:
         return _inherited(found, timing, last)
-    is_shared = not set(_days(last)).isdisjoint(_days(timing))
+    is_shared = _adds_to(last, timing) or (own.is_relative and {*_days(last)} & {*_days(timing)})
     stands_alone = own.is_relative and decided.anchor and not own.has(_FOLLOWS_ON)
     if (is_shared or own.has(_FOLLOWS_ON)) and not (stands_alone and not _adds_to(last, timing)):
         return _inherited(found, timing, last)
@@ -99,6 +105,8 @@ def decide(found: Found, timing: Timing, inherited: Anchor | None = None) -> Tim
     ]
     if not readings:
         return timing
+    if not (words.may_be_relative or inherited):  # All that can move is an end at the anchor.
+        return replace(timing, spans=readings[0].spans, anchor=readings[0].anchor)
     fitting = [reading for reading in readings if reading.offset is not None]
     is_open = not any(span.after for span in found.grains)
     if is_open or words.is_up_to_now or words.has("this|current|today"):
@@ -125,7 +133,8 @@ class _Reading:
 def _read(found: Found, words: Words, anchor: Anchor, day: date) -> _Reading | None:
     """The spans as they would move with this anchor; None if the words leave none to move."""
     calendar = Calendar(words, day, is_data=anchor == "data")
-    free = {span: part for span in found.grains if (part := _unnamed(span, words, calendar))}
+    spans = tuple(found.grains)
+    free = {span: part for span in spans if (part := _unnamed(span, spans, words, calendar))}
     named = [span for span in found.grains if span not in free]
     if all(any(_is_before(span, other) for other in named) for span in free):
         return None  # The year before a named one is as fixed as that is.
@@ -147,8 +156,21 @@ def _is_before(span: Span, named: Span) -> bool:
     return is_alike and span.last_named <= named.last_named and bool(named.after)
 
 
-def _unnamed(span: Span, words: Words, calendar: Calendar) -> Span | None:
-    """The span without any edge that the user named."""
+def _is_unrelated(span: Span, spans: Sequence[Span]) -> bool:
+    """Whether it neither leads up to a later one, nor is that one some months or years before."""
+    later = [other for other in spans if other.last_named > span.last_named and other.first]
+    if not (later and span.first and span.after):
+        return False
+    first, after = span.first.day, span.after.day
+    starts = [other.edges[0].day for other in later]
+    return not any(
+        (start - after).days <= 2 or start.day == first.day or (start - first).days % 364 <= 2
+        for start in starts
+    )
+
+
+def _unnamed(span: Span, spans: Sequence[Span], words: Words, calendar: Calendar) -> Span | None:
+    """The span without any edge that the user named, or gave no sign of meaning as relative."""
     first, after = (edge and edge.day for edge in (span.first, span.after))
     starts = words.starts(first) if first else []
     ends = words.ends(after) if after else []
@@ -156,11 +178,19 @@ def _unnamed(span: Span, words: Words, calendar: Calendar) -> Span | None:
         starts += words.ends(first)
     if after and not first:
         ends += words.starts(after)
+    if not words.may_be_relative:
+        if after and first and not span.is_a_reference:  # Since the launch, or since March.
+            is_open = words.has("since|seit|depuis|desde") and calendar.ends_at(after) and not ends
+            return replace(span, first=None) if is_open else None
+        is_now = calendar.ends_at(span.edges[0].day) and not (calendar.is_data or starts or ends)
+        return span if is_now else None  # Due before today, or from today on.
+    if words.relative_periods == 1 and not words.has("ago|same") and _is_unrelated(span, spans):
+        return None  # Last week against the week of the sale.
     if "year" in words.units and not any(period.year for period in starts + ends):
         return span  # March of last year
-    if first and after and not (words.is_relative or starts) and calendar.is_arbitrary(span):
-        return replace(span, first=None) if calendar.ends_at(after) else None  # Since the launch
     if not starts and not (ends and not first):
         return span if words.is_relative or not words.names_a_period else None
-    is_open = after and not ends and (words.is_relative or calendar.ends_at(after))
+    # From March to last month. If another period ends later, the relative words are about that.
+    is_latest = all(other.last_named <= span.last_named for other in spans)
+    is_open = after and not ends and is_latest and (words.is_relative or calendar.ends_at(after))
     return replace(span, first=None) if is_open else None

@@ -25,12 +25,6 @@ class Calendar:
         """Whether a period runs up to the anchor, with it or without."""
         return (after - self.anchor).days in (0, 1)
 
-    def is_arbitrary(self, span: Span) -> bool:
-        """Whether it is no period of the calendar, nor a round or a given number of days."""
-        days = (span.edges[-1].day - span.edges[0].day).days
-        is_round = {days - 1, days} & {*_USUAL_DAYS, *self.words.numbers}
-        return not is_round and span.edges[0].day.day != 1 and self._unit(span, "day") == "day"
-
     def set_moving(self, grains: Mapping[Span, Unit]) -> tuple[dict[Span, Span], int | None]:
         """Each span with its rules; and how far back the latest lies, if that is near."""
         latest = max(grains, key=lambda span: (span.last_named, span.edges[0].day))

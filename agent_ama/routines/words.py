@@ -15,6 +15,14 @@ _RELATIVE = re.compile(
     r"\b(?:this|last|past|previous|prior|current|latest|newest|recent|next|same|trailing|rolling) "
     rf"(?:\w+ ){{0,2}}?({_UNIT}|weekend|fortnight|\w+day)s?\b(?!{_OF_A_NAMED_ONE})"
     rf"|\b({_UNIT})s?(?: s)? (?:ago|to date)\b|\b([wmqy])td\b|\b(to|yester)day\b"
+    rf"|\b({_UNIT})s? old\b|\b(?:older|newer|younger) than \w+ ({_UNIT})s?\b"
+)
+# "Last", "this" and "yesterday" in German, French, Spanish, Portuguese, Italian and Dutch.
+_RELATIVE_ABROAD = (
+    r"(letzt|vorig|vergangen|dies|aktuell|laufend)e[mnrs]?|vor(monat|woche|jahr)s?|gestern|heute"
+    r"|derniere?s?|(ce|cette) (mois|semaine|trimestre|annee)|aujourd hui|pass?ad[oa]|ultim[oaie]s?"
+    r"|(est|nest|quest)[aeo]? (mes|mese|semana|settimana|trimestre|ann?o)|scors[oa]|ayer|hoy|ontem"
+    r"|hoje|ieri|oggi|afgelopen|(deze|dit) (week|maand|kwartaal|jaar)|gisteren|vandaag"
 )
 _UP_TO_NOW = re.compile(r"\b(so far|to date|[wmqy]td|(until|till|up to) now|right now|overdue)\b")
 _UNITS: dict[str, Unit] = {
@@ -33,11 +41,15 @@ class Words:
 
     def __init__(self, text: str) -> None:
         self._text = fold(text)
-        said = ("".join(groups) for groups in _RELATIVE.findall(self._text))
+        said = ["".join(groups) for groups in _RELATIVE.findall(self._text)]
+        self.relative_periods = len(said)
         self.units: set[Unit] = {_UNITS.get(word, "week") for word in said}
         self.is_up_to_now = bool(_UP_TO_NOW.search(self._text))
         self.is_relative = (
             bool(self.units) or self.is_up_to_now or self.has("recent|recently|lately")
+        )
+        self.may_be_relative = self.is_relative or self.has(
+            f"latest|newest|currently|{_RELATIVE_ABROAD}"
         )
         cased = _MONTH.sub(lambda month: month[0].title(), text)
         found = [*periods_in(cased), *periods_in(text, is_english=False)]

@@ -124,6 +124,17 @@ This year against 2020 | YEAR(@) IN (2020, 2026) | YEAR(@) IN (2020, 2027)
 Sales in March this year | strftime(@, '%Y-%m') = '2026-03' | strftime(@, '%Y-%m') = '2027-03'
 Sales in the last 3 months of 2026 | @ >= '2026-10-01' AND @ < '2027-01-01' | stays
 Sales since the launch | @ BETWEEN '2026-05-19' AND '2026-12-20' | @ BETWEEN '2026-05-19' AND '2027-02-10'
+Sales since we changed prices | @ >= '2026-12-01' | stays
+Sales since we changed prices | @ BETWEEN '2026-12-01' AND '2026-12-20' | @ BETWEEN '2026-12-01' AND '2027-02-10'
+Sales during the advent promotion | @ BETWEEN '2026-12-01' AND '2026-12-20' | stays
+Sales over Christmas | @ BETWEEN '2026-12-14' AND '2026-12-27' | stays
+Sales in the winter campaign | @ >= '2026-12-01' AND @ < '2027-01-01' | stays
+Which have expired? | @ < '2027-01-13' | @ < '2027-03-15'
+Invoices more than 90 days old | @ < '2026-10-15' | @ < '2026-12-15'
+Invoices older than 30 days | @ < '2026-12-14' | @ < '2027-02-13'
+Last week vs the week of 2 November | @ BETWEEN '2026-12-14' AND '2026-12-20' OR @ BETWEEN '2026-11-02' AND '2026-11-08' | @ BETWEEN '2027-02-01' AND '2027-02-07' OR @ BETWEEN '2026-11-02' AND '2026-11-08'
+Last week vs the week of the sale | @ BETWEEN '2026-12-14' AND '2026-12-20' OR @ BETWEEN '2026-11-23' AND '2026-11-29' | @ BETWEEN '2027-02-01' AND '2027-02-07' OR @ BETWEEN '2026-11-23' AND '2026-11-29'
+Last week and the one before | @ BETWEEN '2026-12-14' AND '2026-12-20' OR @ BETWEEN '2026-12-07' AND '2026-12-13' | @ BETWEEN '2027-02-01' AND '2027-02-07' OR @ BETWEEN '2027-01-25' AND '2027-01-31'
 Umsatz dieses Jahr | @ >= '2026-01-01' | @ >= '2027-01-01'
 Sales last month | year = 2026 AND month = 12 | year = 2027 AND month = 2
 Sales last month | year = 2026 AND monthname(@) = 'December' | year = 2027 AND monthname(@) = 'February'
@@ -160,6 +171,8 @@ BOTH = "strftime(@, '%Y-%m') IN ('2026-12', '2025-12')"
         ("Sales in December 2026", "and the previous month?", NOVEMBER, STAYS),
         ("Sales in December 2026", "compare with last year", BOTH, STAYS),
         ("Sales last month", "compare with last year", BOTH, "('2027-02', '2026-02')"),
+        ("Sales last month", "Sales before we moved", "@ < '2026-12-01'", STAYS),
+        ("Sales last month", "Sales during the campaign", f"{DECEMBER} AND n > 5", STAYS),
         ("Sales last month", "and in November?", NOVEMBER, STAYS),
         ("Sales in December 2026", "Large sales last month", f"{DECEMBER} AND n > 5", "'2027-02'"),
     ],
@@ -178,9 +191,29 @@ def test_names_of_columns_and_rows_move_with_their_periods(later):
     asked = ("Sales last month", form.format("2026-12", "December 2026"))
     assert later(asked) == form.format("2027-02", "February 2027")
     weekly = "SELECT SUM(n) AS dec_14_20 FROM t WHERE @ BETWEEN '2026-12-14' AND '2026-12-20'"
-    assert "dec" not in later(("Sales last week", weekly))
+    assert 'AS "1 Feb 2027 to 7 Feb 2027" FROM' in later(("Sales last week", weekly))
+    both = (
+        "SELECT CASE WHEN @ >= '{}' THEN '{}' ELSE '{}' END, SUM(n) FROM t "
+        "WHERE @ BETWEEN '{}' AND '{}' GROUP BY 1"
+    )
+    old = both.format("2026-12-14", "14-20 Dec", "7-13 Dec", "2026-12-07", "2026-12-20")
+    moved = later(("The latest week and the week before", old))
+    assert "THEN '1 Feb 2027 to 7 Feb 2027' ELSE '25 Jan 2027 to 31 Jan 2027'" in moved
     by_itself = "SELECT SUM(n) AS sales_2027 FROM t WHERE YEAR(@) = YEAR(CURRENT_DATE)"
-    assert later(("Sales this year", by_itself)) == by_itself.replace("sales_2027", '"period 1"')
+    assert later(("Sales this year", by_itself)) == by_itself.replace("sales_2027", "sales")
+
+
+def test_a_name_for_the_old_files_period_goes(later):
+    sql = "SELECT sold, SUM(n) AS february_sales FROM t GROUP BY 1 ORDER BY february_sales"
+    assert later(("Sales by kind", sql)) == sql.replace("february_", "")
+    assert later(("Sales", "SELECT SUM(n) AS q1_sales FROM t WHERE sold = 'Q1'")) == STAYS
+
+
+def test_a_divisor_that_is_the_periods_length_moves_with_it(later):
+    form = "SELECT SUM(n) / {} FROM t WHERE @ BETWEEN '{}' AND '{}'"
+    for old, new in (("31", "28"), ("31.0", "28.0"), ("1000", "1000")):
+        asked = ("Daily sales last month", form.format(old, "2026-12-01", "2026-12-31"))
+        assert later(asked) == form.format(new, "2027-02-01", "2027-02-28")
 
 
 def month(day, back=0):

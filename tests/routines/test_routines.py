@@ -11,6 +11,11 @@ import pytest
 from groq_mock import query, together
 from helpers import ROOT, json_lines, run
 
+from agent_ama.conversation import RoutineQuery, RoutineStep
+from agent_ama.knowledge.shapes import shape_of
+from agent_ama.profile.profiler import Profiler
+from agent_ama.routines.running import Runner
+
 LAST_WEEK = "FROM sales_week51 WHERE Date BETWEEN '2020-12-14' AND '2020-12-20'"
 
 
@@ -170,3 +175,57 @@ def test_drivers_move_on_unless_their_periods_were_given(piped):
     unattended(piped, week(52), "--report", "r.xlsx")
     with zipfile.ZipFile("r.xlsx") as book:
         assert b"barChart" in book.read("xl/charts/chart1.xml")
+
+
+def add_row(path, day):
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(f"INSERT INTO {path.stem} VALUES ('{day}', 'Ana', 'Paid', 5, 1)")
+    return path
+
+
+def test_a_mistyped_date_in_the_future_is_not_the_datas_last_day(weekly, piped):
+    latest = "SELECT MAX(Date) FROM sales_week51"
+    piped(f"/sql SELECT Amount FROM sales_week51 WHERE Date = ({latest})", "/save day", db=week(51))
+    db = add_row(week(52), "2120-12-22")
+    done = unattended(piped, db, "--json")
+    total, *_ = json_lines(done)
+    assert total["rows"] == [[364]] and "22 December 2120, was not taken" in total["answer"]
+    assert "30 November 2020 to 27 December 2020" in done.stderr
+    assert json_lines(piped("/run day", flags=["--json"], db=db))[0]["rows"] == [[52]]
+
+
+def test_a_query_that_counts_from_today_says_when_the_data_lags(piped):
+    sql = "SELECT COUNT(*) FROM sales_week51 WHERE Date >= date('now', '-30 days')"
+    piped(f"/sql {sql}", "/routine weekly", db=week(51))
+    (answer,) = json_lines(unattended(piped, week(52), "--json"))
+    assert "The data ends on 27 December 2020" in answer["answer"]
+    (answer,) = json_lines(
+        unattended(piped, add_row(week(52), date.today() - timedelta(1)), "--json")
+    )
+    assert answer["rows"] == [[1]] and "The data ends" not in answer["answer"]
+
+
+def test_thirty_days_counted_back_from_today_do_not_start_today(piped, groq):
+    db = add_row(week(51), date.today() - timedelta(1))
+    sql = f"SELECT COUNT(*) AS n FROM sales_week51 WHERE Date > date('{date.today()}', '-30 days')"
+    groq.script(query(sql, answer="{n}."))
+    piped("How many sales in the last 30 days?", "/routine weekly", db=db)
+    (answer,) = json_lines(unattended(piped, db, "--json"))
+    assert "counted from" in answer["answer"] and "The data ends" not in answer["answer"]
+
+
+def test_a_file_with_only_a_header_is_said_to_have_no_rows(piped):
+    Path("sales_1.csv").write_text("Date,Amount\n2020-01-01,5\n")
+    Path("sales_2.csv").write_text("Date,Amount\n")
+    piped("/sql SELECT SUM(Amount) FROM sales_1", "/routine weekly", db="sales_1.csv")
+    done = unattended(piped, "sales_2.csv")
+    assert done.status == 1 and "the table sales_2 has no rows" in done.stderr
+
+
+def test_dates_in_a_calculation_are_said_to_stay(open_db):
+    database = open_db(week(51))
+    code = "[{'n': sum(r['Amount'] for r in rows if r['Date'] >= '2020-12-14')}]"
+    asked = RoutineQuery("SELECT Date, Amount FROM sales_week51", code=code)
+    step = RoutineStep("Sales last week", queries=(asked,))
+    answer = Runner(shape_of(database), Profiler(database)).run(step).answer
+    assert answer.status == "unsure" and "names 2020-12-14, and that does not" in answer.notes[0]

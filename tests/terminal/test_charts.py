@@ -262,3 +262,60 @@ def test_any_result_is_drawn_or_refused_with_a_reason(facts):
             image.save(drawing, BytesIO(), "svg")
         drawn.add(drawing.kind)
     assert drawn == set(KINDS)
+
+
+WINTER = "FROM sales WHERE day >= '2023-11-01' GROUP BY 1"
+
+
+@pytest.mark.parametrize("order", ["MIN(day)", "1", "2 DESC"])
+def test_months_without_a_year_run_on_across_its_end(chart, order):
+    drawn = chart(f"SELECT {MONTH} AS month, SUM(amount) AS revenue {WINTER} ORDER BY {order}")
+    assert drawn.starred_names == ["Nov 2023", "Dec 2023", "Jan 2024", "Feb 2024", "Mar 2024*"]
+    assert values(drawn.panels[0]) == {"revenue": [1800, 1860, 1860, 1740, 600]}
+
+
+def test_weeks_and_stored_months_run_on_too_but_seasons_keep_the_calendar(chart):
+    weeks = chart(f"SELECT 0 + strftime('%W', day) AS week, SUM(amount) {WINTER}")
+    assert weeks.names[7:11] == ["51", "52", "1", "2"]
+    stored = (
+        "SELECT column1 AS month, column2 AS cost FROM (VALUES ('Nov', 5), ('Dec', 6), ('Jan', 7))"
+    )
+    assert chart(stored).names == ["Nov", "Dec", "Jan"]
+    seasons = chart(f"SELECT {MONTH} AS month, SUM(amount) FROM sales GROUP BY 1 ORDER BY 2")
+    assert seasons.names[:3] == ["Jan", "Feb", "Mar"]
+
+
+@pytest.mark.parametrize("name", ["'All regions'", "'Gesamt'", "NULL"])
+def test_a_total_is_no_slice_whatever_it_is_called(chart, name):
+    with pytest.raises(AmaError, match="twice"):
+        chart(f"{BY_REGION} UNION ALL SELECT {name}, SUM(amount) FROM sales", "pie")
+
+
+def test_a_rollup_is_no_pie(piped):
+    Path("t.csv").write_text("region,amount\nEast,1\nWest,2\n")
+    sql = "SELECT region, SUM(amount) FROM t GROUP BY ROLLUP (region)"
+    assert "count the parts twice" in piped(f"/sql {sql}", "/chart pie", db="t.csv").stderr
+
+
+def test_a_figure_is_not_stacked_on_one_that_includes_it(chart):
+    form = "SELECT region, {}, SUM(amount - customer / 9) AS profit FROM sales GROUP BY 1"
+    with pytest.raises(AmaError, match="may include the other"):
+        chart(form.format("SUM(amount) AS revenue"), "stacked")
+    parts = chart(form.format("SUM(customer) AS cost").replace(" / 9", " * 0"), "stacked")
+    assert list(values(parts.panels[0])) == ["cost", "profit"]
+
+
+def test_a_fraction_is_not_called_a_percentage(chart):
+    form = "SELECT region, {} SUM(amount) / SUM(budget) AS pct_used FROM sales GROUP BY 1"
+    assert values(chart(form.format("")).panels[0]) == {"fraction used": [0.4, 0.8, 1.2]}
+    assert values(chart(form.format("100 *")).panels[0]) == {"% used": [40, 80, 120]}
+
+
+def test_a_mistyped_date_in_the_future_does_not_hide_an_incomplete_month(piped, groq, make_db):
+    slip = "INSERT INTO sales (day, amount) VALUES ('2124-03-01', 1);"
+    sql = BY_MONTH.replace("GROUP", "WHERE day < '2025-01-01' GROUP")
+    note = "data ends on 10 March 2024"
+    assert note in piped(f"/sql {sql}", "/chart", db=make_db(SALES + slip, "a.db")).stdout
+    groq.script(query(sql, answer="Here."))
+    small = make_db(f"{SALES} DELETE FROM sales WHERE region <> 'East'; {slip}", "b.db")
+    assert note in piped("Revenue by month", db=small).stdout

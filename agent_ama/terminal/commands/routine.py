@@ -14,7 +14,7 @@ from agent_ama.profile.profiler import Profiler
 from agent_ama.routines.progress import days_covered, progress_of, standstill
 from agent_ama.routines.running import Runner
 from agent_ama.routines.steps import step_of
-from agent_ama.routines.telling import what_is_compared, what_moves
+from agent_ama.routines.telling import dates_in_code, what_is_compared, what_moves
 from agent_ama.store import Kept, Saved
 from agent_ama.support.text import counted, listed, shorten
 from agent_ama.terminal.commands.saved_names import claim, find, from_where
@@ -60,6 +60,7 @@ def _described(session: Session, steps: tuple[RoutineStep, ...]) -> Iterator[tup
             for one in step.queries
             if one.borrowed
         ]
+        said += [dates_in_code(one.code) for one in step.queries]
         if step.analysis and step.analysis.name == "drivers":
             said.append(what_is_compared(step.analysis.arguments))
         yield str(number), shorten(step.question, 200)

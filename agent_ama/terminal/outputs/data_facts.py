@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import date
 
 from sqlglot import exp
 
 from agent_ama.events import Result
-from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.knowledge.days import date_range
+from agent_ama.profile.columns import ColumnRef
 from agent_ama.profile.coverage import Period, partial_periods
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.units import units_of
@@ -28,7 +28,7 @@ class DataFacts:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._profiles: dict[str, Profile] = {}
-        self._dates: dict[ColumnRef, ColumnProfile] = {}
+        self._dates: dict[ColumnRef, tuple[date, date] | None] = {}
 
     def query(self, result: Result) -> Query | None:
         return Query.parse(result.source or "", self.database.known_schema, self.database.dialect)
@@ -51,30 +51,17 @@ class DataFacts:
     def dates_in(self, query: Query) -> list[ColumnRef]:
         return self.dates_among(map(query.stored_column, query.tree.find_all(exp.Column)))
 
-    def _ranged(self, ref: ColumnRef) -> ColumnProfile:
-        """A quick profile knows the range only of a small table."""
+    def span(self, ref: ColumnRef) -> tuple[date, date] | None:
         if ref not in self._dates:
-            held = self._profile(ref[0]).column(ref)
-            if not held.date_range:
-                table, column = map(self.database.quote, ref)
-                filled = f" WHERE {column} <> ''" if self.database.dialect == "sqlite" else ""
-                ends = self.database.probe(
-                    f"SELECT MIN({column}), MAX({column}) FROM {table}{filled}"
-                )
-                if ends:
-                    held = replace(held, date_range=(str(ends.rows[0][0]), str(ends.rows[0][1])))
-            self._dates[ref] = held
+            self._dates[ref] = date_range(ref, self.database)
         return self._dates[ref]
 
-    def span(self, ref: ColumnRef) -> tuple[date, date] | None:
-        try:
-            first, last = (date.fromisoformat(e[:10]) for e in self._ranged(ref).date_range or ())
-        except ValueError:
-            return None
-        return first, last
-
     def partial_periods(self, refs: Sequence[ColumnRef]) -> list[Period]:
-        return [period for ref in refs for period in partial_periods(self._ranged(ref))]
+        return [
+            period
+            for ref in refs
+            for period in partial_periods(self._profile(ref[0]).column(ref), self.span(ref))
+        ]
 
     def unit(self, query: Query, parts: Sequence[exp.Expr], *, is_money: bool) -> str:
         """The one unit of the stored amounts, unless the query may have converted them."""

@@ -9,7 +9,9 @@ from sqlglot import exp
 
 from agent_ama.events import Cell, Result, Row
 from agent_ama.sources.query import Query
+from agent_ama.support.text import spoken
 from agent_ama.terminal.outputs.chart import keys
+from agent_ama.terminal.outputs.chart.chronology import in_time
 from agent_ama.terminal.outputs.chart.keys import Key
 from agent_ama.terminal.outputs.chart.measures import Measure, parts_of
 from agent_ama.terminal.outputs.data_facts import DataFacts
@@ -21,6 +23,7 @@ MIN_PERIODS_ACROSS = 3
 _ORDINAL = re.compile(
     r"\b(day|week|month|quarter|year|period)s? (since|after|offset|index)\b|^period$"
 )
+_PERCENT = re.compile(r"(?i)\b(?:pct|perc|percent|percentage)\b|%")
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,24 @@ class Columns:
 
 def labels_of(result: Result, query: Query | None) -> list[str]:
     labels = column_labels(result, query, prefer_aliases=True)
-    return [one_line(re.sub(r"\bpct\b", "%", label)) for label in labels]
+    return [
+        one_line(
+            _PERCENT.sub("fraction", label)
+            if query and output and _PERCENT.search(label) and _is_a_fraction(query, output)
+            else re.sub(r"\bpct\b", "%", label)
+        )
+        for label, output in zip(labels, _outputs(result, query), strict=True)
+    ]
+
+
+def _is_a_fraction(query: Query, output: exp.Expr) -> bool:
+    """Whether it is one thing over another, and is nowhere multiplied by a hundred."""
+    parts = parts_of(query, output)
+    names = [spoken(part.name) for part in parts if isinstance(part, exp.Column)]
+    is_scaled = any(part.is_number and float(part.to_py()) not in (0, 1, -1) for part in parts)
+    is_divided = any(isinstance(part, exp.Div) for part in parts)
+    is_of_flags = not names and any(isinstance(part, exp.Avg) for part in parts)
+    return (is_divided or is_of_flags) and not is_scaled and not any(map(_PERCENT.search, names))
 
 
 def read(result: Result, rows: Sequence[Row], query: Query | None, facts: DataFacts) -> Columns:
@@ -44,6 +64,7 @@ def read(result: Result, rows: Sequence[Row], query: Query | None, facts: DataFa
     found: list[Key] = []
     measures: list[Measure] = []
     time_parts: list[exp.Expr] = []
+    periods = []
     for label, output, cells in zip(labels, outputs, zip(*rows, strict=True), strict=True):
         parts = parts_of(query, output) if query and output else []
         is_merged = any(isinstance(part, exp.Sum | exp.Count | exp.Avg) for part in parts)
@@ -56,6 +77,7 @@ def read(result: Result, rows: Sequence[Row], query: Query | None, facts: DataFa
         if not is_merged and (key := keys.period(label, cells, has_cohorts=has_cohorts)):
             found.append(key)
             time_parts += parts
+            periods.append((key, cells, output))
         elif not is_number or (is_an_id and not (is_merged or is_ordinal)):
             found.append(keys.named(label, cells))
         elif not is_merged and (is_ordinal or _is_grouped_by(parts)):
@@ -66,6 +88,8 @@ def read(result: Result, rows: Sequence[Row], query: Query | None, facts: DataFa
                 unit = facts.unit(query, parts, is_money=measure.nature == "money")
                 measure = replace(measure, unit=one_line(unit))
             measures.append(measure)
+    if len(periods) == 1 and not (periods[0][0].is_dated or has_cohorts):
+        found[found.index(periods[0][0])] = in_time(*periods[0], query, facts)
     return _lengthened(Columns(found, measures, time_parts))
 
 

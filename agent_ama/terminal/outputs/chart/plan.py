@@ -154,6 +154,7 @@ class _Planner:
         if kind in ("pie", "shares", "stacked"):
             for one in family:
                 wholes.check_parts(one, [sum(v for _, v in parts)], [name for name, _ in parts])
+            wholes.check_no_total(parts, None)
             if notes or any(
                 one.has(exp.AggFunc) and not one.has(exp.If, exp.Filter) for one in family
             ):
@@ -186,6 +187,7 @@ class _Planner:
         sizes = replace(measure, values=[abs(value) for _, value in parts])
         checked = sizes if kind == "waterfall" else measure
         wholes.check_parts(checked, [sum(filter(None, sizes.values))], layout.names)
+        wholes.check_no_total(parts, self._query)
         rest = wholes.remainder(measure, self._query, self._facts.database)
         label = chart.panels[0].label
         if kind == "waterfall":
@@ -202,6 +204,8 @@ class _Planner:
         sums = [tops[-1] for tops in layers(panel)]
         for measure in stack:
             wholes.check_parts(measure, sums, [series.name for series in panel.series])
+        wholes.check_no_total([(one.name, sum(one.known)) for one in panel.series], self._query)
+        wholes.check_apart(stack)
         is_split = layout.split and not wholes.are_shares(stack[0], sums)
         if is_split and wholes.remainder(stack[0], self._query, self._facts.database):
             raise AmaError(

@@ -1,18 +1,23 @@
 """Whether figures are the parts of a whole, which a pie or a stack says that they are."""
 
 import math
+import re
 from collections.abc import Sequence
+from itertools import combinations
 
 from sqlglot import exp
 
 from agent_ama.errors import AmaError
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
+from agent_ama.support.text import stems
 from agent_ama.terminal.outputs.chart.measures import Measure, is_scenario
 
 ROUNDING = 0.005
 _INSTEAD = "Try /chart bars."
 _TOTALS = {"total", "grand total", "all", "overall", "subtotal"}
+_LIKE_A_TOTAL = re.compile(r"(?i)\b(all|total|overall)\b(?! (other|the rest|else))")
+_GROSS = stems("revenue sales turnover income amount gross")
 
 
 def check_parts(measure: Measure, sums: Sequence[float], names: Sequence[str]) -> None:
@@ -28,8 +33,44 @@ def check_parts(measure: Measure, sums: Sequence[float], names: Sequence[str]) -
         )
     if names[1:] and all(map(is_scenario, names)):
         raise AmaError(f"{names[0]} and {names[1]} are not parts of one whole. {_INSTEAD}")
-    if total := next((name for name in names if name.lower() in _TOTALS), None):
-        raise AmaError(f"'{total}' would count the other parts twice. {_INSTEAD}")
+
+
+def check_no_total(parts: Sequence[tuple[str, float]], query: Query | None) -> None:
+    """A total is told by the query, by its name, or by being just what the others come to."""
+    whole = sum(abs(value) for _, value in parts)
+    for name, value in parts:
+        rest = whole - abs(value)
+        is_their_sum = len(parts) > 2 and math.isclose(abs(value), rest, abs_tol=0.02)
+        digits = f"{abs(value):.2f}".replace(".", "").strip("0")
+        is_no_chance = len(parts) > 3 and len(digits) > 2  # Unlike 3 = 2 + 1, or 500 of 1,000.
+        is_named_so = _LIKE_A_TOTAL.search(name) and abs(value) >= rest
+        is_added = query and query.tree.find(exp.Union)
+        if name.lower() in _TOTALS or is_named_so or (is_their_sum and (is_no_chance or is_added)):
+            raise AmaError(f"'{name}' would count the other parts twice. {_INSTEAD}")
+    if query and query.tree.find(exp.Rollup, exp.Cube, exp.GroupingSets):
+        raise AmaError(f"These rows include totals, which would count the parts twice. {_INSTEAD}")
+
+
+def check_apart(measures: Sequence[Measure]) -> None:
+    """Figures can be stacked only if none is a part of another, as profit is of revenue."""
+
+    def is_picked(one: Measure) -> bool:
+        return one.has(exp.If, exp.Filter)
+
+    def is_net_of(one: Measure, other: Measure) -> bool:
+        taken = (part.expression for part in one.parts if isinstance(part, exp.Sub))
+        names = {column.name.lower() for part in taken for column in part.find_all(exp.Column)}
+        return bool(other.inputs) and other.inputs <= names
+
+    for a, b in combinations(measures, 2):
+        if (is_picked(a) and is_picked(b)) or is_net_of(a, b) or is_net_of(b, a):
+            continue
+        is_shared = a.inputs & b.inputs or (a.parts and not (a.inputs and b.inputs))
+        if is_shared or bool(stems(a.label) & _GROSS) != bool(stems(b.label) & _GROSS):
+            raise AmaError(
+                f"One of {a.label} and {b.label} may include the other, so they cannot be "
+                f"stacked. {_INSTEAD}"
+            )
 
 
 def are_shares(measure: Measure, sums: Sequence[float]) -> bool:
