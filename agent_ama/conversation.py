@@ -1,6 +1,6 @@
 """The turns of a conversation, what is remembered of them, and what a memory must offer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Protocol
@@ -58,14 +58,15 @@ class MemoryRecord:
 class Turn:
     """An answer, with a record for each of its readings. One that `revises` replaces the last.
 
-    `timings` say, for each query with dates in it, what they meant on the `day` of asking.
+    `timings` say, for each query with dates in it, what they meant on the `day` of asking. The
+    transcript fills them in.
     """
 
     answer: Answer
     records: tuple[MemoryRecord, ...] = ()
     revises: bool = False
     day: date = field(default_factory=date.today)
-    timings: Mapping[str, Timing] = field(default_factory=dict)
+    timings: dict[str, Timing] = field(default_factory=dict)
 
     @property
     def is_an_aside(self) -> bool:

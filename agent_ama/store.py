@@ -6,9 +6,9 @@ The format is described in docs/storage.md; a change to it needs a migration fro
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -52,11 +52,22 @@ class Saved:
 
 
 @dataclass(frozen=True)
+class Fingerprint:
+    """Hashes of some `values` of each column, and of some `rows`. Values repeat in `recurring`."""
+
+    salt: str = ""
+    values: dict[str, list[str]] = field(default_factory=dict)
+    recurring: list[str] = field(default_factory=list)
+    rows: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Shape:
     """What some data was called, and the names of each table's columns."""
 
     name: str
     tables: dict[str, list[str]]
+    fingerprint: Fingerprint = field(default_factory=Fingerprint)
 
 
 @dataclass(frozen=True)
@@ -189,14 +200,22 @@ class Store:
     def shapes(self) -> dict[int, Shape]:
         """Those that anything was saved on, whatever the source."""
         used = " UNION ".join(f"SELECT shape FROM {table}" for table in _KEPT)
-        rows = self._read_all(f"SELECT id, name, tables FROM shapes WHERE id IN ({used})")
+        sql = f"SELECT id, name, tables, fingerprint FROM shapes WHERE id IN ({used})"
         with self._decoding():
-            return {number: Shape(name, json.loads(tables)) for number, name, tables in rows}
+            return {
+                number: Shape(name, json.loads(tables), Fingerprint(**json.loads(fingerprint)))
+                for number, name, tables, fingerprint in self._read_all(sql)
+            }
 
-    def record_shape(self, shape: Shape) -> None:
+    def shapes_of_others(self) -> set[int]:
+        used = " UNION ".join(f"SELECT shape FROM {table} WHERE source <> ?1" for table in _KEPT)
+        return {number for (number,) in self._read(used)}
+
+    def record_shape(self, shape_now: Callable[[], Shape]) -> None:
         """For what earlier releases saved on this source."""
         lacking = "WHERE source = ? AND shape IS NULL"
         if any(self._read(f"SELECT 1 FROM {table} {lacking}") for table in _KEPT):
+            shape = shape_now()
             with self._open() as db:
                 values = (_number_of(db, shape), self._source)
                 for table in _KEPT:
@@ -279,7 +298,8 @@ class Store:
 
 
 def _number_of(db: sqlite3.Connection, shape: Shape) -> int:
-    values = (shape.name, json.dumps(shape.tables))
-    db.execute("INSERT OR IGNORE INTO shapes VALUES (NULL, ?, ?)", values)
-    found = db.execute("SELECT id FROM shapes WHERE name = ? AND tables = ?", values)
+    values = (shape.name, json.dumps(shape.tables), json.dumps(asdict(shape.fingerprint)))
+    db.execute("INSERT OR IGNORE INTO shapes VALUES (NULL, ?, ?, ?)", values)
+    sql = "SELECT id FROM shapes WHERE name = ? AND tables = ? AND fingerprint = ?"
+    found = db.execute(sql, values)
     return int(found.fetchone()[0])

@@ -40,7 +40,7 @@ _UPGRADES = {
     ),
     3: (
         "CREATE TABLE shapes (id INTEGER PRIMARY KEY, name TEXT NOT NULL, tables TEXT NOT NULL, "
-        "UNIQUE (name, tables))",
+        "fingerprint TEXT NOT NULL, UNIQUE (name, tables, fingerprint))",
         "ALTER TABLE notes ADD COLUMN shape INTEGER",
         "ALTER TABLE saved ADD COLUMN shape INTEGER",
         "ALTER TABLE saved ADD COLUMN timing TEXT",

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 
+from agent_ama.chat.findings import findings
 from agent_ama.conversation import Memory, MemoryRecord, Turn
 from agent_ama.errors import AmaError, StoreError
 from agent_ama.events import Answer
@@ -27,6 +29,8 @@ class Transcript:
         self.store_trouble = ""
         self._database = database
         self._store = store
+        self._edition = database.known_schema.edition
+        self._first_fresh = 0
 
     @property
     def current(self) -> Turn | None:
@@ -36,8 +40,9 @@ class Transcript:
     def add(self, turn: Turn) -> None:
         if self._store:  # What "last month" meant can only be told now.
             with suppress(AmaError):
-                timings = timings_of(turn, self.turns, self._database)
-                turn = replace(turn, timings=timings) if timings else turn
+                turn.timings.update(timings_of(turn, self.turns, self._database))
+        if (edition := self._database.known_schema.edition) != self._edition:
+            self._edition, self._first_fresh = edition, len(self.turns)
         self.turns.append(turn)
         if turn.records:
             self._remember(turn.records[0], turn.revises)
@@ -49,25 +54,19 @@ class Transcript:
         except StoreError as error:
             self.store_trouble = str(error)
 
-    def final_answers(self) -> list[Answer]:
-        """Without failures. A choice of reading, or a `/verify`, replaces the answer before it."""
-        answers: list[Answer] = []
-        revisable = None
-        for turn in self.turns:
-            if turn.revises and revisable is not None:
-                answers[revisable] = replace(turn.answer, question=answers[revisable].question)
-            elif turn.answer.status != "failed":
-                if turn.records:
-                    revisable = len(answers)
-                answers.append(turn.answer)
-        return answers
-
     def findings(self) -> list[Answer]:
-        """The latest answers that rest on data or documents."""
-        asides = {id(turn.answer) for turn in self.turns if turn.is_an_aside}
-        answers = (answer for answer in self.final_answers() if id(answer) not in asides)
-        found = [answer for answer in answers if answer.evidence or answer.used]
-        return found[-MAX_FINDINGS:]
+        """The latest answers that rest on data or documents, and were not corrected."""
+        kept = findings(self.turns, self._database).turns
+        return [turn.answer for turn in kept if not turn.is_an_aside][-MAX_FINDINGS:]
+
+    def may_be_stale(self, turn: Turn) -> bool:
+        """Whether it was answered on another day, in another run, or before the data changed."""
+        fresh = self.turns[self._first_fresh :]
+        return (
+            turn.day != date.today()
+            or self._database.schema().edition != self._edition
+            or not any(other.answer.evidence is turn.answer.evidence for other in fresh)
+        )
 
     def resume(self, thread: int | None) -> None:
         """Go on with a stored conversation, or with None start a new one."""
@@ -76,6 +75,7 @@ class Transcript:
 
     def restore(self, thread: int | None, turns: Sequence[Turn]) -> None:
         self.thread, self.turns = thread, list(turns)
+        self._first_fresh = len(turns)
         self.memory.clear()
         schema = self._database.schema() if turns else self._database.known_schema
         for turn in turns:

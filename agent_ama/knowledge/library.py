@@ -1,10 +1,12 @@
 """The notes, saved questions and routines for some data: its own, and those of data like it."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from agent_ama.errors import StoreError
-from agent_ama.knowledge.shapes import is_related, shape_of
+from agent_ama.knowledge.fingerprints import Sample
+from agent_ama.knowledge.shapes import has_its_columns, has_its_values, shape_of
 from agent_ama.sources.read_only import Database
 from agent_ama.store import Kept, Saved, Shape, Store
 
@@ -21,16 +23,25 @@ class Library:
         self._related: list[int] = []
         self._schema = database.known_schema
         with suppress(StoreError):
-            store.record_shape(shape_of(database))
+            store.record_shape(self._shape_now)
+
+    def _shape_now(self) -> Shape:
+        return replace(shape_of(self.database), fingerprint=Sample(self.database).fingerprint())
 
     def _related_shapes(self) -> list[int]:
         shapes, database = self.store.shapes(), self.database
         if shapes != self._shapes or self._schema is not database.known_schema:
-            own = shape_of(database)
+            own, sample, others = (
+                shape_of(database),
+                Sample(database),
+                self.store.shapes_of_others(),
+            )
             self._related = [
                 number
                 for number, shape in shapes.items()
-                if is_related(shape, own, is_restricted=database.is_restricted)
+                if number in others
+                and has_its_columns(shape, own, is_restricted=database.is_restricted)
+                and has_its_values(shape, own.name, sample.fingerprint(like=shape.fingerprint))
             ]
             self._shapes, self._schema = shapes, database.known_schema
         return self._related
@@ -52,7 +63,7 @@ class Library:
         return [note for note in found if last[note.item] is note]
 
     def add_notes(self, *texts: str) -> int:
-        return self.store.add_notes(shape_of(self.database), *texts)
+        return self.store.add_notes(self._shape_now(), *texts)
 
     def change_note(self, old: str, new: str | None) -> None:
         """None deletes it. Every copy goes, or the next would take its place."""
@@ -66,4 +77,4 @@ class Library:
         return dict(sorted(found.items()))
 
     def save(self, saved: Saved) -> None:
-        self.store.save(shape_of(self.database), saved)
+        self.store.save(self._shape_now(), saved)

@@ -1,4 +1,4 @@
-"""Whether data is a later edition of other data, going by its names; and which table is which."""
+"""Whether data is a later edition of other data, and which table is which."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from functools import lru_cache
 from agent_ama.sources.files.derived.part_names import stem_of
 from agent_ama.sources.files.derived.period_names import MONTHS
 from agent_ama.sources.read_only import Database
-from agent_ama.store import Shape
+from agent_ama.store import Fingerprint, Shape
 from agent_ama.support.text import stems
 
 # Evidence is counted in shared columns with telling names.
@@ -29,7 +29,7 @@ def shape_of(database: Database) -> Shape:
     return Shape(database.name, {t.name: [column.name for column in t.columns] for t in tables})
 
 
-def is_related(old: Shape, new: Shape, *, is_restricted: bool = False) -> bool:
+def has_its_columns(old: Shape, new: Shape, *, is_restricted: bool = False) -> bool:
     """Most of the old columns are still there, and chance would not explain that.
 
     Where `new` `is_restricted` to a part of its data, that part may be found in `old` instead.
@@ -43,6 +43,32 @@ def is_related(old: Shape, new: Shape, *, is_restricted: bool = False) -> bool:
     if (stem := _stem(old.name)) == _stem(new.name):
         evidence += ENOUGH_EVIDENCE if stems(stem) - _SAY_NOTHING else 1
     return bool(shared) and has_most and evidence >= ENOUGH_EVIDENCE
+
+
+def has_its_values(old: Shape, name: str, new: Fingerprint) -> bool:
+    """Columns alone do not tell refunds from sales, nor one firm's export from another's.
+
+    The less that the `name` of the new data speaks for it, the more its values must.
+    """
+    then = old.fingerprint
+    shares = {
+        column: not {*hashes}.isdisjoint(new.values[column])
+        for column, hashes in then.values.items()
+        if column in new.values
+    }
+    recurring = [shares[column] for column in then.recurring if column in new.recurring]
+    was, now = _subject(old.name), _subject(name)
+    if was and was == now:
+        return not recurring or 2 * sum(recurring) > len(recurring)
+    rows = {*then.rows}, {*new.rows}
+    is_a_copy = 2 * len(rows[0] & rows[1]) > min(map(len, rows))
+    if was and now and was.isdisjoint(now) and not is_a_copy:
+        return False  # Only the very same rows show that a file was just renamed.
+    return not shares or (all(recurring) and 2 * sum(shares.values()) > len(shares))
+
+
+def _subject(name: str) -> set[str]:
+    return {word for word in stems(_stem(name)) - _SAY_NOTHING if len(word) > 2}
 
 
 def _size(shape: Shape) -> int:

@@ -28,11 +28,15 @@ WAS_UNSURE = "This query could not be confirmed when it was first asked."
 
 @dataclass
 class Runner:
-    """`shape` is that of the data the steps were saved on. `chart_kinds` is filled as they run."""
+    """`shape` is that of the data the steps were saved on. `chart_kinds` is filled as they run.
+
+    Unless it `moves_on`, each query runs just as it is.
+    """
 
     shape: Shape
     profiler: Profiler
     chart_kinds: dict[str, str] = field(default_factory=dict)
+    moves_on: bool = True
 
     def run(self, step: RoutineStep) -> Turn:
         """A step that fails gives a failed answer."""
@@ -46,6 +50,8 @@ class Runner:
         return replace(turn, answer=replace(turn.answer, seconds=time.monotonic() - started))
 
     def _now(self, query: RoutineQuery) -> tuple[str, Timing | None, list[str]]:
+        if not self.moves_on:
+            return query.sql, None, []
         database = self.profiler.database
         sql, timing, notes = brought_up_to_date(query.sql, query.timing, self.shape, database)
         if query.borrowed:
@@ -77,7 +83,7 @@ class Runner:
         runs, evidence, timings, is_unsure = [], [], {}, step.is_unsure
         for query in step.queries:
             sql, timing, notes = self._now(query)
-            if stuck := dates_in_code(query.code):
+            if self.moves_on and (stuck := dates_in_code(query.code)):
                 notes.append(stuck)
                 is_unsure |= bool(timing and timing.anchor) or Words(step.question).is_relative
             runs.append(run := self._checked(sql, query.code, is_verbatim=step.is_verbatim))

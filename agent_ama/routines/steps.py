@@ -12,18 +12,13 @@ from agent_ama.events import Evidence
 from agent_ama.knowledge.days import days_of
 from agent_ama.knowledge.moving import literals_of
 from agent_ama.periods import Timing
+from agent_ama.routines.follow_ups import standing_alone
 from agent_ama.routines.timing import timings_of
 from agent_ama.routines.words import Words
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import stems
-
-# A follow-up is no heading, and "Why did sales drop?" states last week's finding.
-_NEEDS_WHAT_CAME_BEFORE = re.compile(
-    r"(?i)^\W*(and|but|now|only|just|also|by|for|in|per|without|no|sorry|actually|i meant?|why|"
-    r"(what|how) about)\b|\b(those|these|them|their|his|her|it|its|instead)\b|\bthat\W*$|"
-    r"\b(that|this) (down|by|with|to|for|into)\b"
-)
+from agent_ama.wording.phrase import capitalised
 
 
 def step_of(
@@ -60,11 +55,11 @@ def step_of(
         for n, one in enumerate(answer.evidence)
         if (sql := one.sql)
     )
-    stands_alone = is_typed and not _NEEDS_WHAT_CAME_BEFORE.search(question)
-    heading = _if_lasting(question, [one.sql for one in queries], timings, database)
+    # "Why did sales drop?" states last week's finding.
+    alone = re.sub(r"(?is)^why\b.*", "", standing_alone(question)) if is_typed else ""
     return RoutineStep(
         question,
-        heading if stands_alone else "",
+        _if_lasting(capitalised(alone), [one.sql for one in queries], timings, database),
         queries,
         None,
         is_verbatim,

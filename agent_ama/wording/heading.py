@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from agent_ama.events import Result
 from agent_ama.sources.query import Query
-from agent_ama.support.text import listed, shorten
+from agent_ama.support.text import listed, shorten, stems
 from agent_ama.wording import conditions, dates
 from agent_ama.wording.cells import LABELS
 from agent_ama.wording.describer import Describer
@@ -14,6 +14,8 @@ from agent_ama.wording.phrase import capitalised
 
 MAX_CHARACTERS = 80
 MAX_LABELS = 3
+MAX_FILTER_CHARACTERS = 45
+_STATES = stems("status stage type kind priority level")  # "Open" alone says too little.
 _BOUNDS: dict[type[exp.Expr], str] = {
     exp.GTE: "from",
     exp.GT: "after",
@@ -68,19 +70,25 @@ def _scope_of(query: Query) -> list[str]:
 
 
 def _narrowing(describer: Describer, term: exp.Expr) -> str:
+    """No filter goes unsaid, unless it only drops blanks or keeps the top rows."""
     if isinstance(term, exp.Between):
         low, high = dates.written(term.args["low"]), dates.written(term.args["high"])
-        return f"{low} to {high}" if low and high else ""
+        if low and high:
+            return f"{low} to {high}"
     if type(term) in _BOUNDS and (day := dates.written(term.expression)):
         return f"{_BOUNDS[type(term)]} {day}"
-    if not isinstance(term, exp.EQ) or not isinstance(term.expression, exp.Literal):
+    defined = map(describer.scope.definition, term.find_all(exp.Column))
+    is_filled = term.find(exp.Is) and (isinstance(term, exp.Not) or term.args.get("negate"))
+    if is_filled or any(node.find(exp.Window) for node in defined):
         return ""
-    if found := conditions.period(describer, term.this, term.expression):
-        return found[1]
-    if not isinstance(term.this, exp.Column) or describer.scope.definition(term.this).find(
-        exp.Window
-    ):
-        return ""
-    value = term.expression.name
-    speaks_for_itself = len(value) > 3 and value[0].isalpha()
-    return value if speaks_for_itself else f"{describer.value(term.this)} {value}"
+    if isinstance(term, exp.EQ) and isinstance(term.expression, exp.Literal):
+        if found := conditions.period(describer, term.this, term.expression):
+            return found[1]
+        if isinstance(term.this, exp.Column):
+            value = term.expression.name
+            is_a_name = (
+                len(value) > 3 and value[0].isalpha() and not stems(term.this.name) & _STATES
+            )
+            return value if is_a_name else f"{describer.value(term.this)} {value}"
+    text = describer.value(term)
+    return f"where {text}" if len(text) <= MAX_FILTER_CHARACTERS else "filtered"

@@ -144,17 +144,26 @@ def column_labels(
     if not (query and outputs):
         return [words(column) for column in result.columns]
     describer, labels = Describer(query), []
+    names = [output.alias_or_name for output in outputs]
     for output, phrase in zip(outputs, _noun_phrases(result, query), strict=True):
         is_named = isinstance(output, exp.Alias | exp.Column) and len(output.alias_or_name) > 2
         is_coined = bool(output.alias) or not describer.scope.declared_type(output)
         if is_named and (not phrase or (prefer_aliases and is_coined)):
             phrase = words(output.alias_or_name)
+        name = words(output.alias_or_name)
+        is_clear = (
+            not stems(name) & {*NAMING_WORDS, "id"} and names.count(output.alias_or_name) == 1
+        )
+        if prefer_aliases and is_clear and phrase.endswith(f"'s {name}"):
+            phrase = name
         labels.append(phrase or _last_resort(describer, output))
     return labels
 
 
 def _last_resort(describer: Describer, output: exp.Expr) -> str:
     node = output.unalias()
+    if isinstance(node, exp.DateTrunc | exp.TimestampTrunc):
+        return describer.value(node).removeprefix("start of the ").partition(" of ")[0]
     phrase = describer.value(node.this if isinstance(node, exp.Round) else node)
     return phrase if len(phrase) <= MAX_LABEL_CHARACTERS else words(output.alias or "result")
 

@@ -6,7 +6,7 @@ import pytest
 from groq_mock import query
 from helpers import json_lines
 
-from agent_ama.knowledge.shapes import is_related
+from agent_ama.knowledge.shapes import has_its_columns
 from agent_ama.store import Shape
 
 SALES = "Invoice No,Date,Customer,Region,Rep,Amount,Cost,Status"
@@ -38,7 +38,7 @@ def shape(name, *tables):
     ],
 )
 def test_what_counts_as_the_same_shape(old, new, expected):
-    assert is_related(shape(*old), shape(*new)) == expected
+    assert has_its_columns(shape(*old), shape(*new)) == expected
 
 
 def csv(name, header="Rep,Customer,Cost,Amount", *rows):
@@ -79,11 +79,11 @@ def test_of_two_with_one_name_its_own_wins_and_then_the_newer(piped):
 
 
 def test_only_the_tables_name_changes_in_the_query(piped):
-    form = "WITH w2 AS (SELECT {1}.Amount AS w1, 'w1' AS s FROM {0}) SELECT SUM(w1), MAX(s) FROM w2"
-    saved(piped, csv("w1.csv"), form.format('"w1"', "w1"))
-    answer = rerun(piped, csv("w2.csv", "Amount,Rep,Customer,Cost,Tax", "9,Ana,Acme,1,0"))
-    assert (answer["sql"], answer["rows"]) == (form.format("main.w2", "w2"), [[9, "w1"]])
-    assert answer["used"] == ["your saved question q (from w1.csv)"]
+    form = "WITH t2 AS (SELECT {1}.Amount AS t1, 't1' AS s FROM {0}) SELECT SUM(t1), MAX(s) FROM t2"
+    saved(piped, csv("t1.csv"), form.format('"t1"', "t1"))
+    answer = rerun(piped, csv("t2.csv", "Amount,Rep,Customer,Cost,Tax", "9,Ana,Acme,1,0"))
+    assert (answer["sql"], answer["rows"]) == (form.format("main.t2", "t2"), [[9, "t1"]])
+    assert answer["used"] == ["your saved question q (from t1.csv)"]
 
 
 def test_sqlite_files_with_renamed_tables_and_other_columns(piped, make_db):
@@ -140,3 +140,32 @@ def test_it_follows_to_the_tables_that_are_shown(piped, shop):
     copy = Path("next.db")
     copy.write_bytes(shop.read_bytes())
     assert rerun(piped, copy, "--tables", "Products")["rows"] == [[263.5]]
+
+
+OURS, THEIRS = ("Acme", "Bolt"), ("Xeno", "Yarrow")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "customers", "start", "follows"),
+    [
+        ("sales_51", "sales_52", ("ACME", "Crux"), 50, True),
+        ("sales_51", "export (3)", OURS, 50, True),
+        ("sales_51", "takings", OURS, 0, True),
+        ("sales_51", "refunds", THEIRS, 0, False),
+        ("sales_51", "refunds", OURS, 50, False),
+        ("sales", "sales", THEIRS, 0, False),
+        ("export", "export", THEIRS, 0, False),
+        ("export", "export", OURS, 50, True),
+    ],
+)
+def test_values_tell_whose_data_it_is(piped, tmp_path, old, new, customers, start, follows):
+    def made(folder, name, customers, start):
+        Path(folder).mkdir()
+        rows = (
+            f"{('North', 'South')[n % 2]},{customers[n % 2]},1,2,{start + n}" for n in range(12)
+        )
+        return csv(f"{folder}/{name}.csv", "Territory,Customer,Cost,Tax,Amount", *rows)
+
+    piped(f"/remember {NOTE}", db=made("a", old, OURS, 0))
+    assert b"acme" not in (tmp_path / "home" / "store.db").read_bytes().lower()
+    assert (NOTE in piped("/notes", db=made("b", new, customers, start)).stdout) == follows

@@ -15,9 +15,9 @@ import pytest
 from bs4 import BeautifulSoup
 from groq_mock import query, say
 
+from agent_ama.chat.findings import findings
 from agent_ama.conversation import MemoryRecord, Question, Turn
 from agent_ama.events import Answer, Evidence, Result
-from agent_ama.terminal.outputs.findings import findings
 
 SUFFIXES = ("html", "docx", "xlsx")
 REPORTS = [f"/report r.{suffix}" for suffix in SUFFIXES]
@@ -52,8 +52,84 @@ def turn(question, sql, status="answered", **more):
         ([turn("A", "a"), turn("B", "b"), turn("A again", "a")], ["b", "a"]),
     ],
 )  # fmt: skip
-def test_only_what_still_stands_is_a_finding(turns, kept):
-    assert [one.answer.result.sql for one in findings(turns)] == kept
+def test_only_what_still_stands_is_a_finding(turns, kept, shop, open_db):
+    assert [one.answer.result.sql for one in findings(turns, open_db(shop)).turns] == kept
+
+
+def test_a_correction_is_told_by_its_words_and_its_query(shop, open_db):
+    database = open_db(shop)
+    database.schema()
+    first = turn("Average weight?", "SELECT AVG(Weight) FROM Products")
+    price, count = (
+        "SELECT AVG(Price) FROM Products",
+        "SELECT COUNT(*) FROM Products WHERE Price > 9",
+    )
+    cases = [
+        ("That should be price, not weight", price, True),
+        ("oops, I wanted the price", price, True),
+        ("Price, not weight", price, True),
+        ("actually, the price", price, True),
+        ("No, what is the average price?", price, True),
+        ("Actually, what is the average price?", price, False),
+        ("Actually, how many cost over 9?", count, False),
+        ("Sorry, how many cost over 9?", count, False),
+        ("Which should be reordered?", price, False),
+        ("Average price of those sold, not returned", price, False),
+    ]
+    for words, sql, is_one in cases:
+        assert bool(findings([first, turn(words, sql)], database).left_out) == is_one, words
+
+
+def test_corrections_are_named_and_make_no_headings(piped, groq):
+    counts = ("Customers", "Suppliers", "Orders WHERE Freight > 15", "Products")
+    groq.script(*(query(f"SELECT COUNT(*) AS n FROM {rows}", answer="{n}.") for rows in counts))
+    asked = ("How many buyers are there?", "oops, I wanted the suppliers", "and heavy orders?",
+             "Actually, how many products are there?")  # fmt: skip
+    done = piped(*asked, "/report r.html", "/routine w")
+    said = 'Left out "How many buyers are there?", as corrected by "oops, I wanted the suppliers".'
+    assert (done.stdout + done.stderr).count(said) == 2
+    page = BeautifulSoup(Path("r.html").read_text("utf-8"), "html.parser")
+    assert [h2.text for h2 in page("h2")][1:4] == [
+        "1. Number of suppliers",
+        "2. Number of orders, where freight is over 15",
+        "3. How many products are there?",
+    ]
+
+
+def test_after_the_data_changes_old_figures_do_not_pass_for_new(piped):
+    def write(last):
+        days = [f"2020-{month}-{day:02},1" for month in (10, 11) for day in range(1, 31)]
+        Path("t.csv").write_text("\n".join(["day,amount", *days[: 30 + last]]))
+
+    write(10)
+    by_month = "SELECT strftime(day, '%Y-%m') AS month, SUM(amount) FROM t GROUP BY 1 ORDER BY 1"
+    lines = ("/sql SELECT MIN(amount) FROM t", "/sql SELECT SUM(amount) FROM t", f"/sql {by_month}")
+    piped(*lines, db="t.csv")
+    piped("/report same.html", flags=["--resume"], db="t.csv")
+    assert "is 40." in text_of("same.html") and "have changed" not in text_of("same.html")
+    write(30)
+    done = piped("/chart", "/report r.html", flags=["--resume"], db="t.csv")
+    assert re.search(r"Nov 2020 +30 ", done.stdout) and "have changed" in done.stdout
+    text = text_of("r.html")
+    assert "is 60." in text and "is 40." not in text and "to 30 November 2020" in text
+    assert text.count("The figures have changed since this was asked") == 4
+    hidden = piped(flags=["--resume", "--hide", "amount"], db="t.csv")
+    assert "go into no report" in hidden.stderr
+
+
+def test_secrets_are_withheld_from_a_report(piped, make_db):
+    db = make_db(
+        "CREATE TABLE staff (name TEXT, bonus INT, password TEXT, card_number TEXT, note TEXT);"
+        "INSERT INTO staff VALUES ('Ada', 5, 'hunter2', '4111111111111111', 'password: tulip99'),"
+        "('Bo', 7, 'letmein', '5555555555554444', 'fine');"
+    )
+    lines = ("/sql SELECT * FROM staff", "/sql SELECT password, bonus FROM staff", "/routine w")
+    assert "card numbers withheld" in piped(*lines, *REPORTS, db=db).stdout
+    piped(flags=["--routine", "w", "--report", "again.html"], db=db)
+    for name in ("r.html", "r.docx", "r.xlsx", "again.html"):
+        text = text_of(name)
+        assert all(part in text for part in ("Ada", "fine", "card number is withheld"))
+        assert not any(part in text for part in ("hunter2", "letmein", "4111", "5555", "tulip99"))
 
 
 def test_a_conversation_becomes_a_document_in_each_format(piped, groq):

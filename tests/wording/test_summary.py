@@ -68,3 +68,18 @@ def test_listings_of_the_schema(shop, open_db):
 )
 def test_a_column_has_the_same_decimals_all_the_way_down(cells, shown):
     assert show_column("price", cells) == shown
+
+
+def test_a_heading_is_plain_and_keeps_every_filter(tmp_path, open_db):
+    (tmp_path / "plan_by_month.csv").write_text(
+        "day,month,status,amount\n2020-01-05,May,Open,950\n"
+    )
+    database = open_db(tmp_path / "plan_by_month.csv")
+    for rest, expected in {
+        "date_trunc('month', day), SUM(amount) FROM @ GROUP BY 1": "Total amount by month",
+        "SUM(amount) AS unpaid FROM @ WHERE status = 'Open'": "Unpaid, status Open",
+        "SUM(amount) AS due FROM @ WHERE amount > 900": "Due, where amount is over 900",
+        "a.month, SUM(b.amount) AS due FROM @ a JOIN @ b USING (day) GROUP BY 1": "Due by month",
+    }.items():
+        result = database.run(f"SELECT {rest}".replace("@", "plan_by_month"))
+        assert title(result, Query.parse(result.sql, database.schema(), "duckdb")) == expected

@@ -1,10 +1,12 @@
 """Draw a result, on the screen or into a picture."""
 
 import re
+from dataclasses import replace
 from itertools import islice
 
+from agent_ama.conversation import Turn
 from agent_ama.errors import AmaError
-from agent_ama.events import Evidence, Step
+from agent_ama.events import Answer, Evidence, Step
 from agent_ama.support.tasks import report as report_step
 from agent_ama.support.text import listed
 from agent_ama.terminal.commands.export import every_row, with_suffix
@@ -30,9 +32,16 @@ def chart(session: Session, argument: str = "") -> None:
     answer, result = session.last_result()
     kind = _KINDS[said[1].lower()] if said else session.chart_kinds.get(result.sql or "")
     facts = DataFacts(session.database)
-    drawing = session.screen.run(
-        lambda: planned(heading(answer, facts), answer.evidence[-1], kind, facts)
-    )
+    turn = next(turn for turn in reversed(session.transcript.turns) if turn.answer.result)
+
+    def draw() -> Chart:
+        now = as_of_now(session, turn)
+        if now is turn.answer:
+            return planned(heading(answer, facts), answer.evidence[-1], kind, facts)
+        made = planned(heading(answer, facts), now.evidence[-1], kind, facts)
+        return replace(made, notes=(now.notes[0], *made.notes))
+
+    drawing = session.screen.run(draw)
     if kind and result.sql:
         session.chart_kinds[result.sql] = kind
     if path:
@@ -40,6 +49,15 @@ def chart(session: Session, argument: str = "") -> None:
     else:
         is_plain = not session.screen.out.encoding.startswith("utf")
         session.screen.draw(*text.draw(drawing, session.screen.width, is_plain=is_plain))
+
+
+def as_of_now(session: Session, turn: Turn) -> Answer:
+    """Charts and reports read the data's dates as they are now, so the figures must be too."""
+    if not session.transcript.may_be_stale(turn):
+        return turn.answer
+    from agent_ama.routines.refreshing import refreshed  # It brings the analyses.
+
+    return refreshed(turn, session.chat.profiler)
 
 
 def planned(title: str, evidence: Evidence, kind: str | None, facts: DataFacts) -> Chart:

@@ -5,16 +5,17 @@ from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 
+from agent_ama.chat.findings import findings
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Evidence, Step
 from agent_ama.support.tasks import report as report_step
 from agent_ama.support.text import counted
-from agent_ama.terminal.commands.chart import planned
+from agent_ama.terminal.commands.chart import as_of_now, planned
 from agent_ama.terminal.commands.export import with_suffix
 from agent_ama.terminal.outputs.chart.model import Chart
 from agent_ama.terminal.outputs.data_facts import DataFacts
-from agent_ama.terminal.outputs.findings import findings
 from agent_ama.terminal.outputs.report.outline import outline
+from agent_ama.terminal.outputs.report.withholding import WITHHOLDING, without_secrets
 from agent_ama.terminal.outputs.saving import save_file
 from agent_ama.terminal.session import Session
 
@@ -25,7 +26,11 @@ _WRITERS = {".html": "page", ".htm": "page", ".docx": "word", ".xlsx": "workbook
 
 def report(session: Session, argument: str) -> None:
     path = report_path(argument)
-    save_report(session, path, [turn.answer for turn in findings(session.transcript.turns)])
+    found = findings(session.transcript.turns, session.database)
+    answers = session.screen.run(lambda: [as_of_now(session, turn) for turn in found.turns])
+    for line in found.left_out:
+        session.screen.say(line)
+    save_report(session, path, answers)
 
 
 def report_path(argument: str) -> Path:
@@ -47,6 +52,8 @@ def save_report(
     facts = DataFacts(session.database)
 
     def chart_for(heading: str, evidence: Evidence) -> Chart | None:
+        if WITHHOLDING in evidence.notes:  # A chart may read the rows afresh.
+            return None
         result = evidence.result
         chosen = session.chart_kinds.get(result.sql or "")
         is_worth_it = result.sql and 1 < (result.total_rows or 0) <= MAX_CHARTED_ROWS
@@ -58,10 +65,13 @@ def save_report(
         return None
 
     def write(draft: Path) -> str:
-        content = outline(title, remarks, answers, facts, chart_for)
+        shown = without_secrets(answers, session.database)
+        content = outline(title, remarks, shown, facts, chart_for)
         report_step(Step("Writing the report"))
         writer = _WRITERS[path.suffix.lower()]
         resolve_name(f"agent_ama.terminal.outputs.report.{writer}:write")(content, draft)
-        return f"a report of {counted(len(answers), 'finding')}"
+        has_lost = any(WITHHOLDING in one.notes for answer in shown for one in answer.readings)
+        aside = " (with passwords, keys and card numbers withheld)" if has_lost else ""
+        return f"a report of {counted(len(answers), 'finding')}{aside}"
 
     save_file(session, path, write, replace=replace)

@@ -7,6 +7,7 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
+from agent_ama.chat.findings import findings
 from agent_ama.conversation import Progress, Routine, RoutineStep, Turn
 from agent_ama.errors import AmaError, StoreError
 from agent_ama.profile.coverage import spelt
@@ -18,7 +19,6 @@ from agent_ama.routines.telling import dates_in_code, what_is_compared, what_mov
 from agent_ama.store import Kept, Saved
 from agent_ama.support.text import counted, listed, shorten
 from agent_ama.terminal.commands.saved_names import claim, find, from_where
-from agent_ama.terminal.outputs.findings import findings
 from agent_ama.terminal.session import Session
 from agent_ama.terminal.tables import CAUTION, listing
 
@@ -28,8 +28,9 @@ def routine(session: Session, name: str = "") -> None:
         return _list(session)
     turns = session.transcript.turns
     kept: list[tuple[Turn, RoutineStep]] = []
-    left_out = []
-    for turn in findings(turns):
+    found = findings(turns, session.database)
+    left_out = found.left_out
+    for turn in found.turns:
         try:
             kept.append((turn, step_of(turn, turns, session.chart_kinds, session.database)))
         except AmaError as reason:

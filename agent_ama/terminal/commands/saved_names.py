@@ -38,6 +38,6 @@ def find(session: Session, name: str, noun: str = "") -> Kept[Saved]:
             f"Nothing is saved as {name}. There are: {shorten(listed(list(known)), 300)}."
         )
     raise AmaError(
-        f"Nothing is saved as {name} for {session.database.name}, or for data with its columns. "
+        f"Nothing is saved as {name} for {session.database.name}, or for an earlier edition of it. "
         f"Use /{noun or 'save'} first."
     )

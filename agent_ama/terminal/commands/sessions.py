@@ -50,7 +50,11 @@ def resume(session: Session, given: str = "") -> None:
         f"Resumed conversation {transcript.thread}, of {counted(len(transcript.turns), 'turn')}. "
         f"You last asked: {shorten(last.question, 200)}"
     )
-    if session.is_live:
+    if session.database.is_restricted:
+        session.screen.say(
+            "Under --tables or --hide its answers are not shown, and go into no report or routine."
+        )
+    elif session.is_live:
         session.screen.draw(*render(last, session.screen.width))
 
 

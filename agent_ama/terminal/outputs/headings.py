@@ -2,19 +2,18 @@
 
 import re
 
-from agent_ama.events import Answer
+from sqlglot import exp
+
+from agent_ama.events import Answer, Result
+from agent_ama.routines.follow_ups import standing_alone
+from agent_ama.support.text import stems, topic_words
 from agent_ama.terminal.outputs.data_facts import DataFacts
 from agent_ama.terminal.outputs.plain import one_line
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.summary import title
 
 MAX_WORDS_OF_A_FRAGMENT = 3
-_LEANS_ON_THE_LAST = re.compile(
-    r"(?i)^(and|but|or|also|now|then|just|only|no|nope|sorry|oops|actually|ok|okay|i meant?|i said"
-    r"|what about|how about|by|for|in|without|excluding|that|not)\b(?![-.] ?\w)"
-    r"|\b(those|these|them|it|instead|the same|the rest|that one|he|she|his|her)\b"
-    r"|\b(of|for|split|break|sort|is|was|does|did|in) that\b"
-)
+_OF_ANY_FIGURE = stems("total sum average mean count number overall")
 _REQUEST = re.compile(
     r"(?i)^(please )?(show|list|give|plot|chart|graph|draw)( me)?( the)? "
     r"|,? (as|in|on) an? [\w ]{0,16}(chart|graph|plot)[.?!]*$"
@@ -30,11 +29,19 @@ def heading(answer: Answer, facts: DataFacts) -> str:
         return capitalised(asked)
     if asked.startswith("/") or asked.isdecimal():
         asked = one_line(answer.evidence[-1].title)
-    elif _LEANS_ON_THE_LAST.search(asked) or len(asked.split()) <= MAX_WORDS_OF_A_FRAGMENT:
-        is_plain = " by " in asked and not _LEANS_ON_THE_LAST.search(asked)
-        asked = asked if is_plain else ""
+    else:
+        asked = standing_alone(asked)
+        if len(asked.split()) <= MAX_WORDS_OF_A_FRAGMENT and " by " not in asked:
+            asked = asked if _says_it_all(asked, answer.result, facts) else ""
     asked = _REQUEST.sub("", asked).rstrip(".")
     return capitalised(asked or one_line(title(answer.result, facts.query(answer.result))))
+
+
+def _says_it_all(asked: str, result: Result, facts: DataFacts) -> bool:
+    """As "Total sales?" does of a plain total, and "Germany?" or "Average?" never could."""
+    query, named = facts.query(result), topic_words(asked) - _OF_ANY_FIGURE
+    is_plain = query and not query.tree.find(exp.Where, exp.Group, exp.Limit, exp.If)
+    return bool(is_plain and named and asked.split()[1:] and named <= stems(result.sql or ""))
 
 
 def _of_an_analysis(answer: Answer) -> str:
@@ -48,4 +55,5 @@ def _of_an_analysis(answer: Answer) -> str:
         return "What changed"
     measure, colon, _ = answer.evidence[-1].title.partition(":")
     subject = f"{measure}: what" if colon else "What"
-    return one_line(f"{subject} changed from {ends[0][0]} to {ends[-1][0]}")
+    first, last = (re.sub(r"^The (?=[a-z])", "the ", name) for name, _ in (ends[0], ends[-1]))
+    return one_line(f"{subject} changed from {first} to {last}")

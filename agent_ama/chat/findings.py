@@ -1,26 +1,37 @@
-"""Which turns of a conversation are worth keeping, for a report or a routine."""
+"""Which turns of a conversation are worth keeping, for a summary, a report or a routine."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from agent_ama.conversation import Turn
 from agent_ama.events import Answer
-
-_CORRECTION = re.compile(
-    r"(?i)\s*(?:(?:no|nope|sorry|oops|actually|wrong|correction)\s*(?:[,:;!–—]|- |\.(?! ?of\b))"
-    r"|(?:(?:no|nope|sorry|oops|actually) )?(?:i meant?|i said|that'?s (?:wrong|not)"
-    r"|that is (?:wrong|not)|not that)\b)"
-)
+from agent_ama.routines.follow_ups import corrects
+from agent_ama.sources.query import Query
+from agent_ama.sources.read_only import Database
+from agent_ama.support.text import shorten
 
 
-def findings(turns: Sequence[Turn]) -> list[Turn]:
+@dataclass(frozen=True)
+class Findings:
+    """`left_out` says of each corrected answer that it was."""
+
+    turns: list[Turn]
+    left_out: list[str]
+
+
+def findings(turns: Sequence[Turn], database: Database) -> Findings:
     """The answers that rest on data or documents, as they stood in the end.
 
     A correction, a choice of reading or a `/verify` replaces the answer before it, and a query
     that ran twice is kept once.
     """
+
+    def query(answer: Answer) -> Callable[[], Query | None]:
+        sql = answer.result.sql if answer.result else None
+        return lambda: Query.parse(sql, database.known_schema, database.dialect) if sql else None
+
     kept: list[Turn] = []
+    corrected: list[tuple[Answer, str]] = []
     subject: Turn | None = None  # What a correction would be about, if that was kept.
     for turn in turns:
         answer = turn.answer
@@ -30,13 +41,20 @@ def findings(turns: Sequence[Turn]) -> list[Turn]:
             kept = [other for other in kept if other is not subject]
         elif turn.is_an_aside and not answer.analysis:
             continue
-        elif _CORRECTION.match(answer.question):
+        elif subject and corrects(
+            answer.question, query(answer), subject.answer.question, query(subject.answer)
+        ):
             kept = [other for other in kept if other is not subject]
+            corrected.append((subject.answer, answer.question))
         subject = turn if _is_finding(answer) else None
         if subject:
             kept = [other for other in kept if _grounds(other.answer) != _grounds(answer)]
             kept.append(subject)
-    return kept
+    left_out = [
+        f'Left out "{shorten(answer.question, 100)}", as corrected by "{shorten(words, 100)}".'
+        for answer, words in corrected
+    ]
+    return Findings(kept, left_out)
 
 
 def _is_finding(answer: Answer) -> bool:
