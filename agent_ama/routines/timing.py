@@ -180,8 +180,8 @@ def _unnamed(span: Span, spans: Sequence[Span], words: Words, calendar: Calendar
         ends += words.starts(after)
     if not words.may_be_relative:
         if after and first and not span.is_a_reference:  # Since the launch, or since March.
-            is_open = words.has("since|seit|depuis|desde") and calendar.ends_at(after) and not ends
-            return replace(span, first=None) if is_open else None
+            runs_on = words.has("since|seit|depuis|desde") and calendar.ends_at(after) and not ends
+            return replace(span, first=None) if runs_on else None
         is_now = calendar.ends_at(span.edges[0].day) and not (calendar.is_data or starts or ends)
         return span if is_now else None  # Due before today, or from today on.
     if words.relative_periods == 1 and not words.has("ago|same") and _is_unrelated(span, spans):
