@@ -21,7 +21,10 @@ _FOLLOWS_ON = (
     r"(before|after|earlier)(?! (?!that|then|it\b)\w)|previous|prior|same|then"
     r"|(that|those) (day|week|month|quarter|year|period|time)s?"
 )
-_AN_EVENT = r"(since|during|throughout)(?! (that|then|those|this))"
+_AN_EVENT = (
+    r"(since|during|throughout)(?! (the )?(that|then|those|this|last|past|previous|prior|current"
+    r"|latest|most|same|start|beginning|first|yesterday|today|\d+|\w+day|day|week|month|year)\b)"
+)
 
 
 def timings_of(turn: Turn, earlier: Sequence[Turn], database: Database) -> dict[str, Timing]:
@@ -178,7 +181,8 @@ def _unnamed(span: Span, spans: Sequence[Span], words: Words, calendar: Calendar
         starts += words.ends(first)
     if after and not first:
         ends += words.starts(after)
-    if not words.may_be_relative:
+    is_an_event = words.has(_AN_EVENT) and not (starts or spans[1:] or span.is_a_reference)
+    if is_an_event or not words.may_be_relative:
         if after and first and not span.is_a_reference:  # Since the launch, or since March.
             runs_on = words.has("since|seit|depuis|desde") and calendar.ends_at(after) and not ends
             return replace(span, first=None) if runs_on else None

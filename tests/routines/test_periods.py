@@ -127,6 +127,10 @@ Sales since the launch | @ BETWEEN '2026-05-19' AND '2026-12-20' | @ BETWEEN '20
 Sales since we changed prices | @ >= '2026-12-01' | stays
 Sales since we changed prices | @ BETWEEN '2026-12-01' AND '2026-12-20' | @ BETWEEN '2026-12-01' AND '2027-02-10'
 Sales during the advent promotion | @ BETWEEN '2026-12-01' AND '2026-12-20' | stays
+Sales so far since we changed prices | @ >= '2026-12-01' | stays
+Sales during the promotion this year | @ BETWEEN '2026-12-01' AND '2026-12-20' | stays
+Sales during the last month | strftime(@, '%Y-%m') = '2026-12' | strftime(@, '%Y-%m') = '2027-02'
+Sales since the start of this month | @ >= '2027-01-01' | @ >= '2027-03-01'
 Sales over Christmas | @ BETWEEN '2026-12-14' AND '2026-12-27' | stays
 Sales in the winter campaign | @ >= '2026-12-01' AND @ < '2027-01-01' | stays
 Which have expired? | @ < '2027-01-13' | @ < '2027-03-15'
