@@ -2,13 +2,14 @@
 
 import hashlib
 import random
+import re
 import shutil
 from types import SimpleNamespace
 
 import pytest
 from groq_mock import Loopback, QuietHandler
 
-from agent_ama.errors import ModelError
+from agent_ama.errors import ModelError, ModelLoadError
 from agent_ama.models.choice import choose_model
 from agent_ama.models.embedded import download
 from agent_ama.models.embedded.install import install
@@ -22,6 +23,9 @@ class HubHandler(QuietHandler):
     def do_HEAD(self):
         etag = hashlib.sha256(MODEL).hexdigest()
         status = 200 if self.path.endswith(".gguf") and self.server.serves else 403
+        self.server.asked.append((self.path, token := self.headers.get("authorization")))
+        if self.server.token and token != f"Bearer {self.server.token}":
+            status = 401
         self.reply(status, b"", {"content-length": len(MODEL), "etag": f'"{etag}"'})
 
     def do_GET(self):
@@ -36,6 +40,7 @@ class HubHandler(QuietHandler):
 def hub(monkeypatch):
     with Loopback(HubHandler) as hub:
         hub.serves, hub.resumes, hub.body, hub.drops_after, hub.starts = True, True, MODEL, None, []
+        hub.asked, hub.token = [], None
         monkeypatch.setenv("HF_ENDPOINT", hub.url)
         yield hub
 
@@ -91,3 +96,51 @@ def test_a_hub_that_serves_nothing_says_what_else_to_do(hub):
     hub.serves = False
     with pytest.raises(ModelError, match="set GROQ_API_KEY"):
         fetch()
+
+
+def test_the_default_model_is_a_fixed_revision_and_needs_no_token(hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_expired")
+    fetch()
+    ((path, token),) = hub.asked
+    assert re.search("/resolve/[0-9a-f]{40}/", path) and token is None
+
+
+def test_a_gated_file_is_fetched_with_the_token(hub, monkeypatch):
+    hub.token = "hf_secret"
+    monkeypatch.delenv("HF_TOKEN", raising=False)
+    with pytest.raises(ModelError, match="set HF_TOKEN"):
+        fetch("local:owner/repo/file.gguf")
+    monkeypatch.setenv("HF_TOKEN", hub.token)
+    assert fetch("local:owner/repo/file.gguf")[0].read_bytes() == MODEL
+
+
+def test_a_token_is_not_sent_to_a_mirror_that_another_place_names(hub, monkeypatch, tmp_path):
+    hub.token = "hf_secret"
+    monkeypatch.setenv("HF_TOKEN", hub.token)
+    monkeypatch.delenv("HF_ENDPOINT")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".env").write_text(f"HF_ENDPOINT={hub.url}")
+    with pytest.raises(ModelError, match="There is no file"):
+        fetch("local:owner/repo/file.gguf")
+    assert [token for _, token in hub.asked] == [None]
+
+
+@pytest.mark.parametrize(
+    ("on_import", "advice"),
+    [
+        (
+            "raise ImportError('libgomp.so.1: cannot open shared object file')",
+            "libgomp.so.1.*Install",
+        ),
+        ("raise ModuleNotFoundError('No such module', name='xllamacpp')", "the package xllamacpp"),
+        ("import os; os._exit(132)", "needs AVX2"),
+    ],
+)
+def test_nothing_is_fetched_if_the_runtime_cannot_run(
+    hub, monkeypatch, tmp_path, on_import, advice
+):
+    (tmp_path / "xllamacpp.py").write_text(on_import)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(ModelLoadError, match=advice):
+        fetch()
+    assert hub.asked == []

@@ -1,6 +1,7 @@
 """The models that Agent-AMA knows how to fetch by name."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 GB = 1_000_000_000
 
@@ -10,6 +11,7 @@ class KnownModel:
     """`ready` is OWNER/REPO/FILE of a finished GGUF; failing that, `checkpoint` is converted.
 
     `template` replaces the one in the file, so that both routes give the model the same text.
+    `adapter` was trained on this model to write our queries: see docs/training.md.
     """
 
     name: str
@@ -20,6 +22,8 @@ class KnownModel:
     model_bytes: int
     template: str
     ready: str | None = None
+    ready_revision: str = "main"
+    adapter: Path | None = None
 
 
 def _chat_template(system_heading: str, system_end: str, reply_start: str) -> str:
@@ -39,6 +43,7 @@ def _chat_template(system_heading: str, system_end: str, reply_start: str) -> st
 DEFAULT_MODEL = KnownModel(
     name="SmolLM3-3B",
     ready="ggml-org/SmolLM3-3B-GGUF/SmolLM3-Q4_K_M.gguf",
+    ready_revision="4965cb60b150737b68a0408c36aeefb65078f894",
     checkpoint="HuggingFaceTB/SmolLM3-3B",
     revision="fcdab600285a1a9288ed2b08a38e2499bb9cca79",
     checkpoint_bytes=6_170_000_000,

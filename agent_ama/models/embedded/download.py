@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 
 from agent_ama.errors import ModelError
+from agent_ama.models.network import client_options
 from agent_ama.support.tasks import pause
 
 ATTEMPTS = 4
@@ -36,18 +37,25 @@ class HubFile:
 
 
 class Hub:
-    def __init__(self, endpoint: str) -> None:
+    def __init__(self, endpoint: str, token: str = "") -> None:
+        self._token = token
         self._endpoint = endpoint.rstrip("/")
         self.client = httpx.Client(
             follow_redirects=True,
             timeout=httpx.Timeout(120, connect=10),
             headers={"Accept-Encoding": "identity"},  # Sizes and ranges are of the plain bytes.
+            **client_options(endpoint),
         )
 
     def find(self, repository: str, revision: str, name: str) -> HubFile | None:
         """None if the hub does not serve the file."""
         url = f"{self._endpoint}/{repository}/resolve/{revision}/{name}"
         response = self.client.head(url)
+        if response.status_code in _NOT_SERVED and self._token:
+            # Only when needed, as an expired token is refused even for a public file. httpx drops
+            # it on the redirect to the storage server.
+            self.client.headers["Authorization"] = f"Bearer {self._token}"
+            response = self.client.head(url)
         if response.status_code in _NOT_SERVED:
             return None
         response.raise_for_status()

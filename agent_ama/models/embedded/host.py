@@ -4,18 +4,27 @@ import os
 import shutil
 from typing import Any
 
-import xllamacpp
+from agent_ama.errors import ModelLoadError
+
+# OpenMP's threads spin while they wait for each other. Beside one busy program, they would spend
+# their turn on the processor waiting for a thread that has lost its own.
+SPINS_BEFORE_SLEEPING = "3000"
+ELSEWHERE = "Or set GROQ_API_KEY to use a hosted model."
 
 
 class Host:
     def __init__(self, private_folder: str) -> None:
         self._private_folder = private_folder
 
+    def probe(self) -> None:
+        """On a processor that llama.cpp was not built for, this ends the process."""
+        _llama_cpp().get_system_info()
+
     def start(self, request: dict[str, Any]) -> str | None:
         """Where it listens; None if the model would not load."""
         parameters = _parameters(request)
         try:
-            self._server = xllamacpp.Server(parameters)
+            self._server = _llama_cpp().Server(parameters)
         except RuntimeError:
             return None
         return str(self._server.listening_address)
@@ -24,9 +33,29 @@ class Host:
         shutil.rmtree(self._private_folder, ignore_errors=True)
 
 
+def _llama_cpp() -> Any:
+    os.environ.setdefault("GOMP_SPINCOUNT", SPINS_BEFORE_SLEEPING)  # Read once, on import.
+    try:
+        import xllamacpp
+    except ImportError as error:
+        if error.name == "xllamacpp" and isinstance(error, ModuleNotFoundError):
+            remedy = "Install the package xllamacpp, if there is one for this computer."
+        elif os.name == "nt":
+            remedy = "Install Microsoft's Visual C++ Redistributable."
+        else:
+            remedy = "Install that library (on Debian or Ubuntu, libgomp is the package libgomp1)."
+        raise ModelLoadError(
+            f"The embedded model cannot run here ({error}). {remedy} {ELSEWHERE}"
+        ) from error
+    return xllamacpp
+
+
 def _parameters(request: dict[str, Any]) -> Any:
+    xllamacpp = _llama_cpp()
     params = xllamacpp.CommonParams()
     params.model.path = request["model"]
+    if request["adapter"]:
+        params.lora_adapters = [xllamacpp.CommonAdapterLoraInfo(request["adapter"], 1)]
     # llama.cpp rearranges the weights for the CPU, so a mapped file would be a second copy.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     params.chat_template = request["template"]

@@ -16,6 +16,7 @@ from agent_ama.events import Step
 from agent_ama.models.choice import EmbeddedChoice
 from agent_ama.models.embedded.catalogue import GB, KnownModel
 from agent_ama.models.embedded.download import Hub, HubFile
+from agent_ama.models.embedded.server import check_that_it_can_run
 from agent_ama.settings import Settings
 from agent_ama.support.tasks import report
 
@@ -25,6 +26,7 @@ _SPARE_BYTES = 100_000_000
 def install(choice: EmbeddedChoice, settings: Settings) -> None:
     if choice.path.exists():
         return
+    check_that_it_can_run()
     scratch = choice.path.with_suffix(".download")
     lock = FileLock(settings.folder("models") / f"{choice.path.stem}.lock", mode=0o600)
     try:
@@ -35,7 +37,7 @@ def install(choice: EmbeddedChoice, settings: Settings) -> None:
                 report(Step("Waiting for another Agent-AMA that is fetching this model"))
         if not choice.path.exists():
             scratch.mkdir(mode=0o700, exist_ok=True)
-            hub = Hub(settings.get("HF_ENDPOINT") or "https://huggingface.co")
+            hub = hub_of(settings)
             with hub.client:
                 made = _obtain(choice, hub, scratch)
             with made.open("rb+") as stream:
@@ -57,7 +59,15 @@ def install(choice: EmbeddedChoice, settings: Settings) -> None:
         lock.release()
 
 
+def hub_of(settings: Settings) -> Hub:
+    if mirror := settings.get("HF_ENDPOINT"):  # A token that was set elsewhere is not for it.
+        return Hub(mirror, settings.beside("HF_ENDPOINT", "HF_TOKEN"))
+    return Hub("https://huggingface.co", settings.get("HF_TOKEN"))
+
+
 def _cause(error: httpx.HTTPError) -> str:
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return "this computer does not trust the hub's certificate"
     if isinstance(error, httpx.HTTPStatusError):
         return f"the hub answered {error.response.status_code}"
     return "the hub could not be reached"
@@ -67,12 +77,14 @@ def _obtain(choice: EmbeddedChoice, hub: Hub, scratch: Path) -> Path:
     report(Step(f"Looking for {choice.name}"))
     if choice.hub_path:
         owner, repository, name = choice.hub_path.split("/", 2)
-        if ready := hub.find(f"{owner}/{repository}", "main", name):
+        revision = choice.known.ready_revision if choice.known else "main"
+        if ready := hub.find(f"{owner}/{repository}", revision, name):
             _download(choice.name, [ready], hub, scratch, bytes_to_make=0)
             return scratch / ready.name
     if not choice.known:
         raise ModelError(
-            f"There is no file {choice.hub_path}, here or on the hub. Check the name after local:."
+            f"There is no file {choice.hub_path}, here or on the hub. Check the name after local:. "
+            "If its repository is gated or private, set HF_TOKEN to a token that may read it."
         )
     return _convert_checkpoint(choice.known, hub, scratch)
 
@@ -80,10 +92,19 @@ def _obtain(choice: EmbeddedChoice, hub: Hub, scratch: Path) -> Path:
 def _convert_checkpoint(model: KnownModel, hub: Hub, scratch: Path) -> Path:
     from agent_ama.models.embedded.convert import convert  # numpy is slow to import.
 
+    draft = scratch / "converted.part"
+    draft.unlink(missing_ok=True)
+    fetch_checkpoint(model, hub, scratch, bytes_to_make=model.model_bytes)
+    text = f"Converting {model.name}"
+    convert(scratch, draft, model.quantisation, lambda done, total: report(Step(text, done, total)))
+    return draft
+
+
+def fetch_checkpoint(model: KnownModel, hub: Hub, folder: Path, bytes_to_make: int) -> None:
     find = partial(hub.find, model.checkpoint, model.revision)
     shards = ["model.safetensors"]
     if index := find("model.safetensors.index.json"):
-        weight_map = json.loads(hub.fetch(index, scratch, lambda _: None).read_bytes())
+        weight_map = json.loads(hub.fetch(index, folder, lambda _: None).read_bytes())
         shards = sorted(set(weight_map["weight_map"].values()))
     names = ["config.json", "tokenizer.json", *shards]
     files = [file for name in names if (file := find(name))]
@@ -92,12 +113,7 @@ def _convert_checkpoint(model: KnownModel, hub: Hub, scratch: Path) -> Path:
             f"This network does not serve {model.checkpoint}. Try another network, "
             "set GROQ_API_KEY, or pass --model local:FILE.gguf."
         )
-    draft = scratch / "converted.part"
-    draft.unlink(missing_ok=True)
-    _download(model.name, files, hub, scratch, bytes_to_make=model.model_bytes)
-    text = f"Converting {model.name}"
-    convert(scratch, draft, model.quantisation, lambda done, total: report(Step(text, done, total)))
-    return draft
+    _download(model.name, files, hub, folder, bytes_to_make)
 
 
 def _download(

@@ -8,6 +8,7 @@ import os
 import secrets
 import shutil
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import httpx
@@ -15,6 +16,7 @@ import psutil
 
 from agent_ama.errors import ModelLoadError
 from agent_ama.models.choice import EmbeddedChoice
+from agent_ama.models.embedded.host import ELSEWHERE
 from agent_ama.support.child import Child
 
 SLOTS = 2
@@ -22,6 +24,19 @@ CONTEXT_TOKENS = 4_096
 LOAD_SECONDS = 300
 SILENCE_SECONDS = 180
 _MAX_SOCKET_PATH = 100
+_HOST = "agent_ama.models.embedded.host:Host"
+
+
+def check_that_it_can_run() -> None:
+    """Better learnt before a download of gigabytes than after it."""
+    with closing(Child(_HOST, "")) as host:
+        try:
+            host.call("probe", timeout_seconds=LOAD_SECONDS)
+        except (EOFError, TimeoutError) as error:
+            raise ModelLoadError(
+                "The embedded model cannot run here: llama.cpp stopped as it started. On Intel and "
+                f"AMD processors it needs AVX2, so try a newer computer. {ELSEWHERE}"
+            ) from error
 
 
 class Server:
@@ -30,9 +45,10 @@ class Server:
         socket = os.path.join(self._folder, "model.sock")
         on_socket = os.name == "posix" and len(os.fsencode(socket)) <= _MAX_SOCKET_PATH
         key = secrets.token_urlsafe(32)
-        self._host = Child("agent_ama.models.embedded.host:Host", self._folder)
+        self._host = Child(_HOST, self._folder)
         request = {
             "model": str(choice.path),
+            "adapter": str(choice.known.adapter or "") if choice.known else "",
             "template": choice.known.template if choice.known else "",
             "listen_on": socket if on_socket else "127.0.0.1",
             "key": key,
