@@ -117,6 +117,10 @@ You are an expert in {engine}. Answer each question with one simple, correct que
 
 {schema}"""
 
+TABLES_THEN_SQL = "Use {tables}\n{sql}"
+TRAINED = "{engine} database:\n{schema}"
+TRAINED_DIALECTS = ("sqlite", "duckdb", "postgres")
+
 MAX_RECALLED_CHARACTERS = 600
 MAX_HISTORY_TOKENS = 500
 MAX_PLACES_FOR_A_VALUE = 3
@@ -204,7 +208,14 @@ class PlainSqlPrompt:
         return [first, [SystemMessage(_joined(second, self.instructions))]]
 
     def first(self, brief: Brief) -> Request:
-        return self._request(brief, 0, "Use {tables}\n{sql}", stop=[";", "\n\n"])
+        return self._request(brief, 0, TABLES_THEN_SQL, stop=[";", "\n\n"])
+
+    def trained(self) -> "TrainedPrompt | None":
+        """The form for the adapter, on the engines that it was trained on."""
+        is_known = self.database.dialect in TRAINED_DIALECTS
+        return (
+            TrainedPrompt(self.database, self.max_tokens, self.instructions) if is_known else None
+        )
 
     def insisting(self, brief: Brief) -> Request:
         """The first form, with the model not allowed to give up."""
@@ -219,11 +230,7 @@ class PlainSqlPrompt:
     def _request(self, brief: Brief, slot: int, reply_form: str, **options: object) -> Request:
         messages = self.openings(brief.overview)[slot]
         options |= {"opening": len(messages), "slot": slot}
-        # Earlier turns are repeated word for word, so the model need not read them again.
-        for turn in brief.recall.turns:
-            reply = reply_form.format(tables=", ".join(turn.tables), sql=turn.sql)
-            asked = _joined(turn.context, _brief(turn.question.in_full))
-            messages += [HumanMessage(asked), AIMessage(reply if turn.sql else turn.reply)]
+        messages += _recalled(brief, reply_form)
         question, lines = brief.question, []
         if _RELATIVE_TIME.search(question.in_full):
             lines.append(f"Today is {date.today()}.")
@@ -232,6 +239,34 @@ class PlainSqlPrompt:
         context = _joined(*lines, _context(brief))
         messages.append(HumanMessage(_joined(brief.more_tables, context, question.in_full)))
         return Request(messages, options, context)
+
+
+@dataclass(frozen=True)
+class TrainedPrompt(PlainSqlPrompt):
+    """For the embedded model's adapter, which has learnt the rules and needs no examples.
+
+    `training/` renders its examples with this class, so any change here calls for training again.
+    """
+
+    def openings(self, overview: Overview) -> list[list[BaseMessage]]:
+        system = TRAINED.format(engine=self.database.title, schema=overview.annotated)
+        return [[SystemMessage(_joined(system, self.instructions))], super().openings(overview)[1]]
+
+    def first(self, brief: Brief) -> Request:
+        messages = self.openings(brief.overview)[0]
+        options: dict[str, object] = {"opening": len(messages), "slot": 0, "adapted": True}
+        messages += _recalled(brief, TABLES_THEN_SQL)
+        context = _context(brief)
+        messages.append(HumanMessage(_joined(brief.more_tables, context, brief.question.in_full)))
+        return Request(messages, options, context)
+
+
+def _recalled(brief: Brief, reply_form: str) -> Iterator[BaseMessage]:
+    """Earlier turns are repeated word for word, so the model need not read them again."""
+    for turn in brief.recall.turns:
+        reply = reply_form.format(tables=", ".join(turn.tables), sql=turn.sql)
+        yield HumanMessage(_joined(turn.context, _brief(turn.question.in_full)))
+        yield AIMessage(reply if turn.sql else turn.reply)
 
 
 def _examples_for(database: Database) -> Sequence[tuple[str, str]]:

@@ -17,7 +17,7 @@ from agent_ama.conversation import Question, Recall
 from agent_ama.evaluation.suite import read_suite
 from agent_ama.models.choice import choose_model
 from agent_ama.models.embedded import runtime as embedded
-from agent_ama.models.embedded.chat_model import _plain
+from agent_ama.models.embedded.chat_model import plain_messages
 from agent_ama.profile.profiler import Profile
 from agent_ama.settings import Settings
 from agent_ama.sources.engine import sqlite_engine
@@ -33,7 +33,7 @@ def time_calls(runtime, prompt, briefs):
     for brief in briefs:
         request = prompt.first(brief)
         messages, opening, stop = (
-            _plain(request.messages),
+            plain_messages(request.messages),
             request.options["opening"],
             [";", "\n\n"],
         )

@@ -4,6 +4,7 @@ The model is asked for plain SQL. What it writes is presented to the loop as a t
 loop's tool results are presented to it as notes on the question.
 """
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -43,14 +44,27 @@ class PlainSqlModel(BaseChatModel):
         run_manager: CallbackManagerForLLMRun | None = None,
         **options: Any,
     ) -> ChatResult:
+        """The option `mend` may rewrite the reply, which then has no confidence of its own."""
+        mend = options.pop("mend", str)
         reply = self.write(_as_text(messages), stop=stop, **options)
+        if (written := final_words(reply)) != (mended := mend(written)):
+            reply = reply.model_copy(
+                update={"content": mended, "response_metadata": {"confidence": 0}}
+            )
         return ChatResult(generations=[ChatGeneration(message=_as_action(reply))])
 
-    def prepare(self, openings: Sequence[Sequence[BaseMessage]]) -> None:
-        """Have the embedded model read each prompt's unchanging start, into a slot of its own."""
+    @property
+    def has_adapter(self) -> bool:
+        return isinstance(self.writer, EmbeddedChatModel) and bool(self.writer.runtime.adapter)
+
+    def prepare(self, openings: Sequence[Sequence[BaseMessage]], *, adapted: bool) -> None:
+        """Have the embedded model read each prompt's unchanging start, into a slot of its own.
+
+        If `adapted`, the first is read with the adapter.
+        """
         if isinstance(self.writer, EmbeddedChatModel):
             for slot, opening in enumerate(openings):
-                self.writer.prepare(opening, slot)
+                self.writer.prepare(opening, slot, adapted=adapted and slot == 0)
 
     def write(self, messages: Sequence[BaseMessage], **options: Any) -> AIMessage:
         """Only the embedded model can be told how its reply starts and where it stops."""
@@ -73,9 +87,11 @@ def _as_text(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
 def _as_action(reply: AIMessage) -> AIMessage:
     written = final_words(reply)
     words, sql = split_off_sql(written)
-    calls = []
+    calls, metadata = [], reply.response_metadata
     if sql:
         calls = [query_call(sql)]
+        if logs := metadata.get("log_probabilities"):  # Any one token can make a query wrong.
+            metadata = metadata | {"confidence": math.exp(sum(logs))}
     elif re.match(r"TABLES\b", words):
         calls = [tool_call(TABLES_TOOL)]
     elif described := re.match(r"COLUMNS:? *(.+)", words):
@@ -83,6 +99,6 @@ def _as_action(reply: AIMessage) -> AIMessage:
     return AIMessage(
         words,
         tool_calls=calls,
-        response_metadata=reply.response_metadata,
+        response_metadata=metadata,
         usage_metadata=reply.usage_metadata,
     )

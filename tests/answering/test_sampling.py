@@ -1,5 +1,6 @@
 """How the loop treats a small model's replies. Only the text that llama.cpp writes is scripted."""
 
+import math
 import os
 from pathlib import Path
 
@@ -24,7 +25,7 @@ def ask(shop, monkeypatch, request):
         prompts.append(messages[-1]["content"])
         text, probability = script.pop(0) if isinstance(script[0], tuple) else (script.pop(0), 0.9)
         opening = "```sql\n" if start.startswith("```") else ""
-        return Completion(opening + text, first_token_probability=probability)
+        return Completion(opening + text, log_probabilities=[math.log(probability)])
 
     def ask_it(question, *replies):
         script[:] = replies
@@ -154,3 +155,51 @@ def test_small_talk_needs_no_model(ask):
     ask("How many customers?", COUNT, COUNT)
     assert ask("Thanks!").text.startswith("You are welcome.")
     assert "The number of customers is 4." in ask("sum up what we found").text
+
+
+@pytest.fixture
+def adapter(monkeypatch):
+    Path("adapter.gguf").touch()
+    monkeypatch.setattr(Runtime, "adapter", Path("adapter.gguf"))
+
+
+def test_the_adapter_is_asked_once_when_it_is_sure(adapter, ask):
+    answer = ask("How many customers?", (f"Use Customers\n{COUNT}", 0.95))
+    assert (answer.status, answer.result.rows) == ("answered", ((4,),))
+
+
+def test_in_doubt_the_plain_model_is_asked_and_the_adapters_reading_comes_first(adapter, ask):
+    assert ask("How many customers?", (COUNT, 0.05), COUNT).status == "answered"
+    answer = ask("How many are there?", (COUNT, 0.05), "SELECT COUNT(*) FROM Orders")
+    assert (answer.status, answer.result.rows) == ("unsure", ((4,),))
+
+
+def test_the_adapters_confidence_does_not_carry_over_to_a_later_query(adapter, ask):
+    answer = ask("How many customers?", ("SELECT x FROM Orders", 0.99), COUNT)
+    assert (answer.status, answer.result.rows) == ("unsure", ((4,),))
+
+
+def test_a_sure_adapter_is_still_doubted_when_it_ignores_the_question(adapter, ask):
+    answer = ask("How many customers in 2019?", (COUNT, 0.99), COUNT)
+    assert answer.status == "unsure" and "2019" in answer.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("written", "rows"),
+    [
+        (
+            "Use Customers, Orders\nSELECT SUM(Freight) FROM Customers WHERE City = 'München'",
+            ((30,),),
+        ),
+        ("Use Orders\nSELECT COUNT(*) FROM Orders WHERE placed < '2021-01-01'", ((2,),)),
+    ],
+)
+def test_a_lost_column_is_placed_but_the_guess_needs_a_second(adapter, ask, written, rows):
+    answer = ask("Tell me the figure for orders", (written, 0.99), "")
+    assert (answer.status, answer.result.rows) == ("unsure", rows)
+
+
+def test_a_column_that_only_the_question_has_is_missing(adapter, ask):
+    written = "Use Customers\nSELECT AVG(shoe_size) FROM Customers"
+    answer = ask("What is the average shoe size of customers?", (written, 0.99), "")
+    assert answer.status == "declined" and "shoe size" in answer.text

@@ -2,6 +2,9 @@
 
 import os
 import subprocess
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
 
 import gguf
 import httpx
@@ -16,6 +19,7 @@ from agent_ama.models.choice import choose_model
 from agent_ama.models.embedded.q4k import quantise_q4k
 from agent_ama.models.embedded.runtime import Runtime
 from agent_ama.settings import Settings
+from agent_ama.support.tasks import Task
 
 pytestmark = pytest.mark.download
 TINY = "local:SmolLM2-135M-Instruct"
@@ -67,6 +71,41 @@ def test_the_converted_model_talks_sense():
         assert "Paris" in runtime.complete(question, opening=0, slot=0, start="", stop=["."]).text
     finally:
         runtime.close()
+
+
+def with_random_adapter(choice, path):
+    writer, rng = gguf.GGUFWriter(path, "llama"), np.random.default_rng(1)
+    writer.add_type(gguf.GGUFType.ADAPTER)
+    writer.add_string(gguf.Keys.Adapter.TYPE, "lora")
+    for layer in range(30):
+        for half, shape in (("a", (4, 576)), ("b", (576, 4))):
+            weights = rng.normal(0, 0.3, shape).astype(np.float32)
+            writer.add_tensor(f"blk.{layer}.attn_output.weight.lora_{half}", weights)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    return replace(choice, known=replace(choice.known, adapter=path))
+
+
+def test_an_adapter_acts_only_when_asked_and_its_saved_prompt_is_not_read_again(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("agent_ama.models.embedded.runtime.MAX_REPLY_TOKENS", 10)
+    choice = with_random_adapter(choose_model(TINY, Settings()), tmp_path / "adapter.gguf")
+    (saved := tmp_path / "prompts").mkdir()
+    messages = [
+        {"role": "system", "content": "Answer in one short sentence. " * 10},
+        {"role": "user", "content": "What is the capital of France?"},
+    ]
+    for is_first_run in (True, False):
+        with closing(Runtime(choice, saved)) as runtime:
+            for adapted in (True, False):
+                options = {"opening": 1, "slot": 0, "start": "", "stop": ["."], "adapted": adapted}
+                task = Task(partial(runtime.complete, messages, **options))
+                assert any("Learning" in step.text for step in task.steps()) == is_first_run
+                assert ("Paris" in task.result().text) != adapted
+                assert task.result().cached_tokens > 60
 
 
 def test_it_goes_through_the_loop_and_the_memory(shop):

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 from langchain_core.messages import BaseMessage
@@ -15,7 +16,9 @@ from langchain_core.messages import BaseMessage
 from agent_ama.answering.candidate import Approach, Candidate, Ending, Prompt, Request, Run
 from agent_ama.answering.small_talk import reply_on, topic_of
 from agent_ama.answering.strategies.document_routing import consult
+from agent_ama.answering.strategies.mending import mended
 from agent_ama.answering.strategies.references import carries_on, with_recall_narrowed
+from agent_ama.answering.vote import QUORUM
 from agent_ama.brief.briefer import Brief, Overview
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.outcome import is_blank
@@ -27,6 +30,9 @@ from agent_ama.support.tasks import report
 
 # Any two that agree reach the vote's quorum. A note's rival weighs less: the query may be right.
 WEIGHT, NOTES_RIVAL_WEIGHT = 0.7, 0.45
+# The adapter's query needs no second one if it gave it this probability. Set on the `tune` halves.
+SURE_ENOUGH_ALONE = 0.3
+TRAINED_WEIGHT = 0.75  # Where the two differ, its reading is shown first.
 MISMATCH_SHARE, BLANK_COST, STRAY_COST = 0.6, 0.1, 0.01
 MAX_CORRECTIONS = 3
 # A needless question back costs the user less than being told, wrongly, that data is missing.
@@ -38,6 +44,7 @@ OUT_OF_SCOPE = "This may not be something that your data can answer."
 
 
 class PlainPrompt(Prompt, Protocol):
+    def trained(self) -> "PlainPrompt | None": ...
     def insisting(self, brief: Brief) -> Request: ...
     def openings(self, overview: Overview) -> list[list[BaseMessage]]: ...
 
@@ -52,11 +59,19 @@ class Sampling:
 
     def __init__(self, prompt: PlainPrompt, model: PlainSqlModel, knowledge: KnowledgeBase) -> None:
         self.schema_tokens = prompt.schema_tokens
+        trained = prompt.trained() if model.has_adapter else None
+        self._is_trained, prompt = trained is not None, trained or prompt
         self._prompt, self._model, self._knowledge = prompt, model, knowledge
         # A small model that is wrong twice stays wrong; the other prompt is a better bet.
         self._first = Approach(prompt.first, needs_words=False, max_retries=1, tells=_has_no_rival)
         self._second = replace(self._first, prompt=prompt.second)
+        if self._is_trained:  # Its probability is that of its first try.
+            self._first = replace(self._first, prompt=self._mending, max_retries=0)
         self._insisting = replace(self._first, prompt=prompt.insisting)
+
+    def _mending(self, brief: Brief) -> Request:
+        request = self._prompt.first(brief)
+        return replace(request, options=request.options | {"mend": partial(mended, brief=brief)})
 
     def candidates(self, brief: Brief, run: Run) -> Iterator[Candidate]:
         if _ORDERS_A_CHANGE.match(brief.question.text):
@@ -81,8 +96,17 @@ class Sampling:
         elif first.main and not first.main.sql:  # A listing of tables or columns.
             yield first
         else:
-            yield from _with_rival(first, brief)
+            yield from (
+                self._trained(first, brief) if self._is_trained else _with_rival(first, brief)
+            )
             yield from _with_rival(self.second_opinion(brief, run), brief)
+
+    @staticmethod
+    def _trained(first: Candidate, brief: Brief) -> Iterator[Candidate]:
+        weighed = next(with_rival := _with_rival(first, brief, TRAINED_WEIGHT))
+        stands_alone = first.probability >= SURE_ENOUGH_ALONE and _is_sound(weighed)
+        yield replace(weighed, confidence=QUORUM) if stands_alone else weighed
+        yield from with_rival
 
     def _second_guess(self, refusal: Candidate, brief: Brief, run: Run) -> Iterator[Candidate]:
         """A refusal stands unless the other prompt finds a query that nothing speaks against."""
@@ -110,7 +134,7 @@ class Sampling:
         return run(brief, self._second)
 
     def warm_up(self, overview: Overview) -> None:
-        self._model.prepare(self._prompt.openings(overview))
+        self._model.prepare(self._prompt.openings(overview), adapted=self._is_trained)
 
 
 def _means_it(refusal: Candidate) -> bool:
@@ -124,9 +148,9 @@ def _is_sound(candidate: Candidate) -> bool:
     return bool(result and not (is_blank(result) or candidate.doubts or candidate.reservations))
 
 
-def _with_rival(candidate: Candidate, brief: Brief) -> Iterator[Candidate]:
+def _with_rival(candidate: Candidate, brief: Brief, weight: float = WEIGHT) -> Iterator[Candidate]:
     """The model's query; then that query with what the checks suspect put right."""
-    yield _weighed(candidate, WEIGHT, brief)
+    yield _weighed(candidate, weight, brief)
     corrected = candidate
     while corrected.main and len(corrected.corrects) < MAX_CORRECTIONS:
         findings = sorted(corrected.main.findings, key=lambda finding: finding.kind != "doubt")

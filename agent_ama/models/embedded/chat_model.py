@@ -1,6 +1,9 @@
 """The embedded runtime as a LangChain chat model that reads and writes plain text."""
 
+import math
+import zlib
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from langchain_core.callbacks import CallbackManagerForLLMRun
@@ -14,7 +17,7 @@ _ROLES = {"system": "system", "ai": "assistant"}
 
 
 class EmbeddedChatModel(BaseChatModel):
-    """Takes the call options `opening`, `slot` and `start` of `Runtime.complete`."""
+    """Takes the call options `opening`, `slot`, `start` and `adapted` of `Runtime.complete`."""
 
     runtime: Runtime
 
@@ -25,10 +28,15 @@ class EmbeddedChatModel(BaseChatModel):
     @property
     def _identifying_params(self) -> dict[str, Any]:
         choice = self.runtime.choice
-        return {"model": choice.name, "bytes": choice.path.stat().st_size}
+        return {"model": choice.name, "bytes": choice.path.stat().st_size, "adapter": self._adapter}
 
-    def prepare(self, opening: Sequence[BaseMessage], slot: int) -> None:
-        self.runtime.prepare(_plain(opening), slot)
+    @cached_property
+    def _adapter(self) -> int:
+        """All versions of it are of one size."""
+        return zlib.crc32(self.runtime.adapter.read_bytes()) if self.runtime.adapter else 0
+
+    def prepare(self, opening: Sequence[BaseMessage], slot: int, *, adapted: bool) -> None:
+        self.runtime.prepare(plain_messages(opening), slot, adapted=adapted)
 
     def _generate(
         self,
@@ -38,18 +46,20 @@ class EmbeddedChatModel(BaseChatModel):
         **options: Any,
     ) -> ChatResult:
         completion = self.runtime.complete(
-            _plain(messages),
+            plain_messages(messages),
             opening=options.get("opening", 0),
             slot=options.get("slot", 0),
             start=options.get("start", ""),
             stop=stop or [],
+            adapted=options.get("adapted", False),
         )
-        written = completion.reply_tokens
+        written, logs = completion.reply_tokens, completion.log_probabilities
         reply = AIMessage(
             completion.text,
             response_metadata={
                 "finish_reason": "length" if completion.cut else "stop",
-                "confidence": completion.first_token_probability or 0,
+                "confidence": math.exp(logs[0]) if logs else 0,
+                "log_probabilities": logs if options.get("adapted") else [],
             },
             usage_metadata={
                 "input_tokens": completion.prompt_tokens,
@@ -60,5 +70,5 @@ class EmbeddedChatModel(BaseChatModel):
         return ChatResult(generations=[ChatGeneration(message=reply)])
 
 
-def _plain(messages: Sequence[BaseMessage]) -> list[Message]:
+def plain_messages(messages: Sequence[BaseMessage]) -> list[Message]:
     return [{"role": _ROLES.get(m.type, "user"), "content": str(m.text)} for m in messages]

@@ -6,12 +6,11 @@ the server's slots and is saved to disk, and only what follows it is read for ea
 
 import hashlib
 import json
-import math
 import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +32,9 @@ Message = dict[str, str]
 class Completion:
     text: str = ""
     prompt_tokens: int = 0
+    cached_tokens: int = 0
     reply_tokens: int = 0
-    first_token_probability: float | None = None
+    log_probabilities: list[float] = field(default_factory=list)
     cut: bool = False
 
 
@@ -48,23 +48,36 @@ class Runtime:
         self._server: Server | None = None
         self._openings: dict[int, str] = {}
 
-    def prepare(self, opening: Sequence[Message], slot: int) -> None:
+    @property
+    def adapter(self) -> Path | None:
+        return self.choice.known.adapter if self.choice.known else None
+
+    def prepare(self, opening: Sequence[Message], slot: int, *, adapted: bool = False) -> None:
         with self._serving() as client:
-            self._load_opening(client, opening, slot % SLOTS)
+            self._load_opening(client, opening, slot % SLOTS, adapted)
 
     def complete(
-        self, messages: Sequence[Message], *, opening: int, slot: int, start: str, stop: list[str]
+        self,
+        messages: Sequence[Message],
+        *,
+        opening: int,
+        slot: int,
+        start: str,
+        stop: list[str],
+        adapted: bool = False,
     ) -> Completion:
-        """The first `opening` messages never change. The reply carries on from `start`."""
+        """The first `opening` messages never change. The reply carries on from `start`.
+
+        The adapter is used only if `adapted`, so one process holds two models.
+        """
         with self._serving() as client:
             if opening:
-                self._load_opening(client, messages[:opening], slot % SLOTS)
+                self._load_opening(client, messages[:opening], slot % SLOTS, adapted)
             prompt = _fitted(client, messages, opening) + start
             report(Step(prompt, kind="request"))
             report(Step("Reading the question"))
-            request = {
+            request = self._in_slot(slot % SLOTS, adapted) | {
                 "prompt": prompt,
-                "id_slot": slot % SLOTS,
                 "n_predict": MAX_REPLY_TOKENS,
                 "n_probs": 1,
                 "stop": stop,
@@ -73,11 +86,12 @@ class Runtime:
             for chunk in _stream(client, request):
                 completion.text += chunk["content"]
                 completion.prompt_tokens = chunk.get("tokens_evaluated", 0)
+                if progress := chunk.get("prompt_progress"):
+                    completion.cached_tokens = progress["cache"]
                 completion.cut = chunk.get("stop_type") == "limit"
                 completion.reply_tokens = chunk.get("tokens_predicted", 0)
-                tokens = chunk.get("completion_probabilities")
-                if tokens and completion.first_token_probability is None:
-                    completion.first_token_probability = math.exp(tokens[0]["logprob"])
+                tokens = chunk.get("completion_probabilities", ())
+                completion.log_probabilities += [token["logprob"] for token in tokens]
                 if chunk["content"]:
                     report(Step(completion.text))
                 if _goes_round_in_circles(completion.text):
@@ -101,26 +115,36 @@ class Runtime:
                     "Ask again to restart it."
                 ) from error
 
-    def _load_opening(self, client: httpx.Client, messages: Sequence[Message], slot: int) -> None:
+    def _in_slot(self, slot: int, adapted: bool) -> dict[str, Any]:
+        scales = {"lora": [{"id": 0, "scale": int(adapted)}]} if self.adapter else {}
+        return {"id_slot": slot, **scales}
+
+    def _load_opening(
+        self, client: httpx.Client, messages: Sequence[Message], slot: int, adapted: bool
+    ) -> None:
         endings = [_render(client, [*messages, {"role": "user", "content": c}]) for c in "AB"]
         text = os.path.commonprefix(endings)  # noqa: RUF071  (text, not paths)
-        if self._openings.get(slot) == text:
+        files = [self.choice.path, *([self.adapter] if adapted and self.adapter else [])]
+        identity = " ".join([*map(_version, files), text])
+        if self._openings.get(slot) == identity:
             return
         self._openings.pop(slot, None)
-        model = self.choice.path.stat()
-        identity = f"{self.choice.path} {model.st_size} {model.st_mtime_ns} {text}"
+        request = self._in_slot(slot, adapted) | {"n_predict": 1}
         saved = self._saved_prompts / hashlib.sha256(identity.encode()).hexdigest()
+        if saved.exists() and self.adapter:
+            # A slot forgets what it holds when its scale changes, so that must happen first.
+            list(_stream(client, request | {"prompt": " "}))
         if saved.exists() and _slot_action(client, slot, "restore", saved):
             with suppress(OSError):
                 saved.touch()
         else:
-            for chunk in _stream(client, {"prompt": text, "id_slot": slot, "n_predict": 1}):
+            for chunk in _stream(client, request | {"prompt": text}):
                 if progress := chunk.get("prompt_progress"):
                     learning = "Learning this database (needed only once)"
                     report(Step(learning, progress["processed"], progress["total"]))
             with suppress(OSError):  # Without the copy, the next run is only slower.
                 self._save_opening(client, slot, saved)
-        self._openings[slot] = text
+        self._openings[slot] = identity
 
     def _save_opening(self, client: httpx.Client, slot: int, saved: Path) -> None:
         draft = saved.with_suffix(f".{os.getpid()}")
@@ -138,6 +162,10 @@ class Runtime:
         self._openings.clear()
         if server:
             server.close()
+
+
+def _version(file: Path) -> str:
+    return f"{file} {file.stat().st_size} {file.stat().st_mtime_ns}"
 
 
 def _goes_round_in_circles(text: str) -> bool:
