@@ -1,0 +1,1 @@
+"""Makes the embedded model's adapter. See docs/training.md."""
