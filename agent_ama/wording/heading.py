@@ -1,5 +1,7 @@
 """A heading for a result, made from what its query shows and what it is narrowed to."""
 
+import re
+
 from sqlglot import exp
 
 from agent_ama.events import Result
@@ -36,7 +38,8 @@ def heading(result: Result, query: Query | None, labels: list[str], outputs: lis
         subject = f"{_some(figures)} by {listed(keys)}"
     else:
         subject = _some(labels)
-    parts = [subject, *(_scope_of(query) if query else ())]
+    years = re.findall(r"\d{4}", subject)  # Not "Sales 2026, 2026".
+    parts = [subject, *(part for part in (_scope_of(query) if query else ()) if part not in years)]
     return shorten(capitalised(" ".join(", ".join(parts).split())), MAX_CHARACTERS)
 
 
@@ -90,5 +93,9 @@ def _narrowing(describer: Describer, term: exp.Expr) -> str:
                 len(value) > 3 and value[0].isalpha() and not stems(term.this.name) & _STATES
             )
             return value if is_a_name else f"{describer.value(term.this)} {value}"
+    is_a_prefix = isinstance(term, exp.Like) and not term.args.get("negate")
+    year = re.fullmatch(r"((?:19|20)\d\d)-?%", term.text("expression")) if is_a_prefix else None
+    if year and dates.is_date(describer, term.this):
+        return year[1]
     text = describer.value(term)
     return f"where {text}" if len(text) <= MAX_FILTER_CHARACTERS else "filtered"

@@ -229,3 +229,10 @@ def test_dates_in_a_calculation_are_said_to_stay(open_db):
     step = RoutineStep("Sales last week", queries=(asked,))
     answer = Runner(shape_of(database), Profiler(database)).run(step).answer
     assert answer.status == "unsure" and "names 2020-12-14, and that does not" in answer.notes[0]
+
+
+def test_recording_a_period_does_not_stand_in_the_way_of_verify(piped, groq):
+    sql = f"SELECT SUM(Amount) AS sales {LAST_WEEK}"
+    groq.script(query(sql, answer="{sales}."), query(sql.replace("SUM", "TOTAL")))
+    done = piped("What were sales last week?", "/verify", db=week(51))
+    assert "a second way and got the same result" in done.stdout
