@@ -119,3 +119,11 @@ def test_orders_are_counted_alike_on_every_engine(drivers, engine):
     ours = explain("sqlite", "sold_on || (customer_id % 12)", MONTH)
     assert "the number of orders" in ours
     assert explain(engine, "CONCAT(sold_on, customer_id % 12)", month) == ours
+
+
+def test_one_mistyped_year_does_not_hide_that_the_last_month_is_incomplete(drivers, piped):
+    rows = [sale for sale in ROWS if sale.sold_on <= date(2021, 6, 10)]
+    rows.append(rows[0]._replace(sold_on=date(2162, 6, 9)))
+    assert "June 2021 is left out as incomplete" in drivers(by(MONTH), rows=rows).notes[0]
+    shown = piped("/overview", f"/sql {by(MONTH)}", db=stored(rows, "duckdb")).stdout
+    assert "The data ends on 10 June 2021, so June 2021 is incomplete." in shown

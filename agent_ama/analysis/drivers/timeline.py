@@ -16,7 +16,7 @@ from agent_ama.analysis.drivers.calendar import GRAINS, Span, around
 from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.drivers.queries import run
 from agent_ama.events import Row
-from agent_ama.periods import DAY
+from agent_ama.periods import DAY, are_strays
 from agent_ama.sources.query import conjuncts
 from agent_ama.support.text import spoken
 
@@ -112,9 +112,11 @@ class Timeline:
         """Of the whole column, whatever the filters; but not of a few stray dates in the future."""
         ends = [day for text in self._held.date_range or () if (day := _day(text))]
         first, last, today = min([*ends, self.days[0]]), max([*ends, self.days[-1]]), date.today()
-        ahead = sum(count for day, count in self._rows.items() if day > today)
-        if last > today and ahead < 0.02 * self._rows.total():
-            last = max(day for day in self.days if day <= today)
+        past = [day for day in self.days if day <= today]
+        others = sum(self._rows[day] for day in past)
+        ahead = max(self._rows.total() - others, 1)
+        if last > today and past and are_strays(ahead, last, others, first, past[-1]):
+            last = past[-1]
         return Span(first, last)
 
     @cached_property

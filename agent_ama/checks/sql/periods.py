@@ -16,6 +16,7 @@ from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import aggregates, group_keys, owners
 from agent_ama.events import Row
+from agent_ama.knowledge.days import date_range
 from agent_ama.profile.columns import ColumnRef
 from agent_ama.profile.coverage import Period, partial_periods, spelt
 from agent_ama.sources.query import conjuncts, within
@@ -45,7 +46,8 @@ def partial_period(context: CheckContext) -> Iterator[Finding]:
         slices = _slices(context, ref)
         if len(slices) < 2 and not any(each.keys for each in slices):
             continue
-        periods = partial_periods(held)
+        is_ahead = held.date_range[1][:10] > str(date.today())  # That may be a slip in one row.
+        periods = partial_periods(held, date_range(ref, context.database) if is_ahead else None)
         days = sorted({day for period in periods for day in (*period.inside, *period.neighbours)})
         calendars = [_calendar(context, column, each, days) for each in slices] if days else []
         for is_at_the_end in (False, True):
