@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 from agent_ama.events import Cell, Result, Step
@@ -48,11 +49,11 @@ class ColumnProfile:
     may_be_blank: bool = True
     sample: tuple[Cell, ...] = field(default=(), repr=False)
 
-    @property
+    @cached_property
     def texts(self) -> list[str]:
         return [value for value in self.values if isinstance(value, str)]
 
-    @property
+    @cached_property
     def stand_ins(self) -> list[str]:
         """Text such as 'N/A' that stands where a value is missing."""
         return [text for text in self.texts if text.strip().lower() in _NO_VALUE]

@@ -3,6 +3,7 @@
 A table's line is parsed only when a question needs that table.
 """
 
+import dataclasses
 import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -40,7 +41,8 @@ def encode(facts: Facts, contents: Contents, secrets: Collection[str]) -> bytes 
     columns: dict[str, list[str]] = defaultdict(list)
     for (table, name), held in contents.items():
         write = to_json if LongDecimal in map(type, (*held.values, *held.sample)) else json.dumps
-        columns[table].append(f"{json.dumps(name)}: {write(vars(held))}")
+        stored = {field.name: getattr(held, field.name) for field in dataclasses.fields(held)}
+        columns[table].append(f"{json.dumps(name)}: {write(stored)}")
     lines = (f"{{{', '.join(texts)}}}" for texts in columns.values())
     text = "\n".join([json.dumps([list(columns), facts]), *lines])
     return None if any(json.dumps(secret)[1:-1] in text for secret in secrets) else text.encode()

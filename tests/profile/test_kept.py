@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from contextlib import closing
+from dataclasses import astuple
 from pathlib import Path
 
 import duckdb
@@ -39,7 +40,7 @@ def learnt(source, **options):
         secrets = profile.stored_secrets
         return {
             "schema": profile.schema,
-            "columns": {ref: repr(vars(profile.column(ref))) for ref in refs},
+            "columns": {ref: repr(astuple(profile.column(ref))) for ref in refs},
             "facts": (profile.nested, profile.foreign_keys, profile.words),
             "secrets": (secrets.whole, secrets.mixed, secrets.settings),
             "masked": secrets.masked([f"It is {PASSWORD}."]),
