@@ -3,7 +3,8 @@
     python -m benchmarks.speed DATA FOLDER [PART...] [--rows N] [--tries N] [--postgresql ADDRESS]
 
 DATA is the folder of suites. The data to time is made in FOLDER, once. A PART is one of those in
-PARTS. The two sides of a ratio take turns, and the best try of each counts.
+PARTS. ADDRESS is a database that `benchmarks.drivers_speed` has filled.
+The two sides of a ratio take turns, and the best try of each counts.
 """
 
 import argparse
@@ -37,7 +38,8 @@ GROUPINGS = {
     "sum": "SELECT channel, SUM(quantity * price) AS revenue FROM sales GROUP BY channel",
     "by month": BY_MONTH,
     "join": "SELECT c.region, SUM(s.price) AS revenue FROM sales s JOIN customers c ON c.customer_id = s.customer_id GROUP BY c.region",
-    "top ten": "SELECT item, SUM(quantity) AS sold FROM sales WHERE channel = 'Channel 1' GROUP BY item ORDER BY sold DESC LIMIT 10",
+    "top ten": "SELECT customer_id, SUM(quantity) AS sold FROM sales WHERE channel <> 'Channel 1' GROUP BY customer_id ORDER BY sold DESC LIMIT 10",
+    "with a rival": "SELECT c.region, COUNT(*) AS n FROM sales s JOIN customers c ON c.customer_id = s.customer_id GROUP BY c.region",
 }
 
 
@@ -60,8 +62,9 @@ def connect(source):
         import psycopg
 
         return closing(psycopg.connect(source))
-    is_sqlite = source.suffix == ".db"
-    return closing(sqlite3.connect(source) if is_sqlite else duckdb.connect(source, read_only=True))
+    if source.suffix == ".db":
+        return closing(sqlite3.connect(source))
+    return duckdb.connect(source, read_only=True).execute("SET enable_progress_bar = false")
 
 
 def own_writer(source, target):
@@ -124,9 +127,9 @@ def grouping(run):
         with open_chat(source, store="ignore") as chat, connect(source) as db:
 
             def ask(sql):
-                run.mock.script(query(sql, answer="Here they are."))
+                run.mock.script(*[query(sql, answer="Here they are.")] * 3)
                 answer = chat.ask(f"What does query {time.monotonic_ns()} give?")
-                assert answer.result and answer.model_calls == 1, answer.text
+                assert answer.result, answer.text
 
             ask("SELECT COUNT(*) AS n FROM customers")
             for name, sql in GROUPINGS.items():

@@ -37,6 +37,8 @@ def sales(folder: Path, rows: int, suffix: str) -> Path:
     if suffix != ".db":  # It would keep an index of every sale.
         script = script.replace(" REFERENCES customers (customer_id)", "")
     with closing(connect(draft)) as db:
+        if suffix != ".db":
+            db.execute("SET enable_progress_bar = false")
         for statement in script.split(";")[:-1]:
             db.execute(statement)
         db.commit()

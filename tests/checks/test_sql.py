@@ -193,8 +193,16 @@ def test_slow_probes_share_one_allowance_and_say_nothing(profiles, probes, monke
     outcome = check_and_run(
         f"{arm.format('North')} UNION ALL {arm.format('South')}", profiles["sqlite"]
     )
-    assert (outcome.result.rows, outcome.findings, probes) == (((0,), (0,)), (), [0.2])
-    assert time.monotonic() - started < 5
+    assert (outcome.result.rows, outcome.findings) == (((0,), (0,)), ())
+    assert len(probes) == 2 and time.monotonic() - started < 5  # A look for blanks, and one rival.
+
+
+def test_a_slow_query_leaves_its_rival_as_much_time(profiles, monkeypatch):
+    monkeypatch.setattr(context, "PROBING_SECONDS", 0.001)
+    monkeypatch.setattr(context, "RIVALS", 20)  # So that a busy computer cannot fail the test.
+    slow = "(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 300000) SELECT MAX(i) FROM n)"
+    sql = f"SELECT COUNT(*), {slow} FROM Customers WHERE Region <> 'North'"
+    assert "dropped_blanks" in [f.check for f in check_and_run(sql, profiles["sqlite"]).findings]
 
 
 @pytest.mark.parametrize(("engine", "tries"), [("sqlite", 1500), ("duckdb", 400)])

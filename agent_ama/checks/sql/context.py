@@ -19,6 +19,7 @@ from agent_ama.sources.read_only import Database
 from agent_ama.support.text import listed, spoken
 
 PROBING_SECONDS = 2.0
+RIVALS = 2
 MAX_COMPARED_ROWS = 20_000
 
 
@@ -28,14 +29,19 @@ class Prober:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._seen: dict[str, Result | None] = {}
-        self._seconds_left = PROBING_SECONDS
+        self._seconds_left = self._longest = PROBING_SECONDS
         if database.dialect == SPARK.name:  # Even a trivial query takes it seconds.
             self._seconds_left += 2 * SPARK.reply_seconds
+
+    def allow_for(self, query_seconds: float) -> None:
+        """A rival takes about as long as the query, so on large data it needs more time."""
+        self._seconds_left += RIVALS * query_seconds
+        self._longest += RIVALS * query_seconds
 
     def __call__(self, sql: str) -> Result | None:
         if sql not in self._seen and self._seconds_left > 0:
             started = time.monotonic()
-            seconds = min(self._seconds_left, PROBING_SECONDS)
+            seconds = min(self._seconds_left, self._longest)
             limits = Limits(seconds, MAX_COMPARED_ROWS, counting_seconds=0)
             self._seen[sql] = self._database.probe(sql, limits)
             self._seconds_left -= time.monotonic() - started

@@ -43,6 +43,18 @@ def impossible_filter(context: CheckContext) -> Iterator[Finding]:
             )
 
 
+def _may_be_blank(context: CheckContext, column: exp.Column) -> bool:
+    """Looking for one blank is far quicker than running the query again."""
+    if not context.column(column).may_be_blank:
+        return False
+    ref = context.query.column_ref(column)
+    if not ref or any(join.side for join in context.query.tree.find_all(exp.Join)):
+        return True
+    table, name = map(context.database.quote, ref)
+    found = context.prober(f"SELECT 1 FROM {table} WHERE {name} IS NULL LIMIT 1")
+    return not found or bool(found.rows)
+
+
 def dropped_blanks(context: CheckContext) -> Iterator[Finding]:
     """`region <> 'WA'` also leaves out whoever has no region."""
     for where in context.query.tree.find_all(exp.Where):
@@ -53,7 +65,7 @@ def dropped_blanks(context: CheckContext) -> Iterator[Finding]:
             if column and column not in tested and context.column(column).kind != "unknown":
                 exclusions.setdefault(column, []).append(term)
         for column, terms in exclusions.items():
-            if not (context.column(column).may_be_blank or context.query.is_optional(column)):
+            if not (context.query.is_optional(column) or _may_be_blank(context, column)):
                 continue
             blank = f"{context.text(column)} IS NULL"
             rival = context.rival_with((t, f"({context.text(t)} OR {blank})") for t in terms)

@@ -1,6 +1,7 @@
 """Results that are not what they seem: nothing at all, or a "top" that is not the top."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -72,12 +73,19 @@ def blanks_ranked_first(context: CheckContext) -> Iterator[Finding]:
 
 def run_with_ties(context: CheckContext, limits: Limits | None) -> tuple[Result, tuple[Row, ...]]:
     """The result and its tied rows. Where it can, one run with a longer LIMIT gives both."""
+
+    def run(sql: str) -> Result:
+        started = time.monotonic()
+        result = context.database.run(sql, limits)
+        context.prober.allow_for(time.monotonic() - started)
+        return result
+
     sql, select = context.query.sql, context.query.tree
     ending, positions = _LAST_LIMIT.fullmatch(sql), _sorted_positions(context, select)
     count = int(ending[2]) if ending and positions and not re.search("--|#", sql) else 0
     if ending and 0 < count <= MAX_RANKED_AT_ONCE:
         try:
-            longer = context.database.run(f"{ending[1]}{count + MAX_TIES_SEEN}", limits)
+            longer = run(f"{ending[1]}{count + MAX_TIES_SEEN}")
         except TooSlowError:
             raise
         except QueryError:  # It may lie in a row that was not asked for.
@@ -87,7 +95,7 @@ def run_with_ties(context: CheckContext, limits: Limits | None) -> tuple[Result,
             ranks = [tuple(row[position] for position in positions) for row in longer.rows]
             result = replace(longer, sql=sql, rows=rows, total_rows=len(rows))
             return result, _level_with_the_last(result, longer.rows, ranks)
-    result = context.database.run(sql, limits)
+    result = run(sql)
     return result, tied_rows(replace(context, result=result))
 
 
