@@ -5,7 +5,6 @@ from pathlib import Path
 
 from agent_ama.errors import AmbiguityError
 from agent_ama.sources.files.cache import Cache, Copy
-from agent_ama.sources.files.derived.catalogue import is_added
 from agent_ama.sources.schema import Table
 
 _DATES = ".dates"
@@ -37,4 +36,6 @@ def read_like_siblings(
 
 
 def _header(table: Table) -> list[str]:
+    from agent_ama.sources.files.derived.catalogue import is_added  # It brings DuckDB.
+
     return [column.name.lower() for column in table.columns if not is_added(table, column.name)]
