@@ -7,7 +7,7 @@ all the code that it may run can be shown to read.
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from decimal import Decimal
 from typing import Any
 
@@ -139,9 +139,16 @@ class Postgres:
         with self._transaction(seconds, path) as fingerprint, self._db.cursor("ama") as cursor:
             if fingerprint != self._fingerprint:  # The query was judged by code that has changed.
                 raise DroppedError("The database's functions or views keep changing. Try again.")
-            cursor.itersize = min(at_most or 2_000, 2_000)
-            cursor.execute(sql)
-            yield [column.name for column in cursor.description or ()], iter(cursor)
+            cursor.itersize = 2_000
+            cursor.execute(sql)  # The server declares a cursor only for one query that reads.
+            names = [column.name for column in cursor.description or ()]
+            if not at_most:
+                yield names, iter(cursor)
+                return
+            # A cursor is planned for its first rows, and never runs in parallel.
+            with closing(self._db.cursor()) as whole:
+                limited = f"SELECT * FROM (\n{sql}\n) AS whole LIMIT {at_most}"
+                yield names, iter(list(whole.stream(limited)))
 
     def compile(self, sql: str) -> None:
         with self.rows(sql, SCHEMA_KEPT_SECONDS, 0):
