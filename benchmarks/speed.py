@@ -23,6 +23,7 @@ import duckdb
 import psutil
 import xlsxwriter
 
+from agent_ama.checks.sql.run import check_and_run
 from benchmarks import speed_features
 from benchmarks.measure import MAIN, measure
 from benchmarks.speed_data import many_tables, sales
@@ -119,7 +120,7 @@ def exports(run):
 
 
 def grouping(run):
-    """A whole question, with the scripted model's reply and the checks on the sentence."""
+    """The query with its checks; and a whole question, with a scripted model's reply."""
     sources = {engine: sales(run.folder, run.rows, suffix) for engine, suffix in ENGINES.items()}
     for engine, source in (
         sources | ({"PostgreSQL": run.postgresql} if run.postgresql else {})
@@ -133,8 +134,14 @@ def grouping(run):
 
             ask("SELECT COUNT(*) AS n FROM customers")
             for name, sql in GROUPINGS.items():
-                bare = partial(timed, lambda sql=sql: db.execute(sql).fetchall())
-                show(f"{engine}, {name}", *best(run.tries, partial(timed, ask, sql), bare))
+                checked, bare, whole = best(
+                    run.tries,
+                    partial(timed, check_and_run, sql, chat.profiler()),
+                    partial(timed, lambda sql=sql: db.execute(sql).fetchall()),
+                    partial(timed, ask, sql) if engine == "DuckDB" else float,
+                )
+                more = f"; the question {whole:.2f} s" if whole else ""
+                show(f"{engine}, {name}", checked, bare, more)
 
 
 def reopening(run):

@@ -26,6 +26,16 @@ _WHOLE = Limits(CATALOGUE_SECONDS, 10**9, 10**9, 10**12)
 GRACE_SECONDS, SERVER_GRACE_SECONDS = 1, 12
 
 
+@contextmanager
+def _explained(seconds: float) -> Generator[None]:
+    try:
+        yield
+    except TimeoutError:
+        raise too_slow(seconds) from None
+    except EOFError:
+        raise QueryError("The database engine stopped, perhaps for lack of memory.") from None
+
+
 class Engine:
     """`adapter` names a class in `adapters/`, as "module:Class", which is given `arguments`."""
 
@@ -52,8 +62,27 @@ class Engine:
 
     @contextmanager
     def stream(self, sql: str, seconds: float) -> Generator[tuple[Sequence[str], Iterator[Batch]]]:
+        """Each batch is fetched while the one before it is being used."""
+        is_fetching = False
+
+        def fetch_next() -> None:
+            nonlocal is_fetching
+            assert self._child
+            self._child.begin("do", "next_batch", seconds)
+            is_fetching = True
+
+        def fetched() -> Batch:
+            nonlocal is_fetching
+            assert self._child
+            is_fetching = False
+            with _explained(seconds):
+                batch: Batch = self._child.result(seconds + SERVER_GRACE_SECONDS)
+            return batch
+
         def batches() -> Iterator[Batch]:
-            while batch := self._query("next_batch", seconds, seconds):
+            fetch_next()
+            while batch := fetched():
+                fetch_next()
                 yield batch
 
         columns = self._query("open_stream", seconds, sql, seconds)
@@ -62,6 +91,9 @@ class Engine:
         except BaseException:
             self.close()
             raise
+        if is_fetching:
+            with suppress(AmaError):
+                fetched()
         with suppress(AmaError):
             self._query("close_stream", seconds)
 
@@ -82,14 +114,10 @@ class Engine:
 
     def _query(self, action: str, seconds: float, *given: object, spare_seconds: float = 0) -> Any:
         grace = SERVER_GRACE_SECONDS if self.dialect.is_server else GRACE_SECONDS
-        try:
+        with _explained(seconds):
             if not (self._child and self._child.alive):
                 self._catalogue("version")  # Starting up is not the query's time.
             return self._call(action, seconds + spare_seconds + grace, *given)
-        except TimeoutError:
-            raise too_slow(seconds) from None
-        except EOFError:
-            raise QueryError("The database engine stopped, perhaps for lack of memory.") from None
 
     def _catalogue(self, action: str) -> Any:
         try:
