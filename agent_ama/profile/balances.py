@@ -19,6 +19,12 @@ _LEVELS = stems("balance stock inventory")
 
 
 def balance(profile: Profile, ref: ColumnRef) -> RunningTotal | None:
+    if ref not in profile.balances:
+        profile.balances[ref] = _balance(profile, ref)
+    return profile.balances[ref]
+
+
+def _balance(profile: Profile, ref: ColumnRef) -> RunningTotal | None:
     columns = sampled_columns(profile, ref[0])
     numbers = number_columns(columns)
     if ref[1] not in numbers:

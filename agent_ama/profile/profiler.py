@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from agent_ama.profile.columns import ColumnProfile, ColumnRef, survey
 from agent_ama.profile.foreign_keys import infer_foreign_keys
@@ -14,6 +15,9 @@ from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import ForeignKey, Table
 from agent_ama.support.tasks import holding
 from agent_ama.support.text import stems
+
+if TYPE_CHECKING:
+    from agent_ama.profile.derived import RunningTotal
 
 
 class Profile:
@@ -35,6 +39,7 @@ class Profile:
         self.private = private
         self.schema = database.schema()
         self.hints: dict[Table, list[str]] = {}
+        self.balances: dict[ColumnRef, RunningTotal | None] = {}
         body = kept.read() if kept else None
         if not (body and self._restore(*decode(body))):
             self._learn(only, kept)
