@@ -2,7 +2,7 @@
 
     python -m benchmarks.drivers_held_out [--seed 1000] [--cases 200] [--keep FOLDER]
 
-The shapes were written without sight of the method. Even seeds have a cause in their last period
+The method was tuned on seeds below 4000. Even seeds have a cause in their last period
 and odd seeds have none. A cause counts as named only if the claim holds its values and no others.
 """
 
