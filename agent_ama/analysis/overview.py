@@ -1,5 +1,6 @@
 """What the data holds: its tables, span of time, main measures and links."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -76,15 +77,16 @@ def _count(
 def _about(
     profile: Profile, tables: Sequence[Table], main: Sequence[Roles], sizes: Mapping[str, int]
 ) -> str:
+    name = re.sub("^the ", "The ", profile.database.name)  # A file's name keeps its capitals.
     rows = [counted(sum(sizes.values()), "row")] if sizes else []
     if len(tables) == 1:
         size = listed([*rows, counted(len(tables[0].columns), "column")])
-        return f"{profile.database.name} has one table, {tables[0].name}, with {size}."
+        return f"{name} has one table, {tables[0].name}, with {size}."
     size = " with ".join([counted(len(tables), "table"), *rows])
     if len(tables) <= MAX_NAMED or not main:
-        return f"{profile.database.name} has {size}: {_some([table.name for table in tables])}."
+        return f"{name} has {size}: {_some([table.name for table in tables])}."
     names = [roles.table.name for roles in main[:MAX_NAMED]]
-    return f"{profile.database.name} has {size}. It is mainly about {listed(names)}."
+    return f"{name} has {size}. It is mainly about {listed(names)}."
 
 
 def _spans(database: Database, main: Sequence[Roles], notes: list[str]) -> Iterator[Evidence]:

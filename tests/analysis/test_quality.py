@@ -253,3 +253,23 @@ def test_what_is_hidden_is_not_examined(piped):
     left = {title for title in FAULTS if "amount" not in title and "customer" not in title}
     assert {one["title"] for one in answer["evidence"][:-1]} == left
     assert "amount" not in done.stdout and "There is no table customers" in refused["answer"]
+
+
+def test_a_rare_product_that_always_costs_more_is_no_fault(make_db, open_db):
+    chance = random.Random(0)
+    rows = [(n, n % 9, round(chance.uniform(10, 40), 2)) for n in range(3_000)]
+    rows += [(3_000 + n, 9, 900 + n) for n in range(6)]
+    script = (
+        "CREATE TABLE products (product_id INT PRIMARY KEY);"
+        f"INSERT INTO products VALUES {', '.join(f'({n})' for n in range(10))};"
+        "CREATE TABLE items (id INT PRIMARY KEY, product_id INT REFERENCES products, price REAL);"
+        f"INSERT INTO items VALUES {str(rows)[1:-1]};"
+    )
+
+    def found(name, more=""):
+        return analyse(Analysis("quality"), Profile(open_db(make_db(script + more, name)))).text
+
+    assert found("own.db").startswith("No faults found")
+    assert "price is extreme in 6 rows" in found(
+        "spread.db", "UPDATE items SET product_id = id % 9"
+    )

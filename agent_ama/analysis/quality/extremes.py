@@ -37,7 +37,9 @@ def find(scan: Scan) -> Iterator[Fault]:
         filled = scan.size if len(largest.rows) == LARGEST_READ else len(values)
         limit = _end_of_the_rest(values, max(min(5, 1 + filled // 20), int(RARE_SHARE * filled)))
         is_negative = f"{number} < 0"
-        if limit and _is_a_fault(scan, name, limit, values[0]):
+        if limit and _is_a_fault(
+            scan, name, f"ABS({number}) > {_INTO_THE_BREAK * limit}", values[0]
+        ):
             yield _extreme(scan, name, f"ABS({number})", limit)
             is_negative += f" AND ABS({number}) <= {_INTO_THE_BREAK * limit}"
         if _NEVER_NEGATIVE.search(spoken(name)):
@@ -63,10 +65,28 @@ def _end_of_the_rest(values: Sequence[float], most: int) -> float | None:
     return None
 
 
-def _is_a_fault(scan: Scan, name: str, limit: float, largest: float) -> bool:
+def _is_a_fault(scan: Scan, name: str, is_extreme: str, largest: float) -> bool:
     if scan.roles.kinds[name] == "integer" and largest < LEAST_EXTREME_COUNT:
         return False
-    return not scan.is_explained(name, lambda c: isinstance(c, int | float) and abs(c) > limit)
+    return not _is_decided(scan, name, is_extreme)
+
+
+def _is_decided(scan: Scan, name: str, is_odd: str) -> bool:
+    """Whether another column's value decides it, as for a product that always costs more.
+
+    The engine is asked, since such rows are too rare to be counted on in the profile's sample.
+    """
+    others = [one for one in (*scan.roles.links, *scan.roles.groups) if one in scan.roles.kinds]
+    for other in map(scan.quote, [one for one in dict.fromkeys(others) if one != name]):
+        counts = scan.run(
+            f"SELECT COUNT(*), COUNT(CASE WHEN {is_odd} THEN 1 END) FROM {scan.source} WHERE "
+            f"{other} IN (SELECT {other} FROM {scan.source} WHERE {is_odd}) GROUP BY {other}"
+        )
+        pairs = [(int(every or 0), int(odd or 0)) for every, odd in counts.rows]
+        explained = sum(odd for every, odd in pairs if odd == every > 1)
+        if explained >= max(3, 0.75 * sum(odd for _, odd in pairs)):
+            return True
+    return False
 
 
 def _extreme(scan: Scan, name: str, size: str, limit: float) -> Fault:
