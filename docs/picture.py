@@ -14,8 +14,9 @@ from rich.text import Text
 
 LINES = (
     "Which product has the highest price?",
-    "Who supplies it?",
-    "Plot the number of customers by country",
+    "Is anything wrong with the data?",
+    "Why did the number of orders fall last quarter?",
+    "/chart",
 )
 WIDTH = 100
 
