@@ -8,7 +8,7 @@ from agent_ama.errors import ModelLoadError
 
 # OpenMP's threads spin while they wait for each other. Beside one busy program, they would spend
 # their turn on the processor waiting for a thread that has lost its own.
-SPINS_BEFORE_SLEEPING = "3000"
+SPINS_BEFORE_SLEEPING = "300"
 ELSEWHERE = "Or set GROQ_API_KEY to use a hosted model."
 
 
