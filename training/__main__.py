@@ -12,7 +12,7 @@ from training.examples import packs
 from training.export import export
 from training.fit import fit
 
-STEPS = 220
+STEPS = 124
 
 
 def main() -> None:

@@ -31,7 +31,7 @@ from agent_ama.support.tasks import report
 # Any two that agree reach the vote's quorum. A note's rival weighs less: the query may be right.
 WEIGHT, NOTES_RIVAL_WEIGHT = 0.7, 0.45
 # The adapter's query needs no second one if it gave it this probability. Set on the `tune` halves.
-SURE_ENOUGH_ALONE = 0.3
+SURE_ENOUGH_ALONE = 0.6
 TRAINED_WEIGHT = 0.75  # Where the two differ, its reading is shown first.
 MISMATCH_SHARE, BLANK_COST, STRAY_COST = 0.6, 0.1, 0.01
 MAX_CORRECTIONS = 3
