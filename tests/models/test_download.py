@@ -6,6 +6,7 @@ import re
 import shutil
 from types import SimpleNamespace
 
+import gguf
 import pytest
 from groq_mock import Loopback, QuietHandler
 
@@ -144,3 +145,9 @@ def test_nothing_is_fetched_if_the_runtime_cannot_run(
     with pytest.raises(ModelLoadError, match=advice):
         fetch()
     assert hub.asked == []
+
+
+def test_the_trained_model_is_the_default_file_with_the_adapter_that_ships():
+    plain, trained = (choose_model(spec, Settings()) for spec in ("local", "local:trained"))
+    assert trained.path == plain.path and not plain.known.adapter
+    assert gguf.GGUFReader(trained.known.adapter).fields["adapter.type"].contents() == "lora"

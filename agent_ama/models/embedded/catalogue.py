@@ -1,6 +1,6 @@
 """The models that Agent-AMA knows how to fetch by name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 GB = 1_000_000_000
@@ -67,4 +67,6 @@ TINY_MODEL = KnownModel(
     model_bytes=145_000_000,
     template=_chat_template("", "<|im_end|>\n", ""),
 )
+TRAINED_MODEL = replace(DEFAULT_MODEL, adapter=Path(__file__).with_name("sql-adapter.gguf"))
 KNOWN_MODELS = {model.name.lower(): model for model in (DEFAULT_MODEL, TINY_MODEL)}
+KNOWN_MODELS["trained"] = TRAINED_MODEL
