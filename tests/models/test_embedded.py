@@ -103,7 +103,8 @@ def test_an_adapter_acts_only_when_asked_and_its_saved_prompt_is_not_read_again(
             for adapted in (True, False):
                 options = {"opening": 1, "slot": 0, "start": "", "stop": ["."], "adapted": adapted}
                 task = Task(partial(runtime.complete, messages, **options))
-                assert any("Learning" in step.text for step in task.steps()) == is_first_run
+                steps = list(task.steps())  # The work waits until each has been taken.
+                assert any("Learning" in step.text for step in steps) == is_first_run
                 assert ("Paris" in task.result().text) != adapted
                 assert task.result().cached_tokens > 60
 
