@@ -15,7 +15,7 @@ from rich.text import Text
 LINES = (
     "Which product has the highest price?",
     "Is anything wrong with the data?",
-    "Why did the number of orders fall last quarter?",
+    "Why did the number of orders rise last quarter?",
     "/chart",
 )
 WIDTH = 100

@@ -73,8 +73,8 @@ class Why:
     @property
     def plain_question(self) -> str:
         """What must be asked first, for there to be a figure to take apart."""
-        # The weeks are worked out from the dates, and a small model often gets them wrong.
-        unit = "month" if self.unit == "week" else self.unit
+        # Weeks and quarters are worked out from the dates: a small model often gets them wrong.
+        unit = "month" if self.unit in ("week", "quarter") else self.unit
         return " ".join(f"Show {self.subject} {self.filters} by {unit}".split())
 
 

@@ -134,3 +134,10 @@ def test_rows_in_hand_are_shown_when_the_next_call_fails(chat, groq):
     answer = chat.ask("How many products are there?")
     assert (answer.status, answer.result.rows) == ("unsure", ((8,),))
     assert "cut off" in answer.notes[0]
+
+
+def test_quarters_are_worked_out_from_a_small_models_months(chat, groq):
+    groq.script(NO_TOOLS, say(BY_MONTH), say(BY_MONTH))
+    answer = chat.ask("Why did revenue drop last quarter?")
+    assert groq.requests[-1]["messages"][-1]["content"].endswith("Show revenue by month")
+    assert [name for name, _ in answer.evidence[-1].ends] == ["Q1 2021", "Q2 2021"]

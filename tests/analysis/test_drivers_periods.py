@@ -127,3 +127,11 @@ def test_one_mistyped_year_does_not_hide_that_the_last_month_is_incomplete(drive
     assert "June 2021 is left out as incomplete" in drivers(by(MONTH), rows=rows).notes[0]
     shown = piped("/overview", f"/sql {by(MONTH)}", db=stored(rows, "duckdb")).stdout
     assert "The data ends on 10 June 2021, so June 2021 is incomplete." in shown
+
+
+def test_data_with_quiet_days_that_runs_to_today_has_an_unfinished_month(drivers):
+    today = date.today()
+    rows = [s._replace(sold_on=today - timedelta(n % 70 * 3)) for n, s in enumerate(ROWS)]
+    answer = drivers(by(MONTH), rows=rows)
+    assert answer.notes[0].startswith(f"{today:%B %Y} is left out as incomplete")
+    assert answer.evidence[-1].ends[1][0] == f"{today.replace(day=1) - timedelta(1):%B %Y}"

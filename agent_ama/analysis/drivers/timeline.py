@@ -163,8 +163,9 @@ class Timeline:
         return sum(map(span.holds, self._left_out))
 
     def is_unfinished(self, span: Span) -> bool:
-        if span.holds(today := date.today()) and self.extent.last == today:
-            return self._usual_gap == 1
+        is_today = span.holds(self.extent.last) and self.extent.last == date.today()
+        if is_today and not self.is_monthly:  # More may yet come, even on its last day.
+            return True
         return self._matters(Span(self.extent.last + DAY, span.last), span)
 
     def starts_late(self, span: Span) -> bool:
