@@ -81,7 +81,7 @@ class SharedTools:
         is_analysis = answer.question.startswith("/")
         results = [one.result for reading in answer.readings for one in reading.evidence]
         if answer.analysis and profile.private:  # Even a span of time is stored data.
-            is_open = False
+            is_open, self._has_withheld = False, True
         elif results:
             is_open = all(self._redactor.is_open(result, profile) for result in results)
             self._has_withheld |= not is_open

@@ -141,3 +141,11 @@ def test_quarters_are_worked_out_from_a_small_models_months(chat, groq):
     answer = chat.ask("Why did revenue drop last quarter?")
     assert groq.requests[-1]["messages"][-1]["content"].endswith("Show revenue by month")
     assert [name for name, _ in answer.evidence[-1].ends] == ["Q1 2021", "Q2 2021"]
+
+
+def test_under_private_a_withheld_analysis_is_not_repeated_to_another_agent(groq):
+    with main.open_chat(stored(ROWS), private=True) as chat:
+        groq.script(drivers(), say("OFFTOPIC"))
+        answers = [chat.ask("Why did revenue drop in June?"), chat.ask("explain that")]
+        assert all(CAUSE in answer.text for answer in answers)
+        assert "North" not in json.dumps(list(map(chat.tools.for_another_model, answers)))
