@@ -1,13 +1,12 @@
 """The analyses as a tool, for a model that looks further into a question."""
 
 from agent_ama.analysis.analyse import analyse
-from agent_ama.answering.workspace import MAX_MODEL_CALLS, Workspace
+from agent_ama.answering.workspace import MAX_MODEL_CALLS, MAX_OBSERVATION_CHARACTERS, Workspace
 from agent_ama.errors import AmaError, SourceError
 from agent_ama.events import Analysis, AnalysisName, Answer, Step
 from agent_ama.support.tasks import report
 from agent_ama.support.text import shorten
 
-MAX_TOLD_CHARACTERS = 2_000
 WITHHELD = "It ran. The user sees what it found; you may not."
 ONLY_ONE = "Error: one analysis is all that a question may have. Answer from it, or run a query."
 NEXT = (
@@ -43,5 +42,5 @@ def run_analysis(workspace: Workspace, kind: AnalysisName, written: str, of: str
 
 
 def _told(answer: Answer, calls: int) -> str:
-    found = shorten("\n".join((answer.text, *answer.notes)), MAX_TOLD_CHARACTERS)
+    found = shorten("\n".join((answer.text, *answer.notes)), MAX_OBSERVATION_CHARACTERS)
     return f"{found}\n{NEXT.format(calls=max(calls, 0))}"

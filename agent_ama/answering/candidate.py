@@ -10,6 +10,7 @@ from langchain_core.messages import BaseMessage
 from agent_ama.brief.briefer import Brief, Overview
 from agent_ama.checks.query_run import Finding, QueryRun
 from agent_ama.checks.sql.run import check_and_run
+from agent_ama.conversation import Question
 from agent_ama.events import Answer
 from agent_ama.knowledge.documents import Passage
 from agent_ama.support.compare import same_rows
@@ -108,6 +109,9 @@ class Strategy(Protocol):
 
     schema_tokens: int
     most_tables: int
+
+    def reworded(self, question: Question) -> Question:
+        """The question as this kind of model should be asked it."""
 
     def candidates(self, brief: Brief, run: Run) -> Iterator[Candidate]:
         """Each is worked out only when the vote asks for it."""

@@ -6,10 +6,8 @@ from typing import Protocol
 
 import langsmith
 
-from agent_ama.analysis.phrases import why_in
 from agent_ama.answering.candidate import Approach, Candidate, Ending, Strategy
 from agent_ama.answering.compose import UNCONFIRMED, compose
-from agent_ama.answering.strategies import ToolCalling
 from agent_ama.answering.vote import Group, Vote, vote
 from agent_ama.brief.briefer import Brief, Briefer
 from agent_ama.chat.entities import record_of
@@ -48,9 +46,7 @@ class Answerer:
     _briefer: Briefer | None = None
 
     def answer(self, question: Question, recall: Recall, earlier: Sequence[Answer]) -> Outcome:
-        if not isinstance(self.strategy, ToolCalling) and (why := why_in(question.text)):
-            question = replace(question, text=why.plain_question if why.subject else question.text)
-        brief = self._current_briefer().brief(question, recall, earlier)
+        brief = self._current_briefer().brief(self.strategy.reworded(question), recall, earlier)
         with langsmith.tracing_context(enabled=self.use_langsmith):
             outcome = vote(self.strategy.candidates(brief, self.agent.run), self.profiler.database)
         return Outcome(self._turn(brief, outcome), brief, outcome)

@@ -53,6 +53,11 @@ def literal(value: Cell) -> str:
     return "NULL" if value is None else repr(value)
 
 
+def as_text(sql: str, dialect: str) -> str:
+    kind = {"mysql": "CHAR", "spark": "STRING"}.get(dialect, "TEXT")
+    return f"CAST({sql} AS {kind})"
+
+
 SQLITE = Dialect("sqlite", "SQLite")
 DUCKDB = Dialect("duckdb", "DuckDB")
 POSTGRES = Dialect("postgres", "PostgreSQL", bare_name="[a-z_][a-z0-9_]*", is_server=True)

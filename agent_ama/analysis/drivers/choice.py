@@ -11,6 +11,7 @@ from sqlglot import exp
 from agent_ama.analysis.drivers.calendar import Span, periods_named
 from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.fields import Fields, Source
+from agent_ama.analysis.drivers.measure import one_if
 from agent_ama.analysis.drivers.periods import between, latest_periods, named_periods
 from agent_ama.analysis.drivers.queries import equals, run, shown
 from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
@@ -36,7 +37,7 @@ def choose_sides(
     subject, named, unit = fields.subject, periods_named(said), _UNIT.fullmatch(said)
     times = [key for key in subject.keys if _is_a_period(fields, key)]
     keys = [key for key in subject.keys if not any(key is one for one in times)]
-    columns = [Side(name, f"{fields.expose(_flag(test))} = 1") for name, test in subject.columns]
+    columns = [Side(name, f"{fields.expose(one_if(test))} = 1") for name, test in subject.columns]
     if pair := _named_among(columns, said) if said else columns[-2:]:
         return _of_columns(fields, *pair)
 
@@ -81,10 +82,6 @@ def _as_the_answer_shows(
         if before and after and before != after:
             return between(timeline, before, after)
     return None
-
-
-def _flag(test: exp.Expr) -> exp.Expr:
-    return exp.case().when(test, "1").else_("0")
 
 
 def _of_columns(fields: Fields, before: Side, after: Side) -> Sides:

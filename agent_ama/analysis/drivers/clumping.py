@@ -13,7 +13,7 @@ from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.cube import Sum, logarithms
 from agent_ama.analysis.drivers.departures import FIGURE, NUMBER, SALES, SIZE
 from agent_ama.analysis.drivers.dimensions import Dimension
-from agent_ama.analysis.drivers.queries import double, number, run
+from agent_ama.analysis.drivers.queries import double, number, quick_sum, run
 from agent_ama.analysis.drivers.suspects import Suspect
 
 MIN_GROUPS, FEW_GROUPS = 30, 4
@@ -58,7 +58,7 @@ def _design_effects(
     }
     pulls = ", ".join(f"{_pull(comparison, s, f'p{n}')} AS u{n}" for n, s in enumerate(suspects))
     units = comparison.units({"g": key, **inside}, without=without)
-    add = "TOTAL" if database.dialect == "sqlite" else "SUM"
+    add = quick_sum(database)
     sums = ", ".join(
         f"{add}(u{n}) AS a{n}, {add}(u{n} * u{n}) AS b{n}, "
         f"{add}({double(database, f'p{n}')}) AS c{n}"

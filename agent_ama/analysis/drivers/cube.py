@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.dimensions import Dimension
-from agent_ama.analysis.drivers.queries import double, number, run
+from agent_ama.analysis.drivers.queries import double, number, quick_sum, run
 from agent_ama.analysis.drivers.sides import Side
 from agent_ama.events import Row
 from agent_ama.sources.read_only import Database
@@ -55,6 +55,11 @@ class Cube:
     @property
     def total(self) -> Array:
         return np.asarray(self.sums.sum(axis=0))
+
+    @property
+    def is_named(self) -> NDArray[np.bool_]:
+        """For each cell, whether it is a part that can be named, and not the rest."""
+        return np.array([OTHER not in key for key in self.keys], dtype=bool)
 
     def by(self, *dimensions: Dimension) -> "Cube":
         places = [self.dimensions.index(one) for one in dimensions]
@@ -173,6 +178,5 @@ def _sum_and_squares(database: Database, value: str, filled: str) -> tuple[str, 
         # It works a value out again for each mention, except in aggregates that share their state.
         count, mean = f"COUNT({filled})", f"AVG({value})"
         return f"{count} * {mean}", f"{count} * (VAR_POP({value}) + {mean} * {mean})"
-    # SQLite's own TOTAL is many times as quick as the exact SUM that it is given for answers.
-    add = "TOTAL" if database.dialect == "sqlite" else "SUM"
+    add = quick_sum(database)
     return f"{add}({value})", f"{add}({value} * {value})"

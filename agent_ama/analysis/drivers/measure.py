@@ -106,7 +106,7 @@ def _read(node: exp.Expr, scope: Scope) -> Measure | Decimal:
 
 def _aggregate(node: exp.Expr) -> Measure:
     if test := counts_if(node):
-        return Measure(Total(_one_if(test)))
+        return Measure(Total(one_if(test)))
     test = node.expression.this if isinstance(node, exp.Filter) else None
     call = node.this if test else node
 
@@ -136,7 +136,7 @@ def _aggregate(node: exp.Expr) -> Measure:
     raise NoPartsError("is not a total, a count, an average or a ratio of totals")
 
 
-def _one_if(test: exp.Expr) -> exp.Expr:
+def one_if(test: exp.Expr) -> exp.Expr:
     return exp.case().when(test, "1").else_("0")
 
 

@@ -84,7 +84,7 @@ class Search:
     def _suspects(self, cube: Cube, tried: int) -> list[Suspect]:
         """Each test's likeliest. The risk is shared out by size, so no small part uses it up."""
         found = departures(cube.sums, is_ratio=self._is_ratio)
-        is_named = np.array([OTHER not in key for key in cube.keys], dtype=bool)
+        is_named = cube.is_named
         risk = RISKS[len(cube.dimensions)] / tried / UNLIKE_TESTS
         suspects = []
         for test in TESTS:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from agent_ama.analysis.drivers.comparison import Comparison, Part
-from agent_ama.analysis.drivers.cube import MAX_CELLS, OTHER, Cube, Sum, scan
+from agent_ama.analysis.drivers.cube import MAX_CELLS, Cube, Sum, scan
 from agent_ama.analysis.drivers.departures import departures
 from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.errors import QueryError
@@ -95,7 +95,7 @@ def _can_compare(cube: Cube) -> bool:
 
 def lumps_in(cube: Cube, *, is_ratio: bool) -> list[int]:
     """Values far larger than most, which moved sharply or are made of far larger rows."""
-    named = np.array([OTHER not in key for key in cube.keys], dtype=bool)
+    named = cube.is_named
     amounts = abs(cube.sums[..., [Sum.X, Sum.W]])
     share = (amounts / amounts.sum(axis=0).clip(1e-12)).max(axis=(1, 2))
     is_large = named & (share >= 3 * np.median(share[named])) & (share >= MIN_SHARE_OF_A_LUMP)

@@ -14,6 +14,7 @@ from sqlglot import exp
 
 from agent_ama.analysis.drivers.calendar import GRAINS, Span, around
 from agent_ama.analysis.drivers.fields import Fields, Source
+from agent_ama.analysis.drivers.measure import ONE, one_if
 from agent_ama.analysis.drivers.queries import run
 from agent_ama.events import Row
 from agent_ama.periods import DAY, are_strays
@@ -99,7 +100,7 @@ class Timeline:
         fields = self.fields
         is_text = fields.database.dialect == "sqlite"
         day = f"SUBSTR({self.sql}, 1, 10)" if is_text else f"CAST({self.sql} AS DATE)"
-        flag = exp.case().when(exp.and_(*tests), "1").else_("0") if tests else exp.Literal.number(1)
+        flag = one_if(exp.and_(*tests)) if tests else ONE
         keys = [day, *map(fields.expose, (flag, *self.keys))]
         rows = fields.rows([f"{key} AS k{n}" for n, key in enumerate(keys)], [])
         names = ", ".join(f"k{n}" for n in range(len(keys)))

@@ -9,6 +9,7 @@ from agent_ama.analysis.roles import Roles
 from agent_ama.errors import QueryError
 from agent_ama.events import Cell, Evidence, Result, Row
 from agent_ama.profile.profiler import Profile
+from agent_ama.sources.dialects import as_text
 from agent_ama.sources.limits import Limits
 from agent_ama.support.text import counted, shorten
 from agent_ama.wording.cells import show_in_sentence
@@ -19,7 +20,6 @@ FEW_ROWS = 200
 EXAMPLE_ROWS = 5
 EXAMPLES = 3
 STAND_INS = ("", "n/a", "#n/a", "null", "?", "-")
-_TEXT_TYPES = {"mysql": "CHAR", "spark": "STRING"}
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Scan:
 
     def text(self, name: str) -> str:
         """A column as text, whatever its type."""
-        return f"CAST({self.quote(name)} AS {_TEXT_TYPES.get(self.database.dialect, 'TEXT')})"
+        return as_text(self.quote(name), self.database.dialect)
 
     def exact(self, name: str) -> str:
         """As `text`, but told apart by capitals and accents even where the engine would not."""

@@ -13,6 +13,7 @@ from typing import Protocol
 
 from langchain_core.messages import BaseMessage
 
+from agent_ama.analysis.phrases import why_in
 from agent_ama.answering.candidate import Approach, Candidate, Ending, Prompt, Request, Run
 from agent_ama.answering.small_talk import reply_on, topic_of
 from agent_ama.answering.strategies.document_routing import consult
@@ -23,6 +24,7 @@ from agent_ama.brief.briefer import Brief, Overview
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.outcome import is_blank
 from agent_ama.checks.wording import mismatches, strays
+from agent_ama.conversation import Question
 from agent_ama.events import Step
 from agent_ama.knowledge.knowledge_base import KnowledgeBase
 from agent_ama.models.plain_sql import PlainSqlModel
@@ -72,6 +74,11 @@ class Sampling:
     def _mending(self, brief: Brief) -> Request:
         request = self._prompt.first(brief)
         return replace(request, options=request.options | {"mend": partial(mended, brief=brief)})
+
+    def reworded(self, question: Question) -> Question:
+        """Asked why a figure changed, it need only give that figure. Code takes it apart."""
+        why = why_in(question.text)
+        return replace(question, text=why.plain_question) if why and why.subject else question
 
     def candidates(self, brief: Brief, run: Run) -> Iterator[Candidate]:
         if _ORDERS_A_CHANGE.match(brief.question.text):

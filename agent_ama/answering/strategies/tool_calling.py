@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from agent_ama.answering.candidate import Approach, Candidate, Prompt, Run
 from agent_ama.brief.briefer import Brief, Overview
+from agent_ama.conversation import Question
 
 MAX_RETRIES = 3
 
@@ -16,6 +17,9 @@ class ToolCalling:
         self.schema_tokens = prompt.schema_tokens
         self._first = Approach(prompt.first, needs_words=True, max_retries=MAX_RETRIES)
         self._second = Approach(prompt.second, needs_words=False, max_retries=MAX_RETRIES)
+
+    def reworded(self, question: Question) -> Question:
+        return question
 
     def candidates(self, brief: Brief, run: Run) -> Iterator[Candidate]:
         candidate = run(brief, self._first)
