@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from agent_ama.profile.columns import ColumnProfile, ColumnRef
 from agent_ama.sources.schema import ForeignKey, Schema, Table
-from agent_ama.support.text import name_key
+from agent_ama.support.text import name_key, spoken
 
 _KEY_ENDINGS = ("id", "code", "key", "no", "number")
 MAX_ROUTE_LINKS = 3
@@ -20,39 +20,66 @@ def infer_foreign_keys(
     for table in (table for table in tables if not table.covered_by):
         if (key := _key_of(table, contents)) and (table.name, key) not in declared:
             subject = name_key(table.bare_name)
-            names = {subject, *(subject + ending for ending in _KEY_ENDINGS), name_key(key)}
+            names = {subject, *(subject + ending for ending in _KEY_ENDINGS), *_names_of(key)[:2]}
             for name in names - {*_KEY_ENDINGS, "name"}:
                 parents[name].append((table.name, key))
     for table in tables:
         for column in table.columns:
             ref = (table.name, column.name)
-            candidates = parents.get(name_key(column.name), [])
-            named_after = [
-                p
-                for p in candidates
-                if name_key(column.name).startswith(name_key(p[0].rpartition(".")[2]))
-            ]
+            name = next((name for name in _names_of(column.name) if name in parents), "")
+            candidates = parents.get(name, [])
+            named_after = [p for p in candidates if name.startswith(_subject(p[0]))]
+            is_whole = name == name_key(column.name)
             fitting = [
                 parent
-                for parent in named_after or candidates
-                if parent[0] != table.name and points_at(contents.get(ref), contents.get(parent))
+                for parent in named_after or _likeliest(candidates)
+                if parent[0] != table.name
+                and points_at(contents.get(ref), contents.get(parent))
+                and (is_whole or contents[parent].complete)  # `legacy_user_id` needs proof.
             ]
-            own_key = table.primary_key == (column.name,) and not named_after
+            own_key = table.primary_key == (column.name,) and not (named_after and is_whole)
             if len(fitting) == 1 and ref not in declared and not own_key:
                 yield ForeignKey(table.name, (column.name,), fitting[0][0], (fitting[0][1],))
 
 
+def _subject(table: str) -> str:
+    return name_key(table.rpartition(".")[2])
+
+
+def _names_of(column: str) -> list[str]:
+    """Its name; then, for a key, that name less its leading words: `billing_customer_id`."""
+    words = spoken(column).split()
+    starts = range(1, len(words) - 1) if words and words[-1] in _KEY_ENDINGS else ()
+    return [name_key(column), *(name_key(" ".join(words[start:])) for start in starts)]
+
+
+def _is_named_for(table: str, column: str) -> bool:
+    """As `pid` and `prod_no` are for `product`."""
+    name = name_key(column)
+    stems = (name.removesuffix(ending) for ending in _KEY_ENDINGS if name.endswith(ending))
+    return any(stem and _subject(table).startswith(stem) for stem in stems)
+
+
+def _likeliest(parents: Sequence[ColumnRef]) -> Sequence[ColumnRef]:
+    """`pid` belongs to `product`, though it may not repeat in `stock` or `product_tag` either."""
+    named = [parent for parent in parents if _is_named_for(*parent)]
+    root = min(named, key=lambda parent: len(parent[0]), default=None)
+    if root and all(_subject(table).startswith(_subject(root[0])) for table, _ in named):
+        return [root]
+    return parents
+
+
 def _key_of(table: Table, contents: Mapping[ColumnRef, ColumnProfile]) -> str | None:
-    """The primary key, or else a first column that is named like a key and never repeats."""
+    """The primary key, or else a column that is named like the table's key and never repeats."""
     if table.primary_key:
         return table.primary_key[0] if len(table.primary_key) == 1 else None
-    first = table.columns[0].name
-    held = contents.get((table.name, first), ColumnProfile())
-    return (
-        first
-        if name_key(first).endswith(_KEY_ENDINGS) and held.values and not held.repeats
-        else None
-    )
+    first, *others = (column.name for column in table.columns)
+    names = [first] if name_key(first).endswith(_KEY_ENDINGS) else []
+    for name in (*names, *(other for other in others if _is_named_for(table.name, other))):
+        held = contents.get((table.name, name), ColumnProfile())
+        if held.values and not held.repeats:
+            return name
+    return None
 
 
 def points_at(child: ColumnProfile | None, parent: ColumnProfile | None) -> bool:

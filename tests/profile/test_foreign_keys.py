@@ -1,0 +1,42 @@
+"""Links that no key declares are found from names and values together."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from agent_ama.profile.profiler import Profile
+from agent_ama.sources.engine import sqlite_engine
+from agent_ama.sources.read_only import Database
+
+CASES = {
+    "a short key that is not the first column, and does not repeat in a link table": (
+        """CREATE TABLE recipe (title, rid); INSERT INTO recipe VALUES ('a', 1), ('b', 2);
+        CREATE TABLE recipe_tag (rid, tag); INSERT INTO recipe_tag VALUES (1, 'x'), (2, 'x');
+        CREATE TABLE meal (day, rid); INSERT INTO meal VALUES (1, 2), (2, 2);""",
+        {"recipe_tag.rid = recipe.rid", "meal.rid = recipe.rid"},
+    ),
+    "a link with a role or a prefix before its name": (
+        """CREATE TABLE depot (dpDepotId PRIMARY KEY); INSERT INTO depot VALUES (1), (2);
+        CREATE TABLE trip (from_depot_id, trToDepotId, legacy_depot_id);
+        INSERT INTO trip VALUES (1, 2, 70), (1, 1, 71);""",
+        {"trip.from_depot_id = depot.dpDepotId", "trip.trToDepotId = depot.dpDepotId"},
+    ),
+    "a short key that two tables could own": (
+        """CREATE TABLE cart (cid PRIMARY KEY); INSERT INTO cart VALUES (1), (2);
+        CREATE TABLE client (cid PRIMARY KEY); INSERT INTO client VALUES (1), (2);
+        CREATE TABLE visit (day, cid); INSERT INTO visit VALUES (1, 2), (2, 2);""",
+        set(),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_inferred_links(case, tmp_path):
+    script, expected = CASES[case]
+    with closing(sqlite3.connect(path := tmp_path / "data.sqlite")) as connection:
+        connection.executescript(script)
+    with closing(Database("data", sqlite_engine(path))) as database:
+        links = Profile(database).foreign_keys
+    found = {f"{k.table}.{k.columns[0]} = {k.parent}.{k.parent_columns[0]}" for k in links}
+    assert found == expected
