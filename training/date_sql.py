@@ -13,6 +13,14 @@ _SQLITE_PERIODS = {
     "year": "strftime('%Y', {0})",
     "weekday": "strftime('%w', {0})",
 }
+_QUARTER_BACK = "DATE('now', 'start of month', -((strftime('%m', 'now') - 1) % 3{}) || ' months')"
+# When this one began, and when the one before did.
+_SQLITE_STARTS = {
+    "week": ("DATE('now', '-6 days', 'weekday 1')", "DATE('now', '-13 days', 'weekday 1')"),
+    "month": ("DATE('now', 'start of month')", "DATE('now', 'start of month', '-1 month')"),
+    "quarter": (_QUARTER_BACK.format(""), _QUARTER_BACK.format(" + 3")),
+    "year": ("DATE('now', 'start of year')", "DATE('now', 'start of year', '-1 year')"),
+}
 _OTHER_PERIODS = {
     "duckdb": {"month": "strftime({0}, '%Y-%m')", "weekday": "dayname({0})"},
     "postgres": {"month": "to_char({0}, 'YYYY-MM')", "weekday": "to_char({0}, 'FMDay')"},
@@ -42,7 +50,7 @@ def some_period(
     day: object, span: tuple[date, date], dialect: str, rng: random.Random, *, is_long: bool
 ) -> tuple[str, str]:
     """The words for a period, and the test that a day is in it. A long one is a year."""
-    if rng.random() < 0.3 and not is_long:
+    if rng.random() < 0.35 and not is_long:
         return _up_to_today(day, dialect, rng)
     at = span[0] + timedelta(rng.randint(0, (span[1] - span[0]).days))
     year, month, quarter = at.year, calendar.month_name[at.month], (at.month + 2) // 3
@@ -88,19 +96,21 @@ def _up_to_today(day: object, dialect: str, rng: random.Random) -> tuple[str, st
     unit, count = rng.choice(
         [("day", 7), ("day", 30), ("day", 90), ("month", 3), ("month", 6), ("year", 2)]
     )
-    whole = rng.choice(("month", "year"))
+    whole = rng.choice(("week", "week", "month", "month", "quarter", "year", "year"))
     if dialect == "sqlite":
-        ago, start = f"DATE('now', '-{count} {unit}s')", f"DATE('now', 'start of {whole}')"
-        before = f"DATE('now', 'start of {whole}', '-1 {whole}')"
+        ago, yesterday = f"DATE('now', '-{count} {unit}s')", "DATE('now', '-1 day')"
+        start, before = _SQLITE_STARTS[whole]
     else:
-        ago = f"CURRENT_DATE - INTERVAL '{count} {unit}s'"
+        ago, yesterday = f"CURRENT_DATE - INTERVAL '{count} {unit}s'", "CURRENT_DATE - 1"
         start = f"date_trunc('{whole}', CURRENT_DATE)"
-        before = f"{start} - INTERVAL '1 {whole}'"
+        length = "3 months" if whole == "quarter" else f"1 {whole}"
+        before = f"{start} - INTERVAL '{length}'"
     return rng.choice(
         [
             (f"in the last {count} {unit}s", f"{day} >= {ago}"),
             (f"over the past {count} {unit}s", f"{day} >= {ago}"),
-            (rng.choice((f"this {whole}", f"so far this {whole}")), f"{day} >= {start}"),
-            (f"last {whole}", f"{day} >= {before} AND {day} < {start}"),
+            *[(f"{words} {whole}", f"{day} >= {start}") for words in ("this", "so far this")],
+            *[(f"last {whole}", f"{day} >= {before} AND {day} < {start}")] * 3,
+            ("yesterday", f"{period('day', day, dialect)} = {yesterday}"),
         ]
     )

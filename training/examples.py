@@ -11,38 +11,29 @@ from training.render import Conversation, Renderer, Turn
 from training.themes import Dataset
 
 GENERATED_CONVERSATIONS = 11
-FIRST_PART = 62
-MAX_SCHEMA_CHARACTERS = {False: 1_700, True: 2_600}
-OFF_TOPIC_SHARE, RUN_ON_SHARE = 0.6, 0.25
-_ENGINES = ("csv", "sqlite", "csv", "sqlite", "postgres")
-_OFF_TOPIC = generated.paragraphs("off_topic.txt")[0].splitlines()
+MAX_SCHEMA_CHARACTERS = 2_600
+OFF_TOPIC_SHARE, RUN_ON_SHARE, KEYLESS_SHARE = 0.3, 0.15, 0.25
+_ENGINES = ("csv", "sqlite", "csv", "sqlite", "sqlite", "postgres", "csv")
+_OFF_TOPIC = generated.paragraphs(generated.LABELLED / "off_topic.txt")[0].splitlines()
 
 
 def packs(spider_folder: Path, seed: int) -> Iterator[dict]:
-    """First the forms of reply, then harder joins. Most packs are about business data."""
-    public, made_up = _public(spider_folder, random.Random(seed)), _generated(random.Random(seed))
-    sources = (public, made_up, _written(random.Random(seed)), public, made_up)
-    yield from islice(map(next, cycle(sources)), FIRST_PART)
-    yield from second_part(spider_folder, seed + 1)
+    """Three packs in five are model-labelled."""
+    public = _public(spider_folder, random.Random(seed))
+    freely_written, made_up = _written(random.Random(seed)), _generated(random.Random(seed))
+    return map(next, cycle((public, freely_written, made_up, public, freely_written)))
 
 
-def second_part(spider_folder: Path, seed: int) -> Iterator[dict]:
-    public = _public(spider_folder, random.Random(seed), is_hard=True)
-    freely_written = _written(random.Random(seed), first=FIRST_PART // 5)
-    return map(next, cycle((public, freely_written, _generated(random.Random(seed)))))
-
-
-def _public(folder: Path, rng: random.Random, *, is_hard: bool = False) -> Iterator[dict]:
-    while True:
-        for database, conversations in spider.databases(folder, rng, is_hard=is_hard):
-            with closing(database):
-                renderer = Renderer(database)
-                if len(renderer.schema_text) <= MAX_SCHEMA_CHARACTERS[is_hard]:
-                    yield _pack("spider", renderer, conversations, rng)
+def _public(folder: Path, rng: random.Random) -> Iterator[dict]:
+    for database, conversations in spider.databases(folder, rng):
+        with closing(database):
+            renderer = Renderer(database)
+            if len(renderer.schema_text) <= MAX_SCHEMA_CHARACTERS:
+                yield _pack("spider", renderer, conversations, rng)
 
 
 def _generated(rng: random.Random) -> Iterator[dict]:
-    themes, engines = generated.paragraphs("themes.txt"), cycle(_ENGINES)
+    themes, engines = generated.paragraphs(generated.LABELLED / "themes.txt"), cycle(_ENGINES)
     while True:
         for theme in rng.sample(themes, len(themes)):
             data = Dataset(theme, engine := next(engines), rng)
@@ -53,12 +44,16 @@ def _generated(rng: random.Random) -> Iterator[dict]:
             yield pack
 
 
-def _written(rng: random.Random, first: int = 0) -> Iterator[dict]:
-    for paragraph in islice(cycle(generated.paragraphs("databases.txt")), first, None):
-        engine, span, layout, conversations = written.read(paragraph)
-        with tables.opened(engine, layout, tables.filled(layout, span, rng)) as database:
-            pack = _pack("written", Renderer(database), conversations, rng)
-        yield pack
+def _written(rng: random.Random) -> Iterator[dict]:
+    files = sorted((generated.LABELLED / "databases").glob("*.txt"))
+    paragraphs = [paragraph for file in files for paragraph in generated.paragraphs(file)]
+    while True:
+        for paragraph in rng.sample(paragraphs, len(paragraphs)):
+            engine, span, layout, conversations = written.read(paragraph)
+            rows, has_keys = tables.filled(layout, span, rng), rng.random() > KEYLESS_SHARE
+            with tables.opened(engine, layout, rows, has_keys=has_keys) as database:
+                pack = _pack("written", Renderer(database), conversations, rng)
+            yield pack
 
 
 def _pack(

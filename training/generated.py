@@ -16,8 +16,8 @@ LABELLED = Path(__file__).parent / "labelled"
 FOLLOW_UP_SHARE, SLIP_SHARE = 0.22, 0.1
 
 
-def paragraphs(name: str) -> list[str]:
-    text = re.sub(r"(?m)^# .*\n", "", (LABELLED / name).read_text(encoding="utf-8"))
+def paragraphs(file: Path) -> list[str]:
+    text = re.sub(r"(?m)^# .*\n", "", file.read_text(encoding="utf-8"))
     return text.strip().split("\n\n")
 
 
@@ -30,7 +30,7 @@ class Pattern:
 
 PATTERNS = {
     heading.split()[0]: Pattern(int(heading.split()[1]), wordings.split(" | "), reply)
-    for heading, wordings, reply in map(str.splitlines, paragraphs("patterns.txt"))
+    for heading, wordings, reply in map(str.splitlines, paragraphs(LABELLED / "patterns.txt"))
 }
 # After a pattern: what may be said next, and the pattern that then answers, with the same slots.
 _NEXT = {

@@ -5,6 +5,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from sqlglot import exp
@@ -16,35 +17,49 @@ from agent_ama.sources.restriction import Restriction
 from agent_ama.support.text import spoken
 from training.render import Conversation, Turn
 
-QUESTIONS, DIALOGUES = 11, 1
+QUESTIONS, DIALOGUES, FEWEST_QUESTIONS = 11, 2, 8
+MAX_DATABASE_BYTES = 5_000_000
+HIDING_SHARE = 0.5
 
 
-def databases(
-    folder: Path, rng: random.Random, *, is_hard: bool
-) -> Iterator[tuple[Database, list[Conversation]]]:
-    questions, dialogues = (
-        _by_database(folder / "spider.jsonl"),
-        _by_database(folder / "cosql.jsonl"),
-    )
-    for name in rng.sample(sorted(questions), len(questions)):
+def databases(folder: Path, rng: random.Random) -> Iterator[tuple[Database, list[Conversation]]]:
+    """Round the databases, again and again, until their questions are used up."""
+    dialogues = _by_database(folder / "cosql.jsonl")
+    left = {}
+    for name, cases in sorted(_by_database(folder / "spider.jsonl").items()):
         path = folder / "db" / f"{name}.sqlite"
-        if not path.exists() or path.stat().st_size > 2_000_000:
-            continue
-        whole = Database(name, sqlite_engine(path))
-        asked = [turn for case in questions[name] for turn in _restyled(case, whole)]
-        # Most questions come in two wordings, and the plain model can already do the short ones.
-        asked = list({turn.reply: turn for turn in rng.sample(asked, len(asked))}.values())
-        asked.sort(key=lambda turn: rng.random() ** (1 / min(len(turn.reply), 200) ** 3))
-        if is_hard:
-            asked.sort(key=lambda turn: " JOIN " in turn.reply or turn.reply.count("SELECT") > 1)
-        talks = rng.sample(dialogues[name], min(DIALOGUES, len(dialogues[name])))
-        talks = [list(_restyled(case, whole))[:3] for case in talks]
-        hidden, lacking = _column_to_hide(asked[:-QUESTIONS], asked[-QUESTIONS:], whole, rng)
-        whole.close()
-        if len(asked) > QUESTIONS and (not is_hard or " JOIN " in asked[-3].reply):
-            restriction = Restriction((), [hidden]) if hidden else None
-            chosen = [[turn] for turn in (*asked[-QUESTIONS:], *lacking)]
-            yield Database(name, sqlite_engine(path), restriction=restriction), chosen + talks
+        if path.exists() and path.stat().st_size <= MAX_DATABASE_BYTES:
+            rng.shuffle(dialogues[name])
+            left[path] = _in_turn(path, cases, dialogues[name], rng)
+    while left:
+        for path in rng.sample(sorted(left), len(left)):
+            if lot := next(left[path], None):
+                yield lot
+            else:
+                del left[path]
+
+
+def _in_turn(
+    path: Path, cases: list[list[dict]], dialogues: list[list[dict]], rng: random.Random
+) -> Iterator[tuple[Database, list[Conversation]]]:
+    """The longer queries tend to come first: the plain model can already write the short ones."""
+    with closing(Database(path.stem, sqlite_engine(path))) as whole:
+        # Most questions come in two wordings.
+        cases = list({case[0]["sql"]: case for case in rng.sample(cases, len(cases))}.values())
+        asked = [turn for case in cases for turn in _restyled(case, whole)]
+        columns = [(table.name, c.name) for table in whole.schema().tables for c in table.columns]
+    asked.sort(key=lambda turn: -(rng.random() ** (1 / min(len(turn.reply), 200) ** 3)))
+    while len(asked) >= FEWEST_QUESTIONS:
+        chosen, asked = asked[:QUESTIONS], asked[QUESTIONS:]
+        with closing(Database(path.stem, sqlite_engine(path))) as whole:
+            talks = [list(_restyled(case[:4], whole)) for case in dialogues[:DIALOGUES]]
+        del dialogues[:DIALOGUES]
+        kept = [*chosen, *(turn for talk in talks for turn in talk)]
+        may_hide = columns if rng.random() < HIDING_SHARE else []
+        hidden, lacking = _column_to_hide(asked, kept, may_hide, rng)
+        restriction = Restriction((), [hidden]) if hidden else None
+        database = Database(path.stem, sqlite_engine(path), restriction=restriction)
+        yield database, [[turn] for turn in (*chosen, *lacking)] + [t for t in talks if t]
 
 
 def _by_database(path: Path) -> dict[str, list[list[dict]]]:
@@ -56,10 +71,9 @@ def _by_database(path: Path) -> dict[str, list[list[dict]]]:
 
 
 def _column_to_hide(
-    spare: list[Turn], kept: list[Turn], database: Database, rng: random.Random
+    spare: list[Turn], kept: list[Turn], columns: list[tuple[str, str]], rng: random.Random
 ) -> tuple[str, list[Turn]]:
     """A question that names a column becomes one to decline, once that column is gone."""
-    columns = [(table, c.name) for table in database.schema().tables for c in table.columns]
     for table, name in rng.sample(columns, len(columns)):
         words = spoken(name).lower()
         is_alone = sum(words in spoken(other).lower() for _, other in columns) == 1
@@ -67,7 +81,7 @@ def _column_to_hide(
         if is_alone and not is_needed and not re.search("id|name|title|code", words):
             for turn in spare:
                 if name in turn.reply and words in turn.question.lower():
-                    return f"{table.name}.{name}", [Turn(turn.question, f"MISSING: {words}")]
+                    return f"{table}.{name}", [Turn(turn.question, f"MISSING: {words}")]
     return "", []
 
 
@@ -84,7 +98,22 @@ def _restyled(turns: list[dict], database: Database) -> Iterator[Turn]:
         found = database.probe(sql)
         if not (found and found.rows and any(found.rows[0])):  # Most often a misspelt value.
             return
-        yield Turn(" ".join(turn["question"].split()), sql)
+        if not _filters_on_stored_values(sql, database):
+            return
+        yield Turn(re.sub(r" ([?,.])", r"\1", " ".join(turn["question"].split())), sql)
+
+
+def _filters_on_stored_values(sql: str, database: Database) -> bool:
+    """A gold query that copies a slip from its question would teach the model to."""
+    query = Query.parse(sql, database.schema(), "sqlite")
+    for equal in query.tree.find_all(exp.EQ):
+        if equal.expression.is_string and (ref := query.column_ref(equal.this)):
+            table, column = map(database.quote, ref)
+            test = f"{column} = {database.literal(equal.expression.name)}"
+            found = database.probe(f"SELECT 1 FROM {table} WHERE {test} LIMIT 1")
+            if not (found and found.rows):
+                return False
+    return True
 
 
 def _rename(query: Query) -> bool:
@@ -98,6 +127,8 @@ def _rename(query: Query) -> bool:
                 return False
             alias = "".join(word[0] for word in spoken(relation.table.name).lower().split())
             alias = alias[0] if alias in ("as", "in", "is", "on", "or", "to") else alias
+            if alias in taken:
+                alias = spoken(relation.table.name).replace(" ", "")[:3]
             taken.append(alias)
             alias += str(taken.count(alias)) if taken.count(alias) > 1 else ""
             aliases[id(relation.node)] = alias if relations[1:] else ""

@@ -104,7 +104,9 @@ def _cell(
 
 
 @contextmanager
-def opened(engine: str, tables: Sequence[Table], rows: dict[str, list]) -> Iterator[Database]:
+def opened(
+    engine: str, tables: Sequence[Table], rows: dict[str, list], *, has_keys: bool = True
+) -> Iterator[Database]:
     """`engine` is csv, sqlite or postgres. The last wipes the database at TRAINING_POSTGRESQL."""
     settings = Settings()
     with tempfile.TemporaryDirectory() as folder:
@@ -118,26 +120,28 @@ def opened(engine: str, tables: Sequence[Table], rows: dict[str, list]) -> Itera
         elif engine == "sqlite":
             sources = [f"{folder}/data.sqlite"]
             with closing(sqlite3.connect(sources[0])) as connection, connection:
-                _store(connection.cursor(), "?", tables, rows)
+                _store(connection.cursor(), "?", tables, rows, has_keys)
         else:
             sources = [settings.get("TRAINING_POSTGRESQL")]
             with psycopg.connect(sources[0]) as server:
                 server.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-                _store(server.cursor(), "%s", tables, rows)
+                _store(server.cursor(), "%s", tables, rows, has_keys)
         with closing(initialize_database(sources, settings)) as database:
             yield database
 
 
-def _store(cursor, mark: str, tables: Sequence[Table], rows: dict[str, list]) -> None:
+def _store(
+    cursor, mark: str, tables: Sequence[Table], rows: dict[str, list], has_keys: bool
+) -> None:
     quoted = SQLITE.quoted
     for table in tables:
         parts = []
         for position, (name, kind) in enumerate(table.columns):
             cell = next(row[position] for row in rows[table.name] if row[position] is not None)
             parts.append(f"{quoted(name)} {_TYPES.get(type(cell), 'TEXT')}")
-            if kind == "id":
+            if has_keys and kind == "id":
                 parts[-1] += " PRIMARY KEY"
-            elif kind.startswith(">"):
+            elif has_keys and kind.startswith(">"):
                 parts[-1] += f" REFERENCES {quoted(kind.strip('>?'))}"
         cursor.execute(f"CREATE TABLE {quoted(table.name)} ({', '.join(parts)})")
         cursor.executemany(

@@ -49,9 +49,9 @@ class Dataset:
         )
         self.row, self.lacking = heading[0].removeprefix("= "), heading[2].split(", ")
         self.dialect = "duckdb" if engine == "csv" else engine
-        styles = {"csv": ["as written"] * 5 + list(_STYLES), "postgres": ["snake"]}
-        style = _STYLES[rng.choice(styles.get(engine, ["snake", "snake", "pascal"]))]
-        is_flat = engine == "csv" or rng.random() < 0.15
+        is_flat = engine == "csv" or (engine == "sqlite" and rng.random() < 0.5)
+        tidy = ["snake"] if engine == "postgres" else ["snake", "snake", "pascal"]
+        style = _STYLES[rng.choice(["as written"] * 5 + list(_STYLES) if is_flat else tidy)]
         self.table_name = "_".join(_words(rng.choice(heading[1].split(", "))))
         first = date(rng.randint(2019, 2025), rng.choice((1, 1, 4, 7)), 1)
         self.span = first, first + timedelta(rng.choice((364, 540, 729, 1000)))
@@ -79,7 +79,7 @@ class Dataset:
                 specs[self.table_name].append((link, f">{owner}"))
                 header = rng.choice(("name", f"{said[0]} name"))
             if kind == "flag":
-                kind = rng.choice(("Yes,No", "Y,N") if engine == "csv" else ("bool", "bool", "Y,N"))
+                kind = rng.choice(("Yes,No", "Y,N") if is_flat else ("bool", "bool", "Y,N"))
             if role == "key" and style(header) in dict(specs[self.table_name]):
                 header += " code"
             table = owner if role in ("who", "of") else self.table_name

@@ -32,7 +32,7 @@ def test_each_token_of_a_pack_sees_its_own_example_and_no_other():
 @pytest.mark.parametrize("engine", ["csv", "sqlite"])
 def test_every_generated_query_runs(engine):
     rng = random.Random(1)
-    data = Dataset(generated.paragraphs("themes.txt")[0], engine, rng)
+    data = Dataset(generated.paragraphs(generated.LABELLED / "themes.txt")[0], engine, rng)
     with tables.opened(engine, data.tables, data.rows) as database:
         renderer = Renderer(database)
         made = islice(generated.conversations(data, database, rng), 80)
@@ -41,7 +41,8 @@ def test_every_generated_query_runs(engine):
 
 
 def test_a_follow_up_is_learnt_after_the_turn_that_the_product_would_recall():
-    engine, span, layout, conversations = written.read(generated.paragraphs("databases.txt")[2])
+    paragraph = generated.paragraphs(generated.LABELLED / "databases" / "mixed.txt")[2]
+    engine, span, layout, conversations = written.read(paragraph)
     turns = next(turns for turns in conversations if turns[1:])
     with tables.opened(engine, layout, tables.filled(layout, span, random.Random(1))) as database:
         first, second = Renderer(database).examples(turns)
