@@ -12,7 +12,7 @@ from training.examples import packs
 from training.export import export
 from training.fit import fit
 
-STEPS = 124
+STEPS = 390
 
 
 def main() -> None:

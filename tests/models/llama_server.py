@@ -2,7 +2,8 @@
 
     python tests/models/llama_server.py MODEL.gguf --check
 
-runs Agent-AMA against it with those flags.
+runs Agent-AMA against it with those flags. MODEL.jinja, if it exists, is the chat template: a file
+that Agent-AMA converted has none, and llama.cpp's stand-in tells the model of no tools.
 """
 
 import os
@@ -43,5 +44,7 @@ def serving(model, context_tokens=4096, threads=1, template=""):
 
 if __name__ == "__main__":
     program = [sys.executable, Path(__file__).parents[2] / "main.py", "--model", "openai:llama"]
-    with serving(sys.argv[1], threads=os.cpu_count()) as settings:
+    beside = Path(sys.argv[1]).with_suffix(".jinja")
+    template = beside.read_text() if beside.exists() else ""
+    with serving(sys.argv[1], threads=os.cpu_count(), template=template) as settings:
         sys.exit(subprocess.call([*program, *sys.argv[2:]], env=os.environ | settings))
