@@ -1,5 +1,6 @@
 """Judge a reply that rests on no query. It may converse, ask or quote, but claim nothing new."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ NO_ANSWER_YET = (
 )
 NO_QUERY_RAN = "No query was run for this reply."
 NOT_ALL_CERTAIN = "Not all of the earlier answers were certain."
+_ASIDE_WITH_A_FIGURE = re.compile(r" *\([^()]*\d[^()]*\)|(:| [-–—]) [^:]*\d[^:]*$")
+_PROPOSED = re.compile(r"(19|20)\d\d|365|\d[.,]?\d?[0.,]*")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ def judge(reply: Reply, brief: Brief, passages: Sequence[Passage]) -> Judgement:
     if reply.marker == "ASK":
         asked, *choices = [part.strip() for part in reply.words.split("|") if part.strip()] or [""]
         words = _unless_faulty(asked, brief)
-        return Judgement(Candidate(Ending.ASK, words, choices=tuple(choices[:MAX_CHOICES])))
+        offered = filter(None, (_without_claims(choice, brief) for choice in choices))
+        return Judgement(Candidate(Ending.ASK, words, choices=tuple(offered)[:MAX_CHOICES]))
     if reply.marker == "MISSING":
         return Judgement(Candidate(Ending.MISSING, _unless_faulty(reply.words, brief)))
     if passages and reply.words and reply.marker != "OFFTOPIC":
@@ -96,6 +100,18 @@ def _unless_faulty(words: str, brief: Brief) -> str:
     ]
     sentence = check_reply(words, grounds_for(brief, runs, ()))
     return "" if sentence.faults else sentence.text
+
+
+def _without_claims(choice: str, brief: Brief) -> str:
+    """A choice may propose a year or a round threshold. Any other figure must be known."""
+    bare = _ASIDE_WITH_A_FIGURE.sub("", choice)
+    if bare != choice and _unless_faulty(choice, brief):
+        return choice
+    is_a_proposal = all(
+        _PROPOSED.fullmatch(number) or number in brief.question.in_full
+        for number in re.findall(r"(?<![\w.,])\d+(?:[.,]\d+)*", bare)
+    )
+    return bare if is_a_proposal else _unless_faulty(bare, brief)
 
 
 def _describes_a_table(words: str, brief: Brief) -> bool:

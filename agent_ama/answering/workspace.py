@@ -1,5 +1,6 @@
 """The state of one run of the loop: the queries tried, what the model is told, and when to stop."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -192,6 +193,8 @@ class Workspace:
         analysed = self.analysis.evidence if self.analysis else ()
         runs = [*runs, *(QueryRun(one.sql, result=one.result) for one in analysed)]
         grounds = grounds_for(self.brief, runs, self.citations.behind("", has_rows=True))
+        for sql in filter(None, (run.sql for run in runs)):  # It is shown under the rows.
+            written = re.sub(rf"(```\w*\s*)?(--.*\s*)?{re.escape(sql)};?(\s*```)?", "", written)
         words = plain_text(self.citations.without_marks(written))
         return check_sentence(words, grounds, saw_rows=saw_rows)
 

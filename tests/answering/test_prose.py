@@ -131,3 +131,30 @@ def test_a_database_with_no_tables_opens(groq, make_db):
 )
 def test_only_a_whole_phrase_is_small_talk(message, topic):
     assert topic_of(message) == topic
+
+
+def test_a_choice_states_no_figure_that_no_query_gave(chat, groq):
+    choices = "Acme (12 orders) | freight over 1,000 | in 2019 | the 4,512 that shipped"
+    groq.script(say(f"ASK: Which do you mean? | {choices}"))
+    assert chat.ask("Show the big orders").choices == ("Acme", "freight over 1,000", "in 2019")
+
+
+@pytest.mark.parametrize(
+    ("question", "sentence", "shown"),
+    [
+        ("What is the total freight?", "Freight comes to ${f}.", "Freight comes to 70."),
+        ("What is the total freight?", "Freight comes to {f} €.", "Freight comes to 70."),
+        ("Total freight, in dollars?", "Freight comes to ${f}.", "Freight comes to $70."),
+    ],
+)
+def test_a_currency_stays_only_if_it_is_known(chat, groq, question, sentence, shown):
+    groq.script(query("SELECT SUM(Freight) AS f FROM Orders", answer=sentence))
+    assert chat.ask(question).text == shown
+
+
+def test_a_count_is_not_put_down_to_another_table_and_an_echoed_query_goes(chat, groq):
+    sql = "SELECT COUNT(*) AS n FROM Customers"
+    count = chat.tools.query(sql)["rows"][0][0]
+    right = f"There are {count} customers."
+    groq.script(query(sql, answer="There are {n} orders."), say(f"-- title\n{sql}\n{right}"))
+    assert chat.ask("How many are there?").text == right

@@ -17,6 +17,7 @@ from agent_ama.checks.grounding.faults import (
     wrong_names,
 )
 from agent_ama.checks.grounding.grounds import Background, Grounds, repeats
+from agent_ama.checks.grounding.labels import without_guessed_currency, wrong_records
 from agent_ama.checks.grounding.ranks import ranks
 from agent_ama.checks.grounding.reading import Reading
 from agent_ama.checks.grounding.reply import reply_faults, without_questions
@@ -55,7 +56,7 @@ def check_sentence(written: str, grounds: Grounds, *, saw_rows: bool) -> Sentenc
     written = written.strip()
     if not written or len(written) > MAX_CHARACTERS:
         return Sentence(written, (_TOO_LONG if written else "There is no sentence.",))
-    background = Background(grounds)
+    written, background = without_guessed_currency(written, grounds), Background(grounds)
     try:
         text, slots = _filled(written, background, saw_rows)
     except SlotError as error:
@@ -69,6 +70,7 @@ def check_sentence(written: str, grounds: Grounds, *, saw_rows: bool) -> Sentenc
         *_untraced_figures(binding),
         *unknown_periods(reading),
         *wrong_names(binding),
+        *wrong_records(binding, grounds),
         *(f'"{v.word}" does not hold: {v.reason}.' for v in verdicts if v.holds is False),
         *_omissions(binding),
         *(() if saw_rows else _guesses(written, binding, verdicts)),
@@ -81,6 +83,7 @@ def check_reply(written: str, grounds: Grounds) -> Sentence:
     written = written.strip()
     if len(written) > MAX_CHARACTERS:
         return Sentence(written, (_TOO_LONG,))
+    written = without_guessed_currency(written, grounds)
     reading = Reading(without_questions(written), Background(grounds))
     if len(reading.figures) > MAX_FIGURES:
         return Sentence(written, (_TOO_LONG,))
