@@ -180,8 +180,9 @@ def test_a_late_row_is_unescaped_or_named(monkeypatch, limit):
         Opened("t.csv", start + "2025-02-01,A, B,3")
 
 
-def test_a_file_too_long_to_sort_out_says_so(monkeypatch):
+def test_a_file_too_long_to_sort_out_is_refused(monkeypatch):
     monkeypatch.setattr(text_rows, "MAX_WHOLE_BYTES", 1)
     lines = ["Day,Shop,Sum", *long_file(5), ",Subtotal,10", *long_file()]
-    opened = Opened("t.csv", "\n".join(lines))
-    assert len(opened.tables["t"]) == len(lines) and "too long" in opened.notes["t"]
+    with pytest.raises(SourceError, match="--read totals=keep"):
+        Opened("t.csv", "\n".join(lines))
+    assert len(Opened("t.csv", totals="keep").tables["t"]) == len(lines)

@@ -12,6 +12,7 @@ from tempfile import mkdtemp
 import duckdb
 import pytest
 
+from agent_ama.errors import AmbiguityError
 from agent_ama.knowledge import documents
 from agent_ama.sources.files import typed_table
 from agent_ama.sources.files.decoding import read_text
@@ -77,7 +78,6 @@ READ = [
     ("v", ["Tue Jan 28 2025 21:07:47 GMT-0800 (Pacific Standard Time)"], [datetime(2025, 1, 28, 21, 7, 47)]),
     ("created_at", ["1741000000.5"], [datetime(2025, 3, 3, 11, 6, 40, 500000)]),
     ("last_visit_time", ["13385473600000000", "0"], [datetime(2025, 3, 3, 11, 6, 40), None]),
-    ("ZDATE", ["762692800"], [datetime(2025, 3, 3, 11, 6, 40)]),
     ("population", ["1741000000"], [1741000000]),
     ("cpu_time_ns", ["1741000000"], [1741000000]),
     ("created_by", ["1741000000"], [1741000000]),
@@ -143,10 +143,13 @@ def test_late_cells_count_as_early_ones_do(monkeypatch, early, late, first, last
     assert (values[0], values[-1]) == (first, last)
 
 
-def test_a_guess_between_two_origins_is_said_and_can_be_settled():
-    assert "--read epoch=unix" in Typed({"date": ["762692800"]}).caveats
-    settled = Typed({"date": ["762692800"]}, epoch="unix")
-    assert settled.columns["date"][0].year == 1994 and not settled.caveats
+def test_seconds_that_fit_two_origins_are_asked_about():
+    column = {"ZDATE": ["762692800"]}
+    with pytest.raises(AmbiguityError, match="762692800"):
+        Typed(column)
+    assert Typed(column, epoch="apple").columns["ZDATE"] == [datetime(2025, 3, 3, 11, 6, 40)]
+    assert Typed(column, epoch="unix").columns["ZDATE"][0].year == 1994
+    assert Typed(column | {"updated_at": ["1741000000"]}).columns["ZDATE"][0].year == 1994
 
 
 def money(chance):

@@ -38,14 +38,12 @@ class Reading:
     has_flags: bool = False
 
 
-def read_column(
-    name: str, counts: Mapping[str, int], slips: Collection[str] = (), origin: str = ""
-) -> Reading:
+def read_column(name: str, counts: Mapping[str, int], slips: Collection[str] = ()) -> Reading:
     """`counts` says how many rows hold each value. `slips` only look right, like 31 February."""
     cells = {value: narrow(value) for value in counts if value.lower() not in MISSING}
     if not cells:
         return Reading((TEXT if counts else EMPTY,))
-    if not slips and (formats := _formats(name, list(cells.values()), origin)):
+    if not slips and (formats := _formats(name, list(cells.values()))):
         return Reading(tuple(formats))
     bare = {value: FLAG.sub("", text) for value, text in cells.items()}
     for is_figure in (is_date, is_period, _is_number, is_time):
@@ -58,17 +56,17 @@ def read_column(
         flags = {cells[value].removeprefix(text).strip() for value, text in figures.items()}
         if len(flags) == 1 and min(flags).isalpha():  # After every figure, a letter is its unit.
             continue
-        if formats := _formats(name, list(figures.values()), origin):
+        if formats := _formats(name, list(figures.values())):
             has_flags = any(flags)
             formats = [form.without(FLAG.pattern) if has_flags else form for form in formats]
             return Reading(tuple(formats), frozenset(odd), has_flags)
     return Reading((TEXT,))
 
 
-def _formats(name: str, values: Sequence[str], origin: str) -> list[Format]:
+def _formats(name: str, values: Sequence[str]) -> list[Format]:
     return (
         date_formats(name, values)
-        or epoch_formats(name, values, origin)
+        or epoch_formats(name, values)
         or number_formats(name, values)
         or period_formats(name, values)
         or time_formats(name, values)

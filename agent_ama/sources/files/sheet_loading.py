@@ -8,6 +8,7 @@ from itertools import count
 
 import duckdb
 
+from agent_ama.errors import SourceError
 from agent_ama.sources.dialects import literal
 from agent_ama.sources.files.conversion import HIDDEN_ROW
 from agent_ama.sources.files.figures import Figures
@@ -23,6 +24,11 @@ from agent_ama.sources.files.typed_table import Field, TypedTable
 from agent_ama.support.text import unique_names
 
 _HIDDEN_COMMENT = "yes if the row is hidden or filtered out in the sheet"
+_REFUSAL = (
+    "{file} seems to hold totals, headings or further tables among its rows, and is too long to "
+    "sort them out. Export it without them, or in smaller parts. If every row is a record, "
+    "pass --read totals=keep."
+)
 _TOO_LONG = (
     "{table} seems to hold totals, headings or further tables among its rows. It is too long to "
     "sort them out, so they are counted as records."
@@ -94,6 +100,9 @@ class _Loading:
         if source.fits_in_memory and (not is_regular or source.has_breaks(first, last)):
             return None
         if not is_regular:
+            is_plain = not (others or table.is_reshaped or table.aside.keys() & table.layout.body)
+            if not is_plain and self._context.options(self._name).get("totals") != "keep":
+                raise SourceError(_REFUSAL.format(file=self._context.name))
             last = -1
             _leave_as_written(table)
         header = table.layout.levels[-1:]

@@ -109,23 +109,26 @@ def named_epoch(name: str, numbers: Sequence[float], *, is_core_data: bool) -> E
     return epoch if epoch and ticks <= {epoch.ticks} else None
 
 
-def epoch_formats(name: str, values: Sequence[str], origin: str) -> list[Format]:
-    """`origin` is the user's choice between Apple's seconds and Unix times of the 1990s."""
+def epoch_formats(name: str, values: Sequence[str]) -> list[Format]:
+    """Two, where Apple's seconds could as well be Unix times of thirty years before."""
     if not all(map(_COUNT.fullmatch, values)):
         return []
     numbers = [number for number in map(float, values) if number]
     is_open = could_be_apples(numbers) and not re.search(r"birth|\b(dob|unix|epoch)\b", name)
-    is_apples = origin == "apple" or (is_open and not origin)
-    epoch = named_epoch(name, numbers, is_core_data=is_apples)
+    epoch = named_epoch(name, numbers, is_core_data=is_open)
     if not epoch or any(epoch.is_absurd(epoch.seconds(number)) for number in numbers):
         return []
-    remark, caveat = f"holds {epoch.name}, read as times in UTC", ""
-    if epoch == APPLE_SECONDS and not origin:
-        caveat = (
-            f"The numbers in {{column}} were read as {epoch.name}, as Apple counts them. "
-            f"If they are {UNIX_SECONDS.name}, pass --read epoch=unix."
+    epochs = [epoch, replace(UNIX_SECONDS, since=1970)] if epoch == APPLE_SECONDS else [epoch]
+    return [
+        Format(
+            "TIMESTAMP",
+            _moment(one, values),
+            ("epoch", "apple" if one.origin > 0 else "unix"),
+            "UTC",
+            f"holds {one.name}, read as times in UTC",
         )
-    return [Format("TIMESTAMP", _moment(epoch, values), None, "UTC", remark, caveat)]
+        for one in epochs
+    ]
 
 
 def _moment(epoch: Epoch, values: Sequence[str]) -> str:

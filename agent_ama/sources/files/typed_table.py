@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 import duckdb
 
 from agent_ama.sources.dialects import DUCKDB, literal
+from agent_ama.sources.epochs import APPLE_SECONDS, UNIX_SECONDS
 from agent_ama.sources.files import conversion
 from agent_ama.sources.files.conversion import Output
 from agent_ama.sources.files.formats import (
@@ -43,7 +44,6 @@ class Field:
     values: Counter[str] = field(default_factory=Counter)
     slips: set[str] = field(default_factory=set)
     reading: Reading = field(default=Reading((EMPTY,)))
-    origin: str = ""
 
     @property
     def formats(self) -> list[Format]:
@@ -65,7 +65,7 @@ class Field:
         for cell, count in cells.items():
             if cell and (value := tidy(cell)):
                 self.values[value] = max(self.values[value], count)
-        self.reading = read_column(spoken(self.name), self.values, self.slips, self.origin)
+        self.reading = read_column(spoken(self.name), self.values, self.slips)
 
     def learn_misfits(self, cells: Mapping[str | None, int]) -> None:
         before, evidence = self.formats, (len(self.values), len(self.slips), self.is_lenient)
@@ -98,7 +98,6 @@ class TypedTable:
         sources = ", ".join(each.source for each in self._fields)
         sample = self._context.fetch(f"SELECT {sources} FROM {self._rows} LIMIT {count}")
         for each, cells in zip(self._fields, zip(*sample, strict=True), strict=False):
-            each.origin = self._options.get("epoch")
             each.learn(Counter(cells))
         undecided = [each for each in self._fields if len(each.formats) > 1]
         if undecided and len(sample) == count:
@@ -208,7 +207,7 @@ class TypedTable:
         if len(each.formats) == 1:
             return each.formats[0]
         by_choice = {form.choice[1]: form for form in each.formats if form.choice}
-        option = "decimal" if "point" in by_choice else "dates"
+        option = next(form.choice[0] for form in each.formats if form.choice)
         # People write a whole file one way, so a column that can be read only one way settles it.
         given = self._options.get(option)
         hints = (given, self._proven(option), self._decimal)
@@ -250,6 +249,8 @@ def _misfits(each: Field) -> str:
 
 
 def _meaning(choice: str, example: str) -> str:
+    if epoch := {"unix": UNIX_SECONDS, "apple": APPLE_SECONDS}.get(choice):
+        return epoch.name
     if choice.endswith("-first"):
         return f"the {choice.removesuffix('-first')} comes first"
     kept = re.sub(r"[^\d.]" if choice == "point" else r"[^\d,]", "", example)
