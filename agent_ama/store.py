@@ -207,9 +207,10 @@ class Store:
                 for number, name, tables, fingerprint in self._read_all(sql)
             }
 
-    def shapes_of_others(self) -> set[int]:
-        used = " UNION ".join(f"SELECT shape FROM {table} WHERE source <> ?1" for table in _KEPT)
-        return {number for (number,) in self._read(used)}
+    def shapes_of_others(self) -> dict[int, str]:
+        """Each with a source that it was saved on."""
+        used = (f"SELECT shape, source FROM {table} WHERE source <> ?1" for table in _KEPT)
+        return dict(self._read(" UNION ".join(used)))
 
     def record_shape(self, shape_now: Callable[[], Shape]) -> None:
         """For what earlier releases saved on this source."""

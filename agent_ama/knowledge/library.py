@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import PurePath
 from typing import TypeVar
 
 from agent_ama.errors import StoreError
@@ -41,7 +42,12 @@ class Library:
                 for number, shape in shapes.items()
                 if number in others
                 and has_its_columns(shape, own, is_restricted=database.is_restricted)
-                and has_its_values(shape, own.name, sample.fingerprint(like=shape.fingerprint))
+                and has_its_values(
+                    shape,
+                    own.name,
+                    sample.fingerprint(like=shape.fingerprint),
+                    is_beside=PurePath(others[number]).parent == PurePath(database.identity).parent,
+                )
             ]
             self._shapes, self._schema = shapes, database.known_schema
         return self._related

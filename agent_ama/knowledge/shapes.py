@@ -45,10 +45,11 @@ def has_its_columns(old: Shape, new: Shape, *, is_restricted: bool = False) -> b
     return bool(shared) and has_most and evidence >= ENOUGH_EVIDENCE
 
 
-def has_its_values(old: Shape, name: str, new: Fingerprint) -> bool:
+def has_its_values(old: Shape, name: str, new: Fingerprint, *, is_beside: bool) -> bool:
     """Columns alone do not tell refunds from sales, nor one firm's export from another's.
 
-    The less that the `name` of the new data speaks for it, the more its values must.
+    The less that the `name` of the new data speaks for it, the more its values must. With no
+    words to compare, it must be a copy, or lie in the same folder: that is, `is_beside` the old.
     """
     then = old.fingerprint
     shares = {
@@ -58,10 +59,12 @@ def has_its_values(old: Shape, name: str, new: Fingerprint) -> bool:
     }
     recurring = [shares[column] for column in then.recurring if column in new.recurring]
     was, now = _subject(old.name), _subject(name)
-    if was and was == now:
-        return not recurring or 2 * sum(recurring) > len(recurring)
     rows = {*then.rows}, {*new.rows}
     is_a_copy = 2 * len(rows[0] & rows[1]) > min(map(len, rows))
+    if not (recurring or any(shares.values()) or is_beside or is_a_copy):
+        return False
+    if was and was == now:
+        return not recurring or 2 * sum(recurring) > len(recurring)
     if was and now and was.isdisjoint(now) and not is_a_copy:
         return False  # Only the very same rows show that a file was just renamed.
     return not shares or (all(recurring) and 2 * sum(shares.values()) > len(shares))

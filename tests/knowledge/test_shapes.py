@@ -169,3 +169,12 @@ def test_values_tell_whose_data_it_is(piped, tmp_path, old, new, customers, star
     piped(f"/remember {NOTE}", db=made("a", old, OURS, 0))
     assert b"acme" not in (tmp_path / "home" / "store.db").read_bytes().lower()
     assert (NOTE in piped("/notes", db=made("b", new, customers, start)).stdout) == follows
+
+
+@pytest.mark.parametrize(("folder", "follows"), [("ours", True), ("theirs", False)])
+def test_figures_alone_follow_only_within_their_folder(piped, folder, follows):
+    for name in ("ours", "theirs"):
+        Path(name).mkdir()
+    piped(f"/remember {NOTE}", db=csv("ours/meter_1.csv", "Kwh,Tariff,Peak", "1,2,3"))
+    later = csv(f"{folder}/meter_2.csv", "Kwh,Tariff,Peak", "4,5,6")
+    assert (NOTE in piped("/notes", db=later).stdout) == follows
