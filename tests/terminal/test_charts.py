@@ -112,6 +112,21 @@ def test_the_last_period_is_starred_if_incomplete(chart, period, last):
     assert name == last and "*" not in before
 
 
+@pytest.mark.parametrize(
+    ("period", "where", "starred", "note"),
+    [
+        (BOTH, "s.day >= '2023-10-20' AND s.day < '2024-02-01'", ["Oct 2023*"], "the period asked for starts on 20 October 2023"),
+        (BOTH, "day >= '2023-10-01' AND day < '2024-02-01' AND region = 'East'", [], None),
+        (MONTH, "day >= (SELECT date(MAX(day), 'start of month', '-4 months') FROM sales)", ["Mar 2024*"], "the data ends on 10 March 2024"),
+        (MONTH, "1 = 1", [], "the rows run from 1 January 2023 to 10 March 2024"),
+    ],
+)  # fmt: skip
+def test_months_that_a_filter_cuts_or_that_name_no_year(chart, period, where, starred, note):
+    drawn = chart(f"SELECT {period} AS month, SUM(amount) FROM sales s WHERE {where} GROUP BY 1")
+    assert [name for name in drawn.starred_names if "*" in name] == starred
+    assert [note in one for one in drawn.notes] == ([True] if note else [])
+
+
 def test_a_change_on_an_incomplete_month_is_marked_too(chart):
     drawn = chart(
         f"""WITH m AS (SELECT {MONTH} AS month,

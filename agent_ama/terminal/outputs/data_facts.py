@@ -7,12 +7,13 @@ from datetime import date
 from sqlglot import exp
 
 from agent_ama.events import Result
-from agent_ama.knowledge.days import date_range
+from agent_ama.knowledge.days import date_range, days_of
+from agent_ama.periods import DAY
 from agent_ama.profile.columns import ColumnRef
 from agent_ama.profile.coverage import Period, partial_periods
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.units import units_of
-from agent_ama.sources.query import Query
+from agent_ama.sources.query import Query, conjuncts
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import spoken, stems
 
@@ -20,6 +21,20 @@ _NOT_AN_EVENT = re.compile(r"birth|\b(dob|born|founded|released?|expir\w*|update
 _TITLE_UNITS = re.compile(r"its title or notes say ([^;]+)")
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺]|[A-Z]{3}\b")
 _COLUMN_UNIT = re.compile(rf"(?:^|, )({_CURRENCY.pattern}|%|k?g|[kcm]?m|m?l|lbs?|kWh)$")
+
+
+def _columns_in(query: Query, node: exp.Expr) -> set[ColumnRef | None]:
+    return set(map(query.stored_column, node.find_all(exp.Column)))
+
+
+def _is_a_range(term: exp.Expr) -> bool:
+    """Of days, not of a part such as the month, which would cut every year alike."""
+    is_a_bound = isinstance(term, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between)
+    return is_a_bound and isinstance(term.this, exp.Column | exp.Date | exp.Cast)
+
+
+def _unqualified(node: exp.Expr) -> exp.Expr:
+    return exp.Column(this=node.this) if isinstance(node, exp.Column) else node
 
 
 class DataFacts:
@@ -56,12 +71,27 @@ class DataFacts:
             self._dates[ref] = date_range(ref, self.database)
         return self._dates[ref]
 
-    def partial_periods(self, refs: Sequence[ColumnRef]) -> list[Period]:
-        return [
-            period
-            for ref in refs
-            for period in partial_periods(self._profile(ref[0]).column(ref), self.span(ref))
+    def span_in(
+        self, query: Query, ref: ColumnRef, *, ranges_only: bool
+    ) -> tuple[date, date] | None:
+        """As the query's tests of that date alone narrow it."""
+        wheres = [w for w in query.tree.find_all(exp.Where) if ref in _columns_in(query, w)]
+        tests = [
+            term.transform(_unqualified).sql(query.dialect)
+            for term in (conjuncts(wheres[0]) if len(wheres) == 1 else ())
+            if _columns_in(query, term) == {ref} and (_is_a_range(term) or not ranges_only)
         ]
+        table, name = map(self.database.quote, ref)
+        whole, where = self.span(ref), " AND ".join(f"({test})" for test in tests)
+        sql = f"SELECT MIN({name}), MAX({name}) FROM {table} WHERE {where}"
+        found = self.database.probe(sql) if tests and whole else None
+        first, last = (days_of(str(cell)) for cell in found.rows[0]) if found else (None, None)
+        if not (whole and first and last):
+            return whole
+        return max(first[0], whole[0]), min(last[1] - DAY, whole[1])
+
+    def partial_periods(self, ref: ColumnRef, span: tuple[date, date] | None) -> list[Period]:
+        return partial_periods(self._profile(ref[0]).column(ref), span)
 
     def unit(self, query: Query, parts: Sequence[exp.Expr], *, is_money: bool) -> str:
         """The one unit of the stored amounts, unless the query may have converted them."""

@@ -10,6 +10,7 @@ from sqlglot import exp
 from agent_ama.profile.coverage import Period, spelt
 from agent_ama.terminal.outputs.chart.model import Chart, Series
 
+YEAR_DAYS, _SLACK_DAYS = 365, 7
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
@@ -26,25 +27,43 @@ def year_picked(nodes: Sequence[exp.Expr]) -> int | None:
     )
 
 
+def noted_if_uneven(chart: Chart, grain: str, span: tuple[date, date]) -> Chart:
+    """For months or quarters that each merge several years."""
+    first, last = span
+    odd_days = ((last - first).days + 1) % (YEAR_DAYS + 0.25)
+    if min(odd_days, YEAR_DAYS - odd_days) < _SLACK_DAYS:
+        return chart
+    note = (
+        f"Each {grain} adds up several years, and some have more days than others: "
+        f"the rows run from {spelt(first)} to {spelt(last)}."
+    )
+    return replace(chart, notes=(note, *chart.notes))
+
+
 def marked(
-    chart: Chart, grain: str, periods: Sequence[Period], years: dict[str, int | None]
+    chart: Chart,
+    grain: str,
+    periods: Sequence[tuple[Period, bool]],
+    years: dict[str, int | None],
+    *,
+    is_yearless: bool,
 ) -> Chart:
-    """`years` has the year of each series, for an axis that does not tell it."""
+    """Each period comes with whether the data cuts it short, rather than the query.
+
+    `years` has the year of each series, for an axis that does not tell it.
+    """
     found: dict[str, None] = {}
 
     def mark(series: Series) -> Series:
         partial = set()
-        for period in (period for period in periods if _grain(period) == (grain or "year")):
-            for at, value in enumerate(series.values):
-                year = year_in(chart.names[at]) if grain else None
-                if value and _is_at(period, chart, at, year or years.get(series.name)):
+        for period, is_the_datas in periods:
+            for at, value in enumerate(
+                series.values if _grain(period) == (grain or "year") else ()
+            ):
+                year = (year_in(chart.names[at]) if grain else None) or years.get(series.name)
+                if value and _is_at(period, chart, at, period.first.year if is_yearless else year):
                     partial.add(at)
-                    verb = "ends" if period.is_at_the_end else "starts"
-                    name = "The last week" if verb == "ends" else "The first week"
-                    name = name if grain == "week" else period.name[0].upper() + period.name[1:]
-                    found[f"* {name} is incomplete: the data {verb} on {spelt(period.edge)}."] = (
-                        None
-                    )
+                    found[_footnote(period, is_the_datas)] = None
         is_all = not grain and partial
         return Series(series.name + "*" * bool(is_all), series.values, frozenset(partial))
 
@@ -59,6 +78,13 @@ def marked(
             ]
             panels[at] = replace(panel, series=series)
     return replace(chart, panels=panels, notes=(*found, *chart.notes))
+
+
+def _footnote(period: Period, is_the_datas: bool) -> str:
+    verb, week = ("ends", "last") if period.is_at_the_end else ("starts", "first")
+    name = f"the {week} week" if _grain(period) == "week" else period.name
+    what = "the data" if is_the_datas else "the period asked for"
+    return f"* {name[0].upper()}{name[1:]} is incomplete: {what} {verb} on {spelt(period.edge)}."
 
 
 def _grain(period: Period) -> str:

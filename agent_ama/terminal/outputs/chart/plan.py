@@ -238,8 +238,17 @@ class _Planner:
             return chart
         stored = (query.stored_column(part) for part in self._columns.time_parts)
         dates = self._facts.dates_among(stored) or self._facts.dates_in(query)[:1]
-        periods = self._facts.partial_periods(dates)
+        is_yearless = grain in ("month", "quarter") and not (
+            layout.across.is_dated or any(years.values())
+        )
+        periods = []
+        for ref in dates:
+            span = self._facts.span_in(query, ref, ranges_only=not is_yearless)
+            if span and is_yearless and (span[1] - span[0]).days > partial.YEAR_DAYS:
+                return partial.noted_if_uneven(chart, grain, span)
+            whole = self._facts.span(ref) or ()
+            periods += [(p, p.edge in whole) for p in self._facts.partial_periods(ref, span)]
         if grain == "week" and not layout.across.is_dated:
             first_day = calendar.SUNDAY if "%U" in query.sql else calendar.MONDAY
-            periods = [period for period in periods if period.first.weekday() == first_day]
-        return partial.marked(chart, grain, periods, years)
+            periods = [pair for pair in periods if pair[0].first.weekday() == first_day]
+        return partial.marked(chart, grain, periods, years, is_yearless=is_yearless)
