@@ -76,7 +76,8 @@ def dropped_rows(context: CheckContext) -> Iterator[Finding]:
         if not (is_decisive or is_averaged or is_a_plain_count):
             continue
         draft = context.draft()
-        if not (found := _keep_unmatched(draft, draft.twin(select))):
+        found = _keep_unmatched(draft, draft.twin(select))
+        if not found or _shows_every_group(context, select):
             continue
         one, many, is_filtered = found
         # An average over those who have some is a fair question, unless it sets out from all.
@@ -94,6 +95,22 @@ def dropped_rows(context: CheckContext) -> Iterator[Finding]:
                 yield Finding("doubt", fact, advice, rival)
             else:
                 yield Finding("note", fact, rival=rival)
+
+
+def _shows_every_group(context: CheckContext, select: exp.Select) -> bool:
+    """Counting the groups of one table is far quicker than joining again."""
+    query, result = context.query, context.result
+    keys = group_keys(query, select)
+    is_plain = select is query.tree and select.args.get("joins") and len(keys) == 1
+    ref = query.column_ref(keys[0]) if is_plain and isinstance(keys[0], exp.Column) else None
+    # The values of a link do not show which of its parents are lacking.
+    if not (result and ref) or any(
+        (fk.table, *fk.columns) == ref for fk in context.profile.foreign_keys
+    ):
+        return False
+    table, column = map(context.database.quote, ref)
+    groups = context.prober(f"SELECT COUNT(*) FROM (SELECT DISTINCT {column} FROM {table}) AS t")
+    return groups is not None and groups.rows[0][0] == result.total_rows
 
 
 def _is_special(join: exp.Join) -> bool:
