@@ -7,8 +7,6 @@ import os
 import platform
 import shutil
 import ssl
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
@@ -18,10 +16,12 @@ from importlib import metadata
 from threading import Thread
 from typing import TYPE_CHECKING
 
-from agent_ama.errors import AmaError, NoToolsError, ServiceError
+from agent_ama.errors import AmaError, ModelLoadError, NoToolsError, ServiceError
 from agent_ama.events import Answer, Step
 from agent_ama.models import network
 from agent_ama.models.choice import NO_KEY, EmbeddedChoice, HostedChoice, ModelChoice, choose_models
+from agent_ama.models.embedded.host import ELSEWHERE
+from agent_ama.models.embedded.server import check_that_it_can_run
 from agent_ama.settings import Settings
 from agent_ama.sources.demo import demo_shop
 from agent_ama.sources.read_only import Database
@@ -37,11 +37,6 @@ if TYPE_CHECKING:
 TOTAL_SECONDS, PART_SECONDS, LEAST_SECONDS = 50, 25, 2
 QUESTION, ITS_QUERY = "How many customers are there?", "SELECT COUNT(*) FROM customers"
 _LIBRARIES = ("langchain", "groq", "openai", "duckdb", "sqlglot", "xllamacpp")
-_RUNTIME_ADVICE = {
-    "No module named": "Install requirements.txt; on a Mac, it needs macOS 13.",
-    "libgomp": "Install it with: sudo apt install libgomp1.",
-    "DLL load failed": "Install Microsoft's Visual C++ Redistributable.",
-}
 
 
 class _NoteError(AmaError):
@@ -159,18 +154,13 @@ def _data(open_database: Callable[[], Database]) -> str:
 
 
 def _runtime(is_needed: bool) -> str:
-    """In a process of its own, since a processor that is too old kills whoever loads it."""
-    command = [sys.executable, "-P", "-c", "import xllamacpp"]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
-    if not done.returncode:
-        return "llama.cpp loads, so a model can run on this computer"
-    said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-    advice = next(
-        (advice for sign, advice in _RUNTIME_ADVICE.items() if sign in said),
-        "It needs a processor with AVX2, or a 64-bit ARM.",
-    )
-    text = f"llama.cpp does not load ({said or 'it crashed'}). {advice} Hosted models need none."
-    raise AmaError(text) if is_needed else _NoteError(text)
+    try:
+        check_that_it_can_run(timeout_seconds=30)
+    except ModelLoadError as error:
+        if is_needed:
+            raise
+        raise _NoteError(str(error).replace(ELSEWHERE, "Hosted models do not need it.")) from None
+    return "llama.cpp loads, so a model can run on this computer"
 
 
 def _network(url: str) -> str:

@@ -150,6 +150,7 @@ def test_the_wheel_holds_one_package_that_runs_the_same_chat(groq, shop, tmp_pat
     with zipfile.ZipFile(next((tmp_path / "dist").iterdir())) as wheel:
         wheel.extractall(tmp_path / "site")
     assert sorted(os.listdir(tmp_path / "site"))[0::2] == ["agent_ama"]
+    assert [path.name for path in (tmp_path / "site").rglob("*.gguf")] == ["sql-adapter.gguf"]
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     groq.script(query(COUNT), say("There are 4."))
     done = run(

@@ -27,11 +27,11 @@ _MAX_SOCKET_PATH = 100
 _HOST = "agent_ama.models.embedded.host:Host"
 
 
-def check_that_it_can_run() -> None:
+def check_that_it_can_run(timeout_seconds: float = LOAD_SECONDS) -> None:
     """Better learnt before a download of gigabytes than after it."""
     with closing(Child(_HOST, "")) as host:
         try:
-            host.call("probe", timeout_seconds=LOAD_SECONDS)
+            host.call("probe", timeout_seconds=timeout_seconds)
         except (EOFError, TimeoutError) as error:
             raise ModelLoadError(
                 "The embedded model cannot run here: llama.cpp stopped as it started. On Intel and "

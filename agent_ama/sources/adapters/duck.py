@@ -43,7 +43,7 @@ class Duck:
                 self._db.execute(f"CREATE VIEW {DUCKDB.quoted(name)} AS FROM {source}")
         self._db.execute(
             "SET enable_progress_bar = false; SET enable_external_access = false; "
-            "SET lock_configuration = true"
+            "SET allowed_configs = ['threads']; SET lock_configuration = true"
         )
         self._unsafe: set[str] = set()
 
@@ -89,7 +89,7 @@ class Duck:
 
     def export(self, sql: str, names: Sequence[str], suffix: str) -> Export | None:
         """Into the folder for spilling, which is the one place where the engine may write."""
-        with self._transaction():
+        with self._on_one_thread(), self._transaction():
             types = list(map(str, self._db.sql(sql).types))
             if not (statement := copy_statement(sql, names, types, suffix, str(self._export))):
                 return None
@@ -99,6 +99,15 @@ class Duck:
             except BaseException:
                 self._export.unlink(missing_ok=True)
                 raise
+
+    @contextmanager
+    def _on_one_thread(self) -> Iterator[None]:
+        """Several would hold their rows in memory until their turn to write."""
+        self._db.execute("SET threads = 1")
+        try:
+            yield
+        finally:
+            self._db.execute("RESET threads")
 
     def compile(self, sql: str) -> None:
         with self._transaction():
