@@ -100,6 +100,8 @@ class Prompt(Protocol):
 
     @property
     def schema_tokens(self) -> int: ...
+    @property
+    def instructions(self) -> str: ...
     def first(self, brief: Brief) -> Request: ...
     def second(self, brief: Brief) -> Request: ...
 
@@ -109,6 +111,7 @@ class Strategy(Protocol):
 
     schema_tokens: int
     most_tables: int
+    instructions: str
 
     def reworded(self, question: Question) -> Question:
         """The question as this kind of model should be asked it."""

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from agent_ama.answering.candidate import Candidate, Ending
 from agent_ama.answering.small_talk import asks_what_a_name_means, reply_on, topic_of
 from agent_ama.brief.briefer import Brief
+from agent_ama.checks.grounding.figures import figures_in
 from agent_ama.checks.grounding.sentence import Grounds, check_reply, check_sentence
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.knowledge.documents import Passage
 from agent_ama.models.replies import Reply
 from agent_ama.sources.query import Query
-from agent_ama.support.text import topic_words, written_words
+from agent_ama.support.text import stems, topic_words, written_words
 
 MAX_CHOICES = 4
 NO_ANSWER_YET = (
@@ -21,8 +22,8 @@ NO_ANSWER_YET = (
 )
 NO_QUERY_RAN = "No query was run for this reply."
 NOT_ALL_CERTAIN = "Not all of the earlier answers were certain."
-_ASIDE_WITH_A_FIGURE = re.compile(r" *\([^()]*\d[^()]*\)|(:| [-–—]) [^:]*\d[^:]*$")
-_PROPOSED = re.compile(r"(19|20)\d\d|365|\d[.,]?\d?[0.,]*")
+_A_PLACE_IN_A_LIST = re.compile(r"(?i)\b(top|bottom|first|last|latest|exactly|and|to) $")
+MAX_PROPOSED_DIGITS = 3
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def grounds_for(brief: Brief, runs: Sequence[QueryRun], passages: Sequence[Passa
     return Grounds(
         brief.profile,
         runs,
-        said=[question.in_full for question in questions],
+        said=[brief.instructions, *(question.in_full for question in questions)],
         quoted=[f"{passage.citation} {passage.text}" for passage in passages],
     )
 
@@ -103,15 +104,25 @@ def _unless_faulty(words: str, brief: Brief) -> str:
 
 
 def _without_claims(choice: str, brief: Brief) -> str:
-    """A choice may propose a year or a round threshold. Any other figure must be known."""
-    bare = _ASIDE_WITH_A_FIGURE.sub("", choice)
-    if bare != choice and _unless_faulty(choice, brief):
+    """A choice may propose a threshold or a period. A count or an exact amount must be known."""
+    if not _states_a_figure(choice, brief) or _unless_faulty(choice, brief):
         return choice
-    is_a_proposal = all(
-        _PROPOSED.fullmatch(number) or number in brief.question.in_full
-        for number in re.findall(r"(?<![\w.,])\d+(?:[.,]\d+)*", bare)
-    )
-    return bare if is_a_proposal else _unless_faulty(bare, brief)
+    bare = re.sub(r" *\([^()]*\)", "", choice)
+    return "" if _states_a_figure(bare, brief) else bare
+
+
+def _states_a_figure(text: str, brief: Brief) -> bool:
+    tables = [stems(table.bare_name) for table in brief.profile.schema.tables]
+    for figure in figures_in(text):
+        is_proposed = figure.bound or _A_PLACE_IN_A_LIST.search(text[: figure.start])
+        is_a_year = re.fullmatch(r"(19|20)\d\d", figure.text.strip())
+        if is_proposed or is_a_year or figure.text.strip() in brief.question.in_full:
+            continue
+        noun = re.match(r" ([a-z]+s)\b", text[figure.end :])
+        is_a_count = figure.value and noun and stems(noun[1]) in tables
+        if is_a_count or len(re.sub(r"\D", "", figure.text).strip("0")) > MAX_PROPOSED_DIGITS:
+            return True
+    return False
 
 
 def _describes_a_table(words: str, brief: Brief) -> bool:

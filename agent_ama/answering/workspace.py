@@ -194,7 +194,7 @@ class Workspace:
         runs = [*runs, *(QueryRun(one.sql, result=one.result) for one in analysed)]
         grounds = grounds_for(self.brief, runs, self.citations.behind("", has_rows=True))
         for sql in filter(None, (run.sql for run in runs)):  # It is shown under the rows.
-            written = re.sub(rf"(```\w*\s*)?(--.*\s*)?{re.escape(sql)};?(\s*```)?", "", written)
+            written = re.sub(rf"(?m)^(```\w*\n)?(--.*\n)?{re.escape(sql)};?(\n```)?$", "", written)
         words = plain_text(self.citations.without_marks(written))
         return check_sentence(words, grounds, saw_rows=saw_rows)
 

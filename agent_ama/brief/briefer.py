@@ -54,6 +54,7 @@ class Brief:
     passages: tuple[Passage, ...] = ()
     has_documents: bool = False
     has_pseudonyms: bool = False
+    instructions: str = ""
 
     @property
     def names_the_schema(self) -> bool:

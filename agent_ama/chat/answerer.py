@@ -47,6 +47,7 @@ class Answerer:
 
     def answer(self, question: Question, recall: Recall, earlier: Sequence[Answer]) -> Outcome:
         brief = self._current_briefer().brief(self.strategy.reworded(question), recall, earlier)
+        brief = replace(brief, instructions=self.strategy.instructions)
         with langsmith.tracing_context(enabled=self.use_langsmith):
             outcome = vote(self.strategy.candidates(brief, self.agent.run), self.profiler.database)
         return Outcome(self._turn(brief, outcome), brief, outcome)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from agent_ama.profile.columns import ColumnProfile, ColumnRef
 from agent_ama.sources.schema import ForeignKey, Schema, Table
@@ -9,6 +10,7 @@ from agent_ama.support.text import name_key, spoken
 
 _KEY_ENDINGS = ("id", "code", "key", "no", "number")
 MAX_ROUTE_LINKS = 3
+MIN_PREFIXED_COLUMNS = 3
 
 
 def infer_foreign_keys(
@@ -17,27 +19,30 @@ def infer_foreign_keys(
     declared = {(fk.table, column) for fk in schema.foreign_keys for column in fk.columns}
     tables = [table for table in schema.tables if not table.is_view]
     parents: dict[str, list[ColumnRef]] = defaultdict(list)
+    plain_keys: set[ColumnRef] = set()
     for table in (table for table in tables if not table.covered_by):
         if (key := _key_of(table, contents)) and (table.name, key) not in declared:
             subject = name_key(table.bare_name)
-            names = {subject, *(subject + ending for ending in _KEY_ENDINGS), *_names_of(key)[:2]}
-            for name in names - {*_KEY_ENDINGS, "name"}:
+            names = {subject, *(subject + ending for ending in _KEY_ENDINGS)}
+            for name in {*names, *_names_of(key, _prefix_of(table))} - {*_KEY_ENDINGS, "name"}:
                 parents[name].append((table.name, key))
+            if key in (*table.primary_key, table.columns[0].name):
+                plain_keys.add((table.name, key))
     for table in tables:
+        prefix = _prefix_of(table)
         for column in table.columns:
             ref = (table.name, column.name)
-            name = next((name for name in _names_of(column.name) if name in parents), "")
+            name = next((name for name in _names_of(column.name, prefix) if name in parents), "")
             candidates = parents.get(name, [])
             named_after = [p for p in candidates if name.startswith(_subject(p[0]))]
-            is_whole = name == name_key(column.name)
+            likely = named_after or _root(candidates) or [p for p in candidates if p in plain_keys]
             fitting = [
                 parent
-                for parent in named_after or _likeliest(candidates)
-                if parent[0] != table.name
-                and points_at(contents.get(ref), contents.get(parent))
-                and (is_whole or contents[parent].complete)  # `legacy_user_id` needs proof.
+                for parent in likely
+                if parent[0] != table.name and points_at(contents.get(ref), contents.get(parent))
             ]
-            own_key = table.primary_key == (column.name,) and not (named_after and is_whole)
+            is_named_whole = named_after and name == name_key(column.name)
+            own_key = table.primary_key == (column.name,) and not is_named_whole
             if len(fitting) == 1 and ref not in declared and not own_key:
                 yield ForeignKey(table.name, (column.name,), fitting[0][0], (fitting[0][1],))
 
@@ -46,10 +51,19 @@ def _subject(table: str) -> str:
     return name_key(table.rpartition(".")[2])
 
 
-def _names_of(column: str) -> list[str]:
-    """Its name; then, for a key, that name less its leading words: `billing_customer_id`."""
+def _prefix_of(table: Table) -> int:
+    """How many leading words all its columns share, which therefore say nothing."""
+    words = zip(*(spoken(column.name).split() for column in table.columns), strict=False)
+    shared = takewhile(lambda same: len(set(same)) == 1, words)
+    return len(list(shared)) if len(table.columns) >= MIN_PREFIXED_COLUMNS else 0
+
+
+def _names_of(column: str, prefix: int) -> list[str]:
+    """Its name; then, for a key such as `txCustId`, that name less the words of the prefix."""
     words = spoken(column).split()
-    starts = range(1, len(words) - 1) if words and words[-1] in _KEY_ENDINGS else ()
+    starts = (
+        range(1, min(prefix + 1, len(words) - 1)) if prefix and words[-1] in _KEY_ENDINGS else ()
+    )
     return [name_key(column), *(name_key(" ".join(words[start:])) for start in starts)]
 
 
@@ -60,13 +74,14 @@ def _is_named_for(table: str, column: str) -> bool:
     return any(stem and _subject(table).startswith(stem) for stem in stems)
 
 
-def _likeliest(parents: Sequence[ColumnRef]) -> Sequence[ColumnRef]:
-    """`pid` belongs to `product`, though it may not repeat in `stock` or `product_tag` either."""
-    named = [parent for parent in parents if _is_named_for(*parent)]
-    root = min(named, key=lambda parent: len(parent[0]), default=None)
-    if root and all(_subject(table).startswith(_subject(root[0])) for table, _ in named):
-        return [root]
-    return parents
+def _root(parents: Sequence[ColumnRef]) -> list[ColumnRef]:
+    """`pid` belongs to `product`, though it may not repeat in `product_tag` either."""
+    return [
+        root
+        for root in parents
+        if _is_named_for(*root)
+        and all(_subject(root[0]) in _subject(other) for other, _ in parents)
+    ]
 
 
 def _key_of(table: Table, contents: Mapping[ColumnRef, ColumnProfile]) -> str | None:

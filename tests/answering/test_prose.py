@@ -134,9 +134,27 @@ def test_only_a_whole_phrase_is_small_talk(message, topic):
 
 
 def test_a_choice_states_no_figure_that_no_query_gave(chat, groq):
-    choices = "Acme (12 orders) | freight over 1,000 | in 2019 | the 4,512 that shipped"
+    choices = "Acme (12 orders) | Hull with 4,200 orders | the 4,512 that shipped | in 2019"
     groq.script(say(f"ASK: Which do you mean? | {choices}"))
-    assert chat.ask("Show the big orders").choices == ("Acme", "freight over 1,000", "in 2019")
+    assert chat.ask("Show the big orders").choices == ("Acme", "in 2019")
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        ("Recent (last 30 days)", "Inactive: no order in 90 days", "Jan 1 - Mar 31", "Q2 - 2024"),
+        ("Orders over 1,250", "Over 99.99", "the top 5 customers", "at least 3 orders"),
+    ],
+)
+def test_a_choice_may_propose_a_threshold_or_a_period(chat, groq, choices):
+    groq.script(say(f"ASK: Which do you mean? | {' | '.join(choices)}"))
+    assert chat.ask("Show the big orders").choices == choices
+
+
+def test_a_currency_that_the_instructions_name_stays(shop, groq):
+    groq.script(query("SELECT SUM(Freight) AS f FROM Orders", answer="Freight comes to €{f}."))
+    with main.open_chat(shop, instructions="Amounts are in euros.") as chat:
+        assert chat.ask("What is the total freight?").text == "Freight comes to €70."
 
 
 @pytest.mark.parametrize(
@@ -144,6 +162,7 @@ def test_a_choice_states_no_figure_that_no_query_gave(chat, groq):
     [
         ("What is the total freight?", "Freight comes to ${f}.", "Freight comes to 70."),
         ("What is the total freight?", "Freight comes to {f} €.", "Freight comes to 70."),
+        ("What is the total freight?", "Freight comes to CA${f}.", "Freight comes to 70."),
         ("Total freight, in dollars?", "Freight comes to ${f}.", "Freight comes to $70."),
     ],
 )

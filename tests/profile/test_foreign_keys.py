@@ -16,11 +16,17 @@ CASES = {
         CREATE TABLE meal (day, rid); INSERT INTO meal VALUES (1, 2), (2, 2);""",
         {"recipe_tag.rid = recipe.rid", "meal.rid = recipe.rid"},
     ),
-    "a link with a role or a prefix before its name": (
-        """CREATE TABLE depot (dpDepotId PRIMARY KEY); INSERT INTO depot VALUES (1), (2);
-        CREATE TABLE trip (from_depot_id, trToDepotId, legacy_depot_id);
-        INSERT INTO trip VALUES (1, 2, 70), (1, 1, 71);""",
-        {"trip.from_depot_id = depot.dpDepotId", "trip.trToDepotId = depot.dpDepotId"},
+    "keys behind a prefix that all of a table's columns have": (
+        """CREATE TABLE xDepot (xDepId PRIMARY KEY, xDepName, xDepTown);
+        INSERT INTO xDepot VALUES (1, 'a', 'b'), (2, 'c', 'd');
+        CREATE TABLE xTrip (xTrDay, xTrDepId, xTrMiles); INSERT INTO xTrip VALUES (1, 2, 7), (1, 2, 8);""",
+        {"xTrip.xTrDepId = xDepot.xDepId"},
+    ),
+    "a word before the name, which may make it another thing": (
+        """CREATE TABLE orders (id PRIMARY KEY); INSERT INTO orders VALUES (1), (2);
+        CREATE TABLE receipt (day, purchase_order_id, legacy_order_id);
+        INSERT INTO receipt VALUES (1, 2, 1), (1, 1, 1);""",
+        set(),
     ),
     "a short key that two tables could own": (
         """CREATE TABLE cart (cid PRIMARY KEY); INSERT INTO cart VALUES (1), (2);

@@ -149,7 +149,9 @@ def test_seconds_that_fit_two_origins_are_asked_about():
         Typed(column)
     assert Typed(column, epoch="apple").columns["ZDATE"] == [datetime(2025, 3, 3, 11, 6, 40)]
     assert Typed(column, epoch="unix").columns["ZDATE"][0].year == 1994
-    assert Typed(column | {"updated_at": ["1741000000"]}).columns["ZDATE"][0].year == 1994
+    with pytest.raises(AmbiguityError):
+        Typed(column | {"exported_at": ["1741000000"]})
+    assert Typed({"time": ["93000123"]}).columns["time"] == [93000123]
 
 
 def money(chance):

@@ -118,6 +118,11 @@ def test_the_last_period_is_starred_if_incomplete(chart, period, last):
         (BOTH, "s.day >= '2023-10-20' AND s.day < '2024-02-01'", ["Oct 2023*"], "the period asked for starts on 20 October 2023"),
         (BOTH, "day >= '2023-10-01' AND day < '2024-02-01' AND region = 'East'", [], None),
         (MONTH, "day >= (SELECT date(MAX(day), 'start of month', '-4 months') FROM sales)", ["Mar 2024*"], "the data ends on 10 March 2024"),
+        (BOTH, "'2023-10-20' <= strftime('%Y-%m-%d', day) AND day < '2024-02-01'", ["Oct 2023*"], "starts on 20 October 2023"),
+        (BOTH, "day < '2024-02-01' AND region IN (SELECT region FROM sales WHERE day > '2023-11-15')", [], None),
+        (MONTH, "day BETWEEN '2023-02-15' AND '2024-02-14'", [], None),
+        (MONTH, f"{MONTH} <= '02'", [], None),
+        (MONTH, "day >= '2023-01-01'", [], "the rows run from 1 January 2023 to 10 March 2024"),
         (MONTH, "1 = 1", [], "the rows run from 1 January 2023 to 10 March 2024"),
     ],
 )  # fmt: skip

@@ -60,7 +60,7 @@ class Sampling:
     most_tables = 8
 
     def __init__(self, prompt: PlainPrompt, model: PlainSqlModel, knowledge: KnowledgeBase) -> None:
-        self.schema_tokens = prompt.schema_tokens
+        self.schema_tokens, self.instructions = prompt.schema_tokens, prompt.instructions
         trained = prompt.trained() if model.has_adapter else None
         self._is_trained, prompt = trained is not None, trained or prompt
         self._prompt, self._model, self._knowledge = prompt, model, knowledge

@@ -14,7 +14,7 @@ class ToolCalling:
     most_tables = 40
 
     def __init__(self, prompt: Prompt) -> None:
-        self.schema_tokens = prompt.schema_tokens
+        self.schema_tokens, self.instructions = prompt.schema_tokens, prompt.instructions
         self._first = Approach(prompt.first, needs_words=True, max_retries=MAX_RETRIES)
         self._second = Approach(prompt.second, needs_words=False, max_retries=MAX_RETRIES)
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from sqlglot import exp
+
 from agent_ama.checks.grounding.binding import Binding
 from agent_ama.checks.grounding.grounds import Grounds
 from agent_ama.checks.query_run import QueryRun
@@ -11,7 +13,7 @@ from agent_ama.support.text import spoken, stems
 
 # Each sign, the words that may follow a figure in its place, and other words that show it is meant.
 _CURRENCIES = {
-    "$": ("USD|dollars?", "CAD|AUD|NZD|SGD|HKD|MXN|BRL|ARS|CLP|COP|pesos?"),
+    "$": ("USD|(?:US )?dollars?", "CAD|AUD|NZD|SGD|HKD|MXN|BRL|ARS|CLP|COP|pesos?"),
     "€": ("EUR|euros?", "EUR"),
     "£": ("GBP", "pounds?|sterling|pence"),
     "¥": ("JPY|CNY|yen|yuan", "RMB"),
@@ -22,7 +24,8 @@ def without_guessed_currency(written: str, grounds: Grounds) -> str:
     """A model puts $ before any amount. It stays only if the data or the user names it."""
     for sign, (words, others) in _CURRENCIES.items():
         mark = re.escape(sign)
-        used = rf"(?:\bUS)?{mark} ?(?=[\d{{])|(?<=[\d}}kKmM]) ?{mark}|(?<=[\d}}]) (?:{words})\b"
+        before = rf"(?:\b[A-Z]{{1,2}})?{mark} ?(?=[\d{{])"
+        used = rf"{before}|(?<=[\d}}kKmM]) ?{mark}|(?<=[\d}}]) (?:{words})\b"
         named = re.compile(rf"(?i){mark}|\b({words}|{others})\b")
         if re.search(used, written) and not any(map(named.search, _statements(grounds))):
             written = re.sub(used, "", written)
@@ -33,12 +36,20 @@ def _statements(grounds: Grounds) -> Iterator[str]:
     yield from (*grounds.said, *grounds.quoted)
     for run in grounds.runs:
         yield from (*_texts(run), *run.notes)
-        for table in run.query.tables() if run.query else ():
+        if not run.query:
+            continue
+        profile, read = grounds.profile, {table.name for table in run.query.tables()}
+        read |= {fk.parent for fk in profile.foreign_keys if fk.table in read}
+        named = {column.name.lower() for column in run.query.tree.find_all(exp.Column)}
+        for table in filter(None, map(profile.schema.table, read)):
             yield from (table.comment, table.caption)
             for column in table.columns:
-                yield from (column.name, spoken(column.name), column.comment)
-                for unit in units_of(grounds.profile, table, column.name):
-                    yield from grounds.profile.column((table.name, unit.name)).texts
+                if column.name.lower() in named:
+                    yield column.comment
+                if "currency" in stems(column.name):
+                    yield from profile.column((table.name, column.name)).texts
+                for unit in units_of(profile, table, column.name):
+                    yield from profile.column((table.name, unit.name)).texts
 
 
 def _texts(run: QueryRun) -> Iterator[str]:
@@ -50,6 +61,8 @@ def _texts(run: QueryRun) -> Iterator[str]:
 
 def wrong_records(binding: Binding, grounds: Grounds) -> Iterator[str]:
     """As in "93 orders", where the query counted customers and never read the orders."""
+    if not all(map(_only_counts_rows, grounds.runs)):
+        return
     reading = binding.reading
     tables = {frozenset(stems(table.bare_name)) for table in grounds.profile.schema.tables}
     for figure in binding.found:
@@ -58,3 +71,11 @@ def wrong_records(binding: Binding, grounds: Grounds) -> Iterator[str]:
             read = (text for run in grounds.runs for text in _texts(run))
             if not any(words <= stems(text) for text in read):
                 yield f"No query counted {noun[1]}."
+
+
+def _only_counts_rows(run: QueryRun) -> bool:
+    """A sum, a distinct count or a view may be of anything."""
+    if not run.query or any(table.is_view for table in run.query.tables()):
+        return False
+    calls = list(run.query.tree.find_all(exp.AggFunc))
+    return bool(calls) and all(isinstance(c, exp.Count) and c.this.is_star for c in calls if c.this)

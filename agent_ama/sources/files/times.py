@@ -118,17 +118,17 @@ def epoch_formats(name: str, values: Sequence[str]) -> list[Format]:
     epoch = named_epoch(name, numbers, is_core_data=is_open)
     if not epoch or any(epoch.is_absurd(epoch.seconds(number)) for number in numbers):
         return []
-    epochs = [epoch, replace(UNIX_SECONDS, since=1970)] if epoch == APPLE_SECONDS else [epoch]
-    return [
-        Format(
-            "TIMESTAMP",
-            _moment(one, values),
-            ("epoch", "apple" if one.origin > 0 else "unix"),
-            "UTC",
-            f"holds {one.name}, read as times in UTC",
-        )
-        for one in epochs
-    ]
+    if epoch != APPLE_SECONDS:
+        return [_in_utc(epoch, values)]
+    if UNIX_SECONDS.is_absurd(max(numbers)):  # So small a number is as likely a time of day.
+        return []
+    readings = {"apple": epoch, "unix": replace(UNIX_SECONDS, since=1970)}
+    return [_in_utc(one, values, ("epoch", choice)) for choice, one in readings.items()]
+
+
+def _in_utc(epoch: Epoch, values: Sequence[str], choice: tuple[str, str] | None = None) -> Format:
+    remark = f"holds {epoch.name}, read as times in UTC"
+    return Format("TIMESTAMP", _moment(epoch, values), choice, "UTC", remark)
 
 
 def _moment(epoch: Epoch, values: Sequence[str]) -> str:

@@ -21,20 +21,21 @@ _NOT_AN_EVENT = re.compile(r"birth|\b(dob|born|founded|released?|expir\w*|update
 _TITLE_UNITS = re.compile(r"its title or notes say ([^;]+)")
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺]|[A-Z]{3}\b")
 _COLUMN_UNIT = re.compile(rf"(?:^|, )({_CURRENCY.pattern}|%|k?g|[kcm]?m|m?l|lbs?|kWh)$")
+Span = tuple[date, date]
 
 
-def _columns_in(query: Query, node: exp.Expr) -> set[ColumnRef | None]:
-    return set(map(query.stored_column, node.find_all(exp.Column)))
-
-
-def _is_a_range(term: exp.Expr) -> bool:
-    """Of days, not of a part such as the month, which would cut every year alike."""
-    is_a_bound = isinstance(term, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between)
-    return is_a_bound and isinstance(term.this, exp.Column | exp.Date | exp.Cast)
-
-
-def _unqualified(node: exp.Expr) -> exp.Expr:
-    return exp.Column(this=node.this) if isinstance(node, exp.Column) else node
+def _tests_of(query: Query, day: exp.Column) -> str:
+    """The terms of its SELECT's WHERE that depend on it alone, as SQL about its table."""
+    select, ref, tests = day.parent_select, query.stored_column(day), []
+    for term in conjuncts(select.args.get("where")) if select else ():
+        copy = term.copy()
+        pairs = zip(term.find_all(exp.Column), copy.find_all(exp.Column), strict=True)
+        own = [(column, twin) for column, twin in pairs if column.parent_select is select]
+        if {query.column_ref(column) for column, _ in own} == {ref}:
+            for _, twin in own:
+                twin.set("table", None)
+            tests.append(f"({copy.sql(query.dialect)})")
+    return " AND ".join(tests)
 
 
 class DataFacts:
@@ -43,7 +44,7 @@ class DataFacts:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._profiles: dict[str, Profile] = {}
-        self._dates: dict[ColumnRef, tuple[date, date] | None] = {}
+        self._dates: dict[ColumnRef, Span | None] = {}
 
     def query(self, result: Result) -> Query | None:
         return Query.parse(result.source or "", self.database.known_schema, self.database.dialect)
@@ -66,32 +67,37 @@ class DataFacts:
     def dates_in(self, query: Query) -> list[ColumnRef]:
         return self.dates_among(map(query.stored_column, query.tree.find_all(exp.Column)))
 
-    def span(self, ref: ColumnRef) -> tuple[date, date] | None:
+    def span(self, ref: ColumnRef) -> Span | None:
         if ref not in self._dates:
             self._dates[ref] = date_range(ref, self.database)
         return self._dates[ref]
 
-    def span_in(
-        self, query: Query, ref: ColumnRef, *, ranges_only: bool
-    ) -> tuple[date, date] | None:
-        """As the query's tests of that date alone narrow it."""
-        wheres = [w for w in query.tree.find_all(exp.Where) if ref in _columns_in(query, w)]
-        tests = [
-            term.transform(_unqualified).sql(query.dialect)
-            for term in (conjuncts(wheres[0]) if len(wheres) == 1 else ())
-            if _columns_in(query, term) == {ref} and (_is_a_range(term) or not ranges_only)
-        ]
-        table, name = map(self.database.quote, ref)
-        whole, where = self.span(ref), " AND ".join(f"({test})" for test in tests)
-        sql = f"SELECT MIN({name}), MAX({name}) FROM {table} WHERE {where}"
-        found = self.database.probe(sql) if tests and whole else None
-        first, last = (days_of(str(cell)) for cell in found.rows[0]) if found else (None, None)
-        if not (whole and first and last):
+    def span_in(self, query: Query, ref: ColumnRef, axis: Sequence[exp.Expr]) -> Span | None:
+        """As the query narrows the dates behind `axis`. None if it picks several stretches."""
+        days = (query.source(part) for part in axis if query.stored_column(part) == ref)
+        tests = next((_tests_of(query, day) for day in days if isinstance(day, exp.Column)), "")
+        if not ((whole := self.span(ref)) and tests):
             return whole
-        return max(first[0], whole[0]), min(last[1] - DAY, whole[1])
+        table, name = map(self.database.quote, ref)
+        first, last = (
+            f"(SELECT {end}({name}) FROM {table} WHERE {tests})" for end in ("MIN", "MAX")
+        )
+        between = f"{name} BETWEEN {first} AND {last}"
+        skipped = f"SELECT COUNT(*) FROM {table} WHERE {between} AND NOT ({tests})"
+        ctes = query.tree.args.get("with_")
+        found = self.database.probe(
+            f"{ctes.sql(query.dialect) if ctes else ''} SELECT {first}, {last}, ({skipped})"
+        )
+        if not found:
+            return whole
+        *ends, rows_skipped = found.rows[0]
+        start, end = (days_of(str(cell)) for cell in ends)
+        if rows_skipped or not (start and end):
+            return None
+        return max(start[0], whole[0]), min(end[1] - DAY, whole[1])
 
-    def partial_periods(self, ref: ColumnRef, span: tuple[date, date] | None) -> list[Period]:
-        return partial_periods(self._profile(ref[0]).column(ref), span)
+    def partial_periods(self, ref: ColumnRef, span: Span | None) -> list[Period]:
+        return partial_periods(self._profile(ref[0]).column(ref), span or self.span(ref))
 
     def unit(self, query: Query, parts: Sequence[exp.Expr], *, is_money: bool) -> str:
         """The one unit of the stored amounts, unless the query may have converted them."""

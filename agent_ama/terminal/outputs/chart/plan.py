@@ -239,13 +239,13 @@ class _Planner:
         stored = (query.stored_column(part) for part in self._columns.time_parts)
         dates = self._facts.dates_among(stored) or self._facts.dates_in(query)[:1]
         is_yearless = grain in ("month", "quarter") and not (
-            layout.across.is_dated or any(years.values())
+            layout.across.is_dated or any(partial.year_in(n) or picked.get(n) for n in names)
         )
         periods = []
         for ref in dates:
-            span = self._facts.span_in(query, ref, ranges_only=not is_yearless)
-            if span and is_yearless and (span[1] - span[0]).days > partial.YEAR_DAYS:
-                return partial.noted_if_uneven(chart, grain, span)
+            span = self._facts.span_in(query, ref, self._columns.time_parts)
+            if is_yearless and not (span and (span[1] - span[0]).days + 1 < partial.YEAR_DAYS):
+                return partial.noted_if_uneven(chart, grain, span) if span else chart
             whole = self._facts.span(ref) or ()
             periods += [(p, p.edge in whole) for p in self._facts.partial_periods(ref, span)]
         if grain == "week" and not layout.across.is_dated:
