@@ -23,7 +23,7 @@ from agent_ama.settings import Settings
 from agent_ama.sources.engine import sqlite_engine
 from agent_ama.sources.read_only import Database
 from llm import DEFAULT_PROMPT_TOKENS
-from prompt import PlainSqlPrompt
+from prompt import TrainedPrompt
 
 TIMED = 4
 
@@ -40,7 +40,7 @@ def time_calls(runtime, prompt, briefs):
         seconds = []
         for is_bare in (False, True):
             runtime._openings.clear()  # So both start from the saved opening alone.
-            runtime.prepare(messages[:opening], 0)
+            runtime.prepare(messages[:opening], 0, adapted=True)
             client = runtime._server.client
             plain = {
                 "prompt": embedded._render(client, messages),
@@ -54,7 +54,9 @@ def time_calls(runtime, prompt, briefs):
             if is_bare:
                 client.post("/completion", json=plain)
             else:
-                runtime.complete(messages, opening=opening, slot=0, start="", stop=stop)
+                runtime.complete(
+                    messages, opening=opening, slot=0, start="", stop=stop, adapted=True
+                )
             seconds.append(time.monotonic() - started)
         ours, bare = ours + seconds[0], bare + seconds[1]
     print(f"{len(briefs)} calls: {ours:.1f} s, against {bare:.1f} s bare ({ours / bare:.2f} times)")
@@ -67,7 +69,7 @@ def main() -> None:
         closing(Database("data", sqlite_engine(cases[0].database))) as database,
         closing(embedded.Runtime(choice, settings.folder("prompts"))) as runtime,
     ):
-        plain = PlainSqlPrompt(database, DEFAULT_PROMPT_TOKENS)
+        plain = TrainedPrompt(database, DEFAULT_PROMPT_TOKENS)
         briefer = Briefer(Profile(database), plain.schema_tokens)
         briefs = [briefer.brief(Question(case.questions[0].text), Recall()) for case in cases[::2]]
         time_calls(runtime, plain, briefs[-TIMED:])

@@ -168,6 +168,11 @@ def test_the_adapter_is_asked_once_when_it_is_sure(adapter, ask):
     assert (answer.status, answer.result.rows) == ("answered", ((4,),))
 
 
+def test_the_adapters_firm_refusal_costs_no_second_call(adapter, ask):
+    answer = ask("How can we make our customers happier?", ("OFFTOPIC", 0.99))
+    assert (answer.status, answer.model_calls) == ("declined", 1)
+
+
 def test_in_doubt_the_plain_model_is_asked_and_the_adapters_reading_comes_first(adapter, ask):
     assert ask("How many customers?", (COUNT, 0.05), COUNT).status == "answered"
     answer = ask("How many are there?", (COUNT, 0.05), "SELECT COUNT(*) FROM Orders")
@@ -182,21 +187,6 @@ def test_the_adapters_confidence_does_not_carry_over_to_a_later_query(adapter, a
 def test_a_sure_adapter_is_still_doubted_when_it_ignores_the_question(adapter, ask):
     answer = ask("How many customers in 2019?", (COUNT, 0.99), COUNT)
     assert answer.status == "unsure" and "2019" in answer.notes[-1]
-
-
-@pytest.mark.parametrize(
-    ("written", "rows"),
-    [
-        (
-            "Use Customers, Orders\nSELECT SUM(Freight) FROM Customers WHERE City = 'München'",
-            ((30,),),
-        ),
-        ("Use Orders\nSELECT COUNT(*) FROM Orders WHERE placed < '2021-01-01'", ((2,),)),
-    ],
-)
-def test_a_lost_column_is_placed_but_the_guess_needs_a_second(adapter, ask, written, rows):
-    answer = ask("Tell me the figure for orders", (written, 0.99), "")
-    assert (answer.status, answer.result.rows) == ("unsure", rows)
 
 
 def test_a_column_that_only_the_question_has_is_missing(adapter, ask):

@@ -147,7 +147,7 @@ def test_nothing_is_fetched_if_the_runtime_cannot_run(
     assert hub.asked == []
 
 
-def test_the_trained_model_is_the_default_file_with_the_adapter_that_ships():
-    plain, trained = (choose_model(spec, Settings()) for spec in ("local", "local:trained"))
-    assert trained.path == plain.path and not plain.known.adapter
-    assert gguf.GGUFReader(trained.known.adapter).fields["adapter.type"].contents() == "lora"
+def test_the_default_model_has_the_adapter_that_ships():
+    adapter = choose_model("local", Settings()).known.adapter
+    assert gguf.GGUFReader(adapter).fields["adapter.type"].contents() == "lora"
+    assert adapter.stat().st_size < 25_000_000

@@ -17,7 +17,7 @@ from agent_ama.analysis.phrases import why_in
 from agent_ama.answering.candidate import Approach, Candidate, Ending, Prompt, Request, Run
 from agent_ama.answering.small_talk import reply_on, topic_of
 from agent_ama.answering.strategies.document_routing import consult
-from agent_ama.answering.strategies.mending import mended
+from agent_ama.answering.strategies.lacking import declined_if_lacking
 from agent_ama.answering.strategies.references import carries_on, with_recall_narrowed
 from agent_ama.answering.vote import QUORUM
 from agent_ama.brief.briefer import Brief, Overview
@@ -33,12 +33,14 @@ from agent_ama.support.tasks import report
 # Any two that agree reach the vote's quorum. A note's rival weighs less: the query may be right.
 WEIGHT, NOTES_RIVAL_WEIGHT = 0.7, 0.45
 # The adapter's query needs no second one if it gave it this probability. Set on the `tune` halves.
-SURE_ENOUGH_ALONE = 0.6
+SURE_ENOUGH_ALONE = 0.4
 TRAINED_WEIGHT = 0.75  # Where the two differ, its reading is shown first.
 MISMATCH_SHARE, BLANK_COST, STRAY_COST = 0.6, 0.1, 0.01
 MAX_CORRECTIONS = 3
 # A needless question back costs the user less than being told, wrongly, that data is missing.
 SURE_ENOUGH_TO_GIVE_UP = {Ending.ASK: 0.4, Ending.MISSING: 0.8}
+# The plain model is as sure when it wrongly takes a question for off topic. The adapter is not.
+TRAINED_SURE_ENOUGH_TO_GIVE_UP = SURE_ENOUGH_TO_GIVE_UP | {Ending.OFF_TOPIC: 0.9}
 _REFUSALS = (Ending.OFF_TOPIC, Ending.MISSING, Ending.ASK, Ending.UNBACKED, Ending.CHAT)
 # Only verbs with no other sense: "add up" and "update me on" ask questions.
 _ORDERS_A_CHANGE = re.compile(r"(?i)\W*(please\W+)?(delete|erase|wipe|truncate|insert)\s")
@@ -68,12 +70,13 @@ class Sampling:
         self._first = Approach(prompt.first, needs_words=False, max_retries=1, tells=_has_no_rival)
         self._second = replace(self._first, prompt=prompt.second)
         if self._is_trained:  # Its probability is that of its first try.
-            self._first = replace(self._first, prompt=self._mending, max_retries=0)
+            self._first = replace(self._first, prompt=self._trained_request, max_retries=0)
         self._insisting = replace(self._first, prompt=prompt.insisting)
 
-    def _mending(self, brief: Brief) -> Request:
+    def _trained_request(self, brief: Brief) -> Request:
         request = self._prompt.first(brief)
-        return replace(request, options=request.options | {"mend": partial(mended, brief=brief)})
+        mend = partial(declined_if_lacking, brief=brief)
+        return replace(request, options=request.options | {"mend": mend})
 
     def reworded(self, question: Question) -> Question:
         """Asked why a figure changed, it need only give that figure. Code takes it apart."""
@@ -117,7 +120,9 @@ class Sampling:
 
     def _second_guess(self, refusal: Candidate, brief: Brief, run: Run) -> Iterator[Candidate]:
         """A refusal stands unless the other prompt finds a query that nothing speaks against."""
-        if (brief.names_the_data or carries_on(brief)) and not _means_it(refusal):
+        bars = TRAINED_SURE_ENOUGH_TO_GIVE_UP if self._is_trained else SURE_ENOUGH_TO_GIVE_UP
+        means_it = _means_it(refusal, bars)
+        if (brief.names_the_data or carries_on(brief)) and not means_it:
             report(Step("Working it out a second way", kind="check"))
             approach = replace(self._second, max_retries=1 if brief.names_the_schema else 0)
             seconds = list(_with_rival(run(brief, approach), brief))
@@ -128,7 +133,7 @@ class Sampling:
                     yield candidate if is_in_scope else _distrusted(candidate, OUT_OF_SCOPE)
                 return
         is_on_topic = brief.names_the_schema or brief.recall.turns or brief.has_documents
-        is_a_guess = refusal.ending == Ending.MISSING and not _means_it(refusal)
+        is_a_guess = refusal.ending == Ending.MISSING and not means_it
         if is_a_guess and not is_on_topic:
             yield Candidate(Ending.OFF_TOPIC)
         elif refusal.ending == Ending.CHAT:  # It was not asked for prose, and has checked nothing.
@@ -144,10 +149,10 @@ class Sampling:
         self._model.prepare(self._prompt.openings(overview), adapted=self._is_trained)
 
 
-def _means_it(refusal: Candidate) -> bool:
+def _means_it(refusal: Candidate, bars: dict[Ending, float]) -> bool:
     if refusal.ending == Ending.ASK and len(refusal.choices) < 2:
         return False  # With nothing to choose between, it has only reworded the question.
-    return refusal.probability >= SURE_ENOUGH_TO_GIVE_UP.get(refusal.ending, math.inf)
+    return refusal.probability >= bars.get(refusal.ending, math.inf)
 
 
 def _is_sound(candidate: Candidate) -> bool:

@@ -89,6 +89,28 @@ def year_for_date(context: CheckContext) -> Iterator[Finding]:
         )
 
 
+def subtracted_dates(context: CheckContext) -> Iterator[Finding]:
+    """SQLite takes '2024-03-09' - '2024-01-01' for 2024 - 2024."""
+    sides = [
+        side
+        for difference in context.query.tree.find_all(exp.Sub)
+        if context.query.dialect == "sqlite"
+        and all(context.column(side).kind == "date" for side in difference.iter_expressions())
+        for side in difference.iter_expressions()
+    ]
+    rival = (
+        context.rival_with((s, f"JULIANDAY({context.text(s)})") for s in sides) if sides else None
+    )
+    if effect := context.effect(rival):
+        yield Finding(
+            "doubt",
+            f"One date is taken from another by their years alone, not in days, which {effect}.",
+            "Subtracting dates here subtracts only their years. Use julianday(a) - julianday(b), "
+            "which is in days.",
+            rival,
+        )
+
+
 def lost_last_day(context: CheckContext) -> Iterator[Finding]:
     """'2020-05-31 09:00' is later than '2020-05-31', so a range that ends there omits that day."""
     for test in context.query.tree.find_all(exp.LTE, exp.GT, exp.EQ, exp.Between):

@@ -178,3 +178,22 @@ def _number_rows(table: exp.Expr) -> None:
     numbered = exp.select("*", f"ROW_NUMBER() OVER () AS {_STORED_ORDER['duckdb']}").from_(bare)
     alias = table.args.get("alias") or exp.TableAlias(this=table.this.copy())
     table.replace(exp.Subquery(this=numbered, alias=alias))
+
+
+def counted_zeros(context: CheckContext) -> Iterator[Finding]:
+    """COUNT(CASE WHEN paid THEN 1 ELSE 0 END) counts the unpaid too."""
+    defaults = [
+        default
+        for count in context.query.tree.find_all(exp.Count)
+        if isinstance(count.this, exp.Case)
+        and (default := count.this.args.get("default"))
+        and default.is_number
+    ]
+    rival = context.rival_with((default, "NULL") for default in defaults) if defaults else None
+    if effect := context.effect(rival):
+        yield Finding(
+            "doubt",
+            f"A count takes in the rows that fail its condition too, which {effect}.",
+            "COUNT counts every value but NULL. Drop the ELSE from its CASE.",
+            rival,
+        )

@@ -1,6 +1,6 @@
 """The models that Agent-AMA knows how to fetch by name."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 GB = 1_000_000_000
@@ -56,6 +56,7 @@ DEFAULT_MODEL = KnownModel(
         "\n\n",
         "<think>\n\n</think>\n",
     ),
+    adapter=Path(__file__).with_name("sql-adapter.gguf"),
 )
 # Too small to write useful SQL, but it takes the whole embedded path in seconds.
 TINY_MODEL = KnownModel(
@@ -67,6 +68,4 @@ TINY_MODEL = KnownModel(
     model_bytes=145_000_000,
     template=_chat_template("", "<|im_end|>\n", ""),
 )
-TRAINED_MODEL = replace(DEFAULT_MODEL, adapter=Path(__file__).with_name("sql-adapter.gguf"))
 KNOWN_MODELS = {model.name.lower(): model for model in (DEFAULT_MODEL, TINY_MODEL)}
-KNOWN_MODELS["trained"] = TRAINED_MODEL
