@@ -28,6 +28,7 @@ def infer_foreign_keys(
                 parents[name].append((table.name, key))
             if key in (*table.primary_key, table.columns[0].name):
                 plain_keys.add((table.name, key))
+    lookups = _lookups(tables, contents)
     for table in tables:
         prefix = _prefix_of(table)
         for column in table.columns:
@@ -36,6 +37,8 @@ def infer_foreign_keys(
             candidates = parents.get(name, [])
             named_after = [p for p in candidates if name.startswith(_subject(p[0]))]
             likely = named_after or _root(candidates) or [p for p in candidates if p in plain_keys]
+            if not candidates and contents.get(ref, ColumnProfile()).repeats:
+                likely = lookups.get(name_key(column.name), [])
             fitting = [
                 parent
                 for parent in likely
@@ -95,6 +98,19 @@ def _key_of(table: Table, contents: Mapping[ColumnRef, ColumnProfile]) -> str | 
         if held.values and not held.repeats:
             return name
     return None
+
+
+def _lookups(
+    tables: Sequence[Table], contents: Mapping[ColumnRef, ColumnProfile]
+) -> dict[str, list[ColumnRef]]:
+    """By name, the first columns that list each of their words once, as a look-up sheet's does."""
+    found = defaultdict(list)
+    for table in (table for table in tables if not (table.covered_by or table.primary_key)):
+        ref = (table.name, table.columns[0].name)
+        held = contents.get(ref, ColumnProfile())
+        if held.kind == "text" and held.complete and not held.repeats:
+            found[name_key(ref[1])].append(ref)
+    return found
 
 
 def points_at(child: ColumnProfile | None, parent: ColumnProfile | None) -> bool:

@@ -214,7 +214,7 @@ def _ask_the_demo_shop(
                     return _judged(event, chat.profiler.database)
         raise AssertionError("Every turn ends with an answer.")
 
-    slow = _NoteError("It is still at work. A first question can take two minutes on a small CPU.")
+    slow = _NoteError("It is still at work. A first question can take a minute on a small CPU.")
     is_slow = isinstance(model, EmbeddedChoice) or model.is_own_server
     with ExitStack() as resources:
         report.part("Question", ask, slow if is_slow else None)

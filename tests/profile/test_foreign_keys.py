@@ -28,6 +28,12 @@ CASES = {
         INSERT INTO receipt VALUES (1, 2, 1), (1, 1, 1);""",
         set(),
     ),
+    "a sheet to look things up in, by a column of words": (
+        """CREATE TABLE vans (Plate, Make); INSERT INTO vans VALUES ('AB1', 'x'), ('CD2', 'x');
+        CREATE TABLE fuel (Day, Plate); INSERT INTO fuel VALUES (1, 'CD2'), (2, 'CD2');
+        CREATE TABLE menu (Day, Plate); INSERT INTO menu VALUES (1, 'Soup'), (2, 'Soup');""",
+        {"fuel.Plate = vans.Plate"},
+    ),
     "a short key that two tables could own": (
         """CREATE TABLE cart (cid PRIMARY KEY); INSERT INTO cart VALUES (1), (2);
         CREATE TABLE client (cid PRIMARY KEY); INSERT INTO client VALUES (1), (2);

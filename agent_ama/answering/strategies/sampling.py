@@ -1,4 +1,4 @@
-"""For a small model: two unlike prompts, and the checks' rival queries, put to the vote.
+"""For a small model: two unlike ways of asking, and the checks' rival queries, put to the vote.
 
 Such a model takes hints badly and often wavers, so it gets help from English rules. They decide
 what it is told and how far it is trusted, and never change a query.
