@@ -22,6 +22,8 @@ _CURRENCIES = {
 
 def without_guessed_currency(written: str, grounds: Grounds) -> str:
     """A model puts $ before any amount. It stays only if the data or the user names it."""
+    if grounds.quoted:  # A passage or a caller's tool may imply one.
+        return written
     for sign, (words, others) in _CURRENCIES.items():
         mark = re.escape(sign)
         before = rf"(?:\b[A-Z]{{1,2}})?{mark} ?(?=[\d{{])"

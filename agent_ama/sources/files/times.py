@@ -135,7 +135,9 @@ def _moment(epoch: Epoch, values: Sequence[str]) -> str:
     is_whole = all(map(str.isdecimal, values))
     kind = "BIGINT" if is_whole else "DECIMAL(28, 6)"
     count = f"coalesce(TRY_CAST(«raw» AS {kind}), TRY_CAST(«tidy» AS {kind}))"
-    low, high = ((seconds - epoch.origin) * epoch.ticks for seconds in epoch.span())
+    # As in `could_be_apples`, so that a later row can settle what the first ones left open.
+    span = epoch.span(years_ahead=1) if epoch == APPLE_SECONDS else epoch.span()
+    low, high = ((seconds - epoch.origin) * epoch.ticks for seconds in span)
     if epoch.ticks > 10**6:
         micros = f"{count}::BIGINT // {epoch.ticks // 10**6}"
     else:
