@@ -199,7 +199,7 @@ def test_clean_columns_written_in_any_of_these_ways_come_back(monkeypatch):
                     values[row] = None
                 cells[marked] += chance.choice(["*", " (p)"])
                 beside[marked] = cells[marked].removeprefix("'")
-        assert Typed(written).columns == wanted, written
+        assert Typed(written, epoch="apple").columns == wanted, written
 
 
 def test_a_wide_table_is_typed_like_a_narrow_one():
