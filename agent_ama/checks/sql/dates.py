@@ -111,6 +111,37 @@ def subtracted_dates(context: CheckContext) -> Iterator[Finding]:
         )
 
 
+def unknown_day(context: CheckContext) -> Iterator[Finding]:
+    """SQLite makes NULL of DATE('now', 'start of quarter'), and no row is then in range."""
+    calls = [
+        call
+        for now in context.query.tree.find_all(exp.Literal)
+        if context.query.dialect == "sqlite"
+        and now.name == "now"
+        and isinstance(call := now.parent, exp.Date | exp.Datetime | exp.Anonymous)
+        and not call.find(exp.Column)
+        and (found := context.prober(f"SELECT {context.text(call)}"))
+        and found.rows[0][0] is None
+    ]
+    if calls:
+        written = [context.text(call) for call in calls]
+        meant = list(map(_with_known_modifiers, written))
+        yield Finding(
+            "doubt",
+            "A date in the query is written in a way that SQLite does not know, so it is no date.",
+            f"{written[0]} is NULL. SQLite knows no weeks or quarters; count in days or months.",
+            context.rival_with(zip(calls, meant, strict=True)) if meant != written else None,
+        )
+
+
+def _with_known_modifiers(call: str) -> str:
+    into_the_quarter = "-((STRFTIME('%m', 'now') - 1) % 3) || ' months'"
+    call = call.replace("'now', 'start of quarter'", f"'now', 'start of month', {into_the_quarter}")
+    call = call.replace("'start of week'", "'-6 days', 'weekday 1'")
+    call = re.sub(r"(\d+) quarters?'", lambda found: f"{3 * int(found[1])} months'", call)
+    return re.sub(r"(\d+) weeks?'", lambda found: f"{7 * int(found[1])} days'", call)
+
+
 def lost_last_day(context: CheckContext) -> Iterator[Finding]:
     """'2020-05-31 09:00' is later than '2020-05-31', so a range that ends there omits that day."""
     for test in context.query.tree.find_all(exp.LTE, exp.GT, exp.EQ, exp.Between):

@@ -101,6 +101,7 @@ AFTER_RUNNING: tuple[Check, ...] = (
     dates.date_part_as_number,
     dates.year_for_date,
     dates.subtracted_dates,
+    dates.unknown_day,
     dates.unsortable_date,
     stored_text.misread_text,
     stored_text.moved_to_utc,
