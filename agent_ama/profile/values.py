@@ -29,7 +29,7 @@ MAX_MATCHES = 6
 MAX_QUESTION_WORDS = 80
 _MAX_VALUES_SHARING_A_WORD = 2
 _MIN_UNMARKED_SLIP_LETTERS = 8
-_YES_AND_NO = ({"t", "f"}, {"y", "n"}, {"yes", "no"}, {"true", "false"}, {"1", "0"})
+YES_AND_NO = ({"t", "f"}, {"y", "n"}, {"yes", "no"}, {"true", "false"}, {"1", "0"})
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def index_values(contents: Mapping[ColumnRef, ColumnProfile]) -> Index:
     flags = [
         (*ref, next(text for text in held.texts if text[0].lower() in "ty1"))
         for ref, held in contents.items()
-        if held.complete and {text.lower() for text in held.texts} in _YES_AND_NO
+        if held.complete and {text.lower() for text in held.texts} in YES_AND_NO
     ]
     columns = [ref for ref, held in contents.items() if held.kind == "text"]
     entries = [

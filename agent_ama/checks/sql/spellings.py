@@ -11,11 +11,14 @@ from sqlglot import exp
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.profile.columns import ColumnRef
+from agent_ama.profile.values import YES_AND_NO
 from agent_ama.support.text import listed, shorten
+
+_YES, _NO = ("yes", "y", "true", "t", "1"), ("no", "n", "false", "f", "0")
 
 
 def respelt_value(context: CheckContext) -> Iterator[Finding]:
-    """'munchen', where only 'München' is stored."""
+    """'munchen', where only 'München' is stored; or 'No', in a column of Y and N."""
     for thing, text, ref in text_filters(context):
         if text.parent and context.ref(thing) and not occurs(context, ref, text.name):
             if not (same := spellings(context, ref, text.name)):
@@ -76,6 +79,9 @@ def indexed(context: CheckContext, ref: ColumnRef, value: str) -> list[str]:
 
 def spellings(context: CheckContext, ref: ColumnRef, value: str) -> list[str]:
     held = context.profile.column(ref)
+    if held.complete and {text.lower() for text in held.texts} in YES_AND_NO:
+        same = next((words for words in (_YES, _NO) if value.strip().lower() in words), ())
+        return [text for text in held.texts if text.lower() in same]
     stored = indexed(context, ref, value)
     if held.kind == "text" and not held.complete:
         table, column = map(context.database.quote, ref)
