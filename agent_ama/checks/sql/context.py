@@ -125,7 +125,9 @@ class CheckContext:
         return draft.query.render() if self.is_editable else None
 
     def rival_with(self, changes: Iterable[tuple[exp.Expr, str]]) -> str | None:
-        """The query with each of these nodes replaced by some SQL."""
+        """The query with each of these nodes replaced by some SQL; None if there are none."""
+        if not (changes := list(changes)):
+            return None
         draft = self.draft()
         for node, sql in changes:
             draft.twin(node).replace(self.expression(sql))

@@ -48,7 +48,7 @@ def date_part_as_number(context: CheckContext) -> Iterator[Finding]:
                 for other in sides
             ):
                 changes.append((side, f"CAST({context.text(side)} AS INTEGER)"))
-    rival = context.rival_with(changes) if changes else None
+    rival = context.rival_with(changes)
     if effect := context.effect(rival):
         yield Finding(
             "doubt",
@@ -77,7 +77,7 @@ def year_for_date(context: CheckContext) -> Iterator[Finding]:
         else:  # BETWEEN a year and a day.
             day = "12-31" if years[0].arg_key == "high" else "01-01"
             changes.append((years[0], f"'{years[0].name}-{day}'"))
-    rival = context.rival_with(changes) if changes else None
+    rival = context.rival_with(changes)
     if effect := context.effect(rival):
         yield Finding(
             "doubt",
@@ -98,9 +98,7 @@ def subtracted_dates(context: CheckContext) -> Iterator[Finding]:
         and all(context.column(side).kind == "date" for side in difference.iter_expressions())
         for side in difference.iter_expressions()
     ]
-    rival = (
-        context.rival_with((s, f"JULIANDAY({context.text(s)})") for s in sides) if sides else None
-    )
+    rival = context.rival_with((side, f"JULIANDAY({context.text(side)})") for side in sides)
     if effect := context.effect(rival):
         yield Finding(
             "doubt",

@@ -73,7 +73,7 @@ def json_numbers_as_text(context: CheckContext) -> Iterator[Finding]:
         if place and is_new and context.profile.nested[place.ref].holds_numbers(place.path):
             changes.append((extract, context.text(exp.cast(extract.copy(), "DOUBLE"))))
             names.append(spoken(" ".join(place.path)))
-    rival = context.rival_with(changes) if changes else None
+    rival = context.rival_with(changes)
     if effect := context.effect(rival, ordered=True):
         yield Finding(
             "doubt",

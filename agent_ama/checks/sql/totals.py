@@ -189,7 +189,7 @@ def counted_zeros(context: CheckContext) -> Iterator[Finding]:
         and (default := count.this.args.get("default"))
         and default.is_number
     ]
-    rival = context.rival_with((default, "NULL") for default in defaults) if defaults else None
+    rival = context.rival_with((default, "NULL") for default in defaults)
     if effect := context.effect(rival):
         yield Finding(
             "doubt",
