@@ -29,7 +29,8 @@ MAX_MATCHES = 6
 MAX_QUESTION_WORDS = 80
 _MAX_VALUES_SHARING_A_WORD = 2
 _MIN_UNMARKED_SLIP_LETTERS = 8
-YES_AND_NO = ({"t", "f"}, {"y", "n"}, {"yes", "no"}, {"true", "false"}, {"1", "0"})
+YES, NO = ("t", "y", "yes", "true", "1"), ("f", "n", "no", "false", "0")
+_PAIRS = tuple(map(set, zip(YES, NO, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -64,11 +65,15 @@ class Index(TypedDict):
     flags: list[tuple[str, str, str]]
 
 
+def is_a_flag(held: ColumnProfile) -> bool:
+    return held.complete and {text.lower() for text in held.texts} in _PAIRS
+
+
 def index_values(contents: Mapping[ColumnRef, ColumnProfile]) -> Index:
     flags = [
-        (*ref, next(text for text in held.texts if text[0].lower() in "ty1"))
+        (*ref, next(text for text in held.texts if text.lower() in YES))
         for ref, held in contents.items()
-        if held.complete and {text.lower() for text in held.texts} in YES_AND_NO
+        if is_a_flag(held)
     ]
     columns = [ref for ref, held in contents.items() if held.kind == "text"]
     entries = [

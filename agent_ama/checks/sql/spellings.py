@@ -11,10 +11,8 @@ from sqlglot import exp
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.profile.columns import ColumnRef
-from agent_ama.profile.values import YES_AND_NO
+from agent_ama.profile.values import NO, YES, is_a_flag
 from agent_ama.support.text import listed, shorten
-
-_YES, _NO = ("yes", "y", "true", "t", "1"), ("no", "n", "false", "f", "0")
 
 
 def respelt_value(context: CheckContext) -> Iterator[Finding]:
@@ -79,8 +77,8 @@ def indexed(context: CheckContext, ref: ColumnRef, value: str) -> list[str]:
 
 def spellings(context: CheckContext, ref: ColumnRef, value: str) -> list[str]:
     held = context.profile.column(ref)
-    if held.complete and {text.lower() for text in held.texts} in YES_AND_NO:
-        same = next((words for words in (_YES, _NO) if value.strip().lower() in words), ())
+    if is_a_flag(held):
+        same = next((words for words in (YES, NO) if value.strip().lower() in words), ())
         return [text for text in held.texts if text.lower() in same]
     stored = indexed(context, ref, value)
     if held.kind == "text" and not held.complete:
