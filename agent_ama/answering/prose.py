@@ -8,12 +8,13 @@ from agent_ama.answering.candidate import Candidate, Ending
 from agent_ama.answering.small_talk import asks_what_a_name_means, reply_on, topic_of
 from agent_ama.brief.briefer import Brief
 from agent_ama.checks.grounding.figures import figures_in
+from agent_ama.checks.grounding.labels import records_after
 from agent_ama.checks.grounding.sentence import Grounds, check_reply, check_sentence
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.knowledge.documents import Passage
 from agent_ama.models.replies import Reply
 from agent_ama.sources.query import Query
-from agent_ama.support.text import stems, topic_words, written_words
+from agent_ama.support.text import topic_words, written_words
 
 MAX_CHOICES = 4
 NO_ANSWER_YET = (
@@ -112,14 +113,12 @@ def _without_claims(choice: str, brief: Brief) -> str:
 
 
 def _states_a_figure(text: str, brief: Brief) -> bool:
-    tables = [stems(table.bare_name) for table in brief.profile.schema.tables]
     for figure in figures_in(text):
         is_proposed = figure.bound or _A_PLACE_IN_A_LIST.search(text[: figure.start])
         is_a_year = re.fullmatch(r"(19|20)\d\d", figure.text.strip())
         if is_proposed or is_a_year or figure.text.strip() in brief.question.in_full:
             continue
-        noun = re.match(r" ([a-z]+s)\b", text[figure.end :])
-        is_a_count = figure.value and noun and stems(noun[1]) in tables
+        is_a_count = figure.value and records_after(figure, text, brief.profile.schema)
         if is_a_count or len(re.sub(r"\D", "", figure.text).strip("0")) > MAX_PROPOSED_DIGITS:
             return True
     return False

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from agent_ama.checks.grounding.binding import Binding
+from agent_ama.checks.grounding.figures import Figure
 from agent_ama.checks.grounding.grounds import Grounds
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.profile.units import units_of
+from agent_ama.sources.schema import Schema
 from agent_ama.support.text import spoken, stems
 
 # Each sign, the words that may follow a figure in its place, and other words that show it is meant.
@@ -35,7 +37,7 @@ def without_guessed_currency(written: str, grounds: Grounds) -> str:
 
 
 def _statements(grounds: Grounds) -> Iterator[str]:
-    yield from (*grounds.said, *grounds.quoted)
+    yield from grounds.said
     for run in grounds.runs:
         yield from (*_texts(run), *run.notes)
         if not run.query:
@@ -65,14 +67,18 @@ def wrong_records(binding: Binding, grounds: Grounds) -> Iterator[str]:
     """As in "93 orders", where the query counted customers and never read the orders."""
     if not all(map(_only_counts_rows, grounds.runs)):
         return
-    reading = binding.reading
-    tables = {frozenset(stems(table.bare_name)) for table in grounds.profile.schema.tables}
     for figure in binding.found:
-        noun = re.match(r" ([a-z]+s)\b", reading.text[figure.end :])
-        if noun and (words := frozenset(stems(noun[1]))) in tables:
+        if noun := records_after(figure, binding.reading.text, grounds.profile.schema):
             read = (text for run in grounds.runs for text in _texts(run))
-            if not any(words <= stems(text) for text in read):
-                yield f"No query counted {noun[1]}."
+            if not any(stems(noun) <= stems(text) for text in read):
+                yield f"No query counted {noun}."
+
+
+def records_after(figure: Figure, text: str, schema: Schema) -> str:
+    """The plural that follows a figure, if it is a table's name."""
+    noun = re.match(r" ([a-z]+s)\b", text[figure.end :])
+    tables = (stems(table.bare_name) for table in schema.tables)
+    return noun[1] if noun and stems(noun[1]) in tables else ""
 
 
 def _only_counts_rows(run: QueryRun) -> bool:
