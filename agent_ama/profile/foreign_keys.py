@@ -18,19 +18,21 @@ def infer_foreign_keys(
 ) -> Iterator[ForeignKey]:
     declared = {(fk.table, column) for fk in schema.foreign_keys for column in fk.columns}
     tables = [table for table in schema.tables if not table.is_view]
+    prefixes = {table.name: _prefix_of(table) for table in tables}
     parents: dict[str, list[ColumnRef]] = defaultdict(list)
     plain_keys: set[ColumnRef] = set()
     for table in (table for table in tables if not table.covered_by):
         if (key := _key_of(table, contents)) and (table.name, key) not in declared:
             subject = name_key(table.bare_name)
             names = {subject, *(subject + ending for ending in _KEY_ENDINGS)}
-            for name in {*names, *_names_of(key, _prefix_of(table))} - {*_KEY_ENDINGS, "name"}:
+            names.update(_names_of(key, prefixes[table.name]))
+            for name in names - {*_KEY_ENDINGS, "name"}:
                 parents[name].append((table.name, key))
             if key in (*table.primary_key, table.columns[0].name):
                 plain_keys.add((table.name, key))
     lookups = _lookups(tables, contents)
     for table in tables:
-        prefix = _prefix_of(table)
+        prefix = prefixes[table.name]
         for column in table.columns:
             ref = (table.name, column.name)
             name = next((name for name in _names_of(column.name, prefix) if name in parents), "")
@@ -63,10 +65,9 @@ def _prefix_of(table: Table) -> int:
 
 def _names_of(column: str, prefix: int) -> list[str]:
     """Its name; then, for a key such as `txCustId`, that name less the words of the prefix."""
-    words = spoken(column).split()
-    starts = (
-        range(1, min(prefix + 1, len(words) - 1)) if prefix and words[-1] in _KEY_ENDINGS else ()
-    )
+    if not prefix or (words := spoken(column).split())[-1] not in _KEY_ENDINGS:
+        return [name_key(column)]
+    starts = range(1, min(prefix + 1, len(words) - 1))
     return [name_key(column), *(name_key(" ".join(words[start:])) for start in starts)]
 
 
