@@ -53,13 +53,12 @@ def marked(
     `years` has the year of each series, for an axis that does not tell it.
     """
     found: dict[str, None] = {}
+    periods = [pair for pair in periods if _grain(pair[0]) == (grain or "year")]
 
     def mark(series: Series) -> Series:
         partial = set()
         for period, is_the_datas in periods:
-            for at, value in enumerate(
-                series.values if _grain(period) == (grain or "year") else ()
-            ):
+            for at, value in enumerate(series.values):
                 year = (year_in(chart.names[at]) if grain else None) or years.get(series.name)
                 if value and _is_at(period, chart, at, period.first.year if is_yearless else year):
                     partial.add(at)
