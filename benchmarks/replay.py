@@ -1,10 +1,11 @@
 """Replay strong models' published queries through the hosted route, and count the alarms.
 
-    python -m benchmarks.replay DATA [--part tune|report] [--show CHECK]
+    python -m benchmarks.replay DATA [--part tune|report] [--show CHECK] [--record FILE]
 
 DATA holds the suites, and `recorded/SUITE.jsonl` with each case's `predictions` by system. The real
 Groq client talks to a local mock, which sends the query and stands by it whatever it is told.
-A query is right if, run exactly as published, it gives the gold's rows.
+A query is right if, run exactly as published, it gives the gold's rows. `--record` writes a line for
+each query as it is played, so that `diff` shows what a change to the checks shifts.
 """
 
 import argparse
@@ -14,7 +15,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from unittest.mock import patch
@@ -141,13 +142,21 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--part", choices=PARTS)
     parser.add_argument("--show", action="append", default=[], help="list one check's firings")
+    parser.add_argument("--record", type=Path, default=Path(os.devnull))
     flags = parser.parse_args()
     parts = [flags.part] if flags.part else PARTS
-    with GroqMock() as mock, tempfile.TemporaryDirectory() as home:
+    played = []
+    with (
+        GroqMock() as mock,
+        tempfile.TemporaryDirectory() as home,
+        flags.record.open("w", encoding="utf-8", buffering=1) as record,
+    ):
         os.environ.update(
             AMA_HOME=home, AMA_MODEL="groq", GROQ_API_KEY=mock.key, GROQ_API_BASE=mock.url
         )
-        played = list(replay(flags.data, parts, mock))
+        for each in replay(flags.data, parts, mock):
+            played.append(each)
+            print(json.dumps(asdict(each), ensure_ascii=False), file=record)
     print_shares(played, parts)
     print_checks(played)
     for each in played:
