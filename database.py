@@ -18,7 +18,7 @@ from agent_ama.sources.files.cache import Cache
 from agent_ama.sources.files.engine import FilesEngine
 from agent_ama.sources.files.formats.kinds import kind_of
 from agent_ama.sources.read_only import Database
-from agent_ama.store import Store
+from agent_ama.store.store import Store
 from agent_ama.support.safe_text import without_secrets
 from agent_ama.support.text import listed, shorten
 

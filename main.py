@@ -15,7 +15,7 @@ from agent_ama.models.choice import EmbeddedChoice, choose_models
 from agent_ama.settings import Settings
 from agent_ama.sources.files.options import parse_options
 from agent_ama.sources.read_only import Database
-from agent_ama.store import Store
+from agent_ama.store.store import Store
 from agent_ama.support.faults import explain
 from agent_ama.support.tasks import Task, report
 from agent_ama.terminal.commands.phrases import act_on

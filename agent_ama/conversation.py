@@ -6,7 +6,7 @@ from datetime import date
 from typing import Protocol
 
 from agent_ama.events import Analysis, Answer, Cell
-from agent_ama.periods import Timing
+from agent_ama.timing import Timing
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from agent_ama.analysis import glance
+from agent_ama.analysis import first_look
 from agent_ama.analysis.roles import Roles, own_tables
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.events import Analysis, Answer, Cell, Evidence, Result, Step
@@ -33,26 +33,26 @@ def overview(_: Analysis, profile: Profile) -> Answer:
         raise AmaError("There are no tables here. /tables lists any views.")
     notes: list[str] = []
     counts, is_whole = _count(profile, tables, notes)
-    sizes = glance.sizes_in(counts[0].result if counts else None)
-    main = glance.main_tables(schema, sizes, profile)
+    sizes = first_look.sizes_in(counts[0].result if counts else None)
+    main = first_look.main_tables(schema, sizes, profile)
     spans, ranges = list(_spans(database, main, notes)), _ranges(database, main, notes)
     if unread := [table.name for table in tables if table.name in profile.unread]:
         notes.append(f"No dates or measures are given for {_some(unread)}, as {UNREAD}.")
     lines = [
         _about(profile, tables, main, sizes if is_whole else {}),
-        *(glance.span_in(span.result) for span in spans),
+        *(first_look.span_in(span.result) for span in spans),
         *map(_measures_line, ranges),
         *_group_lines(main),
         *_link_lines(profile, main),
     ]
-    questions = glance.suggestions(schema, sizes, profile)
+    questions = first_look.suggestions(schema, sizes, profile)
     return Answer(
         "",
         "answered",
         "\n".join(lines),
         (*spans, *ranges, *counts),
         tuple(notes),
-        choices=tuple(questions) if glance.are_suggestions_wanted() else (),
+        choices=tuple(questions) if first_look.are_suggestions_wanted() else (),
     )
 
 
@@ -66,7 +66,7 @@ def _count(
     if len(chosen) < len(tables):
         notes.append(f"Only {len(chosen)} of the tables were counted. /tables lists them all.")
     for at_most in (0, COUNTED_IF_SLOW):
-        sql = f"{glance.counting_sql(database, chosen, at_most)}\nORDER BY 2 DESC, 1"
+        sql = f"{first_look.counting_sql(database, chosen, at_most)}\nORDER BY 2 DESC, 1"
         failures: list[str] = []
         if result := _read(database, sql, "The rows could not be counted", failures):
             how = "The number of rows in each table"
@@ -108,9 +108,9 @@ def _spans(database: Database, main: Sequence[Roles], notes: list[str]) -> Itera
     foremost = {roles.table.name for roles in main[:MAX_NAMED]}
     for table, column in [pair for pair in dated if pair[0] in foremost][:MAX_SPANS] or dated[:1]:
         report(Step(f"Finding the dates of {table}"))
-        sql = glance.span_sql(database, table, column)
+        sql = first_look.span_sql(database, table, column)
         result = _read(database, sql, f"The dates of {table} could not be read", notes)
-        if result and glance.span_in(result):
+        if result and first_look.span_in(result):
             yield Evidence(f"Dates of {table}", result, f"The earliest and latest {column}")
 
 
@@ -125,7 +125,7 @@ def _ranges(database: Database, main: Sequence[Roles], notes: list[str]) -> list
     ]
     quote, selects = database.quote, []
     for table, name in islice(dict.fromkeys([*named, *others]), MAX_NAMED):
-        column = glance.number_sql(database, table, name)
+        column = first_look.number_sql(database, table, name)
         label = database.literal(f"{name} in {table.name}" if main[1:] else name)
         selects.append(
             f"SELECT {label} AS {quote('Measure')}, MIN({column}) AS {quote('Lowest')}, "

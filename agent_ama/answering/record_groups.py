@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
-from agent_ama.analysis.lifting import alias_of, bracketed, expanded, ungrouped
 from agent_ama.answering.record_columns import add_output
 from agent_ama.answering.record_trace import Level, has_values, is_limited, positions, refusal
 from agent_ama.events import Result, Row
+from agent_ama.meaning.scope import Scope, aggregates, is_star
+from agent_ama.meaning.subqueries import alias_of, bracketed, expanded, ungrouped
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.read_only import Database
-from agent_ama.wording.scope import Scope, aggregates, is_star
 
 Restriction = Callable[[exp.Select], exp.Select]
 MAX_NAMED_GROUPS = 12

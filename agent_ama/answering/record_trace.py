@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from agent_ama.analysis.lifting import bracketed
 from agent_ama.errors import AmaError
 from agent_ama.events import Cell, Row
+from agent_ama.meaning.scope import Scope, aggregates, arms, is_star
+from agent_ama.meaning.subqueries import bracketed
 from agent_ama.sources.query import Relation
 from agent_ama.sources.read_only import Database
 from agent_ama.wording.names import RANKINGS
-from agent_ama.wording.scope import Scope, aggregates, arms, is_star
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,17 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from agent_ama.analysis.lifting import expanded, standalone, ungrouped
 from agent_ama.answering.record_columns import record_columns
 from agent_ama.answering.record_groups import group_keys, restrict_to_groups
 from agent_ama.answering.record_trace import Level, has_values, positions, refusal, trace
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.events import Result
+from agent_ama.meaning.scope import Scope, arms, is_star
+from agent_ama.meaning.subqueries import expanded, standalone, ungrouped
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.wording.aggregates import counts_if, picked
-from agent_ama.wording.scope import Scope, arms, is_star
 
 _UNCOUNTED = Limits(counting_seconds=0)
 # An aggregate of one of these is the same aggregate of the records under them.

@@ -7,7 +7,7 @@ mark it, and stand in when that reply fails its check.
 import re
 from enum import Enum
 
-from agent_ama.analysis.glance import row_counts, suggestions, summary
+from agent_ama.analysis.first_look import row_counts, suggestions, summary
 from agent_ama.answering.candidate import Candidate, Ending
 from agent_ama.answering.structure import may_be_about_structure
 from agent_ama.brief.briefer import Brief

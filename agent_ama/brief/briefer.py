@@ -14,7 +14,7 @@ from agent_ama.profile.profiler import Profile
 from agent_ama.profile.schema_text import Detail, annotated, as_definitions
 from agent_ama.profile.values import Match
 from agent_ama.sources.schema import Table
-from agent_ama.store import Saved
+from agent_ama.store.store import Saved
 from agent_ama.support.text import estimate_tokens, shorten, stems, topic_words
 
 MAX_NAME_LIST_CHARACTERS = 700

@@ -12,7 +12,7 @@ from agent_ama.events import Answer
 from agent_ama.routines.timing import timings_of
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Schema
-from agent_ama.store import Store
+from agent_ama.store.store import Store
 
 MAX_FINDINGS = 10
 MAX_UNSAVED_TURNS = 50

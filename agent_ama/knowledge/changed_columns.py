@@ -14,7 +14,7 @@ from agent_ama.sources.limits import PROBE
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Column, Table
-from agent_ama.store import Shape
+from agent_ama.store.store import Shape
 from agent_ama.support.text import listed, shorten
 
 VALUES_SEEN = 1_000

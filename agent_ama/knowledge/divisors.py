@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from agent_ama.knowledge.labels import Moves
 from agent_ama.knowledge.retarget import Splice, in_place_of
-from agent_ama.periods import MONTHS_IN, Span, months_between
+from agent_ama.timing import MONTHS_IN, Span, months_between
 
 MAX_DAYS = 366
 

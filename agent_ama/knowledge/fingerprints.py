@@ -15,7 +15,7 @@ from agent_ama.sources.files.derived.part_names import is_counter
 from agent_ama.sources.files.derived.period_names import MONTHS
 from agent_ama.sources.limits import PROBE
 from agent_ama.sources.read_only import Database
-from agent_ama.store import Fingerprint
+from agent_ama.store.store import Fingerprint
 from agent_ama.support.names import CUSTOMER, ID_ENDING
 from agent_ama.support.text import spoken
 

@@ -8,7 +8,7 @@ from agent_ama.knowledge.fingerprints import Likeness, Sample
 from agent_ama.knowledge.shapes import are_about_other_things, has_its_columns, shape_of
 from agent_ama.sources.files.editions import are_editions
 from agent_ama.sources.read_only import Database
-from agent_ama.store import Shape, Verdict
+from agent_ama.store.store import Shape, Verdict
 
 
 class Kinship(Enum):

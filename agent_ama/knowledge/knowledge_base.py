@@ -12,9 +12,9 @@ from agent_ama.knowledge.documents import Passage
 from agent_ama.knowledge.library import NOT_INHERITED, Library
 from agent_ama.knowledge.notes import NoteIndex
 from agent_ama.knowledge.saved import MAX_SIMILAR, changes_since, fitted, similar
-from agent_ama.periods import has_a_week
 from agent_ama.settings import Settings
-from agent_ama.store import Saved
+from agent_ama.store.store import Saved
+from agent_ama.timing import has_a_week
 
 PASSAGES_SHOWN = 3
 SHORT_SECTION = 5

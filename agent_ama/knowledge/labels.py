@@ -9,9 +9,9 @@ from itertools import combinations
 from sqlglot import exp
 
 from agent_ama.knowledge.retarget import Splice, in_place_of
-from agent_ama.periods import DAY, MONTHS_IN, Span, written
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
+from agent_ama.timing import DAY, MONTHS_IN, Span, written
 
 _MONTHS = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:]])
 PERIOD = re.compile(

@@ -9,7 +9,7 @@ from agent_ama.knowledge.fingerprints import Sample
 from agent_ama.knowledge.kinship import Judge, Kinship
 from agent_ama.knowledge.shapes import shape_of
 from agent_ama.sources.read_only import Database
-from agent_ama.store import Kept, Saved, Shape, Store, Verdict
+from agent_ama.store.store import Kept, Saved, Shape, Store, Verdict
 
 T = TypeVar("T")
 NOT_INHERITED = (

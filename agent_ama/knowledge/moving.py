@@ -8,16 +8,16 @@ from sqlglot import exp
 
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.knowledge.changed_columns import cause_of, emptied
-from agent_ama.knowledge.days import PATIENT, date_range, stray_day
 from agent_ama.knowledge.divisors import redivided
 from agent_ama.knowledge.labels import dated_labels, relabelled, unfounded_labels
 from agent_ama.knowledge.older_readings import with_periods_as_dates
 from agent_ama.knowledge.retarget import Splice, in_place_of, retarget, spliced, table_now
 from agent_ama.knowledge.week_ranges import is_missed, with_ranges
-from agent_ama.periods import Span, Timing, has_a_year, written
+from agent_ama.profile.date_ranges import PATIENT, date_range, stray_day
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
-from agent_ama.store import Shape
+from agent_ama.store.store import Shape
+from agent_ama.timing import Span, Timing, has_a_year, written
 
 
 def literals_of(query: Query) -> list[exp.Literal]:

@@ -18,7 +18,7 @@ from agent_ama.sources.files.types.amounts import is_amount
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Column, Table
-from agent_ama.store_format import Asking
+from agent_ama.store.format import Asking
 from agent_ama.support.compare import same_rows
 from agent_ama.support.text import counted, listed
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from agent_ama.errors import StoreError
 from agent_ama.sources.files.editions import are_editions
 from agent_ama.sources.files.options import REMEMBERED
-from agent_ama.store import Store
+from agent_ama.store.store import Store
 
 FORMAT = 1
 

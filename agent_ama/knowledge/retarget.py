@@ -10,7 +10,7 @@ from agent_ama.knowledge.shapes import newer_siblings, shape_of, successors
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Column, Schema, Table
-from agent_ama.store import Shape
+from agent_ama.store.store import Shape
 from agent_ama.support.text import listed
 
 Splice = tuple[int, int, str]

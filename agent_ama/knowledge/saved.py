@@ -18,8 +18,8 @@ from agent_ama.knowledge.older_readings import (
 from agent_ama.knowledge.retarget import spliced
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
-from agent_ama.store import Kept, Saved
-from agent_ama.store_format import FORMAT
+from agent_ama.store.format import FORMAT
+from agent_ama.store.store import Kept, Saved
 from agent_ama.support.text import counted, fold, spoken, topic_words
 
 MAX_SIMILAR = 2

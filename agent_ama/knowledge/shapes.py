@@ -8,7 +8,7 @@ from agent_ama.sources.files.derived.part_names import stem_of
 from agent_ama.sources.files.derived.period_names import MONTHS
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Table
-from agent_ama.store import Shape
+from agent_ama.store.store import Shape
 from agent_ama.support.text import stems
 
 # Evidence is counted in shared columns with telling names.

@@ -7,8 +7,8 @@ from sqlglot import exp
 
 from agent_ama.errors import AmaError
 from agent_ama.knowledge.date_forms import call_form
-from agent_ama.periods import DAY, Slot, Span, days_written, has_a_week, has_a_year, written
 from agent_ama.sources.query import Query
+from agent_ama.timing import DAY, Slot, Span, days_written, has_a_week, has_a_year, written
 
 _ISO = "%Y-%m-%d"
 # A literal is known by such a number once the query has been written anew.

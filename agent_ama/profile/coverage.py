@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import pairwise
 
-from agent_ama.periods import are_strays
 from agent_ama.profile.columns import ColumnProfile
+from agent_ama.timing import are_strays
 
 _DAY = timedelta(1)
 _MIN_DAYS_SEEN = 6

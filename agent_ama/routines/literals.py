@@ -8,13 +8,13 @@ from datetime import date
 
 from sqlglot import exp
 
-from agent_ama.knowledge.days import date_range, days_of
 from agent_ama.knowledge.moving import literals_of
-from agent_ama.periods import DAY, MONTHS_IN, Edge, Slot, Span, Unit, add_months, has_a_year
+from agent_ama.profile.date_ranges import date_range, days_of
 from agent_ama.routines.date_parts import FormReader, Part, periods_in
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import spoken
+from agent_ama.timing import DAY, MONTHS_IN, Edge, Slot, Span, Unit, add_months, has_a_year
 from agent_ama.wording import dates
 from agent_ama.wording.describer import Describer
 

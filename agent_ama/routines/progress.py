@@ -8,8 +8,8 @@ from sqlglot import exp
 
 from agent_ama.conversation import Progress
 from agent_ama.events import Answer
-from agent_ama.knowledge.days import PATIENT, date_range
 from agent_ama.profile.coverage import spelt
+from agent_ama.profile.date_ranges import PATIENT, date_range
 from agent_ama.routines.literals import date_columns
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database

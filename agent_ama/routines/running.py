@@ -16,14 +16,14 @@ from agent_ama.events import Analysis, Answer, Step
 from agent_ama.knowledge.changed_columns import cause_of, is_about_types
 from agent_ama.knowledge.moving import brought_up_to_date
 from agent_ama.knowledge.retarget import table_now
-from agent_ama.periods import Timing
 from agent_ama.profile.profiler import Profiler
-from agent_ama.routines.telling import dates_in_code, period_notes
+from agent_ama.routines.period_notes import dates_in_code, period_notes
 from agent_ama.routines.timing import as_read_now
 from agent_ama.routines.words import Words
-from agent_ama.store import Shape
+from agent_ama.store.store import Shape
 from agent_ama.support.tasks import report
 from agent_ama.support.text import listed, shorten
+from agent_ama.timing import Timing
 
 WAS_UNSURE = "This query could not be confirmed when it was first asked."
 

@@ -9,15 +9,15 @@ from sqlglot import exp
 from agent_ama.conversation import RoutineQuery, RoutineStep, Turn
 from agent_ama.errors import AmaError
 from agent_ama.events import Evidence
-from agent_ama.knowledge.days import days_of
 from agent_ama.knowledge.moving import literals_of
-from agent_ama.periods import Timing
+from agent_ama.profile.date_ranges import days_of
 from agent_ama.routines.follow_ups import standing_alone
 from agent_ama.routines.timing import timings_of
 from agent_ama.routines.words import Words
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import stems
+from agent_ama.timing import Timing
 from agent_ama.wording.phrase import capitalised
 
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from agent_ama.conversation import Turn
-from agent_ama.knowledge.days import date_range
 from agent_ama.knowledge.retarget import retarget
-from agent_ama.periods import Anchor, Span, Timing
+from agent_ama.profile.date_ranges import date_range
 from agent_ama.routines.literals import Found, periods_of
 from agent_ama.routines.units import UNITS, Calendar
 from agent_ama.routines.words import Words
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
-from agent_ama.store import Shape
+from agent_ama.store.store import Shape
+from agent_ama.timing import Anchor, Span, Timing
 
 MAX_WORDS_CHARACTERS = 3_000
 STALE_AFTER_DAYS = 45

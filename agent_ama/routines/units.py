@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import get_args
 
-from agent_ama.periods import DAY, MONTHS_IN, Edge, Span, Unit, add_months, months_between, start_of
 from agent_ama.routines.words import Words
+from agent_ama.timing import DAY, MONTHS_IN, Edge, Span, Unit, add_months, months_between, start_of
 
 UNITS: tuple[Unit, ...] = get_args(Unit)
 _USUAL_DAYS = {0, 7, 14, 28, 30, 60, 90, 180, 365}

@@ -6,8 +6,8 @@ from typing import get_args
 
 from agent_ama.checks.grounding.periods import Period, periods_in
 from agent_ama.checks.grounding.vocabulary import MONTHS
-from agent_ama.periods import DAY, Unit, add_months
 from agent_ama.support.text import fold
+from agent_ama.timing import DAY, Unit, add_months
 
 _UNIT = r"day|week|month|quarter|year"
 _OF_A_NAMED_ONE = rf" (?:of|in|before|until|ending) (?:\d+ )?(?:\d{{4}}|q\d|{'|'.join(MONTHS)})\b"

@@ -7,7 +7,7 @@ from typing import Any
 
 from agent_ama.knowledge.kinship import Kinship
 from agent_ama.knowledge.library import Library
-from agent_ama.store import Kept, Saved
+from agent_ama.store.store import Kept, Saved
 from agent_ama.support.text import counted, listed, shorten
 from agent_ama.terminal.screen import Screen
 

@@ -16,7 +16,7 @@ from agent_ama.knowledge.library import NOT_INHERITED, Library
 from agent_ama.models.choice import ModelChoice
 from agent_ama.settings import Settings
 from agent_ama.sources.read_only import Database
-from agent_ama.store import Store
+from agent_ama.store.store import Store
 from agent_ama.support.safe_text import without_secrets
 from agent_ama.support.tasks import Task
 from agent_ama.terminal.inheriting import ask_whose_it_is, what_is_inherited

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from getpass import getpass
 
-from agent_ama.analysis import glance
+from agent_ama.analysis import first_look
 from agent_ama.errors import AmbiguityError, ModelError, StoreError
 from agent_ama.models.choice import (
     GROQ_KEYS_PAGE,
@@ -17,7 +17,7 @@ from agent_ama.models.choice import (
 from agent_ama.models.embedded.catalogue import GB
 from agent_ama.settings import Settings
 from agent_ama.sources.read_only import Database
-from agent_ama.store import Store
+from agent_ama.store.store import Store
 from agent_ama.support.text import listed, shorten
 from agent_ama.terminal.screen import Screen
 
@@ -60,8 +60,8 @@ def greet(
 
 
 def introduce_data(screen: Screen, database: Database) -> None:
-    schema, sizes = database.schema(), glance.row_counts(database)
-    screen.say(f"Database: {database.name} ({glance.summary(schema, sizes)})")
+    schema, sizes = database.schema(), first_look.row_counts(database)
+    screen.say(f"Database: {database.name} ({first_look.summary(schema, sizes)})")
     if unreadable := schema.unreadable:
         screen.say(
             f"Left out, as they cannot be read safely: {shorten(listed(unreadable), 150)}", "dim"
@@ -69,12 +69,14 @@ def introduce_data(screen: Screen, database: Database) -> None:
     _show_readings(screen, database)
     if not (schema.tables and _is_new(database)):
         return
-    dated = [(t.table.name, t.main_date) for t in glance.main_tables(schema, sizes) if t.main_date]
+    dated = [
+        (t.table.name, t.main_date) for t in first_look.main_tables(schema, sizes) if t.main_date
+    ]
     if dated and sizes:  # With no sizes, even counting was too slow to wait for.
-        dates = database.probe(glance.span_sql(database, *dated[0]), glance.AT_A_GLANCE)
-        if span := glance.span_in(dates):
+        dates = database.probe(first_look.span_sql(database, *dated[0]), first_look.AT_A_GLANCE)
+        if span := first_look.span_in(dates):
             screen.say(span)
-    if glance.are_suggestions_wanted() and (questions := glance.suggestions(schema, sizes)):
+    if first_look.are_suggestions_wanted() and (questions := first_look.suggestions(schema, sizes)):
         screen.say("\n  ".join(["You could ask:", *questions]))
     screen.say("/overview says more about the data, and /quality looks for faults in it.", "dim")
 

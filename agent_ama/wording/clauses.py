@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
+from agent_ama.meaning.scope import aggregates, visible_selects
 from agent_ama.sources.query import Relation, conjuncts
 from agent_ama.support.text import listed, singular
 from agent_ama.wording import conditions, sorting
@@ -18,7 +19,6 @@ from agent_ama.wording.joins import (
 )
 from agent_ama.wording.names import rows_of, words
 from agent_ama.wording.phrase import Binding, Phrase
-from agent_ama.wording.scope import aggregates, visible_selects
 
 if TYPE_CHECKING:
     from agent_ama.wording.describer import Describer

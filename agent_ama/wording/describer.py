@@ -2,12 +2,12 @@
 
 from sqlglot import exp
 
+from agent_ama.meaning.scope import Scope, is_star
 from agent_ama.sources.query import Query
 from agent_ama.support.text import listed, spoken
 from agent_ama.wording import aggregates, arithmetic, clauses, conditions, dates, functions, windows
 from agent_ama.wording.names import Names
 from agent_ama.wording.phrase import Binding, Phrase
-from agent_ama.wording.scope import Scope, is_star
 
 # The first to know the words for an expression gives them. Idioms come before their parts.
 _WORDINGS = (

@@ -6,6 +6,7 @@ tables. An alias is only the model's word, so it labels a definition and never s
 
 from sqlglot import exp
 
+from agent_ama.meaning.scope import Scope, arms, is_star
 from agent_ama.sources.query import Query
 from agent_ama.support.faults import report_fault
 from agent_ama.support.text import listed
@@ -13,7 +14,6 @@ from agent_ama.wording import aggregates, clauses, sorting
 from agent_ama.wording.describer import Describer
 from agent_ama.wording.names import output_name, rows_of
 from agent_ama.wording.phrase import Binding, Phrase, capitalised
-from agent_ama.wording.scope import Scope, arms, is_star
 
 __all__ = ["Describer", "how"]
 

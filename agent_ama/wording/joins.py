@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from agent_ama.meaning.scope import Scope
 from agent_ama.sources.query import Relation, conjuncts
 from agent_ama.sources.schema import ForeignKey
-from agent_ama.wording.scope import Scope
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import re
 
 from sqlglot import exp
 
+from agent_ama.meaning.scope import Scope, arms, column_list, holder, is_star, visible_selects
 from agent_ama.sources.query import Relation
 from agent_ama.support.text import plural, singular, spoken
 from agent_ama.wording.joins import finest, is_inner, links_and_filters
-from agent_ama.wording.scope import Scope, arms, column_list, holder, is_star, visible_selects
 
 _VAGUE = {"name", "id", "title", "code", "type", "description", "date", "total"}
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")

@@ -14,7 +14,7 @@ from agent_ama.conversation import Question, Turn
 from agent_ama.errors import StoreError
 from agent_ama.events import Analysis, Answer, Evidence, Result
 from agent_ama.settings import Settings
-from agent_ama.store import Store
+from agent_ama.store.store import Store
 
 PRICIEST = query(
     "SELECT ProductName FROM Products ORDER BY Price DESC LIMIT 1", answer="It is {ProductName}."

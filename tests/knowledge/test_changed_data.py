@@ -11,7 +11,7 @@ from helpers import json_lines
 from older_files import QUESTIONS, write_files, write_week
 
 from agent_ama.settings import Settings
-from agent_ama.store import Saved, Shape, Store
+from agent_ama.store.store import Saved, Shape, Store
 
 OLDER = "earlier release"
 

@@ -17,7 +17,7 @@ from agent_ama.knowledge.fingerprints import Sample
 from agent_ama.knowledge.kinship import Kinship
 from agent_ama.knowledge.library import Library
 from agent_ama.settings import Settings
-from agent_ama.store import Store
+from agent_ama.store.store import Store
 
 NOTE = "revenue means amount less the rebate"
 SAME, OTHER, IN_DOUBT = Kinship.SAME, Kinship.OTHER, Kinship.IN_DOUBT

@@ -7,7 +7,7 @@ from groq_mock import query
 from helpers import json_lines
 
 from agent_ama.knowledge.shapes import has_its_columns
-from agent_ama.store import Shape
+from agent_ama.store.store import Shape
 
 SALES = "Invoice No,Date,Customer,Region,Rep,Amount,Cost,Status"
 NOTE = "net sales means amount without cancelled invoices"

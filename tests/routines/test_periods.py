@@ -11,7 +11,7 @@ from agent_ama.knowledge import moving
 from agent_ama.knowledge.shapes import shape_of
 from agent_ama.routines import literals
 from agent_ama.routines import timing as deciding
-from agent_ama.store_format import decode, encode
+from agent_ama.store.format import decode, encode
 
 # Asked on Wednesday 13 January 2027, of data that ends on Sunday 20 December 2026. Run again on
 # Monday 15 March, on data that ends on Wednesday 10 February.

@@ -16,9 +16,9 @@ from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Evidence, Result
 from agent_ama.knowledge import moving
 from agent_ama.knowledge.shapes import shape_of
-from agent_ama.periods import Slot
 from agent_ama.routines import timing as deciding
-from agent_ama.routines.telling import period_notes
+from agent_ama.routines.period_notes import period_notes
+from agent_ama.timing import Slot
 
 DAYS = [date(2020, 1, 1) + timedelta(n) for n in range(2_200)]
 # Each is a test for one week: the expressions that it compares.

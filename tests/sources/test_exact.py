@@ -12,12 +12,12 @@ import openpyxl
 import pytest
 from helpers import run
 
-from agent_ama import store_format
 from agent_ama.checks.sql.run import check_and_run
 from agent_ama.conversation import Turn
 from agent_ama.events import Answer, Evidence, Result
 from agent_ama.profile.profiler import Profile
 from agent_ama.settings import Settings
+from agent_ama.store.format import decode, encode
 from agent_ama.support.exact import as_number
 from database import initialize_database
 
@@ -92,7 +92,7 @@ def test_a_long_decimal_is_a_float_to_programs_and_survives_the_store():
     assert json.loads(json.dumps(number)) == float(LONG)
     result = Result("SELECT amt", ("amt", "x"), ((number, 0.1),), 1)
     answer = Answer("q", "answered", "a", (Evidence("t", result),))
-    kept = store_format.decode(store_format.encode(Turn(answer, (), None)), date.today())
+    kept = decode(encode(Turn(answer, (), None)), date.today())
     assert repr(kept.answer.result.rows) == f"(({LONG}, 0.1),)"
 
 

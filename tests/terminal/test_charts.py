@@ -12,12 +12,13 @@ from groq_mock import query, say
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Evidence, Result
+from agent_ama.outputs.charts import image
+from agent_ama.outputs.charts.excel import ChartData
+from agent_ama.outputs.charts.model import KINDS
+from agent_ama.outputs.data_facts import DataFacts
 from agent_ama.settings import Settings
+from agent_ama.terminal import text_chart
 from agent_ama.terminal.commands.chart import planned
-from agent_ama.terminal.outputs.chart import image, text
-from agent_ama.terminal.outputs.chart.excel import ChartData
-from agent_ama.terminal.outputs.chart.model import KINDS
-from agent_ama.terminal.outputs.data_facts import DataFacts
 from database import initialize_database
 
 # A sale a day in each of three regions, worth 10, 20 and 30, from 1 January 2023 to 10 March 2024.
@@ -295,7 +296,7 @@ def test_any_result_is_drawn_or_refused_with_a_reason(facts):
             drawing = planned("", evidence, chance.choice((None, None, *KINDS)), facts)
         except AmaError:
             continue
-        lines = list(text.draw(drawing, 80, is_plain=False))
+        lines = list(text_chart.draw(drawing, 80, is_plain=False))
         assert lines[1:] and not any("\x00" in line.plain for line in lines)
         with xlsxwriter.Workbook(BytesIO(), {"in_memory": True}) as book:
             sheet = book.add_worksheet()

@@ -13,7 +13,7 @@ from pathlib import Path
 import openpyxl
 from groq_mock import query, say
 
-from agent_ama.terminal.outputs import exports
+from agent_ama.outputs import exports
 
 PIECES = [
     "=1+1",

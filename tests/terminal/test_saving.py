@@ -12,8 +12,8 @@ import docx
 import openpyxl
 import pytest
 
-from agent_ama.terminal.outputs import exports
-from agent_ama.terminal.outputs.report.seal import condition_of
+from agent_ama.outputs import exports
+from agent_ama.outputs.reports.seal import condition_of
 
 OLD = Path(__file__).with_name("reports_of_0_3_0")
 OLD_DAY = datetime(2027, 1, 2, 12).timestamp()

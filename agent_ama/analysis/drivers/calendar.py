@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from agent_ama.checks.grounding.periods import Period, periods_in
-from agent_ama.periods import DAY, MONTHS_IN, add_months, months_between
 from agent_ama.profile.coverage import spelt
+from agent_ama.timing import DAY, MONTHS_IN, add_months, months_between
 
 _FISCAL_YEARS = tuple(f"year from month {month}" for month in range(2, 13))
 GRAINS = ("day", "week", "week from Sunday", "month", "quarter", "year", *_FISCAL_YEARS)

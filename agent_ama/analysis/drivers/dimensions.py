@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from agent_ama.analysis.drivers.fields import Fields, Source
-from agent_ama.analysis.glance import readable
+from agent_ama.analysis.first_look import readable
 from agent_ama.profile.columns import ColumnProfile, ColumnRef
 from agent_ama.sources.schema import ForeignKey
 from agent_ama.support.names import CUSTOMER, ID_ENDING

@@ -8,13 +8,13 @@ from functools import cache, cached_property, partial
 from sqlglot import exp
 
 from agent_ama.analysis.drivers.subject import Subject
-from agent_ama.analysis.lifting import alias_of, expanded, ungrouped
+from agent_ama.meaning.scope import aggregates
+from agent_ama.meaning.subqueries import alias_of, expanded, ungrouped
 from agent_ama.profile.columns import ColumnProfile, ColumnRef
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.collations import key_matches
 from agent_ama.sources.query import Relation
 from agent_ama.sources.schema import ForeignKey, Table
-from agent_ama.wording.scope import aggregates
 
 MAX_LINKS = 4
 Reference = Callable[[str], exp.Expr]

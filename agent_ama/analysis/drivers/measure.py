@@ -5,9 +5,9 @@ from decimal import Decimal
 
 from sqlglot import exp
 
-from agent_ama.analysis.lifting import bracketed
+from agent_ama.meaning.scope import Scope
+from agent_ama.meaning.subqueries import bracketed
 from agent_ama.wording.aggregates import counts_if, counts_rows, picked
-from agent_ama.wording.scope import Scope
 
 ONE = exp.Literal.number(1)
 

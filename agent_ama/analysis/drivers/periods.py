@@ -10,9 +10,9 @@ from agent_ama.analysis.drivers.subject import refusal
 from agent_ama.analysis.drivers.timeline import Timeline
 from agent_ama.checks.grounding.periods import Period
 from agent_ama.errors import AmaError
-from agent_ama.periods import DAY
 from agent_ama.profile.coverage import spelt
 from agent_ama.support.text import counted
+from agent_ama.timing import DAY
 from agent_ama.wording.phrase import capitalised
 
 UNEVEN_LENGTH, FAR_LONGER = 0.05, 1.2

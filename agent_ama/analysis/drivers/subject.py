@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from sqlglot import exp
 
 from agent_ama.analysis.drivers.measure import Measure, NoPartsError, condition_of, measure_of
-from agent_ama.analysis.lifting import bracketed, expanded, ungrouped
 from agent_ama.errors import AmaError
 from agent_ama.events import Cell, Result, Row
+from agent_ama.meaning.scope import Scope, aggregates, is_star
+from agent_ama.meaning.subqueries import bracketed, expanded, ungrouped
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.query import Query, conjuncts
 from agent_ama.sources.read_only import Database
@@ -17,7 +18,6 @@ from agent_ama.support.text import name_key
 from agent_ama.wording.describer import Describer
 from agent_ama.wording.how import how
 from agent_ama.wording.names import words
-from agent_ama.wording.scope import Scope, aggregates, is_star
 
 ASK_PLAINLY = 'Ask for one total, count or average, such as "sales by month", then try again.'
 MAX_NAME_CHARACTERS = 60

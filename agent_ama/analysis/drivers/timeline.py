@@ -17,9 +17,9 @@ from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.drivers.measure import ONE, one_if
 from agent_ama.analysis.drivers.queries import run
 from agent_ama.events import Row
-from agent_ama.periods import DAY, are_strays
 from agent_ama.sources.query import conjuncts
 from agent_ama.support.text import spoken
+from agent_ama.timing import DAY, are_strays
 
 MAX_DAYS = 40_000
 UNLIKELY = 0.03

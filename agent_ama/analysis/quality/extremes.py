@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from math import isfinite, log
 
-from agent_ama.analysis.glance import number_sql
+from agent_ama.analysis.first_look import number_sql
 from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
 from agent_ama.analysis.quality.tallies import largest_in
 from agent_ama.support.text import spoken

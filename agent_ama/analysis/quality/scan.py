@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from agent_ama.analysis.glance import readable
+from agent_ama.analysis.first_look import readable
 from agent_ama.analysis.roles import Roles
 from agent_ama.events import Cell, Evidence, Result
 from agent_ama.profile.profiler import Profile

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from agent_ama.analysis.glance import counting_sql, sizes_in
+from agent_ama.analysis.first_look import counting_sql, sizes_in
 from agent_ama.analysis.quality import blanks, dates, duplicates, extremes, orphans, spellings
 from agent_ama.analysis.quality.scan import QUERY_SECONDS, Fault, Scan
 from agent_ama.analysis.roles import Roles, own_tables

@@ -17,7 +17,7 @@ from agent_ama.analysis.phrases import why_in
 from agent_ama.answering.candidate import Approach, Candidate, Ending, Prompt, Request, Run
 from agent_ama.answering.small_talk import reply_on, topic_in
 from agent_ama.answering.strategies.document_routing import consult
-from agent_ama.answering.strategies.lacking import declined_if_lacking
+from agent_ama.answering.strategies.missing_data import declined_if_lacking
 from agent_ama.answering.strategies.references import carries_on, with_recall_narrowed
 from agent_ama.answering.strategies.structure_routing import listing_for
 from agent_ama.answering.structure import may_be_about_structure

@@ -9,7 +9,7 @@ from sqlglot.errors import SqlglotError
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext, Prober
 from agent_ama.checks.sql.grain import aggregates, group_keys
-from agent_ama.checks.sql.reach import count_of_rows_read, mentions, readings
+from agent_ama.checks.sql.rows_read import count_of_rows_read, mentions, readings
 from agent_ama.checks.sql.tracing import stored_in, values_in
 from agent_ama.sources.query import Query, Relation, within
 from agent_ama.sources.schema import Caveat, Schema, is_named

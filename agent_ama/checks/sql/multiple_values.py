@@ -8,7 +8,7 @@ from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import aggregates, group_keys
 from agent_ama.checks.sql.join_edits import column_of
-from agent_ama.checks.sql.reach import count_of_rows_read
+from agent_ama.checks.sql.rows_read import count_of_rows_read
 from agent_ama.checks.sql.tracing import Stored, carry, stored_in
 from agent_ama.profile.multiple_values import SEPARATORS, separator_of, spread_fields
 from agent_ama.support.text import listed, spoken

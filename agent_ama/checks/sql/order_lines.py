@@ -8,8 +8,8 @@ from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import aggregates, counts_rows
 from agent_ama.checks.sql.join_edits import column_of
-from agent_ama.checks.sql.reach import count_of_rows_read, mentions, readings
 from agent_ama.checks.sql.row_edits import Once, count_once
+from agent_ama.checks.sql.rows_read import count_of_rows_read, mentions, readings
 from agent_ama.checks.sql.tracing import (
     Stored,
     carry,

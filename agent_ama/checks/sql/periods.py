@@ -16,9 +16,9 @@ from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import aggregates, group_keys, owners
 from agent_ama.events import Row
-from agent_ama.knowledge.days import date_range
 from agent_ama.profile.columns import ColumnRef
 from agent_ama.profile.coverage import Period, partial_periods, spelt
+from agent_ama.profile.date_ranges import date_range
 from agent_ama.sources.query import conjuncts, within
 from agent_ama.support.text import spoken
 

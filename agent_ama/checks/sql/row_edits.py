@@ -8,7 +8,7 @@ from sqlglot import exp
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import group_keys, merges_rows, unique_keys
 from agent_ama.checks.sql.join_edits import column_of, identifier
-from agent_ama.checks.sql.reach import with_its_ctes
+from agent_ama.checks.sql.rows_read import with_its_ctes
 from agent_ama.sources.query import Relation
 from agent_ama.support.text import unique_names
 

@@ -7,8 +7,8 @@ from sqlglot import exp
 
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import conditions, group_keys, merges_rows
-from agent_ama.checks.sql.reach import with_its_ctes
 from agent_ama.checks.sql.row_edits import export
+from agent_ama.checks.sql.rows_read import with_its_ctes
 from agent_ama.events import Row
 from agent_ama.sources.query import Query, Relation
 from agent_ama.sources.schema import Table

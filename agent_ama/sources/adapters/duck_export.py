@@ -13,7 +13,7 @@ from agent_ama.support.text import unique_names
 _EXACT = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\((\d+), ?(?!\2\))\d+\)")
 _SPELT = {"DATE", "TIME", "TIMESTAMP", "UUID"}
 _OTHERS = {"VARCHAR", "BOOLEAN", "FLOAT", "DOUBLE"}
-# As in terminal/outputs/exports.py, with Python's idea of a space and a digit spelt out.
+# As in outputs/exports.py, with Python's idea of a space and a digit spelt out.
 _FORMULA = r"^([\s\pZ\x0b\x1c-\x1f\x85]*[=+\-@＝＋－＠]|[\t\r])"
 _NEGATIVE = r"-[\p{Nd}.]*"
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from agent_ama.analysis.glance import row_counts
+from agent_ama.analysis.first_look import row_counts
 from agent_ama.answering.direct import answer_records, answer_sql
 from agent_ama.conversation import MemoryRecord, Question, Turn
 from agent_ama.errors import AmaError
@@ -17,7 +17,7 @@ from agent_ama.sources.read_only import Database
 from agent_ama.support.tasks import report
 from agent_ama.support.text import counted, listed, name_key, shorten
 from agent_ama.terminal.commands.freshness import has_changed, may_be_stale, view_as_of_now
-from agent_ama.terminal.outputs.sorting import sorted_by
+from agent_ama.terminal.commands.sorting import sorted_by
 from agent_ama.terminal.render import PAGE_ROWS, first_page
 from agent_ama.terminal.session import Session, rows_of
 from agent_ama.terminal.tables import CAUTION, page

@@ -6,17 +6,18 @@ from itertools import islice
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Evidence, Result, Row, Step
+from agent_ama.outputs.charts import image
+from agent_ama.outputs.charts.model import KINDS, Chart
+from agent_ama.outputs.charts.plan import MAX_POINTS, plan
+from agent_ama.outputs.data_facts import DataFacts
+from agent_ama.outputs.headings import heading
 from agent_ama.sources.read_only import Database
 from agent_ama.support.tasks import report as report_step
 from agent_ama.support.text import listed
+from agent_ama.terminal import text_chart
 from agent_ama.terminal.commands.export import every_row, with_suffix
 from agent_ama.terminal.commands.freshness import view_as_of_now
-from agent_ama.terminal.outputs.chart import image, text
-from agent_ama.terminal.outputs.chart.model import KINDS, Chart
-from agent_ama.terminal.outputs.chart.plan import MAX_POINTS, plan
-from agent_ama.terminal.outputs.data_facts import DataFacts
-from agent_ama.terminal.outputs.headings import heading
-from agent_ama.terminal.outputs.saving import save_file
+from agent_ama.terminal.saving import save_file
 from agent_ama.terminal.session import Session
 
 _ALSO_CALLED = {"column": "bars", "grouped": "bars", "stack": "stacked", "donut": "pie"}
@@ -46,7 +47,7 @@ def chart(session: Session, argument: str = "") -> None:
         save_file(session, path, lambda draft: image.save(drawing, draft, path.suffix[1:].lower()))
     else:
         is_plain = not session.screen.out.encoding.startswith("utf")
-        session.screen.draw(*text.draw(drawing, session.screen.width, is_plain=is_plain))
+        session.screen.draw(*text_chart.draw(drawing, session.screen.width, is_plain=is_plain))
 
 
 def planned(title: str, evidence: Evidence, kind: str | None, facts: DataFacts) -> Chart:

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Result, Row, Step, is_binary
+from agent_ama.outputs import exports
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.worker import Batch, rows_in
 from agent_ama.support.tasks import report as report_step
 from agent_ama.support.text import counted, listed
 from agent_ama.terminal.commands.freshness import view_as_of_now
 from agent_ama.terminal.commands.words import as_path
-from agent_ama.terminal.outputs import exports
-from agent_ama.terminal.outputs.saving import save_file
+from agent_ama.terminal.saving import save_file
 from agent_ama.terminal.session import Session
 from agent_ama.terminal.tables import CAUTION
 

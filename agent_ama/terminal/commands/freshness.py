@@ -7,7 +7,7 @@ from agent_ama.conversation import Turn
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Evidence
 from agent_ama.profile.profiler import Profiler
-from agent_ama.terminal.outputs.sorting import sorted_by
+from agent_ama.terminal.commands.sorting import sorted_by
 from agent_ama.terminal.session import Session
 
 

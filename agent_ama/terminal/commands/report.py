@@ -11,17 +11,17 @@ from agent_ama.chat.findings import findings
 from agent_ama.conversation import RoutineStep
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Evidence, Result, Step
+from agent_ama.outputs.charts.model import Chart
+from agent_ama.outputs.charts.plan import plan
+from agent_ama.outputs.data_facts import DataFacts
+from agent_ama.outputs.reports.seal import condition_of, seal
+from agent_ama.outputs.reports.withholding import WITHHOLDING, outline_without_secrets
 from agent_ama.support.tasks import report as report_step
 from agent_ama.support.text import counted
 from agent_ama.terminal.commands.chart import points_of
 from agent_ama.terminal.commands.export import with_suffix
 from agent_ama.terminal.commands.freshness import as_of_now
-from agent_ama.terminal.outputs.chart.model import Chart
-from agent_ama.terminal.outputs.chart.plan import plan
-from agent_ama.terminal.outputs.data_facts import DataFacts
-from agent_ama.terminal.outputs.report.seal import condition_of, seal
-from agent_ama.terminal.outputs.report.withholding import WITHHOLDING, outline_without_secrets
-from agent_ama.terminal.outputs.saving import check_place, explained, save_file
+from agent_ama.terminal.saving import check_place, explained, save_file
 from agent_ama.terminal.session import Session
 
 MAX_CHARTED_ROWS = 5_000
@@ -107,7 +107,7 @@ def save_report(
         content = outline_without_secrets(title, remarks, failed, answers, facts, chart_for)
         report_step(Step("Writing the report"))
         writer = _WRITERS[path.suffix.lower()]
-        resolve_name(f"agent_ama.terminal.outputs.report.{writer}:write")(content, draft)
+        resolve_name(f"agent_ama.outputs.reports.{writer}:write")(content, draft)
         seal(draft, path.suffix.lower())
         has_lost = any(WITHHOLDING in finding.caveats for finding in content.findings)
         aside = " (with passwords, keys and card numbers withheld)" if has_lost else ""

@@ -10,11 +10,11 @@ from agent_ama.conversation import Progress, Routine, RoutineStep, Turn
 from agent_ama.errors import AmaError, StoreError
 from agent_ama.profile.coverage import spelt
 from agent_ama.profile.profiler import Profiler
+from agent_ama.routines.period_notes import dates_in_code, what_is_compared, what_moves
 from agent_ama.routines.progress import days_covered, progress_of, standstill
 from agent_ama.routines.running import Runner
 from agent_ama.routines.steps import step_of
-from agent_ama.routines.telling import dates_in_code, what_is_compared, what_moves
-from agent_ama.store import Kept, Saved
+from agent_ama.store.store import Kept, Saved
 from agent_ama.support.text import counted, listed, shorten
 from agent_ama.terminal.commands.saved_names import claim, find, from_where
 from agent_ama.terminal.session import Session

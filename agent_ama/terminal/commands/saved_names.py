@@ -6,7 +6,7 @@ from typing import TypeVar
 from agent_ama.errors import AmaError
 from agent_ama.knowledge.kinship import Kinship
 from agent_ama.knowledge.library import NOT_INHERITED
-from agent_ama.store import Kept, Saved
+from agent_ama.store.store import Kept, Saved
 from agent_ama.support.text import listed, shorten
 from agent_ama.terminal.session import Session
 

@@ -8,8 +8,8 @@ from agent_ama.models.choice import choose_models
 from agent_ama.sources.kept import forget_kept
 from agent_ama.support.text import counted, shorten
 from agent_ama.terminal.commands.words import split
-from agent_ama.terminal.outputs.saving import remove_abandoned_drafts
 from agent_ama.terminal.render import render
+from agent_ama.terminal.saving import remove_abandoned_drafts
 from agent_ama.terminal.session import Session
 from agent_ama.terminal.tables import page
 from agent_ama.terminal.welcome import introduce_data, introduce_models, make_ready

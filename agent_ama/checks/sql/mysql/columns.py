@@ -21,10 +21,10 @@ from agent_ama.checks.sql.mysql.misreading import (
     settled,
     user_of,
 )
+from agent_ama.meaning.scope import arms
 from agent_ama.sources.collations import collation_of, in_collation
 from agent_ama.sources.query import Relation, within
 from agent_ama.support.text import NUMBER, spoken
-from agent_ama.wording.scope import arms
 
 _TEXT_ORDER = (*RANGES, exp.Min, exp.Max, exp.Greatest, exp.Least)
 _DIFFERENCES = (exp.Sub, exp.Neg, exp.DateDiff, exp.TimestampDiff)

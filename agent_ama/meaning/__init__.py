@@ -1,0 +1,1 @@
+"""What the data and a result mean, worked out once for every feature."""

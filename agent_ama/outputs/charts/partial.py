@@ -1,0 +1,108 @@
+"""Mark the values whose period the data covers only in part."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, datetime
+
+from sqlglot import exp
+
+from agent_ama.outputs.charts.model import Chart, Series
+from agent_ama.profile.coverage import Period, spelt
+
+YEAR_DAYS, _SLACK_DAYS = 365, 7
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+
+
+def year_in(*texts: str) -> int | None:
+    years = {year for text in texts for year in _YEAR.findall(text)}
+    return int(years.pop()) if len(years) == 1 else None
+
+
+def year_picked(nodes: Sequence[exp.Expr]) -> int | None:
+    """The one year that they name, not counting the New Year's Day that a range stops before."""
+    literals = (literal for node in nodes for literal in node.find_all(exp.Literal))
+    return year_in(
+        *(one.name for one in literals if not ("-01-01" in one.name and one.find_ancestor(exp.LT)))
+    )
+
+
+def noted_if_uneven(chart: Chart, grain: str, span: tuple[date, date]) -> Chart:
+    """For months or quarters that each merge several years."""
+    first, last = span
+    odd_days = ((last - first).days + 1) % (YEAR_DAYS + 0.25)
+    if min(odd_days, YEAR_DAYS - odd_days) < _SLACK_DAYS:
+        return chart
+    note = (
+        f"Each {grain} adds up several years, and some have more days than others: "
+        f"the rows run from {spelt(first)} to {spelt(last)}."
+    )
+    return replace(chart, notes=(note, *chart.notes))
+
+
+def marked(
+    chart: Chart,
+    grain: str,
+    periods: Sequence[tuple[Period, bool]],
+    years: dict[str, int | None],
+    *,
+    is_yearless: bool,
+) -> Chart:
+    """Each period comes with whether the data cuts it short, rather than the query.
+
+    `years` has the year of each series, for an axis that does not tell it.
+    """
+    found: dict[str, None] = {}
+    periods = [pair for pair in periods if _grain(pair[0]) == (grain or "year")]
+
+    def mark(series: Series) -> Series:
+        partial = set()
+        for period, is_the_datas in periods:
+            for at, value in enumerate(series.values):
+                year = (year_in(chart.names[at]) if grain else None) or years.get(series.name)
+                if value and _is_at(period, chart, at, period.first.year if is_yearless else year):
+                    partial.add(at)
+                    found[_footnote(period, is_the_datas)] = None
+        is_all = not grain and partial
+        return Series(series.name + "*" * bool(is_all), series.values, frozenset(partial))
+
+    panels = [replace(panel, series=list(map(mark, panel.series))) for panel in chart.panels]
+    # A change between two years is of neither, but is no more complete than they are.
+    starred = frozenset(at for panel in panels for one in panel.series for at in one.partial)
+    for at, panel in enumerate(panels):
+        if grain and not any(years.get(one.name) for one in panel.series) and any(years.values()):
+            series = [
+                replace(one, partial=frozenset(n for n in starred if one.values[n] is not None))
+                for one in panel.series
+            ]
+            panels[at] = replace(panel, series=series)
+    return replace(chart, panels=panels, notes=(*found, *chart.notes))
+
+
+def _footnote(period: Period, is_the_datas: bool) -> str:
+    verb, week = ("ends", "last") if period.is_at_the_end else ("starts", "first")
+    name = f"the {week} week" if _grain(period) == "week" else period.name
+    what = "the data" if is_the_datas else "the period asked for"
+    return f"* {name[0].upper()}{name[1:]} is incomplete: {what} {verb} on {spelt(period.edge)}."
+
+
+def _grain(period: Period) -> str:
+    days = (period.last - period.first).days
+    return "week" if days < 7 else "month" if days < 31 else "quarter" if days < 92 else "year"
+
+
+def _is_at(period: Period, chart: Chart, at: int, year: int | None) -> bool:
+    place, grain = chart.places[at] if chart.places else None, _grain(period)
+    if isinstance(place, datetime):
+        return place.date() == period.first
+    if grain == "week":  # Engines number weeks in three ways.
+        number = re.findall(r"\d+", chart.names[at])[-1:]
+        is_outermost = at == (len(chart.names) - 1 if period.is_at_the_end else 0)
+        is_numbered_so = bool(number) and int(number[0]) in _week_numbers(period.edge)
+        return is_outermost and is_numbered_so and year in (None, period.edge.year)
+    part = {"month": period.first.month, "quarter": (period.first.month + 2) // 3}.get(grain)
+    return year == period.first.year and (grain == "year" or place == part)
+
+
+def _week_numbers(day: date) -> set[int]:
+    return {int(f"{day:%W}"), int(f"{day:%U}"), day.isocalendar().week}

@@ -1,0 +1,256 @@
+"""Choose the chart that fits a result, or make the kind that was asked for if it would be true."""
+
+import calendar
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlglot import exp
+
+from agent_ama.errors import AmaError
+from agent_ama.events import Evidence, Row
+from agent_ama.outputs.charts import columns, keys, partial, shapes, wholes
+from agent_ama.outputs.charts.grid import grid
+from agent_ama.outputs.charts.layout import MAX_PERIOD_SERIES, Layout, arrange
+from agent_ama.outputs.charts.measures import Measure, families
+from agent_ama.outputs.charts.model import Chart, Panel, layers
+from agent_ama.outputs.charts.shapes import MAX_BARS, MAX_SLICES, axis_label
+from agent_ama.outputs.data_facts import DataFacts
+from agent_ama.outputs.plain import one_line
+from agent_ama.support.text import listed, shorten, topic_words
+
+MAX_POINTS = 200_000
+MAX_PANELS = 3
+MAX_KEYS_OF_A_SUMMARY = 4  # With more, the rows are records, which a table shows better.
+MAX_NAME_CHARACTERS = 40
+
+
+def plan(
+    title: str, evidence: Evidence, rows: Sequence[Row], kind: str | None, facts: DataFacts
+) -> Chart:
+    if evidence.ends and kind in (None, "waterfall"):
+        chart = _from_end_to_end(evidence, rows)
+    elif not rows or (len(rows) == 1 and len(rows[0]) == 1):
+        raise AmaError("A chart needs several values. Ask for them by month or by kind, say.")
+    else:
+        chart = _Planner(title, evidence, rows, facts).plan(kind)
+    panels = [
+        replace(panel, series=[replace(one, name=_short(one.name)) for one in panel.series])
+        for panel in chart.panels
+    ]
+    names = list(map(_short, chart.names))
+    return replace(chart, title=shorten(one_line(title), 110), names=names, panels=panels)
+
+
+def _short(name: str) -> str:
+    return shorten(name, MAX_NAME_CHARACTERS)
+
+
+def _from_end_to_end(evidence: Evidence, rows: Sequence[Row]) -> Chart:
+    labels = columns.labels_of(evidence.result, None)
+    names = keys.named(labels[0], [row[0] for row in rows]).names
+    steps = [(name, float(row[-1] or 0)) for name, row in zip(names, rows, strict=True)]
+    ends = [(one_line(name), float(figure)) for name, figure in evidence.ends]
+    return shapes.waterfall(labels[0], labels[-1], steps, ends)
+
+
+class _Planner:
+    def __init__(
+        self, question: str, evidence: Evidence, rows: Sequence[Row], facts: DataFacts
+    ) -> None:
+        self._question, self._facts, self._count = question, facts, len(rows)
+        self._query = None if evidence.ends else facts.query(evidence.result)
+        self._columns = columns.read(evidence.result, rows, self._query, facts)
+        self._keys = list(self._columns.keys)
+        self._measures = [m for m in self._columns.measures if {*m.values} - {None}]
+
+    def plan(self, kind: str | None) -> Chart:
+        measures = self._measures
+        if not measures and not self._keys:
+            raise AmaError("These rows hold no values to draw. Ask for others.")
+        if not measures:
+            return shapes.tally(self._keys[0])
+        if len(measures[0].values) == 1:
+            return self._one_row(kind)
+        if kind == "histogram" or not (kind or self._keys or measures[1:]):
+            return shapes.histogram(self._main(measures))
+        if kind == "scatter" or not self._keys:
+            firsts = measures[0].values
+            is_grouped = len({*firsts}) == len(firsts) <= MAX_BARS and not any(
+                value is None or value % 1 for value in firsts
+            )
+            if kind == "scatter" or not (kind or is_grouped):
+                return self._scatter()
+            if measures[1:]:
+                self._keys = [keys.numbered(measures[0].label, measures.pop(0).values)]
+            else:
+                self._keys = [keys.named("row", range(1, len(firsts) + 1))]
+        layout = arrange(self._keys, self._question, kind, len(measures))
+        repeats = layout.across.size < len(layout.firsts)
+        if not kind and layout.across.grain and layout.across.size > 2 and repeats:
+            return self._scatter()
+        if kind in ("pie", "shares", "stacked", "waterfall"):
+            return self._parts(kind, layout)
+        if kind == "line" and not layout.across.places:
+            raise AmaError("A line needs dates or periods to run along. Try /chart bars.")
+        if kind == "line" and repeats:
+            raise AmaError(
+                f"A line needs one value for each {layout.across.label}. "
+                "Ask for totals, or try /chart scatter."
+            )
+        is_in_time = layout.across.grain or (layout.split and layout.split.is_cohort)
+        is_long = layout.across.size > (2 if is_in_time else MAX_BARS)
+        kind = kind or ("line" if layout.across.places and is_long else "bars")
+        chart = self._grid(kind, layout, self._wanted(layout))
+        return replace(chart, is_telling=len(self._keys) <= MAX_KEYS_OF_A_SUMMARY)
+
+    def _is_asked_for(self, measure: Measure) -> bool:
+        keyed = {word for key in self._keys for word in topic_words(key.label)}
+        return bool(topic_words(measure.label) & topic_words(self._question) - keyed)
+
+    def _main(self, measures: Sequence[Measure]) -> Measure:
+        return next(filter(self._is_asked_for, measures), measures[-1])
+
+    def _wanted(self, layout: Layout) -> list[list[Measure]]:
+        """Those that the question names; or else those that vary along the axis."""
+
+        def varies(measure: Measure) -> bool:
+            return any(len({*one.known}) > 1 for one in layout.series("", measure.values))
+
+        measures, most = self._measures, 2 if layout.split else MAX_PANELS
+        groups = [[one] for one in measures] if layout.split else families(measures)
+        named = [group for group in groups if any(map(self._is_asked_for, group))]
+        varied = [group for group in groups if any(map(varies, group))]
+        chosen = (named or varied or groups)[:most]
+        return [group[:MAX_PERIOD_SERIES] for group in chosen]
+
+    def _not_drawn(self, drawn: Sequence[Measure]) -> list[str]:
+        others = [measure.label for measure in self._measures if measure not in drawn]
+        return [f"Not drawn: {shorten(listed(others), 120)}."] if others else []
+
+    def _scatter(self) -> Chart:
+        measures, times = self._measures, [key for key in keys.in_one(self._keys) if key.places]
+        names = [key for key in self._keys if not key.places]
+        if measures[1:] and not (times and times[0].grain and times[0].size < self._count):
+            across = keys.numbered(
+                axis_label(measures[-2].label, measures[-2].unit), measures[-2].values
+            )
+        elif times:
+            across = times[0]
+        else:
+            raise AmaError(
+                "A scatter chart needs dates or a second column of numbers. Try /chart bars."
+            )
+        return shapes.scatter(across, measures[-1], keys.joined(names) if names else None)
+
+    def _one_row(self, kind: str | None) -> Chart:
+        """Its figures side by side."""
+        family = max(families(self._measures), key=len)
+        if not family[1:]:
+            raise AmaError(
+                "A chart needs several figures of one kind. Ask for them by month or by kind, say."
+            )
+        parts = [(one.label, one.values[0] or 0) for one in family]
+        label, notes = axis_label("value", family[0].unit), self._not_drawn(family)
+        if kind in ("pie", "shares", "stacked"):
+            for one in family:
+                wholes.check_parts(one, [sum(v for _, v in parts)], [name for name, _ in parts])
+            wholes.check_no_total(parts, None)
+            if notes or any(
+                one.has(exp.AggFunc) and not one.has(exp.If, exp.Filter) for one in family
+            ):
+                raise AmaError("These figures may not be the parts of one whole. Try /chart bars.")
+            return shapes.simple("pie", "", label, parts)
+        if kind not in (None, "bars"):
+            raise AmaError(f"A {kind} chart needs several rows. Try /chart bars.")
+        return shapes.simple("bars", "", label, parts, notes=notes)
+
+    def _parts(self, kind: str, layout: Layout) -> Chart:
+        summable = [one for one in self._measures if one.adds_up] or self._measures
+        measure = next(filter(self._is_asked_for, summable), summable[0])
+        alike = [
+            one for one in summable if (one.nature, one.unit) == (measure.nature, measure.unit)
+        ]
+        family = next((f for f in families(alike) if measure in f and f[1:]), alike)
+        if kind == "stacked" and not (layout.split or family[1:]):
+            raise AmaError(
+                "Stacked bars need parts to stack. Ask for a second breakdown, such as by month "
+                "and by region, or try /chart pie."
+            )
+        if kind != "waterfall" and (layout.split or (family[1:] and kind != "pie")):
+            stack = [measure] if layout.split else family
+            return self._stacked("stacked" if kind == "stacked" else "shares", layout, stack)
+        if layout.split:
+            raise AmaError("A waterfall needs one figure for each step. Try /chart stacked.")
+        chart = self._grid("all", layout, [[measure]])
+        values = chart.panels[0].series[0].values
+        parts = [(n, v) for n, v in zip(chart.starred_names, values, strict=True) if v]
+        sizes = replace(measure, values=[abs(value) for _, value in parts])
+        checked = sizes if kind == "waterfall" else measure
+        wholes.check_parts(checked, [sum(filter(None, sizes.values))], layout.names)
+        wholes.check_no_total(parts, self._query)
+        rest = wholes.remainder(measure, self._query, self._facts.database)
+        label = chart.panels[0].label
+        if kind == "waterfall":
+            fall = shapes.waterfall(chart.x_label, label, shapes.folded(parts, MAX_BARS, rest), ())
+            return replace(fall, notes=chart.notes)
+        if not layout.across.places:
+            parts.sort(key=lambda part: -part[1])
+        slices = shapes.folded(parts, MAX_SLICES, rest)
+        return shapes.simple("pie", chart.x_label, label, slices, notes=chart.notes)
+
+    def _stacked(self, kind: str, layout: Layout, stack: list[Measure]) -> Chart:
+        chart = self._grid(kind, layout, [stack])
+        panel = chart.panels[0]
+        sums = [tops[-1] for tops in layers(panel)]
+        for measure in stack:
+            wholes.check_parts(measure, sums, [series.name for series in panel.series])
+        wholes.check_no_total([(one.name, sum(one.known)) for one in panel.series], self._query)
+        wholes.check_apart(stack)
+        is_split = layout.split and not wholes.are_shares(stack[0], sums)
+        if is_split and wholes.remainder(stack[0], self._query, self._facts.database):
+            raise AmaError(
+                "These rows are only some of the parts, so a stack would fall short. "
+                "Try /chart bars."
+            )
+        if kind == "stacked":
+            return chart
+        series = [
+            replace(one, values=[v and 100 * v / s for v, s in zip(one.values, sums, strict=True)])
+            for one in panel.series
+        ]
+        label = f"share of {stack[0].label if layout.split else 'the total'} (%)"
+        return replace(chart, panels=[Panel(label, series)])
+
+    def _grid(self, kind: str, layout: Layout, groups: list[list[Measure]]) -> Chart:
+        drawn = [measure for group in groups for measure in group]
+        return self._marked(grid(kind, layout, groups, self._not_drawn(drawn)), layout, drawn)
+
+    def _marked(self, chart: Chart, layout: Layout, drawn: Sequence[Measure]) -> Chart:
+        query, grain = self._query, layout.across.grain
+        is_age = layout.split and layout.split.is_cohort and not layout.across.is_dated
+        if not query or is_age or (chart.places and not grain) or (grain and not chart.places):
+            return chart
+        picked = {measure.label: partial.year_picked(measure.parts) for measure in drawn}
+        overall = partial.year_picked([query.tree]) if grain else None
+        names = [series.name for panel in chart.panels for series in panel.series]
+        years = {name: partial.year_in(name) or picked.get(name) or overall for name in names}
+        if not grain and len({*years.values()} - {None}) < 2:
+            return chart
+        stored = (query.stored_column(part) for part in self._columns.time_parts)
+        dates = self._facts.dates_among(stored) or self._facts.dates_in(query)[:1]
+        is_yearless = grain in ("month", "quarter") and not (
+            layout.across.is_dated or any(partial.year_in(n) or picked.get(n) for n in names)
+        )
+        periods = []
+        for ref in dates:
+            spans = self._facts.spans_in(query, ref, self._columns.time_parts)
+            span = spans[0] if len(spans) == 1 else None
+            if is_yearless and not (span and (span[1] - span[0]).days + 1 < partial.YEAR_DAYS):
+                return partial.noted_if_uneven(chart, grain, span) if span else chart
+            whole = self._facts.span(ref) or ()
+            for one in spans or (span,):
+                periods += [(p, p.edge in whole) for p in self._facts.partial_periods(ref, one)]
+        if grain == "week" and not layout.across.is_dated:
+            first_day = calendar.SUNDAY if "%U" in query.sql else calendar.MONDAY
+            periods = [pair for pair in periods if pair[0].first.weekday() == first_day]
+        return partial.marked(chart, grain, periods, years, is_yearless=is_yearless)

@@ -1,0 +1,141 @@
+"""Say which of a query's periods move on, and which days they now cover."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import get_args
+
+from sqlglot import exp
+
+from agent_ama.knowledge.moving import is_an_anchor
+from agent_ama.profile.coverage import spelt
+from agent_ama.profile.date_ranges import date_range, stray_day
+from agent_ama.routines.literals import date_columns, periods_of
+from agent_ama.routines.words import Words
+from agent_ama.sources.query import Query
+from agent_ama.sources.read_only import Database
+from agent_ama.support.text import listed
+from agent_ama.timing import DAY, Anchor, Span, Timing, Unit, add_months
+
+_ANCHORS = {"today": "today's date", "data": "the data's last day"}
+_DATE_IN_CODE = re.compile(r"(?<![\w.])(?:19|20)\d\d(?:-\d\d){0,2}(?![\d.])")
+_NOT_AN_EVENT = re.compile(r"(?i)birth|\bdob\b|born|founded")
+
+
+def days_in(span: Span) -> str:
+    if span.is_a_reference:
+        return f"counted from {spelt(span.edges[0].day)}"
+    if not span.after:
+        return f"from {spelt(span.edges[0].day)}"
+    last = span.after.day - DAY
+    if not span.first:
+        return f"up to {spelt(last)}"
+    first = span.first.day
+    if first.day == 1 and span.after.day == add_months(first, 1):
+        return f"{first:%B %Y}"
+    if (first.day, first.month) == (1, 1) and span.after.day == add_months(first, 12):
+        return str(first.year)
+    return spelt(first) if first == last else f"{spelt(first)} to {spelt(last)}"
+
+
+def _periods(timing: Timing | None, *, moving: bool) -> str:
+    spans = sorted(timing.spans if timing else (), key=lambda span: span.last_named)
+    return "; ".join(dict.fromkeys(days_in(span) for span in spans if span.moves == moving))
+
+
+def _own_anchors(query: Query | None) -> dict[Anchor, tuple[str, str] | None]:
+    """What the query itself counts from, with the column of dates that it sets that against."""
+    found: dict[Anchor, tuple[str, str] | None] = {}
+    if not query:
+        return found
+    for node in filter(is_an_anchor, query.tree.walk()):
+        if not isinstance(node, exp.Max):
+            test = node.find_ancestor(exp.Predicate)
+            refs = map(query.stored_column, test.find_all(exp.Column) if test else ())
+            dated = (ref for ref in refs if ref and ref in date_columns(query))
+            found["today"] = found.get("today") or next(dated, None)
+        elif (column := node.find(exp.Column)) and (ref := query.stored_column(column)):
+            found |= {"data": ref} if ref in date_columns(query) else {}
+    return found
+
+
+def unrecorded(sql: str, question: str, database: Database) -> Timing | None:
+    """For what an earlier release saved, with no record of the day."""
+    query = Query.parse(sql, database.known_schema, database.dialect)
+    found = periods_of(query, date.today(), database) if query else None
+    if not (found and (found.grains or found.is_unread) and Words(question).is_relative):
+        return None
+    return Timing(date.today(), question, tuple(found.grains), is_stuck=True)
+
+
+def what_moves(sql: str, timing: Timing | None, database: Database) -> str:
+    """For the one who saves it. Empty if it has no period."""
+    query = Query.parse(sql, database.known_schema, database.dialect)
+    said = [f"Its period moves on with {_ANCHORS[anchor]}." for anchor in _own_anchors(query)]
+    if timing and timing.anchor:
+        said.append(f"Moves on with {_ANCHORS[timing.anchor]}: {_periods(timing, moving=True)}.")
+    if fixed := _periods(timing, moving=False):
+        said.append(f"Stays: {fixed}." if not (timing and timing.is_stuck) else "")
+    if timing and timing.is_stuck:
+        said.append(
+            "Its dates cannot be moved on, and stay as they are. To have them move, ask again "
+            "for a period counted from today or from the data's last day."
+        )
+    return " ".join(filter(None, said))
+
+
+def what_is_compared(arguments: Sequence[str]) -> str:
+    """Those of `/drivers` may be periods, groups, or only a kind of period, such as weeks."""
+    given = " ".join(arguments)
+    if Words(given).names_a_period:
+        return f"Stays: {given}."
+    is_in_time = not given or Words(given).has(f"({'|'.join(get_args(Unit))})s?")
+    return "Compares the latest periods that it covers." if is_in_time else ""
+
+
+def period_notes(sql: str, timing: Timing | None, database: Database) -> Iterator[str]:
+    """For the one who reads the figures of a later run."""
+    query = Query.parse(sql, database.known_schema, database.dialect)
+    for anchor, column in _own_anchors(query).items():
+        held = date_range(column, database) if column else None
+        if day := date.today() if anchor == "today" else held and held[1]:
+            yield f"The period is counted from {_ANCHORS[anchor]}, {spelt(day)}."
+        if column and held:
+            yield from _lag(held[1], column) if anchor == "today" else _strays(column, database)
+    if not timing:
+        return
+    if timing.is_stuck:
+        yield "Its dates have not moved on: they are those that it was saved with."
+    if fixed := _periods(timing, moving=False):
+        yield f"Fixed period: {fixed}."
+    if not timing.anchor:
+        return
+    yield f"Period: {_periods(timing, moving=True)}, going by {_ANCHORS[timing.anchor]}."
+    if not (timing.end and timing.column):
+        return
+    yield from _strays(timing.column, database) if timing.anchor == "data" else ()
+    latest = max((span for span in timing.spans if span.moves), key=lambda span: span.last_named)
+    if latest.first and not latest.is_a_reference and timing.end < latest.first.day:
+        yield f"The data ends on {spelt(timing.end)}, before that period starts."
+    elif latest.is_a_reference or not latest.after:
+        yield from _lag(timing.end, timing.column) if timing.anchor == "today" else ()
+    elif latest.first and timing.end < latest.last_named - 2 * DAY:
+        yield f"The data ends on {spelt(timing.end)}, before that period does."
+
+
+def _lag(end: date, column: tuple[str, str]) -> Iterator[str]:
+    """For a period that is counted from today, and whose own end only the engine knows."""
+    days = (date.today() - end).days
+    if days > 1 and not _NOT_AN_EVENT.search(column[1]):
+        yield f"The data ends on {spelt(end)}, {days:,} days ago, and may not cover the period."
+
+
+def _strays(column: tuple[str, str], database: Database) -> Iterator[str]:
+    if day := stray_day(column, database):
+        yield f"A date in the future, {spelt(day)}, was not taken for the data's last day."
+
+
+def dates_in_code(code: str) -> str:
+    """Python can hold a date in too many ways for one to be moved safely."""
+    found = list(dict.fromkeys(_DATE_IN_CODE.findall(code)))
+    return f"Its calculation names {listed(found[:4])}, and that does not move on." if found else ""

@@ -1,0 +1,1 @@
+"""What is kept between runs: conversations, notes, saved questions and routines."""

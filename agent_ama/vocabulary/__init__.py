@@ -1,0 +1,1 @@
+"""How people write periods, amounts and the names of columns."""
