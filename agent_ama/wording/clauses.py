@@ -1,7 +1,6 @@
 """Words for where the rows of one query come from, and which of them are kept."""
 
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
@@ -9,6 +8,7 @@ from agent_ama.meaning.scope import aggregates, visible_selects
 from agent_ama.sources.query import Relation, conjuncts
 from agent_ama.support.text import listed, singular
 from agent_ama.wording import conditions, sorting
+from agent_ama.wording.context import Context
 from agent_ama.wording.joins import (
     Link,
     equates,
@@ -20,9 +20,6 @@ from agent_ama.wording.joins import (
 from agent_ama.wording.names import rows_of, words
 from agent_ama.wording.phrase import Binding, Phrase
 
-if TYPE_CHECKING:
-    from agent_ama.wording.describer import Describer
-
 _WORDED = {"expressions", "from_", "joins", "where", "group", "having", "qualify", "distinct",
            "order", "limit", "offset", "with_", "windows", "this", "expression"}  # fmt: skip
 _UNMATCHED = {
@@ -32,21 +29,21 @@ _UNMATCHED = {
 }
 
 
-def sources(describer: "Describer", select: exp.Select) -> list[str]:
+def sources(context: Context, select: exp.Select) -> list[str]:
     """The first table, with those that a key leads to; then a text for each other join."""
-    relations = describer.scope.relations(select)
+    relations = context.scope.relations(select)
     if not relations:
         return []
-    links = links_and_filters(describer.scope, select)[0]
-    first = _relation(describer, relations[0])
+    links = links_and_filters(context.scope, select)[0]
+    first = _relation(context, relations[0])
     their = "its" if singular(first) == first else "their"
     joins = []
     for is_simple, run in groupby(links, _is_simple):
         if is_simple:
-            names = [_relation(describer, link.relation) for link in run]
+            names = [_relation(context, link.relation) for link in run]
             joins.append(f"with {their} {listed(names)}")
         else:
-            joins += [_join(describer, link, their) for link in run]
+            joins += [_join(context, link, their) for link in run]
     return [" ".join([first, *joins[:1]]), *joins[1:]]
 
 
@@ -54,16 +51,16 @@ def _is_simple(link: Link) -> bool:
     return link.is_plain and is_inner(link.join) and not link.other_terms
 
 
-def _relation(describer: "Describer", relation: Relation) -> str:
-    node, names = relation.node, describer.names
+def _relation(context: Context, relation: Relation) -> str:
+    node, names = relation.node, context.names
     name = names.source(relation)
     if node.args.get("pivots") and isinstance(node, exp.Table):
-        name = names.steps.get(id(describer.scope.cte(node)), node.name)
-        return f"{name} ({'; '.join(_pivot(describer, p) for p in node.args['pivots'])})"
+        name = names.steps.get(id(context.scope.cte(node)), node.name)
+        return f"{name} ({'; '.join(_pivot(context, p) for p in node.args['pivots'])})"
     if not name:
-        return describer.operand(relation.subquery) if relation.subquery else describer.sql(node)
+        return context.operand(relation.subquery) if relation.subquery else context.sql(node)
     worded = ("this", "db", "alias")
-    extras = [describer.sql(part) for part in node.iter_expressions() if part.arg_key not in worded]
+    extras = [context.sql(part) for part in node.iter_expressions() if part.arg_key not in worded]
     role = names.role(relation)
     if role != names.thing(relation) and relation.table:
         extras.append(f"the {role}")
@@ -72,27 +69,27 @@ def _relation(describer: "Describer", relation: Relation) -> str:
     return f"{name} ({', '.join(extras)})" if extras else name
 
 
-def _pivot(describer: "Describer", pivot: exp.Expr) -> str:
+def _pivot(context: Context, pivot: exp.Expr) -> str:
     fields = pivot.args.get("fields") or []
     if not pivot.args.get("unpivot") or len(fields) != 1 or pivot.args.get("include_nulls"):
-        return describer.sql(pivot).strip()
-    columns = listed([c.name or describer.sql(c) for c in fields[0].expressions])
+        return context.sql(pivot).strip()
+    columns = listed([c.name or context.sql(c) for c in fields[0].expressions])
     values = listed([words(value.name) for value in pivot.expressions])
     return f"a row of {words(fields[0].this.name)} and {values} for each of {columns}"
 
 
-def _join(describer: "Describer", link: Link, their: str) -> str:
-    join, name = link.join, _relation(describer, link.relation)
-    pointed_at = _pointed_at(describer, link)
+def _join(context: Context, link: Link, their: str) -> str:
+    join, name = link.join, _relation(context, link.relation)
+    pointed_at = _pointed_at(context, link)
     terms = [] if link.is_plain or pointed_at else link.key_terms
     same = [] if link.is_plain else [words(column.name) for column in join.args.get("using") or ()]
-    if terms and all(_joins_namesakes(describer, term, link) for term in terms):
-        same, terms = same + [describer.names.bare(term.this) for term in terms], []
+    if terms and all(_joins_namesakes(context, term, link) for term in terms):
+        same, terms = same + [context.names.bare(term.this) for term in terms], []
     if join.method == "NATURAL":
         same.append("every column of the same name")
-    qualified = describer.names.qualified
+    qualified = context.names.qualified
     tests = [f"{qualified(term.this)} is {qualified(term.expression)}" for term in terms]
-    tests += conditions.all_of(describer, link.other_terms)
+    tests += conditions.all_of(context, link.other_terms)
     if link.is_plain:
         text = f"with {their} {name}"
     elif pointed_at:
@@ -106,24 +103,24 @@ def _join(describer: "Describer", link: Link, their: str) -> str:
     if join.kind in ("SEMI", "ANTI"):
         return f"{text}, only to {'keep' if join.kind == 'SEMI' else 'drop'} rows that have a match"
     if join.method not in ("", "NATURAL") or join.args.get("match_condition"):
-        text += f" ({describer.sql(join)})"
+        text += f" ({context.sql(join)})"
     return f"{text}, {_UNMATCHED[join.side]}" if join.side in _UNMATCHED else text
 
 
-def _joins_namesakes(describer: "Describer", term: exp.Expr, link: Link) -> bool:
+def _joins_namesakes(context: Context, term: exp.Expr, link: Link) -> bool:
     """Whether the name of the column alone says which two columns are equal."""
     name, select = term.this.name, term.parent_select
     if not select or name.lower() != term.expression.name.lower():
         return False
-    relations = describer.scope.relations(select)
+    relations = context.scope.relations(select)
     earlier = relations[: relations.index(link.relation)]
-    holders = [relation for relation in earlier if describer.scope.has(relation, name)]
-    return len(holders) <= 1 or not describer.names.is_shared(term.this)
+    holders = [relation for relation in earlier if context.scope.has(relation, name)]
+    return len(holders) <= 1 or not context.names.is_shared(term.this)
 
 
-def _pointed_at(describer: "Describer", link: Link) -> str:
+def _pointed_at(context: Context, link: Link) -> str:
     """Where a table is there twice: whose row leads to this copy, if that says it all."""
-    scope, names = describer.scope, describer.names
+    scope, names = context.scope, context.names
     role = names.role(link.relation)
     if link.is_plain or len(link.key_terms) != 1 or role == names.thing(link.relation):
         return ""
@@ -138,32 +135,32 @@ def _pointed_at(describer: "Describer", link: Link) -> str:
     return f"the {role} of each {names.role(child)}" if is_clear else ""
 
 
-def filters(describer: "Describer", select: exp.Select) -> list[str]:
-    return conditions.all_of(describer, links_and_filters(describer.scope, select)[1])
+def filters(context: Context, select: exp.Select) -> list[str]:
+    return conditions.all_of(context, links_and_filters(context.scope, select)[1])
 
 
-def afterwards(describer: "Describer", query: exp.Expr) -> list[str]:
+def afterwards(context: Context, query: exp.Expr) -> list[str]:
     """All that happens once the figures are worked out, in the order that it happens."""
     parts = []
     for clause, opening in (("having", "only groups where"), ("qualify", "then only where")):
         if terms := conjuncts(query.args[clause].this if query.args.get(clause) else None):
-            parts.append(f"{opening} {' and '.join(conditions.all_of(describer, terms))}")
+            parts.append(f"{opening} {' and '.join(conditions.all_of(context, terms))}")
     distinct = query.args.get("distinct")
     if isinstance(distinct, exp.Distinct) and (on := distinct.args.get("on")):
-        keys = [sorting.group(describer, key) for key in on.expressions or [on]]
+        keys = [sorting.group(context, key) for key in on.expressions or [on]]
         parts.append(f"only the first row of each {listed(keys)}")
     elif isinstance(distinct, exp.Distinct):
         parts.append("without repeats")
     for part in query.iter_expressions():
         if part.arg_key not in _WORDED:
-            parts.append(f"with {describer.sql(part).strip()}")
-    return parts + sorting.ranking(describer, query)
+            parts.append(f"with {context.sql(part).strip()}")
+    return parts + sorting.ranking(context, query)
 
 
-def combination(describer: "Describer", node: exp.SetOperation) -> str:
+def combination(context: Context, node: exp.SetOperation) -> str:
     def rows(side: exp.Expr) -> str:
         side = side.unnest()
-        return describer.names.steps.get(id(side)) or describer.operand(side)
+        return context.names.steps.get(id(side)) or context.operand(side)
 
     sides, left = [node.expression], node.this
     while type(left) is type(node) and left.args.get("distinct") == node.args.get("distinct"):
@@ -173,7 +170,7 @@ def combination(describer: "Describer", node: exp.SetOperation) -> str:
         text = f"the rows of {first} that are not in {listed(others, 'or')}"
     elif isinstance(node, exp.Intersect):
         text = f"the rows of {first} that are also in {listed(others)}"
-    elif any(describer.scope.cte(table) is node for table in node.find_all(exp.Table)):
+    elif any(context.scope.cte(table) is node for table in node.find_all(exp.Table)):
         text = f"the rows of {first}, then {listed(others)} again and again until it finds no more"
     else:
         text = f"the rows of {listed([first, *others])} together"
@@ -182,46 +179,56 @@ def combination(describer: "Describer", node: exp.SetOperation) -> str:
     return f"{text}, {'without' if node.args.get('distinct') else 'keeping'} repeats"
 
 
-def subquery(describer: "Describer", node: exp.Query) -> Phrase:
+def phrase(context: Context, node: exp.Expr) -> Phrase | None:
+    if isinstance(node, exp.Query):
+        return _subquery(context, node)
+    negated = isinstance(node, exp.Not)
+    test = context.resolved(node.this) if negated else node
+    if isinstance(test, exp.Exists):
+        return Phrase(_exists(context, test.this, negated), Binding.TEST)
+    return None
+
+
+def _subquery(context: Context, node: exp.Query) -> Phrase:
     """A query within an expression, as one phrase."""
     query = node.unnest()
-    if step := describer.names.steps.get(id(query)):
+    if step := context.names.steps.get(id(query)):
         return Phrase(f"the result of {step}")
     if isinstance(query, exp.SetOperation):
-        parts = [combination(describer, query), *afterwards(describer, query)]
+        parts = [combination(context, query), *afterwards(context, query)]
         return Phrase(", ".join(parts), Binding.OR)
     if not isinstance(query, exp.Select):
-        return Phrase(describer.sql(node), Binding.OR)
-    shown = listed([describer.operand(output, Binding.SUFFIX) for output in query.selects])
-    owner, rows, rest = _rows(describer, query)
+        return Phrase(context.sql(node), Binding.OR)
+    shown = listed([context.operand(output, Binding.SUFFIX) for output in query.selects])
+    owner, rows, rest = _rows(context, query)
     if owner and shown == f"the number of {rows}":
         shown, rows = f"the number of {owner}'s {rows}", ""
     elif owner:
         rows = f"{owner}'s {rows}"
     text = f"{shown} from {rows}{rest}" if rows else shown + rest
-    is_short = not rest and len(describer.scope.relations(query)) < 2
+    is_short = not rest and len(context.scope.relations(query)) < 2
     return Phrase(text, Binding.SUFFIX if is_short else Binding.OR)
 
 
-def exists(describer: "Describer", node: exp.Expr, negated: bool) -> str:
+def _exists(context: Context, node: exp.Expr, negated: bool) -> str:
     select = node.unnest()
     if (
         not isinstance(select, exp.Select)
         or aggregates(select)
-        or id(select) in describer.names.steps
+        or id(select) in context.names.steps
     ):
-        return f"{describer.operand(select)} has {'no' if negated else 'some'} rows"
-    owner, rows, rest = _rows(describer, select)
+        return f"{context.operand(select)} has {'no' if negated else 'some'} rows"
+    owner, rows, rest = _rows(context, select)
     if owner:
         return f"{owner} has {'no ' if negated else ''}{rows}{f' ({rest.strip()})' if rest else ''}"
     amount = "no row" if negated else "a row"
     return f"there is {amount} in {rows}{f' ({rest.strip()})' if rest else ''}"
 
 
-def _rows(describer: "Describer", select: exp.Select) -> tuple[str, str, str]:
+def _rows(context: Context, select: exp.Select) -> tuple[str, str, str]:
     """The outer row that a key ties a subquery to, if any; its tables; and its other clauses."""
-    scope, owner = describer.scope, ""
-    rows, terms = ", ".join(sources(describer, select)), links_and_filters(scope, select)[1]
+    scope, owner = context.scope, ""
+    rows, terms = ", ".join(sources(context, select)), links_and_filters(scope, select)[1]
     own = scope.relations(select)
     around = [relation for outer in visible_selects(select) for relation in scope.relations(outer)]
     for relation in around if len(own) == 1 and own[0].table else ():
@@ -229,12 +236,12 @@ def _rows(describer: "Describer", select: exp.Select) -> tuple[str, str, str]:
         is_plain = has_one_key(scope, own[0], [relation])
         if own[0].table and is_plain and key_parent(scope, own[0], [relation], keys, []):
             owner, rows = (
-                describer.names.outer(relation, keys[0]),
+                context.names.outer(relation, keys[0]),
                 rows_of(own[0].table.name) or rows,
             )
             terms = [term for term in terms if not any(term is key for key in keys)]
             break
-    rest = f" where {' and '.join(conditions.all_of(describer, terms))}" if terms else ""
+    rest = f" where {' and '.join(conditions.all_of(context, terms))}" if terms else ""
     if keys := scope.groups(select):
-        rest += f", for each {listed([sorting.group(describer, key) for key in keys])}"
-    return owner, rows, rest + "".join(f", {part}" for part in afterwards(describer, select))
+        rest += f", for each {listed([sorting.group(context, key) for key in keys])}"
+    return owner, rows, rest + "".join(f", {part}" for part in afterwards(context, select))

@@ -1,16 +1,13 @@
 """Words for a condition: what must hold of a row for it to count."""
 
 import re
-from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
 from agent_ama.support.text import listed
-from agent_ama.wording import clauses, dates
+from agent_ama.wording import dates
+from agent_ama.wording.context import Context
 from agent_ama.wording.phrase import Binding, Phrase
-
-if TYPE_CHECKING:
-    from agent_ama.wording.describer import Describer
 
 _VERBS: dict[type[exp.Expr], str] = {
     exp.EQ: "is", exp.NEQ: "is not", exp.GT: "is over", exp.GTE: "is at least",
@@ -27,91 +24,89 @@ _SHAPES = {
 }
 
 
-def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
+def phrase(context: Context, node: exp.Expr) -> Phrase | None:
     if isinstance(node, exp.And):
-        return Phrase(" and ".join(all_of(describer, list(node.flatten()))), Binding.AND)
+        return Phrase(" and ".join(all_of(context, list(node.flatten()))), Binding.AND)
     if isinstance(node, exp.Or):
-        options = [describer.operand(term, Binding.TEST) for term in node.flatten()]
+        options = [context.operand(term, Binding.TEST) for term in node.flatten()]
         return Phrase(" or ".join(options), Binding.OR)
     negated = isinstance(node, exp.Not)
-    test = describer.resolved(node.this) if negated else node
-    text = _test(describer, test, negated != bool(test.args.get("negate")))
+    test = context.resolved(node.this) if negated else node
+    text = _test(context, test, negated != bool(test.args.get("negate")))
     if negated and not text:
-        text = f"it is not so that ({describer.phrase(test).text})"
+        text = f"it is not so that ({context.phrase(test).text})"
     return Phrase(text, Binding.TEST) if text else None
 
 
-def all_of(describer: "Describer", terms: list[exp.Expr]) -> list[str]:
+def all_of(context: Context, terms: list[exp.Expr]) -> list[str]:
     """One text for each term, except that the two ends of a range share their subject."""
     texts: list[str] = []
     for previous, term in zip([None, *terms], terms, strict=False):
-        text = describer.operand(term, Binding.TEST)
+        text = context.operand(term, Binding.TEST)
         is_range = isinstance(previous, exp.GT | exp.GTE) and isinstance(term, exp.LT | exp.LTE)
         if is_range and previous and previous.this == term.this:
-            texts[-1] += f" and {text.removeprefix(f'{_side(describer, term.this)} is ')}"
+            texts[-1] += f" and {text.removeprefix(f'{_side(context, term.this)} is ')}"
         else:
             texts.append(text)
     return texts
 
 
-def _side(describer: "Describer", node: exp.Expr) -> str:
-    return describer.operand(node, Binding.SUFFIX)
+def _side(context: Context, node: exp.Expr) -> str:
+    return context.operand(node, Binding.SUFFIX)
 
 
-def _test(describer: "Describer", node: exp.Expr, negated: bool) -> str:
+def _test(context: Context, node: exp.Expr, negated: bool) -> str:
     verb = "is not" if negated else "is"
-    if isinstance(node, exp.Exists):
-        return clauses.exists(describer, node.this, negated)
     if isinstance(node, exp.Escape):
-        inner = describer.phrase(node.this).text
-        return "" if negated else f"{inner}, with {describer.operand(node.expression)} as escape"
+        inner = context.phrase(node.this).text
+        return "" if negated else f"{inner}, with {context.operand(node.expression)} as escape"
     if isinstance(node, exp.In):
-        return _among(describer, node, verb)
+        return _among(context, node, verb)
     if isinstance(node, exp.Between) and not node.args.get("symmetric"):
-        low, high = _side(describer, node.args["low"]), _end(describer, node, node.args["high"])
-        return f"{_side(describer, node.this)} {verb} from {low} to {high}"
+        low, high = _side(context, node.args["low"]), _end(context, node, node.args["high"])
+        return f"{_side(context, node.this)} {verb} from {low} to {high}"
     if isinstance(node, exp.Like | exp.ILike):
-        return f"{_side(describer, node.this)} {_pattern(describer, node, negated)}"
+        return f"{_side(context, node.this)} {_pattern(context, node, negated)}"
     if isinstance(node, exp.Is | exp.NullSafeEQ | exp.NullSafeNEQ):
         verb = "is not" if negated != isinstance(node, exp.NullSafeNEQ) else "is"
-        text = f"{_side(describer, node.this)} {verb} {_side(describer, node.expression)}"
+        text = f"{_side(context, node.this)} {verb} {_side(context, node.expression)}"
         return (
             text if isinstance(node.expression, exp.Null) else f"{text} (blank counts as a value)"
         )
     if type(node) in _VERBS and not negated and not node.args.get("flag"):
-        return _comparison(describer, node)
+        return _comparison(context, node)
     return ""
 
 
-def _comparison(describer: "Describer", node: exp.Expr) -> str:
+def _comparison(context: Context, node: exp.Expr) -> str:
     left, right, verb = node.this, node.expression, _VERBS[type(node)]
-    if isinstance(node, exp.EQ) and (found := period(describer, left, right)):
-        return f"{_side(describer, found[0])} is in {found[1]}"
+    if isinstance(node, exp.EQ) and (found := period(context, left, right)):
+        return f"{_side(context, found[0])} is in {found[1]}"
     if isinstance(right, exp.Null):
-        return f"{_side(describer, left)} is compared with a blank, which never holds"
+        return f"{_side(context, left)} is compared with a blank, which never holds"
     is_namesake = isinstance(node, exp.EQ) and left.name.lower() == right.name.lower()
     for inner, outer in ((left, right), (right, left)) if is_namesake else ():
-        owner = describer.scope.owner(outer)
-        if owner and describer.scope.owner(inner) and (row := describer.names.outer(owner, outer)):
-            return f"{_side(describer, inner)} is the same as {row}'s"
-    if any(dates.is_date(describer, side) for side in (left, right)):
+        owner = context.scope.owner(outer)
+        if owner and context.scope.owner(inner) and (row := context.names.outer(owner, outer)):
+            return f"{_side(context, inner)} is the same as {row}'s"
+    if any(dates.is_date(context, side) for side in (left, right)):
         verb = _VERBS_FOR_DATES.get(type(node), verb)
     is_end = not isinstance(node, exp.GTE | exp.LT)
-    other = _end(describer, node, right) if is_end else _side(describer, right)
-    return f"{_side(describer, left)} {verb} {other}"
+    other = _end(context, node, right) if is_end else _side(context, right)
+    return f"{_side(context, left)} {verb} {other}"
 
 
-def _end(describer: "Describer", test: exp.Expr, limit: exp.Expr) -> str:
+def _end(context: Context, test: exp.Expr, limit: exp.Expr) -> str:
     """Set against a time, a date means its midnight and not the whole day."""
-    declared = describer.scope.declared_type(describer.scope.definition(test.this))
-    has_time = describer.dialect != "sqlite" and re.search("TIMESTAMP|DATETIME", declared)
-    text = _side(describer, limit)
+    declared = context.scope.declared_type(context.scope.definition(test.this))
+    has_time = context.dialect != "sqlite" and re.search("TIMESTAMP|DATETIME", declared)
+    text = _side(context, limit)
     return f"the start of {text}" if has_time and dates.written(limit) else text
 
 
-def period(describer: "Describer", left: exp.Expr, right: exp.Expr) -> tuple[exp.Expr, str] | None:
+def period(context: Context, left: exp.Expr, right: exp.Expr) -> tuple[exp.Expr, str] | None:
     """The date and the period, where `left` is its year or month and `right` names one."""
-    left = describer.resolved(left)
+    left = context.resolved(left)
     found = dates.part(left)
     # In SQLite the text '2017' is not the number 2017, so that such a test finds nothing.
     if not found or not isinstance(right, exp.Literal):
@@ -126,19 +121,19 @@ def period(describer: "Describer", left: exp.Expr, right: exp.Expr) -> tuple[exp
     return None
 
 
-def _among(describer: "Describer", node: exp.In, verb: str) -> str:
-    subject = _side(describer, node.this)
+def _among(context: Context, node: exp.In, verb: str) -> str:
+    subject = _side(context, node.this)
     if query := node.args.get("query"):
-        return f"{subject} {verb} among {describer.operand(query)}"
+        return f"{subject} {verb} among {context.operand(query)}"
     if not node.expressions:
         return ""
-    periods = [period(describer, node.this, option) for option in node.expressions]
+    periods = [period(context, node.this, option) for option in node.expressions]
     if (known := [found for found in periods if found]) == periods:
-        return f"{_side(describer, known[0][0])} {verb} in {listed([p for _, p in known], 'or')}"
-    return f"{subject} {verb} {listed([describer.operand(o) for o in node.expressions], 'or')}"
+        return f"{_side(context, known[0][0])} {verb} in {listed([p for _, p in known], 'or')}"
+    return f"{subject} {verb} {listed([context.operand(o) for o in node.expressions], 'or')}"
 
 
-def _pattern(describer: "Describer", node: exp.Expr, negated: bool) -> str:
+def _pattern(context: Context, node: exp.Expr, negated: bool) -> str:
     pattern = node.expression.name if node.expression.is_string else ""
     core = pattern.removeprefix("%").removesuffix("%")
     verbs = _SHAPES.get((pattern.startswith("%"), pattern.endswith("%")))
@@ -146,5 +141,5 @@ def _pattern(describer: "Describer", node: exp.Expr, negated: bool) -> str:
         text = f"{verbs[1] if negated else verbs[0]} '{core}'"
     else:
         verb = "does not fit" if negated else "fits"
-        text = f"{verb} the pattern {describer.operand(node.expression)}"
+        text = f"{verb} the pattern {context.operand(node.expression)}"
     return f"{text} in any capitals" if isinstance(node, exp.ILike) else text

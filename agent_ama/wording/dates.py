@@ -2,15 +2,12 @@
 
 import re
 from datetime import date
-from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
 from agent_ama.support.text import spoken
+from agent_ama.wording.context import Context
 from agent_ama.wording.phrase import Binding, Phrase
-
-if TYPE_CHECKING:
-    from agent_ama.wording.describer import Describer
 
 # Not `calendar.month_name`, which follows the locale while the rest of the line is English.
 MONTHS = ("January", "February", "March", "April", "May", "June", "July", "August", "September",
@@ -52,14 +49,14 @@ def written(node: exp.Expr) -> str:
     return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
 
 
-def is_date(describer: "Describer", node: exp.Expr) -> bool:
-    node = describer.scope.definition(node)
+def is_date(context: Context, node: exp.Expr) -> bool:
+    node = context.scope.definition(node)
     if isinstance(node, exp.Select):
-        return is_date(describer, node.selects[0])
+        return is_date(context, node.selects[0])
     if isinstance(node, exp.Min | exp.Max):
-        return is_date(describer, node.this)
+        return is_date(context, node.this)
     if isinstance(node, exp.Column):
-        declared = describer.scope.declared_type(node)
+        declared = context.scope.declared_type(node)
         is_named_so = re.search(r"\bdate$|^date\b|ed at$", spoken(node.name))
         return bool(is_named_so or re.search("DATE|TIMESTAMP", declared))
     if isinstance(node, exp.Add | exp.Sub):
@@ -70,10 +67,10 @@ def is_date(describer: "Describer", node: exp.Expr) -> bool:
     return bool(is_constant) or isinstance(node, _DATES) or _call(node) in ("date", "datetime")
 
 
-def is_period(describer: "Describer", node: exp.Expr) -> bool:
-    node = describer.scope.definition(node)
+def is_period(context: Context, node: exp.Expr) -> bool:
+    node = context.scope.definition(node)
     if isinstance(node, exp.Min | exp.Max):
-        return is_period(describer, node.this)
+        return is_period(context, node.this)
     found = part(node)
     return bool(found and found[0] in ("year", "quarter", "month", "year and month", "hour"))
 
@@ -109,8 +106,8 @@ def _quarter(node: exp.Expr) -> tuple[str, exp.Expr] | None:
     return ("quarter", month[1]) if is_quarter else None
 
 
-def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
-    is_real_cast = isinstance(node, exp.Cast) and describer.dialect == "sqlite"  # To a number.
+def phrase(context: Context, node: exp.Expr) -> Phrase | None:
+    is_real_cast = isinstance(node, exp.Cast) and context.dialect == "sqlite"  # To a number.
     if (text := written(node)) and not is_real_cast:
         return Phrase(text)
     if isinstance(node, exp.CurrentDate):
@@ -118,19 +115,19 @@ def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
     if isinstance(node, exp.CurrentTimestamp):
         return Phrase("now")
     if found := part(node):
-        return Phrase(f"the {found[0]} of {_moment(describer, found[1])}")
+        return Phrase(f"the {found[0]} of {_moment(context, found[1])}")
     if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) and not node.args.get("zone"):
         unit = node.text("unit").lower()
-        whole = _moment(describer, node.this)
+        whole = _moment(context, node.this)
         return Phrase(f"the start of the {_TRUNCATIONS.get(unit, unit)} of {whole}")
     if isinstance(node, exp.Date | exp.TsOrDsToDate) and len(list(node.iter_expressions())) == 1:
-        whole = _moment(describer, node.this)
+        whole = _moment(context, node.this)
         return Phrase("today" if whole == "now" else f"the day of {whole}")
     if _call(node) in ("date", "datetime") and node.expressions:
-        return _modified(describer, node)
+        return _modified(context, node)
     if isinstance(node, exp.Interval) and node.unit:
-        return Phrase(_span(describer, node.this, node.text("unit")))
-    return _difference(describer, node) or _shifted(describer, node)
+        return Phrase(_span(context, node.this, node.text("unit")))
+    return _difference(context, node) or _shifted(context, node)
 
 
 def _call(node: exp.Expr) -> str:
@@ -141,20 +138,20 @@ def _given(node: exp.Expr) -> exp.Expr:
     return node.this if isinstance(node, _IMPLIED) and not node.args.get("format") else node
 
 
-def _moment(describer: "Describer", node: exp.Expr) -> str:
+def _moment(context: Context, node: exp.Expr) -> str:
     node = _given(node)
     is_now = isinstance(node, exp.AtTimeZone) and isinstance(node.this, exp.CurrentTimestamp)
-    if (is_now and describer.dialect == "sqlite") or (node.is_string and node.name == "now"):
+    if (is_now and context.dialect == "sqlite") or (node.is_string and node.name == "now"):
         return "now"
-    return describer.operand(node)
+    return context.operand(node)
 
 
-def _span(describer: "Describer", amount: exp.Expr, unit: str) -> str:
-    number = amount.name if isinstance(amount, exp.Literal) else describer.operand(amount)
+def _span(context: Context, amount: exp.Expr, unit: str) -> str:
+    number = amount.name if isinstance(amount, exp.Literal) else context.operand(amount)
     return f"{number} {unit.lower().removesuffix('s')}{'' if number == '1' else 's'}"
 
 
-def _difference(describer: "Describer", node: exp.Expr) -> Phrase | None:
+def _difference(context: Context, node: exp.Expr) -> Phrase | None:
     ends, unit = [node.this, node.expression], "day"
     if isinstance(node, exp.DateDiff | exp.TimestampDiff):
         unit = node.text("unit").lower().removesuffix("s") or "day"
@@ -163,35 +160,35 @@ def _difference(describer: "Describer", node: exp.Expr) -> Phrase | None:
         return None
     elif all(_call(end) == "julianday" and len(end.expressions) == 1 for end in ends):
         ends = [end.expressions[0] for end in ends]
-    elif describer.dialect in ("duckdb", "postgres") and all(is_date(describer, e) for e in ends):
-        later, earlier = (_moment(describer, end) for end in ends)
+    elif context.dialect in ("duckdb", "postgres") and all(is_date(context, e) for e in ends):
+        later, earlier = (_moment(context, end) for end in ends)
         return Phrase(f"the time from {earlier} to {later}", Binding.SUFFIX)
     else:
         return None
-    later, earlier = (_moment(describer, end) for end in ends)
+    later, earlier = (_moment(context, end) for end in ends)
     return Phrase(f"the {unit}s from {earlier} to {later}", Binding.SUFFIX)
 
 
-def _shifted(describer: "Describer", node: exp.Expr) -> Phrase | None:
+def _shifted(context: Context, node: exp.Expr) -> Phrase | None:
     amount, is_earlier = node.expression, isinstance(node, exp.Sub | exp.DateSub)
     is_product = isinstance(node, exp.TsOrDsAdd) and isinstance(amount, exp.Mul)
     if is_product and amount.expression == exp.Literal.number(-1):
         amount, is_earlier = amount.this, True  # As sqlglot reads Spark's date_sub.
     if isinstance(node, exp.Add | exp.Sub | exp.DateAdd) and isinstance(amount, exp.Interval):
-        span = describer.operand(amount)
+        span = context.operand(amount)
     elif isinstance(node, _SHIFTS):
         usual = "month" if isinstance(node, exp.AddMonths) else "day"
-        span = _span(describer, amount, node.text("unit") or usual)
+        span = _span(context, amount, node.text("unit") or usual)
     else:
         return None
     side = "before" if is_earlier else "after"
-    return Phrase(f"the time {span} {side} {_moment(describer, node.this)}", Binding.SUFFIX)
+    return Phrase(f"the time {span} {side} {_moment(context, node.this)}", Binding.SUFFIX)
 
 
-def _modified(describer: "Describer", call: exp.Expr) -> Phrase:
+def _modified(context: Context, call: exp.Expr) -> Phrase:
     """SQLite's `date(start, modifier, ...)`."""
     start, *modifiers = call.expressions
-    text, is_shift = _moment(describer, start), False
+    text, is_shift = _moment(context, start), False
     for modifier in modifiers:
         constant = modifier.name.lower() if modifier.is_string else ""
         pieces = list(modifier.flatten()) if isinstance(modifier, exp.DPipe) else []
@@ -199,16 +196,16 @@ def _modified(describer: "Describer", call: exp.Expr) -> Phrase:
         is_computed = len(pieces) == 3 and pieces[0].name in ("+", "-") and pieces[2].is_string
         is_shift = bool(shift) or is_computed
         if shift:
-            span = _span(describer, exp.Literal.string(shift[2]), shift[3])
+            span = _span(context, exp.Literal.string(shift[2]), shift[3])
             text = f"{span} {'before' if shift[1] == '-' else 'after'} {text}"
         elif is_computed:
-            span = _span(describer, pieces[1], pieces[2].name.strip())
+            span = _span(context, pieces[1], pieces[2].name.strip())
             text = f"{span} {'before' if pieces[0].name == '-' else 'after'} {text}"
         elif constant.startswith("start of "):
             text = f"the start of the {constant.removeprefix('start of ')} of {text}"
         elif constant == "unixepoch":
             text = f"{text} read as seconds since 1970"
         else:
-            text = f"({text} adjusted by {describer.operand(modifier)})"
+            text = f"({text} adjusted by {context.operand(modifier)})"
     noun = "day" if _call(call) == "date" else "moment"
     return Phrase(f"the {noun} {text}" if is_shift else f"the {noun} of {text}", Binding.SUFFIX)

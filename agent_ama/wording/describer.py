@@ -2,15 +2,15 @@
 
 from sqlglot import exp
 
-from agent_ama.meaning.scope import Scope, is_star
-from agent_ama.sources.query import Query
+from agent_ama.meaning.scope import is_star
 from agent_ama.support.text import listed, spoken
 from agent_ama.wording import aggregates, arithmetic, clauses, conditions, dates, functions, windows
-from agent_ama.wording.names import Names
+from agent_ama.wording.context import Context
 from agent_ama.wording.phrase import Binding, Phrase
 
 # The first to know the words for an expression gives them. Idioms come before their parts.
 _WORDINGS = (
+    clauses.phrase,
     windows.phrase,
     dates.phrase,
     aggregates.phrase,
@@ -20,30 +20,7 @@ _WORDINGS = (
 )
 
 
-class Describer:
-    def __init__(self, query: Query, steps: dict[int, str] | None = None) -> None:
-        self.dialect = query.dialect
-        self.scope = Scope(query)
-        self.names = Names(self.scope, steps or {})
-        self.resolved = self.scope.resolved
-        self._labels: dict[tuple[int, exp.Expr], str] = {}
-
-    def value(self, node: exp.Expr) -> str:
-        """A short noun phrase, with no article."""
-        return self.phrase(node).text.removeprefix("the ")
-
-    def operand(self, node: exp.Expr, binding: Binding = Binding.TIGHT) -> str:
-        return self.phrase(node).within(binding)
-
-    def define(self, node: exp.Expr, label: str) -> None:
-        """From now on, call it by this label wherever its own query repeats it."""
-        self._labels[id(node.parent_select), node] = label
-        if isinstance(node, exp.Round) and not isinstance(node.this, exp.Column):
-            self._labels.setdefault((id(node.parent_select), node.this), f"unrounded {label}")
-
-    def label(self, node: exp.Expr) -> str:
-        return self._labels.get((id(node.parent_select), node), "")
-
+class Describer(Context):
     def phrase(self, node: exp.Expr) -> Phrase:
         node = self.resolved(node)
         if label := self.label(node):
@@ -52,8 +29,6 @@ class Describer:
             return self._star(node)
         if isinstance(node, exp.Column):
             return Phrase(self.names.column(node))
-        if isinstance(node, exp.Query):
-            return clauses.subquery(self, node)
         for wording in _WORDINGS:
             if phrase := wording(self, node):
                 return phrase
@@ -79,6 +54,3 @@ class Describer:
             return Phrase(self.sql(node), Binding.SUFFIX)
         text = f"the {spoken(name)} of {listed([self.operand(part) for part in arguments])}"
         return Phrase(text, Binding.SUFFIX if arguments[1:] else Binding.TIGHT)
-
-    def sql(self, node: exp.Expr) -> str:
-        return node.sql(self.dialect, comments=False)

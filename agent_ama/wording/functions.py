@@ -1,15 +1,12 @@
 """Words for constants, casts, choices and the functions of text and numbers."""
 
 from string import Formatter
-from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
 from agent_ama.support.text import counted, listed
+from agent_ama.wording.context import Context
 from agent_ama.wording.phrase import Binding, Phrase
-
-if TYPE_CHECKING:
-    from agent_ama.wording.describer import Describer
 
 # A template is used only if it has a place for every argument of the call.
 _TEMPLATES: dict[type[exp.Expr], tuple[str, ...]] = {
@@ -53,8 +50,8 @@ _TYPES = {"INT": "a whole number", "DOUBLE": "a decimal number", "DECIMAL": "a n
           "BIGINT": "a large whole number", "FLOAT": "a rough decimal number"}  # fmt: skip
 
 
-def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
-    operand = describer.operand
+def phrase(context: Context, node: exp.Expr) -> Phrase | None:
+    operand = context.operand
     if isinstance(node, exp.Literal):
         return Phrase(f"'{node.name}'" if node.is_string else node.name)
     if isinstance(node, exp.Boolean | exp.Var):
@@ -80,10 +77,10 @@ def phrase(describer: "Describer", node: exp.Expr) -> Phrase | None:
         options = listed([operand(part) for part in node.iter_expressions()])
         return Phrase(f"the {end} of {options}", Binding.SUFFIX)
     if isinstance(node, exp.Case | exp.If):
-        return _choice(describer, node)
+        return _choice(context, node)
     if isinstance(node, exp.DPipe | exp.Concat):
-        return _joined_text(describer, node)
-    return _part_of_text(describer, node) or _from_template(describer, node)
+        return _joined_text(context, node)
+    return _part_of_text(context, node) or _from_template(context, node)
 
 
 def _is_a_date_part_shown_as_a_number(node: exp.Expr) -> bool:
@@ -110,38 +107,38 @@ def branches(node: exp.Expr) -> tuple[list[exp.Expr], exp.Expr | None]:
     return tests, None if isinstance(otherwise, exp.Null) else otherwise
 
 
-def _choice(describer: "Describer", node: exp.Expr) -> Phrase:
+def _choice(context: Context, node: exp.Expr) -> Phrase:
     tests, otherwise = branches(node)
     subject = ""
     if isinstance(node, exp.Case) and node.this:
-        subject = f"{describer.operand(node.this)} is "
+        subject = f"{context.operand(node.this)} is "
     parts = [
-        f"{describer.operand(test.args['true'], Binding.SUFFIX)} if {subject}"
-        + describer.operand(test.this, Binding.TIGHT if subject else Binding.OR)
+        f"{context.operand(test.args['true'], Binding.SUFFIX)} if {subject}"
+        + context.operand(test.this, Binding.TIGHT if subject else Binding.OR)
         for test in tests
     ]
-    last = describer.operand(otherwise, Binding.SUFFIX) if otherwise else "blank"
+    last = context.operand(otherwise, Binding.SUFFIX) if otherwise else "blank"
     return Phrase(f"{'; '.join(parts)}; otherwise {last}", Binding.TEST)
 
 
-def _joined_text(describer: "Describer", node: exp.Expr) -> Phrase:
+def _joined_text(context: Context, node: exp.Expr) -> Phrase:
     parts = list(node.flatten()) if isinstance(node, exp.DPipe) else node.expressions
     manner = "written together"
     if len(parts) % 2 and parts[1:] and all(gap == exp.Literal.string(" ") for gap in parts[1::2]):
         parts, manner = parts[::2], "with a space between"
     if node.args.get("coalesce"):
         manner += ", skipping blanks"
-    return Phrase(f"{listed([describer.operand(p) for p in parts])}, {manner}", Binding.CLAUSE)
+    return Phrase(f"{listed([context.operand(p) for p in parts])}, {manner}", Binding.CLAUSE)
 
 
-def _part_of_text(describer: "Describer", node: exp.Expr) -> Phrase | None:
+def _part_of_text(context: Context, node: exp.Expr) -> Phrase | None:
     if isinstance(node, exp.Trim) and node.args.get("position") in ("LEADING", "TRAILING"):
         end = "start" if node.args["position"] == "LEADING" else "end"
-        what = describer.operand(node.expression) if node.expression else "spaces"
-        return Phrase(f"{describer.operand(node.this)} without {what} at its {end}", Binding.SUFFIX)
+        what = context.operand(node.expression) if node.expression else "spaces"
+        return Phrase(f"{context.operand(node.this)} without {what} at its {end}", Binding.SUFFIX)
     if not isinstance(node, exp.Substring):
         return None
-    text, one = describer.operand(node.this), exp.Literal.number(1)
+    text, one = context.operand(node.this), exp.Literal.number(1)
     start, length = node.args.get("start"), node.args.get("length")
     if start == one and length and length.is_int:
         return Phrase(f"the first {counted(int(length.to_py()), 'character')} of {text}")
@@ -156,14 +153,14 @@ def _part_of_text(describer: "Describer", node: exp.Expr) -> Phrase | None:
     return None
 
 
-def _from_template(describer: "Describer", node: exp.Expr) -> Phrase | None:
+def _from_template(context: Context, node: exp.Expr) -> Phrase | None:
     arguments = {key: value for key, value in node.args.items() if value not in (None, [])}
     arguments = {key: value for key, value in arguments.items() if not isinstance(value, bool)}
     if not all(isinstance(value, exp.Expr) for value in arguments.values()):
         return None
     for template in _TEMPLATES.get(type(node), ()):
         if {field for _, field, _, _ in Formatter().parse(template) if field} == set(arguments):
-            text = template.format_map({k: describer.operand(v) for k, v in arguments.items()})
+            text = template.format_map({k: context.operand(v) for k, v in arguments.items()})
             is_tight = not arguments or (len(arguments) == 1 and template.endswith("}"))
             return Phrase(text, Binding.TIGHT if is_tight else Binding.SUFFIX)
     return None
