@@ -8,7 +8,7 @@ from langchain_core.messages import BaseMessage
 from langchain_groq import ChatGroq
 from pydantic import SecretStr
 
-from agent_ama.models import hosted
+from agent_ama.models import retrying
 from agent_ama.models.budget import tokens_in
 from agent_ama.models.choice import HostedChoice
 from agent_ama.models.network import client_options
@@ -19,8 +19,8 @@ from agent_ama.support.text import estimate_tokens
 SHARE_OF_REPLY_LIMIT = 0.75
 
 
-class RetryingGroq(hosted.Retrying, ChatGroq):
-    longest_reply: int = hosted.THINKING_TOKENS
+class RetryingGroq(retrying.Retrying, ChatGroq):
+    longest_reply: int = retrying.THINKING_TOKENS
 
     def _as_options(self, preferences: dict[str, Any]) -> dict[str, Any]:
         if "max_tokens" not in preferences:
@@ -64,9 +64,9 @@ def connect(choice: HostedChoice, cache: BaseCache | bool) -> RetryingGroq:
         api_key=SecretStr(choice.key),
         # Always given: left out, an inherited LangSmith setting can route requests elsewhere.
         base_url=choice.base_url,
-        timeout=hosted.timeout(choice),
+        timeout=retrying.timeout(choice),
         max_retries=0,
-        http_client=httpx.Client(event_hooks=hosted.hooks(choice), **network),
+        http_client=httpx.Client(event_hooks=retrying.hooks(choice), **network),
         http_async_client=httpx.AsyncClient(**network),  # Unused, but made if it is not given.
         disable_streaming=True,
         cache=cache,

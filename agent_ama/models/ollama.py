@@ -5,12 +5,12 @@ from typing import Any
 from langchain_core.caches import BaseCache
 from langchain_ollama import ChatOllama
 
-from agent_ama.models import hosted
+from agent_ama.models import retrying
 from agent_ama.models.choice import HostedChoice
 from agent_ama.models.network import client_options
 
 
-class RetryingOllama(hosted.Retrying, ChatOllama):
+class RetryingOllama(retrying.Retrying, ChatOllama):
     def _as_options(self, preferences: dict[str, Any]) -> dict[str, Any]:
         return {
             "options": {
@@ -31,8 +31,8 @@ def connect(choice: HostedChoice, cache: BaseCache | bool) -> RetryingOllama:
         base_url=choice.base_url,
         client_kwargs=client_options(choice.base_url),
         sync_client_kwargs={
-            "timeout": hosted.timeout(choice),
-            "event_hooks": hosted.hooks(choice),
+            "timeout": retrying.timeout(choice),
+            "event_hooks": retrying.hooks(choice),
             "headers": {"authorization": f"Bearer {choice.key}"} if choice.key else {},
         },
         disable_streaming=True,

@@ -12,7 +12,7 @@ from langchain_openai import AzureChatOpenAI, ChatOpenAI
 from langchain_openai.chat_models.base import BaseChatOpenAI
 from openai.types.chat import ChatCompletionMessage
 
-from agent_ama.models import hosted
+from agent_ama.models import retrying
 from agent_ama.models.choice import OPENAI_URL, HostedChoice
 from agent_ama.models.network import client_options
 from agent_ama.models.refusals import Refusal
@@ -22,7 +22,7 @@ _REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "ext
 _BLAMES_EARLIER_STEPS = r"(?i)signature|reasoning|thinking|\broles?\b|(tool|function).?call"
 
 
-class _Compatible(hosted.Retrying, BaseChatOpenAI):
+class _Compatible(retrying.Retrying, BaseChatOpenAI):
     """LangChain's client keeps to OpenAI's own fields, and drops what other servers add."""
 
     takes_steps: bool = True
@@ -32,7 +32,7 @@ class _Compatible(hosted.Retrying, BaseChatOpenAI):
         return {"extra_body": preferences}
 
     def _room_to_think(self, prompt_tokens: int) -> int:
-        return hosted.THINKING_TOKENS  # The window is only our guess.
+        return retrying.THINKING_TOKENS  # The window is only our guess.
 
     def _adapt(self, refusal: Refusal, messages: list[BaseMessage]) -> bool:
         if refusal.says("v1/responses") and not self.use_responses_api:
@@ -120,9 +120,9 @@ def connect(choice: HostedChoice, cache: BaseCache | bool) -> BaseChatModel:
         "preferences": preferences,
         "model": choice.name,
         "api_key": choice.key,
-        "timeout": hosted.timeout(choice),
+        "timeout": retrying.timeout(choice),
         "max_retries": 0,
-        "http_client": openai.DefaultHttpxClient(event_hooks=hosted.hooks(choice), **network),
+        "http_client": openai.DefaultHttpxClient(event_hooks=retrying.hooks(choice), **network),
         "http_async_client": openai.DefaultAsyncHttpxClient(**network),  # Made if it is not given.
         "openai_proxy": None,
         "use_responses_api": False,

@@ -9,7 +9,7 @@ from groq_mock import GroqMock, completion, error, query, say
 from helpers import json_lines
 
 import main
-from agent_ama.models import hosted
+from agent_ama.models import retrying
 
 COUNT = "SELECT COUNT(*) AS n FROM Customers"
 SIGNATURE = {"google": {"thought_signature": "c2lnbmVk"}}
@@ -293,7 +293,7 @@ def test_a_lasting_fault_is_named_and_not_retried(server, shop, reply, expected)
 )
 def test_a_passing_fault_is_waited_out(server, shop, monkeypatch, reply, seconds):
     pauses = []
-    monkeypatch.setattr(hosted, "pause", pauses.append)
+    monkeypatch.setattr(retrying, "pause", pauses.append)
     server.script(reply, query(COUNT, answer="{n}."), *[reply] * 4)
     assert (ask(shop).text, sum(pauses)) == ("4.", seconds)
     assert "Try again" in ask(shop).text

@@ -6,7 +6,7 @@ from groq_mock import HANG, GroqMock, completion, error, query, rate_limit, say,
 
 import main
 from agent_ama.events import Step
-from agent_ama.models import hosted
+from agent_ama.models import retrying
 from agent_ama.models.typography import plain_prose, plain_sql
 
 COUNT = "SELECT COUNT(*) FROM Customers"
@@ -77,7 +77,7 @@ def test_no_network(monkeypatch, shop):
 
 
 def test_a_request_times_out(groq, shop, monkeypatch):
-    monkeypatch.setattr(hosted, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(retrying, "TIMEOUT_SECONDS", 0.2)
     groq.script(HANG)
     with main.open_chat(shop) as chat:
         assert "did not answer in time" in chat.ask("How many customers?").text

@@ -8,7 +8,7 @@ from groq_mock import HANG, GroqMock, error, query, rate_limit, say
 from helpers import json_lines
 
 import main
-from agent_ama.models import hosted
+from agent_ama.models import retrying
 
 COUNT = "SELECT COUNT(*) AS n FROM Customers"
 SERVICES = {
@@ -98,7 +98,7 @@ def test_it_answers_and_sends_only_its_own_key(service, shop):
     ],
 )
 def test_each_failure_gets_one_clear_message(service, shop, monkeypatch, reply, expected):
-    monkeypatch.setattr(hosted, "TIMEOUT_SECONDS", 0.2 if reply is HANG else 30)
+    monkeypatch.setattr(retrying, "TIMEOUT_SECONDS", 0.2 if reply is HANG else 30)
     service.script(reply)
     assert expected in ask(shop, service.spec).text and len(service.requests) == 1
 
