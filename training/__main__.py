@@ -5,7 +5,7 @@ import json
 from itertools import islice
 from pathlib import Path
 
-from agent_ama.models.embedded.catalogue import DEFAULT_MODEL
+from agent_ama.models.catalogue import DEFAULT_MODEL
 from agent_ama.models.embedded.install import fetch_checkpoint, hub_of
 from agent_ama.settings import Settings
 from training.examples import packs

@@ -10,7 +10,7 @@ import torch
 from tokenizers import Tokenizer
 from torch.nn import functional
 
-from agent_ama.models.embedded.catalogue import DEFAULT_MODEL
+from agent_ama.models.catalogue import DEFAULT_MODEL
 from training.network import Checkpoint, Network
 from training.packing import Pack, packed
 

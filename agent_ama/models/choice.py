@@ -9,7 +9,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from agent_ama.errors import ModelError
-from agent_ama.models.embedded.catalogue import DEFAULT_MODEL, KNOWN_MODELS, KnownModel
+from agent_ama.models.catalogue import DEFAULT_MODEL, KNOWN_MODELS, KnownModel
 from agent_ama.settings import Settings
 
 DEFAULT_GROQ_MODEL = "openai/gpt-oss-120b"

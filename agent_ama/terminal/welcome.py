@@ -6,6 +6,7 @@ from getpass import getpass
 
 from agent_ama.analysis import first_look
 from agent_ama.errors import AmbiguityError, ModelError, StoreError
+from agent_ama.models.catalogue import GB
 from agent_ama.models.choice import (
     GROQ_KEYS_PAGE,
     EmbeddedChoice,
@@ -14,7 +15,6 @@ from agent_ama.models.choice import (
     choose_model,
     is_well_formed_key,
 )
-from agent_ama.models.embedded.catalogue import GB
 from agent_ama.settings import Settings
 from agent_ama.sources.read_only import Database
 from agent_ama.store.store import Store

@@ -12,9 +12,9 @@ import pytest
 from groq_mock import Loopback, QuietHandler
 
 from agent_ama.errors import ModelError, ModelLoadError
+from agent_ama.models.catalogue import DEFAULT_MODEL, KNOWN_MODELS
 from agent_ama.models.choice import choose_model
 from agent_ama.models.embedded import download
-from agent_ama.models.embedded.catalogue import DEFAULT_MODEL, KNOWN_MODELS
 from agent_ama.models.embedded.install import install
 from agent_ama.settings import Settings
 from agent_ama.support.tasks import Task

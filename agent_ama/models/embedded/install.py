@@ -14,8 +14,8 @@ from filelock import FileLock, Timeout
 
 from agent_ama.errors import ModelError
 from agent_ama.events import Step
+from agent_ama.models.catalogue import GB, KnownModel
 from agent_ama.models.choice import EmbeddedChoice
-from agent_ama.models.embedded.catalogue import GB, KnownModel
 from agent_ama.models.embedded.download import Hub, HubFile
 from agent_ama.models.embedded.server import check_that_it_can_run
 from agent_ama.settings import Settings

@@ -12,8 +12,8 @@ import duckdb
 
 from agent_ama.errors import AmaError, QueryError, SourceError, WriteRefusedError
 from agent_ama.sources.adapters.duck_export import copy_statement
-from agent_ama.sources.adapters.duck_settings import SETTINGS
 from agent_ama.sources.dialects import DUCKDB, literal
+from agent_ama.sources.duck_settings import SETTINGS
 from agent_ama.sources.guard import examine, refuse_calls
 from agent_ama.sources.limits import READ_ONLY
 from agent_ama.sources.schema import Schema

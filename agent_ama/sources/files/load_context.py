@@ -9,8 +9,8 @@ from typing import Any
 import duckdb
 
 from agent_ama.events import Step
-from agent_ama.sources.adapters.duck_settings import SETTINGS
 from agent_ama.sources.dialects import DUCKDB, literal
+from agent_ama.sources.duck_settings import SETTINGS
 from agent_ama.sources.files.load_report import LoadReport
 from agent_ama.sources.files.options import Options
 from agent_ama.sources.schema import Schema

@@ -14,8 +14,8 @@ from pkgutil import resolve_name
 import duckdb
 
 from agent_ama.errors import SourceError
-from agent_ama.sources.adapters.duck_settings import SETTINGS
 from agent_ama.sources.dialects import DUCKDB
+from agent_ama.sources.duck_settings import SETTINGS
 from agent_ama.sources.files.formats.decoding import unpack
 from agent_ama.sources.files.formats.kinds import file_table_name, kind_of
 from agent_ama.sources.files.load_context import COPY, LoadContext, loading_engine

@@ -14,13 +14,12 @@ from agent_ama.events import Step
 from agent_ama.sources.files.formats.decoding import copy_stream
 from agent_ama.sources.files.formats.kinds import MAX_COLUMNS
 from agent_ama.sources.files.formats.separators import Separators, find_separators
-from agent_ama.sources.files.layout.row_source import TAIL_ROWS, Body, head_rows
+from agent_ama.sources.files.layout.row_source import MAX_LINE_BYTES, TAIL_ROWS, Body, head_rows
 from agent_ama.sources.files.layout.rows import Row
 from agent_ama.sources.files.layout.sheet_table import too_long
 from agent_ama.sources.files.load_context import LoadContext
 from agent_ama.support.tasks import report
 
-MAX_LINE_BYTES = 10_000_000
 SHORT_BYTES, MAX_WHOLE_BYTES, TAIL_BYTES = 100_000, 30_000_000, 200_000
 SAMPLE_LINES = 1_000
 

@@ -9,6 +9,7 @@ from agent_ama.errors import SourceError
 from agent_ama.sources.files.layout.rows import Row
 
 HEAD_CELLS, MIN_HEAD_ROWS, MAX_HEAD_ROWS, TAIL_ROWS = 5_000, 60, 500, 40
+MAX_LINE_BYTES = 10_000_000
 
 
 class EmptyError(SourceError):

@@ -11,10 +11,15 @@ import duckdb
 
 from agent_ama.errors import SourceError
 from agent_ama.sources.dialects import literal
-from agent_ama.sources.files.formats.text_rows import MAX_LINE_BYTES
 from agent_ama.sources.files.layout.corrections import Given, need_every_row, parts_given
 from agent_ama.sources.files.layout.figures import Figures
-from agent_ama.sources.files.layout.row_source import TAIL_ROWS, Body, EmptyError, RowSource
+from agent_ama.sources.files.layout.row_source import (
+    MAX_LINE_BYTES,
+    TAIL_ROWS,
+    Body,
+    EmptyError,
+    RowSource,
+)
 from agent_ama.sources.files.layout.rows import Row, without_gaps
 from agent_ama.sources.files.layout.sheet import read_sheet
 from agent_ama.sources.files.layout.sheet_report import as_read, report_on

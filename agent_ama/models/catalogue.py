@@ -63,7 +63,7 @@ DEFAULT_MODEL = KnownModel(
         "\n\n",
         "<think>\n\n</think>\n",
     ),
-    adapter=Path(__file__).with_name("sql-adapter.gguf"),
+    adapter=Path(__file__).parent / "embedded" / "sql-adapter.gguf",
 )
 # Too small to write useful SQL, but it takes the whole embedded path in seconds.
 TINY_MODEL = KnownModel(
