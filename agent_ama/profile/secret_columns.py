@@ -58,7 +58,18 @@ _MAY_BE_SECRET = re.compile(
 )
 _ENDS_AS_A_WAY_IN = re.compile(rf"\b({_WAY_IN}|{_MAY_BE_A_WAY_IN})$")
 _REMARK = re.compile(r"( ?\(| [-\u2013] | for ).*| \d+$")
-_PERSONAL = re.compile(r"mail|phone|fax|mobile|cell|address|street|postal|zip|url|page|path|birth")
+# Names run together. The long words count anywhere; the short ones hide in other words
+# (hourly, cancellation), so they must start or end one, or come before the likes of "code".
+_SHORT = r"(cell|zip|url|page|path)"
+_PERSONAL = re.compile(
+    r"mail|phone|fax|mobile|address|street|postal|birth|"
+    rf"\b{_SHORT}|{_SHORT}(s?\d*\b|code|cd|nu?m|n[or]|nbr|name|link|plus)"
+)
+_ONLY_LOOKS_PERSONAL = re.compile(
+    r"\b(automobile|(head|ear|micro)phone|cellar|zipper|(slip|stop|see)page|path(way|olog|ogen)|"
+    r"(career|learning|critical|upgrade|migration) ?path|(num|number of|total) ?pages|"
+    r"pages? ?(view|count|visits|load|read|per\b))"
+)
 _FLAGS = {"0", "1", "true", "false", "t", "f", "y", "n", "yes", "no", "on", "off", "pass", "fail"}
 _POSTAL = {"address", "city", "state", "district", "town", "village", "street", "area", "locality"}
 _LOCKS = {"card", "login", "user", "username", "account", "password", "door", "lock", "atm"}
@@ -132,7 +143,7 @@ def is_secret_column(table: Table, column: str) -> bool:
 
 def is_personal(column: str) -> bool:
     """Such a column's values are not volunteered to a model."""
-    return bool(_PERSONAL.search(spoken(column)))
+    return bool(_PERSONAL.search(_ONLY_LOOKS_PERSONAL.sub(" ", spoken(column))))
 
 
 def is_flag(value: Cell) -> bool:
