@@ -6,6 +6,7 @@ from dataclasses import replace
 from langchain_core.messages import AIMessage
 
 from agent_ama.answering.sandbox import INPUT, calculate
+from agent_ama.answering.typed_figures import has_typed_figure
 from agent_ama.brief.briefer import Brief
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.checks.sql.run import check_and_run
@@ -23,7 +24,7 @@ def run_and_record(sql: str, code: str, brief: Brief, reply: AIMessage) -> Query
     report(Step(f"{thought} (running the query)" if thought else "Running the query"))
     started = time.monotonic()
     if code:
-        run = _calculated(check_and_run(sql, brief.profile, limits=INPUT), code)
+        run = _calculated(check_and_run(sql, brief.profile, limits=INPUT), code, brief)
     else:
         run = check_and_run(sql, brief.profile, previous_sql=_previous_sql(brief))
     for finding in run.findings:
@@ -37,11 +38,19 @@ def run_and_record(sql: str, code: str, brief: Brief, reply: AIMessage) -> Query
     return replace(run, written=sql)
 
 
-def _calculated(run: QueryRun, code: str) -> QueryRun:
+def _calculated(run: QueryRun, code: str, brief: Brief) -> QueryRun:
+    if not run.result:
+        return run
     try:
-        return replace(run, result=calculate(code, run.result), tied=()) if run.result else run
+        output = calculate(code, run.result)
     except QueryError as error:
         return QueryRun(run.sql, error=str(error))
+    questions = (brief.question, *(turn.question for turn in brief.recall.turns))
+    if has_typed_figure(run.result, output, "\n".join(q.in_full for q in questions)):
+        return QueryRun(
+            run.sql, error="Every figure must be worked out from rows; a constant is no answer."
+        )
+    return replace(run, result=output, tied=())
 
 
 def _previous_sql(brief: Brief) -> str | None:

@@ -2,9 +2,7 @@
 process, with no files, network or environment."""
 
 import math
-import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -26,8 +24,6 @@ def calculate(code: str, rows: Result) -> Result:
     if len(code) > MAX_CODE_CHARACTERS:
         raise QueryError(f"The code is over the limit of {MAX_CODE_CHARACTERS:,} characters.")
     columns, output = _as_table(_run(code, rows.columns, rows.rows))
-    if _is_made_up(code, rows, output):
-        raise QueryError("Every figure must be worked out from rows; a constant is no answer.")
     return replace(
         rows, columns=columns, rows=output[:MAX_OUTPUT_ROWS], total_rows=len(output), code=code
     )
@@ -70,31 +66,3 @@ def _cell(value: object) -> Cell:
     if value is None or isinstance(value, float) or (isinstance(value, int) and abs(value) < 1e300):
         return value
     return shorten(str(value), 10_000) if not isinstance(value, int) else math.inf
-
-
-def _is_made_up(code: str, rows: Result, output: Sequence[Row]) -> bool:
-    """Whether some figure stays as it is when the code is given other numbers."""
-    altered = [
-        tuple(c * (3 + i % 5) + 7 * i + 1 if isinstance(c, int | float) else c for c in row)
-        for i, row in enumerate(rows.rows[:2_000])
-    ]
-    changed: Sequence[Row] = output  # Code that runs on nothing else proves nothing.
-    for other in ([*altered, *altered[:3]], altered):
-        with suppress(QueryError):
-            changed = _as_table(_run(code, rows.columns, other))[1]
-            break
-    # Figures in the rows' own text are labels, such as years. So are the first few whole numbers.
-    labels = _figures(str(c) for row in rows.rows[:2_000] for c in row if isinstance(c, str))
-    before, after = (_figures(str(c) for row in table for c in row) for table in (output, changed))
-    fixed = (before & after) - labels - {"0", "0.0"}
-    if list(changed) == list(output):
-        return bool(fixed)
-    is_one_row = len(output) == 1
-    suspects = {f for f in fixed if float(f) > 12 or not float(f).is_integer()}
-    return bool(
-        suspects if is_one_row else {f for f in suspects & _figures([code]) if float(f) > 100}
-    )
-
-
-def _figures(texts: Iterable[str]) -> set[str]:
-    return set(re.findall(r"\d+(?:\.\d+)?", " ".join(texts)))
