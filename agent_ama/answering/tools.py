@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from agent_ama.analysis.phrases import may_want_an_analysis
 from agent_ama.answering.structure import tables_named_in
 from agent_ama.answering.workspace import MAX_OBSERVATION_CHARACTERS, Workspace
+from agent_ama.brief.descriptions import all_or_none, descriptions_of
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.errors import AmaError, QueryError, SourceError
 from agent_ama.knowledge.saved import bind
@@ -61,7 +62,8 @@ def describe_tables(workspace: Workspace, names: Sequence[str]) -> str:
         workspace.show_listing(None, error)
         return f"Error: {error}"
     workspace.show_listing(list_columns(tables))
-    text = annotated(profile, tables, Detail.EXAMPLES, shapes=True)
+    told = all_or_none(descriptions_of(profile, tables))
+    text = annotated(profile, tables, Detail.EXAMPLES, shapes=True, descriptions=told)
     return shorten(text, MAX_OBSERVATION_CHARACTERS)
 
 

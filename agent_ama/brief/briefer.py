@@ -1,9 +1,10 @@
 """Gather what the model needs for one question, within a budget of tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import filterfalse
 
+from agent_ama.brief.descriptions import all_or_none, asked_about, descriptions_of
 from agent_ama.brief.schema_linking import TableRanker
 from agent_ama.conversation import Question, Recall
 from agent_ama.events import Answer
@@ -94,12 +95,18 @@ class Briefer:
         self._shapes = shapes
         self._knowledge = knowledge or KnowledgeBase()
         self._schema_tokens = schema_tokens
-        shown, text = self._fit_overview()
+        shown, detail = self._fit_overview()
+        descriptions = descriptions_of(profile, profile.schema.offered)
+        is_roomy = detail and len(shown) == len(profile.schema.offered)
+        told = all_or_none(descriptions) if is_roomy else {}
+        self._untold = {} if told else descriptions
+        text = annotated(profile, shown, detail, shapes=shapes, descriptions=told)
         self._left_out = list(filterfalse(set(shown).__contains__, profile.schema.offered))
         self._ranker = TableRanker(profile, self._left_out)
         self._most_tables = most_tables
         self.overview = Overview(
-            text + self._names_left_out(),
+            (text if profile.schema.offered else "The database has no tables.")
+            + self._names_left_out(),
             as_definitions(profile, shown),
             shown[0].name if shown else None,
             bool(shown) or not self._left_out,
@@ -113,12 +120,13 @@ class Briefer:
         question = question.with_hints(notes)
         matches = tuple(
             _staying_on_subject(self._as_typed(m), recall)
-            for m in self.profile.values.look_up(question.in_full)
+            for m in self._stored_in_data(question.in_full)
         )
         picked = self._pick(question.in_full, matches, recall)
         more = annotated(self.profile, picked, Detail.LISTS, shapes=self._shapes)
         if estimate_tokens(more) > self._schema_tokens * PICKED_SHARE:
             more = annotated(self.profile, picked, Detail.NAMES)
+        meanings = asked_about(self.profile, self._untold, question.in_full)
         used = (
             *(f'your note "{n}"' for n in notes),
             *(f"your saved question {s.name}" for s in saved),
@@ -127,7 +135,7 @@ class Briefer:
             question,
             self.profile,
             self.overview,
-            more,
+            "\n".join(filter(None, (more, meanings))),
             matches,
             recall,
             earlier=tuple(earlier),
@@ -136,6 +144,13 @@ class Briefer:
             passages=passages,
             has_documents=bool(self._knowledge.documents),
         )
+
+    def _stored_in_data(self, question: str) -> Iterator[Match]:
+        """A dictionary holds the name of each column, which is no value to filter on."""
+        dictionaries = {table.name for table in self.profile.schema.tables if table.describes}
+        for match in self.profile.values.look_up(question):
+            if stored := tuple(s for s in match.stored if s.table not in dictionaries):
+                yield replace(match, stored=stored)
 
     def _as_typed(self, match: Match) -> Match:
         """What looks like a slip may have been added since the values were indexed."""
@@ -153,7 +168,7 @@ class Briefer:
             else match
         )
 
-    def _fit_overview(self) -> tuple[Sequence[Table], str]:
+    def _fit_overview(self) -> tuple[Sequence[Table], Detail]:
         """The richest form that fits. Extras are worth only part of the budget."""
         everything = self.profile.schema.offered
         tables = [table for table in everything if not table.is_view]
@@ -166,9 +181,8 @@ class Briefer:
             if sum(len(table.columns) for table in shown) < self._schema_tokens:
                 text = annotated(self.profile, shown, detail)
                 if estimate_tokens(text) <= share * self._schema_tokens:
-                    text = annotated(self.profile, shown, detail, shapes=self._shapes)
-                    return shown, text if everything else "The database has no tables."
-        return (), ""
+                    return shown, detail
+        return (), Detail.NAMES
 
     def _names_left_out(self) -> str:
         if not self._left_out:

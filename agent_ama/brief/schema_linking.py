@@ -19,7 +19,8 @@ class TableRanker:
         self._tables = {table.name: table for table in tables}
         self._with: dict[str, dict[str, float]] = defaultdict(dict)
         for table in tables:
-            for word in {word for c in table.columns for word in stems(f"{c.name} {c.comment}")}:
+            said = (f"{c.name} {c.comment} {c.description}" for c in table.columns)
+            for word in {word for text in said for word in stems(text)}:
                 self._with[word][table.name] = 1
             for word in (naming := stems(table.bare_name)):
                 self._with[word][table.name] = 1 + NAME_WEIGHT / len(naming)

@@ -1,10 +1,10 @@
 """The schema as the model reads it, in two unlike forms so that a second try errs differently."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 
-from agent_ama.profile.columns import ColumnProfile
+from agent_ama.profile.columns import ColumnProfile, ColumnRef
 from agent_ama.profile.hints import hints_on
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.secret_columns import is_personal
@@ -28,7 +28,12 @@ class Detail(IntEnum):
 
 
 def annotated(
-    profile: Profile, tables: Sequence[Table], detail: Detail, *, shapes: bool = False
+    profile: Profile,
+    tables: Sequence[Table],
+    detail: Detail,
+    *,
+    shapes: bool = False,
+    descriptions: Mapping[ColumnRef, str] | None = None,
 ) -> str:
     """One line a table, with what its columns hold, then the joins.
 
@@ -39,6 +44,7 @@ def annotated(
         columns = ", ".join(
             _annotated_column(profile, table, column, detail, shapes)
             + _comment(column.comment, detail)
+            + _comment((descriptions or {}).get((table.name, column.name), ""), detail)
             for column in table.columns
         )
         name = profile.database.quote(table.name)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from agent_ama.brief.descriptions import all_or_none, descriptions_of
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.checks.sql.as_written import run_as_written
 from agent_ama.errors import AmaError, QueryError, WriteRefusedError
@@ -37,7 +38,9 @@ class SharedTools:
         if unknown := [name for name in names if not profile.schema.table(name)]:
             return f"There is no table {unknown[0]}."
         chosen = [t for t in map(profile.schema.table, names) if t] or profile.schema.offered
-        text = outgoing(annotated(profile, chosen, Detail.LISTS, shapes=True), profile)
+        told = all_or_none(descriptions_of(profile, chosen))
+        text = annotated(profile, chosen, Detail.LISTS, shapes=True, descriptions=told)
+        text = outgoing(text, profile)
         if len(text) > MAX_SCHEMA_CHARACTERS and not names:
             text = "Ask for some of these tables by name: " + ", ".join(t.name for t in chosen)
         return f"A {profile.database.title} database.\n{shorten(text, MAX_SCHEMA_CHARACTERS)}"

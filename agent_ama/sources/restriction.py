@@ -198,9 +198,10 @@ def _meant(given: str, table: Table) -> list[str]:
 
 
 def _without(table: Table, hidden: set[str]) -> Table:
+    table = silent_about(table, hidden)
     columns = tuple(column for column in table.columns if column.name not in hidden)
     key = table.primary_key if hidden.isdisjoint(table.primary_key) else ()
-    return replace(silent_about(table, hidden), columns=columns, primary_key=key)
+    return replace(table, columns=columns, primary_key=key)
 
 
 def _has(schema: Schema, name: str, columns: Sequence[str]) -> bool:

@@ -17,6 +17,7 @@ class Column:
     """In a derived table, `origins` are the stored tables and columns that its values come from.
 
     `taken_from` names a column of the same table that held these values in the file.
+    `description` is a cell of the table and column `described_in`, so it counts as stored data.
     """
 
     name: str
@@ -26,6 +27,8 @@ class Column:
     taken_from: str = ""
     labels: tuple[str, ...] = ()  # All that an enum allows.
     formula: str = ""  # A generated column's SQL.
+    description: str = ""
+    described_in: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ class Table:
 
     `caption` quotes the titles and notes of a sheet, so unlike `comment` it counts as stored data.
     `date_order` is the order of day and month that its own dates prove, such as "day-first".
-    `file` is the data file that it was copied from.
+    `file` is the data file that it was copied from. A data dictionary `describes` other tables.
     """
 
     name: str
@@ -116,6 +119,7 @@ class Table:
     hints: tuple[Caveat, ...] = ()
     covered_by: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
+    describes: tuple[str, ...] = ()
     lines: Lines | None = None
     caption: str = ""
     date_order: str = ""
@@ -181,8 +185,8 @@ class Schema:
 
     @cached_property
     def offered(self) -> tuple[Table, ...]:
-        """The tables to describe to a model: not the parts as well as their whole."""
-        return tuple(table for table in self.tables if not table.covered_by)
+        """The tables to describe to a model: no dictionary, and no parts beside their whole."""
+        return tuple(table for table in self.tables if not (table.covered_by or table.describes))
 
     def table(self, name: str, namespace: str = "") -> Table | None:
         if namespace and namespace.lower() != self.default_namespace.lower():

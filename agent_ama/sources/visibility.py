@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from agent_ama.sources.as_read import Opening
-from agent_ama.sources.schema import Caveat, Schema, Table, is_named
+from agent_ama.sources.schema import Caveat, Column, Schema, Table, is_named
 from agent_ama.support.text import quoted_phrases
 
 
@@ -57,7 +57,17 @@ def silent_about(table: Table, hidden: Collection[str]) -> Table:
     lines = (
         None if table.lines and {table.lines.key, *table.lines.scope} & set(hidden) else table.lines
     )
-    return replace(table, caveats=kept(table.caveats), hints=kept(table.hints), lines=lines)
+    columns = tuple(
+        _undescribed(column) if _names_any(hidden, column.description) else column
+        for column in table.columns
+    )
+    return replace(
+        table, columns=columns, caveats=kept(table.caveats), hints=kept(table.hints), lines=lines
+    )
+
+
+def _undescribed(column: Column) -> Column:
+    return replace(column, description="", described_in=None)
 
 
 def _opening(table: Table, hidden: Collection[str]) -> Opening | None:
@@ -129,9 +139,12 @@ def among_themselves(tables: Sequence[Table]) -> tuple[Table, ...]:
     usable = [table for table in tables if all(map(table.column, table.needs))]
     names = {table.name for table in usable}
     untitled = {table.name for table in usable if not table.caption}
+    shown = {(table.name, column.name) for table in usable for column in table.columns}
     return tuple(
         replace(
             table,
+            columns=tuple(c if c.described_in in shown else _undescribed(c) for c in table.columns),
+            describes=tuple(name for name in table.describes if name in names),
             caveats=tuple(c for c in table.caveats if names.issuperset(c.others)),
             hints=tuple(hint for hint in table.hints if names.issuperset(hint.others)),
             caption="" if untitled & _sources_of(table) else table.caption,

@@ -83,7 +83,9 @@ def introduce_data(screen: Screen, database: Database) -> None:
 
 def _show_readings(screen: Screen, database: Database) -> None:
     """Only the user can tell whether a sheet that is no plain table was read as it was meant."""
-    tables = [t for t in database.known_schema.tables if t.sheet and not t.is_derived]
+    tables = [
+        t for t in database.known_schema.tables if t.sheet and not (t.is_derived or t.describes)
+    ]
     if not (untidy := [table for table in tables if table.sheet and not table.sheet.is_plain]):
         return
     from agent_ama.terminal.preview import glimpse  # Plain data need not wait for its imports.

@@ -91,8 +91,8 @@ class Catalogue:
         return self.outcome.tables[name]
 
     def candidates(self) -> list[Table]:
-        """The tables from data files, and those made from them so far."""
-        tables = self.outcome.tables.values()
+        """The tables of data from files, and those made from them so far."""
+        tables = (table for table in self.outcome.tables.values() if not table.describes)
         return [t for t in tables if t.name in self.files or not self._read.table(t.name)]
 
     def fetch(self, sql: str) -> list[Any]:

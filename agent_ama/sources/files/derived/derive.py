@@ -3,6 +3,7 @@
 import threading
 
 from agent_ama.sources.files.derived.catalogue import Catalogue
+from agent_ama.sources.files.derived.dictionaries import add_descriptions
 from agent_ama.sources.files.derived.orders import add_orders
 from agent_ama.sources.files.derived.uneven_ends import warn_of_uneven_ends
 from agent_ama.sources.files.derived.wholes import add_wholes
@@ -11,6 +12,7 @@ from agent_ama.sources.files.derived.wide_tables import add_long_forms
 STEP_SECONDS = 25
 # Each step also works on the tables that those before it have made.
 _STEPS = {
+    add_descriptions: "descriptions of columns",
     add_wholes: "parts of one table",
     add_long_forms: "periods across the columns",
     add_orders: "orders with several lines",

@@ -141,6 +141,7 @@ def _columns(tables: Sequence[Table]) -> list[Column]:
     columns = []
     for same in held.values():
         comments = {column.comment for _, column in same} - {""}
+        is_described_alike = len({column.description for _, column in same}) == 1
         types = {column.declared_type for _, column in same}
         if any(is_date(c) for _, c in same) and any(is_number(c) for _, c in same):
             types = {"VARCHAR"}  # The only type that holds both.
@@ -150,6 +151,8 @@ def _columns(tables: Sequence[Table]) -> list[Column]:
                 types.pop() if len(types) == 1 else "",
                 comments.pop() if len(comments) == 1 else "",
                 tuple(o for table, column in same for o in origins_of(table, column.name)),
+                description=same[0][1].description if is_described_alike else "",
+                described_in=same[0][1].described_in if is_described_alike else None,
             )
         )
     return columns
