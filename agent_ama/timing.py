@@ -1,27 +1,16 @@
 """The periods that a query covers, and how each moves on with today or with the data's end."""
 
-import calendar
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 from typing import Literal
+
+from agent_ama.vocabulary.calendar import DAY, MONTHS_IN, add_months, months_between
 
 Unit = Literal["day", "week", "month", "quarter", "year"]
 Anchor = Literal["today", "data"]
-DAY = timedelta(1)
-MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _CODE = re.compile(r"%(-?)(\d?)(.)")
-
-
-def add_months(day: date, months: int) -> date:
-    years, month = divmod(day.month - 1 + months, 12)
-    longest = calendar.monthrange(day.year + years, month + 1)[1]
-    return date(day.year + years, month + 1, min(day.day, longest))
-
-
-def months_between(earlier: date, later: date) -> int:
-    return 12 * (later.year - earlier.year) + later.month - earlier.month
 
 
 def start_of(day: date, unit: Unit, origin: date) -> date:
@@ -64,7 +53,7 @@ class Slot:
 
 
 @dataclass(frozen=True)
-class Span:
+class MovingPeriod:
     """The days from `first` up to, but not including, `after`. It may be open at one end.
 
     If it `is_a_reference`, the query works its period out from that day.
@@ -88,7 +77,7 @@ class Span:
     def moves(self) -> bool:
         return any(edge.unit for edge in self.edges)
 
-    def moved(self, anchor: date) -> "Span":
+    def moved(self, anchor: date) -> "MovingPeriod":
         first, after = (edge and edge.moved(anchor) for edge in (self.first, self.after))
         return replace(self, first=first, after=after)
 
@@ -107,7 +96,7 @@ class Timing:
 
     asked: date
     words: str = ""
-    spans: tuple[Span, ...] = ()
+    spans: tuple[MovingPeriod, ...] = ()
     anchor: Anchor | None = None
     column: tuple[str, str] | None = None
     end: date | None = None
@@ -157,9 +146,3 @@ def days_written(texts: Iterable[tuple[str, str]], near: date, reach: int) -> li
     texts = list(texts)
     days = (near + n * DAY for n in range(-reach, reach + 1))
     return [day for day in days if all(written(day, form) == text for form, text in texts)]
-
-
-def are_strays(count: int, furthest: date, others: int, first: date, last: date) -> bool:
-    """Whether `count` rows dated after today are slips, beside `others` from `first` to `last`."""
-    is_apart = (furthest - last).days > 3 * max(1, (last - first).days / others)
-    return count <= max(2, 0.02 * others) and count < others and is_apart

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from agent_ama.checks.grounding.periods import Period, periods_in
 from agent_ama.events import Analysis
 from agent_ama.sources.schema import Schema
 from agent_ama.support.text import fold, name_key
+from agent_ama.vocabulary.period_names import PeriodName, periods_in
 
 _POLITE = r"(?:(?:ok|okay|so|and|but|now|please|first|hm+|(?:can|could|would) you|tell me),? )*"
 _DATA = (
@@ -131,7 +131,7 @@ def _without_periods(text: str) -> tuple[str, tuple[str, ...], str]:
     return f"{before} {text[found[-1][1] :]}".strip(" ,"), tuple(between), unit
 
 
-def _written(period: Period) -> str:
+def _written(period: PeriodName) -> str:
     """In the one form that is kept, if it has its year."""
     if not (period.year and period.month):
         return str(period.year or "")

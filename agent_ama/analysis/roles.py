@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from agent_ama.profile.columns import ColumnProfile, Kind
 from agent_ama.profile.secret_columns import is_personal, is_secret_column, may_be_secret
-from agent_ama.sources.files.derived.keys import is_named_as_id
 from agent_ama.sources.schema import Column, Schema, Table
 from agent_ama.support.text import spoken
+from agent_ama.vocabulary.names import name_hints
 
 if TYPE_CHECKING:
     from agent_ama.profile.profiler import Profile
@@ -92,7 +92,7 @@ class Roles:
 
     def is_key(self, name: str) -> bool:
         is_a_count = spoken(name).startswith(("num ", "no of ", "number of "))
-        is_named = is_named_as_id(name) and not is_a_count and not is_personal(name)
+        is_named = name_hints(name).is_key and not is_a_count and not is_personal(name)
         return name in self.table.primary_key or name in self.links or is_named
 
     @cached_property

@@ -13,7 +13,7 @@ from agent_ama.answering.structure import may_be_about_structure
 from agent_ama.brief.briefer import Brief
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.events import Answer
-from agent_ama.sources.shape import list_tables
+from agent_ama.sources.listings import list_tables
 from agent_ama.support.text import fold
 
 _FILLER = r"(?:ok|okay|so|and|now|please|sorry|hm+|wait|right|just|(?:can|could|would) you)"

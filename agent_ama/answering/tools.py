@@ -11,7 +11,7 @@ from agent_ama.errors import AmaError, QueryError, SourceError
 from agent_ama.knowledge.saved import bind
 from agent_ama.models.replies import CHECKER_TOOL, QUERY_TOOL, SCHEMA_TOOL, TABLES_TOOL
 from agent_ama.profile.schema_text import Detail, annotated
-from agent_ama.sources.shape import list_columns, list_tables
+from agent_ama.sources.listings import list_columns, list_tables
 from agent_ama.support.text import shorten
 
 # The stock descriptions are long, and tell the model to spend three calls before its first query.

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from agent_ama.analysis.analyse import analyse
 from agent_ama.analysis.phrases import survey_in, why_in
-from agent_ama.checks.grounding.periods import period_of
 from agent_ama.conversation import Question, Turn
 from agent_ama.errors import AmaError
 from agent_ama.events import Analysis
 from agent_ama.profile.profiler import Profiler
 from agent_ama.support.text import name_key
+from agent_ama.vocabulary.period_names import parse_period
 
 
 def query_to_explain(turn: Turn | None) -> str:
@@ -41,7 +41,7 @@ def without_a_model(question: Question, last: Turn | None, profiler: Profiler) -
     shown = results[0] if last.answer.analysis else results[-1]
     if why.subject and name_key(why.subject) not in map(name_key, shown.columns[1:]):
         return None
-    is_in_time = any(period_of(str(cell)) for row in shown.rows[:1] for cell in row[:-1])
+    is_in_time = any(parse_period(str(cell)) for row in shown.rows[:1] for cell in row[:-1])
     if not (why.subject or why.between or is_in_time or len(shown.rows) == 2):
         return None
     with suppress(AmaError):  # A model may find a better query for it.

@@ -8,14 +8,14 @@ from sqlglot import exp
 
 from agent_ama.errors import AmaError
 from agent_ama.knowledge.shapes import kind_of
-from agent_ama.sources.files.types.amounts import is_amount
 from agent_ama.sources.files.types.dates import is_date
 from agent_ama.sources.limits import PROBE
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Column, Table
-from agent_ama.store.store import Shape
+from agent_ama.store.store import DataShape
 from agent_ama.support.text import listed, shorten
+from agent_ama.vocabulary.amounts import is_amount
 
 VALUES_SEEN = 1_000
 # These take text too, and order it by its letters, or read it as 0.
@@ -31,7 +31,7 @@ def columns_read(query: Query) -> Iterator[tuple[exp.Column, Table, Column]]:
 
 
 def changed_columns(
-    query: Query, now: Mapping[str, Table], old: Shape, database: Database
+    query: Query, now: Mapping[str, Table], old: DataShape, database: Database
 ) -> list[str]:
     """Notes. `query` is read against the `old` tables, each of which is `now` another.
 

@@ -6,7 +6,8 @@ from sqlglot import exp
 
 from agent_ama.knowledge.labels import Moves
 from agent_ama.knowledge.retarget import Splice, in_place_of
-from agent_ama.timing import MONTHS_IN, Span, months_between
+from agent_ama.timing import MovingPeriod
+from agent_ama.vocabulary.calendar import MONTHS_IN, months_between
 
 MAX_DAYS = 366
 
@@ -45,7 +46,7 @@ def _division_by(node: exp.Literal) -> exp.Div | None:
     return None
 
 
-def _lengths(span: Span) -> dict[str, int]:
+def _lengths(span: MovingPeriod) -> dict[str, int]:
     if not (span.first and span.after):
         return {}
     first, after = span.first.day, span.after.day
@@ -53,6 +54,6 @@ def _lengths(span: Span) -> dict[str, int]:
     return {"days": (after - first).days, **months}
 
 
-def _grows(span: Span) -> bool:
+def _grows(span: MovingPeriod) -> bool:
     """As this month does, with no end given."""
     return bool(span.first and not span.after and span.first.unit in MONTHS_IN)

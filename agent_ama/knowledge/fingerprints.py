@@ -12,12 +12,12 @@ from itertools import groupby
 from agent_ama.events import Result
 from agent_ama.knowledge.shapes import is_telling
 from agent_ama.sources.files.derived.part_names import is_counter
-from agent_ama.sources.files.derived.period_names import MONTHS
 from agent_ama.sources.limits import PROBE
 from agent_ama.sources.read_only import Database
 from agent_ama.store.store import Fingerprint
-from agent_ama.support.names import CUSTOMER, ID_ENDING
 from agent_ama.support.text import spoken
+from agent_ama.vocabulary.calendar_words import FOLDED_MONTHS
+from agent_ama.vocabulary.column_words import CUSTOMERS, ID_ENDING
 
 MAX_TABLES, MAX_ROWS, MAX_KEPT = 5, 1_000, 30
 MANY = 8
@@ -57,7 +57,7 @@ class _Overlap:
 
     @property
     def is_of_customers(self) -> bool:
-        return bool(CUSTOMER.match(spoken(self.column)))
+        return bool(CUSTOMERS.match(spoken(self.column)))
 
     @property
     def has_only_strangers(self) -> bool:
@@ -78,7 +78,7 @@ class _Overlap:
 
 def _names_parties(column: str) -> bool:
     """Those whom a business deals with. Unlike remarks or products, not all are new each week."""
-    return bool(CUSTOMER.match(spoken(column)) or _OTHER_PARTY.match(spoken(column)))
+    return bool(CUSTOMERS.match(spoken(column)) or _OTHER_PARTY.match(spoken(column)))
 
 
 def _come_back(values: list[str]) -> bool:
@@ -178,7 +178,7 @@ def _words_in(cell: str) -> str:
     text = cell.strip().casefold()
     if re.search(r"\d", text):
         return " ".join(word for word in text.split() if word.isalpha() and not is_counter(word))
-    return "" if text in MONTHS else text
+    return "" if text in FOLDED_MONTHS else text
 
 
 def _hashed(salt: str, text: str) -> str:

@@ -8,7 +8,7 @@ from agent_ama.knowledge.fingerprints import Likeness, Sample
 from agent_ama.knowledge.shapes import are_about_other_things, has_its_columns, shape_of
 from agent_ama.sources.files.editions import are_editions
 from agent_ama.sources.read_only import Database
-from agent_ama.store.store import Shape, Verdict
+from agent_ama.store.store import DataShape, Verdict
 
 
 class Kinship(Enum):
@@ -26,10 +26,10 @@ class Judge:
         self._likenesses: dict[str, Likeness | None] = {}
 
     @cached_property
-    def _own(self) -> Shape:
+    def _own(self) -> DataShape:
         return shape_of(self._database)
 
-    def kinship(self, source: str, shape: Shape, verdicts: Sequence[Verdict]) -> Kinship:
+    def kinship(self, source: str, shape: DataShape, verdicts: Sequence[Verdict]) -> Kinship:
         own = self._database.identity
         if said := [one for one in verdicts if {one.source, one.other} == {own, source}]:
             return Kinship.SAME if said[-1].is_same else Kinship.OTHER
@@ -51,7 +51,7 @@ class Judge:
             return Kinship.OTHER
         return Kinship.SAME if likeness.has_its_customers else Kinship.IN_DOUBT
 
-    def likeness(self, shape: Shape) -> Likeness | None:
+    def likeness(self, shape: DataShape) -> Likeness | None:
         """None if it has other columns. No two shapes have the same salt."""
         if (salt := shape.fingerprint.salt) not in self._likenesses:
             fits = has_its_columns(shape, self._own, is_restricted=self._database.is_restricted)

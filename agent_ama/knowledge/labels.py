@@ -1,6 +1,5 @@
 """A column called `sales_2026`, or a row called 'November', must not outlive that period."""
 
-import calendar
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -11,14 +10,15 @@ from sqlglot import exp
 from agent_ama.knowledge.retarget import Splice, in_place_of
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
-from agent_ama.timing import DAY, MONTHS_IN, Span, written
+from agent_ama.timing import MovingPeriod, written
+from agent_ama.vocabulary.calendar import DAY, MONTH_NAMES, MONTHS_IN
 
-_MONTHS = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:]])
+_MONTHS = "|".join([*MONTH_NAMES, *(name[:3] for name in MONTH_NAMES)])
 PERIOD = re.compile(
     rf"(?i)(?<![a-z])(?:(?P<name>{_MONTHS})|q(?P<quarter>[1-4])|(?P<week>(?:week|wk|w)[ _]?\d\d?))"
     r"(?![a-z])|(?<!\d)(?P<year>(?:19|20)\d\d)(?:[-_](?P<month>[01]\d))?(?!\d)"
 )
-Moves = Sequence[tuple[Span, Span]]
+Moves = Sequence[tuple[MovingPeriod, MovingPeriod]]
 
 
 def relabelled(

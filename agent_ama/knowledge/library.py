@@ -9,7 +9,7 @@ from agent_ama.knowledge.fingerprints import Sample
 from agent_ama.knowledge.kinship import Judge, Kinship
 from agent_ama.knowledge.shapes import shape_of
 from agent_ama.sources.read_only import Database
-from agent_ama.store.store import Kept, Saved, Shape, Store, Verdict
+from agent_ama.store.store import DataShape, Kept, Saved, Store, Verdict
 
 T = TypeVar("T")
 NOT_INHERITED = (
@@ -25,12 +25,12 @@ class Library:
     def __init__(self, store: Store, database: Database) -> None:
         self.store = store
         self.database = database
-        self._shapes: dict[int, Shape] = {}
+        self._shapes: dict[int, DataShape] = {}
         self._schema, self._judge = database.known_schema, Judge(database)
         with suppress(StoreError):
             store.record_shape(self._shape_now)
 
-    def _shape_now(self) -> Shape:
+    def _shape_now(self) -> DataShape:
         return replace(shape_of(self.database), fingerprint=Sample(self.database).fingerprint())
 
     def others(self, kinship: Kinship) -> dict[int, str]:
@@ -54,7 +54,7 @@ class Library:
         columns = sorted({column for one in likenesses for column in one.disagreeing})
         self.store.keep_verdict(Verdict(self.database.identity, source, is_same, columns))
 
-    def shape_then(self, kept: Kept[T]) -> Shape:
+    def shape_then(self, kept: Kept[T]) -> DataShape:
         return self._shapes.get(kept.shape or 0) or shape_of(self.database)
 
     def origin(self, kept: Kept[T]) -> str:

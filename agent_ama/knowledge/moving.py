@@ -16,8 +16,9 @@ from agent_ama.knowledge.week_ranges import is_missed, with_ranges
 from agent_ama.profile.date_ranges import PATIENT, date_range, stray_day
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
-from agent_ama.store.store import Shape
-from agent_ama.timing import Span, Timing, has_a_year, written
+from agent_ama.store.store import DataShape
+from agent_ama.timing import MovingPeriod, Timing, has_a_year, written
+from agent_ama.vocabulary.calendar import Period
 
 
 def literals_of(query: Query) -> list[exp.Literal]:
@@ -28,7 +29,7 @@ def literals_of(query: Query) -> list[exp.Literal]:
 
 
 def brought_up_to_date(
-    sql: str, timing: Timing | None, old: Shape, database: Database
+    sql: str, timing: Timing | None, old: DataShape, database: Database
 ) -> tuple[str, Timing | None, list[str]]:
     """The query for this data and this day, its timing now, and any notes.
 
@@ -45,7 +46,7 @@ def brought_up_to_date(
     if timing and timing.column:
         column = (table_now(timing.column[0], old, database).name, timing.column[1])
         held = date_range(column, database, PATIENT) if timing.anchor else None
-        timing = replace(timing, column=column, end=held[1] if held else None)
+        timing = replace(timing, column=column, end=held.last if held else None)
     if timing and timing.anchor:
         if not (anchor := date.today() if timing.anchor == "today" else timing.end):
             unknown = "its period is counted from the data's last day, which cannot be found"
@@ -69,7 +70,7 @@ def brought_up_to_date(
     return spliced(sql, splices), timing, notes
 
 
-def _by_days(query: Query, spans: Sequence[Span]) -> tuple[Query, tuple[Span, ...]]:
+def _by_days(query: Query, spans: Sequence[MovingPeriod]) -> tuple[Query, tuple[MovingPeriod, ...]]:
     """With its weeks as ranges of days, whose literals are yet to be filled in."""
     sql, marked = with_ranges(query, literals_of(query), spans)
     rewritten = Query.parse(sql, query.schema, query.dialect)
@@ -81,11 +82,11 @@ def _by_days(query: Query, spans: Sequence[Span]) -> tuple[Query, tuple[Span, ..
     )
 
 
-def _other_years(spans: Sequence[Span], held: tuple[date, date] | None) -> Iterator[str]:
+def _other_years(spans: Sequence[MovingPeriod], held: Period | None) -> Iterator[str]:
     """`WEEK(day) = 1` is the first week of every year."""
     forms = [slot.form for span in spans for slot in span.slots]
     last = max(span.last_named for span in spans)
-    if held and not any(map(has_a_year, forms)) and (last - held[0]).days >= 364:
+    if held and not any(map(has_a_year, forms)) and (last - held.first).days >= 364:
         yield "The query names no year, so it also covers that period in earlier years."
 
 
@@ -119,12 +120,12 @@ def has_its_dates(sql: str, timing: Timing | None, database: Database) -> bool:
     return all(literals[position].name == text for position, text in _texts(timing.spans).items())
 
 
-def _texts(spans: Sequence[Span]) -> dict[int, str]:
+def _texts(spans: Sequence[MovingPeriod]) -> dict[int, str]:
     return {s.position: written(span.day_of(s), s.form) for span in spans for s in span.slots}
 
 
 def _moved(
-    query: Query, old: Sequence[Span], new: Sequence[Span], database: Database
+    query: Query, old: Sequence[MovingPeriod], new: Sequence[MovingPeriod], database: Database
 ) -> tuple[list[Splice], list[str]]:
     literals = literals_of(query)
     texts = _texts(new)

@@ -13,14 +13,14 @@ from agent_ama.knowledge.changed_columns import columns_read, values_of
 from agent_ama.knowledge.retarget import in_place_of, spliced
 from agent_ama.knowledge.shapes import kind_of
 from agent_ama.sources.as_read import AsideRow
-from agent_ama.sources.files.derived.period_names import periods_of
-from agent_ama.sources.files.types.amounts import is_amount
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Column, Table
 from agent_ama.store.format import Asking
 from agent_ama.support.compare import same_rows
 from agent_ama.support.text import counted, listed
+from agent_ama.vocabulary.amounts import is_amount
+from agent_ama.vocabulary.periods_in_names import periods_of
 
 _FIRST_DAY = "as its first day"
 # By what the reader now says of a column, what 0.2.0 did otherwise.

@@ -10,7 +10,7 @@ from agent_ama.knowledge.shapes import newer_siblings, shape_of, successors
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Column, Schema, Table
-from agent_ama.store.store import Shape
+from agent_ama.store.store import DataShape
 from agent_ama.support.text import listed
 
 Splice = tuple[int, int, str]
@@ -26,7 +26,7 @@ def in_place_of(first: exp.Expr, last: exp.Expr, text: str) -> Splice:
     return first.meta["start"], last.meta["end"] + 1, text
 
 
-def table_now(name: str, old: Shape, database: Database) -> Table:
+def table_now(name: str, old: DataShape, database: Database) -> Table:
     schema = database.known_schema
     if table := schema.table(name):
         return table
@@ -40,7 +40,7 @@ def table_now(name: str, old: Shape, database: Database) -> Table:
     raise AmaError(f"it reads the table {name}, which {lacks(database)}")
 
 
-def retarget(sql: str, old: Shape, database: Database) -> tuple[str, list[str]]:
+def retarget(sql: str, old: DataShape, database: Database) -> tuple[str, list[str]]:
     """The query, and any notes. Raises AmaError with a clause that says what is missing."""
     schema, new = database.schema(), shape_of(database)
     tables = (Table(n, tuple(Column(c, "") for c in columns)) for n, columns in old.tables.items())
@@ -59,7 +59,7 @@ def retarget(sql: str, old: Shape, database: Database) -> tuple[str, list[str]]:
     return spliced(sql, splices), notes
 
 
-def _left_out(table: Table, old: Shape, new: Shape, schema: Schema) -> list[str]:
+def _left_out(table: Table, old: DataShape, new: DataShape, schema: Schema) -> list[str]:
     """Only stored tables: one that is made from this one's own parts holds nothing newer."""
     siblings = filter(None, map(schema.table, newer_siblings(table, old, new)))
     return [sibling.name for sibling in siblings if not sibling.is_derived]

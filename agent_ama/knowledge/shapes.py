@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from agent_ama.sources.files.derived.part_names import stem_of
-from agent_ama.sources.files.derived.period_names import MONTHS
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Table
-from agent_ama.store.store import Shape
+from agent_ama.store.store import DataShape
 from agent_ama.support.text import stems
+from agent_ama.vocabulary.calendar_words import FOLDED_MONTHS
 
 # Evidence is counted in shared columns with telling names.
 ENOUGH_EVIDENCE = 3
@@ -33,9 +33,9 @@ _KINDS = {
 }
 
 
-def shape_of(database: Database) -> Shape:
+def shape_of(database: Database) -> DataShape:
     tables = database.known_schema.tables
-    return Shape(
+    return DataShape(
         database.name,
         {table.name: [column.name for column in table.columns] for table in tables},
         kinds={table.name: [kind_of(c.declared_type) for c in table.columns] for table in tables},
@@ -50,7 +50,7 @@ def kind_of(declared_type: str) -> str:
     )
 
 
-def has_its_columns(old: Shape, new: Shape, *, is_restricted: bool = False) -> bool:
+def has_its_columns(old: DataShape, new: DataShape, *, is_restricted: bool = False) -> bool:
     """Most of the old columns are still there, and chance would not explain that.
 
     Where `new` `is_restricted` to a part of its data, that part may be found in `old` instead.
@@ -66,7 +66,7 @@ def has_its_columns(old: Shape, new: Shape, *, is_restricted: bool = False) -> b
     return bool(shared) and has_most and evidence >= ENOUGH_EVIDENCE
 
 
-def are_about_other_things(old: Shape, new: Shape) -> bool:
+def are_about_other_things(old: DataShape, new: DataShape) -> bool:
     """By their names, as `refunds` and `sales` are. `export` may be about anything."""
     was, now = _subject(old.name), _subject(new.name)
     return bool(was and now and was.isdisjoint(now))
@@ -76,11 +76,11 @@ def _subject(name: str) -> set[str]:
     return {word for word in stems(_stem(name)) - _SAY_NOTHING if len(word) > 2}
 
 
-def _size(shape: Shape) -> int:
+def _size(shape: DataShape) -> int:
     return sum(len(_folded(columns)) for columns in shape.tables.values())
 
 
-def _shared(old: Shape, new: Shape) -> list[str]:
+def _shared(old: DataShape, new: DataShape) -> list[str]:
     """Each column of an old table that the closest new table has too."""
     tables = {name: _folded(columns) for name, columns in new.tables.items()}
     anywhere = {column for columns in tables.values() for column in columns}
@@ -102,7 +102,9 @@ def _folded(names: Iterable[str]) -> set[str]:
 
 @lru_cache(maxsize=20_000)
 def _is_a_period(column: str) -> bool:
-    return (column.lower() in MONTHS or bool(re.search(r"\d", column))) and not stem_of(column)
+    return (column.lower() in FOLDED_MONTHS or bool(re.search(r"\d", column))) and not stem_of(
+        column
+    )
 
 
 def _fits(had: set[str], has: set[str]) -> bool:
@@ -118,11 +120,11 @@ def _stem(name: str) -> str:
     return stem_of(re.sub(r"\.\w+$", "", name))
 
 
-def successors(table: str, old: Shape, new: Shape) -> list[str]:
+def successors(table: str, old: DataShape, new: DataShape) -> list[str]:
     """The tables that may stand for one whose name is gone."""
     had = _folded(old.tables.get(table, ()))
 
-    def likeness(name: str, shape: Shape) -> tuple[bool, float]:
+    def likeness(name: str, shape: DataShape) -> tuple[bool, float]:
         has = _folded(shape.tables[name])
         return stem_of(name) == stem_of(table), len(had & has) / (len(had | has) or 1)
 
@@ -133,7 +135,7 @@ def successors(table: str, old: Shape, new: Shape) -> list[str]:
     return [] if has_a_twin else [name for name in fitting if likeness(name, new) == best]
 
 
-def newer_siblings(table: Table, old: Shape, new: Shape) -> list[str]:
+def newer_siblings(table: Table, old: DataShape, new: DataShape) -> list[str]:
     """Tables that have appeared beside this one or its parts, and are not among those parts.
 
     They differ from it only by a date or a number.

@@ -8,7 +8,8 @@ from sqlglot import exp
 from agent_ama.errors import AmaError
 from agent_ama.knowledge.date_forms import call_form
 from agent_ama.sources.query import Query
-from agent_ama.timing import DAY, Slot, Span, days_written, has_a_week, has_a_year, written
+from agent_ama.timing import MovingPeriod, Slot, days_written, has_a_week, has_a_year, written
+from agent_ama.vocabulary.calendar import DAY
 
 _ISO = "%Y-%m-%d"
 # A literal is known by such a number once the query has been written anew.
@@ -16,7 +17,7 @@ _MARK = 987_000_000
 _CANNOT = "its week meets a new year, where the numbers that the query tests pick other days"
 
 
-def is_missed(span: Span) -> bool:
+def is_missed(span: MovingPeriod) -> bool:
     """Whether its literals would leave out some of its days, or take in others.
 
     29 December 2025 is in ISO's week 1, and so is 1 January 2025.
@@ -32,8 +33,8 @@ def is_missed(span: Span) -> bool:
 
 
 def with_ranges(
-    query: Query, literals: Sequence[exp.Literal], spans: Sequence[Span]
-) -> tuple[str, list[Span]]:
+    query: Query, literals: Sequence[exp.Literal], spans: Sequence[MovingPeriod]
+) -> tuple[str, list[MovingPeriod]]:
     """The query with marks for its dates, and the spans with those marks for positions.
 
     Each week is a range of days. Raises AmaError if one cannot be. The query is used up.
@@ -55,7 +56,7 @@ def with_ranges(
     return query.render(), marked
 
 
-def _is_one_week(span: Span, nodes: Sequence[exp.Literal]) -> bool:
+def _is_one_week(span: MovingPeriod, nodes: Sequence[exp.Literal]) -> bool:
     is_a_test = all(isinstance(node.parent, exp.EQ | exp.In) for node in nodes)
     return is_missed(span) or (is_a_test and any(has_a_week(slot.form) for slot in span.slots))
 

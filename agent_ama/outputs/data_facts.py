@@ -2,27 +2,25 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import date
 
 from sqlglot import exp
 
 from agent_ama.events import Result, Row
 from agent_ama.outputs.date_tests import ALIAS, date_tests
 from agent_ama.profile.columns import ColumnRef
-from agent_ama.profile.coverage import Period, partial_periods
-from agent_ama.profile.date_ranges import date_range, days_of
+from agent_ama.profile.coverage import PartialPeriod, partial_periods
+from agent_ama.profile.date_ranges import date_range
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.units import units_of
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import spoken, stems
-from agent_ama.timing import DAY
+from agent_ama.vocabulary.calendar import Period, iso_period
 
 _NOT_AN_EVENT = re.compile(r"birth|\b(dob|born|founded|released?|expir\w*|updated?|modified)\b")
 _TITLE_UNITS = re.compile(r"its title or notes say ([^;]+)")
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺]|[A-Z]{3}\b")
 _COLUMN_UNIT = re.compile(rf"(?:^|, )({_CURRENCY.pattern}|%|k?g|[kcm]?m|m?l|lbs?|kWh)$")
-Span = tuple[date, date]
 
 
 class DataFacts:
@@ -31,7 +29,7 @@ class DataFacts:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._profiles: dict[str, Profile] = {}
-        self._dates: dict[ColumnRef, Span | None] = {}
+        self._dates: dict[ColumnRef, Period | None] = {}
 
     def query(self, result: Result) -> Query | None:
         return Query.parse(result.source or "", self.database.known_schema, self.database.dialect)
@@ -54,12 +52,12 @@ class DataFacts:
     def dates_in(self, query: Query) -> list[ColumnRef]:
         return self.dates_among(map(query.stored_column, query.tree.find_all(exp.Column)))
 
-    def span(self, ref: ColumnRef) -> Span | None:
+    def span(self, ref: ColumnRef) -> Period | None:
         if ref not in self._dates:
             self._dates[ref] = date_range(ref, self.database)
         return self._dates[ref]
 
-    def spans_in(self, query: Query, ref: ColumnRef, axis: Sequence[exp.Expr]) -> list[Span]:
+    def spans_in(self, query: Query, ref: ColumnRef, axis: Sequence[exp.Expr]) -> list[Period]:
         """The stretches of the dates behind `axis` that the query picks.
 
         There are none if it picks by a pattern, such as every Monday.
@@ -72,9 +70,9 @@ class DataFacts:
         if found is None:
             return [whole]
         alternatives = len(list(query.tree.find_all(exp.Or, exp.Not))) + 1
-        ends = [(days_of(str(first)), days_of(str(last))) for first, last in found]
+        ends = [(iso_period(str(first)), iso_period(str(last))) for first, last in found]
         return [
-            (max(start[0], whole[0]), min(end[1] - DAY, whole[1]))
+            Period(max(start.first, whole.first), min(end.last, whole.last))
             for start, end in (ends if len(ends) <= alternatives else ())
             if start and end
         ]
@@ -104,7 +102,7 @@ class DataFacts:
         )
         return found.rows if found else ()
 
-    def partial_periods(self, ref: ColumnRef, span: Span | None) -> list[Period]:
+    def partial_periods(self, ref: ColumnRef, span: Period | None) -> list[PartialPeriod]:
         return partial_periods(self._profile(ref[0]).column(ref), span or self.span(ref))
 
     def unit(self, query: Query, parts: Sequence[exp.Expr], *, is_money: bool) -> str:

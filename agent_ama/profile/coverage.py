@@ -1,99 +1,80 @@
 """The years, quarters, months and weeks that a column of dates covers only in part."""
 
-from collections.abc import Iterator
+import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from itertools import pairwise
 
 from agent_ama.profile.columns import ColumnProfile
-from agent_ama.timing import are_strays
+from agent_ama.profile.date_ranges import are_strays
+from agent_ama.vocabulary.calendar import DAY, Period, day_in, from_month, period_around
 
-_DAY = timedelta(1)
 _MIN_DAYS_SEEN = 6
-_WEEKEND_DAYS = 2
-_YEARS_COMPARED = 4
+_NEGLIGIBLE_SHARE = 0.02
+_UNLIKELY = 0.03
+_GRAINS = ("year", "quarter", "month", "week", "week from Sunday")
+
+
+class Rhythm:
+    """How often rows come, going by the days that have some."""
+
+    def __init__(self, days: Iterable[date]) -> None:
+        seen = sorted(set(days))
+        gaps = sorted((later - earlier).days for earlier, later in pairwise(seen))
+        self._usual_gap = gaps[int(0.99 * len(gaps))] if gaps else 0
+        weeks = max((sum(gaps) + 1) / 7, 2)
+        times = Counter(day.weekday() for day in seen)
+        self._busy_share = [min(times[weekday] / weeks, 1) for weekday in range(7)]
+
+    def would_miss(self, days: Period, whole: Period) -> bool:
+        """Whether rows would be expected on these days of `whole`, which lie outside the data.
+
+        A shop that shuts at weekends has a whole month though its last rows are of Friday the 29th.
+        """
+        if days.days <= _NEGLIGIBLE_SHARE * whole.days:
+            return False
+        if days.days > self._usual_gap:
+            return True
+        weekdays = ((days.first.weekday() + n) % 7 for n in range(days.days))
+        return math.prod(1 - self._busy_share[weekday] for weekday in weekdays) < _UNLIKELY
 
 
 @dataclass(frozen=True)
-class Period:
+class PartialPeriod:
     """One that holds the data's first or last day, which is its `edge`."""
 
-    name: str
-    first: date
-    last: date
+    period: Period
     edge: date
     is_at_the_end: bool
 
-    @property
-    def inside(self) -> list[date]:
-        return [self.first, self.first + _DAY, self.edge, self.last]
 
-    @property
-    def neighbours(self) -> list[date]:
-        """In the next period and in nearby years, the day that matches the end this one lacks."""
-        years = range(1, _YEARS_COMPARED + 1)
-        if self.is_at_the_end:
-            return [self.first - _DAY, *(_years_on(self.last + _DAY, -n) - _DAY for n in years)]
-        return [self.last + _DAY, *(_years_on(self.first, n) for n in years)]
-
-
-def partial_periods(held: ColumnProfile, ends: tuple[date, date] | None = None) -> list[Period]:
-    """Longest first, those that lack more days than usually lie between two dates of the data.
-
-    `ends` are the first and last day, for a caller that knows them better than the profile.
-    """
-    seen = sorted({day for text in held.texts if (day := _day(text))})
-    if len(seen) < _MIN_DAYS_SEEN or not (ends or held.date_range):
+def partial_periods(
+    held: ColumnProfile, ends: Period | None = None, year_starts: int = 1
+) -> list[PartialPeriod]:
+    """Longest first. `ends` are the first and last day, if the caller knows them better."""
+    seen = {day for text in held.texts if (day := day_in(text))}
+    if len(seen) < _MIN_DAYS_SEEN or not (ends := ends or _days_covered(held)):
         return []
-    gaps = sorted((later - earlier).days for earlier, later in pairwise(seen))
-    long_gap = gaps[int(0.95 * len(gaps))]
-    found = []
-    for edge, is_at_the_end in zip(ends or _ends(held), (False, True), strict=True):
-        if not (edge and 1900 < edge.year < 2200):
-            continue
-        for name, first, last in _periods_around(edge):
-            missing = (last - edge if is_at_the_end else edge - first).days
-            if missing > max(long_gap, _WEEKEND_DAYS, 0.02 * (last - first).days):
-                found.append(Period(name, first, last, edge, is_at_the_end))
+    rhythm, found = Rhythm(seen), []
+    grains = dict.fromkeys(from_month(g, start) for g in _GRAINS for start in (year_starts, 1))
+    for edge, is_at_the_end in ((ends.first, False), (ends.last, True)):
+        for grain in grains if 1900 < edge.year < 2200 else ():
+            whole = period_around(edge, grain)
+            outside = (edge + DAY, whole.last) if is_at_the_end else (whole.first, edge - DAY)
+            if rhythm.would_miss(Period(*outside), whole):
+                found.append(PartialPeriod(whole, edge, is_at_the_end))
     return found
 
 
-def _ends(held: ColumnProfile) -> list[date | None]:
+def _days_covered(held: ColumnProfile) -> Period | None:
     """A few mistyped dates in the future are not where the data ends."""
-    first, last = map(_day, held.date_range or ())
-    days = [day for cell in held.sample if held.complete and (day := _day(str(cell)))]
+    first, last = map(day_in, held.date_range or ("", ""))
+    days = [day for cell in held.sample if held.complete and (day := day_in(cell))]
     past = [day for day in days if day <= date.today()]
     ahead = len(days) - len(past)
     if ahead and past and are_strays(ahead, max(days), len(past), min(past), max(past)):
         last = max(past)
-    return [first, last]
-
-
-def _periods_around(day: date) -> Iterator[tuple[str, date, date]]:
-    def months(start: int, count: int) -> tuple[date, date]:
-        years, month = divmod(start - 1 + count, 12)
-        return date(day.year, start, 1), date(day.year + years, month + 1, 1) - _DAY
-
-    quarter = (day.month + 2) // 3
-    yield str(day.year), *months(1, 12)
-    yield f"quarter {quarter} of {day.year}", *months(3 * quarter - 2, 3)
-    yield f"{day:%B %Y}", *months(day.month, 1)
-    for days_in in (day.weekday(), (day.weekday() + 1) % 7):  # From Monday, or from Sunday.
-        first = day - days_in * _DAY
-        yield f"the week of {spelt(first)}", first, first + 6 * _DAY
-
-
-def _day(text: str) -> date | None:
-    try:
-        day = date.fromisoformat(text[:10])
-    except ValueError:
-        return None
-    return day if 1900 < day.year < 2200 else None
-
-
-def _years_on(day: date, years: int) -> date:
-    return date(day.year + years, day.month, 1) + (day.day - 1) * _DAY
-
-
-def spelt(day: date) -> str:
-    return f"{day.day} {day:%B %Y}"
+    first, last = first or min(days, default=None), last or max(days, default=None)
+    return Period(first, last) if first and last else None

@@ -10,12 +10,9 @@ from agent_ama.profile.columns import ColumnProfile
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.schema import Table
 from agent_ama.support.text import stems
+from agent_ama.vocabulary.amounts import CURRENCY_CODES, CURRENCY_SIGNS
+from agent_ama.vocabulary.names import name_hints
 
-_CURRENCY_CODES = """
-usd eur gbp jpy chf cad aud nzd cny rmb hkd sgd inr krw sek nok dkk isk pln czk huf ron bgn rub uah
-try ils aed sar qar kwd egp zar ngn kes ghs mad brl mxn ars clp cop pen thb idr myr php vnd twd pkr
-bdt lkr btc eth usdt
-"""
 # These mean nothing else. A size can be M or L, a parcel a box, and a plan by the week.
 _PLAIN_UNIT_NAMES = """
 kg kgs mg kilo kilogram gram ton tonne lb lbs oz ml cl litre liter gal gallon cm mm km metre meter
@@ -25,23 +22,13 @@ _UNIT_NAMES = f"""{_PLAIN_UNIT_NAMES}
 g t l m each ea pc piece unit box case pack pallet bag bottle dozen roll hour hr h day week min
 minute second s ms percent thousand million ths mio nr number
 """
-_CODES = frozenset(_CURRENCY_CODES.split())
-_SIGNS = frozenset("$€£¥₹₩₽₺")
 _UNITS = stems(_UNIT_NAMES)
 _PLAIN_UNITS = stems(_PLAIN_UNIT_NAMES)
 _CURRENCY = stems("currency ccy wahrung waehrung devise moneda moeda valuta")
 _UNIT = stems("unit measure uom einheit unite unidad unidade eenheid")
-_MONEY = stems("""
-amount amt total subtotal price gross net fee cost revenue sale income expense balance value salary
-pay paid payment debit credit spend spent tax discount refund charge budget profit shipping freight
-betrag montant importe valor bedrag
-""")
 _QUANTITY = stems(
     "quantity qty amount value volume weight stock usage reading result menge cantidad"
 )
-_NO_AMOUNT = stems("id code no number count rate fx pct percent percentage year month day")
-_CONVERTED = stems("base home converted reporting functional")
-_SCENARIOS = stems("budget actual forecast plan target")
 # An amount so named could be of anything, and a column so named says of what.
 _ANY_FIGURE = stems(
     "value result reading measurement wert ergebnis valor resultado valeur resultat"
@@ -69,13 +56,13 @@ def _unit_columns(profile: Profile, table: Table) -> list[UnitColumn]:
     for column in table.columns:
         held, words = profile.held(table, column.name), stems(column.name)
         texts = [text.strip().lower() for text in held.texts[:200]]
-        codes = sum(text in _CODES or text in _SIGNS for text in texts)
+        codes = sum(text in CURRENCY_CODES or text in list(CURRENCY_SIGNS) for text in texts)
         is_a_label = held.kind == "text" or (held.kind == "integer" and "id" in words)
         if is_a_label and (words & _CURRENCY or codes > _MOST * len(texts) > 0):
             found.append(UnitColumn(column.name, "currency"))
         elif held.kind == "text" and _are_units(words, texts):
             found.append(UnitColumn(column.name, "unit"))
-        elif len(texts) > 1 and all(stems(text) & _SCENARIOS for text in texts):
+        elif len(texts) > 1 and all(name_hints(text).is_scenario for text in texts):
             found.append(UnitColumn(column.name, "scenario"))
         elif held.kind == "text" and words and words <= _METRIC | _KIND | _ANY_FIGURE:
             found.append(UnitColumn(column.name, "metric"))
@@ -92,24 +79,25 @@ def _are_units(words: Set[str], texts: Sequence[str]) -> bool:
 
 def _names_a_unit(text: str) -> bool:
     words = stems(text) - {"per", "of"}
-    return text == "%" or (bool(words & _UNITS) and words <= _UNITS | _CODES)
+    return text == "%" or (bool(words & _UNITS) and words <= _UNITS | CURRENCY_CODES)
 
 
-def is_money(name: str) -> bool:
+def lacks_its_currency(name: str) -> bool:
     """By its name, an amount of money whose currency that name does not give."""
-    words = stems(name)
-    is_of_things = bool(words & {"quantity", "qty", "weight"})
-    return bool(words & _MONEY) and not is_of_things and not _is_settled(name)
+    hints = name_hints(name)
+    return hints.may_be_money and not hints.names_its_currency
 
 
-def _is_settled(name: str) -> bool:
-    return bool(stems(name) & (_NO_AMOUNT | _CONVERTED | _CODES) or _SIGNS.intersection(name))
+def _needs_no_unit(name: str) -> bool:
+    hints = name_hints(name)
+    is_no_amount = hints.is_code or hints.is_count or hints.is_rate or hints.grain
+    return bool(is_no_amount) or hints.names_its_currency
 
 
 def units_of(profile: Profile, table: Table, amount: str) -> list[UnitColumn]:
     """Of several of a kind, the one that shares a word with the amount, or else the nearest."""
     held, units = profile.held(table, amount), unit_columns(profile, table)
-    if not units or held.kind not in ("integer", "number") or _is_settled(amount):
+    if not units or held.kind not in ("integer", "number") or _needs_no_unit(amount):
         return []
     places = {column.name: at for at, column in enumerate(table.columns)}
 
@@ -143,13 +131,14 @@ def _says_what_it_is(label: str, labels: ColumnProfile, amount: str, held: Colum
 
 
 def _governs(unit: UnitColumn, amount: str, held: ColumnProfile, is_beside: bool) -> bool:
-    words = stems(amount)
+    words, hints = stems(amount), name_hints(amount)
     if unit.kind == "scenario":
         return True
     if unit.kind == "currency":  # Where the name says nothing, cents do.
-        return is_money(amount) or (is_beside and held.kind == "number" and not words & _QUANTITY)
-    if words & (_MONEY - _QUANTITY - {"total", "net", "gross"}):
+        has_cents = is_beside and held.kind == "number" and not words & _QUANTITY
+        return hints.may_be_money or has_cents
+    if name_hints(" ".join(words - _QUANTITY)).is_money:
         return False
     if words & {"amount", "value"}:  # On an invoice, that is money.
         return is_beside and len(words - {"obs", "data"}) == 1
-    return bool(words & _QUANTITY) or (is_beside and not words & _MONEY)
+    return bool(words & _QUANTITY) or (is_beside and not hints.may_be_money)

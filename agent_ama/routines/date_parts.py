@@ -12,7 +12,8 @@ from agent_ama.knowledge.date_forms import UNREAD_WEEK, call_form
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import spoken
-from agent_ama.timing import DAY, days_written, has_a_week, has_a_year, week_of
+from agent_ama.timing import days_written, has_a_week, has_a_year, week_of
+from agent_ama.vocabulary.calendar import DAY
 from agent_ama.wording import dates
 
 _FORMS = {"quarter": "%q", "month name": "%B", "day of the month": "%-d"}

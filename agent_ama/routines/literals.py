@@ -9,12 +9,13 @@ from datetime import date
 from sqlglot import exp
 
 from agent_ama.knowledge.moving import literals_of
-from agent_ama.profile.date_ranges import date_range, days_of
+from agent_ama.profile.date_ranges import date_range
 from agent_ama.routines.date_parts import FormReader, Part, periods_in
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import spoken
-from agent_ama.timing import DAY, MONTHS_IN, Edge, Slot, Span, Unit, add_months, has_a_year
+from agent_ama.timing import Edge, MovingPeriod, Slot, Unit, has_a_year
+from agent_ama.vocabulary.calendar import DAY, MONTHS_IN, add_months, iso_period
 from agent_ama.wording import dates
 from agent_ama.wording.describer import Describer
 
@@ -36,7 +37,7 @@ class Found:
     `column` is the stored column that they filter. Some dates may be `is_unread`.
     """
 
-    grains: dict[Span, Unit] = field(default_factory=dict)
+    grains: dict[MovingPeriod, Unit] = field(default_factory=dict)
     column: tuple[str, str] | None = None
     is_unread: bool = False
 
@@ -170,12 +171,13 @@ def _iso(position: int, node: exp.Literal, test: str) -> _Value | None:
     if not (iso := _ISO.fullmatch(node.name)):
         return None
     rest = iso["rest"] or ""
-    if not (days := days_of(node.name.removesuffix(rest))):
+    if not (days := iso_period(node.name.removesuffix(rest))):
         return None
     codes = ["%Y", "%m", "%d"][: 1 + bool(iso[2]) + bool(iso[3])]
     if test == "lt" and rest[1:3] == "23":
         test = "lte"
-    return _Value(*days, {position: (iso[1] or "").join(codes) + rest.replace("%", "%%")}, test)
+    form = (iso[1] or "").join(codes) + rest.replace("%", "%%")
+    return _Value(days.first, days.last + DAY, {position: form}, test)
 
 
 def _widened(value: _Value, compared: exp.Expr) -> _Value | None:
@@ -215,12 +217,12 @@ def _start_of_week(node: exp.Expr) -> int:
     return 0 if isinstance(days, exp.Anonymous) and days.name.lower() == "weekday" else -1
 
 
-def _spans(values: list[_Value]) -> dict[Span, Unit]:
+def _spans(values: list[_Value]) -> dict[MovingPeriod, Unit]:
     """A lower and an upper bound of one thing make one span."""
     lows = [value for value in values if value.test in ("gt", "gte")]
     highs = [value for value in values if value.test in ("lt", "lte")]
     spans = {
-        Span(
+        MovingPeriod(
             Edge(value.first), Edge(value.after), _slots(value, value.first), not value.test
         ): value.grain
         for value in values
@@ -232,7 +234,7 @@ def _spans(values: list[_Value]) -> dict[Span, Unit]:
         after = Edge(high.after if high.test == "lte" else high.first) if high else None
         slots = _slots(low, first.day) if low and first else ()
         slots += _slots(high, after.day, is_at_the_end=True) if high and after else ()
-        spans[Span(first, after, slots)] = next(filter(None, (low, high))).grain
+        spans[MovingPeriod(first, after, slots)] = next(filter(None, (low, high))).grain
     return spans
 
 

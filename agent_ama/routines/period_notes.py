@@ -8,21 +8,21 @@ from typing import get_args
 from sqlglot import exp
 
 from agent_ama.knowledge.moving import is_an_anchor
-from agent_ama.profile.coverage import spelt
 from agent_ama.profile.date_ranges import date_range, stray_day
 from agent_ama.routines.literals import date_columns, periods_of
 from agent_ama.routines.words import Words
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import listed
-from agent_ama.timing import DAY, Anchor, Span, Timing, Unit, add_months
+from agent_ama.timing import Anchor, MovingPeriod, Timing, Unit
+from agent_ama.vocabulary.calendar import DAY, add_months, spelt
 
 _ANCHORS = {"today": "today's date", "data": "the data's last day"}
 _DATE_IN_CODE = re.compile(r"(?<![\w.])(?:19|20)\d\d(?:-\d\d){0,2}(?![\d.])")
 _NOT_AN_EVENT = re.compile(r"(?i)birth|\bdob\b|born|founded")
 
 
-def days_in(span: Span) -> str:
+def days_in(span: MovingPeriod) -> str:
     if span.is_a_reference:
         return f"counted from {spelt(span.edges[0].day)}"
     if not span.after:
@@ -98,10 +98,10 @@ def period_notes(sql: str, timing: Timing | None, database: Database) -> Iterato
     query = Query.parse(sql, database.known_schema, database.dialect)
     for anchor, column in _own_anchors(query).items():
         held = date_range(column, database) if column else None
-        if day := date.today() if anchor == "today" else held and held[1]:
+        if day := date.today() if anchor == "today" else held and held.last:
             yield f"The period is counted from {_ANCHORS[anchor]}, {spelt(day)}."
         if column and held:
-            yield from _lag(held[1], column) if anchor == "today" else _strays(column, database)
+            yield from _lag(held.last, column) if anchor == "today" else _strays(column, database)
     if not timing:
         return
     if timing.is_stuck:

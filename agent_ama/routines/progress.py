@@ -8,18 +8,18 @@ from sqlglot import exp
 
 from agent_ama.conversation import Progress
 from agent_ama.events import Answer
-from agent_ama.profile.coverage import spelt
 from agent_ama.profile.date_ranges import PATIENT, date_range
 from agent_ama.routines.literals import date_columns
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
+from agent_ama.vocabulary.calendar import Period, spelt
 from agent_ama.wording.dates import is_date
 from agent_ama.wording.describer import Describer
 
 MAX_COLUMNS = 4
 
 
-def days_covered(answers: Sequence[Answer], database: Database) -> tuple[date, date] | None:
+def days_covered(answers: Sequence[Answer], database: Database) -> Period | None:
     """By the dates that the queries use, or else by those in their tables."""
     texts = [a.analysis.sql for a in answers if a.analysis]
     texts += [one.sql for a in answers if not a.analysis for one in a.evidence if one.sql]
@@ -31,8 +31,10 @@ def days_covered(answers: Sequence[Answer], database: Database) -> tuple[date, d
         columns = [ref for t in dict.fromkeys(tables) if (ref := _first_date(t.name, database))]
     chosen = list(dict.fromkeys(columns))[:MAX_COLUMNS]
     ranges = [held for column in chosen if (held := date_range(column, database, PATIENT))]
-    past = [held for held in ranges if held[1] <= date.today()]  # Not the days that bills are due.
-    return max(past or ranges, key=lambda held: held[1], default=None)
+    past = [
+        held for held in ranges if held.last <= date.today()
+    ]  # Not the days that bills are due.
+    return max(past or ranges, key=lambda held: held.last, default=None)
 
 
 def _first_date(table: str, database: Database) -> tuple[str, str] | None:
@@ -46,7 +48,7 @@ def _first_date(table: str, database: Database) -> tuple[str, str] | None:
     return next(map(query.stored_column, dated), None)
 
 
-def progress_of(answers: Sequence[Answer], covered: tuple[date, date] | None) -> Progress:
+def progress_of(answers: Sequence[Answer], covered: Period | None) -> Progress:
     """A stored turn keeps only its first rows, and an engine may give rows in any order."""
     figures = [
         (one.result.total_rows, sorted(map(repr, one.rows)) if len(one.rows) < 200 else [])
@@ -54,7 +56,7 @@ def progress_of(answers: Sequence[Answer], covered: tuple[date, date] | None) ->
         for one in answer.evidence
     ]
     digest = hashlib.sha256(repr(figures).encode(errors="replace")).hexdigest()[:16]
-    return Progress(date.today(), covered[1] if covered else None, digest)
+    return Progress(date.today(), covered.last if covered else None, digest)
 
 
 def standstill(then: Progress, now: Progress) -> str:

@@ -10,13 +10,13 @@ from agent_ama.conversation import RoutineQuery, RoutineStep, Turn
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Result, Row, Step
 from agent_ama.knowledge.shapes import shape_of
-from agent_ama.profile.coverage import spelt
 from agent_ama.profile.profiler import Profiler
 from agent_ama.routines.running import Runner
+from agent_ama.sources.listings import list_columns, list_tables
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
-from agent_ama.sources.shape import list_columns, list_tables
 from agent_ama.support.tasks import report
+from agent_ama.vocabulary.calendar import spelt
 from agent_ama.wording.summary import summarise
 
 

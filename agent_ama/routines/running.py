@@ -20,7 +20,7 @@ from agent_ama.profile.profiler import Profiler
 from agent_ama.routines.period_notes import dates_in_code, period_notes
 from agent_ama.routines.timing import as_read_now
 from agent_ama.routines.words import Words
-from agent_ama.store.store import Shape
+from agent_ama.store.store import DataShape
 from agent_ama.support.tasks import report
 from agent_ama.support.text import listed, shorten
 from agent_ama.timing import Timing
@@ -35,7 +35,7 @@ class Runner:
     Unless it `moves_on`, each query runs just as it is.
     """
 
-    shape: Shape
+    shape: DataShape
     profiler: Profiler
     chart_kinds: dict[str, str] = field(default_factory=dict)
     moves_on: bool = True

@@ -10,7 +10,6 @@ from agent_ama.conversation import RoutineQuery, RoutineStep, Turn
 from agent_ama.errors import AmaError
 from agent_ama.events import Evidence
 from agent_ama.knowledge.moving import literals_of
-from agent_ama.profile.date_ranges import days_of
 from agent_ama.routines.follow_ups import standing_alone
 from agent_ama.routines.timing import timings_of
 from agent_ama.routines.words import Words
@@ -18,6 +17,7 @@ from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import stems
 from agent_ama.timing import Timing
+from agent_ama.vocabulary.calendar import iso_period
 from agent_ama.wording.phrase import capitalised
 
 
@@ -79,7 +79,7 @@ def _borrowed(sql: str, told: str, earlier: Sequence[Evidence], database: Databa
     return [
         f"'{value}'"
         for value in dict.fromkeys(chosen)
-        if value in shown and not stems(value) <= stems(told) and not days_of(value)
+        if value in shown and not stems(value) <= stems(told) and not iso_period(value)
     ]
 
 

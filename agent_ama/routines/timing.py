@@ -13,8 +13,8 @@ from agent_ama.routines.units import UNITS, Calendar
 from agent_ama.routines.words import Words
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
-from agent_ama.store.store import Shape
-from agent_ama.timing import Anchor, Span, Timing
+from agent_ama.store.store import DataShape
+from agent_ama.timing import Anchor, MovingPeriod, Timing
 
 MAX_WORDS_CHARACTERS = 3_000
 STALE_AFTER_DAYS = 45
@@ -51,7 +51,9 @@ def timings_of(turn: Turn, earlier: Sequence[Turn], database: Database) -> dict[
     return timings
 
 
-def as_read_now(sql: str, timing: Timing | None, old: Shape, database: Database) -> Timing | None:
+def as_read_now(
+    sql: str, timing: Timing | None, old: DataShape, database: Database
+) -> Timing | None:
     """0.3.0 took a week's numbering from how it looked, so what it recorded of one is not used."""
     if not (timing and re.search(r"(?i)week|%[uvw]|[iw]w'|-W\d", sql)):
         return timing
@@ -75,7 +77,7 @@ def _timing(found: Found, turn: Turn, before: Turn | None, database: Database) -
     if own.names_a_period and not own.is_relative and all(map(own.ends, ends)):
         return timing  # On a large table, finding the data's end takes a while.
     held = date_range(found.column, database) if found.column else None
-    timing = replace(timing, end=held[1] if held else None)
+    timing = replace(timing, end=held.last if held else None)
     if before and before.answer.status == "clarify":
         timing = replace(timing, words=f"{text}\n{before.records[0].question.in_full}")
     decided = decide(found, timing)
@@ -146,7 +148,7 @@ class _Reading:
     """`offset` counts periods from the anchor's to the latest span. None if that is far off."""
 
     anchor: Anchor
-    spans: tuple[Span, ...]
+    spans: tuple[MovingPeriod, ...]
     offset: int | None
 
 
@@ -169,14 +171,14 @@ def _read(found: Found, words: Words, anchor: Anchor, day: date) -> _Reading | N
     return _Reading(anchor, spans, offset)
 
 
-def _is_before(span: Span, named: Span) -> bool:
+def _is_before(span: MovingPeriod, named: MovingPeriod) -> bool:
     """Whether it is an earlier period of about the same length, or leads up to the named one."""
     length, other = ((s.edges[-1].day - s.edges[0].day).days for s in (span, named))
     is_alike = abs(length - other) <= 3 or not (length and other)
     return is_alike and span.last_named <= named.last_named and bool(named.after)
 
 
-def _is_unrelated(span: Span, spans: Sequence[Span]) -> bool:
+def _is_unrelated(span: MovingPeriod, spans: Sequence[MovingPeriod]) -> bool:
     """Whether it neither leads up to a later one, nor is that one some months or years before."""
     later = [other for other in spans if other.last_named > span.last_named and other.first]
     if not (later and span.first and span.after):
@@ -189,7 +191,9 @@ def _is_unrelated(span: Span, spans: Sequence[Span]) -> bool:
     )
 
 
-def _unnamed(span: Span, spans: Sequence[Span], words: Words, calendar: Calendar) -> Span | None:
+def _unnamed(
+    span: MovingPeriod, spans: Sequence[MovingPeriod], words: Words, calendar: Calendar
+) -> MovingPeriod | None:
     """The span without any edge that the user named, or gave no sign of meaning as relative."""
     first, after = (edge and edge.day for edge in (span.first, span.after))
     starts = words.starts(first) if first else []

@@ -6,7 +6,8 @@ from datetime import date
 from typing import get_args
 
 from agent_ama.routines.words import Words
-from agent_ama.timing import DAY, MONTHS_IN, Edge, Span, Unit, add_months, months_between, start_of
+from agent_ama.timing import Edge, MovingPeriod, Unit, start_of
+from agent_ama.vocabulary.calendar import DAY, MONTHS_IN, add_months, months_between
 
 UNITS: tuple[Unit, ...] = get_args(Unit)
 _USUAL_DAYS = {0, 7, 14, 28, 30, 60, 90, 180, 365}
@@ -25,7 +26,9 @@ class Calendar:
         """Whether a period runs up to the anchor, with it or without."""
         return (after - self.anchor).days in (0, 1)
 
-    def set_moving(self, grains: Mapping[Span, Unit]) -> tuple[dict[Span, Span], int | None]:
+    def set_moving(
+        self, grains: Mapping[MovingPeriod, Unit]
+    ) -> tuple[dict[MovingPeriod, MovingPeriod], int | None]:
         """Each span with its rules; and how far back the latest lies, if that is near."""
         latest = max(grains, key=lambda span: (span.last_named, span.edges[0].day))
         units = {span: self._unit(span, grain) for span, grain in grains.items()}
@@ -45,7 +48,7 @@ class Calendar:
         }
         return moving, self._offset(latest, units[latest])
 
-    def _is_to_date(self, span: Span) -> bool:
+    def _is_to_date(self, span: MovingPeriod) -> bool:
         """Whether it ends at the anchor, or on the same day of an earlier month."""
         if not span.after:
             return False
@@ -55,7 +58,7 @@ class Calendar:
             for day in (last, span.after.day)
         )
 
-    def _unit(self, span: Span, grain: Unit) -> Unit:
+    def _unit(self, span: MovingPeriod, grain: Unit) -> Unit:
         """The longest that it is made of, of those that the words speak of if they do."""
         words, start = self.words, span.edges[0].day
         is_the_anchor = span.is_a_reference and start == self.anchor
@@ -79,7 +82,7 @@ class Calendar:
         is_rolling = words.units and not words.units & {"year", "quarter"}
         return fitting[0] if is_rolling else fitting[-1]
 
-    def _is_made_of(self, span: Span, unit: Unit) -> bool:
+    def _is_made_of(self, span: MovingPeriod, unit: Unit) -> bool:
         words, start = self.words, span.edges[0].day
         after = span.after.day if span.first and span.after else None
         if unit == "week":
@@ -106,7 +109,7 @@ class Calendar:
             return unit in words.units and "day" not in words.units and not self.ends_at(after)
         return self._is_to_date(span) and (months < step or self.ends_at(after))
 
-    def _lead(self, latest: Span, unit: Unit) -> int:
+    def _lead(self, latest: MovingPeriod, unit: Unit) -> int:
         """A period that the data's last day completes is the last complete one."""
         words, following = self.words, self.anchor + DAY
         if not (self.is_data and latest.after) or words.is_up_to_now or words.has("this|current"):
@@ -116,14 +119,14 @@ class Calendar:
             latest.after.day == following or (not is_at_a_boundary and latest.after.day < following)
         )
 
-    def _origin(self, span: Span, unit: Unit) -> date:
+    def _origin(self, span: MovingPeriod, unit: Unit) -> date:
         start = span.edges[0].day
         if unit == "week":  # Last Friday is the same day until the next one is over.
             is_short = span.first and span.after and (span.after.day - start).days < 3
             return span.edges[-1].day if is_short and start.weekday() != _MONDAY else start
         return start if self.words.has("fiscal|financial|fy") else date(start.year, 1, 1)
 
-    def _edge(self, span: Span, edge: Edge, unit: Unit, lead: int) -> Edge:
+    def _edge(self, span: MovingPeriod, edge: Edge, unit: Unit, lead: int) -> Edge:
         origin, day = self._origin(span, unit), edge.day
         if span.is_a_reference and unit == "day":
             return self._by_day(day, by_months=False)
@@ -155,7 +158,7 @@ class Calendar:
                 return Edge(day, "day", months=months, days=days)
         return Edge(day, "day", days=(day - self.anchor).days)
 
-    def _offset(self, span: Span, unit: Unit) -> int | None:
+    def _offset(self, span: MovingPeriod, unit: Unit) -> int | None:
         words, last = self.words, span.last_named
         is_closed = span.first and span.after
         counts = words.numbers if words.has("ago") or not is_closed else set()

@@ -4,10 +4,11 @@ import re
 from datetime import date
 from typing import get_args
 
-from agent_ama.checks.grounding.periods import Period, periods_in
-from agent_ama.checks.grounding.vocabulary import MONTHS
 from agent_ama.support.text import fold
-from agent_ama.timing import DAY, Unit, add_months
+from agent_ama.timing import Unit
+from agent_ama.vocabulary.calendar import DAY, add_months
+from agent_ama.vocabulary.calendar_words import MONTHS
+from agent_ama.vocabulary.period_names import PeriodName, periods_in
 
 _UNIT = r"day|week|month|quarter|year"
 _OF_A_NAMED_ONE = rf" (?:of|in|before|until|ending) (?:\d+ )?(?:\d{{4}}|q\d|{'|'.join(MONTHS)})\b"
@@ -61,16 +62,16 @@ class Words:
     def has(self, pattern: str) -> bool:
         return bool(re.search(rf"\b({pattern})\b", self._text))
 
-    def starts(self, day: date) -> list[Period]:
+    def starts(self, day: date) -> list[PeriodName]:
         """The named periods that start on this day."""
         return [p for p in self.named if any(first == day for first, _ in _days(p, day))]
 
-    def ends(self, day: date) -> list[Period]:
+    def ends(self, day: date) -> list[PeriodName]:
         """The named periods that end just before this day."""
         return [p for p in self.named if any(after == day for _, after in _days(p, day - DAY))]
 
 
-def _days(period: Period, near: date) -> list[tuple[date, date]]:
+def _days(period: PeriodName, near: date) -> list[tuple[date, date]]:
     try:
         first = date(period.year or near.year, period.month or 1, period.day or 1)
     except ValueError:

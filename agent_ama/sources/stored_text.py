@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from agent_ama.sources.files.types.amounts import is_amount, is_signed_by_side
+from agent_ama.sources.files.types.amounts import is_signed_by_side
 from agent_ama.sources.files.types.dates import spelling
 from agent_ama.sources.files.types.periods import is_period, period_formats
 from agent_ama.sources.files.types.reading import MOST_WORDS
 from agent_ama.sources.files.types.times import is_time, time_formats
+from agent_ama.vocabulary.amounts import is_amount
 
 _UTC = re.compile(r"(?i)Z|UTC|GMT|[-+]00(:?00)?")
 

@@ -21,7 +21,7 @@ from agent_ama.conversation import (
 from agent_ama.errors import AmaError
 from agent_ama.events import Analysis, Answer, Evidence, Result, Step
 from agent_ama.support.exact import from_json, to_json
-from agent_ama.timing import Edge, Slot, Span, Timing
+from agent_ama.timing import Edge, MovingPeriod, Slot, Timing
 
 FORMAT = 4
 ENTRY_FORMAT = 3
@@ -189,13 +189,13 @@ def _timing(fields: Fields) -> Timing:
     return Timing(**fields | decoded)
 
 
-def _span(fields: Fields) -> Span:
+def _span(fields: Fields) -> MovingPeriod:
     first, after = (
         Edge(**_with_dates(edge, "day", "origin")) if edge else None
         for edge in (fields["first"], fields["after"])
     )
     slots = tuple(Slot(**slot) for slot in fields["slots"])
-    return Span(first, after, slots, fields["is_a_reference"])
+    return MovingPeriod(first, after, slots, fields["is_a_reference"])
 
 
 def _with_dates(fields: Fields, *names: str) -> Fields:

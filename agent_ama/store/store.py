@@ -68,7 +68,7 @@ class Fingerprint:
 
 
 @dataclass(frozen=True)
-class Shape:
+class DataShape:
     """What some data was called, and the names of each table's columns.
 
     `kinds` says for each table what its columns held, in their order. Format 3 has none.
@@ -241,7 +241,7 @@ class Store:
             with self._open() as db:
                 db.execute("DELETE FROM readings WHERE path = ?", (path,))
 
-    def shapes(self) -> dict[int, Shape]:
+    def shapes(self) -> dict[int, DataShape]:
         """Those that anything was saved on, whatever the source."""
         sql = (
             "SELECT id, name, tables, fingerprint, kinds FROM shapes "
@@ -249,7 +249,7 @@ class Store:
         )
         with self._decoding():
             return {
-                number: Shape(
+                number: DataShape(
                     name, json.loads(tables), _fingerprint(fingerprint), json.loads(kinds)
                 )
                 for number, name, tables, fingerprint, kinds in self._read_all(sql)
@@ -271,7 +271,7 @@ class Store:
         with self._open() as db:
             db.execute("REPLACE INTO verdicts VALUES (?, ?, ?, ?)", values)
 
-    def record_shape(self, shape_now: Callable[[], Shape]) -> None:
+    def record_shape(self, shape_now: Callable[[], DataShape]) -> None:
         """For what earlier releases saved on this source."""
         lacking = "WHERE source = ? AND shape IS NULL"
         if any(self._read(f"SELECT 1 FROM {table} {lacking}") for table in _KEPT):
@@ -291,7 +291,7 @@ class Store:
     def notes(self, shapes: Collection[int] = ()) -> list[Kept[str]]:
         return [Kept(*row) for row in self._kept("text", "notes", shapes)]
 
-    def add_notes(self, shape: Shape, *texts: str) -> int:
+    def add_notes(self, shape: DataShape, *texts: str) -> int:
         """Returns how many were new."""
         with self._open() as db:
             number = _number_of(db, shape)
@@ -328,7 +328,7 @@ class Store:
                 for source, shape, name, question, sql, timing, routine, saved_in in rows
             ]
 
-    def save(self, shape: Shape, saved: Saved) -> None:
+    def save(self, shape: DataShape, saved: Saved) -> None:
         entries = [encode_entry(one) if one else None for one in (saved.timing, saved.routine)]
         with self._open() as db:
             db.execute(
@@ -370,7 +370,7 @@ def _fingerprint(text: str) -> Fingerprint:
     return Fingerprint(fields["salt"], fields["values"], fields["rows"])
 
 
-def _number_of(db: sqlite3.Connection, shape: Shape) -> int:
+def _number_of(db: sqlite3.Connection, shape: DataShape) -> int:
     values = (shape.name, json.dumps(shape.tables), json.dumps(asdict(shape.fingerprint)))
     kinds = json.dumps(shape.kinds)
     db.execute("INSERT OR IGNORE INTO shapes VALUES (NULL, ?, ?, ?, ?)", (*values, kinds))

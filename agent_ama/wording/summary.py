@@ -5,9 +5,9 @@ import re
 from sqlglot import exp
 
 from agent_ama.events import Result
+from agent_ama.sources.listings import list_tables
 from agent_ama.sources.query import Query
 from agent_ama.sources.schema import Schema
-from agent_ama.sources.shape import list_tables
 from agent_ama.support.text import NAMING_WORDS, counted, listed, stems
 from agent_ama.wording import dates
 from agent_ama.wording.aggregates import WORDS, counts_if, picked

@@ -11,7 +11,7 @@ from helpers import json_lines
 from older_files import QUESTIONS, write_files, write_week
 
 from agent_ama.settings import Settings
-from agent_ama.store.store import Saved, Shape, Store
+from agent_ama.store.store import DataShape, Saved, Store
 
 OLDER = "earlier release"
 
@@ -50,7 +50,7 @@ def test_money_on_postgresql_is_spoken_of(piped):
     piped("/remember a means b", db=source)
     (identity,) = Store(Settings().store_path).shapes_of_others().values()
     saved = Saved("q", "How much?", "SELECT m FROM t", format=1)
-    Store(Settings().store_path, identity).save(Shape("till", {"t": ["m"]}), saved)
+    Store(Settings().store_path, identity).save(DataShape("till", {"t": ["m"]}), saved)
     (answer,) = json_lines(piped("/run q", flags=["--json"], db=source))
     assert answer["rows"] == [[1200.5]] and "m is now given as a number" in said(answer)
 

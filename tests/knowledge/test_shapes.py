@@ -7,14 +7,14 @@ from groq_mock import query
 from helpers import json_lines
 
 from agent_ama.knowledge.shapes import has_its_columns
-from agent_ama.store.store import Shape
+from agent_ama.store.store import DataShape
 
 SALES = "Invoice No,Date,Customer,Region,Rep,Amount,Cost,Status"
 NOTE = "net sales means amount without cancelled invoices"
 
 
 def shape(name, *tables):
-    return Shape(name, {f"{name}{n}": columns.split(",") for n, columns in enumerate(tables)})
+    return DataShape(name, {f"{name}{n}": columns.split(",") for n, columns in enumerate(tables)})
 
 
 @pytest.mark.parametrize(

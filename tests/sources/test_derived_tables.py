@@ -16,7 +16,7 @@ from agent_ama.brief.briefer import Briefer
 from agent_ama.errors import AmbiguityError, QueryError
 from agent_ama.profile.profiler import Profile
 from agent_ama.settings import Settings
-from agent_ama.sources.files.derived.period_names import periods_of
+from agent_ama.vocabulary.periods_in_names import periods_of
 from database import initialize_database
 
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]

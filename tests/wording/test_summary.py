@@ -3,8 +3,8 @@
 import pytest
 
 from agent_ama.events import Result
+from agent_ama.sources.listings import list_columns, list_tables
 from agent_ama.sources.query import Query
-from agent_ama.sources.shape import list_columns, list_tables
 from agent_ama.wording.cells import show_column
 from agent_ama.wording.summary import summarise, title
 

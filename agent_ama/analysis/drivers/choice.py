@@ -8,7 +8,6 @@ from functools import cache
 
 from sqlglot import exp
 
-from agent_ama.analysis.drivers.calendar import Span, periods_named
 from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.drivers.measure import one_if
@@ -17,10 +16,11 @@ from agent_ama.analysis.drivers.queries import equals, run, shown
 from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
 from agent_ama.analysis.drivers.subject import refusal
 from agent_ama.analysis.drivers.timeline import Timeline
-from agent_ama.checks.grounding.periods import period_of
 from agent_ama.errors import AmaError
 from agent_ama.events import Row
 from agent_ama.support.text import fold, listed, shorten, spoken
+from agent_ama.vocabulary.calendar import Period
+from agent_ama.vocabulary.period_names import only_periods, parse_period
 from agent_ama.wording.phrase import capitalised
 
 MAX_GROUPS = 5_000
@@ -34,7 +34,7 @@ Group = tuple[Side, int]
 def choose_sides(
     fields: Fields, dated: tuple[Source, str] | None, dimensions: Sequence[Dimension], said: str
 ) -> Sides:
-    subject, named, unit = fields.subject, periods_named(said), _UNIT.fullmatch(said)
+    subject, named, unit = fields.subject, only_periods(said), _UNIT.fullmatch(said)
     times = [key for key in subject.keys if _is_a_period(fields, key)]
     keys = [key for key in subject.keys if not any(key is one for one in times)]
     columns = [Side(name, f"{fields.expose(one_if(test))} = 1") for name, test in subject.columns]
@@ -71,7 +71,7 @@ def choose_sides(
 
 
 def _as_the_answer_shows(
-    timeline: Timeline, labelled: Mapping[Row, Span], said: str
+    timeline: Timeline, labelled: Mapping[Row, Period], said: str
 ) -> Sides | None:
     """Its own labels come first, since 2024-02 may be a week."""
     spans = {fold(" ".join(map(shown, label))): span for label, span in labelled.items()}
@@ -156,10 +156,10 @@ def _in_full(side: Side, key: exp.Expr) -> Side:
 
 
 def _in_time(name: str) -> tuple[int, ...]:
-    if period := period_of(name):
+    if period := parse_period(name):
         return period[:3]
     numbers = [
-        period.month if (period := period_of(w)) and period.month else w for w in name.split()
+        period.month if (period := parse_period(w)) and period.month else w for w in name.split()
     ]
     found = [int(n) for part in numbers for n in re.findall(r"\d+", str(part))]
     return tuple(sorted(found, key=lambda number: number < 1000))
@@ -203,11 +203,11 @@ def _halves(said: str) -> Iterator[tuple[str, str]]:
 
 def _meant(sides: Sequence[Side], words: str) -> Side | None:
     """As it is stored; or in any case; or, for a period, written any way, and the latest such."""
-    folded, period = fold(words), period_of(words)
+    folded, period = fold(words), parse_period(words)
     exact = [side for side in sides if side.name == words]
     alike = exact or [side for side in sides if folded and fold(side.name) == folded]
     if not alike and period:
-        others = ((side, period_of(side.name)) for side in reversed(sides))
+        others = ((side, parse_period(side.name)) for side in reversed(sides))
         alike = [
             s for s, p in others if p and p.agrees(period) and bool(p.month) == bool(period.month)
         ]

@@ -11,8 +11,8 @@ from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.first_look import readable
 from agent_ama.profile.columns import ColumnProfile, ColumnRef
 from agent_ama.sources.schema import ForeignKey
-from agent_ama.support.names import CUSTOMER, ID_ENDING
 from agent_ama.support.text import NAMING_WORDS, is_own_name, name_key, singular, spoken, stems
+from agent_ama.vocabulary.column_words import CUSTOMERS, ID_ENDING
 from agent_ama.wording.cells import LABELS
 from agent_ama.wording.names import pluralised, rows_of, words
 
@@ -39,7 +39,7 @@ class Dimension:
 
     @property
     def is_customer(self) -> bool:
-        return bool(CUSTOMER.search(self.name.lower()))
+        return bool(CUSTOMERS.search(self.name.lower()))
 
     @property
     def is_product(self) -> bool:
@@ -137,7 +137,7 @@ def _joined_text(parts: list[str], dialect: str) -> str:
 
 def _sorts_rows(name: str, held: ColumnProfile) -> bool:
     """Whether rows share its values, and those are labels rather than amounts."""
-    if held.kind in ("text", "numeric text", "integer") and CUSTOMER.search(name):
+    if held.kind in ("text", "numeric text", "integer") and CUSTOMERS.search(name):
         return True
     is_one_each = held.complete and len(held.values) > 20 and _is_telling(held)
     is_constant = held.complete and _size(held) < 2

@@ -4,15 +4,13 @@ import statistics
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from agent_ama.analysis.drivers.calendar import Span, around, span_of
 from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
 from agent_ama.analysis.drivers.subject import refusal
 from agent_ama.analysis.drivers.timeline import Timeline
-from agent_ama.checks.grounding.periods import Period
 from agent_ama.errors import AmaError
-from agent_ama.profile.coverage import spelt
 from agent_ama.support.text import counted
-from agent_ama.timing import DAY
+from agent_ama.vocabulary.calendar import DAY, Period, period_around, spelt
+from agent_ama.vocabulary.period_names import PeriodName
 from agent_ama.wording.phrase import capitalised
 
 UNEVEN_LENGTH, FAR_LONGER = 0.05, 1.2
@@ -44,16 +42,16 @@ def latest_periods(timeline: Timeline, grain: str = "", *, so_far: bool = False)
     return between(timeline, whole[-2], whole[-1], notes, whole[:-2] if not last.grain else ())
 
 
-def _is_shown(timeline: Timeline, span: Span) -> bool:
+def _is_shown(timeline: Timeline, span: Period) -> bool:
     """A filter often loses the last day by accident, which should not lose the period."""
     return timeline.days_cut(span) <= UNEVEN_LENGTH * span.days
 
 
-def _likely_periods(timeline: Timeline) -> list[Span]:
+def _likely_periods(timeline: Timeline) -> list[Period]:
     """For an answer that is not by period: the one it is filtered to, or else months."""
     if window := timeline.window:
         for grain in timeline.grains:
-            span = around(window.first, grain)
+            span = period_around(window.first, grain)
             if span.holds(window.last) and _is_shown(timeline, span):
                 return [span]
         return [window]
@@ -61,15 +59,20 @@ def _likely_periods(timeline: Timeline) -> list[Span]:
     return next((one for one in options if sum(map(timeline.is_whole, one)) > 1), options[0])
 
 
-def named_periods(timeline: Timeline, named: Sequence[Period], in_weeks: bool) -> Sides:
+def named_periods(timeline: Timeline, named: Sequence[PeriodName], in_weeks: bool) -> Sides:
     """One period is set against the one before it."""
     shown = timeline.periods()
     grain = shown[0].grain if shown and shown[0].noun == "week" else "week" if in_weeks else "day"
     first, last = named[0], named[-1]
+
+    def resolved(name: PeriodName, latest: date) -> Period:
+        period = name.resolve(latest)
+        return period_around(period.first, grain) if name.day else period
+
     try:
         latest = min(timeline.shown[-1], timeline.extent.last)
-        after = span_of(last._replace(year=last.year or first.year), latest, grain)
-        before = span_of(first, after.first - DAY, grain) if named[1:] else after.previous()
+        after = resolved(last._replace(year=last.year or first.year), latest)
+        before = resolved(first, after.first - DAY) if named[1:] else after.previous()
     except (ValueError, OverflowError):
         raise AmaError(
             "There is no such date. Write periods as 2024-05, Q2 2024 or 2024."
@@ -81,10 +84,10 @@ def named_periods(timeline: Timeline, named: Sequence[Period], in_weeks: bool) -
 
 def between(
     timeline: Timeline,
-    before: Span,
-    after: Span,
+    before: Period,
+    after: Period,
     notes: Sequence[str] = (),
-    earlier: Sequence[Span] = (),
+    earlier: Sequence[Period] = (),
 ) -> Sides:
     extent, unit, notes = timeline.extent, after.noun, list(notes)
     for span in (before, after):
@@ -106,7 +109,7 @@ def between(
     if timeline.undated:
         notes.append(f"Left out: {counted(timeline.undated, 'row')} with no {timeline.name}.")
 
-    def side(span: Span) -> Side:
+    def side(span: Period) -> Side:
         date, start, end = timeline.sql, str(span.first), str(span.last + DAY)
         return Side(span.name, f"{date} >= '{start}' AND {date} < '{end}'", date, (start, end))
 
@@ -122,7 +125,7 @@ def between(
     )
 
 
-def _missing_days(timeline: Timeline, before: Span, after: Span) -> str:
+def _missing_days(timeline: Timeline, before: Period, after: Period) -> str:
     """Where a day with rows has several, one with none is closed or missing, and not just quiet."""
     was, now = map(timeline.busy_days, (before, after))
     low, high = sorted((len(was) / before.days, len(now) / after.days))
@@ -133,8 +136,8 @@ def _missing_days(timeline: Timeline, before: Span, after: Span) -> str:
     return f"{has}, and {before.name} on {len(was):,}."
 
 
-def _earlier(timeline: Timeline, span: Span) -> list[Span]:
-    found: list[Span] = []
+def _earlier(timeline: Timeline, span: Period) -> list[Period]:
+    found: list[Period] = []
     while len(found) < MAX_EARLIER_PERIODS:
         span = span.previous()
         if not (timeline.is_whole(span) and timeline.busy_days(span)):
@@ -143,12 +146,12 @@ def _earlier(timeline: Timeline, span: Span) -> list[Span]:
     return found
 
 
-def _limits(timeline: Timeline, span: Span) -> Iterator[tuple[date, bool, str]]:
+def _limits(timeline: Timeline, span: Period) -> Iterator[tuple[date, bool, str]]:
     """Each day inside it on which its rows start or end, with which of those, and why."""
     if (window := timeline.window) and timeline.days_cut(span):
-        if span.holds(window.first) and timeline.days_cut(Span(span.first, window.first)):
+        if span.holds(window.first) and timeline.days_cut(Period(span.first, window.first)):
             yield window.first, False, "the answer starts"
-        if span.holds(window.last) and timeline.days_cut(Span(window.last, span.last)):
+        if span.holds(window.last) and timeline.days_cut(Period(window.last, span.last)):
             yield window.last, True, "the answer stops"
     if timeline.starts_late(span):
         yield timeline.extent.first, False, "the data starts"
@@ -156,7 +159,7 @@ def _limits(timeline: Timeline, span: Span) -> Iterator[tuple[date, bool, str]]:
         yield timeline.extent.last, True, "the data ends"
 
 
-def _like_for_like(timeline: Timeline, spans: list[Span]) -> tuple[str, list[Span]]:
+def _like_for_like(timeline: Timeline, spans: list[Period]) -> tuple[str, list[Period]]:
     """If either of the last two is incomplete, all are cut to the days that it has."""
     reasons, cut = [], spans
     for span in spans[-2:]:
@@ -164,11 +167,13 @@ def _like_for_like(timeline: Timeline, spans: list[Span]) -> tuple[str, list[Spa
             reasons.append(f"{span.name} is incomplete: {reason} on {spelt(day)}")
             same = [one.like(day, span) for one in spans]
             cut = [
-                Span(c.first, min(c.last, day)) if is_the_end else Span(max(c.first, day), c.last)
+                Period(c.first, min(c.last, day))
+                if is_the_end
+                else Period(max(c.first, day), c.last)
                 for c, day in zip(cut, same, strict=True)
             ]
     said = "".join(f"{capitalised(reason)}. " for reason in reasons)
-    if cut[-2:] == [Span(one.first, one.last) for one in spans[-2:]]:
+    if cut[-2:] == [Period(one.first, one.last) for one in spans[-2:]]:
         cut = spans
     if cut == spans or spans[-1].grain != spans[-2].grain:
         return said.strip(), spans

@@ -1,10 +1,8 @@
 """The days on which an answer has rows, and which periods of them can fairly be compared."""
 
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from itertools import pairwise
@@ -12,17 +10,19 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from agent_ama.analysis.drivers.calendar import GRAINS, Span, around
 from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.drivers.measure import ONE, one_if
 from agent_ama.analysis.drivers.queries import run
 from agent_ama.events import Row
+from agent_ama.profile.coverage import Rhythm
+from agent_ama.profile.date_ranges import are_strays
 from agent_ama.sources.query import conjuncts
 from agent_ama.support.text import spoken
-from agent_ama.timing import DAY, are_strays
+from agent_ama.vocabulary.calendar import DAY, Period, day_in, from_month, period_around
 
 MAX_DAYS = 40_000
-UNLIKELY = 0.03
+_FISCAL_YEARS = tuple(from_month("year", month) for month in range(2, 13))
+GRAINS = ("day", "week", "week from Sunday", "month", "quarter", "year", *_FISCAL_YEARS)
 _SIDE_DATES = re.compile(r"birth|\b(dob|born|hired?|founded|expir\w*|updated?|modified|due)\b")
 
 
@@ -80,9 +80,9 @@ class Timeline:
         self._labels = [(one.day, one.label) for one in rows if one.is_in and one.day]
         self.shown = sorted({day for day, _ in self._labels})
         left_out = {one.day for one in rows if one.day and not one.is_in}
-        self.window: Span | None = None
+        self.window: Period | None = None
         if own and self.shown:
-            self.window = Span(self.shown[0], self.shown[-1])
+            self.window = Period(self.shown[0], self.shown[-1])
             if any(map(self.window.holds, left_out)):
                 self.window, left_out = None, set()
         self._left_out = left_out
@@ -109,38 +109,38 @@ class Timeline:
         names = ", ".join(f"k{n}" for n in range(len(keys)))
         sql = f"SELECT {names}, COUNT(*) FROM ({rows}) u GROUP BY {names} ORDER BY k0 DESC"
         found = run(fields.database, sql, "Looking at the dates", MAX_DAYS).rows
-        return [_Day(_day(row[0]), bool(row[1]), row[2:-1], int(row[-1] or 0)) for row in found]
+        return [_Day(day_in(row[0]), bool(row[1]), row[2:-1], int(row[-1] or 0)) for row in found]
 
     @cached_property
-    def extent(self) -> Span:
+    def extent(self) -> Period:
         """Of the whole column, whatever the filters; but not of a few stray dates in the future."""
-        ends = [day for text in self._held.date_range or () if (day := _day(text))]
+        ends = [day for text in self._held.date_range or () if (day := day_in(text))]
         first, last, today = min([*ends, self.days[0]]), max([*ends, self.days[-1]]), date.today()
         past = [day for day in self.days if day <= today]
         others = sum(self._rows[day] for day in past)
         ahead = max(self._rows.total() - others, 1)
         if last > today and past and are_strays(ahead, last, others, first, past[-1]):
             last = past[-1]
-        return Span(first, last)
+        return Period(first, last)
 
     @cached_property
-    def labelled(self) -> dict[Row, Span]:
+    def labelled(self) -> dict[Row, Period]:
         """The answer's groups, if each is one stretch of whole days."""
         days: dict[Row, list[date]] = defaultdict(list)
         for day, label in self._labels if self.keys and not self._has_labels_undated else ():
             days[label].append(day)
-        spans = {label: Span(min(some), max(some)) for label, some in days.items()}
+        spans = {label: Period(min(some), max(some)) for label, some in days.items()}
         if any(a.last >= b.first for a, b in pairwise(sorted(spans.values()))):
             return {}
         for grain in self.grains:
-            periods = {label: around(span.first, grain) for label, span in spans.items()}
+            periods = {label: period_around(span.first, grain) for label, span in spans.items()}
             fits = all(periods[label].holds(span.last) for label, span in spans.items())
             # A week's number starts again at the new year, which cuts one week in two.
             if fits and len({*periods.values()}) >= (0.6 if "week" in grain else 1) * len(periods):
                 return periods
         return spans
 
-    def periods(self) -> list[Span]:
+    def periods(self) -> list[Period]:
         return sorted({one for one in self.labelled.values() if one.first <= self.extent.last})
 
     @property
@@ -155,56 +155,33 @@ class Timeline:
     def grains(self) -> Sequence[str]:
         return GRAINS[3:] if self.is_monthly else GRAINS
 
-    def by(self, grain: str) -> list[Span]:
-        return sorted({around(day, grain) for day in self.shown if day <= self.extent.last})
+    def by(self, grain: str) -> list[Period]:
+        return sorted({period_around(day, grain) for day in self.shown if day <= self.extent.last})
 
-    def busy_days(self, span: Span) -> list[int]:
+    def busy_days(self, span: Period) -> list[int]:
         """The number of rows on each of its days that has any."""
         return [rows for day, rows in self._rows.items() if span.holds(day)]
 
-    def days_cut(self, span: Span) -> int:
+    def days_cut(self, span: Period) -> int:
         """How many of its days with rows the answer's filter leaves out."""
         return sum(map(span.holds, self._left_out))
 
-    def is_unfinished(self, span: Span) -> bool:
+    def is_unfinished(self, span: Period) -> bool:
         is_today = span.holds(self.extent.last) and self.extent.last == date.today()
         if is_today and not self.is_monthly:  # More may yet come, even on its last day.
             return True
-        return self._matters(Span(self.extent.last + DAY, span.last), span)
+        return self._rhythm.would_miss(Period(self.extent.last + DAY, span.last), span)
 
-    def starts_late(self, span: Span) -> bool:
-        return self._matters(Span(span.first, self.extent.first - DAY), span)
+    def starts_late(self, span: Period) -> bool:
+        return self._rhythm.would_miss(Period(span.first, self.extent.first - DAY), span)
 
-    def is_whole(self, span: Span) -> bool:
+    def is_whole(self, span: Period) -> bool:
         return not (self.is_unfinished(span) or self.starts_late(span))
-
-    def _matters(self, missing: Span, span: Span) -> bool:
-        """Whether rows would be expected on these days, which lie outside the data."""
-        if missing.days <= 0.02 * span.days:
-            return False
-        days = (missing.first + n * DAY for n in range(missing.days))
-        all_quiet = math.prod(1 - self._busy_share[day.weekday()] for day in days)
-        return missing.days > self._usual_gap or all_quiet < UNLIKELY
 
     @cached_property
     def _seen(self) -> list[date]:
-        return sorted({*self.days, *filter(None, map(_day, self._held.texts))})
+        return sorted({*self.days, *filter(None, map(day_in, self._held.texts))})
 
     @cached_property
-    def _usual_gap(self) -> int:
-        gaps = sorted((later - earlier).days for earlier, later in pairwise(self._seen))
-        return gaps[int(0.99 * len(gaps))] if gaps else 0
-
-    @cached_property
-    def _busy_share(self) -> list[float]:
-        """For each day of the week, how often it has rows."""
-        weeks = max(((self.days[-1] - self.days[0]).days + 1) / 7, 2)
-        times = Counter(day.weekday() for day in self.days)
-        return [min(times[weekday] / weeks, 1) for weekday in range(7)]
-
-
-def _day(cell: object) -> date | None:
-    with suppress(ValueError):
-        day = date.fromisoformat(str(cell)[:10])
-        return day if 1 < day.year < 9999 else None
-    return None
+    def _rhythm(self) -> Rhythm:
+        return Rhythm(self._seen)

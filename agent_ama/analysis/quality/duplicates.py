@@ -8,8 +8,9 @@ from math import comb, sqrt
 from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
 from agent_ama.analysis.roles import Roles
 from agent_ama.events import Cell, Result
-from agent_ama.sources.files.derived.keys import look_like_ids, noun_in
+from agent_ama.sources.files.derived.keys import look_like_ids
 from agent_ama.support.text import counted, name_key, spoken, stems, unique_names
+from agent_ama.vocabulary.names import document_in
 
 UNIQUE_SHARE = 0.8
 UNIQUE_SHARE_IF_UNSURE = 0.95
@@ -72,7 +73,9 @@ def _may_recur(roles: Roles, name: str) -> bool:
     if stems(name) & _PARTIES:
         return bool(roles.main_date and roles.amount)
     names = " ".join((roles.table.bare_name, *roles.kinds))
-    return bool(noun_in(name)) and bool(stems(names) & _OF_LINES) and "total" not in stems(names)
+    return (
+        bool(document_in(name)) and bool(stems(names) & _OF_LINES) and "total" not in stems(names)
+    )
 
 
 def _is_serial(roles: Roles, name: str) -> bool:

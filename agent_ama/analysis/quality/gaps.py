@@ -9,8 +9,8 @@ from math import gcd
 from statistics import median
 
 from agent_ama.analysis.quality.scan import EXAMPLES, Fault, Scan
-from agent_ama.profile.coverage import spelt
 from agent_ama.support.text import counted, listed
+from agent_ama.vocabulary.calendar import spelt
 
 MIN_PERIODS = 8
 MAX_CHANCE = 0.002

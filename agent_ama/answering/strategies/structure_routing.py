@@ -15,8 +15,8 @@ from agent_ama.brief.briefer import Brief
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.models.plain_sql import PlainSqlModel
 from agent_ama.models.replies import final_words
+from agent_ama.sources.listings import list_columns, list_tables
 from agent_ama.sources.schema import Table
-from agent_ama.sources.shape import list_columns, list_tables
 from agent_ama.support.text import stems
 
 KINDS = EasyChoices(

@@ -8,10 +8,10 @@ from itertools import pairwise
 from agent_ama.checks.grounding.clauses import FIGURE
 from agent_ama.checks.grounding.figures import Figure
 from agent_ama.checks.grounding.mentions import TIME, Mention, period_mention, select
-from agent_ama.checks.grounding.periods import Period
 from agent_ama.checks.grounding.reading import Reading
 from agent_ama.checks.grounding.tables import Measure, ResultTable, measure_words
 from agent_ama.checks.grounding.words import ABOVE, BELOW
+from agent_ama.vocabulary.period_names import PeriodName
 
 _AGAINST = rf"than|{ABOVE}|{BELOW}|over|under|against|versus|vs\.?|compared (?:with|to)|als|que"
 _TO = r"(to|auf)( (?!from|von)\w+| (a|the|den|einen) \w+ (of|von))?"
@@ -32,7 +32,7 @@ class Amount:
     @property
     def when(self) -> tuple[int, ...]:
         own = self.table.periods[self.rows[0]][:1] if len(self.rows) == 1 else []
-        periods = [Period(), *own, self.measure.period or Period()]
+        periods = [PeriodName(), *own, self.measure.period or PeriodName()]
         return tuple(max(period[part] for period in periods) for part in range(3))
 
 
@@ -214,7 +214,7 @@ class Amounts:
             by_count.append((4, [(ends[0], ends[-1])]))
         for rank in range(5):
             ordered = (
-                sorted(ends, key=lambda mention: mention.period or Period())
+                sorted(ends, key=lambda mention: mention.period or PeriodName())
                 for own_rank, candidates in by_count
                 for ends in candidates
                 if own_rank == rank
@@ -226,7 +226,7 @@ class Amounts:
 
     def _other_end(self, mention: Mention, position: int) -> list[Mention]:
         """The period that one named alone is set against."""
-        period = mention.period or Period()
+        period = mention.period or PeriodName()
         clauses = self._clauses
         if clauses.follows(r"since|seit|depuis|desde", mention.start):
             return self._timeline(period)[-1:]
@@ -238,10 +238,13 @@ class Amounts:
         return self._timeline(period, before=period)[-1:]
 
     def _timeline(
-        self, like: Period | None, within: Sequence[Mention] = (), before: Period | None = None
+        self,
+        like: PeriodName | None,
+        within: Sequence[Mention] = (),
+        before: PeriodName | None = None,
     ) -> list[Mention]:
         """The first and last of the results' periods, made as coarse as `like`."""
-        periods: set[Period] = set()
+        periods: set[PeriodName] = set()
         for table in self.reading.tables:
             rows, columns = select(table, within)
             own = {measure.period for measure in columns if measure.period}

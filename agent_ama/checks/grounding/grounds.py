@@ -9,11 +9,11 @@ from sqlglot import exp
 
 from agent_ama.checks.grounding.clauses import blanked, is_english
 from agent_ama.checks.grounding.figures import Figure, figures_in
-from agent_ama.checks.grounding.periods import Period, period_of, periods_in
 from agent_ama.checks.grounding.tables import WORD, ResultTable, date_ranges, name_key, word_key
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.profile.profiler import Profile
 from agent_ama.support.text import singular, spoken, stems
+from agent_ama.vocabulary.period_names import PeriodName, parse_period, periods_in
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Background:
             for literal in literals
             if literal.find_ancestor(*places)
             and not isinstance(literal.parent, exp.Round | exp.Substring)
-            and not period_of(literal.name.strip("%-"))
+            and not parse_period(literal.name.strip("%-"))
             for figure in figures_in(literal.name)
         ]
 
@@ -87,17 +87,17 @@ class Background:
         return {word.lower() for word in words}
 
     @cached_property
-    def _date_ranges(self) -> list[list[Period]]:
+    def _date_ranges(self) -> list[list[PeriodName]]:
         return date_ranges(self.profile, self.profile.schema.tables)
 
     @cached_property
-    def date_ends(self) -> set[Period]:
+    def date_ends(self) -> set[PeriodName]:
         """Where the data begins and ends, by the profile and by the findings."""
         noted = {period for text in self._quoted for *_, period in periods_in(text)}
         return noted | {end for ends in self._date_ranges for end in ends}
 
     @cached_property
-    def periods(self) -> set[Period]:
+    def periods(self) -> set[PeriodName]:
         columns = (column for table in self.tables for column in table.result.columns)
         names = [name.replace("_", " ").title() for name in (*columns, *self._schema_names)]
         texts = ["; ".join(names), *self._said, *self._quoted, *self.profile.schema.notes]
@@ -108,7 +108,7 @@ class Background:
             found |= {*table.row_periods, *table.filter_periods}
         return found | self.date_ends
 
-    def knows(self, period: Period) -> bool:
+    def knows(self, period: PeriodName) -> bool:
         spans = [table.filter_periods for table in self.tables]
         if not period.day:
             spans += [list(table.row_periods) for table in self.tables]
@@ -122,7 +122,7 @@ class Background:
             and own.shares_a_part(period)
             and (own.day or not period.day)
             and (own.month or not period.month)
-            and (own.year or not period.year or self.knows(Period(period.year)))
+            and (own.year or not period.year or self.knows(PeriodName(period.year)))
             for own in self.periods
         )
 

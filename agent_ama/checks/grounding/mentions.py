@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent_ama.checks.grounding.periods import Period
 from agent_ama.checks.grounding.tables import Measure, ResultTable
+from agent_ama.vocabulary.period_names import PeriodName
 
 TIME = ("year", "period")
 
@@ -24,7 +24,7 @@ class Mention:
     columns: frozenset[Measure] = frozenset()
     other_columns: frozenset[Measure] = frozenset()
     key: str = ""
-    period: Period | None = None
+    period: PeriodName | None = None
     parts: tuple["Mention", ...] = ()
     is_range: bool = False
 
@@ -42,9 +42,13 @@ class Mention:
 
 
 def period_mention(
-    tables: Sequence[ResultTable], start: int, end: int, first: Period, last: Period | None = None
+    tables: Sequence[ResultTable],
+    start: int,
+    end: int,
+    first: PeriodName,
+    last: PeriodName | None = None,
 ) -> Mention:
-    def holds(period: Period) -> bool:
+    def holds(period: PeriodName) -> bool:
         return period.is_between(first, last) if last else period.agrees(first)
 
     rows = {}

@@ -9,12 +9,12 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from agent_ama.checks.grounding.periods import Period, period_of, periods_in
 from agent_ama.checks.sql.constants import written_constants
 from agent_ama.events import Result
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.query import Query
 from agent_ama.support.text import NUMBER, spoken
+from agent_ama.vocabulary.period_names import PeriodName, parse_period, periods_in
 from agent_ama.wording.cells import LABELS
 
 _PERCENT = r"%|\b(pct|perc\w*|pro[zc]ent\w*|pourcent\w*|porcent\w*)\b"
@@ -115,8 +115,8 @@ class Output:
         return [n.name for n in self.literals if isinstance(n.parent, exp.EQ | exp.Like)]
 
     @property
-    def periods(self) -> list[Period]:
-        return list(filter(None, (period_of(text.strip("%-")) for text in self._compared_with)))
+    def periods(self) -> list[PeriodName]:
+        return list(filter(None, (parse_period(text.strip("%-")) for text in self._compared_with)))
 
     @property
     def names(self) -> list[str]:
@@ -139,16 +139,16 @@ class Output:
         }
         return next((unit for unit, signs in units.items() if re.search(signs, called)), "")
 
-    def numbered_period(self, number: int, *, is_text: bool) -> Period | None:
+    def numbered_period(self, number: int, *, is_text: bool) -> PeriodName | None:
         if 1800 <= number < 2100 and (self._unit == "year" or is_text or self.is_grouped_by):
-            return Period(number)
+            return PeriodName(number)
         if self._unit == "month" and 1 <= number <= 12:
-            return Period(month=number)
+            return PeriodName(month=number)
         if self._unit == "quarter" and 1 <= number <= 4:
-            return Period(month=number * 3 - 2, length=3)
+            return PeriodName(month=number * 3 - 2, length=3)
         shifts = {"weekday": 0, "weekday from 1": -1, "weekday from Monday": 1}
         if self._unit in shifts and number <= 7:
-            return Period(weekday=(number + shifts[self._unit]) % 7 + 1)
+            return PeriodName(weekday=(number + shifts[self._unit]) % 7 + 1)
         return None
 
 
@@ -257,20 +257,20 @@ def order_of(query: Query | None, columns: Sequence[Output]) -> tuple[int | None
     return next(shown, None), bool(first.args.get("desc"))
 
 
-def filter_periods(query: Query) -> list[Period]:
+def filter_periods(query: Query) -> list[PeriodName]:
     """The dates written in a query. `< '2018-01-01'` ends with the day before."""
     periods = []
     for literal in query.tree.find_all(exp.Literal):
-        period = period_of(literal.name.strip("%-"))
+        period = parse_period(literal.name.strip("%-"))
         comparison = literal.find_ancestor(exp.Predicate)
         last = comparison.args.get("high") if comparison else None
         is_an_end = isinstance(comparison, exp.LT) or (last and last.find(exp.Literal) is literal)
         if period and period.day == 1 and is_an_end:
             with suppress(ValueError, OverflowError):
-                period = period_of(str(date(*period[:3]) - timedelta(days=1)))
+                period = parse_period(str(date(*period[:3]) - timedelta(days=1)))
         is_a_month = comparison and re.search(r"'%m'|MONTH|[mM]onth", comparison.sql(query.dialect))
         if is_a_month and re.fullmatch(r"0?[1-9]|1[0-2]", literal.name):
-            period = Period(month=int(literal.name))
+            period = PeriodName(month=int(literal.name))
         if period:
             periods.append(period)
     return periods

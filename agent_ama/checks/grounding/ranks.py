@@ -14,8 +14,8 @@ from agent_ama.checks.grounding.directions import LESS_IS_BETTER, Verdict, movem
 from agent_ama.checks.grounding.mentions import Mention, select
 from agent_ama.checks.grounding.only import only
 from agent_ama.checks.grounding.tables import Measure, ResultTable
-from agent_ama.checks.grounding.vocabulary import ORDINALS
 from agent_ama.checks.grounding.words import HIGHEST, LOWEST, NOT
+from agent_ama.vocabulary.calendar_words import ORDINALS
 
 _PLACES = "|".join(word for word, place in ORDINALS.items() if place > 1 and word.isascii())
 _WORD = re.compile(

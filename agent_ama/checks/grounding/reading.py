@@ -9,9 +9,9 @@ from agent_ama.checks.grounding.figures import Figure, figures_in
 from agent_ama.checks.grounding.grounds import Background
 from agent_ama.checks.grounding.mentions import Mention, period_mention
 from agent_ama.checks.grounding.names import NameFinder
-from agent_ama.checks.grounding.periods import Period, periods_in
 from agent_ama.checks.grounding.places import joined, places_in
 from agent_ama.checks.grounding.slots import Filled
+from agent_ama.vocabulary.period_names import PeriodName, periods_in
 
 BETWEEN = r"between|rang\w+|zwischen|entre"
 _LIMITS_A_PERIOD = (
@@ -65,9 +65,9 @@ class Reading:
     def _periods(self, text: str) -> Iterator[Mention]:
         found = periods_in(text, is_english=self.is_english)
         years = {period.year for *_, period in found if period.year}
-        has_bare_years = len(years) > 1 and any(p == Period(p.year) for *_, p in found)
+        has_bare_years = len(years) > 1 and any(p == PeriodName(p.year) for *_, p in found)
         for start, end, period in found:
-            if period == Period(period.year) and not self.background.knows(period):
+            if period == PeriodName(period.year) and not self.background.knows(period):
                 continue  # Then it is read as a figure.
             dated = [(abs(at - start), other.year) for at, _, other in found if other.year]
             mention = period_mention(self.tables, start, end, period)
@@ -117,7 +117,7 @@ class Reading:
             # "May 2018" needs no year, and "in 2017" leaves behind a month named earlier.
             own = {m.period.year for m in month.mentions[0].members if m.period}
             is_dated = own != {0}
-            if month.is_near and any(year.mentions[0].period == Period(y) for y in own):
+            if month.is_near and any(year.mentions[0].period == PeriodName(y) for y in own):
                 return list(found.values())
             if is_dated and (month.is_near or not year.is_near):
                 del found["year"]

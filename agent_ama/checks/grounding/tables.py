@@ -10,13 +10,14 @@ from functools import cached_property, lru_cache
 from sqlglot import exp
 
 from agent_ama.checks.grounding.outputs import Output, filter_periods, limit_of, order_of, outputs
-from agent_ama.checks.grounding.periods import Period, period_of, periods_in
 from agent_ama.checks.grounding.vocabulary import COUNTRIES
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.events import Cell, Result
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.schema import Table
-from agent_ama.support.text import NUMBER, fold, singular, spoken, stems
+from agent_ama.support.text import fold, singular, spoken, stems
+from agent_ama.vocabulary.amounts import parse_amount
+from agent_ama.vocabulary.period_names import PeriodName, parse_period, periods_in
 
 # Chinese, Japanese and Korean put no space after a name, so each character counts as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -66,7 +67,7 @@ class Measure:
     output: Output
     values: dict[int, float]
     words: frozenset[str]
-    period: Period | None
+    period: PeriodName | None
     names: frozenset[str]
 
     @property
@@ -92,7 +93,7 @@ class ResultTable:
         self.measures: list[Measure] = []
         self.labels: dict[str, dict[str, set[int]]] = {}
         """For each column of names, the rows that have each name."""
-        self.periods: list[list[Period]] = [[] for _ in self.rows]
+        self.periods: list[list[PeriodName]] = [[] for _ in self.rows]
         self.period_columns: set[str] = set()
         for position, output in enumerate(self.outputs):
             self._add_column(position, output, [row[position] for row in self.rows])
@@ -104,7 +105,7 @@ class ResultTable:
         periods = _as_periods(output, cells)
         for held, period in zip(self.periods, periods, strict=False):
             if period and held and not held[0].shares_a_part(period):
-                held[0] = Period(*map(max, held[0], period))
+                held[0] = PeriodName(*map(max, held[0], period))
             elif period:
                 held.append(period)
         if periods:
@@ -128,17 +129,17 @@ class ResultTable:
             for thing, text in filters
             if isinstance(text.parent, exp.EQ)
             and isinstance(text.find_ancestor(exp.Where, exp.Or, exp.Not, exp.Select), exp.Where)
-            and not period_of(text.name)
+            and not parse_period(text.name)
         }
         return {key: column for key, column in found.items() if key and not key.isdigit()}
 
-    def is_about(self, period: Period, *, is_range: bool) -> bool | None:
+    def is_about(self, period: PeriodName, *, is_range: bool) -> bool | None:
         """Whether the query keeps to a period that its rows and columns do not show, if known."""
         shown = [*self.row_periods, *(m.period for m in self.measures if m.period)]
         if any(own.year for own in shown) or is_range or not self.query:
             return None
         if any(own.month for own in shown):
-            period = Period(period.year)
+            period = PeriodName(period.year)
         filters = sorted(own for own in self.filter_periods if own.shares_a_part(period))
         if not filters:
             if not period.year or not self._date_ranges or self.has_a_condition:
@@ -188,14 +189,14 @@ class ResultTable:
         )
 
 
-def date_ranges(profile: Profile, tables: Iterable[Table]) -> list[list[Period]]:
+def date_ranges(profile: Profile, tables: Iterable[Table]) -> list[list[PeriodName]]:
     """The first and last day of each column of dates."""
     held = (profile.column((table.name, c.name)) for table in tables for c in table.columns)
-    return [list(filter(None, map(period_of, c.date_range))) for c in held if c.date_range]
+    return [list(filter(None, map(parse_period, c.date_range))) for c in held if c.date_range]
 
 
 def _measure(position: int, output: Output, values: dict[int, float]) -> Measure:
-    name = output.name if period_of(output.name) else spoken(output.name).title()
+    name = output.name if parse_period(output.name) else spoken(output.name).title()
     named = periods_in(name)
     periods = {period for _, _, period in named} or set(output.periods)
     period = periods.pop() if len(periods) == 1 else None
@@ -211,9 +212,8 @@ def _as_numbers(cells: Sequence[Cell]) -> dict[int, float]:
     numbers = {}
     for row, cell in enumerate(cells):
         if isinstance(cell, str):
-            digits = re.sub(r"^[$€£]|,(?=\d{3})|%$|^0(?=\d$)", "", cell)
-            if NUMBER.fullmatch(digits):
-                numbers[row] = float(digits)
+            if (amount := parse_amount(cell)) is not None:
+                numbers[row] = amount
             elif cell not in ("", "N/A", "(withheld)"):
                 return {}
         elif cell is not None and abs(cell) < 1e300 and not math.isnan(cell):
@@ -221,16 +221,16 @@ def _as_numbers(cells: Sequence[Cell]) -> dict[int, float]:
     return numbers
 
 
-def _as_periods(output: Output, cells: Sequence[Cell]) -> list[Period | None]:
+def _as_periods(output: Output, cells: Sequence[Cell]) -> list[PeriodName | None]:
     """Empty unless every cell that is filled is a period."""
-    periods: list[Period | None] = []
+    periods: list[PeriodName | None] = []
     for cell in cells:
         text = str(cell).removesuffix(".0")
         period = None
         if text.isdecimal() and len(text) <= 4:
             period = output.numbered_period(int(text), is_text=isinstance(cell, str))
         elif isinstance(cell, str):
-            period = period_of(cell)
+            period = parse_period(cell)
         if period is None and cell not in (None, "", "Total", "(withheld)"):
             return []
         periods.append(period)

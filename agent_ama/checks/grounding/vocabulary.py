@@ -1,39 +1,25 @@
-"""How the commoner languages write numbers, dates and countries.
+"""How the commoner languages write numbers and countries.
 
 These only let a sentence be read more exactly. A word that is missing here is not a fault.
 """
 
+from agent_ama.vocabulary.calendar_words import numbered
 
-def _numbered(*languages: str, first: int) -> dict[str, int]:
-    return {
-        word: number
-        for language in languages
-        for number, words in enumerate(language.split(), first)
-        for word in words.split("/")
-    }
-
-
-NUMBER_WORDS = _numbered(
+NUMBER_WORDS = numbered(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     "fifteen sixteen seventeen eighteen nineteen",
     first=0,
 ) | {
     word: tens * 10
-    for word, tens in _numbered(
+    for word, tens in numbered(
         "twenty thirty forty fifty sixty seventy eighty ninety", first=2
     ).items()
 }
-OTHER_NUMBER_WORDS = _numbered(
+OTHER_NUMBER_WORDS = numbered(
     "zwei drei vier fünf sechs sieben acht neun zehn elf zwölf",
     "deux trois quatre cinq six sept huit neuf dix onze douze",
     "dois tres cuatro cinco seis siete ocho nueve diez once doce",
     first=2,
-)
-ORDINALS = _numbered(
-    "first/1st second/2nd third/3rd fourth/4th fifth/5th sixth/6th seventh/7th eighth/8th",
-    "erste/ersten/erstes zweite/zweiten/zweites dritte/dritten/drittes vierte/vierten/viertes",
-    "premier/primer deuxième/segundo troisième/tercer quatrième/cuarto",
-    first=1,
 )
 SCALES = {
     word: 10.0**power
@@ -47,27 +33,6 @@ SCALES = {
     }.items()
     for word in words.split()
 }
-MONTHS = _numbered(
-    "january/jan february/feb march/mar april/apr may june/jun july/jul august/aug "
-    "september/sept/sep october/oct november/nov december/dec",
-    first=1,
-)
-OTHER_MONTHS = _numbered(
-    "januar februar märz april mai juni juli august september oktober november dezember",
-    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
-    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
-    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
-    "januari februari maart april mei juni juli augustus september oktober november december",
-    first=1,
-)
-WEEKDAYS = _numbered(
-    "sunday monday tuesday wednesday thursday friday saturday",
-    "sonntag montag dienstag mittwoch donnerstag freitag samstag",
-    "dimanche lundi mardi mercredi jeudi vendredi samedi",
-    "domingo lunes martes miércoles jueves viernes sábado",
-    first=0,
-)
 CODES = {
     "m": "men man male männer hommes hombres",
     "f": "women woman female frauen femmes mujeres",

@@ -10,7 +10,7 @@ from agent_ama.checks.sql.grain import aggregates
 from agent_ama.checks.sql.join_edits import column_of
 from agent_ama.checks.sql.tracing import Stored, carry, first_group, stored_in, values_in
 from agent_ama.profile.signs import NOTABLE_SHARE, Netting, netting, netting_in
-from agent_ama.profile.units import UnitColumn, is_money, unit_columns, units_of
+from agent_ama.profile.units import UnitColumn, lacks_its_currency, unit_columns, units_of
 from agent_ama.sources.schema import Table
 from agent_ama.support.text import spoken, stems
 from agent_ama.wording.cells import show_in_sentence
@@ -46,7 +46,7 @@ def _units(context: CheckContext, amount: Stored) -> Iterator[tuple[UnitColumn, 
     profile, quote = context.profile, context.database.quote
     own = units_of(profile, amount.table, amount.name)
     yield from ((unit, column_of(context, amount.relation, unit.name)) for unit in own)
-    for fk in profile.foreign_keys if is_money(amount.name) and not own else ():
+    for fk in profile.foreign_keys if lacks_its_currency(amount.name) and not own else ():
         parent = profile.schema.table(fk.parent)
         if fk.table != amount.table.name or len(fk.columns) != 1 or not parent:
             continue
@@ -114,7 +114,7 @@ def _netting_later(context: CheckContext, table: Table, amount: str) -> Netting 
     profile, quote = context.profile, context.database.quote
     held = profile.held(table, amount)
     signs = {cell > 0 for cell in held.sample if cell and not isinstance(cell, str)}
-    if held.complete or len(signs) != 1 or not is_money(amount):
+    if held.complete or len(signs) != 1 or not lacks_its_currency(amount):
         return None
     names = [c.name for c in table.columns if profile.held(table, c.name).kind == "text"]
     others = context.prober(

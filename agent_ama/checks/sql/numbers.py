@@ -7,8 +7,8 @@ from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
-from agent_ama.sources.files.types.amounts import is_amount
 from agent_ama.support.text import spoken
+from agent_ama.vocabulary.amounts import is_amount
 from agent_ama.wording.cells import LABELS
 
 RANKING = (exp.Ordered, exp.Min, exp.Max, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)

@@ -4,7 +4,6 @@ There are many ways to write "by quarter" or "in 2018". Rather than read them, t
 what the query's own expressions make of a few chosen days.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -17,12 +16,13 @@ from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import aggregates, group_keys, owners
 from agent_ama.events import Row
 from agent_ama.profile.columns import ColumnRef
-from agent_ama.profile.coverage import Period, partial_periods, spelt
+from agent_ama.profile.coverage import PartialPeriod, partial_periods
 from agent_ama.profile.date_ranges import date_range
 from agent_ama.sources.query import conjuncts, within
-from agent_ama.support.text import spoken
+from agent_ama.vocabulary.calendar import DAY, Period, add_months, spelt
+from agent_ama.vocabulary.names import name_hints
 
-_NOT_A_RECORD_OF_EVENTS = re.compile(r"birth|\b(dob|born|founded|released?|expir\w*)\b")
+_YEARS_COMPARED = 4
 
 
 @dataclass(frozen=True)
@@ -41,22 +41,24 @@ def partial_period(context: CheckContext) -> Iterator[Finding]:
     columns = {context.ref(c): c for c in context.query.tree.find_all(exp.Column)}
     for ref, column in columns.items():
         held = context.profile.column(ref)
-        if not ref or not held.date_range or _NOT_A_RECORD_OF_EVENTS.search(spoken(ref[1])):
+        if not ref or not held.date_range or not name_hints(ref[1]).may_date_events:
             continue
         slices = _slices(context, ref)
         if len(slices) < 2 and not any(each.keys for each in slices):
             continue
         is_ahead = held.date_range[1][:10] > str(date.today())  # That may be a slip in one row.
         periods = partial_periods(held, date_range(ref, context.database) if is_ahead else None)
-        days = sorted({day for period in periods for day in (*period.inside, *period.neighbours)})
+        days = sorted(
+            {day for period in periods for day in (*_inside(period), *_neighbours(period))}
+        )
         calendars = [_calendar(context, column, each, days) for each in slices] if days else []
         for is_at_the_end in (False, True):
             at_this_end = (p for p in periods if p.is_at_the_end == is_at_the_end)
             compared = (p for p in at_this_end if _is_compared(context, p, calendars))
             if period := next(compared, None):
                 verb = "ends" if is_at_the_end else "starts"
-                fact = f"The data {verb} on {spelt(period.edge)}, so {period.name} is incomplete."
-                yield Finding("note", fact)
+                day, name = spelt(period.edge), period.period.name
+                yield Finding("note", f"The data {verb} on {day}, so {name} is incomplete.")
 
 
 def _slices(context: CheckContext, ref: ColumnRef) -> list[Slice]:
@@ -155,23 +157,38 @@ def _calendar(
     return {day: kept.get(at) for at, day in enumerate(days)}
 
 
-def _is_compared(context: CheckContext, period: Period, calendars: Sequence[Calendar]) -> bool:
+def _is_compared(
+    context: CheckContext, partial: PartialPeriod, calendars: Sequence[Calendar]
+) -> bool:
     """Whether one figure is for just this period, and another is for a whole one."""
+    period, neighbours = partial.period, _neighbours(partial)
     for calendar in calendars:
-        label = calendar[period.edge]
-        within_the_data = period.first if period.is_at_the_end else period.last
-        beyond = period.neighbours[0]
-        if label is None or calendar[within_the_data] != label or calendar[beyond] == label:
+        label = calendar[partial.edge]
+        within_the_data = period.first if partial.is_at_the_end else period.last
+        if label is None or calendar[within_the_data] != label or calendar[neighbours[0]] == label:
             continue
-        if any(calendar[day] not in (label, None) for day in period.inside):
+        if any(calendar[day] not in (label, None) for day in _inside(partial)):
             continue
         if label and not _may_bear_on_the_result(context, period, label):
             continue
         for other in calendars:
-            is_another = other is calendar or other[period.edge] is None
-            if is_another and any(other[day] is not None for day in period.neighbours):
+            is_another = other is calendar or other[partial.edge] is None
+            if is_another and any(other[day] is not None for day in neighbours):
                 return True
     return False
+
+
+def _inside(partial: PartialPeriod) -> list[date]:
+    return [partial.period.first, partial.period.first + DAY, partial.edge, partial.period.last]
+
+
+def _neighbours(partial: PartialPeriod) -> list[date]:
+    """In the next period and in nearby years, the day that matches the end this one lacks."""
+    first, after = partial.period.first, partial.period.last + DAY
+    months = range(12, 12 * _YEARS_COMPARED + 1, 12)
+    if partial.is_at_the_end:
+        return [first - DAY, *(add_months(after, -n) - DAY for n in months)]
+    return [after, *(add_months(first, n) for n in months)]
 
 
 def _may_bear_on_the_result(context: CheckContext, period: Period, label: Row) -> bool:

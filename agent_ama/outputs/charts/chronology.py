@@ -14,7 +14,7 @@ from agent_ama.outputs.charts.model import position
 from agent_ama.outputs.data_facts import DataFacts
 from agent_ama.sources.limits import PROBE
 from agent_ama.sources.query import Query
-from agent_ama.timing import MONTHS_IN
+from agent_ama.vocabulary.calendar import MONTHS_IN
 
 _LOOKING = replace(PROBE, max_rows=400)
 

@@ -9,7 +9,7 @@ from itertools import permutations
 
 from sqlglot import exp
 
-from agent_ama.profile.units import is_money
+from agent_ama.profile.units import lacks_its_currency
 from agent_ama.sources.query import Query
 from agent_ama.support.text import stems, topic_words
 
@@ -68,7 +68,7 @@ class Measure:
         if self.has(exp.Count) or words & _COUNT:
             return "count"
         names = (*self.inputs, *(words - {"total", "net", "gross", "value"}))
-        return "money" if self.is_scenario or any(map(is_money, names)) else "amount"
+        return "money" if self.is_scenario or any(map(lacks_its_currency, names)) else "amount"
 
     @property
     def adds_up(self) -> bool:

@@ -8,7 +8,8 @@ from datetime import date, datetime
 from sqlglot import exp
 
 from agent_ama.outputs.charts.model import Chart, Series
-from agent_ama.profile.coverage import Period, spelt
+from agent_ama.profile.coverage import PartialPeriod
+from agent_ama.vocabulary.calendar import Period, spelt
 
 YEAR_DAYS, _SLACK_DAYS = 365, 7
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
@@ -27,9 +28,9 @@ def year_picked(nodes: Sequence[exp.Expr]) -> int | None:
     )
 
 
-def noted_if_uneven(chart: Chart, grain: str, span: tuple[date, date]) -> Chart:
+def noted_if_uneven(chart: Chart, grain: str, span: Period) -> Chart:
     """For months or quarters that each merge several years."""
-    first, last = span
+    first, last = span.first, span.last
     odd_days = ((last - first).days + 1) % (YEAR_DAYS + 0.25)
     if min(odd_days, YEAR_DAYS - odd_days) < _SLACK_DAYS:
         return chart
@@ -43,7 +44,7 @@ def noted_if_uneven(chart: Chart, grain: str, span: tuple[date, date]) -> Chart:
 def marked(
     chart: Chart,
     grain: str,
-    periods: Sequence[tuple[Period, bool]],
+    periods: Sequence[tuple[PartialPeriod, bool]],
     years: dict[str, int | None],
     *,
     is_yearless: bool,
@@ -53,16 +54,16 @@ def marked(
     `years` has the year of each series, for an axis that does not tell it.
     """
     found: dict[str, None] = {}
-    periods = [pair for pair in periods if _grain(pair[0]) == (grain or "year")]
+    periods = [pair for pair in periods if pair[0].period.noun == (grain or "year")]
 
     def mark(series: Series) -> Series:
         partial = set()
-        for period, is_the_datas in periods:
+        for cut, is_the_datas in periods:
             for at, value in enumerate(series.values):
                 year = (year_in(chart.names[at]) if grain else None) or years.get(series.name)
-                if value and _is_at(period, chart, at, period.first.year if is_yearless else year):
+                if value and _is_at(cut, chart, at, cut.period.first.year if is_yearless else year):
                     partial.add(at)
-                    found[_footnote(period, is_the_datas)] = None
+                    found[_footnote(cut, is_the_datas)] = None
         is_all = not grain and partial
         return Series(series.name + "*" * bool(is_all), series.values, frozenset(partial))
 
@@ -79,29 +80,26 @@ def marked(
     return replace(chart, panels=panels, notes=(*found, *chart.notes))
 
 
-def _footnote(period: Period, is_the_datas: bool) -> str:
-    verb, week = ("ends", "last") if period.is_at_the_end else ("starts", "first")
-    name = f"the {week} week" if _grain(period) == "week" else period.name
+def _footnote(cut: PartialPeriod, is_the_datas: bool) -> str:
+    verb, week = ("ends", "last") if cut.is_at_the_end else ("starts", "first")
+    name = f"the {week} week" if cut.period.noun == "week" else cut.period.name
     what = "the data" if is_the_datas else "the period asked for"
-    return f"* {name[0].upper()}{name[1:]} is incomplete: {what} {verb} on {spelt(period.edge)}."
+    return f"* {name[0].upper()}{name[1:]} is incomplete: {what} {verb} on {spelt(cut.edge)}."
 
 
-def _grain(period: Period) -> str:
-    days = (period.last - period.first).days
-    return "week" if days < 7 else "month" if days < 31 else "quarter" if days < 92 else "year"
-
-
-def _is_at(period: Period, chart: Chart, at: int, year: int | None) -> bool:
-    place, grain = chart.places[at] if chart.places else None, _grain(period)
+def _is_at(cut: PartialPeriod, chart: Chart, at: int, year: int | None) -> bool:
+    place, grain = chart.places[at] if chart.places else None, cut.period.noun
     if isinstance(place, datetime):
-        return place.date() == period.first
+        return place.date() == cut.period.first
     if grain == "week":  # Engines number weeks in three ways.
         number = re.findall(r"\d+", chart.names[at])[-1:]
-        is_outermost = at == (len(chart.names) - 1 if period.is_at_the_end else 0)
-        is_numbered_so = bool(number) and int(number[0]) in _week_numbers(period.edge)
-        return is_outermost and is_numbered_so and year in (None, period.edge.year)
-    part = {"month": period.first.month, "quarter": (period.first.month + 2) // 3}.get(grain)
-    return year == period.first.year and (grain == "year" or place == part)
+        is_outermost = at == (len(chart.names) - 1 if cut.is_at_the_end else 0)
+        is_numbered_so = bool(number) and int(number[0]) in _week_numbers(cut.edge)
+        return is_outermost and is_numbered_so and year in (None, cut.edge.year)
+    part = {"month": cut.period.first.month, "quarter": (cut.period.first.month + 2) // 3}.get(
+        grain
+    )
+    return year == cut.period.first.year and (grain == "year" or place == part)
 
 
 def _week_numbers(day: date) -> set[int]:

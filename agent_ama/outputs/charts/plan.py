@@ -245,12 +245,12 @@ class _Planner:
         for ref in dates:
             spans = self._facts.spans_in(query, ref, self._columns.time_parts)
             span = spans[0] if len(spans) == 1 else None
-            if is_yearless and not (span and (span[1] - span[0]).days + 1 < partial.YEAR_DAYS):
+            if is_yearless and not (span and span.days < partial.YEAR_DAYS):
                 return partial.noted_if_uneven(chart, grain, span) if span else chart
-            whole = self._facts.span(ref) or ()
+            whole = (held.first, held.last) if (held := self._facts.span(ref)) else ()
             for one in spans or (span,):
                 periods += [(p, p.edge in whole) for p in self._facts.partial_periods(ref, one)]
         if grain == "week" and not layout.across.is_dated:
             first_day = calendar.SUNDAY if "%U" in query.sql else calendar.MONDAY
-            periods = [pair for pair in periods if pair[0].first.weekday() == first_day]
+            periods = [pair for pair in periods if pair[0].period.first.weekday() == first_day]
         return partial.marked(chart, grain, periods, years, is_yearless=is_yearless)

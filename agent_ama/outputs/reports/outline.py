@@ -14,8 +14,8 @@ from agent_ama.outputs.data_facts import DataFacts
 from agent_ama.outputs.headings import heading
 from agent_ama.outputs.plain import one_line, printable
 from agent_ama.outputs.reports.gist import gist
-from agent_ama.profile.coverage import spelt
 from agent_ama.support.text import listed, shorten, spoken
+from agent_ama.vocabulary.calendar import spelt
 from agent_ama.wording.cells import show_column, to_the_cent
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.summary import cut_notice, summarise
@@ -123,7 +123,7 @@ def _spans(answers: Sequence[Answer], facts: DataFacts) -> list[str]:
     except AmaError:  # The answers stand even if the data has since gone.
         return []
     return [
-        f"{spelt(span[0])} to {spelt(span[1])} ({spoken(column)} in {table})"
+        f"{spelt(span.first)} to {spelt(span.last)} ({spoken(column)} in {table})"
         for (table, column), span in spans.items()
         if span
     ]

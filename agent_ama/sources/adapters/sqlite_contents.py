@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from agent_ama.sources.dialects import SQLITE
 from agent_ama.sources.epochs import APPLE_SECONDS, UNIX_SECONDS, could_be_apples, epoch_of
-from agent_ama.sources.files.types.names import AMOUNTS, REFERENCES
 from agent_ama.sources.files.types.times import named_epoch
 from agent_ama.sources.schema import Table
 from agent_ama.sources.stored_text import text_kind
 from agent_ama.support.text import spoken
+from agent_ama.vocabulary.column_words import AMOUNTS, REFERENCES
 
 SAMPLE_ROWS, MAX_CHARACTERS = 50, 60
 MIN_UNNAMED_TIMES = 3

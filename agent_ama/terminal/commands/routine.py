@@ -8,7 +8,6 @@ from functools import partial
 from agent_ama.chat.findings import findings
 from agent_ama.conversation import Progress, Routine, RoutineStep, Turn
 from agent_ama.errors import AmaError, StoreError
-from agent_ama.profile.coverage import spelt
 from agent_ama.profile.profiler import Profiler
 from agent_ama.routines.period_notes import dates_in_code, what_is_compared, what_moves
 from agent_ama.routines.progress import days_covered, progress_of, standstill
@@ -19,6 +18,7 @@ from agent_ama.support.text import counted, listed, shorten
 from agent_ama.terminal.commands.saved_names import claim, find, from_where
 from agent_ama.terminal.session import Session
 from agent_ama.terminal.tables import CAUTION, listing
+from agent_ama.vocabulary.calendar import spelt
 
 
 def routine(session: Session, name: str = "") -> None:
@@ -151,7 +151,9 @@ def _run(
     failures = [turn.answer.text for turn in turns if turn.answer.status == "failed"]
     answers = [turn.answer for turn in turns if turn.answer.status != "failed"]
     covered = session.screen.run(partial(days_covered, answers, database))
-    days = f", whose dates run from {spelt(covered[0])} to {spelt(covered[1])}" if covered else ""
+    days = (
+        f", whose dates run from {spelt(covered.first)} to {spelt(covered.last)}" if covered else ""
+    )
     today = spelt(date.today())
     remarks = [f"The routine {kept.item.name} ran on {today}, on {database.name}{days}."]
     progress = progress_of(answers, covered)

@@ -10,9 +10,9 @@ from typing import Any
 import duckdb
 
 from agent_ama.sources.dialects import DUCKDB
-from agent_ama.sources.files.derived.keys import is_named_as_id, is_named_as_period
 from agent_ama.sources.files.types.conversion import HIDDEN_ROW, TEXT_SUFFIX
 from agent_ama.sources.schema import Caveat, Column, ForeignKey, Schema, Table, is_named
+from agent_ama.vocabulary.names import name_hints
 
 quoted = DUCKDB.quoted
 _NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DOUBLE|FLOAT|DECIMAL\(.*\)")
@@ -24,7 +24,7 @@ def is_number(column: Column) -> bool:
 
 def is_figure(column: Column) -> bool:
     """A number that is no id and no year."""
-    is_a_name = is_named_as_id(column.name) or is_named_as_period(column.name)
+    is_a_name = name_hints(column.name).is_key or name_hints(column.name).is_period
     return is_number(column) and not is_a_name
 
 

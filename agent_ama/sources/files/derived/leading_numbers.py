@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from agent_ama.sources.files.derived.catalogue import Catalogue, quoted
 from agent_ama.sources.files.derived.column_totals import Total, proven_totals
-from agent_ama.sources.files.derived.period_names import Period
 from agent_ama.sources.schema import Column, Table
+from agent_ama.vocabulary.periods_in_names import PeriodInName
 
 _IN_A_YEAR = {"month": 12, "quarter": 4}
 
@@ -15,8 +15,8 @@ def leading_labels(
     catalogue: Catalogue,
     table: Table,
     figures: Sequence[str],
-    periods: Mapping[str, Period],
-    measures: Collection[Mapping[Period, Column]],
+    periods: Mapping[str, PeriodInName],
+    measures: Collection[Mapping[PeriodInName, Column]],
 ) -> dict[str, bool]:
     """Those of `figures` that may be repeated for each period, and whether it is proven of each.
 
@@ -43,12 +43,12 @@ def leading_labels(
     return found
 
 
-def _fills_a_year(periods: Collection[Period]) -> bool:
+def _fills_a_year(periods: Collection[PeriodInName]) -> bool:
     first = next(iter(periods))
     return not first.year and len(periods) == _IN_A_YEAR.get(first.unit)
 
 
-def _starts_a_year(period: Period) -> bool:
+def _starts_a_year(period: PeriodInName) -> bool:
     return period.unit in _IN_A_YEAR and period.number == 1
 
 

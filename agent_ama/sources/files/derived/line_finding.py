@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from agent_ama.sources.files.derived.catalogue import is_date, is_figure, is_number
-from agent_ama.sources.files.derived.keys import is_named_as_id, look_like_ids, noun_in
+from agent_ama.sources.files.derived.keys import look_like_ids
 from agent_ama.sources.schema import Column, Table
 from agent_ama.support.text import stems
+from agent_ama.vocabulary.names import document_in, name_hints
 
 Cells = Sequence[str | None]
 Groups = Sequence[Sequence[int]]
@@ -19,7 +20,6 @@ _CHANCE = 0.05
 # A few orders may share a number, or have been edited on one line.
 _STEADY_SHARE = 0.9
 _SCOPES_TRIED = 8
-_BOOKKEEPING = stems("update updated modified changed imported loaded exported synced")
 _TOTALS = stems("total subtotal shipping freight postage")
 
 
@@ -48,7 +48,7 @@ class Fields:
 def carried_down(column: Column, cells: Cells) -> Cells:
     """Ids that are each written once, on a first line, as if they were on every line."""
     written = [cell for cell in cells if cell is not None]
-    names_other_things = len(set(written)) < len(written) and not noun_in(column.name)
+    names_other_things = len(set(written)) < len(written) and not document_in(column.name)
     if not cells or cells[0] is None or names_other_things:
         return cells
     filled: list[str | None] = []
@@ -59,10 +59,10 @@ def carried_down(column: Column, cells: Cells) -> Cells:
 
 def may_be_key(column: Column, cells: Cells) -> bool:
     values = [cell for cell in dict.fromkeys(cells) if cell is not None]
-    most_orders = len(_runs(cells)) if noun_in(column.name) else len(values)
+    most_orders = len(_runs(cells)) if document_in(column.name) else len(values)
     if None in cells or not 2 <= len(values) < len(cells) <= MAX_AVERAGE_LINES * most_orders:
         return False
-    return is_named_as_id(column.name) or look_like_ids(column.name, values)
+    return name_hints(column.name).is_key or look_like_ids(column.name, values)
 
 
 def fields_of_order(key: Column, sample: dict[Column, Cells]) -> Fields | None:
@@ -83,7 +83,7 @@ def _groupings(key: Column, sample: dict[Column, Cells]) -> Iterator[tuple[Group
     """By the number; and since that may start again, by runs of it, or with another column."""
     by_number = _grouped(sample[key])
     yield by_number, ""
-    if not noun_in(key.name):
+    if not document_in(key.name):
         return
     if len(runs := _runs(sample[key])) > len(by_number):
         yield runs, ""
@@ -174,10 +174,10 @@ def _signs_of_one_event(
     groups: Groups,
 ) -> list[Column]:
     """A customer's or a product's fields repeat on its rows too, but those have many dates."""
-    dates = [c for c in repeated if is_date(c) and not stems(c.name) & _BOOKKEEPING]
+    dates = [c for c in repeated if is_date(c) and not name_hints(c.name).is_bookkeeping]
     if sum(len(group) > 1 for group in groups) < 2:  # Two rows can share a day by chance.
         dates = []
-    if noun_in(key.name):
+    if document_in(key.name):
         return [*dates, *filter(is_a_total, repeated)]
     is_together = all(group[-1] - group[0] == len(group) - 1 for group in groups)
     is_a_grid = len({len(group) for group in groups[:-1]}) == 1

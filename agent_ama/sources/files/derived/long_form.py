@@ -17,19 +17,23 @@ from agent_ama.sources.files.derived.catalogue import (
 )
 from agent_ama.sources.files.derived.column_totals import Total
 from agent_ama.sources.files.derived.leading_numbers import leading_labels
-from agent_ama.sources.files.derived.period_names import Period
+from agent_ama.sources.files.derived.period_cells import cells_of
 from agent_ama.sources.files.derived.reconciling import Source, add_if_it_reconciles
 from agent_ama.sources.files.types.conversion import TEXT_SUFFIX
 from agent_ama.sources.schema import Caveat, Column, Table
 from agent_ama.support.text import listed, shorten, stems
+from agent_ama.vocabulary.periods_in_names import PeriodInName
 
-Series = dict[Period, Column]
+Series = dict[PeriodInName, Column]
 """The columns of one measure, by their periods."""
 _SUMMARIES = stems("total sum ytd fy annual average avg mean gesamt summe totaal totale")
 
 
 def codes_of(
-    catalogue: Catalogue, wide: Table, periods: Mapping[str, Period], measures: Mapping[str, Series]
+    catalogue: Catalogue,
+    wide: Table,
+    periods: Mapping[str, PeriodInName],
+    measures: Mapping[str, Series],
 ) -> dict[str, bool]:
     """The numbers directly before the periods that describe a row, and whether that is proven."""
     figures = _figures(wide, labels_of(wide, periods))
@@ -43,7 +47,7 @@ def _figures(wide: Table, labels: Sequence[Column]) -> list[str]:
 
 
 def labels_of(
-    table: Table, periods: Mapping[str, Period], codes: Collection[str] = ()
+    table: Table, periods: Mapping[str, PeriodInName], codes: Collection[str] = ()
 ) -> list[Column]:
     """The columns that describe a row. Any other may hold one more period, under whatever name."""
     places = [at for at, column in enumerate(table.columns) if column.name in periods]
@@ -63,7 +67,7 @@ def labels_of(
 def add_long_form(
     catalogue: Catalogue,
     wide: Table,
-    periods: Mapping[str, Period],
+    periods: Mapping[str, PeriodInName],
     measures: Mapping[str, Series],
     codes: Mapping[str, bool],
 ) -> None:
@@ -71,10 +75,10 @@ def add_long_form(
     figures = _figures(wide, labels)
     steps = list(dict.fromkeys(period for series in measures.values() for period in series))
     taken = [column.name for column in labels]
-    times = {name: free_name([name, f"period_{name}"], taken) for name in steps[0].cells}
+    times = {name: free_name([name, f"period_{name}"], taken) for name in cells_of(steps[0])}
     stacked = _stacked(wide, measures, [*taken, *times.values()])
 
-    lists = {alias: [step.cells[name] for step in steps] for name, alias in times.items()}
+    lists = {alias: [cells_of(step)[name] for step in steps] for name, alias in times.items()}
     columns = [replace(column, origins=origins_of(wide, column.name)) for column in labels]
     columns += [Column(alias, "") for alias in times.values()]
     for alias, series in stacked.items():
@@ -118,7 +122,7 @@ def add_long_form(
             catalogue.warn(name, Caveat(text, needs))
 
 
-def _is_named_as_a_total(total: Total, periods: Mapping[str, Period]) -> bool:
+def _is_named_as_a_total(total: Total, periods: Mapping[str, PeriodInName]) -> bool:
     """Otherwise it may be a mistyped month that equals the sum of some others by chance."""
     own, term = periods.get(total.name), periods.get(total.terms[0]) if total.terms else None
     is_a_longer_period = own and term and own.unit != term.unit and own.rest == term.rest
@@ -140,13 +144,18 @@ def _stacked(
 
 
 def _caveats(
-    wide: Table, steps: Sequence[Period], stacked: Mapping[str, Series], times: Mapping[str, str]
+    wide: Table,
+    steps: Sequence[PeriodInName],
+    stacked: Mapping[str, Series],
+    times: Mapping[str, str],
 ) -> Iterator[Caveat]:
     """What is said of a period's column is said of that period's rows."""
     tests: dict[Caveat, list[str]] = defaultdict(list)
     for step in steps:
         names = {series[step].name: alias for alias, series in stacked.items() if step in series}
-        when = " AND ".join(f"{quoted(times[name])} = {cell}" for name, cell in step.cells.items())
+        when = " AND ".join(
+            f"{quoted(times[name])} = {cell}" for name, cell in cells_of(step).items()
+        )
         for caveat in wide.caveats:
             if columns := tuple(names[name] for name in caveat.columns if name in names):
                 text, condition = caveat.text, caveat.condition or "true"

@@ -10,7 +10,6 @@ from agent_ama.sources.files.derived.catalogue import (
     origins_of,
     quoted,
 )
-from agent_ama.sources.files.derived.keys import is_named_as_id, noun_in
 from agent_ama.sources.files.derived.line_finding import (
     Fields,
     carried_down,
@@ -21,6 +20,7 @@ from agent_ama.sources.files.derived.order_keys import borne_out, lines_of
 from agent_ama.sources.files.derived.reconciling import Source, add_if_it_reconciles
 from agent_ama.sources.schema import Caveat, Column, ForeignKey, Lines, Table
 from agent_ama.support.text import listed, plural
+from agent_ama.vocabulary.names import document_in, name_hints
 
 SAMPLE_ROWS = 3_000
 MAX_COLUMNS = 300
@@ -38,7 +38,7 @@ def add_orders(catalogue: Catalogue) -> None:
             continue
         if fields := borne_out(catalogue, table, likely):
             found[table] = fields
-        if noun := noun_in(likely.key):
+        if noun := document_in(likely.key):
             _warn_of_loose_fields(catalogue, table, likely, fields.own if fields else (), noun)
     for table, fields in found.items():
         _split(catalogue, catalogue[table.name], fields, is_alone=len(found) == 1)
@@ -85,7 +85,7 @@ def _from_sample(catalogue: Catalogue, table: Table) -> Fields | None:
     candidates = [
         column
         for at, column in enumerate(table.columns)
-        if is_named_as_id(column.name)
+        if name_hints(column.name).is_key
         or (column.declared_type == "VARCHAR" and at < _PLACES_FOR_A_KEY)
     ]
     held = _sample(catalogue, table, candidates) if candidates else {}
@@ -93,7 +93,7 @@ def _from_sample(catalogue: Catalogue, table: Table) -> Fields | None:
     ids = held | {c: carried_down(c, held[c]) for c in table.columns[:2] if c in held}
     keys = [column for column, cells in ids.items() if may_be_key(column, cells)]
     sample = _sample(catalogue, table, table.columns) if keys else {}
-    for key in sorted(keys, key=lambda key: not noun_in(key.name)):
+    for key in sorted(keys, key=lambda key: not document_in(key.name)):
         fields = fields_of_order(key, sample | {key: ids[key]})
         if fields and None not in held[key]:
             return fields
@@ -110,7 +110,7 @@ def _has_its_orders(catalogue: Catalogue, table: Table, fields: Fields) -> bool:
 
 
 def _split(catalogue: Catalogue, flat: Table, fields: Fields, *, is_alone: bool) -> None:
-    noun = noun_in(fields.key, flat.name) or "entry"
+    noun = document_in(fields.key, flat.name) or "entry"
     names = (plural(noun), f"{noun}_lines")
     if not is_alone or any(catalogue.free_name(name) != name for name in names):
         names = (f"{flat.name}_by_{noun}", f"{flat.name}_lines")

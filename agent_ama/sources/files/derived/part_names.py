@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from agent_ama.sources.files.derived.period_names import MONTHS, words_of
 from agent_ama.support.text import fold, singular, stems
+from agent_ama.vocabulary.calendar_words import FOLDED_MONTHS
+from agent_ama.vocabulary.periods_in_names import words_of
 
 # These stand beside the parts of a whole, and are none of them.
 _NO_PARTS = stems("budget actual forecast plan target total summary all")
@@ -30,7 +31,7 @@ def possible_parts(names: Sequence[str]) -> list[str]:
 
 
 def is_counter(word: str) -> bool:
-    return word.isdigit() or word in MONTHS or word in _COUNTERS
+    return word.isdigit() or word in FOLDED_MONTHS or word in _COUNTERS
 
 
 def stem_of(name: str) -> str:
@@ -78,7 +79,9 @@ def are_timed(names: Sequence[str]) -> bool:
 
 def is_timed(name: str) -> bool:
     words = words_of(name)
-    return any(word in _TIMES or word in MONTHS or (word.isdigit() and word[3:]) for word in words)
+    return any(
+        word in _TIMES or word in FOLDED_MONTHS or (word.isdigit() and word[3:]) for word in words
+    )
 
 
 def are_places(names: Sequence[str]) -> bool:

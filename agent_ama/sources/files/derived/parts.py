@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 from agent_ama.sources.files.derived import part_names
 from agent_ama.sources.files.derived.catalogue import Catalogue, is_added, quoted
-from agent_ama.sources.files.derived.keys import is_named_as_id
 from agent_ama.sources.files.derived.overlap import (
     Extent,
     date_columns,
@@ -18,8 +17,9 @@ from agent_ama.sources.files.derived.overlap import (
     shared_columns,
     totals,
 )
-from agent_ama.sources.files.derived.period_names import UNITS, periods_of
 from agent_ama.sources.schema import Table
+from agent_ama.vocabulary.names import name_hints
+from agent_ama.vocabulary.periods_in_names import UNITS, periods_of
 
 _FAR = 50
 # Of their columns, that two parts must have in common.
@@ -133,7 +133,9 @@ def _series(catalogue: Catalogue, tables: Sequence[Table]) -> Parts | None:
     if _are_in_one_file(catalogue, tables) and part_names.are_only_counted(names):
         return None
     # A number tells nothing of its own. Batches of one export hold records, and each has others.
-    are_records = bool(date_columns(tables)) or any(map(is_named_as_id, shared_columns(tables)))
+    are_records = bool(date_columns(tables)) or any(
+        name_hints(name).is_key for name in shared_columns(tables)
+    )
     is_sure = are_records and not have_the_same_labels(catalogue, tables)
     return _parts(catalogue, _without_their_sum(catalogue, tables), is_sure=is_sure)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agent_ama.sources.files.derived.catalogue import Catalogue, is_added, is_number, quoted
-from agent_ama.sources.files.derived.keys import is_named_as_id, look_like_ids, noun_in
+from agent_ama.sources.files.derived.keys import look_like_ids
 from agent_ama.sources.files.derived.overlap import (
     MOST,
     Extent,
@@ -22,6 +22,7 @@ from agent_ama.sources.files.derived.overlap import (
 )
 from agent_ama.sources.files.derived.part_names import are_timed
 from agent_ama.sources.schema import Table
+from agent_ama.vocabulary.names import document_in, name_hints
 
 # Of a table's rows, fewer than this may equal another's by chance.
 _NOTABLE = 0.02
@@ -85,8 +86,10 @@ def _identities(
     listing = ", ".join(f"{quoted(name)}::TEXT" for name in names)
     rows = catalogue.fetch(f"SELECT {listing} FROM {quoted(tables[0].name)} LIMIT {SAMPLE_ROWS}")
     values = {name: {row[at] for row in rows} - {None} for at, name in enumerate(names)}
-    ids = [n for n in names if is_named_as_id(n) or (values[n] and look_like_ids(n, [*values[n]]))]
-    document = next(filter(noun_in, ids), "")
+    ids = [
+        n for n in names if name_hints(n).is_key or (values[n] and look_like_ids(n, [*values[n]]))
+    ]
+    document = next(filter(document_in, ids), "")
     day = next((name for name in date_columns(tables) if name in names), "")
     key = document or (ids[0] if ids and ids[0] == names[0] else "")
     figures = {c.name for c in tables[0].columns if is_number(c)}.difference(ids)

@@ -15,12 +15,7 @@ from agent_ama.sources.files.derived.catalogue import (
     is_number,
     quoted,
 )
-from agent_ama.sources.files.derived.keys import (
-    is_named_as_id,
-    is_named_as_period,
-    look_like_ids,
-    noun_in,
-)
+from agent_ama.sources.files.derived.keys import look_like_ids
 from agent_ama.sources.files.derived.overlap import (
     MOST,
     Extent,
@@ -34,6 +29,7 @@ from agent_ama.sources.files.derived.overlap import (
 from agent_ama.sources.files.derived.part_names import are_numbered, are_timed
 from agent_ama.sources.files.derived.recurrence import SAMPLE_ROWS, VARIED, Recurrence
 from agent_ama.sources.schema import Table
+from agent_ama.vocabulary.names import document_in, name_hints
 
 # Two of the staff may have the same name, and one may have no date.
 _NEARLY_ALL = 0.9
@@ -84,7 +80,7 @@ def relisting_among(
             continue
         if not any(_numbers_new_records(catalogue, pair, name, sample) for name in unique):
             dates = [name for name in date_columns(tables) if name in full]
-            document = noun_in(*(name for name in unique if _is_an_id(name, sample)))
+            document = document_in(*(name for name in unique if _is_an_id(name, sample)))
             return Relisting(key, dates, bool(document), *_counts(catalogue, filled, key))
     return None
 
@@ -124,7 +120,7 @@ def _texts(table: Table, sample: Sample) -> list[str]:
 
 
 def _is_an_id(name: str, sample: Sample) -> bool:
-    return is_named_as_id(name) or look_like_ids(name, sample[name])
+    return name_hints(name).is_key or look_like_ids(name, sample[name])
 
 
 def _keys(pair: Sequence[Table], sample: Sample, unique: Sequence[str]) -> Iterator[list[str]]:
@@ -132,7 +128,7 @@ def _keys(pair: Sequence[Table], sample: Sample, unique: Sequence[str]) -> Itera
     texts = _texts(pair[0], sample)
     for at, column in enumerate(pair[0].columns):
         is_a_code = is_number(column) and (at == 0 or not is_figure(column))
-        can_name = (is_a_code or column.name in texts) and not is_named_as_period(column.name)
+        can_name = (is_a_code or column.name in texts) and not name_hints(column.name).is_period
         if can_name and column.name in unique:
             yield [column.name]
     if len(texts) > 1 and not set(texts) & set(unique):

@@ -20,13 +20,14 @@ from agent_ama.sources.files.derived.catalogue import (
 from agent_ama.sources.files.derived.lookalikes import relate, warn_of_repeats
 from agent_ama.sources.files.derived.overlap import date_columns, row_hash
 from agent_ama.sources.files.derived.parts import Parts, families, parts_among
-from agent_ama.sources.files.derived.period_names import Period, periods_of
+from agent_ama.sources.files.derived.period_cells import cells_of
 from agent_ama.sources.files.derived.reconciling import Source, add_if_it_reconciles
 from agent_ama.sources.files.derived.recurrence import Recurrence, recurrence_among
 from agent_ama.sources.files.derived.relisting import recurrence_given, relisting_among
 from agent_ama.sources.files.formats.kinds import file_table_name, table_name
 from agent_ama.sources.schema import Caveat, Column, Table
 from agent_ama.support.text import listed, shorten
+from agent_ama.vocabulary.periods_in_names import PeriodInName, periods_of
 
 _WEEKEND_DAYS = 2
 
@@ -51,7 +52,7 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table | None:
     added = {name: {source: literal(name)} for name in names}
     if not date_columns(tables):
         for name, period in periods.items():
-            cells = period.cells.items()
+            cells = cells_of(period).items()
             added[name] |= {k: cell for k, cell in cells if k not in map(str.lower, taken)}
     selects = [_select(catalogue, table, columns, added[table.name]) for table in tables]
 
@@ -110,7 +111,7 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table | None:
     return catalogue[name]
 
 
-def _periods(tables: Sequence[Table]) -> dict[str, Period]:
+def _periods(tables: Sequence[Table]) -> dict[str, PeriodInName]:
     """Only if each name has one, and all are of a kind."""
     periods = periods_of([table.name for table in tables])
     forms = {(period.unit, bool(period.year)) for period in periods.values()}

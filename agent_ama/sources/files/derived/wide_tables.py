@@ -10,8 +10,8 @@ from agent_ama.sources.files.derived.catalogue import (
     quoted,
 )
 from agent_ama.sources.files.derived.long_form import Series, add_long_form, codes_of, labels_of
-from agent_ama.sources.files.derived.period_names import UNITS, Period, periods_of
 from agent_ama.sources.schema import Caveat, Table
+from agent_ama.vocabulary.periods_in_names import UNITS, PeriodInName, periods_of
 
 _TOP_OF_A_RATING = 10
 
@@ -49,7 +49,7 @@ def _figures(catalogue: Catalogue, table: Table, names: Sequence[str]) -> dict[s
 
 
 def _measures(
-    table: Table, periods: Mapping[str, Period], held: Mapping[str, float | None]
+    table: Table, periods: Mapping[str, PeriodInName], held: Mapping[str, float | None]
 ) -> dict[str, Series]:
     """Those of the finest unit: a quarter or a year among months should be their total."""
     for unit in UNITS:
@@ -97,7 +97,7 @@ def _type_empty_columns(catalogue: Catalogue, table: Table, measures: Mapping[st
 def _warn_of_empty_periods(
     catalogue: Catalogue,
     table: Table,
-    periods: Mapping[str, Period],
+    periods: Mapping[str, PeriodInName],
     series: Series,
     held: Mapping[str, float | None],
     codes: Collection[str],

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from agent_ama.sources.files.types.amounts import is_amount
 from agent_ama.sources.files.types.dates import is_date
 from agent_ama.support.text import unique_names
+from agent_ama.vocabulary.amounts import is_amount
 
 # An object with more keys than this, and nothing nested, is a table of keys and values.
 MOST_FIELDS = 200

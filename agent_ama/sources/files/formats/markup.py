@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent_ama.sources.files.types.names import LABELS
 from agent_ama.support.text import spoken
+from agent_ama.vocabulary.column_words import CODES
 
 Place = tuple[int, int]
 HEADER_ROWS = 20
@@ -52,7 +52,7 @@ def has_fixed_decimals(code: str) -> bool:
 def is_code_column(cells: Sequence[object]) -> bool:
     """By its name, since 1.10 is as often a price as a version."""
     head = (cell for cell in cells[:HEADER_ROWS] if isinstance(cell, str))
-    return any(LABELS.search(spoken(cell)) for cell in head)
+    return any(CODES.search(spoken(cell)) for cell in head)
 
 
 def as_shown(number: float, code: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from agent_ama.sources.files.types.amounts import is_amount
+from agent_ama.vocabulary.amounts import is_amount
 
 SAMPLE_LINES = 200
 NO_DELIMITER = "\x1f"

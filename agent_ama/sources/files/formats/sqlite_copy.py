@@ -12,11 +12,11 @@ from agent_ama.sources.dialects import DUCKDB, SQLITE, literal
 from agent_ama.sources.files.load_context import LoadContext
 from agent_ama.sources.files.types import conversion
 from agent_ama.sources.files.types.amounts import EXACT_PLACES, exact_type
-from agent_ama.sources.files.types.names import AMOUNTS, REFERENCES
 from agent_ama.sources.files.types.reading import MOST_WORDS
 from agent_ama.sources.schema import Column, Table
 from agent_ama.support.tasks import report
 from agent_ama.support.text import counted, listed, spoken, unique_names
+from agent_ama.vocabulary.column_words import AMOUNTS, REFERENCES
 
 # A view can run for ever. SQLite takes about a minute over this many steps.
 MAX_VIEW_STEPS = 2_000_000_000

@@ -20,9 +20,9 @@ from agent_ama.sources.files.layout.sheet_table import (
 from agent_ama.sources.files.layout.totals import NEARLY, is_an_average, total_label
 from agent_ama.sources.files.load_context import LoadContext
 from agent_ama.sources.files.references import written_rows
-from agent_ama.sources.files.types.names import THINGS
 from agent_ama.sources.schema import Caveat
 from agent_ama.support.text import counted, shorten, spoken
+from agent_ama.vocabulary.column_words import THINGS
 
 _COUNTS_TWICE = "A sum that includes such rows counts some figures twice; /aside shows them."
 _DOUBTS = {

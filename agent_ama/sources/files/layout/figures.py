@@ -7,11 +7,11 @@ from functools import lru_cache
 from itertools import pairwise
 
 from agent_ama.sources.files.layout.rows import TIMES, Row, columns_of, usual_kinds
-from agent_ama.sources.files.types.amounts import possible_values
 from agent_ama.sources.files.types.column_format import narrow
-from agent_ama.sources.files.types.names import LABELS, REFERENCES
 from agent_ama.sources.files.types.reading import FLAG
 from agent_ama.support.text import spoken
+from agent_ama.vocabulary.amounts import possible_values
+from agent_ama.vocabulary.column_words import CODES, REFERENCES
 
 ROUNDED, EXACT = 2e-3, 1e-9
 Sums = Sequence[float]
@@ -54,7 +54,7 @@ class Figures:
             return True
         if not all(cell.isdecimal() and len(cell) < 30 for cell in cells):
             return False
-        if LABELS.search(spoken(name)):
+        if CODES.search(spoken(name)):
             return True
         is_rising = list(map(int, cells)) == sorted(map(int, cells))
         if REFERENCES.search(spoken(name)) or name == "#":  # "No." may head a count too.

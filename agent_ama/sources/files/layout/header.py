@@ -10,8 +10,8 @@ from agent_ama.sources.files.layout.header_figures import could_be_a_header, is_
 from agent_ama.sources.files.layout.header_proof import is_a_header, is_a_record
 from agent_ama.sources.files.layout.rows import FIGURES, TIMES, Row, columns_of, fits, usual_kinds
 from agent_ama.sources.files.layout.totals import total_label
-from agent_ama.sources.files.types.names import is_date_name
 from agent_ama.support.text import name_key, spoken
+from agent_ama.vocabulary.names import name_hints
 
 MAX_TITLE_ROWS, MAX_LEVELS = 60, 5
 _COMMENT = re.compile(r"(?i)sep=|```|#+( |$)")
@@ -146,7 +146,7 @@ def _stacked_labels(head: Sequence[Row], usual: Sequence[str]) -> range:
     are_words = any(_fills_most(head[p], figures) and not head[p].has_figures for p in labels)
     # Over one column of figures, two such rows are as often details above the real header.
     is_a_stack = len(labels) > (1 if figures[1:] else 2) and are_named and are_words
-    if is_a_stack and is_date_name(spoken(head[dated - 1].first)):
+    if is_a_stack and name_hints(spoken(head[dated - 1].first)).is_date:
         return range(0)
     return labels if is_a_stack and not head[header].has_figures else range(0)
 

@@ -5,14 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from agent_ama.sources.files.layout.rows import FIGURES, Row, usual_kinds
-from agent_ama.sources.files.types.names import (
-    AMOUNTS,
-    COLUMN_NOUNS,
-    REFERENCES,
-    THINGS,
-    is_date_name,
-)
 from agent_ama.support.text import COMMON_WORDS, NAMING_WORDS, spoken
+from agent_ama.vocabulary.column_words import AMOUNTS, COLUMN_NOUNS, REFERENCES, THINGS
+from agent_ama.vocabulary.names import name_hints
 
 SAMPLE_ROWS, MANY_ROWS = 200, 12
 _ADDRESS = re.compile(r"\S+@\S+\.\w+|https?://\S+")
@@ -64,7 +59,9 @@ def _names_a_column(cell: str) -> bool:
         return False
     is_one_word = any(known.fullmatch(name) for known in (COLUMN_NOUNS, THINGS, AMOUNTS))
     is_a_reference = REFERENCES.search(name) and words[-1] not in COMMON_WORDS - {"number"}
-    return bool(is_one_word or is_date_name(name) or is_a_reference or words[-1] in NAMING_WORDS)
+    return bool(
+        is_one_word or name_hints(name).is_date or is_a_reference or words[-1] in NAMING_WORDS
+    )
 
 
 def _looks_unlike(name: str, cells: Sequence[str]) -> bool:

@@ -6,12 +6,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
-from agent_ama.sources.files.types.amounts import is_amount, is_signed_by_side
+from agent_ama.sources.files.types.amounts import is_signed_by_side
 from agent_ama.sources.files.types.column_format import MISSING, narrow, tidy
 from agent_ama.sources.files.types.dates import is_date
 from agent_ama.sources.files.types.periods import is_period
 from agent_ama.sources.files.types.reading import FLAG
 from agent_ama.sources.files.types.times import is_time
+from agent_ama.vocabulary.amounts import is_amount
 
 TIMES = frozenset({"year", "period", "date"})
 FIGURES = TIMES | {"number"}

@@ -28,9 +28,9 @@ from agent_ama.sources.files.load_context import LoadContext
 from agent_ama.sources.files.references import column_letters
 from agent_ama.sources.files.types.column_format import is_row_sql
 from agent_ama.sources.files.types.conversion import HIDDEN_ROW
-from agent_ama.sources.files.types.names import AMOUNTS
 from agent_ama.sources.files.types.typed_table import Field, TypedTable
 from agent_ama.support.text import spoken, unique_names
+from agent_ama.vocabulary.column_words import AMOUNTS
 
 MIN_CODE_DIGITS = 5
 _HIDDEN_COMMENT = "yes if the row is hidden or filtered out in the sheet"

@@ -6,19 +6,11 @@ from dataclasses import replace
 
 from agent_ama.sources.dialects import literal
 from agent_ama.sources.files.types.column_format import Format
-from agent_ama.sources.files.types.names import AMOUNTS, LABELS, LENGTHS, MONEY
+from agent_ama.vocabulary.amounts import CURRENCY, EXPONENT, UNIT, is_amount
+from agent_ama.vocabulary.column_words import AMOUNTS, CODES, LENGTHS, MONEY
 
 # Figures with at most this many decimals are kept exactly; with more, they are measurements.
 EXACT_PLACES = (2, 4)
-_CURRENCY = (
-    r"[A-Z]{0,3}[$€£¥₹₩₽₺₪₫₱฿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|kr\.?|zł|Kč|"
-    r"[円元원￥]"
-)
-_MEASURES = (
-    r"%|[km]?g|[kcm]?m[²³]?|m?[lL]|lbs?|oz|ft|mi|°[CF]|h|min|m?s|kWh?|[KMGT]B|pcs|units?|days?"
-)
-_UNIT = re.compile(rf"^[-+( ]*({_CURRENCY})|[\d )]({_CURRENCY}|{_MEASURES})[- )]*$")
-_EXPONENT = r"[eE][-+]\d{1,3}"
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
 # A cast is many times quicker than a pattern, so it is tried first; but it would also take 007.
@@ -43,7 +35,7 @@ def number_formats(name: str, values: Sequence[str]) -> list[Format]:
     if all(map(_PLAIN_INTEGER.fullmatch, values)):
         plain = f"CASE WHEN {_QUICK_INTEGER} THEN «raw»::BIGINT ELSE {_as_is('BIGINT')} END"
         return [Format("BIGINT", plain, plain=_PLAIN_INTEGER.pattern)]
-    if LABELS.search(name):
+    if CODES.search(name):
         is_whole = all(re.fullmatch(r"(0|[1-9]\d{0,14})([.,]0+)?", value) for value in values)
         whole = r"regexp_extract(«tidy», '^(0|[1-9]\d{0,14})([.,]0+)?$', 1)"
         if is_whole and not re.search("version|release", name):
@@ -55,7 +47,7 @@ def number_formats(name: str, values: Sequence[str]) -> list[Format]:
     marked = [value for value in values if value.strip("0123456789.,-")]
     if any(map(is_signed_by_side, marked)):
         return _by_side(name, values)
-    units = {found[1] or found[2] for value in marked if (found := _UNIT.search(value))}
+    units = {found[1] or found[2] for value in marked if (found := UNIT.search(value))}
     unit = next(iter(units), "")
     # +4930123456 is a phone number.
     if len(units) > 1 or any(map(_PHONE.fullmatch, marked)):
@@ -123,7 +115,7 @@ def _digits(mark: str, places: int | None) -> str:
     # A float holds 15 digits exactly. More than that is an id, which must keep them all.
     whole = rf"(?:[1-9]\d{{0,2}}(?:[{group} ']\d{{3}}){{1,4}}{lakhs}|[1-9]\d{{0,14}}|0)"
     if places is None:
-        return rf"(?:{whole}{point}\d+(?:[eE][-+]?\d{{1,3}})?|{whole}(?:{_EXPONENT})?|{point}\d+)"
+        return rf"(?:{whole}{point}\d+(?:[eE][-+]?\d{{1,3}})?|{whole}(?:{EXPONENT})?|{point}\d+)"
     fraction = rf"{point}\d{{1,{places}}}0*"
     return f"(?:{whole}(?:{fraction})?|{fraction})" if places else whole
 
@@ -131,7 +123,7 @@ def _digits(mark: str, places: int | None) -> str:
 def _format(values: Sequence[str], mark: str, unit: str, has_marks: bool) -> Format | None:
     # An amount of money may lack its sign, but 5 beside 5% is another quantity.
     sign = re.escape(unit)
-    before = f"(?:{sign} *)?" if re.fullmatch(_CURRENCY, unit) else ""
+    before = f"(?:{sign} *)?" if re.fullmatch(CURRENCY, unit) else ""
     after = f"(?: *{sign})" if unit else ""
     if before:
         after += "?"
@@ -182,18 +174,3 @@ def _sql(pattern: str, mark: str, unit: str, sql_type: str, places: int | None) 
         is_plain = f"regexp_full_match(«raw», '{_plain(point, places)}')"
         cell += f"::DECIMAL(18,{places})"  # Text is cast to 38 digits several times slower.
     return f"CASE WHEN {is_plain} THEN {cell}::{sql_type} {general} END"
-
-
-def is_amount(text: str) -> bool:
-    """Loosely, whatever its marks."""
-    if text.isdecimal():
-        return True
-    bare = _UNIT.sub(lambda found: "" if found[1] else found[0][0], text)
-    return bool(re.fullmatch(rf"[-+( ]*[.,]?\d[\d.,' ]*(?:{_EXPONENT})?[-) ]*", bare))
-
-
-def possible_values(text: str) -> list[float]:
-    """What an amount comes to with a decimal point, and with a decimal comma."""
-    sign = -1 if re.search(r"^\D*[-(]|-\D*$", text) else 1
-    digits = (re.sub(rf"[^\d{point}]", "", text).replace(point, ".") for point in ".,")
-    return [sign * float(d) if is_amount(text) and d.count(".") < 2 else 0 for d in digits]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from agent_ama.sources.dialects import literal
 from agent_ama.sources.files.types.column_format import Format
-from agent_ama.sources.files.types.names import is_date_name
+from agent_ama.vocabulary.names import name_hints
 
 MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
@@ -66,7 +66,7 @@ def is_date(text: str) -> bool:
 
 def date_formats(name: str, values: Sequence[str]) -> list[Format]:
     """Two, where 01/02/2026 could be in January or in February."""
-    if is_date_name(name) and (form := _as_digits(values)):
+    if name_hints(name).is_date and (form := _as_digits(values)):
         return [form]
     found = []
     for value in values:

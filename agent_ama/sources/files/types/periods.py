@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from agent_ama.sources.files.types.column_format import Format, if_it_matches, number_in
 from agent_ama.sources.files.types.dates import MONTH, YEARS_AHEAD
-from agent_ama.sources.files.types.names import REFERENCES
+from agent_ama.vocabulary.calendar_words import MONTHS
+from agent_ama.vocabulary.column_words import REFERENCES
 
 _YEAR, _SHORT_YEAR = r"[12]\d{3}", r"\d\d"
 _EITHER_YEAR = f"(?:{_YEAR}|{_SHORT_YEAR})"
@@ -24,7 +25,6 @@ _QUARTERS = (
     "Each quarter in {column} is read as its first day in the calendar year, so Q4 is 1 October. "
     "If your year starts in another month, go by the quarters and not by those dates."
 )
-_MONTHS = "janfebmaraprmayjunjulaugsepoctnovdec"
 
 
 def is_period(text: str) -> bool:
@@ -49,7 +49,7 @@ def _are_days(name: str, values: Sequence[str]) -> bool:
     found = [match for value in values if (match := _COULD_BE_A_DAY.fullmatch(value))]
     if len(found) < len(values) or re.search(r"\b(month|period|mon|year)", name):
         return False
-    pairs = [(_MONTHS.index(match[1].lower()) // 3, int(match[2])) for match in found]
+    pairs = [(MONTHS[match[1].lower()], int(match[2])) for match in found]
     as_days = [31 * month + number for month, number in pairs]
     as_months = [12 * number + month for month, number in pairs]
     span = max(as_months) - min(as_months)

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from agent_ama.sources.files.types.amounts import is_amount, is_signed_by_side, number_formats
+from agent_ama.sources.files.types.amounts import is_signed_by_side, number_formats
 from agent_ama.sources.files.types.column_format import EMPTY, MISSING, TEXT, Format, narrow
 from agent_ama.sources.files.types.dates import date_formats, is_date
-from agent_ama.sources.files.types.names import AMOUNTS, REFERENCES
 from agent_ama.sources.files.types.periods import is_period, period_formats
 from agent_ama.sources.files.types.times import epoch_formats, is_time, time_formats
 from agent_ama.support.text import shorten
+from agent_ama.vocabulary.amounts import is_amount
+from agent_ama.vocabulary.column_words import AMOUNTS, REFERENCES
 
 MOST_WORDS, FEWEST_FIGURES, ENOUGH_FOR_ONE_WORD = 0.2, 0.1, 3
 SCREENED = 100

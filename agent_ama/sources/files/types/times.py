@@ -13,7 +13,8 @@ from agent_ama.sources.epochs import (
     epoch_of,
 )
 from agent_ama.sources.files.types.column_format import Format, if_it_matches, number_in
-from agent_ama.sources.files.types.names import DURATIONS, REFERENCES, is_moment_name
+from agent_ama.vocabulary.column_words import DURATIONS, REFERENCES
+from agent_ama.vocabulary.names import name_hints
 
 _SIXTIETHS, _FRACTION = r":[0-5]\d", r"(?:\.\d{1,9})?"
 _CLOCK = re.compile(
@@ -109,7 +110,7 @@ def _duration(pattern: str, seconds: str) -> Format:
 
 def named_epoch(name: str, numbers: Sequence[float], *, is_core_data: bool) -> Epoch | None:
     """Any large number could be a time, so the column's name must say that it is."""
-    if not numbers or not is_moment_name(name):
+    if not numbers or not name_hints(name).is_moment:
         return None
     epoch = epoch_of(sorted(numbers), is_core_data=is_core_data)
     ticks = {_NAMED_TICKS[word] for word in name.split() if word in _NAMED_TICKS}

@@ -8,34 +8,12 @@ from datetime import date, datetime
 from itertools import pairwise
 from typing import Literal
 
-from agent_ama.sources.dialects import literal
 from agent_ama.support.text import fold
+from agent_ama.vocabulary.calendar_words import FOLDED_MONTHS
 
-# English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
-_MONTH_NAMES = """
-january januar janvier enero gennaio janeiro januari
-february februar fevrier febrero febbraio fevereiro februari
-march marz maerz mrz mars marzo marco maart mrt
-april avril abril aprile
-may mai mayo maggio maio mei
-june juni juin junio giugno junho
-july juli juillet julio luglio julho
-august aout agosto augustus
-september septembre septiembre settembre setembro
-october oktober octobre octubre ottobre outubro
-november novembre noviembre novembro
-december dezember decembre diciembre dicembre dezembro
-"""
-MONTHS = {
-    name[:length]: number
-    for number, line in enumerate(_MONTH_NAMES.strip().splitlines(), 1)
-    for name in line.split()
-    for length in (3, 4, len(name))
-    if name[:length] != "jui"
-}
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _ANY_YEAR = rf"(?:{_YEAR}|(?P<short>\d\d))"
-_MONTH = rf"(?P<name>{'|'.join(MONTHS)})"
+_MONTH = rf"(?P<name>{'|'.join(FOLDED_MONTHS)})"
 _NUMBER = r"(?P<month>0?[1-9]|1[0-2])"
 _FORMS = [
     re.compile(rf"(?<![a-z\d]){form}(?![a-z\d])")
@@ -63,7 +41,7 @@ UNITS: tuple[Unit, ...] = ("date", "month", "quarter", "year")
 
 
 @dataclass(frozen=True)
-class Period:
+class PeriodInName:
     """`rest` is what else the name says, as "sales" in "Sales 2024". A part not given is 0."""
 
     unit: Unit
@@ -77,26 +55,13 @@ class Period:
     def order(self) -> tuple[int, int, int]:
         return self.year, self.number, self.day
 
-    @property
-    def cells(self) -> dict[str, str]:
-        """The columns that name it in a row, each with its SQL."""
-        if self.unit == "year":
-            return {"year": literal(self.label or self.year)}
-        if self.unit == "quarter":
-            quarter = {"quarter": literal(f"Q{self.number}")}
-            return {"year": str(self.year)} | quarter if self.year else quarter
-        first = date(self.year or 2000, self.number, self.day or 1)
-        if self.year:
-            return {self.unit: f"DATE '{first}'"}
-        return {"month": literal(f"{first:%b}"), "month_number": str(self.number)}
-
 
 def words_of(name: str) -> list[str]:
     """Digits are split from letters, as in `pop2020`."""
     return re.findall(r"[a-z]+|\d+", fold(name))
 
 
-def periods_of(names: Sequence[str]) -> dict[str, Period]:
+def periods_of(names: Sequence[str]) -> dict[str, PeriodInName]:
     """Those of the names that hold a period. Read together, since `2011-12` can be two things."""
     spans = _spans_of_years(names)
     found = _written_days(names) | {name: period for name, period in spans.items() if period}
@@ -115,23 +80,23 @@ def periods_of(names: Sequence[str]) -> dict[str, Period]:
     return {name: found[name] for name in names if name in found}
 
 
-def _period(match: re.Match[str]) -> Period | None:
+def _period(match: re.Match[str]) -> PeriodInName | None:
     parts = match.groupdict(default="")
     year = int(parts.get("year") or 0)
     if short := parts.get("short"):
         year = datetime.strptime(short, "%y").year
-    month = MONTHS.get(parts.get("name", "")) or int(parts.get("month") or 0)
+    month = FOLDED_MONTHS.get(parts.get("name", "")) or int(parts.get("month") or 0)
     rest = _rest(match)
     if day := int(parts.get("day") or 0):
         with suppress(ValueError):
-            return Period("date", *date(year, month, day).timetuple()[:3], rest)
+            return PeriodInName("date", *date(year, month, day).timetuple()[:3], rest)
         return None
     if quarter := parts.get("quarter"):
-        return Period("quarter", year, int(quarter), rest=rest)
-    return Period("month" if month else "year", year, month, rest=rest)
+        return PeriodInName("quarter", year, int(quarter), rest=rest)
+    return PeriodInName("month" if month else "year", year, month, rest=rest)
 
 
-def _written_days(names: Sequence[str]) -> dict[str, Period]:
+def _written_days(names: Sequence[str]) -> dict[str, PeriodInName]:
     """Of two readings that both fit, the one whose days run in order; failing that, the months."""
     written = [name for name in names if re.fullmatch(r"\d\d?[-/.]\w{1,3}[-/.]\d{2,4}", name)]
     readings = []
@@ -141,10 +106,12 @@ def _written_days(names: Sequence[str]) -> dict[str, Period]:
     if not readings:
         return {}
     days = max(readings, key=lambda days: (days == sorted(days), {d.day for d in days} == {1}))
-    return {n: Period("date", d.year, d.month, d.day) for n, d in zip(written, days, strict=True)}
+    return {
+        n: PeriodInName("date", d.year, d.month, d.day) for n, d in zip(written, days, strict=True)
+    }
 
 
-def _spans_of_years(names: Sequence[str]) -> dict[str, Period | None]:
+def _spans_of_years(names: Sequence[str]) -> dict[str, PeriodInName | None]:
     """Financial years, unless the names run as months do. One that is mistyped is no period."""
     matches = {name: match for name in names if (match := _SPAN_OF_YEARS.search(name))}
     pairs = {name: (int(match[1]), int(match[2])) for name, match in matches.items()}
@@ -154,7 +121,9 @@ def _spans_of_years(names: Sequence[str]) -> dict[str, Period | None]:
     if not spans or (run_as_months and 2 * len(spans) <= len(pairs)):
         return {}
     return {
-        name: Period("year", pairs[name][0], rest=_rest(match), label=match[0].replace("_", "-"))
+        name: PeriodInName(
+            "year", pairs[name][0], rest=_rest(match), label=match[0].replace("_", "-")
+        )
         if name in spans
         else None
         for name, match in matches.items()
