@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
+from agent_ama.shape import Shape
+
 Cell = str | int | float | None
 Row = tuple[Cell, ...]
 StepKind = Literal["status", "request", "thought", "action", "observation", "check"]
@@ -35,7 +37,7 @@ class Step:
 class Result:
     """Rows from the database, or what `code` made of them. A listing of the schema has no `sql`.
 
-    `total_rows` is None when there were too many to count.
+    `total_rows` is None when there were too many to count. `shape` is what it means.
     """
 
     sql: str | None
@@ -44,6 +46,7 @@ class Result:
     total_rows: int | None
     cells_cut: bool = False
     code: str | None = None
+    shape: Shape | None = field(default=None, compare=False, repr=False)
 
     @property
     def rows_cut(self) -> bool:

@@ -20,8 +20,7 @@ from agent_ama.checks.query_run import QueryRun
 from agent_ama.profile.profiler import Profile
 from agent_ama.settings import Settings
 from agent_ama.sources.query import Query
-from agent_ama.support.text import spoken
-from agent_ama.wording.cells import LABELS
+from agent_ama.vocabulary.names import name_hints
 from database import initialize_database
 
 MONTHS = "January February March April May June July August September October November December"
@@ -150,7 +149,7 @@ def _results(profile: Profile, chance: random.Random) -> Iterator[tuple[QueryRun
         numbers = [
             f"ROUND(SUM(ABS({database.quote(name)})), 2)"
             for name, column in held.items()
-            if column.kind in ("integer", "number") and not LABELS.search(spoken(name))
+            if column.kind in ("integer", "number") and not name_hints(name).is_code
         ]
         for name, column in held.items():
             key, source = database.quote(name), database.quote(table.name)

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date
 from typing import TYPE_CHECKING
 
-from agent_ama.analysis.roles import Roles, own_tables
 from agent_ama.events import Result
+from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.nouns import RECORD
+from agent_ama.meaning.tables import TableMeaning, own_tables
 from agent_ama.settings import Settings
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Schema, Table
-from agent_ama.support.text import counted, plural, shorten, singular, spoken
+from agent_ama.support.text import counted, pluralised, shorten, spoken
+from agent_ama.vocabulary.calendar import day_in, spelt
 
 if TYPE_CHECKING:
     from agent_ama.profile.profiler import Profile
@@ -61,21 +63,28 @@ def summary(schema: Schema, sizes: Mapping[str, int]) -> str:
 
 def main_tables(
     schema: Schema, sizes: Mapping[str, int], profile: "Profile | None" = None
-) -> list[Roles]:
+) -> list[TableMeaning]:
     """Those best to ask about come first: dated amounts, then what is large and well linked."""
     tables = [t for t in schema.offered if not t.is_view and sizes.get(t.name, 1)]
     reshaped = {source for t in tables for column in t.columns for source, _ in column.origins}
     keys = profile.foreign_keys if profile else schema.foreign_keys
     links = Counter(name for key in keys for name in (key.table, key.parent))
     tables.sort(key=lambda table: (-sizes.get(table.name, 0), -links[table.name]))
-    chosen = [Roles(t, schema, profile) for t in tables if t.name not in reshaped][:MAX_MAIN_TABLES]
+    meaning_of = model_of(profile).table if profile else None
+    chosen = [
+        meaning_of(table.name) if meaning_of else TableMeaning(table, schema)
+        for table in [table for table in tables if table.name not in reshaped][:MAX_MAIN_TABLES]
+    ]
     least = _SMALL_SHARE * max(sizes.values(), default=0)
 
-    def interest(roles: Roles) -> int:
-        if sizes.get(roles.table.name, least) < least:
+    def interest(meaning: TableMeaning) -> int:
+        if sizes.get(meaning.table.name, least) < least:
             return -1
         return sum(
-            map(bool, (roles.main_date, roles.main_measures, roles.measures or roles.groups))
+            map(
+                bool,
+                (meaning.event_date, meaning.main_measures, meaning.measures or meaning.groups),
+            )
         )
 
     return sorted(chosen, key=interest, reverse=True)
@@ -113,19 +122,11 @@ def span_in(result: Result | None) -> str:
     if not result or result.rows[0][2] is None:
         return ""
     table, column, *ends = result.rows[0]
-    first, last = (spelt_day(str(end)) for end in ends)
+    first, last = (spelt(day) if (day := day_in(end)) else str(end) for end in ends)
     if spoken(str(column)) == "month" and first.startswith("1 ") and last.startswith("1 "):
         first, last = first[2:], last[2:]
     when = f"is all of {first}" if first == last else f"runs from {first} to {last}"
     return f"{table} {when}{'' if str(column).lower() == 'date' else f', by {column}'}."
-
-
-def spelt_day(text: str) -> str:
-    try:
-        day = date.fromisoformat(text[:10])
-    except ValueError:
-        return text
-    return f"{day.day} {day:%B} {day.year}"
 
 
 def are_suggestions_wanted() -> bool:
@@ -146,46 +147,44 @@ def suggestions(
     return list(filter(None, questions))[:3]
 
 
-def _rows(roles: Roles) -> str:
-    """A file's name, such as q3_export, says nothing of what a row is."""
-    table = roles.table
-    is_a_thing = roles.schema.foreign_keys or singular(table.name) != table.name
-    return plural(table.bare_name) if is_a_thing else f"rows of {table.name}"
+def _rows(meaning: TableMeaning) -> str:
+    is_a_thing = meaning.noun != RECORD
+    return pluralised(meaning.noun) if is_a_thing else f"rows of {meaning.table.name}"
 
 
-def _figure(roles: Roles) -> str:
+def _figure(meaning: TableMeaning) -> str:
     """A total where one has a meaning, else a count of things, else an average."""
-    rows = _rows(roles)
+    rows = _rows(meaning)
     is_a_thing = not rows.startswith("rows of ")
-    where = f" of {rows}" if is_a_thing else f" in {roles.table.name}"
-    where = where if roles.schema.offered[1:] else ""
-    if roles.amount:
-        name = spoken(roles.amount)
+    where = f" of {rows}" if is_a_thing else f" in {meaning.table.name}"
+    where = where if meaning.schema.offered[1:] else ""
+    if meaning.amount:
+        name = spoken(meaning.amount)
         return f"the total {'amount' if name == 'total' else name.removeprefix('total ')}{where}"
-    if roles.main_measures and not is_a_thing:
-        return f"the average {spoken(roles.main_measures[0])}{where}"
+    if meaning.main_measures and not is_a_thing:
+        return f"the average {spoken(meaning.main_measures[0])}{where}"
     return f"the number of {rows}"
 
 
-def _by_group(tables: Sequence[Roles]) -> Iterator[str]:
-    for roles in tables:
-        for group in (spoken(name) for name in roles.groups if not name.startswith("column_")):
-            if (figure := _figure(roles)).startswith("the number of"):
-                yield f"How many {_rows(roles)} are there for each {group}?"
+def _by_group(tables: Sequence[TableMeaning]) -> Iterator[str]:
+    for meaning in tables:
+        for group in (spoken(name) for name in meaning.groups if not name.startswith("column_")):
+            if (figure := _figure(meaning)).startswith("the number of"):
+                yield f"How many {_rows(meaning)} are there for each {group}?"
             else:
                 yield f"What is {figure} for each {group}?"
 
 
-def _highest(tables: Sequence[Roles]) -> Iterator[str]:
-    for roles in tables:
-        for measure in roles.main_measures:
-            yield f"Which 5 {_rows(roles)} have the highest {spoken(measure)}?"
+def _highest(tables: Sequence[TableMeaning]) -> Iterator[str]:
+    for meaning in tables:
+        for measure in meaning.main_measures:
+            yield f"Which 5 {_rows(meaning)} have the highest {spoken(measure)}?"
 
 
-def _by_month(tables: Sequence[Roles]) -> Iterator[str]:
-    for roles in tables:
-        if not roles.main_date:
+def _by_month(tables: Sequence[TableMeaning]) -> Iterator[str]:
+    for meaning in tables:
+        if not meaning.event_date:
             continue
-        ends = roles.held(roles.main_date).date_range
+        ends = meaning.held(meaning.event_date).date_range
         if not ends or ends[0][:7] != ends[1][:7]:
-            yield f"Plot {_figure(roles)} by month"
+            yield f"Plot {_figure(meaning)} by month"

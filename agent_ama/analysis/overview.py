@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from agent_ama.analysis import first_look
-from agent_ama.analysis.roles import Roles, own_tables
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.events import Analysis, Answer, Cell, Evidence, Result, Step
+from agent_ama.meaning.tables import TableMeaning, own_tables
 from agent_ama.profile.profiler import UNREAD, Profile
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.read_only import Database
@@ -16,7 +16,7 @@ from agent_ama.sources.schema import Table
 from agent_ama.sources.worker import TooSlowError
 from agent_ama.support.tasks import report
 from agent_ama.support.text import counted, listed
-from agent_ama.wording.cells import show_cell
+from agent_ama.wording.cells import show_number
 
 MAX_TABLES = 100
 MAX_NAMED = 4
@@ -89,7 +89,10 @@ def _read(database: Database, sql: str, failure: str, notes: list[str]) -> Resul
 
 
 def _about(
-    profile: Profile, tables: Sequence[Table], main: Sequence[Roles], sizes: Mapping[str, int]
+    profile: Profile,
+    tables: Sequence[Table],
+    main: Sequence[TableMeaning],
+    sizes: Mapping[str, int],
 ) -> str:
     name = re.sub("^the ", "The ", profile.database.name)  # A file's name keeps its capitals.
     rows = [counted(sum(sizes.values()), "row")] if sizes else []
@@ -99,13 +102,15 @@ def _about(
     size = " with ".join([counted(len(tables), "table"), *rows])
     if len(tables) <= MAX_NAMED or not main:
         return f"{name} has {size}: {_some([table.name for table in tables])}."
-    names = [roles.table.name for roles in main[:MAX_NAMED]]
+    names = [meaning.table.name for meaning in main[:MAX_NAMED]]
     return f"{name} has {size}. It is mainly about {listed(names)}."
 
 
-def _spans(database: Database, main: Sequence[Roles], notes: list[str]) -> Iterator[Evidence]:
-    dated = [(roles.table.name, roles.main_date) for roles in main if roles.main_date]
-    foremost = {roles.table.name for roles in main[:MAX_NAMED]}
+def _spans(
+    database: Database, main: Sequence[TableMeaning], notes: list[str]
+) -> Iterator[Evidence]:
+    dated = [(meaning.table.name, meaning.event_date) for meaning in main if meaning.event_date]
+    foremost = {meaning.table.name for meaning in main[:MAX_NAMED]}
     for table, column in [pair for pair in dated if pair[0] in foremost][:MAX_SPANS] or dated[:1]:
         report(Step(f"Finding the dates of {table}"))
         sql = first_look.span_sql(database, table, column)
@@ -114,14 +119,14 @@ def _spans(database: Database, main: Sequence[Roles], notes: list[str]) -> Itera
             yield Evidence(f"Dates of {table}", result, f"The earliest and latest {column}")
 
 
-def _ranges(database: Database, main: Sequence[Roles], notes: list[str]) -> list[Evidence]:
+def _ranges(database: Database, main: Sequence[TableMeaning], notes: list[str]) -> list[Evidence]:
     """No totals: whether a column may be added up is for a question and its checks to find."""
-    named = [(roles.table, name) for roles in main for name in roles.main_measures]
+    named = [(meaning.table, name) for meaning in main for name in meaning.main_measures]
     others = [
-        (roles.table, name)
-        for roles in main[:1]
-        for name in roles.measures
-        if len(roles.held(name).values) > 1
+        (meaning.table, name)
+        for meaning in main[:1]
+        for name in meaning.measures
+        if len(meaning.held(name).values) > 1
     ]
     quote, selects = database.quote, []
     for table, name in islice(dict.fromkeys([*named, *others]), MAX_NAMED):
@@ -142,29 +147,26 @@ def _ranges(database: Database, main: Sequence[Roles], notes: list[str]) -> list
 
 
 def _measures_line(ranges: Evidence) -> str:
-    said = [
-        f"{name} ({'always' if lowest == highest else f'{_shown(lowest)} to'} {_shown(highest)})"
-        for name, lowest, _, highest in ranges.rows
-    ]
+    def extent(lowest: Cell, highest: Cell) -> str:
+        start = "always" if lowest == highest else f"{show_number(lowest)} to"
+        return f"{start} {show_number(highest)}"
+
+    said = [f"{name} ({extent(lowest, highest)})" for name, lowest, _, highest in ranges.rows]
     return f"Main measures: {listed(said)}."
 
 
-def _shown(number: Cell) -> str:
-    return show_cell("amount", number)
-
-
-def _group_lines(main: Sequence[Roles]) -> list[str]:
-    grouped = (roles for roles in main if roles.groups)
+def _group_lines(main: Sequence[TableMeaning]) -> list[str]:
+    grouped = (meaning for meaning in main if meaning.groups)
     return [f"{r.table.name} can be split by {_some(r.groups, 'or')}." for r in islice(grouped, 1)]
 
 
-def _link_lines(profile: Profile, main: Sequence[Roles]) -> list[str]:
+def _link_lines(profile: Profile, main: Sequence[TableMeaning]) -> list[str]:
     parents: dict[str, dict[str, None]] = defaultdict(dict)
     offered = {table.name for table in profile.schema.offered}
     for key in profile.foreign_keys:
         if key.parent != key.table and key.table in offered:
             parents[key.table][key.parent] = None
-    names = [roles.table.name for roles in main if roles.table.name in parents]
+    names = [meaning.table.name for meaning in main if meaning.table.name in parents]
     links = [
         f"{name} {'to' if position else 'links to'} {_some(list(parents[name]))}"
         for position, name in enumerate(names[:MAX_LINKED])

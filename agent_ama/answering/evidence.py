@@ -19,4 +19,4 @@ def evidence_of(run: QueryRun, heading: str = "") -> Evidence:
 def plain_sentence(run: QueryRun) -> str:
     """Built from the rows alone, so that it cannot say anything they do not."""
     assert run.result
-    return summarise(run.result, None if run.result.code else run.query)
+    return summarise(run.result, None if run.result.code else run.query, run.tied)

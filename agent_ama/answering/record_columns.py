@@ -3,13 +3,14 @@
 from sqlglot import exp
 
 from agent_ama.answering.record_trace import is_limited
+from agent_ama.meaning.joins import links_and_filters
+from agent_ama.meaning.rows import finest
 from agent_ama.meaning.scope import Scope, aggregates, column_list, holder
 from agent_ama.meaning.subqueries import alias_of, expanded
 from agent_ama.profile.secret_columns import is_secret
 from agent_ama.sources.query import Relation, within
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import unique_names
-from agent_ama.wording.joins import finest, links_and_filters
 from agent_ama.wording.names import Names
 
 _NOT_WORKED_OUT = (exp.Column, exp.Star)

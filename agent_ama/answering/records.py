@@ -13,12 +13,12 @@ from agent_ama.answering.record_groups import group_keys, restrict_to_groups
 from agent_ama.answering.record_trace import Level, has_values, positions, refusal, trace
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.events import Result
+from agent_ama.meaning.aggregation import counts_if, picked
 from agent_ama.meaning.scope import Scope, arms, is_star
 from agent_ama.meaning.subqueries import expanded, standalone, ungrouped
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
-from agent_ama.wording.aggregates import counts_if, picked
 
 _UNCOUNTED = Limits(counting_seconds=0)
 # An aggregate of one of these is the same aggregate of the records under them.
@@ -157,7 +157,7 @@ def _test(figure: exp.Expr) -> exp.Expr | None:
         counted = counted.expressions[0]
     if counted and not isinstance(counted, exp.Star | exp.Literal | exp.Distinct):
         return _placed(counted.is_(exp.null()).not_(), figure)
-    if choice := picked(figure):
+    if choice := picked(figure.this):
         test, _, otherwise = choice
         adds_nothing = isinstance(figure, exp.Sum) and otherwise and otherwise.name in ("0", "0.0")
         return test if adds_nothing or not otherwise else None

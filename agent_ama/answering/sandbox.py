@@ -25,7 +25,12 @@ def calculate(code: str, rows: Result) -> Result:
         raise QueryError(f"The code is over the limit of {MAX_CODE_CHARACTERS:,} characters.")
     columns, output = _as_table(_run(code, rows.columns, rows.rows))
     return replace(
-        rows, columns=columns, rows=output[:MAX_OUTPUT_ROWS], total_rows=len(output), code=code
+        rows,
+        columns=columns,
+        rows=output[:MAX_OUTPUT_ROWS],
+        total_rows=len(output),
+        code=code,
+        shape=None,
     )
 
 

@@ -11,7 +11,6 @@ from agent_ama.answering.citations import Citations
 from agent_ama.answering.prose import grounds_for, judge
 from agent_ama.answering.queries import run_and_record
 from agent_ama.brief.briefer import Brief
-from agent_ama.checks.grounding.outputs import outputs
 from agent_ama.checks.grounding.sentence import Sentence, check_reply, check_sentence
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.errors import WriteRefusedError
@@ -169,8 +168,7 @@ class Workspace:
             problems += [f.fact for f in run.findings if f.fact and f not in news]
             if run.sql != run.written:
                 problems.append(f"It ran as: {run.sql}")
-        additive = [o.name for o in outputs(run.query, run.result, profile) if o.is_additive]
-        return "\n".join([excerpt(shown, additive).text, _bounded([*problems, objection])]).strip()
+        return "\n".join([excerpt(shown).text, _bounded([*problems, objection])]).strip()
 
     def _offer(self, written: str, *, saw_rows: bool) -> str:
         """Keep the sentence if it says what the rows say. Returns what to tell the model if not."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from agent_ama.profile.columns import ColumnRef
+from agent_ama.corrections import ColumnRef
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.schema_text import MAX_COMMENT_CHARACTERS
 from agent_ama.profile.secret_columns import is_secret_label

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.conversation import Entity, MemoryRecord, Question
+from agent_ama.corrections import ColumnRef
 from agent_ama.events import Cell, Result
 from agent_ama.privacy.lineage import secret_positions
-from agent_ama.profile.columns import MAX_VALUE_CHARACTERS, ColumnRef
+from agent_ama.profile.columns import MAX_VALUE_CHARACTERS
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.query import Query

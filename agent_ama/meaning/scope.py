@@ -1,9 +1,10 @@
 """What each name in a query stands for, by SQL's rules of scope."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
+from agent_ama.corrections import ColumnRef
 from agent_ama.sources.query import Query, Relation, within
 
 _AGGREGATES_UNKNOWN_TO_SQLGLOT = {"total", "mean", "product", "every", "fsum", "geomean"}
@@ -14,6 +15,7 @@ class Scope:
         self.query = query
         # The node is kept beside its relations, so that its id cannot be used again.
         self._relations: dict[int, tuple[exp.Select, list[Relation]]] = {}
+        self._starred: dict[tuple[int, str], exp.Column] = {}
 
     def relations(self, select: exp.Select) -> list[Relation]:
         if id(select) not in self._relations:
@@ -137,16 +139,51 @@ class Scope:
     def definition(self, node: exp.Expr) -> exp.Expr:
         """Follow aliases and the outputs of subqueries back to the expression they stand for."""
         node = node.unalias().unnest()
+        return self.definition(behind) if (behind := self.behind(node)) else node
+
+    def behind(self, node: exp.Expr) -> exp.Expr | None:
+        """One step of that: the output that a name stands for, of its own query or a subquery."""
         if output := self.output(node):
-            return self.definition(output)
+            return output
         owner = self.owner(node)
         if not owner or not isinstance(owner.subquery, exp.Select):
-            return node
-        outputs = owner.subquery.selects
+            return None
+        outputs = self.outputs(owner.subquery)
         for name, output in zip(self.renamed(owner) or outputs, outputs, strict=False):
             if name.alias_or_name.lower() == node.name.lower():
-                return self.definition(output)
-        return node
+                return output
+        return None
+
+    def outputs(self, query: exp.Expr, names: Sequence[str] = ()) -> list[exp.Expr]:
+        """With each `*` spelt out, as columns that are placed so that they can be traced.
+
+        `names` are those of the result, which show what a USING or an EXCLUDE has left out.
+        """
+        select, found = arms(query)[0], []
+        if not isinstance(select, exp.Select):
+            return []
+        for output in select.selects:
+            if not is_star(output):
+                found.append(output)
+            for relation in self.starred(output, select) if is_star(output) else ():
+                found += [self._placed(name, relation) for name in self.columns(relation) or ()]
+        by_name = {output.alias_or_name.lower(): output for output in reversed(found)}
+        if 0 < len(names) < len(found) and all(name.lower() in by_name for name in names):
+            return [by_name[name.lower()] for name in names]
+        return found
+
+    def _placed(self, name: exp.Identifier, relation: Relation) -> exp.Column:
+        key = (id(relation.node), name.name)
+        if key not in self._starred:
+            self._starred[key] = exp.column(name.copy(), relation.alias or None)
+            self._starred[key].parent = relation.node.parent_select
+        return self._starred[key]
+
+    def stored(self, node: exp.Expr) -> ColumnRef | None:
+        """The stored column that it is, with nothing in between."""
+        owner = self.owner(node)
+        column = owner.table.column(node.name) if owner and owner.table else None
+        return (owner.table.name, column.name) if owner and owner.table and column else None
 
     def declared_type(self, node: exp.Expr) -> str:
         owner = self.owner(node)

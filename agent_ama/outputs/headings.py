@@ -2,10 +2,9 @@
 
 import re
 
-from sqlglot import exp
-
 from agent_ama.events import Answer, Result
-from agent_ama.outputs.data_facts import DataFacts
+from agent_ama.meaning.data_facts import DataFacts
+from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.outputs.plain import one_line
 from agent_ama.routines.follow_ups import standing_alone
 from agent_ama.support.text import stems, topic_words
@@ -34,13 +33,16 @@ def heading(answer: Answer, facts: DataFacts) -> str:
         if len(asked.split()) <= MAX_WORDS_OF_A_FRAGMENT and " by " not in asked:
             asked = asked if _says_it_all(asked, answer.result, facts) else ""
     asked = _REQUEST.sub("", asked).rstrip(".")
-    return capitalised(asked or one_line(title(answer.result, facts.query(answer.result))))
+    return capitalised(
+        asked or one_line(title(facts.described(answer.result), facts.query(answer.result)))
+    )
 
 
 def _says_it_all(asked: str, result: Result, facts: DataFacts) -> bool:
     """As "Total sales?" does of a plain total, and "Germany?" or "Average?" never could."""
-    query, named = facts.query(result), topic_words(asked) - _OF_ANY_FIGURE
-    is_plain = query and not query.tree.find(exp.Where, exp.Group, exp.Limit, exp.If)
+    shape, named = shape_of(facts.described(result)), topic_words(asked) - _OF_ANY_FIGURE
+    is_narrowed = shape.filters or shape.is_cut or any(field.filters for field in shape.fields)
+    is_plain = result.source and not (is_narrowed or any(field.is_key for field in shape.fields))
     return bool(is_plain and named and asked.split()[1:] and named <= stems(result.sql or ""))
 
 

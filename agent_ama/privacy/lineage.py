@@ -4,7 +4,7 @@ import re
 
 from sqlglot import exp
 
-from agent_ama.profile.columns import ColumnRef
+from agent_ama.corrections import ColumnRef
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.query import Query
 from agent_ama.sources.schema import Table, is_named

@@ -5,11 +5,11 @@ from functools import cached_property
 
 from sqlglot import exp
 
+from agent_ama.corrections import ColumnRef
 from agent_ama.events import Cell
 from agent_ama.privacy.lineage import secrets_in_reach
 from agent_ama.privacy.redaction import is_ordinary, touches_a_secret
 from agent_ama.privacy.striking import KnownValues
-from agent_ama.profile.columns import ColumnRef
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.secret_columns import is_flag
 from agent_ama.profile.stored_secrets import is_distinctive

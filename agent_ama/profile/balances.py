@@ -4,24 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 
+from agent_ama.corrections import ColumnRef
 from agent_ama.events import Cell
-from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.profile.columns import ColumnProfile
 from agent_ama.profile.derived import RunningTotal, number_columns, sampled_columns, time_columns
 from agent_ama.profile.profiler import Profile
-from agent_ama.support.text import stems
+from agent_ama.vocabulary.names import name_hints
 
 _MIN_DIFFERENT_STEPS = 3
 _MAX_COLUMNS_TRIED = 12
 _SHARE_OF_GAPS = 0.05
 _HALF_A_CENT = 0.005
-_COMPARISONS = stems("change chg diff difference delta growth increase variance mom yoy vs")
-_LEVELS = stems("balance stock inventory")
 
 
 def balance(profile: Profile, ref: ColumnRef) -> RunningTotal | None:
-    if ref not in profile.balances:
-        profile.balances[ref] = _balance(profile, ref)
-    return profile.balances[ref]
+    return profile.fact(_balance, ref)
 
 
 def _balance(profile: Profile, ref: ColumnRef) -> RunningTotal | None:
@@ -33,7 +30,7 @@ def _balance(profile: Profile, ref: ColumnRef) -> RunningTotal | None:
     amounts = [
         [_number(cell) for cell in columns[name].sample]
         for name in numbers
-        if name != ref[1] and (stems(ref[1]) & _LEVELS or not stems(name) & _COMPARISONS)
+        if name != ref[1] and (name_hints(ref[1]).is_balance or not name_hints(name).rise)
     ][:_MAX_COLUMNS_TRIED]
     cells, with_gaps = columns[ref[1]].sample, None
     for found, pairs in _arrangements(columns, ref[1]) if amounts else ():

@@ -3,12 +3,13 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Literal
 
+from agent_ama.corrections import ColumnRef
 from agent_ama.events import Cell, Result, Step
 from agent_ama.profile.secret_columns import is_secret
 from agent_ama.sources.limits import Limits
@@ -30,8 +31,6 @@ MAX_VALUE_CHARACTERS = 100
 SCANNING_SECONDS = 15
 
 Kind = Literal["integer", "number", "numeric text", "date", "text", "binary", "secret", "unknown"]
-ColumnRef = tuple[str, str]
-"""A table's name and the name of one of its columns."""
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?")
 _NO_VALUE = {"", "null", "na", "n/a", "none", "-", "?"}
@@ -54,6 +53,20 @@ class ColumnProfile:
     is_unique: bool = False
     may_be_blank: bool = True
     sample: tuple[Cell, ...] = field(default=(), repr=False)
+
+    def respelt(self, meant: Mapping[str, str]) -> "ColumnProfile":
+        def read(cell: Cell) -> Cell:
+            return meant.get(cell, cell) if isinstance(cell, str) else cell
+
+        values = tuple(dict.fromkeys(map(read, self.values)))
+        has_merged = len(values) < len(self.values)
+        return replace(
+            self,
+            values=values,
+            sample=tuple(map(read, self.sample)),
+            repeats=self.repeats or has_merged,
+            is_unique=self.is_unique and not has_merged,
+        )
 
     @cached_property
     def texts(self) -> list[str]:

@@ -6,19 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, permutations
 
+from agent_ama.corrections import ColumnRef
 from agent_ama.events import Cell
-from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.profile.columns import ColumnProfile
 from agent_ama.profile.profiler import Profile
-from agent_ama.support.text import spoken, stems
+from agent_ama.vocabulary.names import name_hints
 
 MIN_RISES_AS_EVIDENCE = 30
 _MIN_ROWS = 3
 _MAX_COLUMNS_TRIED = 30
 _MAX_SERIES = 30  # Among more, one would fit by chance.
 _SHARE_OF_CORRECTIONS = 0.05
-_PERIODS = {"year", "quarter", "month", "week", "day", "date", "period"}
-_RATIOS = stems("rate ratio share pct percent percentage margin avg average mean per")
-_CUMULATIVE = ("cumul", "cum ", "running", "ytd", "mtd", "qtd", "to date", "so far")
 
 
 @dataclass(frozen=True)
@@ -57,14 +55,14 @@ def running_total(profile: Profile, ref: ColumnRef) -> RunningTotal | None:
             if rises < _MIN_ROWS - 1 or falls > _SHARE_OF_CORRECTIONS * rises:
                 continue
             increase = _column_of_steps(columns, steps)
-            is_certain = bool(increase) or any(w in f"{spoken(ref[1])} " for w in _CUMULATIVE)
+            is_certain = bool(increase) or name_hints(ref[1]).is_running
             if is_certain or rises >= MIN_RISES_AS_EVIDENCE:
                 return RunningTotal(time, series, increase, is_certain)
     return None
 
 
 def time_columns(columns: dict[str, ColumnProfile], figure: str) -> list[str]:
-    times = [n for n, held in columns.items() if held.kind == "date" or stems(n) <= _PERIODS]
+    times = [n for n, held in columns.items() if held.kind == "date" or name_hints(n).is_period]
     return [name for name in times if name != figure][:2]
 
 
@@ -99,8 +97,12 @@ def denominator(profile: Profile, ref: ColumnRef) -> str | None:
     if ref[1] not in numbers or len(columns[ref[1]].values) < 2:
         return None
     others = [name for name in numbers if name != ref[1]][:_MAX_COLUMNS_TRIED]
-    if not (stems(ref[1]) & _RATIOS or "%" in ref[1]):
-        return None  # A price is also an amount divided by a quantity.
+    # A quantity is also an amount divided by a price, so only a name or a hundredfold tells.
+    hints = name_hints(ref[1])
+    is_named = hints.is_rate or hints.may_be_a_share or (hints.is_level and not hints.is_price)
+    if not is_named and (hints.is_amount or len(columns[ref[1]].values) < _MIN_ROWS):
+        return None
+    scales, tolerance = ((1, 100), 0.05) if is_named else ((100,), 0.01)
     for above, below in permutations(others, 2):
         rows = zip(*(columns[name].sample[:50] for name in (ref[1], above, below)), strict=True)
         ratios = [
@@ -108,8 +110,8 @@ def denominator(profile: Profile, ref: ColumnRef) -> str | None:
             for cell, part, whole in rows
             if cell and whole and isinstance(part, int | float) and isinstance(whole, int | float)
         ]
-        for scale in (1, 100) if len(ratios) >= 2 else ():
-            if all(_is_near(cell, ratio * scale, 0.05) for cell, ratio in ratios):
+        for scale in scales if len(ratios) >= 2 else ():
+            if all(_is_near(cell, ratio * scale, tolerance) for cell, ratio in ratios):
                 return below
     return None
 

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
-from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.corrections import ColumnRef
+from agent_ama.profile.columns import ColumnProfile
 from agent_ama.sources.schema import ForeignKey, Schema, Table
 from agent_ama.support.text import name_key, spoken
 
@@ -18,38 +19,51 @@ def infer_foreign_keys(
 ) -> Iterator[ForeignKey]:
     declared = {(fk.table, column) for fk in schema.foreign_keys for column in fk.columns}
     tables = [table for table in schema.tables if not table.is_view]
-    prefixes = {table.name: _prefix_of(table) for table in tables}
-    parents: dict[str, list[ColumnRef]] = defaultdict(list)
-    plain_keys: set[ColumnRef] = set()
-    for table in (table for table in tables if not table.covered_by):
-        if (key := _key_of(table, contents)) and (table.name, key) not in declared:
-            subject = name_key(table.bare_name)
-            names = {subject, *(subject + ending for ending in _KEY_ENDINGS)}
-            names.update(_names_of(key, prefixes[table.name]))
-            for name in names - {*_KEY_ENDINGS, "name"}:
-                parents[name].append((table.name, key))
-            if key in (*table.primary_key, table.columns[0].name):
-                plain_keys.add((table.name, key))
-    lookups = _lookups(tables, contents)
+    parents = _Parents(tables, contents, declared)
     for table in tables:
-        prefix = prefixes[table.name]
-        for column in table.columns:
-            ref = (table.name, column.name)
-            name = next((name for name in _names_of(column.name, prefix) if name in parents), "")
-            candidates = parents.get(name, [])
-            named_after = [p for p in candidates if name.startswith(_subject(p[0]))]
-            likely = named_after or _root(candidates) or [p for p in candidates if p in plain_keys]
-            if not candidates and contents.get(ref, ColumnProfile()).repeats:
-                likely = lookups.get(name_key(column.name), [])
-            fitting = [
-                parent
-                for parent in likely
-                if parent[0] != table.name and points_at(contents.get(ref), contents.get(parent))
-            ]
-            is_named_whole = named_after and name == name_key(column.name)
-            own_key = table.primary_key == (column.name,) and not is_named_whole
-            if len(fitting) == 1 and ref not in declared and not own_key:
-                yield ForeignKey(table.name, (column.name,), fitting[0][0], (fitting[0][1],))
+        prefix = _prefix_of(table)
+        for column in (c.name for c in table.columns if (table.name, c.name) not in declared):
+            held = contents.get((table.name, column))
+            likely = [p for p in parents.named_by(table, column, prefix) if p[0] != table.name]
+            fitting = [parent for parent in likely if points_at(held, contents.get(parent))]
+            fitting = fitting or [p for p in likely if _mostly_points_at(held, contents.get(p))]
+            if len(fitting) == 1:
+                yield ForeignKey(table.name, (column,), fitting[0][0], (fitting[0][1],))
+
+
+class _Parents:
+    """The keys that a column may point at, by the names that such a column would have."""
+
+    def __init__(
+        self,
+        tables: Sequence[Table],
+        contents: Mapping[ColumnRef, ColumnProfile],
+        declared: set[ColumnRef],
+    ) -> None:
+        self._contents, self._lookups = contents, _lookups(tables, contents)
+        self._by_name: dict[str, list[ColumnRef]] = defaultdict(list)
+        self._plain_keys: set[ColumnRef] = set()
+        for table in (table for table in tables if not table.covered_by):
+            if (key := _key_of(table, contents)) and (table.name, key) not in declared:
+                subject = name_key(table.bare_name)
+                names = {subject, *(subject + ending for ending in _KEY_ENDINGS)}
+                names.update(_names_of(key, _prefix_of(table)))
+                for name in names - {*_KEY_ENDINGS, "name"}:
+                    self._by_name[name].append((table.name, key))
+                if key in (*table.primary_key, table.columns[0].name):
+                    self._plain_keys.add((table.name, key))
+
+    def named_by(self, table: Table, column: str, prefix: int) -> list[ColumnRef]:
+        name = next((name for name in _names_of(column, prefix) if name in self._by_name), "")
+        candidates = self._by_name.get(name, [])
+        named_after = [p for p in candidates if name.startswith(_subject(p[0]))]
+        if table.primary_key == (column,) and not (named_after and name == name_key(column)):
+            return []
+        if candidates:
+            plain = [parent for parent in candidates if parent in self._plain_keys]
+            return named_after or _root(candidates) or plain
+        repeats = self._contents.get((table.name, column), ColumnProfile()).repeats
+        return self._lookups.get(name_key(column), []) if repeats else []
 
 
 def _subject(table: str) -> str:
@@ -121,6 +135,19 @@ def points_at(child: ColumnProfile | None, parent: ColumnProfile | None) -> bool
         return child.kind == parent.kind
     keys = set(map(str, parent.values))
     return sum(str(value) in keys for value in child.values) >= 0.9 * len(child.values)
+
+
+def _mostly_points_at(child: ColumnProfile | None, parent: ColumnProfile | None) -> bool:
+    """A link that loses rows matters most. So half may do, if spacing and case are let pass.
+
+    Not where each side has each value once, as two editions of one list do.
+    """
+    if not (child and parent and child.repeats and child.kind == parent.kind):
+        return False
+    keys = {name_key(str(value)) for value in parent.values}
+    matched = {value for value in child.values if name_key(str(value)) in keys}
+    rows = [cell in matched for cell in child.sample if cell is not None]
+    return len(matched) > 1 and (2 * len(matched) > len(child.values) or 2 * sum(rows) > len(rows))
 
 
 def shortest_routes(

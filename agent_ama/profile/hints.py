@@ -13,11 +13,13 @@ MAX_AMOUNTS = 100  # Each is tried against every other column.
 
 
 def hints_on(profile: Profile, table: Table) -> list[str]:
-    if table not in profile.hints:
-        whole = profile.schema.table(table.name) or table
-        found = () if table.is_view else _found(profile, whole)  # Sampling every view is slow.
-        profile.hints[table] = [*(hint.text for hint in table.hints), *found]
-    return profile.hints[table][:MAX_HINTS]
+    return profile.fact(_hints, table)[:MAX_HINTS]
+
+
+def _hints(profile: Profile, table: Table) -> list[str]:
+    whole = profile.schema.table(table.name) or table
+    found = () if table.is_view else _found(profile, whole)  # Sampling every view is slow.
+    return [*(hint.text for hint in table.hints), *found]
 
 
 def _found(profile: Profile, table: Table) -> Iterator[str]:

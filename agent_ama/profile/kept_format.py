@@ -9,7 +9,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.corrections import ColumnRef
+from agent_ama.profile.columns import ColumnProfile
 from agent_ama.support.exact import LongDecimal, from_json, to_json
 
 Facts = dict[str, Any]

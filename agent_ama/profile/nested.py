@@ -8,8 +8,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from agent_ama.corrections import ColumnRef
 from agent_ama.events import Cell
-from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.profile.columns import ColumnProfile
 from agent_ama.profile.secret_columns import may_be_secret
 from agent_ama.profile.secret_values import find_secrets
 from agent_ama.sources.limits import Limits

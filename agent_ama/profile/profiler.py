@@ -1,11 +1,12 @@
 """Everything learnt about a database once, so that no question has to scan it again."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Hashable
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar
 
-from agent_ama.profile.columns import ColumnProfile, ColumnRef, survey
+from agent_ama.corrections import ColumnRef, LinkIs
+from agent_ama.profile.columns import ColumnProfile, survey
 from agent_ama.profile.foreign_keys import infer_foreign_keys
 from agent_ama.profile.kept_format import Contents, Facts, decode, encode
 from agent_ama.profile.nested import nested_from, nested_to_keep, survey_nested
@@ -17,10 +18,7 @@ from agent_ama.sources.schema import ForeignKey, Table
 from agent_ama.support.tasks import holding
 from agent_ama.support.text import stems
 
-if TYPE_CHECKING:
-    from agent_ama.profile.derived import RunningTotal
-    from agent_ama.profile.units import UnitColumn
-
+T = TypeVar("T")
 UNREAD = "the query for the first rows failed, or took more than the few seconds allowed"
 
 
@@ -43,27 +41,24 @@ class Profile:
         self.database = database
         self.private = private
         self.schema = database.schema()
-        self.hints: dict[Table, list[str]] = {}
-        self.units: dict[Table, list[UnitColumn]] = {}
-        self.balances: dict[ColumnRef, RunningTotal | None] = {}
+        self._facts: dict[object, Any] = {}
         self.unread: set[str] = set()
         self._only = only
-        self._views = cache(lambda view: survey(database, [view], is_quick=True))
+        self._views = cache(lambda view: survey(database.as_stored(), [view], is_quick=True))
         body = kept.read() if kept else None
         if not (body and self._restore(*decode(body))):
             self._learn(only, kept)
-        self.linked = {(fk.table, column) for fk in self.foreign_keys for column in fk.columns}
         self.secrets: dict[str, list[str]] = {}
         for table_name, column_name in self.stored_secrets.whole | self.stored_secrets.mixed:
             self.secrets.setdefault(table_name, []).append(column_name)
-        self.values = ValueIndex(self._index, self.column, self.words)
+        self.values = ValueIndex(self._index, self.as_stored, self.words)
 
     def _learn(self, only: Collection[str] | None, kept: KeptFile | None) -> None:
         # A view can be as slow as any query, and its values are those of its tables.
         tables = [t for t in self.schema.tables if not t.is_view]
         tables = [t for t in tables if only is None or t.name in only]
         tables.sort(key=lambda table: bool(table.covered_by))
-        surveyed = survey(self.database, tables, is_quick=only is not None)
+        surveyed = survey(self.database.as_stored(), tables, is_quick=only is not None)
         self.unread = {
             t.name for t in tables for c in t.columns if (t.name, c.name) not in surveyed
         }
@@ -73,7 +68,7 @@ class Profile:
         self._contents = Contents({})
         self._contents.update(secrets.contents)
         inferred = list(infer_foreign_keys(self.schema, self._contents))
-        self.foreign_keys = (*self.schema.foreign_keys, *inferred)
+        self._links = (*self.schema.foreign_keys, *inferred)
         self.words = {
             word
             for table in self.schema.tables
@@ -100,7 +95,7 @@ class Profile:
             ForeignKey(fk["table"], (*fk["columns"],), fk["parent"], (*fk["parent_columns"],))
             for fk in facts["links"]
         )
-        self.foreign_keys = (*self.schema.foreign_keys, *inferred)
+        self._links = (*self.schema.foreign_keys, *inferred)
         self.words, self._index = set(facts["words"]), facts["index"]
         return self.stored_secrets.restore(facts["secrets"])
 
@@ -110,8 +105,48 @@ class Profile:
         covered = {t.name for t in self.schema.tables if t.covered_by and seen >= {*t.covered_by}}
         return {ref: held for ref, held in self._contents.items() if ref[0] not in covered}
 
-    def column(self, ref: ColumnRef | None) -> ColumnProfile:
+    def fact(self, find: Callable[..., T], *about: Hashable) -> T:
+        """What `find(profile, *about)` gives, worked out once while the corrections stay."""
+        key = (find, about, self.database.corrections)
+        if key not in self._facts:
+            self._facts[key] = find(self, *about)
+        found: T = self._facts[key]
+        return found
+
+    @property
+    def foreign_keys(self) -> tuple[ForeignKey, ...]:
+        """Those declared and those found, except where the user has named another."""
+        return self.fact(Profile._with_told_links)
+
+    def _with_told_links(self) -> tuple[ForeignKey, ...]:
+        told = {
+            said.child: ForeignKey(said.child[0], said.child[1:], said.parent[0], said.parent[1:])
+            for said in self.database.corrections.every(LinkIs)
+        }
+        others = (fk for fk in self._links if (fk.table, *fk.columns) not in told)
+        return (*others, *told.values())
+
+    @property
+    def linked(self) -> set[ColumnRef]:
+        return self.fact(Profile._linked)
+
+    def _linked(self) -> set[ColumnRef]:
+        return {(fk.table, column) for fk in self.foreign_keys for column in fk.columns}
+
+    def has_sampled(self, table: Table) -> bool:
+        return self._only is None or table.name in self._only
+
+    def as_stored(self, ref: ColumnRef | None) -> ColumnProfile:
         return self._contents[ref] if ref else ColumnProfile()
+
+    def column(self, ref: ColumnRef | None) -> ColumnProfile:
+        """As queries see it: with each value that the user has corrected read as they said."""
+        if ref in self.database.corrections.spellings:
+            return self.fact(Profile._respelt, ref)
+        return self.as_stored(ref)
+
+    def _respelt(self, ref: ColumnRef) -> ColumnProfile:
+        return self.as_stored(ref).respelt(self.database.corrections.spellings[ref])
 
     def held(self, table: Table, name: str) -> ColumnProfile:
         """As `column`, but a view is sampled when it is first asked about.
@@ -120,7 +155,7 @@ class Profile:
         """
         if name in self.secrets.get(table.name, ()):
             return ColumnProfile("secret")
-        if table.is_view and (self._only is None or table.name in self._only):
+        if table.is_view and self.has_sampled(table):
             return self._views(table).get((table.name, name), ColumnProfile())
         return self.column((table.name, name))
 

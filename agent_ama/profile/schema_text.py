@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
 
-from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.corrections import ColumnRef
+from agent_ama.profile.columns import ColumnProfile
 from agent_ama.profile.hints import hints_on
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.secret_columns import is_personal

@@ -8,8 +8,9 @@ from dataclasses import replace
 from itertools import islice, pairwise
 from typing import Any
 
+from agent_ama.corrections import ColumnRef
 from agent_ama.events import Cell
-from agent_ama.profile.columns import ColumnProfile, ColumnRef, describe
+from agent_ama.profile.columns import ColumnProfile, describe
 from agent_ama.profile.nested import Nested
 from agent_ama.profile.secret_columns import (
     ID_NAME,

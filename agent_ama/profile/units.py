@@ -46,9 +46,7 @@ class UnitColumn:
 
 
 def unit_columns(profile: Profile, table: Table) -> list[UnitColumn]:
-    if table not in profile.units:
-        profile.units[table] = _unit_columns(profile, table)
-    return profile.units[table]
+    return profile.fact(_unit_columns, table)
 
 
 def _unit_columns(profile: Profile, table: Table) -> list[UnitColumn]:

@@ -12,7 +12,8 @@ from typing import TypedDict
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from agent_ama.profile.columns import MAX_VALUE_CHARACTERS, ColumnProfile, ColumnRef
+from agent_ama.corrections import ColumnRef
+from agent_ama.profile.columns import MAX_VALUE_CHARACTERS, ColumnProfile
 from agent_ama.support.text import (
     COMMON_WORDS,
     fold,

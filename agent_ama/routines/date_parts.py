@@ -9,12 +9,12 @@ from functools import cached_property
 from sqlglot import exp
 
 from agent_ama.knowledge.date_forms import UNREAD_WEEK, call_form
+from agent_ama.meaning.date_parts import part_of
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import spoken
 from agent_ama.timing import days_written, has_a_week, has_a_year, week_of
 from agent_ama.vocabulary.calendar import DAY
-from agent_ama.wording import dates
 
 _FORMS = {"quarter": "%q", "month name": "%B", "day of the month": "%-d"}
 _STORED = {"year": "%Y", "quarter": "%q", "month": "%m"}
@@ -60,14 +60,14 @@ class FormReader:
 
     def _unwrapped(self, node: exp.Expr) -> exp.Expr:
         node = self._query.source(node)
-        while isinstance(node, exp.Cast | exp.Paren) and not dates.part(node):
+        while isinstance(node, exp.Cast | exp.Paren) and not part_of(node):
             node = self._query.source(node.this)
         return node
 
     def _call(self, node: exp.Expr) -> str:
         if call := call_form(node, self._query.dialect, lambda: self._usual_mode):
             return call[0]
-        return _FORMS.get((dates.part(node) or ("",))[0], "")
+        return _FORMS.get((part_of(node) or ("",))[0], "")
 
     def _form(self, given: exp.Expr) -> str:
         node = self._unwrapped(given)

@@ -9,6 +9,7 @@ from datetime import date
 from sqlglot import exp
 
 from agent_ama.knowledge.moving import literals_of
+from agent_ama.meaning.date_parts import part_of
 from agent_ama.profile.date_ranges import date_range
 from agent_ama.routines.date_parts import FormReader, Part, periods_in
 from agent_ama.sources.query import Query
@@ -117,7 +118,7 @@ def _is_a_part(form: str) -> bool:
 def date_columns(query: Query) -> Iterator[tuple[str, str]]:
     describer = Describer(query)
     for column in query.tree.find_all(exp.Column):
-        is_read_as_one = column.parent and dates.part(column.parent)
+        is_read_as_one = column.parent and part_of(column.parent)
         if (ref := query.stored_column(column)) and (
             is_read_as_one or dates.is_date(describer, column)
         ):

@@ -16,10 +16,10 @@ from agent_ama.sources.read_only import Database
 from agent_ama.support.text import listed
 from agent_ama.timing import Anchor, MovingPeriod, Timing, Unit
 from agent_ama.vocabulary.calendar import DAY, add_months, spelt
+from agent_ama.vocabulary.names import name_hints
 
 _ANCHORS = {"today": "today's date", "data": "the data's last day"}
 _DATE_IN_CODE = re.compile(r"(?<![\w.])(?:19|20)\d\d(?:-\d\d){0,2}(?![\d.])")
-_NOT_AN_EVENT = re.compile(r"(?i)birth|\bdob\b|born|founded")
 
 
 def days_in(span: MovingPeriod) -> str:
@@ -126,7 +126,7 @@ def period_notes(sql: str, timing: Timing | None, database: Database) -> Iterato
 def _lag(end: date, column: tuple[str, str]) -> Iterator[str]:
     """For a period that is counted from today, and whose own end only the engine knows."""
     days = (date.today() - end).days
-    if days > 1 and not _NOT_AN_EVENT.search(column[1]):
+    if days > 1 and name_hints(column[1]).may_date_events:
         yield f"The data ends on {spelt(end)}, {days:,} days ago, and may not cover the period."
 
 

@@ -4,23 +4,20 @@ import hashlib
 from collections.abc import Sequence
 from datetime import date
 
-from sqlglot import exp
-
 from agent_ama.conversation import Progress
 from agent_ama.events import Answer
+from agent_ama.meaning.tables import TableMeaning
 from agent_ama.profile.date_ranges import PATIENT, date_range
 from agent_ama.routines.literals import date_columns
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.vocabulary.calendar import Period, spelt
-from agent_ama.wording.dates import is_date
-from agent_ama.wording.describer import Describer
 
 MAX_COLUMNS = 4
 
 
 def days_covered(answers: Sequence[Answer], database: Database) -> Period | None:
-    """By the dates that the queries use, or else by those in their tables."""
+    """By the dates that the queries use, or else by their tables' event dates."""
     texts = [a.analysis.sql for a in answers if a.analysis]
     texts += [one.sql for a in answers if not a.analysis for one in a.evidence if one.sql]
     parsed = (Query.parse(sql, database.known_schema, database.dialect) for sql in texts if sql)
@@ -28,24 +25,14 @@ def days_covered(answers: Sequence[Answer], database: Database) -> Period | None
     columns = [column for query in queries for column in date_columns(query)]
     if not columns:
         tables = [t for query in queries for t in query.tables()] or database.known_schema.offered
-        columns = [ref for t in dict.fromkeys(tables) if (ref := _first_date(t.name, database))]
+        meanings = (TableMeaning(table, database.known_schema) for table in dict.fromkeys(tables))
+        columns = [(one.table.name, one.event_date) for one in meanings if one.event_date]
     chosen = list(dict.fromkeys(columns))[:MAX_COLUMNS]
     ranges = [held for column in chosen if (held := date_range(column, database, PATIENT))]
     past = [
         held for held in ranges if held.last <= date.today()
     ]  # Not the days that bills are due.
     return max(past or ranges, key=lambda held: held.last, default=None)
-
-
-def _first_date(table: str, database: Database) -> tuple[str, str] | None:
-    found = database.known_schema.table(table)
-    names = ", ".join(database.quote(column.name) for column in found.columns) if found else ""
-    sql = f"SELECT {names} FROM {database.quote(table)}"
-    if not (query := Query.parse(sql, database.known_schema, database.dialect)):
-        return None
-    describer = Describer(query)
-    dated = (c for c in query.tree.selects if isinstance(c, exp.Column) and is_date(describer, c))
-    return next(map(query.stored_column, dated), None)
 
 
 def progress_of(answers: Sequence[Answer], covered: Period | None) -> Progress:

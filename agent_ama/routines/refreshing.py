@@ -81,7 +81,7 @@ def _confirmed(answer: Answer, database: Database) -> Answer | None:
         now = _again(one.result, database)
         if not (now and _is_same(one.result, now) and _is_in_order(one.result, now, database)):
             return None
-        evidence.append(replace(one, result=now))
+        evidence.append(replace(one, result=replace(now, shape=one.result.shape)))
     others = tuple(filter(None, (_confirmed(other, database) for other in answer.alternatives)))
     if len(others) < len(answer.alternatives):
         return None

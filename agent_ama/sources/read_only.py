@@ -9,11 +9,13 @@ import shutil
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agent_ama.corrections import Corrections
 from agent_ama.errors import QueryError, WriteRefusedError
 from agent_ama.events import Result, Row
 from agent_ama.sources.engine import Engine
@@ -38,7 +40,10 @@ _STARTS_AS_A_WRITE = re.compile(rf"\s*({WRITING_VERBS})\b", re.IGNORECASE)
 
 
 class Database:
-    """`identity` is the same whenever the same data is opened, and holds no password."""
+    """`identity` is the same whenever the same data is opened, and holds no password.
+
+    Every query sees the data with the user's `corrections`. The data itself stays as it is.
+    """
 
     def __init__(
         self,
@@ -62,6 +67,15 @@ class Database:
         self._lock = threading.Lock()
         self._version: object = self
         self.known_schema = Schema(())
+        self.corrections = Corrections()
+
+    def as_stored(self) -> "Database":
+        """The same connection, for a look at the values before any correction."""
+        if not self.corrections.items:
+            return self
+        other = copy(self)
+        other.corrections = Corrections()
+        return other
 
     def schema(self) -> Schema:
         """The same object for as long as the database keeps its shape."""

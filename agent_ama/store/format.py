@@ -20,11 +20,12 @@ from agent_ama.conversation import (
 )
 from agent_ama.errors import AmaError
 from agent_ama.events import Analysis, Answer, Evidence, Result, Step
+from agent_ama.shape import Field, Filter, Ranking, Shape
 from agent_ama.support.exact import from_json, to_json
 from agent_ama.timing import Edge, MovingPeriod, Slot, Timing
 
 FORMAT = 4
-ENTRY_FORMAT = 3
+ENTRY_FORMAT = 4
 MAX_ROWS_KEPT = 200
 Fields = dict[str, Any]
 # What brings the tables to each format. Format 2 changed only the entries in `turns`.
@@ -226,10 +227,37 @@ def _answer(fields: Fields) -> Answer:
 def _evidence(fields: Fields) -> Evidence:
     kept = fields["result"]
     rows = tuple(map(tuple, kept["rows"]))
-    result = Result(**kept | {"columns": tuple(kept["columns"]), "rows": rows})
+    shape = _shape(kept["shape"]) if kept.get("shape") else None
+    result = Result(**kept | {"columns": tuple(kept["columns"]), "rows": rows, "shape": shape})
     ends = tuple((name, figure) for name, figure in fields.get("ends", ()))
     notes, is_detail = tuple(fields["notes"]), fields.get("is_detail", False)
     return Evidence(fields["title"], result, fields["how"], notes, ends, is_detail)
+
+
+def _shape(kept: Fields) -> Shape:
+    kept = _with_tuples(kept)
+    if ranking := kept["ranking"]:
+        parts = {"field": _field(ranking["field"]), "within": tuple(map(_field, ranking["within"]))}
+        kept["ranking"] = Ranking(**ranking | parts)
+    kept["fields"] = tuple(map(_field, kept["fields"]))
+    return Shape(**kept | {"filters": tuple(map(_filter, kept["filters"]))})
+
+
+def _field(kept: Fields) -> Field:
+    parts: Fields = {"parts": tuple(map(_field, kept["parts"]))}
+    parts["filters"] = tuple(map(_filter, kept["filters"]))
+    return Field(**kept | parts)
+
+
+def _filter(kept: Fields) -> Filter:
+    sides: Fields = {side: kept[side] and _field(kept[side]) for side in ("field", "other")}
+    return Filter(**kept | sides)
+
+
+def _with_tuples(kept: Any) -> Any:
+    if isinstance(kept, dict):
+        return {name: _with_tuples(value) for name, value in kept.items()}
+    return tuple(map(_with_tuples, kept)) if isinstance(kept, list) else kept
 
 
 def _record(fields: Fields) -> MemoryRecord:

@@ -74,6 +74,21 @@ def plural(table: str) -> str:
     return re.sub(r"(?<=[^aeiou])y$", "ie", name) + "s"
 
 
+def pluralised(noun: str) -> str:
+    last = re.split(r"[ /-]", noun)[-1]
+    if not last.isalpha():
+        return f"{noun} values"
+    many = "people" if last == "person" else plural(last)
+    if not many.isalpha():
+        many = f"{last}es" if last.endswith(("s", "x", "ch", "sh")) else f"{last}s"
+    return noun.removesuffix(last) + many
+
+
+def words(name: str) -> str:
+    """A heading such as `Growth %` was written for people already."""
+    return spoken(name) if re.fullmatch(r"\w+", name) else " ".join(name.split())
+
+
 def stems(text: str) -> set[str]:
     """The words of a name or a sentence, folded and in the singular."""
     return set(_stems(text) if len(text) < 80 else _stems.__wrapped__(text))

@@ -13,7 +13,7 @@ from agent_ama.sources.files.references import written_rows
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Table
 from agent_ama.support.text import counted, shorten
-from agent_ama.terminal.tables import page
+from agent_ama.terminal.tables import plain_page
 
 MAX_COLUMNS, MAX_CELL_CHARACTERS = 12, 24
 AT_A_GLANCE, MOST_ROWS, FIRST_ROWS, LAST_ROWS = 4, 40, 10, 5
@@ -62,7 +62,7 @@ def _rows(
     letters = table.sheet.letters
     headings = [f"{letters[name]}: {name}" if name in letters else name for name in names]
     if rows:
-        yield from page(["Row", *(shorten(text, 40) for text in headings)], rows, width)
+        yield from plain_page(["Row", *(shorten(text, 40) for text in headings)], rows, width)
 
 
 def _shown(table: Table, column: str, cell: Cell) -> Cell:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -11,7 +10,6 @@ from rich.text import Text
 from agent_ama.events import Answer, Evidence, Result, Row, Step
 from agent_ama.support.text import listed
 from agent_ama.terminal.tables import CAUTION, inert, listing, page
-from agent_ama.wording.cells import to_the_cent
 
 PAGE_ROWS = 20
 MAX_ROWS_SHOWN_WHOLE = 45
@@ -48,8 +46,7 @@ def _analysis(answer: Answer, name: str, width: int) -> Iterator[RenderableType]
     if name == "drivers":
         shown = [evidence for evidence in answer.evidence if not evidence.is_detail]
         for evidence in shown or answer.evidence[:1]:
-            rounded = replace(evidence.result, rows=tuple(to_the_cent(evidence.rows)))
-            yield from _titled(replace(evidence, result=rounded), width)
+            yield from _titled(evidence, width)
             yield Text()
             yield listing([("How:", evidence.how or "")])
         hint = f"/chart draws it. {hint}" if answer.evidence[-1].ends else hint
@@ -85,7 +82,7 @@ def _titled(evidence: Evidence, width: int) -> Iterator[RenderableType]:
     if rows := first_page(evidence.result):
         yield Text()
         yield inert(evidence.title, "underline")
-        yield from page(evidence.columns, rows, width)
+        yield from page(evidence.result, rows, width)
         if len(rows) < len(evidence.rows):
             yield Text(f"Showing the first {len(rows)} rows.", CAUTION)
 
@@ -120,7 +117,7 @@ def _evidence(
     result = evidence.result
     if rows := result.rows[:MAX_ROWS_OF_A_RIVAL] if is_a_rival else first_page(result):
         yield Text()
-        yield from page(result.columns, rows, width)
+        yield from page(result, rows, width)
     if rows and len(rows) != result.total_rows:
         total = f"{result.total_rows:,}" if result.total_rows else f"more than {len(result.rows):,}"
         more = " /more shows the next." if can_page and not is_a_rival else ""

@@ -1,6 +1,5 @@
 """Rows as tables that fit the screen, and any text as nothing but text."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,9 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from agent_ama.events import Row
+from agent_ama.events import Cell, Result, Row
+from agent_ama.meaning.plain_fields import shape_of
+from agent_ama.shape import Field
 from agent_ama.support.safe_text import visible
 from agent_ama.support.text import shorten
 from agent_ama.wording.cells import show_column
@@ -41,10 +42,20 @@ class _Column:
         return max(width, widest) if self.is_numeric else width
 
 
-def page(names: Sequence[str], rows: Sequence[Row], width: int) -> Iterator[RenderableType]:
+def plain_page(names: Sequence[str], rows: Sequence[Row], width: int) -> Iterator[RenderableType]:
+    """For rows of our own, whose text stays as it is and whose numbers are counts."""
+    return _page([Field(name, "figure") for name in names], rows, width)
+
+
+def page(result: Result, rows: Sequence[Row], width: int) -> Iterator[RenderableType]:
+    """Some of a result's rows, each column shown as what it is."""
+    return _page(shape_of(result).fields, rows, width)
+
+
+def _page(fields: Sequence[Field], rows: Sequence[Row], width: int) -> Iterator[RenderableType]:
     """Columns with no room go on in a table below, which starts with the first column again."""
     first, *rest = columns = [
-        _column(name, [row[i] for row in rows]) for i, name in enumerate(names)
+        _column(field, [row[i] for row in rows]) for i, field in enumerate(fields)
     ]
     blocks = [[first]]
     for column in rest:
@@ -73,15 +84,13 @@ def listing(pairs: Sequence[tuple[str, str | Text]]) -> Table:
     return grid
 
 
-def _column(name: str, cells: Sequence[str | int | float | None]) -> _Column:
+def _column(field: Field, cells: Sequence[Cell]) -> _Column:
     texts = []
-    for cell, shown in zip(cells, show_column(name, cells), strict=True):
-        # Quotes tell empty text from NULL, and the word NULL from the real thing, without colour.
-        is_confusable = isinstance(cell, str) and re.fullmatch(r"\s*|NULL", cell)
-        shown = f'"{shown}"' if is_confusable else shown
-        style = "dim italic" if cell is None else ""
-        texts.append(inert(shorten(shown, MAX_CELL_CHARACTERS), style))
-    return _Column(name, texts, not any(isinstance(cell, str) for cell in cells))
+    for cell, shown in zip(cells, show_column(field, cells), strict=True):
+        is_empty_text = isinstance(cell, str) and not cell.strip()  # Quotes tell it from a blank.
+        texts.append(inert(shorten(f'"{shown}"' if is_empty_text else shown, MAX_CELL_CHARACTERS)))
+    has_words = field.role == "period" and any(text.plain[:1].isalpha() for text in texts)
+    return _Column(field.name, texts, not (has_words or any(isinstance(c, str) for c in cells)))
 
 
 def _table(columns: Sequence[_Column]) -> Table:

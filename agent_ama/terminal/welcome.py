@@ -70,7 +70,7 @@ def introduce_data(screen: Screen, database: Database) -> None:
     if not (schema.tables and _is_new(database)):
         return
     dated = [
-        (t.table.name, t.main_date) for t in first_look.main_tables(schema, sizes) if t.main_date
+        (t.table.name, t.event_date) for t in first_look.main_tables(schema, sizes) if t.event_date
     ]
     if dated and sizes:  # With no sizes, even counting was too slow to wait for.
         dates = database.probe(first_look.span_sql(database, *dated[0]), first_look.AT_A_GLANCE)

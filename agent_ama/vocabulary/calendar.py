@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -40,7 +41,7 @@ def day_in(cell: object) -> date | None:
 
 def from_month(grain: str, year_starts: int) -> str:
     """The grain of years, halves or quarters where the year starts in that month."""
-    is_moved = year_starts != 1 and _MONTHS_IN.get(grain, 1) > 1
+    is_moved = year_starts != 1 and _MONTHS_IN.get(grain.partition(" ")[0], 1) > 1
     return f"{grain} from month {year_starts}" if is_moved else grain
 
 
@@ -139,3 +140,24 @@ def iso_period(text: str) -> Period | None:
     except ValueError:
         return None
     return period_around(first, "day" if parts[3] else "month" if parts[2] else "year")
+
+
+def grain_of_days(days: Collection[date], said: str = "") -> str:
+    """What they stand for, if they all open a week, month, quarter or year. `said` is a guess.
+
+    Two firsts of January may be chance. Three are years, unless they are said to be months.
+    """
+    if not days or said == "day":
+        return "day"
+    is_evident = len(days) > 2 and not said
+    if said != "week" and all(day.day == 1 for day in days):
+        months = {day.month for day in days}
+        if months == {1} and (said == "year" or is_evident):
+            return "year"
+        if months <= {1, 4, 7, 10} and (said == "quarter" or is_evident):
+            return "quarter"
+        return "month" if said or len(days) > 1 else "day"
+    weekdays = {day.weekday() for day in days}
+    if weekdays in ({0}, {6}) and (said == "week" or is_evident):
+        return "week" if weekdays == {0} else "week from Sunday"
+    return "day"

@@ -6,7 +6,12 @@ values could be read in two ways.
 
 import re
 
+from agent_ama.shape import Unit
 from agent_ama.support.text import stems
+
+ACRONYMS = frozenset({"mrr", "arr", "mrp", "roi", "ctr", "cpc", "vat", "sku", "gdp", "isbn"})
+IN_FULL = {"avg": "average", "qty": "quantity", "amt": "amount", "dept": "department",
+           "pct": "percent", "jobtitle": "job title", "termdate": "termination date"}  # fmt: skip
 
 # Which thing a row is, or is about.
 ID_ENDING = r"( (id|no|nr|num|number|code|key|ref|name))?$"
@@ -28,6 +33,15 @@ SALES = re.compile(rf"^(order|invoice|receipt|transaction|booking){ID_ENDING}")
 _BUYERS = "customer|cust|client|buyer|kunde|cliente|member|user|patient|guest|donor"
 CUSTOMERS = re.compile(rf"^({_BUYERS}){ID_ENDING}")
 PRODUCTS = re.compile(rf"^(product|item|sku|article|artikel|producto|produit){ID_ENDING}")
+PARTIES = stems("customer client user account member patient employee supplier product item")
+OF_LINES = stems("line detail item product sku")
+BUYING = stems("purchase purchasing po supplier vendor cost buy buying stock inventory")
+NO_THINGS = stems("""
+data dataset export sheet table tbl raw sample list final copy new old all report file row index
+record entry unique serial week month year day q v
+""")
+"""Words in the name of a file or a key that say nothing of what a row is."""
+SORTING = re.compile(r"\b(by|to|status|type)$")
 # Among these, World is a name like any other.
 THINGS = re.compile(
     r"\b(title|product|item|brand|model|company|customer|supplier|vendor|payee|publication|"
@@ -39,15 +53,16 @@ COLUMN_NOUNS = re.compile(
     r"country|city|town|region|state|category|type|status|role|department|description|task|question"
 )
 FREE_TEXT = re.compile(r"\b(note|comment|remark|description|memo|message|text|body|reason)s?\b")
-STATES = stems("status stage state outcome")
-PLACES = stems("country state province county region city town location")
+STATES = stems("status stage outcome")
+PLACES = stems("country state province county city town")
+CLASSES = stems("category genre department region segment sector industry campaign channel tier")
 GROUPS = (
     stems("category type genre department region product segment sector industry"),
     stems("country status rating"),
     stems("state city"),
 )
 """What rows are split by, the likeliest first."""
-OF_STAFF = stems("hire hired salary jobtitle employee emp staff")
+OF_STAFF = stems("hire hired salary jobtitle job employee emp staff department termdate")
 SCENARIOS = stems("budget actual forecast plan target")
 
 # What a figure is of.
@@ -117,7 +132,7 @@ GRAINS = {
     "day": r"day",
     "hour": r"hour( of (the )?day)?",
 }
-TIME_UNITS = {
+TIME_UNITS: dict[Unit, set[str]] = {
     "seconds": stems("seconds secs"),
     "minutes": stems("minutes mins"),
     "hours": stems("hours hrs"),

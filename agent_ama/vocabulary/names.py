@@ -3,9 +3,11 @@
 import re
 from functools import cached_property, lru_cache
 
-from agent_ama.support.text import fold, singular, spoken, stems
+from agent_ama.shape import Unit
+from agent_ama.support.text import fold, singular, spoken, stems, words
 from agent_ama.vocabulary import column_words as known
 from agent_ama.vocabulary.amounts import CURRENCY_CODES, CURRENCY_SIGNS
+from agent_ama.vocabulary.calendar_words import MONTHS
 
 _BEFORE_A_PERIOD = r"last|this|next|previous|prior|same|per|each|a|by|to|full|first|on|over"
 
@@ -21,6 +23,23 @@ class NameHints:
 
     def _has(self, pattern: re.Pattern[str]) -> bool:
         return bool(pattern.search(self._name))
+
+    @cached_property
+    def plain(self) -> str:
+        """As it reads in a sentence: "refund amount" for `refund_amount_usd`."""
+        name = words(self._written)
+        if self.currency:
+            name = re.sub(rf"(?i)[ ,(]*(in )?{re.escape(self.currency)}\)?$", "", name)
+        name = re.sub(r"[^\W\d_]+", lambda word: _in_a_sentence(word[0]), name)
+        return re.sub(r"^(no|num)\.? of ", "number of ", name) or self._written
+
+    @cached_property
+    def currency(self) -> str:
+        """The one that its name ends with, as "Spend, GBP" and "Cost (£)" do."""
+        *rest, last = self._name.split() or [""]
+        sign = re.search(rf"\w[ ,(]+([{CURRENCY_SIGNS}])\)?$", self._written)
+        is_a_code = rest and last in CURRENCY_CODES and name_hints(" ".join(rest)).may_be_money
+        return sign[1] if sign else last.upper() if is_a_code else ""
 
     @cached_property
     def is_key(self) -> bool:
@@ -42,6 +61,18 @@ class NameHints:
     def is_count(self) -> bool:
         """As "number of orders", "num guests" and "order count" are."""
         return self._has(known.COUNTS)
+
+    @cached_property
+    def is_amount(self) -> bool:
+        """It is named for a figure of some kind, so that only strong evidence makes it a code."""
+        is_named = self._has(known.AMOUNTS) or self.is_money or self.interest or self.time_unit
+        is_figure = is_named or self.is_count or self.is_balance or self.is_flow or self.is_level
+        return bool(is_figure) and not self.is_code
+
+    @cached_property
+    def is_position(self) -> bool:
+        """A place, a rank or a moment, which is a number but no measure of the business."""
+        return bool(self._words & (known.COORDINATES | {"rank"})) or self.is_moment
 
     @cached_property
     def is_quantity(self) -> bool:
@@ -126,11 +157,11 @@ class NameHints:
     def grain(self) -> str:
         """The period that its values name: "month" for "Order month", none for "same month last
         year" or "sales per month"."""
-        for grain, words in known.GRAINS.items():
-            ending = re.search(rf"\b({words})( (number|num|no|name))?$", self._name)
+        for grain, spellings in known.GRAINS.items():
+            ending = re.search(rf"\b({spellings})( (number|num|no|name))?$", self._name)
             before = self._name[: ending.start()] if ending else ""
             is_of_a_figure = re.search(rf"\b({_BEFORE_A_PERIOD}) $|^(total|number|avg) ", before)
-            starts = re.match(rf"({words}) (of \w|\w+ed$)", self._name)  # "Year of birth"
+            starts = re.match(rf"({spellings}) (of \w|\w+ed$)", self._name)  # "Year of birth"
             if (ending and not is_of_a_figure) or starts:
                 return grain
         return ""
@@ -142,7 +173,7 @@ class NameHints:
         return bool(words) and words <= known.PERIODS
 
     @cached_property
-    def time_unit(self) -> str:
+    def time_unit(self) -> Unit:
         """That of a duration: "days" for "DaysLate", but none for "Order day"."""
         plurals = stems(" ".join(word for word in self._name.split() if word.endswith("s")))
         return next((unit for unit, words in known.TIME_UNITS.items() if plurals & words), "")
@@ -177,6 +208,13 @@ class NameHints:
         return self._has(known.BOOKKEEPING)
 
 
+def _in_a_sentence(word: str) -> str:
+    if word.lower() in known.ACRONYMS:
+        return word.upper()
+    is_proper = word.isupper() or word.lower() in MONTHS
+    return known.IN_FULL.get(word.lower()) or (word if is_proper else word.lower())
+
+
 @lru_cache(maxsize=20_000)
 def name_hints(name: str) -> NameHints:
     return NameHints(name)
@@ -184,5 +222,5 @@ def name_hints(name: str) -> NameHints:
 
 def document_in(*names: str) -> str | None:
     """The first kind of business paper that they name, such as "invoice"."""
-    words = [singular(word) for name in names for word in spoken(name).split()]
-    return next((word for word in words if word in known.DOCUMENTS), None)
+    named = [singular(word) for name in names for word in spoken(name).split()]
+    return next((word for word in named if word in known.DOCUMENTS), None)

@@ -2,11 +2,11 @@
 
 from sqlglot import exp
 
-from agent_ama.support.text import listed
+from agent_ama.meaning.aggregation import counts_if, picked
+from agent_ama.support.text import listed, pluralised
 from agent_ama.wording import dates, sorting
 from agent_ama.wording.context import Context
-from agent_ama.wording.functions import branches, rounding
-from agent_ama.wording.names import pluralised
+from agent_ama.wording.functions import rounding
 from agent_ama.wording.phrase import Binding, Phrase
 
 WORDS: dict[type[exp.Expr], str] = {
@@ -16,41 +16,6 @@ WORDS: dict[type[exp.Expr], str] = {
 _WORDS_FOR_DATES: dict[type[exp.Expr], str] = {exp.Min: "earliest", exp.Max: "latest"}
 _VERBS: dict[type[exp.Expr], str] = {exp.Sum: "added up", exp.Avg: "averaged"}
 _ZERO, _ONE = exp.Literal.number(0), exp.Literal.number(1)
-
-
-def picked(node: exp.Expr) -> tuple[exp.Expr, exp.Expr, exp.Expr | None] | None:
-    """The test, the value and the alternative of an aggregate over a CASE with one branch."""
-    inner = node.this.unnest() if isinstance(node.this, exp.Expr) else None
-    if isinstance(inner, exp.If) or (isinstance(inner, exp.Case) and not inner.this):
-        tests, otherwise = branches(inner)
-        if len(tests) == 1:
-            return tests[0].this, tests[0].args["true"], otherwise
-    return None
-
-
-def counts_if(node: exp.Expr) -> exp.Expr | None:
-    """The test, if `node` is one of the ways to count the rows that pass it."""
-    test: exp.Expr | None = None
-    choice = picked(node)
-    if isinstance(node, exp.CountIf):
-        test = node.this
-    elif isinstance(node, exp.Filter) and isinstance(node.this, exp.Count):
-        test = node.expression.this if counts_rows(node.this) else None
-    elif isinstance(node, exp.Count) and choice:
-        test = choice[0] if isinstance(choice[1], exp.Literal) and not choice[2] else None
-    elif isinstance(node, exp.Sum) and choice:
-        test = choice[0] if choice[1:] == (_ONE, _ZERO) else None
-    elif isinstance(node, exp.Sum) and _is_test(node.this):
-        test = node.this
-    return test
-
-
-def counts_rows(count: exp.Count) -> bool:
-    return not count.this or isinstance(count.this, exp.Star | exp.Literal)
-
-
-def _is_test(node: exp.Expr) -> bool:
-    return isinstance(node.unnest(), exp.Predicate | exp.Connector | exp.Not)
 
 
 def phrase(context: Context, node: exp.Expr) -> Phrase | None:
@@ -75,7 +40,7 @@ def phrase(context: Context, node: exp.Expr) -> Phrase | None:
         return Phrase(f"the {context.operand(node.this.this)} quantile of {order}", Binding.CLAUSE)
     if not (isinstance(node, exp.Count) or type(node) in WORDS) or node.expressions:
         return None
-    if choice := picked(node):
+    if choice := picked(node.this):
         test, value, otherwise = choice
         if not otherwise and (rows := _one_row_each(context, node, test)):
             return Phrase(f"{_over(context, node, value)}, {rows}", Binding.CLAUSE)
@@ -148,7 +113,7 @@ def definition(context: Context, node: exp.Expr) -> str:
         inner = context.resolved(node.this)
         if type(inner) in _VERBS:
             return f"{definition(context, inner)}, {rounding(node)}"
-    is_plain = type(node) in _VERBS and not (picked(node) or counts_if(node))
+    is_plain = type(node) in _VERBS and not (picked(node.this) or counts_if(node))
     if is_plain and not context.label(node):
         inner_phrase = context.phrase(node.this)
         if Binding.SUFFIX <= inner_phrase.binding < Binding.TIGHT:

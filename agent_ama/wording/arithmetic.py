@@ -5,9 +5,9 @@ from typing import Literal
 
 from sqlglot import exp
 
-from agent_ama.wording import aggregates, windows
+from agent_ama.meaning.aggregation import branches, counts_if
+from agent_ama.wording import windows
 from agent_ama.wording.context import Context
-from agent_ama.wording.functions import branches
 from agent_ama.wording.phrase import Binding, Phrase
 
 Kind = Literal["whole", "decimal", "unknown"]
@@ -61,7 +61,7 @@ def _percentage(context: Context, node: exp.Expr) -> Phrase | None:
     if isinstance(whole, exp.Nullif) and whole.expression == exp.Literal.number(0):
         whole, guard = context.resolved(whole.this), ", or blank if that would divide by 0"
     share = context.operand(part, Binding.SUFFIX if guard else Binding.TIGHT)
-    if whole == exp.Count(this=exp.Star(), big_int=True) and (test := aggregates.counts_if(part)):
+    if whole == exp.Count(this=exp.Star(), big_int=True) and (test := counts_if(part)):
         rows = context.names.counted(whole) or "rows"
         text = f"the percentage of {rows} where {context.operand(test, Binding.OR)}"
     elif isinstance(part, exp.Sub) and context.resolved(part.expression) == whole:

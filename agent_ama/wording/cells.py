@@ -1,87 +1,184 @@
-"""One value as a person would write it."""
+"""A value as a person would write it, in a table or in a sentence."""
 
 import math
 import re
 from collections.abc import Sequence
+from typing import TypeGuard
 
-from agent_ama.events import Cell, Row
+from agent_ama.events import Cell
+from agent_ama.meaning.periods import name_in, period_in
+from agent_ama.shape import Field
 from agent_ama.support.exact import LongDecimal
-from agent_ama.support.text import shorten, spoken
+from agent_ama.support.text import shorten
+from agent_ama.vocabulary.calendar import MONTH_NAMES, WEEKDAY_NAMES
+from agent_ama.vocabulary.names import name_hints
 
 MAX_CHARACTERS_IN_A_SENTENCE = 80
-_AMOUNTS = re.compile(
-    r"\b(count|sum|total|number of|num|price|amount|revenue|sales|quantity|rows)\b"
-)
-LABELS = re.compile(
-    r"^(?!(count|sum|avg|total|average|number|num)\b)(.*\b(id|code|year|zip|postal|phone|no|key)\b|.+number$)"
-)
+FIGURE = Field("", "figure")
+_MAX_STORED_DECIMALS = 4
+_ROUND_FROM = 10_000
+_MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[ T]00:00:00(\.0+)?(\+00(:00)?)?")
+_INTERVAL = re.compile(r"(?:(\d+) days?,? ?)?(?:(\d+):(\d\d):(\d\d(?:\.\d+)?))?")
+_TIME_UNITS = ((86_400, "d"), (3_600, "h"), (60, "min"), (1, "s"))
 
 
-def show_cell(column: str, cell: Cell) -> str:
-    if cell is None:
-        return "NULL"
-    if isinstance(cell, str):
-        return cell
-    if isinstance(cell, bool):
-        return str(cell).lower()
-    if isinstance(cell, LongDecimal):
-        return f"{cell:,f}".rstrip("0")
-    if isinstance(cell, float) and not (math.isfinite(cell) and cell.is_integer()):
-        if abs(cell) < 1:
-            return f"{cell:.4g}"
-        # Up to four decimals are what someone stored; more come from arithmetic.
-        exact = next((d for d in (2, 3, 4) if math.isclose(round(cell, d), cell, rel_tol=1e-12)), 2)
-        return f"{cell:,.{exact}f}"
-    could_be_a_year = 1800 <= cell <= 2100 and not _AMOUNTS.search(spoken(column))
-    return str(int(cell)) if could_be_a_year or LABELS.search(spoken(column)) else f"{int(cell):,}"
+def show_column(field: Field, cells: Sequence[Cell]) -> list[str]:
+    """For a table: with the same decimals all the way down, and a blank as a blank."""
+    if field.role == "period":
+        has_times = any(len(str(c)) > 10 and not _MIDNIGHT.fullmatch(str(c)) for c in cells)
+        is_a_moment = has_times and field.grain in ("", "day")
+        return [_plain(cell) if is_a_moment else _period(field, cell) for cell in cells]
+    if field.unit == "duration" or (field.unit == "seconds" and not _names_its_unit(field)):
+        return [_duration(cell) or _plain(cell) for cell in cells]
+    if field.role != "figure":
+        return list(map(_plain, cells))
+    scale = 100 if field.unit == "fraction" else 1
+    decimals = _decimals(field, [scale * cell for cell in cells if is_number(cell)])
+    return [_figure(field, cell, decimals) if is_number(cell) else _plain(cell) for cell in cells]
 
 
-def show_in_sentence(column: str, cell: Cell) -> str:
+def show_number(number: Cell) -> str:
+    return show_column(FIGURE, [number])[0]
+
+
+def say(field: Field, cell: Cell) -> str:
+    """For a sentence: as exact as in the table, with periods in full."""
     if cell is None or not str(cell).strip():
         return "blank"
-    return shorten(" ".join(show_cell(column, cell).split()), MAX_CHARACTERS_IN_A_SENTENCE)
+    is_a_moment = len(str(cell)) > 10 and str(cell)[10] in " T" and not _MIDNIGHT.match(str(cell))
+    if field.role == "period" and not is_a_moment and (period := period_in(field, cell)):
+        return period.short_name if period.noun == "year" else period.name
+    return shorten(" ".join(show_column(field, [cell])[0].split()), MAX_CHARACTERS_IN_A_SENTENCE)
 
 
-def show_row(columns: Sequence[str], row: Sequence[Cell]) -> str:
-    first, *rest = map(show_in_sentence, columns, row)
+def say_roughly(field: Field, cell: Cell) -> str:
+    """As someone would read a figure out: 817,860 and 3.9 days, with its currency or unit."""
+    if field.role != "figure" or not is_number(cell):
+        return say(field, cell)
+    if field.unit in ("percent", "fraction"):
+        percent = cell * (100 if field.unit == "fraction" else 1)
+        decimals = 1 if abs(percent) >= 1 else _decimals_for_two_digits(percent)
+        return f"{percent:,.{decimals}f}".removesuffix(".0") + "%"
+    is_worked_out = field.operation != "stored"
+    if is_worked_out and (abs(cell) >= _ROUND_FROM or field.unit != "money"):
+        decimals = 0 if abs(cell) >= 1_000 else 1 if abs(cell) >= 10 else 2
+        cell = round(cell, decimals if abs(cell) >= 0.01 else _decimals_for_two_digits(cell))
+    text = say_with_its_unit(field, cell)
+    return text if field.unit == "money" else re.sub(r"(?<=\.\d)0\b", "", text)
+
+
+def say_with_its_unit(field: Field, cell: Cell) -> str:
+    if is_number(cell) and field.unit in ("seconds", "minutes", "hours", "days", "years"):
+        return f"{show_number(cell)} {field.unit.removesuffix('s' if cell == 1 else '')}"
+    text = say(field, cell)
+    if not (field.symbol and is_number(cell)):
+        return text
+    is_a_sign = not field.symbol[-1].isalnum() and len(field.symbol) <= 3
+    if not is_a_sign:
+        return f"{text} {field.symbol}"
+    return f"{'-' * (cell < 0)}{field.symbol}{text.removeprefix('-')}"
+
+
+def show_row(fields: Sequence[Field], row: Sequence[Cell]) -> str:
+    first, *rest = map(say, fields, row)
     return f"{first} ({', '.join(rest)})" if rest else first
 
 
-def show_column(column: str, cells: Sequence[Cell]) -> list[str]:
-    """As `show_cell`, but with the same decimals and separators all the way down."""
-    shown = [show_cell(column, cell) for cell in cells]
-    numbers = [
-        c
-        for c in cells
-        if isinstance(c, int | float) and not isinstance(c, bool) and math.isfinite(c)
-    ]
-    texts = [show_cell(column, number) for number in numbers]
-    are_years = all(re.fullmatch(r"\d{4}", text) for text in texts)
-    if are_years or LABELS.search(spoken(column)) or any("e" in text for text in texts):
-        return shown
-    decimals = max(len(text.partition(".")[2]) for text in texts)
-    if decimals > 4 or any(isinstance(number, LongDecimal) for number in numbers):
-        return shown
-    if any(abs(number) >= 100 for number in numbers) and not all(
-        round(n, decimals) == n for n in numbers
-    ):
-        decimals = min(decimals, 2) if min(map(abs, filter(None, numbers))) >= 0.1 else decimals
-    padding = "." + "0" * decimals if decimals else ""
-    return [
-        f"{cell:,.{decimals}f}"
-        if isinstance(cell, float) and cell in numbers
-        else f"{cell:,}{padding}"
-        if type(cell) is int
-        else text
-        for cell, text in zip(cells, shown, strict=True)
-    ]
+def is_number(cell: Cell) -> TypeGuard[float]:
+    return isinstance(cell, int | float) and not isinstance(cell, bool) and math.isfinite(cell)
 
 
-def to_the_cent(rows: Sequence[Row]) -> list[Row]:
-    """For figures that were worked out, whose third and fourth decimals nobody stored."""
-    largest = max((abs(c) for row in rows for c in row if isinstance(c, float)), default=0)
-    if largest < 100:
-        return list(rows)
-    return [
-        tuple(round(c, 2) if type(c) is float and abs(c) >= 0.1 else c for c in row) for row in rows
-    ]
+def _plain(cell: Cell) -> str:
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15
+    return "" if cell is None else str(cell).removesuffix(".0") if is_whole else str(cell)
+
+
+def _period(field: Field, cell: Cell) -> str:
+    if cell is None:
+        return ""
+    if period := period_in(field, cell):
+        return period.short_name
+    if field.grain == "hour number" and _plain(cell).isdecimal():
+        return f"{int(_plain(cell)):02}:00"
+    name = name_in(field, cell) if _plain(cell).isdecimal() else None
+    if name and name.weekday:
+        return WEEKDAY_NAMES[name.weekday - 2]
+    if name and name.month:
+        return f"Q{(name.month + 2) // 3}" if name.length == 3 else MONTH_NAMES[name.month - 1]
+    return _plain(cell)
+
+
+def seconds_in(cell: Cell) -> Cell:
+    """Those of an interval as an engine writes it. Any other cell stays as it is."""
+    if not (parts := _INTERVAL.fullmatch(cell) if cell and isinstance(cell, str) else None):
+        return cell
+    sizes = (size for size, _ in _TIME_UNITS)
+    return sum(float(part or 0) * size for part, size in zip(parts.groups(), sizes, strict=True))
+
+
+def _duration(cell: Cell) -> str:
+    """In its two largest units: "2 min 23 s"."""
+    cell = seconds_in(cell)
+    if not isinstance(cell, int | float) or not 0 <= cell < math.inf:
+        return ""
+    if cell < 60:
+        return f"{cell:.3g} s"
+    (large, first), (small, second) = [unit for unit in _TIME_UNITS if unit[0] <= cell][:2]
+    count, rest = divmod(round(cell / small) * small, large)
+    return f"{count:,} {first}" + (f" {rest // small} {second}" if rest else "")
+
+
+def _names_its_unit(field: Field) -> bool:
+    return field.operation == "stored" or name_hints(field.name).time_unit == field.unit
+
+
+def _decimals(field: Field, numbers: Sequence[float]) -> int | None:
+    """None where each is best left with its own: they are very small, or very exact."""
+    exact = [_decimals_in(number) for number in numbers]
+    sizes = [abs(number) for number in numbers if number]
+    if not any(exact):
+        return 0
+    if field.unit == "money" and max(sizes) >= 1:
+        return 2
+    if field.unit in ("percent", "fraction"):
+        return max(exact) if max(exact) <= 2 else max(1, _decimals_for_two_digits(max(sizes)))
+    is_exact = any(isinstance(number, LongDecimal) for number in numbers)
+    if is_exact or (min(sizes) < 0.01 and max(exact) > _MAX_STORED_DECIMALS):
+        return None
+    # Up to four decimals are what someone stored; more come from arithmetic.
+    is_stored = max(exact) <= _MAX_STORED_DECIMALS and (
+        field.operation == "stored" or max(sizes) < 100
+    )
+    return max(*exact, 2) if is_stored else 2 if max(sizes) >= 1 else 4
+
+
+def _decimals_in(number: float) -> int:
+    fits = (n for n in range(6) if math.isclose(round(number, n), number, rel_tol=1e-12))
+    return 0 if isinstance(number, int) else next(fits, 6)
+
+
+def _decimals_for_two_digits(number: float) -> int:
+    return max(0, 1 - math.floor(math.log10(abs(number)))) if number else 0
+
+
+def _figure(field: Field, number: float, decimals: int | None) -> str:
+    if field.unit == "fraction":
+        number *= 100
+    if decimals is None:
+        is_exact = isinstance(number, LongDecimal)
+        text = f"{number:,f}".rstrip("0") if is_exact else _alone(number)
+    elif isinstance(number, int):  # It may be too long for a float.
+        text = f"{number:,}" + ("." + "0" * decimals if decimals else "")
+    else:
+        text = f"{number:,.{decimals}f}"
+        text = text if text.strip("-0.") else text.removeprefix("-")
+    if field.unit in ("percent", "fraction"):
+        return f"{'+' if field.operation == 'change' and number > 0 else ''}{text}%"
+    is_unnamed = field.unit in ("minutes", "hours", "days", "years") and not _names_its_unit(field)
+    return f"{text} {field.unit}" if is_unnamed and field.name else text
+
+
+def _alone(number: float) -> str:
+    return f"{number:.4g}" if abs(number) < 1 else show_number(float(number))

@@ -4,12 +4,7 @@ from itertools import groupby
 
 from sqlglot import exp
 
-from agent_ama.meaning.scope import aggregates, visible_selects
-from agent_ama.sources.query import Relation, conjuncts
-from agent_ama.support.text import listed, singular
-from agent_ama.wording import conditions, sorting
-from agent_ama.wording.context import Context
-from agent_ama.wording.joins import (
+from agent_ama.meaning.joins import (
     Link,
     equates,
     has_one_key,
@@ -17,7 +12,12 @@ from agent_ama.wording.joins import (
     key_parent,
     links_and_filters,
 )
-from agent_ama.wording.names import rows_of, words
+from agent_ama.meaning.scope import aggregates, visible_selects
+from agent_ama.sources.query import Relation, conjuncts
+from agent_ama.support.text import listed, singular, words
+from agent_ama.wording import conditions, sorting
+from agent_ama.wording.context import Context
+from agent_ama.wording.names import rows_of
 from agent_ama.wording.phrase import Binding, Phrase
 
 _WORDED = {"expressions", "from_", "joins", "where", "group", "having", "qualify", "distinct",

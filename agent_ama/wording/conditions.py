@@ -4,7 +4,9 @@ import re
 
 from sqlglot import exp
 
+from agent_ama.meaning.date_parts import part_of
 from agent_ama.support.text import listed
+from agent_ama.vocabulary.calendar import MONTH_NAMES
 from agent_ama.wording import dates
 from agent_ama.wording.context import Context
 from agent_ama.wording.phrase import Binding, Phrase
@@ -107,7 +109,7 @@ def _end(context: Context, test: exp.Expr, limit: exp.Expr) -> str:
 def period(context: Context, left: exp.Expr, right: exp.Expr) -> tuple[exp.Expr, str] | None:
     """The date and the period, where `left` is its year or month and `right` names one."""
     left = context.resolved(left)
-    found = dates.part(left)
+    found = part_of(left)
     # In SQLite the text '2017' is not the number 2017, so that such a test finds nothing.
     if not found or not isinstance(right, exp.Literal):
         return None
@@ -117,7 +119,7 @@ def period(context: Context, left: exp.Expr, right: exp.Expr) -> tuple[exp.Expr,
         return found[1], right.name
     month = re.fullmatch(r"(\d{4})-(0[1-9]|1[0-2])", right.name)
     if found[0] == "year and month" and month:
-        return found[1], f"{dates.MONTHS[int(month[2]) - 1]} {month[1]}"
+        return found[1], f"{MONTH_NAMES[int(month[2]) - 1]} {month[1]}"
     return None
 
 

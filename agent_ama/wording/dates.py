@@ -1,36 +1,15 @@
 """Words for dates, their parts and their arithmetic, however each engine writes them."""
 
 import re
-from datetime import date
 
 from sqlglot import exp
 
+from agent_ama.meaning.date_parts import TRUNCATIONS, called, given, part_of
 from agent_ama.support.text import spoken
+from agent_ama.vocabulary.calendar import day_in, spelt
 from agent_ama.wording.context import Context
 from agent_ama.wording.phrase import Binding, Phrase
 
-# Not `calendar.month_name`, which follows the locale while the rest of the line is English.
-MONTHS = ("January", "February", "March", "April", "May", "June", "July", "August", "September",
-          "October", "November", "December")  # fmt: skip
-_FROM_SUNDAY, _FROM_MONDAY = "weekday (Sunday is 0)", "weekday (Monday is 1)"
-_FORMATS = {
-    "%Y": "year", "%m": "month", "%Y-%m": "year and month", "%d": "day of the month",
-    "%Y-%m-%d": "calendar day", "%m-%d": "month and day", "%H": "hour", "%M": "minute",
-    "%w": _FROM_SUNDAY, "%u": _FROM_MONDAY, "%A": "weekday", "%B": "month name",
-    "%W": "week (from the first Monday)", "%Y-%W": "year and week (from the first Monday)",
-    "%j": "day of the year", "%s": "seconds since 1970",
-}  # fmt: skip
-_UNITS = {"day": "day of the month", "dow": _FROM_SUNDAY, "isodow": _FROM_MONDAY,
-          "doy": "day of the year", "epoch": "seconds"}  # fmt: skip
-_FUNCTIONS: dict[type[exp.Expr], str] = {
-    exp.Year: "year", exp.Quarter: "quarter", exp.Month: "month", exp.Week: "week",
-    exp.Day: "day of the month", exp.DayOfMonth: "day of the month", exp.Hour: "hour",
-    exp.DayOfYear: "day of the year", exp.DayOfWeekIso: _FROM_MONDAY, exp.Dayname: "weekday",
-    exp.Monthname: "month name",
-}  # fmt: skip
-_TRUNCATIONS = {"mm": "month", "mon": "month", "yy": "year", "yyyy": "year"}
-# sqlglot puts these round the argument of a function of dates; the query has nothing there.
-_IMPLIED = (exp.TsOrDsToTimestamp, exp.TsOrDsToDate, exp.TimeStrToTime)
 _SHIFTS = (exp.DateAdd, exp.DateSub, exp.TsOrDsAdd, exp.AddMonths)
 _DATES = (exp.Date, exp.TsOrDsToDate, exp.CurrentDate, exp.CurrentTimestamp, exp.DateTrunc,
           exp.TimestampTrunc, exp.StrToTime, exp.StrToDate, *_SHIFTS)  # fmt: skip
@@ -40,13 +19,8 @@ def written(node: exp.Expr) -> str:
     """`'2018-05-06'` as 6 May 2018; empty for anything but such a constant."""
     if type(node) is exp.Cast and node.to.is_type("date"):
         node = node.this
-    if not node.is_string or not re.fullmatch(r"\d{4}-\d\d-\d\d", node.name):
-        return ""
-    try:
-        day = date.fromisoformat(node.name)
-    except ValueError:
-        return ""
-    return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
+    day = day_in(node.name) if node.is_string and len(node.name) == 10 else None
+    return spelt(day) if day else ""
 
 
 def is_date(context: Context, node: exp.Expr) -> bool:
@@ -64,46 +38,15 @@ def is_date(context: Context, node: exp.Expr) -> bool:
     if isinstance(node, exp.Cast):
         return node.to.is_type(*exp.DataType.TEMPORAL_TYPES)
     is_constant = node.is_string and re.match(r"\d{4}-\d\d-\d\d", node.name)
-    return bool(is_constant) or isinstance(node, _DATES) or _call(node) in ("date", "datetime")
+    return bool(is_constant) or isinstance(node, _DATES) or called(node) in ("date", "datetime")
 
 
 def is_period(context: Context, node: exp.Expr) -> bool:
     node = context.scope.definition(node)
     if isinstance(node, exp.Min | exp.Max):
         return is_period(context, node.this)
-    found = part(node)
+    found = part_of(node)
     return bool(found and found[0] in ("year", "quarter", "month", "year and month", "hour"))
-
-
-def part(node: exp.Expr) -> tuple[str, exp.Expr] | None:
-    """Which part of which date `node` takes."""
-    name, whole = "", node.this
-    if isinstance(node, exp.TimeToStr) and not node.args.get("zone"):
-        name = _FORMATS.get(node.text("format").replace("strict", ""), "")
-    elif isinstance(node, exp.Extract):
-        name, whole = _UNITS.get(node.name.lower(), node.name.lower()), node.expression
-    elif _call(node) in ("date_part", "datepart") and len(node.expressions) == 2:
-        unit, whole = node.expressions
-        name = _UNITS.get(unit.name.lower(), unit.name.lower()) if unit.is_string else ""
-    elif _call(node) == "weekday" and len(node.expressions) == 1:
-        name, whole = "weekday number", node.expressions[0]
-    elif isinstance(node, exp.DayOfWeek):
-        name = _FROM_SUNDAY if node.args.get("zero_based") else "weekday (Sunday is 1)"
-    elif len(list(node.iter_expressions())) == 1:
-        name = _FUNCTIONS.get(type(node), "")
-    return (name, _given(whole)) if name else _quarter(node)
-
-
-def _quarter(node: exp.Expr) -> tuple[str, exp.Expr] | None:
-    """SQLite has no function for it, so it is worked out from the month."""
-    cast = node.find(exp.Cast) if isinstance(node, exp.Div | exp.Add) else None
-    month = part(cast.this) if cast and cast.to.is_type("int") else None
-    if not (cast and month and month[0] == "month"):
-        return None
-    divisions = [division.args.get("typed") for division in node.find_all(exp.Div)]
-    shape = node.transform(lambda n: exp.var("m") if n == cast else n).sql("sqlite")
-    is_quarter = all(divisions) and shape in ("(m + 2) / 3", "(m - 1) / 3 + 1", "((m - 1) / 3) + 1")
-    return ("quarter", month[1]) if is_quarter else None
 
 
 def phrase(context: Context, node: exp.Expr) -> Phrase | None:
@@ -114,32 +57,24 @@ def phrase(context: Context, node: exp.Expr) -> Phrase | None:
         return Phrase("today")
     if isinstance(node, exp.CurrentTimestamp):
         return Phrase("now")
-    if found := part(node):
+    if found := part_of(node):
         return Phrase(f"the {found[0]} of {_moment(context, found[1])}")
     if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) and not node.args.get("zone"):
         unit = node.text("unit").lower()
         whole = _moment(context, node.this)
-        return Phrase(f"the start of the {_TRUNCATIONS.get(unit, unit)} of {whole}")
+        return Phrase(f"the start of the {TRUNCATIONS.get(unit, unit)} of {whole}")
     if isinstance(node, exp.Date | exp.TsOrDsToDate) and len(list(node.iter_expressions())) == 1:
         whole = _moment(context, node.this)
         return Phrase("today" if whole == "now" else f"the day of {whole}")
-    if _call(node) in ("date", "datetime") and node.expressions:
+    if called(node) in ("date", "datetime") and node.expressions:
         return _modified(context, node)
     if isinstance(node, exp.Interval) and node.unit:
         return Phrase(_span(context, node.this, node.text("unit")))
     return _difference(context, node) or _shifted(context, node)
 
 
-def _call(node: exp.Expr) -> str:
-    return node.name.lower() if isinstance(node, exp.Anonymous) else ""
-
-
-def _given(node: exp.Expr) -> exp.Expr:
-    return node.this if isinstance(node, _IMPLIED) and not node.args.get("format") else node
-
-
 def _moment(context: Context, node: exp.Expr) -> str:
-    node = _given(node)
+    node = given(node)
     is_now = isinstance(node, exp.AtTimeZone) and isinstance(node.this, exp.CurrentTimestamp)
     if (is_now and context.dialect == "sqlite") or (node.is_string and node.name == "now"):
         return "now"
@@ -158,7 +93,7 @@ def _difference(context: Context, node: exp.Expr) -> Phrase | None:
         unit = f"whole {unit}" if isinstance(node, exp.TimestampDiff) else unit
     elif not isinstance(node, exp.Sub):
         return None
-    elif all(_call(end) == "julianday" and len(end.expressions) == 1 for end in ends):
+    elif all(called(end) == "julianday" and len(end.expressions) == 1 for end in ends):
         ends = [end.expressions[0] for end in ends]
     elif context.dialect in ("duckdb", "postgres") and all(is_date(context, e) for e in ends):
         later, earlier = (_moment(context, end) for end in ends)
@@ -207,5 +142,5 @@ def _modified(context: Context, call: exp.Expr) -> Phrase:
             text = f"{text} read as seconds since 1970"
         else:
             text = f"({text} adjusted by {context.operand(modifier)})"
-    noun = "day" if _call(call) == "date" else "moment"
+    noun = "day" if called(call) == "date" else "moment"
     return Phrase(f"the {noun} {text}" if is_shift else f"the {noun} of {text}", Binding.SUFFIX)

@@ -2,12 +2,12 @@
 
 import json
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from agent_ama.events import Cell, Result, Row
-from agent_ama.support.text import estimate_tokens, shorten, spoken
-from agent_ama.wording.cells import LABELS
+from agent_ama.meaning.plain_fields import shape_of
+from agent_ama.support.text import estimate_tokens, shorten
 
 MAX_TOKENS = 1_200
 MAX_FIRST_ROWS = 15
@@ -26,8 +26,7 @@ class Excerpt:
     is_whole: bool
 
 
-def excerpt(result: Result, additive: Collection[str] = ()) -> Excerpt:
-    """Only the `additive` columns get a total: that of margins or averages means nothing."""
+def excerpt(result: Result) -> Excerpt:
     header, count = _line(result.columns), len(result.rows)
     room = MAX_TOKENS - estimate_tokens(header)
     lines = _fitting(result.rows, room)
@@ -41,7 +40,7 @@ def excerpt(result: Result, additive: Collection[str] = ()) -> Excerpt:
             "highest are not known: query for them. Do not present these rows as all.)"
         )
         return Excerpt("\n".join([header, *first, warning]), len(first), is_whole=False)
-    summary = [f"Over all {count:,} rows:", *_summaries(result, additive)]
+    summary = [f"Over all {count:,} rows:", *_summaries(result)]
     room -= estimate_tokens("\n".join(summary)) + 40
     first = _fitting(result.rows[: min(MAX_FIRST_ROWS, count - 1)], room * 2 // 3)
     last = _fitting(reversed(result.rows[len(first) :][-MAX_LAST_ROWS:]), room // 3)[::-1]
@@ -63,17 +62,19 @@ def _fitting(rows: Iterable[Row], tokens: int) -> list[str]:
     return lines
 
 
-def _summaries(result: Result, additive: Collection[str]) -> Iterator[str]:
+def _summaries(result: Result) -> Iterator[str]:
+    """Only what adds up gets a total: that of margins or averages means nothing."""
+    shape = shape_of(result)
     measures = [
         position
-        for position, name in enumerate(result.columns)
-        if not LABELS.search(spoken(name)) and _is_numeric(row[position] for row in result.rows)
+        for position, field in enumerate(shape.fields)
+        if field.is_figure and _is_numeric(row[position] for row in result.rows)
     ]
     for position in measures[:MAX_SUMMED_COLUMNS]:
         numbers = {n: row for row in result.rows if isinstance(n := row[position], int | float)}
         cells = [n for row in result.rows if isinstance(n := row[position], int | float)]
         name = result.columns[position]
-        facts = [f"total {_short(sum(cells))}"] if name in additive else []
+        facts = [f"total {_short(sum(cells))}"] if shape.can_total(position) else []
         for word, number in (("lowest", min(cells)), ("highest", max(cells))):
             label = next((cell for cell in numbers[number] if isinstance(cell, str)), "")
             ties = cells.count(number)

@@ -4,6 +4,7 @@ from string import Formatter
 
 from sqlglot import exp
 
+from agent_ama.meaning.aggregation import branches
 from agent_ama.support.text import counted, listed
 from agent_ama.wording.context import Context
 from agent_ama.wording.phrase import Binding, Phrase
@@ -98,13 +99,6 @@ def rounding(node: exp.Round) -> str:
     if decimals.is_int:
         return f"rounded to {counted(int(decimals.to_py()), 'decimal')}"
     return f"rounded to {decimals.sql()} decimals"
-
-
-def branches(node: exp.Expr) -> tuple[list[exp.Expr], exp.Expr | None]:
-    """Those of a CASE or an IF, and what it gives otherwise unless that is NULL."""
-    tests = node.args["ifs"] if isinstance(node, exp.Case) else [node]
-    otherwise = node.args.get("default") or node.args.get("false")
-    return tests, None if isinstance(otherwise, exp.Null) else otherwise
 
 
 def _choice(context: Context, node: exp.Expr) -> Phrase:

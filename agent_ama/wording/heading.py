@@ -5,19 +5,19 @@ import re
 from sqlglot import exp
 
 from agent_ama.events import Result
+from agent_ama.meaning.joins import links_and_filters
+from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.sources.query import Query
-from agent_ama.support.text import listed, shorten, stems
+from agent_ama.support.text import listed, shorten, stems, words
+from agent_ama.vocabulary.column_words import STATES
 from agent_ama.wording import conditions, dates
-from agent_ama.wording.cells import LABELS
 from agent_ama.wording.describer import Describer
-from agent_ama.wording.joins import links_and_filters
-from agent_ama.wording.names import words
 from agent_ama.wording.phrase import capitalised
 
 MAX_CHARACTERS = 80
 MAX_LABELS = 3
 MAX_FILTER_CHARACTERS = 45
-_STATES = stems("status stage type kind priority level")  # "Open" alone says too little.
+_VAGUE = STATES | stems("type kind priority level")  # "Open" alone says too little.
 _BOUNDS: dict[type[exp.Expr], str] = {
     exp.GTE: "from",
     exp.GT: "after",
@@ -26,9 +26,9 @@ _BOUNDS: dict[type[exp.Expr], str] = {
 }
 
 
-def heading(result: Result, query: Query | None, labels: list[str], outputs: list[exp.Expr]) -> str:
-    """`outputs` is empty where it is not known what each column computes."""
-    figures = [label for p, label in enumerate(labels) if _is_figure(result, query, outputs, p)]
+def heading(result: Result, query: Query | None, labels: list[str]) -> str:
+    fields = shape_of(result).fields
+    figures = [label for p, label in enumerate(labels) if fields[p].is_figure]
     keys = [label for label in labels if label not in figures]
     select = query.tree if query and not query.outputs() else None
     relations = query.relations(select) if query and isinstance(select, exp.Select) else []
@@ -45,19 +45,6 @@ def heading(result: Result, query: Query | None, labels: list[str], outputs: lis
 
 def _some(labels: list[str]) -> str:
     return listed(labels if len(labels) <= MAX_LABELS else [*labels[:2], "more"])
-
-
-def _is_figure(result: Result, query: Query | None, outputs: list[exp.Expr], position: int) -> bool:
-    if query and outputs:
-        scope = Describer(query).scope
-        node = scope.definition(outputs[position])
-        for key in (scope.resolved(outputs[position]), node):
-            if key.parent_select and key in scope.groups(key.parent_select):
-                return False
-        if node.find(exp.Count, exp.Sum, exp.Avg):
-            return True
-    is_number = any(isinstance(row[position], int | float) for row in result.rows)
-    return is_number and not LABELS.search(words(result.columns[position]).lower())
 
 
 def _scope_of(query: Query) -> list[str]:
@@ -89,9 +76,7 @@ def _narrowing(describer: Describer, term: exp.Expr) -> str:
             return found[1]
         if isinstance(term.this, exp.Column):
             value = term.expression.name
-            is_a_name = (
-                len(value) > 3 and value[0].isalpha() and not stems(term.this.name) & _STATES
-            )
+            is_a_name = len(value) > 3 and value[0].isalpha() and not stems(term.this.name) & _VAGUE
             return value if is_a_name else f"{describer.value(term.this)} {value}"
     is_a_prefix = isinstance(term, exp.Like) and not term.args.get("negate")
     year = re.fullmatch(r"((?:19|20)\d\d)-?%", term.text("expression")) if is_a_prefix else None

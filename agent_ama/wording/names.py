@@ -4,29 +4,15 @@ import re
 
 from sqlglot import exp
 
+from agent_ama.meaning.joins import is_inner, links_and_filters
+from agent_ama.meaning.rows import finest
 from agent_ama.meaning.scope import Scope, arms, column_list, holder, is_star, visible_selects
 from agent_ama.sources.query import Relation
-from agent_ama.support.text import plural, singular, spoken
-from agent_ama.wording.joins import finest, is_inner, links_and_filters
+from agent_ama.support.text import pluralised, singular, spoken, words
 
 _VAGUE = {"name", "id", "title", "code", "type", "description", "date", "total"}
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 RANKINGS = (exp.RowNumber, exp.Rank, exp.DenseRank)
-
-
-def words(name: str) -> str:
-    """A heading such as `Growth %` was written for people already."""
-    return spoken(name) if re.fullmatch(r"\w+", name) else " ".join(name.split())
-
-
-def pluralised(noun: str) -> str:
-    *rest, last = noun.split(" ")
-    if not last.isalpha():
-        return f"{noun} values"
-    many = plural(last)
-    if not many.isalpha():
-        many = f"{last}es" if last.endswith(("s", "x", "ch", "sh")) else f"{last}s"
-    return " ".join([*rest, many])
 
 
 def rows_of(table: str) -> str:

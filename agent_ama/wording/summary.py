@@ -1,90 +1,77 @@
 """A sentence and a heading built from the rows alone, so that they cannot say what those do not."""
 
 import re
+from collections.abc import Sequence
 
-from sqlglot import exp
-
-from agent_ama.events import Result
+from agent_ama.events import Result, Row
 from agent_ama.sources.listings import list_tables
 from agent_ama.sources.query import Query
 from agent_ama.sources.schema import Schema
-from agent_ama.support.text import NAMING_WORDS, counted, listed, stems
-from agent_ama.wording import dates
-from agent_ama.wording.aggregates import WORDS, counts_if, picked
-from agent_ama.wording.cells import show_column, show_in_sentence
-from agent_ama.wording.describer import Describer
+from agent_ama.support.text import counted, listed, pluralised
 from agent_ama.wording.heading import heading
-from agent_ama.wording.names import words
+from agent_ama.wording.labels import column_labels
 from agent_ama.wording.phrase import capitalised
+from agent_ama.wording.sentences.breakdowns import breakdown
+from agent_ama.wording.sentences.filters import MATCHING
+from agent_ama.wording.sentences.lists import listing
+from agent_ama.wording.sentences.one_row import one_row
+from agent_ama.wording.sentences.rankings import top_rows
+from agent_ama.wording.sentences.result_words import ResultWords
 
-MAX_NAMED_ROWS = 5
-MAX_NAMED_COLUMNS = 4
-MAX_LABEL_CHARACTERS = 60
 MAX_NAMED_TABLES = 30
-_NOT_A_NOUN = re.compile(r"^(is|has|was|can) |[^e]ed$| (at|on|to|by|in|via)$")
+_MAX_COLUMNS_OF_FIGURES = 3
 
 
-def summarise(result: Result, query: Query | None) -> str:
-    # A value such as "Acme Inc." brings its own full stop.
-    return re.sub(r"(?<!\.)\.\.$", ".", _sentence(result, query))
-
-
-def _sentence(result: Result, query: Query | None) -> str:
+def summarise(result: Result, query: Query | None, tied: Sequence[Row] = ()) -> str:
+    """`tied` are rows that a limit left out, though they rank level with the last."""
     if result.sql is None and not result.code:
-        return _summarise_shape(result)
-    if not result.rows:
-        return "Nothing in the data matches that."
-    labels = column_labels(result, query)
-    if result.total_rows == 1 and len(result.columns) <= MAX_NAMED_COLUMNS:
-        if all(cell is None for cell in result.rows[0]):
-            return "The data has no value for that."
-        facts = list(
-            zip(labels, map(show_in_sentence, result.columns, result.rows[0]), strict=True)
-        )
-        if labels == _noun_phrases(result, query) and not any(map(_NOT_A_NOUN.search, labels)):
-            return capitalised(listed([f"the {label} is {value}" for label, value in facts])) + "."
-        return capitalised("; ".join(f"{label}: {value}" for label, value in facts)) + "."
-    count = f"{result.total_rows:,}" if result.total_rows else f"more than {len(result.rows):,}"
-    found = f"I found {count} row{'' if result.total_rows == 1 else 's'}"
-    if not (telling := _telling_columns(result)):
-        return f"{found}."
-    labels[telling[0]] = column_labels(result, query, prefer_aliases=True)[telling[0]]
-    is_whole = result.total_rows == len(result.rows) <= MAX_NAMED_ROWS
-    named = _rows(result, labels, telling)[: MAX_NAMED_ROWS if is_whole else 3]
-    has_commas = any(", " in name for name in named)
-    names = "; ".join(named) if has_commas else listed(named)
-    return f"{found}{':' if is_whole else ', starting with'} {names}."
+        return _summarise_schema(result)
+    sentence = _sentence(ResultWords(result, query, tied)).strip()
+    # A value such as "Acme Inc." brings its own full stop, and one such as "eBay" its own capitals.
+    sentence = re.sub(r"(?<!\.)\.\.(?=$| )", ".", sentence)
+    return capitalised(sentence) if sentence.split()[0].islower() else sentence
 
 
-def _rows(result: Result, labels: list[str], telling: list[int]) -> list[str]:
-    """The first row says what each figure is; a name speaks for itself."""
-    texts: list[str] = []
-    for name, *rest in zip(*(_cells(result, position) for position in telling), strict=True):
-        if not texts and not any(character.isalpha() for character in name):
-            name = f"{labels[telling[0]]} {name}"
-        if not texts or len(rest) > 1:
-            rest = [f"{labels[p]}: {value}" for p, value in zip(telling[1:], rest, strict=True)]
-        texts.append(f"{name} ({', '.join(rest)})" if rest else name)
-    return texts
+def _sentence(told: ResultWords) -> str:
+    if not told.rows:
+        return _nothing(told)
+    if told.result.total_rows == 1 and all(cell is None for cell in told.rows[0]):
+        return "The data has no value for that."
+    if not (sentence := _of_its_figures(told)):
+        return listing(told)
+    if told.group_filters:
+        groups = told.words(told.group_filters).around(pluralised(told.row_noun))
+        return f"among {groups}, {sentence}"
+    return sentence
 
 
-def _cells(result: Result, position: int) -> list[str]:
-    """Figures are written as in the table."""
-    column, cells = result.columns[position], [row[position] for row in result.rows]
-    pairs = list(zip(cells, show_column(column, cells), strict=True))[:MAX_NAMED_ROWS]
-    return [
-        text if isinstance(c, int | float) else show_in_sentence(column, c) for c, text in pairs
-    ]
+def _of_its_figures(told: ResultWords) -> str:
+    """The first form that fits the shape. Empty for a list of things."""
+    shape, ranking = told.shape, told.shape.ranking
+    if ranking and ranking.kept and shape.is_cut and (sentence := top_rows(told, ranking)):
+        return sentence
+    if told.result.total_rows == 1:
+        return "" if _only_names_it(told) else one_row(told)
+    is_by_group = not shape.are_records
+    is_sorted_by_a_figure = ranking is not None and ranking.position in told.figures
+    is_a_small_table = len(told.fields) <= _MAX_COLUMNS_OF_FIGURES and not told.filters
+    are_figures = is_by_group or is_sorted_by_a_figure or is_a_small_table
+    return breakdown(told) if are_figures and told.are_distinct else ""
 
 
-def _telling_columns(result: Result) -> list[int]:
-    """All of a narrow row, its name first. Of a wide row only the name, if it has one."""
-    everything = list(range(len(result.columns)))
-    texts = [p for p in everything if any(isinstance(row[p], str) for row in result.rows[:3])]
-    names = [p for p in texts if stems(result.columns[p]) & NAMING_WORDS]
-    if len(everything) > 3:
-        return names[:1] or [p for p in texts if p == 0]
-    return list(dict.fromkeys([*texts[:1], *everything]))
+def _only_names_it(told: ResultWords) -> bool:
+    """The name of the one customer in France is a list of one. That customer's city is a fact."""
+    if told.figures or len(told.naming) < len(told.fields):
+        return False
+    return not told.shape.are_records or told.kind(told.naming[0]) == told.noun
+
+
+def _nothing(told: ResultWords) -> str:
+    said = told.narrowing()
+    is_of_records = told.shape.are_records and told.shape.noun not in ("", "record")
+    if is_of_records and said and said != MATCHING and not told.shape.skipped:
+        return f"there are no {said.around(pluralised(told.noun))}."
+    return "Nothing in the data matches that."
 
 
 def cut_notice(result: Result) -> list[str]:
@@ -95,80 +82,7 @@ def cut_notice(result: Result) -> list[str]:
     return notices
 
 
-def _outputs(result: Result, query: Query | None) -> list[exp.Expr]:
-    """What each column computes, if that is one thing: a union's first query is not all of it."""
-    outputs = query.outputs() if query and not isinstance(query.tree, exp.Union) else None
-    return outputs if outputs and len(outputs) == len(result.columns) else []
-
-
-def _noun_phrases(result: Result, query: Query | None) -> list[str]:
-    """For each column, the words that can follow "the"; empty where there are none so plain."""
-    outputs = _outputs(result, query)
-    if not (query and outputs):
-        return [""] * len(result.columns)
-    describer = Describer(query)
-    phrases = [_noun_phrase(describer, output) for output in outputs]
-    return [phrase if phrases.count(phrase) == 1 else "" for phrase in phrases]
-
-
-def _noun_phrase(describer: Describer, output: exp.Expr) -> str:
-    scope = describer.scope
-    node = scope.definition(output)
-    if isinstance(node, exp.Round):
-        node = scope.definition(node.this)
-    subject: exp.Expr | None = node
-    if found := dates.part(node):
-        subject = found[1]
-    elif isinstance(node, exp.Count | exp.Sum | exp.Avg) and (counts_if(node) or picked(node)):
-        return ""
-    elif isinstance(node, exp.Count) and isinstance(node.this, exp.Distinct):
-        subject = node.this.expressions[0] if len(node.this.expressions) == 1 else node
-    elif isinstance(node, exp.Count):
-        subject = None if isinstance(node.this, exp.Star | exp.Literal) else node.this
-    elif type(node) in WORDS:
-        subject = node.this
-    if subject:
-        stored = scope.definition(subject)
-        owner = scope.owner(stored)
-        if not (owner and owner.table and stored.name.lower() == subject.name.lower()):
-            return ""
-    phrase = describer.value(node)
-    return phrase if len(phrase) <= MAX_LABEL_CHARACTERS else ""
-
-
-def column_labels(
-    result: Result, query: Query | None, *, prefer_aliases: bool = False
-) -> list[str]:
-    """From what each column computes, where that is plain; else the model's word for it."""
-    outputs = _outputs(result, query)
-    if not (query and outputs):
-        return [words(column) for column in result.columns]
-    describer, labels = Describer(query), []
-    names = [output.alias_or_name for output in outputs]
-    for output, phrase in zip(outputs, _noun_phrases(result, query), strict=True):
-        is_named = isinstance(output, exp.Alias | exp.Column) and len(output.alias_or_name) > 2
-        is_coined = bool(output.alias) or not describer.scope.declared_type(output)
-        if is_named and (not phrase or (prefer_aliases and is_coined)):
-            phrase = words(output.alias_or_name)
-        name = words(output.alias_or_name)
-        is_clear = (
-            not stems(name) & {*NAMING_WORDS, "id"} and names.count(output.alias_or_name) == 1
-        )
-        if prefer_aliases and is_clear and phrase.endswith(f"'s {name}"):
-            phrase = name
-        labels.append(phrase or _last_resort(describer, output))
-    return labels
-
-
-def _last_resort(describer: Describer, output: exp.Expr) -> str:
-    node = output.unalias()
-    if isinstance(node, exp.DateTrunc | exp.TimestampTrunc):
-        return describer.value(node).removeprefix("start of the ").partition(" of ")[0]
-    phrase = describer.value(node.this if isinstance(node, exp.Round) else node)
-    return phrase if len(phrase) <= MAX_LABEL_CHARACTERS else words(output.alias or "result")
-
-
-def _summarise_shape(result: Result) -> str:
+def _summarise_schema(result: Result) -> str:
     if not _lists_tables(result):
         tables = list(dict.fromkeys(str(row[0]) for row in result.rows))
         verb = "has" if len(tables) == 1 else "have"
@@ -189,4 +103,4 @@ def title(result: Result, query: Query | None) -> str:
     if result.sql is None and not result.code:
         return "Tables" if _lists_tables(result) else "Columns"
     labels = column_labels(result, query, prefer_aliases=True)
-    return heading(result, query, labels, _outputs(result, query))
+    return heading(result, query, labels)

@@ -23,7 +23,7 @@ def test_ids_prices_and_years_are_never_added_up(piped):
     Path("q3.csv").write_text("\n".join(["item_id,year,category,unit_price", *lines]))
     (told,) = json_lines(piped("/overview", db="q3.csv", flags=["--json"]))
     assert "Main measures: unit_price (1.50 to 19.50)." in told["answer"]
-    assert told["choices"][0] == "What is the average unit price for each category?"
+    assert told["choices"][0] == "How many items are there for each category?"
     assert "total" not in str(told["choices"])
 
 

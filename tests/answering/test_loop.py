@@ -10,7 +10,7 @@ import main
 from agent_ama.events import Step
 
 COUNT = "SELECT COUNT(*) FROM Customers"
-PLAIN_COUNT = "The number of customers is 4."
+PLAIN_COUNT = "There are 4 customers."
 PRICIEST = "SELECT ProductName, Price FROM Products ORDER BY Price DESC LIMIT 1"
 FREIGHT = "SELECT SUM(Freight) AS freight FROM Orders"
 INFLATED = f'{FREIGHT} JOIN "Order Lines" USING (OrderID)'
@@ -162,13 +162,13 @@ def test_a_doubt_is_put_to_the_model_whose_better_query_replaces_the_first(chat,
 
 
 @pytest.mark.parametrize(
-    "standing", [query(SHARE, answer="It is {share}."), say("It is 0."), say("")]
+    "standing", [query(SHARE, answer="It is {share}."), say("It is 0%."), say("")]
 )
 @pytest.mark.parametrize("word", ["complete", "finished"])
 def test_a_doubt_that_stands_offers_its_rival_and_swaps_nothing(chat, groq, standing, word):
     groq.script(query(SHARE, answer="It is {share}."), standing)
     answer = chat.ask(f"What share of orders are {word}?")
-    assert (answer.status, answer.text, answer.result.sql) == ("unsure", "It is 0.", SHARE)
+    assert (answer.status, answer.text, answer.result.sql) == ("unsure", "It is 0%.", SHARE)
     assert answer.model_calls == 2 and "fraction" in answer.notes[0]
     assert chat.ask("2").result.rows == ((pytest.approx(2 / 3),),)
 
@@ -228,8 +228,8 @@ def test_a_title_cannot_carry_a_figure_that_no_query_gave(chat, groq):
 def test_the_last_resort_speaks_of_every_result(chat, groq):
     groq.script(together(*map(query, YEARS)), say(""))
     assert chat.ask("Compare the years").text.splitlines() == [
-        "Freight in 2020: The total freight is 30.",
-        "Freight in 2021: The total freight is 40.",
+        "Freight in 2020: Total freight for orders placed in 2020 came to 30.",
+        "Freight in 2021: Total freight for orders placed in 2021 came to 40.",
     ]
 
 

@@ -44,7 +44,7 @@ def test_two_ways_that_agree_give_a_sentence_built_from_the_rows(ask):
     answer = ask(
         "How many customers?", f"Use Customers\n{COUNT}", "SELECT COUNT(Name) FROM Customers"
     )
-    assert (answer.status, answer.text) == ("answered", "The number of customers is 4.")
+    assert (answer.status, answer.text) == ("answered", "There are 4 customers.")
 
 
 def test_of_two_that_agree_the_fuller_is_shown(ask):
@@ -58,7 +58,7 @@ def test_of_two_that_agree_the_fuller_is_shown(ask):
 
 def test_two_ways_that_differ_are_both_shown(ask):
     answer = ask("How many customers?", COUNT, "SELECT COUNT(*) FROM Orders")
-    assert (answer.status, answer.alternative.text) == ("unsure", "The number of orders is 3.")
+    assert (answer.status, answer.alternative.text) == ("unsure", "There are 3 orders.")
 
 
 def test_an_error_goes_back_once_and_a_lone_result_is_unsure(ask):
@@ -154,7 +154,7 @@ def test_a_follow_up_is_told_only_what_it_points_at(ask):
 def test_small_talk_needs_no_model(ask):
     ask("How many customers?", COUNT, COUNT)
     assert ask("Thanks!").text.startswith("You are welcome.")
-    assert "The number of customers is 4." in ask("sum up what we found").text
+    assert "There are 4 customers." in ask("sum up what we found").text
 
 
 @pytest.fixture

@@ -108,7 +108,7 @@ def test_a_server_without_tool_calls_gets_the_plain_sql_route(service, shop):
         error(400, "x", "m does not support tools"), say(COUNT), say(f"```sql\n{COUNT}\n```")
     )
     answer = ask(shop, service.spec)
-    assert answer.text == "The number of customers is 4." and "no tool calls" in answer.notes[-1]
+    assert answer.text == "There are 4 customers." and "no tool calls" in answer.notes[-1]
     assert not service.requests[-1].get("tools")
 
 

@@ -3,8 +3,7 @@
 import random
 
 from agent_ama.privacy.striking import KnownValues
-from agent_ama.support.text import shorten
-from agent_ama.wording.names import words
+from agent_ama.support.text import shorten, words
 
 
 def struck(known, text):

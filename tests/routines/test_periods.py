@@ -12,6 +12,7 @@ from agent_ama.knowledge.shapes import shape_of
 from agent_ama.routines import literals
 from agent_ama.routines import timing as deciding
 from agent_ama.store.format import decode, encode
+from agent_ama.vocabulary.calendar import Period
 
 # Asked on Wednesday 13 January 2027, of data that ends on Sunday 20 December 2026. Run again on
 # Monday 15 March, on data that ends on Wednesday 10 February.
@@ -42,7 +43,7 @@ def later(database, monkeypatch):
         monkeypatch.setattr(moving, "date", day)
         for module in (moving, deciding, literals):
             monkeypatch.setattr(
-                module, "date_range", lambda *_: (date.min, date.fromisoformat(end))
+                module, "date_range", lambda *_: Period(date.min, date.fromisoformat(end))
             )
 
     def run(*asked, then=THEN, now=NOW):

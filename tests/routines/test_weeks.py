@@ -19,6 +19,7 @@ from agent_ama.knowledge.shapes import shape_of
 from agent_ama.routines import timing as deciding
 from agent_ama.routines.period_notes import period_notes
 from agent_ama.timing import Slot
+from agent_ama.vocabulary.calendar import Period
 
 DAYS = [date(2020, 1, 1) + timedelta(n) for n in range(2_200)]
 # Each is a test for one week: the expressions that it compares.
@@ -90,7 +91,7 @@ class Weekly:
 
     def _end_on(self, day):
         for module in (moving, deciding):
-            self._patch.setattr(module, "date_range", lambda *_: (DAYS[0], day))
+            self._patch.setattr(module, "date_range", lambda *_: Period(DAYS[0], day))
 
     def ask(self, sql, end):
         self._end_on(end)

@@ -12,10 +12,10 @@ from groq_mock import query, say
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Evidence, Result
+from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.charts import image
 from agent_ama.outputs.charts.excel import ChartData
 from agent_ama.outputs.charts.model import KINDS
-from agent_ama.outputs.data_facts import DataFacts
 from agent_ama.settings import Settings
 from agent_ama.terminal import text_chart
 from agent_ama.terminal.commands.chart import planned
@@ -264,7 +264,7 @@ def test_another_kind_is_asked_for_in_words_and_costs_no_call(piped, groq, sales
     groq.script(query(BY_MONTH), say("It is steady."), say("MISSING: pies"))
     done = piped("Plot revenue by month", "make it a pie chart", "as a line instead", "bars instead, please",
                  "save the chart as c.png", "Show me pies", db=sales)  # fmt: skip
-    line, pie, again, bars = done.stdout.split("Revenue by month\n")[1:]
+    line, pie, again, bars = done.stdout.split("Revenue (EUR) by month\n")[1:]
     assert line == again and "●" in line and "7.1%" in pie and re.search(r"Mar 2024\* +600 ░", bars)
     assert len(groq.requests) == 3 and Path("c.png").read_bytes().startswith(b"\x89PNG")
 
@@ -342,16 +342,16 @@ def test_a_rollup_is_no_pie(piped):
 
 
 def test_a_figure_is_not_stacked_on_one_that_includes_it(chart):
-    form = "SELECT region, {}, SUM(amount - customer / 9) AS profit FROM sales GROUP BY 1"
+    form = "SELECT region, {}, SUM(amount - budget / 9) AS profit FROM sales GROUP BY 1"
     with pytest.raises(AmaError, match="may include the other"):
         chart(form.format("SUM(amount) AS revenue"), "stacked")
-    parts = chart(form.format("SUM(customer) AS cost").replace(" / 9", " * 0"), "stacked")
+    parts = chart(form.format("SUM(budget) AS cost").replace(" / 9", " * 0"), "stacked")
     assert list(values(parts.panels[0])) == ["cost", "profit"]
 
 
-def test_a_fraction_is_not_called_a_percentage(chart):
+def test_a_fraction_is_drawn_as_the_percentage_that_it_is_called(chart):
     form = "SELECT region, {} SUM(amount) / SUM(budget) AS pct_used FROM sales GROUP BY 1"
-    assert values(chart(form.format("")).panels[0]) == {"fraction used": [0.4, 0.8, 1.2]}
+    assert values(chart(form.format("")).panels[0]) == {"% used": [40, 80, 120]}
     assert values(chart(form.format("100 *")).panels[0]) == {"% used": [40, 80, 120]}
 
 

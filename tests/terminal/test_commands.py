@@ -54,7 +54,6 @@ def test_cells_are_shown_as_people_read_them(piped):
         "2021",
         "35,000",
         "2.00",
-        "NULL",
     ] in lines
 
 

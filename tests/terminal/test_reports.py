@@ -107,12 +107,12 @@ def test_after_the_data_changes_old_figures_do_not_pass_for_new(piped):
     lines = ("/sql SELECT MIN(amount) FROM t", "/sql SELECT SUM(amount) FROM t", f"/sql {by_month}")
     piped(*lines, db="t.csv")
     piped("/report same.html", flags=["--resume"], db="t.csv")
-    assert "is 40." in text_of("same.html") and "have changed" not in text_of("same.html")
+    assert "to 40." in text_of("same.html") and "have changed" not in text_of("same.html")
     write(30)
     done = piped("/chart", "/report r.html", flags=["--resume"], db="t.csv")
     assert re.search(r"Nov 2020 +30 ", done.stdout) and "have changed" in done.stdout
     text = text_of("r.html")
-    assert "is 60." in text and "is 40." not in text and "to 30 November 2020" in text
+    assert "to 60." in text and "to 40." not in text and "to 30 November 2020" in text
     assert text.count("The figures have changed since this was asked") == 4
     hidden = piped(flags=["--resume", "--hide", "amount"], db="t.csv")
     assert "go into no report" in hidden.stderr
@@ -178,7 +178,7 @@ def test_no_secret_reaches_a_report_whatever_made_the_text(piped, lines):
     for suffix in SUFFIXES:
         text = all_of(f"r.{suffix}")
         assert not re.findall(r"tulip|marma|\b(?:48,?213|77,?315)\b|4111111|5500005", text)
-        assert "from 120 (north) down to 85 (south)" in text
+        assert "is 120 for north and 85 for south" in text
 
 
 def test_a_secret_in_a_question_or_past_the_first_rows_is_withheld(piped, groq):
@@ -223,7 +223,7 @@ def test_a_conversation_becomes_a_document_in_each_format(piped, groq):
         text = text_of(f"r.{suffix}")
         order = ["Shop report", "shop.db", "1 May 2020 to 15 January 2021", "1. Freight, 2020",
                  "Freight came to 30.", "2. Freight, 2021", "Then it was 40.",
-                 "from 2 (Germany) down to 1 (Brazil and 1 more)", "How", "queries", BY_COUNTRY]  # fmt: skip
+                 "Germany (2), Brazil (1) and France (1)", "How", "queries", BY_COUNTRY]  # fmt: skip
         places = list(map(text.index, order))
         assert places == sorted(places)
         assert not any(word in text for word in ("2019", "meant", "refunds", "nonsense", "behind"))
@@ -239,7 +239,7 @@ def test_an_unsure_answer_is_marked_wherever_it_is_given(piped, groq):
         text = text_of(f"r.{suffix}")
         assert text.count("Not certain") == 2
         first, other, _ = text.split("The other reading")
-        assert re.search(r"\b4\.", first) and re.search(r"\b3\.", other)
+        assert re.search(r"\b4\.", first) and re.search(r"\b3 orders\.", other)
 
 
 def test_text_stays_text_in_each_format(piped):

@@ -25,7 +25,7 @@ def test_a_modest_result_is_shown_whole(rows):
 
 def test_a_large_result_gives_its_size_ends_and_totals():
     rows = [(n, f"Shop {n}", 5000 if n == 400 else n, "(withheld)") for n in range(1, 901)]
-    text = excerpt(result(("shop_id", "shop", "sales", "email"), rows), ["sales"]).text
+    text = excerpt(result(("shop_id", "shop", "sales", "email"), rows)).text
     assert '"Shop 1"' in text
     assert '"Shop 900"' in text
     assert "880 of 900 rows left out" in text

@@ -9,22 +9,25 @@ from sqlglot import exp
 
 from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.first_look import readable
-from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.corrections import ColumnRef
+from agent_ama.meaning.nouns import RECORD
+from agent_ama.meaning.tables import TableMeaning
+from agent_ama.profile.columns import ColumnProfile
 from agent_ama.sources.schema import ForeignKey
-from agent_ama.support.text import NAMING_WORDS, is_own_name, name_key, singular, spoken, stems
-from agent_ama.vocabulary.column_words import CUSTOMERS, ID_ENDING
-from agent_ama.wording.cells import LABELS
-from agent_ama.wording.names import pluralised, rows_of, words
+from agent_ama.support.text import (
+    pluralised,
+    singular,
+    spoken,
+    words,
+)
+from agent_ama.vocabulary.column_words import CUSTOMERS, ID_ENDING, PRODUCTS, SALES
+from agent_ama.vocabulary.names import name_hints
+from agent_ama.wording.names import rows_of
 
 MAX_LEVELS_OF_A_NUMBER = 12
 MAX_NAME_CHARACTERS = 60
 MIN_LINES, MAX_LINES = 1.3, 50
 UNKNOWN_SIZE = 1_000_000
-_PRODUCT = re.compile(rf"^(product|item|sku|article|artikel|producto|produit){ID_ENDING}")
-_SALE = re.compile(rf"^(order|invoice|receipt|transaction|booking){ID_ENDING}")
-_QUANTITY = re.compile(r"\b(quantity|qty|units|pcs|pieces|menge|cantidad)( (sold|ordered))?$")
-_AMOUNT = re.compile(r"\b(quantity|qty|units?|count|amount|price|cost|total|level|score|hours)\b")
-_OF_TIME = re.compile(rf"\b(year|fy|quarter|month|week|date|period){ID_ENDING}")
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Dimension:
 
     @property
     def is_product(self) -> bool:
-        return bool(_PRODUCT.search(self.name.lower()))
+        return bool(PRODUCTS.search(self.name.lower()))
 
 
 @dataclass(frozen=True)
@@ -88,9 +91,10 @@ def _of_a_table(fields: Fields, source: Source, sale: Sale) -> Iterator[Dimensio
     in_reach = {other.table.name for other in fields.sources}
     links = {c for k in keys if k.table == table.name and k.parent in in_reach for c in k.columns}
     pointed_at = [k.parent_columns for k in keys if k.parent == table.name and k.table in in_reach]
-    thing = singular(spoken(table.bare_name))
-    is_a_thing = bool(pointed_at) and table.name != sale.table and not _SALE.search(thing)
-    names = _own_name(fields, source) if is_a_thing else []
+    meaning = fields.model.table(table.name)
+    thing = singular(spoken(table.bare_name)) if meaning.noun == RECORD else meaning.noun
+    is_a_thing = bool(pointed_at) and table.name != sale.table and not SALES.search(thing)
+    names = [c for c in meaning.label if c in source.columns] if is_a_thing else []
     if names:
         parts = [source.sql(name) for name in names]
         sql = parts[0] if len(parts) == 1 else _joined_text(parts, fields.database.dialect)
@@ -102,28 +106,19 @@ def _of_a_table(fields: Fields, source: Source, sale: Sale) -> Iterator[Dimensio
     for column in source.columns:
         held, name = fields.held(table, column), words(column)
         is_key = (column,) in pointed_at
-        if column in names or (column in links and not is_key) or _OF_TIME.search(spoken(column)):
+        if column in names or (column in links and not is_key) or _is_of_time(meaning, column):
             continue
         if is_key:  # With no name, a thing goes by its number.
             is_wanted = is_a_thing and not names
             name = thing
         else:
-            is_wanted = _sorts_rows(spoken(column), held)
+            is_wanted = _sorts_rows(meaning, column)
             if is_a_thing and thing not in spoken(column):
                 name = f"{thing} {name}"
         if is_wanted:
             sql = readable(fields.database, table, column, source.sql(column))
             origins = {(table.name, column)}
             yield Dimension(name, sql, _size(held), tuple(held.texts), frozenset(origins))
-
-
-def _own_name(fields: Fields, source: Source) -> list[str]:
-    table = source.table
-    texts = [c for c in source.columns if fields.held(table, c).kind == "text"]
-    person = [c for part in ("firstname", "lastname") for c in texts if name_key(c) == part]
-    own = [c for c in texts if is_own_name(c, table.name) or name_key(c) == name_key(table.name)]
-    unique = [c for c in texts if stems(c) & NAMING_WORDS and _is_telling(fields.held(table, c))]
-    return person if len(person) == 2 else (own or unique)[:1]
 
 
 def _is_telling(held: ColumnProfile) -> bool:
@@ -135,8 +130,15 @@ def _joined_text(parts: list[str], dialect: str) -> str:
     return f"({' || '.join(pieces)})" if dialect == "sqlite" else f"CONCAT({', '.join(pieces)})"
 
 
-def _sorts_rows(name: str, held: ColumnProfile) -> bool:
+def _is_of_time(table: TableMeaning, column: str) -> bool:
+    hints = name_hints(column)
+    is_a_period = table.column(column).role == "period" or hints.grain or hints.is_date
+    return bool(is_a_period or hints.is_period) and hints.grain not in ("weekday", "day", "hour")
+
+
+def _sorts_rows(table: TableMeaning, column: str) -> bool:
     """Whether rows share its values, and those are labels rather than amounts."""
+    name, held = spoken(column), table.held(column)
     if held.kind in ("text", "numeric text", "integer") and CUSTOMERS.search(name):
         return True
     is_one_each = held.complete and len(held.values) > 20 and _is_telling(held)
@@ -144,8 +146,8 @@ def _sorts_rows(name: str, held: ColumnProfile) -> bool:
     if not held.repeats or is_one_each or is_constant:
         return False
     if held.kind in ("integer", "numeric text"):
-        has_few = len(held.values) <= MAX_LEVELS_OF_A_NUMBER and not _AMOUNT.search(name)
-        return has_few or bool(LABELS.search(name) or _PRODUCT.search(name))
+        has_few = len(held.values) <= MAX_LEVELS_OF_A_NUMBER and not name_hints(column).is_amount
+        return has_few or table.column(column).role == "code" or bool(PRODUCTS.search(name))
     lengths = sorted(map(len, held.texts))
     return held.kind == "text" and lengths[len(lengths) // 2] <= MAX_NAME_CHARACTERS
 
@@ -166,18 +168,12 @@ def sale_of(fields: Fields, dated: Source | None) -> Sale:
         cells = Counter(cell for cell in fields.held(table, column).sample if cell is not None)
         lines = sum(n * n for n in cells.values()) / (cells.total() or 1)
         header = links.get(column, "") if dated and dated.table.name == links.get(column) else ""
-        said = _SALE.search(spoken(column))
+        said = SALES.search(spoken(column))
         if (header or said) and MIN_LINES < lines < MAX_LINES:
             noun = pluralised(said[1]) if said else rows_of(header) or "rows"
             return Sale(noun, finest.sql(column), header, frozenset({(table.name, column)}))
-    is_named = not table.is_view and (
-        table.name in {k.table for k in keys} or _is_plural(table.name)
-    )
-    return Sale((rows_of(table.name) if is_named else "") or "rows")
-
-
-def _is_plural(name: str) -> bool:
-    return singular(name) != name
+    noun = fields.model.table(table.name).noun
+    return Sale("rows" if noun == RECORD else pluralised(noun))
 
 
 def quantity_of(fields: Fields) -> str:
@@ -188,11 +184,11 @@ def quantity_of(fields: Fields) -> str:
         for column in source.columns:
             ref = (source.table.name, column)
             is_number = fields.held(source.table, column).kind in ("integer", "number")
-            if not (is_number and _QUANTITY.search(spoken(column))):
+            if not (is_number and name_hints(column).is_quantity):
                 continue
             is_a_factor = ref in used and used != {ref}
             is_beside = ref not in used and {table for table, _ in used} == {ref[0]}
-            is_a_price = any(re.search(r"\b(unit|price|rate|per)\b", spoken(c)) for _, c in used)
+            is_a_price = any(fields.model.adding(one).additivity == "never" for one in used)
             if (is_a_factor or (is_beside and not is_a_price)) and not value.find(exp.Case):
                 return source.sql(column)
     return ""

@@ -8,9 +8,11 @@ from functools import cache, cached_property, partial
 from sqlglot import exp
 
 from agent_ama.analysis.drivers.subject import Subject
+from agent_ama.corrections import ColumnRef
+from agent_ama.meaning.data_model import model_of
 from agent_ama.meaning.scope import aggregates
 from agent_ama.meaning.subqueries import alias_of, expanded, ungrouped
-from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.profile.columns import ColumnProfile
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.collations import key_matches
 from agent_ama.sources.query import Relation
@@ -38,6 +40,7 @@ class Fields:
 
     def __init__(self, subject: Subject, profile: Profile) -> None:
         self.subject, self.profile, self.database = subject, profile, profile.database
+        self.model = model_of(profile)
         self._exposed: dict[exp.Expr, str] = {}
         self._joins: dict[str, str] = {}
 

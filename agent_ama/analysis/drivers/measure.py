@@ -5,9 +5,9 @@ from decimal import Decimal
 
 from sqlglot import exp
 
+from agent_ama.meaning.aggregation import counts_if, counts_rows, picked
 from agent_ama.meaning.scope import Scope
 from agent_ama.meaning.subqueries import bracketed
-from agent_ama.wording.aggregates import counts_if, counts_rows, picked
 
 ONE = exp.Literal.number(1)
 
@@ -22,7 +22,7 @@ class Total:
     @property
     def key(self) -> exp.Expr | None:
         """What is counted once, without any test on which of them count."""
-        choice = self.distinct and picked(exp.Count(this=self.distinct.copy()))
+        choice = self.distinct and picked(self.distinct)
         return choice[1] if choice and not choice[2] else self.distinct
 
     def times(self, factor: Decimal) -> "Total":
@@ -72,7 +72,7 @@ def condition_of(node: exp.Expr) -> tuple[exp.Expr, Measure] | None:
         return test, Measure(Total(ONE))
     if isinstance(node, exp.Filter) and isinstance(node.this, exp.Sum):
         return node.expression.this, Measure(Total(node.this.this))
-    choice = picked(node) if isinstance(node, exp.Sum) else None
+    choice = picked(node.this) if isinstance(node, exp.Sum) else None
     if choice and (not choice[2] or (choice[2].is_number and not choice[2].to_py())):
         return choice[0], Measure(Total(choice[1]))
     return None

@@ -55,7 +55,8 @@ def _likely_periods(timeline: Timeline) -> list[Period]:
             if span.holds(window.last) and _is_shown(timeline, span):
                 return [span]
         return [window]
-    options = [timeline.by(grain) for grain in ("month", "week", "day") if grain in timeline.grains]
+    likely = [grain for grain in ("month", "week", "day") if grain in timeline.grains]
+    options = [timeline.by(grain) for grain in likely or timeline.grains[:1]]
     return next((one for one in options if sum(map(timeline.is_whole, one)) > 1), options[0])
 
 
@@ -66,7 +67,7 @@ def named_periods(timeline: Timeline, named: Sequence[PeriodName], in_weeks: boo
     first, last = named[0], named[-1]
 
     def resolved(name: PeriodName, latest: date) -> Period:
-        period = name.resolve(latest)
+        period = name.resolve(latest, timeline.fields.model.corrections.year_starts)
         return period_around(period.first, grain) if name.day else period
 
     try:

@@ -1,21 +1,17 @@
 """What the reader must know besides: above all, when a change may be one of the data alone."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from agent_ama.analysis.drivers.comparison import Comparison
 from agent_ama.analysis.drivers.cube import Sum
 from agent_ama.analysis.drivers.survey import Survey
 from agent_ama.checks.sql.as_written import notes_on
-from agent_ama.profile.balances import balance
-from agent_ama.profile.derived import running_total
 from agent_ama.profile.profiler import UNREAD
 from agent_ama.support.text import counted, fold, listed, spoken
 
 MAX_NAMED_COLUMNS = 10
 NOTABLE_SHIFT = 0.1
 MIN_ROWS_RESPELT = 20
-_LEVEL = re.compile(r"\b(balance|stock|inventory|on hand|headcount)$")
 
 
 def some(names: Sequence[str]) -> str:
@@ -81,11 +77,7 @@ def _levels(comparison: Comparison) -> Iterator[str]:
     if measure.bottom or comparison.sides.unit in ("", "day") or measure.is_count:
         return
     for ref in sorted(fields.stored_in(measure.top.value)):
-        if (
-            _LEVEL.search(spoken(ref[1]))
-            or running_total(fields.profile, ref)
-            or balance(fields.profile, ref)
-        ):
+        if fields.model.adding(ref).additivity == "not over time":
             yield (
                 f"The {spoken(ref[1])} column seems to be a balance or a running total. If so, "
                 "adding it up over several dates counts the same amounts again."

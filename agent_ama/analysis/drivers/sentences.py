@@ -9,8 +9,7 @@ from agent_ama.analysis.drivers.queries import number
 from agent_ama.analysis.drivers.search import Verdict
 from agent_ama.analysis.drivers.tables import REST
 from agent_ama.events import Cell, Result, Row
-from agent_ama.support.text import listed
-from agent_ama.wording.names import pluralised
+from agent_ama.support.text import listed, pluralised
 from agent_ama.wording.phrase import capitalised
 
 MIN_EARLIER_MOVES = 3

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent_ama.profile.columns import ColumnRef
+from agent_ama.corrections import ColumnRef
 
 MAX_EARLIER_PERIODS = 6
 

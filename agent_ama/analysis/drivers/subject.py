@@ -14,10 +14,9 @@ from agent_ama.sources.limits import Limits
 from agent_ama.sources.query import Query, conjuncts
 from agent_ama.sources.read_only import Database
 from agent_ama.support.compare import same_rows
-from agent_ama.support.text import name_key
+from agent_ama.support.text import name_key, words
 from agent_ama.wording.describer import Describer
 from agent_ama.wording.how import how
-from agent_ama.wording.names import words
 
 ASK_PLAINLY = 'Ask for one total, count or average, such as "sales by month", then try again.'
 MAX_NAME_CHARACTERS = 60

@@ -1,6 +1,5 @@
 """The days on which an answer has rows, and which periods of them can fairly be compared."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import date
@@ -23,11 +22,10 @@ from agent_ama.vocabulary.calendar import DAY, Period, day_in, from_month, perio
 MAX_DAYS = 40_000
 _FISCAL_YEARS = tuple(from_month("year", month) for month in range(2, 13))
 GRAINS = ("day", "week", "week from Sunday", "month", "quarter", "year", *_FISCAL_YEARS)
-_SIDE_DATES = re.compile(r"birth|\b(dob|born|hired?|founded|expir\w*|updated?|modified|due)\b")
 
 
 def date_column(fields: Fields) -> tuple[Source, str] | None:
-    """The one that the answer groups by, else filters by, else the first of its nearest table."""
+    """The one that the answer groups by, else filters by, else its nearest table's event date."""
     subject = fields.subject
     dates = [
         (source, column)
@@ -42,7 +40,9 @@ def date_column(fields: Fields) -> tuple[Source, str] | None:
             return found
     measured = {table for table, _ in fields.stored_in(subject.figure)}
     dates.sort(key=lambda one: one[0].table.name not in measured)
-    return next(((s, c) for s, c in dates if not _SIDE_DATES.search(spoken(c))), None)
+    return next(
+        ((s, c) for s, c in dates if c == fields.model.table(s.table.name).event_date), None
+    )
 
 
 class _Day(NamedTuple):
@@ -153,10 +153,26 @@ class Timeline:
 
     @property
     def grains(self) -> Sequence[str]:
-        return GRAINS[3:] if self.is_monthly else GRAINS
+        """Finest first, and none finer than the dates themselves: those may stand for quarters."""
+        own = self.fields.model.column(self.ref).grain
+        finest = own if own in ("quarter", "year") else "month" if self.is_monthly else "day"
+        told = [self.as_told(grain) for grain in GRAINS[GRAINS.index(finest) :]]
+        return list(dict.fromkeys([*told, *GRAINS[GRAINS.index(finest) :]]))
+
+    def as_told(self, grain: str) -> str:
+        """Years and quarters start where the user has said that they do."""
+        return (
+            grain if " " in grain else from_month(grain, self.fields.model.corrections.year_starts)
+        )
 
     def by(self, grain: str) -> list[Period]:
-        return sorted({period_around(day, grain) for day in self.shown if day <= self.extent.last})
+        return sorted(
+            {
+                period_around(day, self.as_told(grain))
+                for day in self.shown
+                if day <= self.extent.last
+            }
+        )
 
     def busy_days(self, span: Period) -> list[int]:
         """The number of rows on each of its days that has any."""

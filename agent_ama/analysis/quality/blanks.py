@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from agent_ama.analysis.quality.scan import STAND_INS, Fault, Scan, examples, rows
-from agent_ama.analysis.roles import Roles
 from agent_ama.events import Cell, Result
+from agent_ama.meaning.tables import TableMeaning
 from agent_ama.support.text import is_own_name, listed, spoken
 
 BLANK_SHARE = 0.2
@@ -20,21 +20,21 @@ _OPTIONAL = re.compile(
 
 
 def find(scan: Scan) -> Iterator[Fault]:
-    roles = scan.roles
+    meaning = scan.meaning
     yield from _unreadable(scan, "date", ["date"])
     yield from _unreadable(scan, "number", ["integer", "number"])
-    if not (names := _needed(roles)) or scan.size < MIN_ROWS:
+    if not (names := _needed(meaning)) or scan.size < MIN_ROWS:
         return
     sums = ", ".join(f"SUM(CASE WHEN {_is_blank(scan, name)} THEN 1 ELSE 0 END)" for name in names)
     found = scan.run(f"SELECT {sums} FROM {scan.source}").rows[0]
     counts = {name: int(count or 0) for name, count in zip(names, found, strict=True)}
-    gappy = [name for name in roles.measures if counts.get(name, 0) > BLANK_SHARE * scan.size]
-    if len(gappy) >= max(_MANY_MEASURES, len(roles.measures) / 2):
+    gappy = [name for name in meaning.measures if counts.get(name, 0) > BLANK_SHARE * scan.size]
+    if len(gappy) >= max(_MANY_MEASURES, len(meaning.measures) / 2):
         # In such a table, a blank is the usual way to say that nothing was reported.
-        counts = {name: count for name, count in counts.items() if name not in roles.measures}
+        counts = {name: count for name, count in counts.items() if name not in meaning.measures}
     by_count = defaultdict(list)
     for name, count in counts.items():
-        share = BLANK_SHARE_IF_VITAL if _is_vital(roles, name) else BLANK_SHARE
+        share = BLANK_SHARE_IF_VITAL if _is_vital(meaning, name) else BLANK_SHARE
         if 0 < count <= share * scan.size:
             by_count[count].append(name)
     for count, names in by_count.items():
@@ -45,28 +45,28 @@ def find(scan: Scan) -> Iterator[Fault]:
             yield _blanks(scan, together)
 
 
-def _needed(roles: Roles) -> list[str]:
-    table = roles.table
-    keys = [n for n in roles.kinds if roles.is_key(n) and roles.links.get(n) != table.name]
-    names = [n for n in roles.labels if n in roles.groups or "name" in spoken(n)]
+def _needed(meaning: TableMeaning) -> list[str]:
+    table = meaning.table
+    keys = [n for n in meaning.kinds if meaning.is_key(n) and meaning.links.get(n) != table.name]
+    names = [n for n in meaning.labels if n in meaning.groups or "name" in spoken(n)]
     by_design = {*table.lines.once, table.lines.key} if table.lines else set()
     return [
         name
-        for name in dict.fromkeys([*keys, *roles.measures, *names, roles.main_date])
+        for name in dict.fromkeys([*keys, *meaning.measures, *names, meaning.event_date])
         if name and name not in by_design and not _OPTIONAL.search(spoken(name))
     ]
 
 
-def _is_vital(roles: Roles, name: str) -> bool:
-    return name in (roles.amount, roles.main_date) or is_own_name(name, roles.table.name)
+def _is_vital(meaning: TableMeaning, name: str) -> bool:
+    return name in (meaning.amount, meaning.event_date) or is_own_name(name, meaning.table.name)
 
 
 def _is_blank(scan: Scan, name: str) -> str:
     column = scan.quote(name)
-    if other := scan.roles.kept_in.get(name):
+    if other := scan.meaning.kept_in.get(name):
         return f"({column} IS NULL AND {scan.quote(other)} IS NULL)"
     if (
-        scan.roles.kinds[name] in ("integer", "number", "date")
+        scan.meaning.kinds[name] in ("integer", "number", "date")
         and scan.database.dialect != "sqlite"
     ):
         return f"{column} IS NULL"
@@ -87,16 +87,16 @@ def _blanks(scan: Scan, names: Sequence[str]) -> Fault:
         f"Blank {listed(names)}",
         _rows(scan, names),
         f"Rows where {subject}, or only a mark such as N/A",
-        3.5 if any(_is_vital(scan.roles, name) for name in names) else 2,
+        3.5 if any(_is_vital(scan.meaning, name) for name in names) else 2,
         lambda found: f"{subject} in {rows(found)}{scan.which(found)}.",
     )
 
 
 def _unreadable(scan: Scan, thing: str, kinds: Sequence[str]) -> Iterator[Fault]:
     """Cells of a file that are not of their column's kind were kept in a column beside it."""
-    known = scan.roles.kinds
+    known = scan.meaning.kinds
     kept_in = {
-        name: other for name, other in scan.roles.kept_in.items() if known.get(name) in kinds
+        name: other for name, other in scan.meaning.kept_in.items() if known.get(name) in kinds
     }
     if not kept_in:
         return

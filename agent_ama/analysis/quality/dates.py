@@ -8,8 +8,8 @@ from itertools import pairwise, permutations
 from agent_ama.analysis.quality.gaps import gaps
 from agent_ama.analysis.quality.scan import STAND_INS, Fault, Scan, examples, rows
 from agent_ama.analysis.quality.tallies import counts_in
-from agent_ama.analysis.roles import LOOKS_AHEAD
 from agent_ama.support.text import spoken
+from agent_ama.vocabulary.names import name_hints
 
 RARE_SHARE = 0.1
 MAX_LISTED = 1_000
@@ -26,12 +26,12 @@ _STAGES = (
 
 def find(scan: Scan) -> Iterator[Fault]:
     sound = {}
-    for name, found, is_cut in counts_in(scan, {n: day_of(scan, n) for n in scan.roles.dates}):
+    for name, found, is_cut in counts_in(scan, {n: day_of(scan, n) for n in scan.meaning.dates}):
         day = day_of(scan, name)
         if is_cut:
             scan.notes.append(f"{name} in {scan.name} has too many different dates to check.")
             continue
-        looks_ahead = bool(LOOKS_AHEAD.search(spoken(name)))
+        looks_ahead = name_hints(name).is_deadline
         harmless = (*STAND_INS, "infinity") if looks_ahead else STAND_INS
         counts = {t: n for t, n in found.items() if t.strip().lower() not in harmless}
         days = {parsed: count for text, count in counts.items() if (parsed := _parsed(text))}
@@ -47,7 +47,7 @@ def find(scan: Scan) -> Iterator[Fault]:
             ends = (scan.database.literal(end.isoformat()) for end in (min(days), max(days)))
             sound[name] = f"{day} BETWEEN {' AND '.join(ends)}"
             sound[name] += f" AND {day} NOT {scan.among(wrong)}" if wrong else ""
-        if name == scan.roles.main_date and not scan.is_sample:
+        if name == scan.meaning.event_date and not scan.is_sample:
             yield from gaps(scan, name, day, days)
     stages = {name: stage for name in sound if (stage := _stage(name)) > -1}
     for earlier, later in permutations(stages, 2):

@@ -6,89 +6,49 @@ from itertools import pairwise
 from math import comb, sqrt
 
 from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
-from agent_ama.analysis.roles import Roles
 from agent_ama.events import Cell, Result
-from agent_ama.sources.files.derived.keys import look_like_ids
-from agent_ama.support.text import counted, name_key, spoken, stems, unique_names
-from agent_ama.vocabulary.names import document_in
+from agent_ama.meaning.tables import TableMeaning
+from agent_ama.support.text import counted, name_key, spoken, unique_names
 
 UNIQUE_SHARE = 0.8
 UNIQUE_SHARE_IF_UNSURE = 0.95
 MIN_COLUMNS_BESIDE_A_KEY = 3
-_KEY_WORDS = stems("id no num number nr code key ref reference")
-_PARTIES = stems("customer client user account member patient employee supplier product item")
-_OF_LINES = stems("line detail item product sku")
 _COLUMNS_WEIGHED = 8
 _MIN_PAIRS = 10
 
 
 def find(scan: Scan) -> Iterator[Fault]:
-    roles = scan.roles
-    names, primary, key = list(roles.kinds), roles.table.primary_key, own_key(roles)
+    meaning = scan.meaning
+    names, primary, key = list(meaning.kinds), meaning.table.primary_key, meaning.key
     is_told_apart = key is not None and bool(primary or not _repeated(scan, key))
     if not (primary or is_told_apart):
         yield from _copies(scan, names, "")
-    elif key and _says_much([name for name in names if name != key], roles):
+    elif key and _says_much([name for name in names if name != key], meaning):
         yield from _copies(scan, [name for name in names if name != key], key)
     for name in names:
         if name == key and not is_told_apart:
-            yield from _shared_key(scan, name, UNIQUE_SHARE if _is_its_id(roles, name) else 0.9)
-        elif name != key and name not in primary and _is_another_key(roles, name):
+            yield from _shared_key(scan, name, UNIQUE_SHARE if meaning.is_its_id(name) else 0.9)
+        elif name != key and name not in primary and _is_another_key(meaning, name):
             yield from _shared_key(scan, name, UNIQUE_SHARE_IF_UNSURE)
 
 
-def _says_much(names: Sequence[str], roles: Roles) -> bool:
+def _says_much(names: Sequence[str], meaning: TableMeaning) -> bool:
     """Two copies of a film in one shop are alike but for their numbers, and rightly so."""
-    varied = [name for name in names if len(roles.held(name).values) > 1]
+    varied = [name for name in names if len(meaning.held(name).values) > 1]
     facts = [
-        n for n in varied if n not in roles.links and (n not in roles.dates or n == roles.main_date)
+        n
+        for n in varied
+        if n not in meaning.links and (n not in meaning.dates or n == meaning.event_date)
     ]
     return len(varied) >= MIN_COLUMNS_BESIDE_A_KEY and len(facts) > 1
 
 
-def own_key(roles: Roles) -> str | None:
-    """The column that should tell the rows apart, even if it fails to."""
-    table = roles.table
-    if table.primary_key:
-        key, *more = table.primary_key
-        return key if key in roles.kinds and not more else None
-    keys = [name for name in roles.kinds if roles.is_key(name) or _is_serial(roles, name)]
-    for name in sorted(keys[:3], key=lambda name: not _is_its_id(roles, name)):
-        cells = [cell for cell in roles.held(name).sample if cell is not None]
-        is_free = name not in roles.links and not (table.lines and table.lines.key == name)
-        is_its = _is_its_id(roles, name) or (name == keys[0] and not _may_recur(roles, name))
-        if is_free and is_its and len(set(cells)) > 0.7 * len(cells):
-            return name
-    return None
-
-
-def _is_its_id(roles: Roles, name: str) -> bool:
-    """`id`, or `invoice_no` in Invoices."""
-    words = stems(name)
-    return bool(words & _KEY_WORDS) and words - _KEY_WORDS <= stems(roles.table.bare_name)
-
-
-def _may_recur(roles: Roles, name: str) -> bool:
-    """A customer may come back, and an order may have several lines."""
-    if stems(name) & _PARTIES:
-        return bool(roles.main_date and roles.amount)
-    names = " ".join((roles.table.bare_name, *roles.kinds))
-    return (
-        bool(document_in(name)) and bool(stems(names) & _OF_LINES) and "total" not in stems(names)
-    )
-
-
-def _is_serial(roles: Roles, name: str) -> bool:
-    texts = roles.held(name).texts[:200]
-    return bool(texts) and look_like_ids(name, texts)
-
-
-def _is_another_key(roles: Roles, name: str) -> bool:
-    if name in roles.links or (roles.table.lines and roles.table.lines.key == name):
+def _is_another_key(meaning: TableMeaning, name: str) -> bool:
+    if name in meaning.links or (meaning.table.lines and meaning.table.lines.key == name):
         return False
-    is_a_product = name_key(name) == "sku" and not roles.main_date
-    is_a_person = spoken(name) in ("email", "e mail", "email address") and not roles.amount
-    return _is_its_id(roles, name) or is_a_product or is_a_person
+    is_a_product = name_key(name) == "sku" and not meaning.event_date
+    is_a_person = spoken(name) in ("email", "e mail", "email address") and not meaning.amount
+    return meaning.is_its_id(name) or is_a_product or is_a_person
 
 
 def _repeated(scan: Scan, name: str) -> bool:
@@ -99,7 +59,7 @@ def _repeated(scan: Scan, name: str) -> bool:
 
 def _compared(scan: Scan, name: str) -> tuple[str, str]:
     """What to group a column by, and how to show it then. Not every type can be compared."""
-    if scan.roles.kinds[name] in ("integer", "number", "date"):
+    if scan.meaning.kinds[name] in ("integer", "number", "date"):
         return scan.quote(name), scan.quote(name)
     if scan.database.dialect == "mysql":
         return scan.exact(name), f"MIN({scan.quote(name)}) AS {scan.quote(name)}"
@@ -124,7 +84,9 @@ def _copies(scan: Scan, names: Sequence[str], key: str) -> Iterator[Fault]:
         how = f", with another {key} each time" if key else ""
         return f"{rows(found)} {verb} more than once{how}{scan.which(found)}."
 
-    left_out = len(scan.roles.kinds) < len(scan.roles.table.columns) or scan.database.is_restricted
+    left_out = (
+        len(scan.meaning.kinds) < len(scan.meaning.table.columns) or scan.database.is_restricted
+    )
     how = f"Rows that are the same in every column{' checked' if left_out else ''}{but}"
     fault = scan.fault("Duplicate rows", f"{sql} ORDER BY {copies} DESC, 1", how, 5, say)
     if _is_beyond_chance(fault.evidence.result.total_rows or 0, by_chance):
@@ -142,7 +104,7 @@ def _pairs_by_chance(scan: Scan, names: Sequence[str]) -> float:
     Each column agrees as often as it does, in the sample, where the column that it most
     depends on agrees.
     """
-    samples = [sample for name in names if (sample := scan.roles.held(name).sample)]
+    samples = [sample for name in names if (sample := scan.meaning.held(name).sample)]
     distinct = list(dict.fromkeys(zip(*samples, strict=False)))
     if len(distinct) < 2:
         return scan.size
@@ -176,8 +138,8 @@ def _shared_key(scan: Scan, name: str, unique_share: float) -> Iterator[Fault]:
     keys, total = (int(cell or 0) for cell in scan.run(sql).rows[0])
     if keys == total or keys < unique_share * total:
         return
-    key = own_key(scan.roles)
-    groups = (_compared(scan, n)[0] for n in scan.roles.kinds if n == name or n != key)
+    key = scan.meaning.key
+    groups = (_compared(scan, n)[0] for n in scan.meaning.kinds if n == name or n != key)
     repeated = (
         f"SELECT {scan.exact(name)} FROM {scan.source} WHERE {filled} "
         f"GROUP BY {scan.exact(name)} HAVING COUNT(*) > 1"

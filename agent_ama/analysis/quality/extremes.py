@@ -11,7 +11,7 @@ from agent_ama.analysis.first_look import number_sql
 from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
 from agent_ama.analysis.quality.tallies import largest_in
 from agent_ama.support.text import spoken
-from agent_ama.wording.cells import show_cell
+from agent_ama.wording.cells import show_number
 
 MIN_VALUES = 12
 MIN_RATIO = 4
@@ -28,8 +28,8 @@ _NEVER_NEGATIVE = re.compile(
 
 
 def find(scan: Scan) -> Iterator[Fault]:
-    names = scan.roles.measures if scan.size >= MIN_VALUES else []
-    numbers = {name: number_sql(scan.database, scan.roles.table, name) for name in names}
+    names = scan.meaning.measures if scan.size >= MIN_VALUES else []
+    numbers = {name: number_sql(scan.database, scan.meaning.table, name) for name in names}
     for name, largest in largest_in(scan, numbers, LARGEST_READ):
         number, values = numbers[name], list(map(abs, filter(isfinite, largest)))
         filled = scan.size if len(largest) == LARGEST_READ else len(values)
@@ -65,7 +65,7 @@ def _end_of_the_rest(values: Sequence[float], most: int) -> float | None:
 
 
 def _is_a_fault(scan: Scan, name: str, is_extreme: str, largest: float) -> bool:
-    if scan.roles.kinds[name] == "integer" and largest < LEAST_EXTREME_COUNT:
+    if scan.meaning.kinds[name] == "integer" and largest < LEAST_EXTREME_COUNT:
         return False
     return not _is_decided(scan, name, is_extreme)
 
@@ -88,7 +88,7 @@ def _is_decided(scan: Scan, name: str, is_odd: str) -> bool:
 
 
 def _extreme(scan: Scan, name: str, size: str, limit: float) -> Fault:
-    rest = show_cell("amount", limit)
+    rest = show_number(limit)
     return scan.fault(
         f"Extreme {name}",
         scan.rows_where(f"{size} > {_INTO_THE_BREAK * limit}", f"{size} DESC"),

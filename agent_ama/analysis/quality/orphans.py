@@ -2,21 +2,24 @@
 
 from collections.abc import Iterator
 
-from agent_ama.analysis.quality.duplicates import own_key
 from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
-from agent_ama.analysis.roles import Roles, own_tables
-from agent_ama.sources.collations import key_matches
+from agent_ama.events import Result
+from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.links import matches_nothing
 from agent_ama.sources.schema import ForeignKey
-from agent_ama.support.text import listed, name_key
+from agent_ama.support.text import listed
 
-MAX_SHARE_IF_GUESSED = 0.4
+MAX_SHARE_IF_GUESSED = 0.5
+MAX_SPELLINGS = 3
 
 
 def find(scan: Scan) -> Iterator[Fault]:
     profile = scan.profile
-    for key in dict.fromkeys([*profile.foreign_keys, *_links_by_name(scan)]):
+    for key in profile.foreign_keys:
         secrets = profile.secrets.get(key.parent, ())
-        is_open = {*key.columns} <= {*scan.roles.kinds} and not {*key.parent_columns} & {*secrets}
+        is_open = {*key.columns} <= {*scan.meaning.kinds} and {*key.parent_columns}.isdisjoint(
+            secrets
+        )
         if key.table == scan.name and is_open:
             fault = _orphans(scan, key)
             share = (fault.evidence.result.total_rows or 0) / scan.size
@@ -25,38 +28,25 @@ def find(scan: Scan) -> Iterator[Fault]:
                 yield fault
 
 
-def _links_by_name(scan: Scan) -> Iterator[ForeignKey]:
-    """The profile infers only sound links, and these are the ones that faults have spoilt."""
-    schema, kinds = scan.profile.schema, scan.roles.kinds
-    free = {name_key(name): name for name in kinds if name not in scan.roles.links}
-    for table in own_tables(schema):
-        subject = name_key(table.bare_name)
-        if table.name == scan.name or not any(name.startswith(subject) for name in free):
-            continue
-        parent = Roles(table, schema, scan.profile)
-        if key := own_key(parent):
-            for wanted in {subject, f"{subject}id", subject + name_key(key).removeprefix(subject)}:
-                if (name := free.get(wanted)) and kinds[name] == parent.kinds[key]:
-                    yield ForeignKey(scan.name, (name,), table.name, (key,))
-
-
 def _orphans(scan: Scan, key: ForeignKey) -> Fault:
-    quote, names = scan.quote, listed(key.columns)
+    names = listed(key.columns)
     filled = " AND ".join(f"TRIM({scan.text(name)}) <> ''" for name in key.columns)
-    own, theirs = (", ".join(map(quote, names)) for names in (key.columns, key.parent_columns))
-    if scan.database.dialect == "sqlite":  # It would scan the parent again for each row.
-        known = " AND ".join(f"{quote(name)} IS NOT NULL" for name in key.parent_columns)
-        lost = f"({own}) NOT IN (SELECT {theirs} FROM {quote(key.parent)} WHERE {known})"
-    else:
-        match = key_matches(scan.database, key, lambda name: f"t.{quote(name)}", "p")
-        lost = f"NOT EXISTS (SELECT 1 FROM {quote(key.parent)} AS p WHERE {match})"
+
+    def said(found: Result) -> str:
+        misspelt = [one for one in model_of(scan.profile).unmatched(key) if one.nearly]
+        spellings = (
+            f" {key.parent} spells '{one.value}' as '{one.nearly}'."
+            for one in misspelt[:MAX_SPELLINGS]
+        )
+        return (
+            f"{names} leads to nothing in {key.parent} in {rows(found)} "
+            f"(such as {examples(found, key.columns[0])}).{''.join(spellings)}"
+        )
+
     return scan.fault(
         f"Unknown {names}",
-        scan.rows_where(f"{filled} AND {lost}"),
+        scan.rows_where(f"{filled} AND {matches_nothing(scan.database, key, 't')}"),
         f"Rows whose {names} matches no {listed(key.parent_columns)} in {key.parent}",
         4,
-        lambda found: (
-            f"{names} leads to nothing in {key.parent} in {rows(found)} "
-            f"(such as {examples(found, key.columns[0])})."
-        ),
+        said,
     )

@@ -6,14 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from agent_ama.analysis.first_look import readable
-from agent_ama.analysis.roles import Roles
 from agent_ama.events import Cell, Evidence, Result
+from agent_ama.meaning.plain_fields import shape_of
+from agent_ama.meaning.tables import TableMeaning
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.dialects import as_text
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.worker import TooSlowError
 from agent_ama.support.text import counted, shorten
-from agent_ama.wording.cells import show_in_sentence
+from agent_ama.wording.cells import say
 
 QUERY_SECONDS = 20
 MAX_VALUES = 50_000
@@ -40,7 +41,7 @@ class Scan:
     """`size` is the number of rows examined: with `is_sample`, only the first of the table."""
 
     profile: Profile
-    roles: Roles
+    meaning: TableMeaning
     size: int
     is_sample: bool
     deadline: float
@@ -48,10 +49,10 @@ class Scan:
 
     def __post_init__(self) -> None:
         self.database = self.profile.database
-        self.name = self.roles.table.name
+        self.name = self.meaning.table.name
         self.quote = self.database.quote
-        self.columns = ", ".join(map(self.quote, self.roles.kinds))
-        self.is_wide = len(self.roles.kinds) > WIDE_COLUMNS
+        self.columns = ", ".join(map(self.quote, self.meaning.kinds))
+        self.is_wide = len(self.meaning.kinds) > WIDE_COLUMNS
         table = self.quote(self.name)
         first_rows = f"(SELECT {self.columns} FROM {table} LIMIT {self.size})"
         self.source = f"{first_rows if self.is_sample else table} AS t"
@@ -70,22 +71,22 @@ class Scan:
     def rows_where(self, condition: str, order: str = "") -> str:
         if not order:
             return f"SELECT {self.columns} FROM {self.source} WHERE {condition}"
-        columns = ", ".join(map(self.quote, filter(self.is_sortable, self.roles.kinds)))
+        columns = ", ".join(map(self.quote, filter(self.is_sortable, self.meaning.kinds)))
         return f"SELECT {columns} FROM {self.source} WHERE {condition} ORDER BY {order}"
 
     def is_sortable(self, name: str) -> bool:
         """MySQL runs out of memory when it sorts rows that hold a long JSON value."""
-        column = self.roles.table.column(name)
+        column = self.meaning.table.column(name)
         return not (self.database.dialect == "mysql" and column and column.declared_type == "json")
 
     def deciders(self, name: str) -> list[str]:
         """The other columns whose value may decide what this one holds, the likeliest first."""
-        others = dict.fromkeys((*self.roles.links, *self.roles.groups[:MAX_DECIDERS]))
-        return [other for other in others if other != name and other in self.roles.kinds]
+        others = dict.fromkeys((*self.meaning.links, *self.meaning.groups[:MAX_DECIDERS]))
+        return [other for other in others if other != name and other in self.meaning.kinds]
 
     def text(self, name: str) -> str:
         """A column as text, whatever its type."""
-        return as_text(readable(self.database, self.roles.table, name), self.database.dialect)
+        return as_text(readable(self.database, self.meaning.table, name), self.database.dialect)
 
     def exact(self, name: str) -> str:
         """As `text`, but told apart by capitals and accents even where the engine would not."""
@@ -115,9 +116,11 @@ class Scan:
 
     def which(self, found: Result) -> str:
         """A few of these rows, by what identifies them."""
-        roles = self.roles
-        keys = [name for name in roles.kinds if roles.is_key(name)]
-        others = sorted((*roles.labels, *roles.dates), key=lambda n: -len(roles.held(n).values))
+        meaning = self.meaning
+        keys = [name for name in meaning.kinds if meaning.is_key(name)]
+        others = sorted(
+            (*meaning.labels, *meaning.dates), key=lambda n: -len(meaning.held(n).values)
+        )
         for name in (*keys, *others):
             if name in found.columns and (shown := examples(found, name)):
                 return (
@@ -130,10 +133,10 @@ class Scan:
 
         Open orders have no courier, and one product may cost far more than the others.
         """
-        odd = list(map(is_odd, self.roles.held(name).sample))
+        odd = list(map(is_odd, self.meaning.held(name).sample))
         for other in self.deciders(name):
             by_value: dict[Cell, list[bool]] = defaultdict(list)
-            for value, flag in zip(self.roles.held(other).sample, odd, strict=False):
+            for value, flag in zip(self.meaning.held(other).sample, odd, strict=False):
                 by_value[value].append(flag)
             decided = [
                 flags for value, flags in by_value.items() if value is not None and all(flags)
@@ -150,5 +153,6 @@ def rows(found: Result) -> str:
 
 def examples(found: Result, name: str) -> str:
     cells = [row[found.columns.index(name)] for row in found.rows]
-    shown = (show_in_sentence(name, cell) for cell in cells if cell is not None and cell != "")
+    field = shape_of(found).fields[found.columns.index(name)]
+    shown = (say(field, cell) for cell in cells if cell is not None and cell != "")
     return ", ".join(shorten(text, 40) for text in list(dict.fromkeys(shown))[:EXAMPLES])

@@ -33,7 +33,7 @@ _CLOSE_BY_NATURE = re.compile(r"country|nation")
 def find(scan: Scan) -> Iterator[Fault]:
     texts = {
         name: f"CASE WHEN LENGTH({scan.text(name)}) <= {MAX_CHARACTERS} THEN {scan.text(name)} END"
-        for name in scan.roles.labels
+        for name in scan.meaning.labels
         if not _may_differ_slightly(name, scan.name)
     }
     for name, counts, is_cut in counts_in(scan, texts):

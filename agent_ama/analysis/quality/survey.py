@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from agent_ama.analysis.first_look import counting_sql, sizes_in
 from agent_ama.analysis.quality import blanks, dates, duplicates, extremes, orphans, spellings
 from agent_ama.analysis.quality.scan import QUERY_SECONDS, Fault, Scan
-from agent_ama.analysis.roles import Roles, own_tables
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.events import Analysis, Answer, Evidence, Step
+from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.tables import own_tables
 from agent_ama.profile.profiler import UNREAD, Profile
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.schema import Schema, Table
@@ -48,7 +49,13 @@ def quality(analysis: Analysis, profile: Profile) -> Answer:
     counts = profile.database.run(sql, Limits(QUERY_SECONDS, counting_seconds=0))
     sizes = sizes_in(counts)
     scans = [
-        Scan(profile, Roles(t, profile.schema, profile), min(size, most), size > most, deadline)
+        Scan(
+            profile,
+            model_of(profile).table(t.name),
+            min(size, most),
+            size > most,
+            deadline,
+        )
         for t in wanted
         if (size := sizes.get(t.name))
     ]
@@ -128,7 +135,7 @@ def _examine(scans: Sequence[Scan]) -> tuple[list[tuple[str, Fault]], list[str],
 
 
 def _has_values(scan: Scan) -> bool:
-    return bool(set(scan.roles.kinds.values()) - {"unknown"})
+    return bool(set(scan.meaning.kinds.values()) - {"unknown"})
 
 
 def _why_missed(missed: Sequence[str], scans: Sequence[Scan]) -> list[str]:

@@ -53,7 +53,7 @@ def _numbers(cells: Sequence[Cell]) -> list[float]:
 
 
 def _is_quicker_to_fetch(scan: Scan) -> bool:
-    has_few_rows = scan.size <= MAX_ROWS_A_COLUMN * len(scan.roles.kinds)
+    has_few_rows = scan.size <= MAX_ROWS_A_COLUMN * len(scan.meaning.kinds)
     return scan.database.dialect == "duckdb" and scan.is_wide and has_few_rows
 
 

@@ -49,7 +49,7 @@ def _statements(grounds: Grounds) -> Iterator[str]:
             yield from (table.comment, table.caption)
             for column in table.columns:
                 if column.name.lower() in named:
-                    yield column.comment
+                    yield from (column.comment, column.description)
                 if "currency" in stems(column.name):
                     yield from profile.column((table.name, column.name)).texts
                 for unit in units_of(profile, table, column.name):

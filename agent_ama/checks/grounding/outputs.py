@@ -9,13 +9,13 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from agent_ama.checks.sql.constants import written_constants
 from agent_ama.events import Result
+from agent_ama.meaning.constants import typed_figures
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.query import Query
-from agent_ama.support.text import NUMBER, spoken
+from agent_ama.support.text import spoken
+from agent_ama.vocabulary.names import name_hints
 from agent_ama.vocabulary.period_names import PeriodName, parse_period, periods_in
-from agent_ama.wording.cells import LABELS
 
 _PERCENT = r"%|\b(pct|perc\w*|pro[zc]ent\w*|pourcent\w*|porcent\w*)\b"
 _RATE = r"\b(rate|share|ratio|margin|discount|growth|change|tax|vat|yield|interest|anteil|taux)\b"
@@ -53,7 +53,7 @@ class Output:
     def is_key(self) -> bool:
         if self.has(exp.AggFunc):
             return False
-        return self.is_grouped_by or bool(LABELS.search(spoken(self.name)))
+        return self.is_grouped_by or name_hints(self.name).is_code
 
     @cached_property
     def is_additive(self) -> bool:
@@ -179,7 +179,7 @@ def outputs(query: Query | None, result: Result, profile: Profile) -> list[Outpu
         parts = _parts(query, selects[position])
         group = query.tree.args.get("group")
         keys = [query.definition(key) for key in group.expressions] if group else []
-        typed = _typed(query, position, parts[0], len(result.rows))
+        typed = frozenset(typed_figures(query, position, len(result.rows)))
         # The arms of a union differ, so the first says nothing of the whole column.
         parts = parts if isinstance(query.tree, exp.Select) else ()
         is_a_key = bool(parts) and parts[0] in keys
@@ -211,17 +211,6 @@ def _parts(query: Query, output: exp.Expr) -> tuple[exp.Expr, ...]:
             if is_new and len(parts) < _MAX_DEFINITIONS:
                 parts.append(behind)
     return tuple(parts)
-
-
-def _typed(query: Query, position: int, definition: exp.Expr, row_count: int) -> frozenset[float]:
-    arms = [s for s in query.selects() if isinstance(s.parent, exp.SetOperation)]
-    whole = [query.definition(s.selects[position]) for s in arms if position < len(s.selects)]
-    texts = {node.name for node in (definition, *whole) if isinstance(node, exp.Literal)}
-    if row_count == 1:
-        # A count can well come out as the 0, 1 or 100 that its formula holds.
-        inside = {n.name for n in definition.find_all(exp.Literal) if len(n.name.strip("0.")) > 1}
-        texts |= inside & written_constants(query)
-    return frozenset(abs(float(text)) for text in texts if NUMBER.fullmatch(text))
 
 
 def limit_of(query: Query | None, result: Result) -> tuple[bool, int]:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agent_ama.checks.grounding.tables import Measure, ResultTable
+from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.support.text import listed, name_key
-from agent_ama.wording.cells import show_cell, show_in_sentence
+from agent_ama.wording.cells import say, show_number
 
 SLOTS = (
     "Slots: {col} its value, {col 2} in row 2, {rows} the row count, {total col}, {a - b}, "
@@ -62,7 +63,7 @@ def fill(
         filler.sources.clear()
         slot = replace(filler.fill(found[1].strip()), sources=tuple(filler.sources))
         position = found.end()
-        if slot.is_computed and slot.text.endswith("%") and re.match(r"\s?%", written[position:]):
+        if slot.text.endswith("%") and re.match(r"\s?%", written[position:]):
             slot = replace(slot, text=slot.text[:-1])
         slots.append(
             replace(slot, start=len(text), end=len(text) + len(slot.text), written=found[0])
@@ -90,7 +91,7 @@ class _Filler:
         *earlier, table = tables
         self._earlier = _Filler(earlier, False, is_signed) if earlier else None
         self._table = table
-        self._rows = table.result.rows
+        self._rows, self._fields = table.result.rows, shape_of(table.result).fields
         self._is_one_row = of_one_row or table.result.total_rows == 1
         self._is_signed = is_signed
         self.sources: list[tuple[ResultTable, int | None]] = (
@@ -118,7 +119,7 @@ class _Filler:
             return self._percentage(word, rest)
         number = self._number(slot)
         shown = abs(number) if not self._is_signed and "-" in slot else number
-        text = show_cell("total", round(shown, 2) if abs(shown) >= 1 else shown)
+        text = show_number(round(shown, 2) if abs(shown) >= 1 else shown)
         return Filled(text, is_a_quantity=True, is_computed=True)
 
     def _has(self, term: str) -> bool:
@@ -136,7 +137,7 @@ class _Filler:
         name = self._table.result.columns[position]
         if None in cells or self._table.result.rows_cut or len(cells) > MAX_LISTED_ROWS:
             raise SlotError(f"{{{name}}} has too many rows, or blank ones, to list.")
-        return Filled(listed([show_in_sentence(name, cell) for cell in cells]))
+        return Filled(listed([say(self._fields[position], cell) for cell in cells]))
 
     def _cell(self, term: str) -> tuple[int, int] | None:
         position = _position(term, self._table)
@@ -161,7 +162,7 @@ class _Filler:
         measure = self._measure(position)
         is_a_quantity = measure is not None and not measure.output.is_key
         return Filled(
-            show_in_sentence(name, cell),
+            say(self._fields[position], cell),
             is_a_quantity=is_a_quantity,
             table=self._table,
             row=row,

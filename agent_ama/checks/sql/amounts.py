@@ -13,10 +13,10 @@ from agent_ama.profile.signs import NOTABLE_SHARE, Netting, netting, netting_in
 from agent_ama.profile.units import UnitColumn, lacks_its_currency, unit_columns, units_of
 from agent_ama.sources.schema import Table
 from agent_ama.support.text import spoken, stems
-from agent_ama.wording.cells import show_in_sentence
+from agent_ama.vocabulary.column_words import CONVERTING
+from agent_ama.wording.cells import show_number
 
 _SAME_AMOUNT = (exp.Neg, exp.Abs, exp.Paren, exp.Coalesce, exp.Cast, exp.Round)
-_CONVERTING = stems("rate fx factor conversion exchange")
 
 
 def mixed_units(context: CheckContext) -> Iterator[Finding]:
@@ -38,7 +38,7 @@ def mixed_units(context: CheckContext) -> Iterator[Finding]:
 def _is_converted(call: exp.Expr, unit: UnitColumn, used: Sequence[str]) -> bool:
     if unit.kind == "unit":  # A quantity times a price is money, whatever the quantity was of.
         return bool(call.find(exp.Mul, exp.Div))
-    return unit.kind == "currency" and any(stems(name) & _CONVERTING for name in used)
+    return unit.kind == "currency" and any(stems(name) & CONVERTING for name in used)
 
 
 def _units(context: CheckContext, amount: Stored) -> Iterator[tuple[UnitColumn, exp.Expr]]:
@@ -139,7 +139,7 @@ def _netting(
     if not (found := first_group(draft, draft.twin(select), sides, context.expression(test))):
         return
     words = context.words(term)
-    positive, negative = (show_in_sentence(words, side) for side in found)
+    positive, negative = map(show_number, found)
     sides_said = f"{positive} in positive rows and {negative} in negative ones"
     if select.args.get("group") or context.reads_secrets:
         sides_said = "positive and negative rows"

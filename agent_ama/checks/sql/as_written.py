@@ -1,7 +1,5 @@
 """The notes for a query that runs exactly as written, with no repair and no model."""
 
-from sqlglot import exp
-
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.checks.sql import (
     amounts,
@@ -15,6 +13,8 @@ from agent_ama.checks.sql import (
 from agent_ama.checks.sql.context import CheckContext, Prober
 from agent_ama.checks.sql.mysql import listing as mysql
 from agent_ama.checks.sql.run import apply_checks, with_mysqls
+from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.describe import described
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.dialects import SPARK
 from agent_ama.sources.query import Query
@@ -43,6 +43,7 @@ def run_as_written(sql: str, database: Database, profile: Profile | None = None)
         findings = caveats.caveats_by_name(sql, database.known_schema)
         return QueryRun(sql, query, result, findings=findings)
     profile = profile or Profile(database, only=_worth_sampling(query))
+    result = described(result, query, model_of(profile))
     context = CheckContext(query, profile, Prober(database), result)
     checks = with_mysqls(mysql.AFTER_RUNNING, CHECKS, profile)
     return QueryRun(
@@ -60,10 +61,8 @@ def notes_on(sql: str, profile: Profile) -> list[str]:
 
 
 def _worth_sampling(query: Query) -> set[str]:
-    """Its tables and those that they point at, if it adds up, groups or compares with text."""
-    tree = query.tree
-    is_plain = not tree.find(exp.Sum, exp.Avg, exp.Group, exp.Distinct, exp.Like, exp.ILike)
-    if query.dialect == SPARK.name or (is_plain and not any(query.text_filters())):
+    """Its tables and those that they point at. Spark takes seconds over even a small sample."""
+    if query.dialect == SPARK.name:
         return set()
     names = {table.name for table in query.tables()}
     return names | {fk.parent for fk in query.schema.foreign_keys if fk.table in names}

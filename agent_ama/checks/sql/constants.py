@@ -70,17 +70,6 @@ def _is_constant(query: Query, node: exp.Expr, depth: int = 0) -> bool:
     return all(_is_constant(query, part, depth + 1) for part in node.iter_expressions())
 
 
-def written_constants(query: Query) -> set[str]:
-    """Literals that a select list could pass straight into the result."""
-    return {
-        literal.name
-        for select in query.selects()
-        for output in select.selects
-        for literal in output.find_all(exp.Literal)
-        if not literal.find_ancestor(exp.Predicate, exp.Round, exp.Limit, exp.Count)
-    }
-
-
 def numbered_column(context: CheckContext) -> Iterator[Finding]:
     """SUM(2020), on a sheet that has a column for each year."""
     query = context.query

@@ -9,8 +9,10 @@ from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.difference import difference
+from agent_ama.corrections import ColumnRef
 from agent_ama.events import Result, Row
-from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.meaning.data_model import DataModel, model_of
+from agent_ama.profile.columns import ColumnProfile
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.dialects import SPARK
 from agent_ama.sources.limits import Limits
@@ -73,6 +75,10 @@ class CheckContext:
     @property
     def database(self) -> Database:
         return self.profile.database
+
+    @property
+    def model(self) -> DataModel:
+        return model_of(self.profile)
 
     def ref(self, node: exp.Expr) -> ColumnRef | None:
         return self.query.stored_column(node)
@@ -157,7 +163,8 @@ class CheckContext:
         theirs = self.prober(rival) if rival else None
         ours = self.result
         if theirs and ours and ours.rows_cut:
-            ours = self.prober(self.query.sql)
+            whole = self.prober(self.query.sql)
+            ours = replace(whole, shape=ours.shape) if whole else None
         if not (ours and theirs):
             return None
         is_as_long = len(ours.rows) == len(theirs.rows)

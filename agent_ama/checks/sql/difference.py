@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from agent_ama.events import Cell, Result, Row
-from agent_ama.support.text import NUMBER, counted, spoken
-from agent_ama.wording.cells import LABELS, show_in_sentence, show_row
+from agent_ama.meaning.plain_fields import shape_of
+from agent_ama.support.text import NUMBER, counted
+from agent_ama.wording.cells import say, show_row
 
 _MAX_PAIRS_TRIED = 50
 
@@ -26,8 +27,8 @@ def difference(ours: Result, theirs: Result, *, ordered: bool, may_quote: bool) 
     for other in only_theirs[:_MAX_PAIRS_TRIED]:
         if figures := _changed_figure(ours, row, other):
             return figures
-    columns = ours.columns[:3]
-    shown, instead = show_row(columns, row), show_row(columns, only_theirs[0])
+    fields = shape_of(ours).fields[:3]
+    shown, instead = show_row(fields, row), show_row(fields, only_theirs[0])
     return "changes the result" if shown == instead else f"gives {shown} instead of {instead}"
 
 
@@ -38,16 +39,16 @@ def _changed_figure(result: Result, row: Row, other: Row) -> str | None:
     ]
     if not changed or any(isinstance(r[i], str) for r in (row, other) for i in changed):
         return None
-    at = changed[0]
-    if LABELS.search(spoken(result.columns[at])):
+    at, fields = changed[0], shape_of(result).fields
+    if fields[at].role != "figure":
         return None
     has_label = at > 0 and len(result.rows) > 1
     if at == 0 and len(row) > 1 and isinstance(row[0], int) and len(changed) > 1:
         return None  # The first number may well be an id.
-    ours, theirs = (show_in_sentence(result.columns[at], r[at]) for r in (row, other))
+    ours, theirs = (say(fields[at], r[at]) for r in (row, other))
     if ours == theirs:
         ours, theirs = str(row[at]), str(other[at])
-    label = f" for {show_in_sentence(result.columns[0], row[0])}" if has_label else ""
+    label = f" for {say(fields[0], row[0])}" if has_label else ""
     return f"makes {ours} instead of {theirs}{label}"
 
 

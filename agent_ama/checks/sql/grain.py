@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from sqlglot import exp
 
 from agent_ama.checks.sql.context import CheckContext
+from agent_ama.meaning.rows import merges_rows
 from agent_ama.sources.query import Query, Relation, conjuncts, within
 from agent_ama.support.text import plural, singular, spoken
 
@@ -29,10 +30,6 @@ def group_keys(query: Query, select: exp.Select) -> list[exp.Expr]:
     if group and group.args.get("all") and not group.expressions:
         return [output.unalias() for output in select.selects if not output.find(exp.AggFunc)]
     return [query.meaning(key) for key in group.expressions] if group else []
-
-
-def merges_rows(select: exp.Select) -> bool:
-    return bool(select.args.get("group") or select.args.get("distinct") or aggregates(select))
 
 
 def counts_rows(call: exp.Expr) -> bool:

@@ -11,7 +11,7 @@ from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import loose_relations, thing
 from agent_ama.checks.sql.join_edits import add_joins, condition_for, join_afresh, only_way_to_join
 from agent_ama.checks.sql.names import is_lost
-from agent_ama.profile.columns import ColumnRef
+from agent_ama.corrections import ColumnRef
 from agent_ama.profile.foreign_keys import points_at, shortest_routes
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.schema_text import join_condition

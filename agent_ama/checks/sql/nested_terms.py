@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from agent_ama.checks.sql.context import CheckContext
-from agent_ama.profile.columns import ColumnRef
+from agent_ama.corrections import ColumnRef
 from agent_ama.profile.nested import Path, read_nested
 
 AS_TEXT = (exp.JSONExtractScalar, exp.JSONBExtractScalar)

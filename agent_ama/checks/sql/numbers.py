@@ -9,7 +9,7 @@ from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.support.text import spoken
 from agent_ama.vocabulary.amounts import is_amount
-from agent_ama.wording.cells import LABELS
+from agent_ama.vocabulary.names import name_hints
 
 RANKING = (exp.Ordered, exp.Min, exp.Max, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 # All that an amount has besides its digits, point, sign and exponent: "kr.", "₹", "," or "(".
@@ -44,7 +44,7 @@ def _is_misread(context: CheckContext, column: exp.Column) -> bool:
     amounts = [text for text in held.texts if text not in held.stand_ins]
     if held.kind == "text":
         is_arithmetic = isinstance(use, (*RANKING, exp.Sum, exp.Avg, exp.Mul, exp.Cast))
-        if not is_arithmetic or LABELS.search(spoken(column.name)):
+        if not is_arithmetic or name_hints(column.name).is_code:
             return False
         figures = list(filter(is_amount, amounts))
         is_spoilt = len(figures) < len(amounts) and not isinstance(use, exp.Cast)

@@ -11,6 +11,7 @@ from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.errors import QueryError
 from agent_ama.events import Result, Row
+from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.worker import TooSlowError
 from agent_ama.support.text import listed
@@ -134,7 +135,9 @@ def tied_rows(context: CheckContext) -> tuple[Row, ...]:
 
 def tie_at_the_cut(context: CheckContext, tied: tuple[Row, ...]) -> Finding:
     assert context.result
-    named = [show_row(context.result.columns[:2], row[:2]) for row in tied[:MAX_TIES_NAMED]]
+    named = [
+        show_row(shape_of(context.result).fields[:2], row[:2]) for row in tied[:MAX_TIES_NAMED]
+    ]
     if tied[MAX_TIES_NAMED:]:
         named.append("more")
     place = "the last place shown" if context.result.rows[1:] else "first place"

@@ -14,13 +14,12 @@ from sqlglot import exp
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import aggregates, group_keys, owners
+from agent_ama.corrections import ColumnRef
 from agent_ama.events import Row
-from agent_ama.profile.columns import ColumnRef
 from agent_ama.profile.coverage import PartialPeriod, partial_periods
 from agent_ama.profile.date_ranges import date_range
 from agent_ama.sources.query import conjuncts, within
 from agent_ama.vocabulary.calendar import DAY, Period, add_months, spelt
-from agent_ama.vocabulary.names import name_hints
 
 _YEARS_COMPARED = 4
 
@@ -41,13 +40,14 @@ def partial_period(context: CheckContext) -> Iterator[Finding]:
     columns = {context.ref(c): c for c in context.query.tree.find_all(exp.Column)}
     for ref, column in columns.items():
         held = context.profile.column(ref)
-        if not ref or not held.date_range or not name_hints(ref[1]).may_date_events:
+        if not ref or not held.date_range or not context.model.dates_events(ref):
             continue
         slices = _slices(context, ref)
         if len(slices) < 2 and not any(each.keys for each in slices):
             continue
         is_ahead = held.date_range[1][:10] > str(date.today())  # That may be a slip in one row.
-        periods = partial_periods(held, date_range(ref, context.database) if is_ahead else None)
+        ends = date_range(ref, context.database) if is_ahead else None
+        periods = partial_periods(held, ends, context.model.corrections.year_starts)
         days = sorted(
             {day for period in periods for day in (*_inside(period), *_neighbours(period))}
         )

@@ -11,13 +11,13 @@ from agent_ama.checks.sql.grain import (
     counts_rows,
     group_keys,
     loose_relations,
-    merges_rows,
     owners,
     repetition,
     thing,
     things,
 )
 from agent_ama.checks.sql.row_edits import Once, count_once, identity, row_key, spans_groups
+from agent_ama.meaning.rows import merges_rows
 from agent_ama.sources.query import Relation
 from agent_ama.support.text import stems
 

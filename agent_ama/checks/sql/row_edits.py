@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from agent_ama.checks.sql.context import CheckContext
-from agent_ama.checks.sql.grain import group_keys, merges_rows, unique_keys
+from agent_ama.checks.sql.grain import group_keys, unique_keys
 from agent_ama.checks.sql.join_edits import column_of, identifier
 from agent_ama.checks.sql.rows_read import with_its_ctes
+from agent_ama.meaning.rows import merges_rows
 from agent_ama.sources.query import Relation
 from agent_ama.support.text import unique_names
 

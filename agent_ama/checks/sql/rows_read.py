@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
-from agent_ama.checks.sql.grain import merges_rows
+from agent_ama.meaning.rows import merges_rows
 from agent_ama.sources.query import Query, Relation, conjuncts
 
 MARK = "ama_mark"

@@ -40,6 +40,8 @@ from agent_ama.checks.sql.context import CheckContext, Prober
 from agent_ama.checks.sql.mysql import listing as mysql
 from agent_ama.checks.sql.mysql.columns import unsigned_arithmetic
 from agent_ama.errors import QueryError, WriteRefusedError
+from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.describe import described
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.query import Query
@@ -166,6 +168,7 @@ def check_and_run(
                 run = check_and_run(signed, profile, previous_sql=previous_sql, limits=limits)
                 return replace(run, findings=(*findings, *repairs, *run.findings))
         return QueryRun(sql, error=str(error), findings=tuple(findings))
+    result = described(result, query, model_of(profile))
     if not query:
         findings += caveats.caveats_by_name(sql, profile.schema)
         return QueryRun(sql, result=result, findings=tuple(findings))

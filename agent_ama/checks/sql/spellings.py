@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
-from agent_ama.profile.columns import ColumnRef
+from agent_ama.corrections import ColumnRef
 from agent_ama.profile.values import NO, YES, is_a_flag
 from agent_ama.support.text import listed, shorten
 

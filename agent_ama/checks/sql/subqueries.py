@@ -6,8 +6,9 @@ from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
-from agent_ama.checks.sql.grain import loose_relations, merges_rows
+from agent_ama.checks.sql.grain import loose_relations
 from agent_ama.checks.sql.join_edits import column_of
+from agent_ama.meaning.rows import merges_rows
 
 
 def blank_in_list(context: CheckContext) -> Iterator[Finding]:

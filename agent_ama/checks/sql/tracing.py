@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from agent_ama.checks.sql.context import CheckContext
-from agent_ama.checks.sql.grain import conditions, group_keys, merges_rows
+from agent_ama.checks.sql.grain import conditions, group_keys
 from agent_ama.checks.sql.row_edits import export
 from agent_ama.checks.sql.rows_read import with_its_ctes
 from agent_ama.events import Row
+from agent_ama.meaning.rows import merges_rows
 from agent_ama.sources.query import Query, Relation
 from agent_ama.sources.schema import Table
 

@@ -8,7 +8,8 @@ from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.join_edits import column_of
 from agent_ama.checks.sql.spellings import indexed, occurs, plain, quoted, spellings, text_filters
-from agent_ama.profile.columns import ColumnProfile, ColumnRef
+from agent_ama.corrections import ColumnRef
+from agent_ama.profile.columns import ColumnProfile
 from agent_ama.profile.secret_columns import is_personal
 from agent_ama.profile.type_text import MAX_LISTED_VALUES
 from agent_ama.profile.values import Stored

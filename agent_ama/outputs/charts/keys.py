@@ -4,25 +4,22 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime, time
+from datetime import date, datetime, time
 from functools import cached_property
-from itertools import pairwise
 
 from agent_ama.events import Cell
+from agent_ama.meaning.periods import name_in, period_in
+from agent_ama.meaning.plain_fields import field_of_cells
 from agent_ama.outputs.charts.model import Place
 from agent_ama.outputs.plain import one_line
-from agent_ama.wording.cells import show_cell
-from agent_ama.wording.dates import MONTHS
+from agent_ama.shape import Field
+from agent_ama.vocabulary.calendar import MONTH_NAMES, grain_of_days, period_around
+from agent_ama.vocabulary.names import name_hints
+from agent_ama.wording.cells import show_column
 
 BLANK = "(blank)"
-_PERIOD = re.compile(
-    r"(?i)\b(year|month|quarter|week|day|hour)( (?:number|num|no|name))?$|^(year|month) of"
-)
 _COHORT = re.compile(r"(?i)\b(cohort|vintage|first|signup|joined)\b")
-_MONTHS = {name.lower()[:size]: n for n, name in enumerate(MONTHS, 1) for size in (3, 9)}
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_DAYS = {name[:size]: n for n, name in enumerate(_WEEKDAYS, 1) for size in (3, 9)}
-_FORMS = {"year": "{0.year}", "quarter": "Q{1} {0.year}", "month": "{2} {0.year}"}
+_NUMBERED = re.compile(r"\D{0,8}(\d{1,4})(?:[^\d.]{1,6}(\d\d?))?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +47,15 @@ class Key:
         return len(set(zip(self.names, other.names, strict=True))) == self.size
 
 
-def named(label: str, cells: Sequence[Cell]) -> Key:
-    names = {cell: one_line(show_cell(label, cell)) for cell in set(cells)} | {None: ""}
+def named(label: str, cells: Sequence[Cell], field: Field | None = None) -> Key:
+    field = field or field_of_cells(label, cells)
+    names = {cell: one_line(show_column(field, [cell])[0]) for cell in set(cells)}
     return Key(label, [names[cell] or BLANK for cell in cells])
 
 
 def numbered(label: str, cells: Sequence[Cell], grain: str = "") -> Key:
     places = [None if cell is None else float(cell) for cell in cells]
-    return Key(label, named(label, cells).names, places, grain)
+    return Key(label, named(label, cells, Field(label, "figure")).names, places, grain)
 
 
 def joined(keys: Sequence[Key]) -> Key:
@@ -67,79 +65,78 @@ def joined(keys: Sequence[Key]) -> Key:
     return Key(" and ".join(key.label for key in keys[:2]), names)
 
 
-def period(label: str, cells: Sequence[Cell], *, has_cohorts: bool = False) -> Key | None:
-    """None unless the cells are periods. Beside cohorts, month 1 is not January."""
-    found = _PERIOD.search(label)
-    unit = (found[1] or found[3]).lower() if found else ""
-    texts = {cell: str(cell).strip().lower().removesuffix(".0") for cell in {*cells} - {None}}
-    if not texts:
+def period(label: str, cells: Sequence[Cell], field: Field | None = None) -> Key | None:
+    """None unless the cells are periods."""
+    field = field or field_of_cells(label, cells)
+    filled = {cell for cell in cells if cell is not None}
+    is_known = filled and field.role == "period"
+    if is_known and (
+        key := _on_the_calendar(label, cells, field) or _in_a_cycle(label, cells, field)
+    ):
+        return key
+    grain = field.grain.partition(" ")[0] or name_hints(label).grain
+    return _counted(label, cells, field, grain) if filled and grain else None
+
+
+def _on_the_calendar(label: str, cells: Sequence[Cell], field: Field) -> Key | None:
+    periods = {cell: period_in(field, cell) for cell in set(cells) - {None}}
+    known = {cell: one for cell, one in periods.items() if one}
+    if len(known) < len(periods):
         return None
-    if unit != "week" or all(len(text) >= 10 for text in texts.values()):
-        moments = {cell: moment(text) for cell, text in texts.items() if isinstance(cell, str)}
-        if len(moments) == len(texts) and all(moments.values()):
-            unit = "quarter" if all("q" in text for text in texts.values()) else unit
-            return dated(label, [moments.get(str(cell)) for cell in cells], unit)
-    for grain, known in (("month", _MONTHS), ("weekday", _DAYS)):
-        if all(text in known for text in texts.values()):
-            places = [known[texts[cell]] if cell else None for cell in cells]
-            return Key(label, named(label, cells).names, places, grain)
-    if not unit or label.lower().startswith(("number", "total", "average")):
+    grains = {one.noun for one in known.values()}
+    if grains == {"day"}:
+        moments = {cell: _moment(str(cell), one.first) for cell, one in known.items()}
+        return dated(label, [moments.get(cell) for cell in cells], field.grain or "day")
+    names = [known[cell].short_name if cell in known else BLANK for cell in cells]
+    starts = [datetime.combine(known[c].first, time()) if c in known else None for c in cells]
+    return Key(label, names, starts, min(grains))
+
+
+def _moment(text: str, day: date) -> datetime:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text).replace(tzinfo=None)
+    return datetime.combine(day, time())
+
+
+def _in_a_cycle(label: str, cells: Sequence[Cell], field: Field) -> Key | None:
+    """Months, quarters and weekdays with no year."""
+    found = {cell: name_in(field, cell) for cell in set(cells) - {None}}
+    known = {cell: name for cell, name in found.items() if name and not name.year}
+    if len(known) < len(found):
         return None
-    if not all(re.fullmatch(r"\D{0,8}\d{1,4}(\D{1,6}\d\d?)?", text) for text in texts.values()):
+    grain = next(iter(known.values())).grain or "weekday"
+    places = {
+        cell: (name.weekday - 2) % 7 + 1 if name.weekday else (name.month - 1) // name.length + 1
+        for cell, name in known.items()
+    }
+    names = named(label, cells, field).names
+    if field.grain == "month number":
+        names = [MONTH_NAMES[places[cell] - 1][:3] if cell else BLANK for cell in cells]
+    return Key(label, names, [places.get(cell) for cell in cells], grain)
+
+
+def _counted(label: str, cells: Sequence[Cell], field: Field, grain: str) -> Key | None:
+    """Periods that are known only by their numbers: week 5, W05, 2024-05, or month 0."""
+    found = {c: _NUMBERED.fullmatch(str(c).removesuffix(".0")) for c in set(cells) - {None}}
+    numbers = {c: [int(n) for n in match.groups() if n] for c, match in found.items() if match}
+    if len(numbers) < len(found) or any(str(cell).startswith("-") for cell in found):
         return None
-    digits = {cell: list(map(int, re.findall(r"\d+", text))) for cell, text in texts.items()}
-    if not all(text.isdecimal() for text in texts.values()) and any(d[1:] for d in digits.values()):
-        if not all(d[0] > 1000 for d in digits.values()) or any("." in t for t in texts.values()):
+    places = {cell: own[0] for cell, own in numbers.items()}
+    if any(own[1:] for own in numbers.values()):
+        if min(places.values()) <= 1000:  # Without a year first, their order is not known.
             return None
-        rank = {cell: n for n, cell in enumerate(sorted(digits, key=digits.__getitem__))}
-        return Key(label, named(label, cells).names, [rank.get(cell) for cell in cells], unit)
-    numbers = [None if cell is None else digits[cell][0] for cell in cells]
-    whole = {number for number in numbers if number is not None}
-    if unit == "year" and min(whole) > 1000 and all(map(str.isdecimal, texts.values())):
-        return dated(label, [datetime(n, 1, 1) if n else None for n in numbers], unit)
-    if unit == "month" and whole <= set(range(1, 13)) and not has_cohorts:
-        return Key(label, [MONTHS[n - 1][:3] if n else BLANK for n in numbers], numbers, unit)
-    if unit == "quarter" and whole <= {1, 2, 3, 4} and not has_cohorts:
-        return Key(label, [f"Q{n}" if n else BLANK for n in numbers], numbers, unit)
-    if any(isinstance(cell, int | float) and (cell < 0 or cell % 1) for cell in texts):
-        return None
-    return Key(label, named(label, cells).names, numbers, unit)
+        places = {cell: n for n, cell in enumerate(sorted(numbers, key=numbers.__getitem__))}
+    return Key(label, named(label, cells, field).names, [places.get(c) for c in cells], grain)
 
 
-def moment(text: str) -> datetime | None:
-    """The start of 2026-03-01, 2026-03, Mar 2026, 2026-Q1 or Q1 2026."""
-    text = text.lower()
-    with suppress(ValueError, KeyError):
-        if re.match(r"\d{4}-\d\d(-|$)", text):
-            whole = f"{text}-01" if len(text) == 7 else text.upper()
-            return datetime.fromisoformat(whole).replace(tzinfo=None)
-        if found := re.fullmatch(r"(\d{4})\W?q([1-4])|q([1-4])\W(\d{4})", text):
-            return datetime(int(found[1] or found[4]), 3 * int(found[2] or found[3]) - 2, 1)
-        if found := re.fullmatch(r"([a-z]+)\W(\d{4})", text):
-            return datetime(int(found[2]), _MONTHS[found[1]], 1)
-    return None
-
-
-def dated(label: str, moments: Sequence[datetime | None], unit: str) -> Key:
-    seen = sorted({one for one in moments if one})
-    grain = _grain(seen, unit)
-    form = _FORMS.get(grain, "{0:%Y-%m-%d}" if grain != "moment" else "{0}")
-    names = {one: form.format(one, (one.month + 2) // 3, MONTHS[one.month - 1][:3]) for one in seen}
-    return Key(label, [names[one] if one else BLANK for one in moments], moments, grain)
-
-
-def _grain(seen: Sequence[datetime], unit: str) -> str:
+def dated(label: str, moments: Sequence[datetime | None], said: str) -> Key:
+    seen = {one for one in moments if one}
     if any(one.time() != time() for one in seen):
-        return "moment"
-    if all(one.day == 1 for one in seen) and unit not in ("day", "week"):
-        months, is_evident = {one.month for one in seen}, len(seen) > 2 and unit != "month"
-        if months == {1} and (unit == "year" or (is_evident and unit != "quarter")):
-            return "year"
-        if months <= {1, 4, 7, 10} and (unit == "quarter" or is_evident):
-            return "quarter"
-        return "month"
-    steps = {(later - earlier).days % 7 for earlier, later in pairwise(seen)}
-    return "week" if steps == {0} and (unit == "week" or len(seen) > 2) else "day"
+        return Key(label, [str(one) if one else BLANK for one in moments], moments, "moment")
+    grain = grain_of_days({one.date() for one in seen}, said)
+    names = {one: period_around(one.date(), grain).short_name for one in seen}
+    noun = grain.partition(" ")[0]
+    return Key(label, [names[one] if one else BLANK for one in moments], moments, noun)
 
 
 def in_one(keys: Sequence[Key]) -> list[Key]:
@@ -174,4 +171,8 @@ def by_year(key: Key) -> list[Key]:
     months = 3 if key.grain == "quarter" else 1
     parts = [(start.month - 1) // months + 1 if start else None for start in starts]
     years = [start.year if start else None for start in starts]
-    return list(filter(None, (period(key.grain, parts), period("year", years))))
+    cycle, year = (
+        Field("", "period", grain=f"{key.grain} number"),
+        Field("", "period", grain="year"),
+    )
+    return list(filter(None, (period(key.grain, parts, cycle), period("year", years, year))))

@@ -7,34 +7,23 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
 
-from sqlglot import exp
+from agent_ama.shape import Field
+from agent_ama.support.text import topic_words
+from agent_ama.vocabulary.column_words import LEVELS, PRICES
+from agent_ama.vocabulary.names import name_hints
 
-from agent_ama.profile.units import lacks_its_currency
-from agent_ama.sources.query import Query
-from agent_ama.support.text import stems, topic_words
-
-MAX_PARTS = 400
 MAX_RATIO = 20  # Beyond that, the smaller of two series is a flat line.
-_PERCENT = stems("pct percent percentage perc")
-_RATIO = stems("rate ratio share")
-_LEVEL = stems("avg average mean median min max minimum maximum price score rating age per")
-_RUNNING = stems("running cumulative")
-_COUNT = stems("count number num qty quantity units")
-_SCENARIOS = stems("budget actual forecast plan target")
 
 
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """`parts` is all that its value is computed from, and `output` how the query gives it."""
+    """The result's column at `position`, which `field` describes."""
 
     label: str
     values: Sequence[float | None]
-    output: exp.Expr | None = None
-    parts: Sequence[exp.Expr] = ()
+    field: Field
+    position: int = 0
     unit: str = ""
-
-    def has(self, *kinds: type[exp.Expr]) -> bool:
-        return any(isinstance(part, kinds) for part in self.parts)
 
     @cached_property
     def size(self) -> float:
@@ -42,33 +31,30 @@ class Measure:
 
     @cached_property
     def inputs(self) -> set[str]:
-        return {part.name.lower() for part in self.parts if isinstance(part, exp.Column)}
+        return {name for _, name in self.field.origins}
+
+    @property
+    def is_picked(self) -> bool:
+        """Whether it is of only some of the rows that the others are of."""
+        return bool(self.field.filters)
 
     @property
     def is_scenario(self) -> bool:
-        return is_scenario(self.label)
+        return name_hints(self.label).is_scenario
 
     @cached_property
     def nature(self) -> str:
         """Only a count, money and an amount can be added up."""
-        words = stems(self.label)
-        if "%" in self.label or words & _PERCENT:
+        field = self.field.parts[0] if self.field.operation == "previous" else self.field
+        if field.unit in ("percent", "fraction") or "%" in self.label:
             return "percentage"
-        divisors = [part.expression for part in self.parts if isinstance(part, exp.Div)]
-        if words & _RATIO or not all(divisor.is_number for divisor in divisors):
-            return "ratio"
-        windows = [part for part in self.parts if isinstance(part, exp.Window)]
-        if any(isinstance(w.this, exp.Sum | exp.Count) for w in windows) or words & _RUNNING:
-            return "running or overall total"
-        merged = next((part for part in self.parts if isinstance(part, exp.AggFunc)), None)
-        if isinstance(merged, exp.Lag | exp.Lead):
-            merged = next((p for p in self.parts if isinstance(p, exp.Sum | exp.Count)), None)
-        if not isinstance(merged, exp.Sum | exp.Count) and (merged or words & _LEVEL):
-            return "average or level"
-        if self.has(exp.Count) or words & _COUNT:
+        if field.operation in ("count", "distinct"):
             return "count"
-        names = (*self.inputs, *(words - {"total", "net", "gross", "value"}))
-        return "money" if self.is_scenario or any(map(lacks_its_currency, names)) else "amount"
+        if field.additivity != "sums":
+            return _why_it_does_not_add_up(field)
+        if field.has("count") or any(name_hints(name).is_quantity for name in self.inputs):
+            return "money" if field.unit == "money" else "count"
+        return "money" if field.unit == "money" or self.is_scenario else "amount"
 
     @property
     def adds_up(self) -> bool:
@@ -80,7 +66,7 @@ class Measure:
         small, large = sorted((self.size, other.size))
         if small and large > MAX_RATIO * small:
             return False
-        shared = topic_words(self.label) & topic_words(other.label) - _LEVEL
+        shared = topic_words(self.label) & topic_words(other.label) - LEVELS - PRICES
         are_periods = all(re.search(r"\d|year|month", one.label) for one in (self, other))
         is_same = bool(self.inputs) and self.inputs == other.inputs
         return self.nature in ("count", "money", "percentage") or bool(
@@ -88,32 +74,13 @@ class Measure:
         )
 
 
-def is_scenario(name: str) -> bool:
-    return bool(stems(name) & _SCENARIOS)
-
-
-def parts_of(query: Query, output: exp.Expr) -> list[exp.Expr]:
-    """Through every subquery, outermost first, without the tests that only pick rows."""
-    parts: list[exp.Expr] = []
-    waiting = [output]
-    while waiting and len(parts) < MAX_PARTS:
-        node = query.source(waiting.pop(0))
-        if isinstance(node, exp.Column) and not query.stored_column(node):
-            node = query.definition(node)
-        if any(node is part for part in parts):
-            continue
-        parts.append(node)
-        if isinstance(node, exp.Query):
-            waiting += node.selects[:1]
-        elif isinstance(node, exp.Case):
-            waiting += filter(None, (*node.args["ifs"], node.args.get("default")))
-        elif isinstance(node, exp.If):
-            waiting += filter(None, (node.args.get("true"), node.args.get("false")))
-        elif isinstance(node, exp.Filter | exp.Round | exp.Window | exp.Cast):
-            waiting.append(node.this)
-        elif not isinstance(node, exp.Column):
-            waiting += node.iter_expressions()
-    return parts
+def _why_it_does_not_add_up(field: Field) -> str:
+    if field.sign == "÷":
+        return "ratio"
+    if field.has("running", "overall"):
+        return "running or overall total"
+    kinds = {"not over time": "balance, which holds for one date", "never": "average or level"}
+    return kinds.get(field.additivity, "figure that is not known to be an amount")
 
 
 def families(measures: Sequence[Measure]) -> list[list[Measure]]:

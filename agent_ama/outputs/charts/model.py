@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate, pairwise
 
-from agent_ama.wording.cells import show_column
+from agent_ama.wording.cells import FIGURE, show_column
 from agent_ama.wording.phrase import capitalised
 
 KINDS = ("bars", "stacked", "shares", "line", "pie", "scatter", "histogram", "waterfall")
@@ -119,7 +119,7 @@ def figures(values: Sequence[float | None]) -> list[str]:
     sizes = [abs(value) for value in values if value]
     if sizes and min(sizes) >= 100 and max(sizes) >= 1000:
         return ["" if value is None else f"{value:,.0f}" for value in values]
-    shown = show_column("amount", values)
+    shown = show_column(FIGURE, values)
     return ["" if value is None else text for value, text in zip(values, shown, strict=True)]
 
 

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime
 
-from sqlglot import exp
-
 from agent_ama.outputs.charts.model import Chart, Series
 from agent_ama.profile.coverage import PartialPeriod
+from agent_ama.shape import Filter
 from agent_ama.vocabulary.calendar import Period, spelt
 
 YEAR_DAYS, _SLACK_DAYS = 365, 7
@@ -20,12 +19,10 @@ def year_in(*texts: str) -> int | None:
     return int(years.pop()) if len(years) == 1 else None
 
 
-def year_picked(nodes: Sequence[exp.Expr]) -> int | None:
-    """The one year that they name, not counting the New Year's Day that a range stops before."""
-    literals = (literal for node in nodes for literal in node.find_all(exp.Literal))
-    return year_in(
-        *(one.name for one in literals if not ("-01-01" in one.name and one.find_ancestor(exp.LT)))
-    )
+def year_picked(filters: Sequence[Filter]) -> int | None:
+    """The one year that they name."""
+    of_periods = (one for one in filters if one.field and one.field.role == "period")
+    return year_in(*(str(value) for one in of_periods for value in one.values))
 
 
 def noted_if_uneven(chart: Chart, grain: str, span: Period) -> Chart:

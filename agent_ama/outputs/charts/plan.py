@@ -1,21 +1,20 @@
 """Choose the chart that fits a result, or make the kind that was asked for if it would be true."""
 
-import calendar
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlglot import exp
-
 from agent_ama.errors import AmaError
 from agent_ama.events import Evidence, Row
+from agent_ama.meaning.data_facts import DataFacts
+from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.outputs.charts import columns, keys, partial, shapes, wholes
 from agent_ama.outputs.charts.grid import grid
 from agent_ama.outputs.charts.layout import MAX_PERIOD_SERIES, Layout, arrange
 from agent_ama.outputs.charts.measures import Measure, families
 from agent_ama.outputs.charts.model import Chart, Panel, layers
 from agent_ama.outputs.charts.shapes import MAX_BARS, MAX_SLICES, axis_label
-from agent_ama.outputs.data_facts import DataFacts
 from agent_ama.outputs.plain import one_line
+from agent_ama.sources.query import Query
 from agent_ama.support.text import listed, shorten, topic_words
 
 MAX_POINTS = 200_000
@@ -59,7 +58,9 @@ class _Planner:
     ) -> None:
         self._question, self._facts, self._count = question, facts, len(rows)
         self._query = None if evidence.ends else facts.query(evidence.result)
-        self._columns = columns.read(evidence.result, rows, self._query, facts)
+        result = evidence.result if evidence.ends else facts.described(evidence.result)
+        self._shape = shape_of(result)
+        self._columns = columns.read(result, rows, self._query, facts)
         self._keys = list(self._columns.keys)
         self._measures = [m for m in self._columns.measures if {*m.values} - {None}]
 
@@ -154,9 +155,9 @@ class _Planner:
         if kind in ("pie", "shares", "stacked"):
             for one in family:
                 wholes.check_parts(one, [sum(v for _, v in parts)], [name for name, _ in parts])
-            wholes.check_no_total(parts, None)
+            wholes.check_no_total(parts, self._shape, None)
             if notes or any(
-                one.has(exp.AggFunc) and not one.has(exp.If, exp.Filter) for one in family
+                one.field.operation != "stored" and not one.is_picked for one in family
             ):
                 raise AmaError("These figures may not be the parts of one whole. Try /chart bars.")
             return shapes.simple("pie", "", label, parts)
@@ -187,7 +188,7 @@ class _Planner:
         sizes = replace(measure, values=[abs(value) for _, value in parts])
         checked = sizes if kind == "waterfall" else measure
         wholes.check_parts(checked, [sum(filter(None, sizes.values))], layout.names)
-        wholes.check_no_total(parts, self._query)
+        wholes.check_no_total(parts, self._shape, self._query)
         rest = wholes.remainder(measure, self._query, self._facts.database)
         label = chart.panels[0].label
         if kind == "waterfall":
@@ -204,7 +205,9 @@ class _Planner:
         sums = [tops[-1] for tops in layers(panel)]
         for measure in stack:
             wholes.check_parts(measure, sums, [series.name for series in panel.series])
-        wholes.check_no_total([(one.name, sum(one.known)) for one in panel.series], self._query)
+        wholes.check_no_total(
+            [(one.name, sum(one.known)) for one in panel.series], self._shape, self._query
+        )
         wholes.check_apart(stack)
         is_split = layout.split and not wholes.are_shares(stack[0], sums)
         if is_split and wholes.remainder(stack[0], self._query, self._facts.database):
@@ -226,31 +229,43 @@ class _Planner:
         return self._marked(grid(kind, layout, groups, self._not_drawn(drawn)), layout, drawn)
 
     def _marked(self, chart: Chart, layout: Layout, drawn: Sequence[Measure]) -> Chart:
-        query, grain = self._query, layout.across.grain
+        """With the periods that the data covers only in part."""
+        grain = layout.across.grain
         is_age = layout.split and layout.split.is_cohort and not layout.across.is_dated
-        if not query or is_age or (chart.places and not grain) or (grain and not chart.places):
+        if not self._query or is_age or bool(chart.places) != bool(grain):
             return chart
-        picked = {measure.label: partial.year_picked(measure.parts) for measure in drawn}
-        overall = partial.year_picked([query.tree]) if grain else None
+        picked = {one.label: partial.year_picked(one.field.filters) for one in drawn}
         names = [series.name for panel in chart.panels for series in panel.series]
-        years = {name: partial.year_in(name) or picked.get(name) or overall for name in names}
+        own_years = {name: partial.year_in(name) or picked.get(name) for name in names}
+        overall = partial.year_picked(self._shape.filters) if grain else None
+        years = {name: year or overall for name, year in own_years.items()}
         if not grain and len({*years.values()} - {None}) < 2:
             return chart
-        stored = (query.stored_column(part) for part in self._columns.time_parts)
-        dates = self._facts.dates_among(stored) or self._facts.dates_in(query)[:1]
         is_yearless = grain in ("month", "quarter") and not (
-            layout.across.is_dated or any(partial.year_in(n) or picked.get(n) for n in names)
+            layout.across.is_dated or any(own_years.values())
         )
+        return self._with_partial_periods(chart, self._query, layout.across, years, is_yearless)
+
+    def _with_partial_periods(
+        self,
+        chart: Chart,
+        query: Query,
+        across: keys.Key,
+        years: dict[str, int | None],
+        is_yearless: bool,
+    ) -> Chart:
+        facts, axis = self._facts, self._columns.periods
+        stored = (ref for at in axis for ref in self._shape.fields[at].origins)
         periods = []
-        for ref in dates:
-            spans = self._facts.spans_in(query, ref, self._columns.time_parts)
+        for ref in facts.dates_among(stored) or facts.dates_in(query)[:1]:
+            spans = facts.spans_in(query, ref, axis)
             span = spans[0] if len(spans) == 1 else None
             if is_yearless and not (span and span.days < partial.YEAR_DAYS):
-                return partial.noted_if_uneven(chart, grain, span) if span else chart
-            whole = (held.first, held.last) if (held := self._facts.span(ref)) else ()
+                return partial.noted_if_uneven(chart, across.grain, span) if span else chart
+            ends = (held.first, held.last) if (held := facts.span(ref)) else ()
             for one in spans or (span,):
-                periods += [(p, p.edge in whole) for p in self._facts.partial_periods(ref, one)]
-        if grain == "week" and not layout.across.is_dated:
-            first_day = calendar.SUNDAY if "%U" in query.sql else calendar.MONDAY
-            periods = [pair for pair in periods if pair[0].period.first.weekday() == first_day]
-        return partial.marked(chart, grain, periods, years, is_yearless=is_yearless)
+                periods += [(cut, cut.edge in ends) for cut in facts.partial_periods(ref, one)]
+        if across.grain == "week" and not across.is_dated:
+            weeks = "week from Sunday" if "%U" in query.sql else "week"
+            periods = [pair for pair in periods if pair[0].period.grain == weeks]
+        return partial.marked(chart, across.grain, periods, years, is_yearless=is_yearless)

@@ -8,17 +8,18 @@ from typing import Literal
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Cell, Evidence, Row
+from agent_ama.meaning.data_facts import DataFacts
+from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.outputs.charts.columns import labels_of
 from agent_ama.outputs.charts.model import Chart
-from agent_ama.outputs.data_facts import DataFacts
 from agent_ama.outputs.headings import heading
 from agent_ama.outputs.plain import one_line, printable
-from agent_ama.outputs.reports.gist import gist
+from agent_ama.shape import Field
 from agent_ama.support.text import listed, shorten, spoken
 from agent_ama.vocabulary.calendar import spelt
-from agent_ama.wording.cells import show_column, to_the_cent
+from agent_ama.wording.cells import show_column, show_number
 from agent_ama.wording.phrase import capitalised
-from agent_ama.wording.summary import cut_notice, summarise
+from agent_ama.wording.summary import cut_notice
 
 MAX_CELL_CHARACTERS = 300
 MAX_SPANS = 3
@@ -39,6 +40,7 @@ class Table:
     labels: Sequence[str]
     rows: Sequence[Row]
     total_rows: int | None
+    fields: Sequence[Field]
 
     def columns(self, most: int) -> list[Sequence[Cell]]:
         return list(zip(*self.rows[:most], strict=True))
@@ -54,9 +56,9 @@ class Table:
         columns = [
             [
                 "–" if cell is None else shorten(printable(text), MAX_CELL_CHARACTERS)
-                for cell, text in zip(cells, show_column(label, cells), strict=True)
+                for cell, text in zip(cells, show_column(field, cells), strict=True)
             ]
-            for label, cells in zip(self.labels, self.columns(most), strict=True)
+            for field, cells in zip(self.fields, self.columns(most), strict=True)
         ]
         return [list(row) for row in zip(*columns, strict=True)]
 
@@ -135,22 +137,13 @@ def _finding(number: str, answer: Answer, facts: DataFacts, chart_for: ChartMake
     blocks = list(_blocks(answer, title, facts, chart_for if is_drawn else None))
     for other in answer.alternatives:
         blocks += [Text("subheading", "The other reading")]
-        blocks += [Text("body", _sentence(other, facts, ()))]
+        blocks += [Text("body", printable(other.text))]
         blocks += [Text("caveat", caveat) for caveat in _caveats(other)]
         blocks += _blocks(other, title, facts, None)
     doubt = TWO_READINGS if answer.alternatives else UNSURE if answer.status == "unsure" else ""
-    text = _sentence(answer, facts, blocks)
+    text = printable(answer.text)
     queries = list(_queries(answer))
     return Finding(number + title, text, doubt, _caveats(answer), blocks, queries)
-
-
-def _sentence(answer: Answer, facts: DataFacts, blocks: Sequence[Block]) -> str:
-    """A count of the rows found is for the one who asked. A reader is told what they show."""
-    result = answer.result
-    if not (result and result.rows[1:] and answer.text == summarise(result, facts.query(result))):
-        return printable(answer.text)
-    said = next((gist(block) for block in blocks if isinstance(block, Chart)), "")
-    return said or printable(answer.text.replace("I found", "There are", 1))
 
 
 def _caveats(answer: Answer) -> list[str]:
@@ -175,10 +168,8 @@ def _blocks(
         is_lone = result.total_rows == 1 == len(result.columns) and not answer.evidence[1:]
         if result.rows and not (is_lone and _is_quoted(result.rows[0][0], answer.text)):
             labels = labels_of(result, None if answer.analysis else facts.query(result))
-            rows = (
-                to_the_cent(result.rows) if answer.analysis and answer.analysis.sql else result.rows
-            )
-            yield Table(list(map(capitalised, labels)), _with_days(rows), result.total_rows)
+            rows, fields = _with_days(result.rows), shape_of(result).fields
+            yield Table(list(map(capitalised, labels)), rows, result.total_rows, fields)
         unsaid = (n for n in evidence.notes if not any(n in note for note in answer.notes))
         yield from (Text("caveat", printable(n)) for n in unsaid if n not in cut_notice(result))
         if evidence.how:
@@ -199,7 +190,7 @@ def _with_days(rows: Sequence[Row]) -> list[Row]:
 
 
 def _is_quoted(cell: Cell, text: str) -> bool:
-    return show_column("amount", [cell])[0] in text
+    return show_number(cell) in text
 
 
 def _queries(answer: Answer) -> Iterator[Text]:

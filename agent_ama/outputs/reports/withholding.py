@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from agent_ama.conversation import RoutineStep
 from agent_ama.events import Answer, Cell, Evidence, Result
+from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.charts.model import Chart
-from agent_ama.outputs.data_facts import DataFacts
 from agent_ama.outputs.reports.outline import Finding, Report, outline
 from agent_ama.privacy.cells import without_secret_values
 from agent_ama.privacy.lineage import groups_by_a_secret, secrets_in_reach
@@ -29,7 +29,7 @@ WITHHOLDING = "What may be a password, a key or a card number is withheld."
 ALL_WITHHELD = f"The groups that this compares may be named by secrets: {WITHHELD}."
 FAILED_UNDER_RESTRICTION = "A question did not run. Under --tables or --hide it is not shown."
 # These fields say how to show the others, and are never shown themselves.
-_NOT_TEXT = {"status", "style", "kind", "analysis"}
+_NOT_TEXT = {"status", "style", "kind", "analysis", "fields"}
 
 
 def outline_without_secrets(
@@ -138,7 +138,9 @@ class _Withholder:
         if shown is result or not result.sql:
             return result
         rows = shown.rows if shown else tuple((WITHHELD,) * len(row) for row in result.rows)
-        return replace(result, rows=rows, columns=self._columns(result))
+        columns = self._columns(result)
+        shape = result.shape if columns == result.columns else None
+        return replace(result, rows=rows, columns=columns, shape=shape)
 
     def _by_row(self, result: Result) -> Result:
         return without_secret_values(result, self._profile)

@@ -11,6 +11,7 @@ from agent_ama.answering.direct import answer_records, answer_sql
 from agent_ama.conversation import MemoryRecord, Question, Turn
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Result, Row, Step
+from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
@@ -20,7 +21,7 @@ from agent_ama.terminal.commands.freshness import has_changed, may_be_stale, vie
 from agent_ama.terminal.commands.sorting import sorted_by
 from agent_ama.terminal.render import PAGE_ROWS, first_page
 from agent_ama.terminal.session import Session, rows_of
-from agent_ama.terminal.tables import CAUTION, page
+from agent_ama.terminal.tables import CAUTION, page, plain_page
 
 ROWS_CHANGED = "The earlier rows, or their order, have changed, so the list starts again."
 RECORDS_CHANGED = (
@@ -46,15 +47,15 @@ def more(session: Session) -> None:
     session.rows_shown = end
     total = f" of {result.total_rows:,}" if result.total_rows else ""
     position = f"Rows {start + 1:,} to {start + len(rows):,}{total}."
-    session.screen.draw(*page(result.columns, rows, session.screen.width), position)
+    session.screen.draw(*page(result, rows, session.screen.width), position)
 
 
 def _longer(result: Result, count: int, is_recounted: bool, database: Database) -> Result:
     report(Step("Fetching more rows"))
     if is_recounted:
-        return database.run(result.sql or "", Limits(max_rows=count))
+        return replace(database.run(result.sql or "", Limits(max_rows=count)), shape=result.shape)
     longer = database.run(result.sql or "", Limits(max_rows=count, counting_seconds=0))
-    return replace(longer, total_rows=longer.total_rows or result.total_rows)
+    return replace(longer, total_rows=longer.total_rows or result.total_rows, shape=result.shape)
 
 
 def sort(session: Session, argument: str) -> None:
@@ -69,12 +70,13 @@ def sort(session: Session, argument: str) -> None:
         if note:
             result, notes = evidence.result, (note, *evidence.notes)
             position = pick(answer.evidence[-1].columns[position], result.columns, "column")
-    result = session.screen.run(partial(sorted_by, result, position, descending, session.database))
+    sorting = partial(sorted_by, result, position, descending, session.database)
+    result = replace(session.screen.run(sorting), shape=replace(shape_of(result), ranking=None))
     session.sorted_by = position, descending
     text = f"Sorted by {result.columns[position]}, {'highest' if descending else 'lowest'} first."
     session.rearrange(result)
     session.rows_shown = len(rows := first_page(result))
-    shown = list(page(result.columns, rows, session.screen.width)) if rows else []
+    shown = list(page(result, rows, session.screen.width)) if rows else []
     if len(rows) != result.total_rows:
         shown.append("/more shows the next rows.")
     session.screen.draw(text, *notes, "", *shown)
@@ -104,7 +106,7 @@ def tables(session: Session) -> None:
         names = (kind, "columns", "rows")[: 3 if sizes and kind == "table" else 2]
         chosen = [table for table in schema.tables if table.is_view == (kind == "view")]
         if rows := [(t.name, len(t.columns), sizes.get(t.name))[: len(names)] for t in chosen]:
-            session.screen.draw(*page(names, rows, session.screen.width))
+            session.screen.draw(*plain_page(names, rows, session.screen.width))
     if not schema.tables:
         session.screen.draw("There are no tables.")
 
@@ -127,7 +129,9 @@ def describe(session: Session, name: str) -> None:
         )
     said = "; ".join(filter(None, (table.caption, table.comment)))
     heading = f"{table.name} has {counted(len(rows), 'column')}. {said}".strip()
-    session.screen.draw(heading, "", *page(("column", "type", "about"), rows, session.screen.width))
+    session.screen.draw(
+        heading, "", *plain_page(("column", "type", "about"), rows, session.screen.width)
+    )
 
 
 def sql(session: Session, query: str) -> None:

@@ -6,10 +6,10 @@ from itertools import islice
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Evidence, Result, Row, Step
+from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.charts import image
 from agent_ama.outputs.charts.model import KINDS, Chart
 from agent_ama.outputs.charts.plan import MAX_POINTS, plan
-from agent_ama.outputs.data_facts import DataFacts
 from agent_ama.outputs.headings import heading
 from agent_ama.sources.read_only import Database
 from agent_ama.support.tasks import report as report_step

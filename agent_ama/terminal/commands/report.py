@@ -11,9 +11,9 @@ from agent_ama.chat.findings import findings
 from agent_ama.conversation import RoutineStep
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Evidence, Result, Step
+from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.charts.model import Chart
 from agent_ama.outputs.charts.plan import plan
-from agent_ama.outputs.data_facts import DataFacts
 from agent_ama.outputs.reports.seal import condition_of, seal
 from agent_ama.outputs.reports.withholding import WITHHOLDING, outline_without_secrets
 from agent_ama.support.tasks import report as report_step

@@ -11,7 +11,7 @@ from agent_ama.terminal.commands.words import split
 from agent_ama.terminal.render import render
 from agent_ama.terminal.saving import remove_abandoned_drafts
 from agent_ama.terminal.session import Session
-from agent_ama.terminal.tables import page
+from agent_ama.terminal.tables import plain_page
 from agent_ama.terminal.welcome import introduce_data, introduce_models, make_ready
 
 WARM_UP_SECONDS = 60
@@ -32,7 +32,9 @@ def threads(session: Session) -> None:
         session.screen.draw("No conversation about this data has been saved.")
         return
     names = ("id", "last used", "turns", "first question")
-    session.screen.draw(*page(names, rows, session.screen.width), "/resume ID goes on with one.")
+    session.screen.draw(
+        *plain_page(names, rows, session.screen.width), "/resume ID goes on with one."
+    )
 
 
 def _thread(session: Session, given: str) -> int:

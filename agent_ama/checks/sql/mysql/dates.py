@@ -19,7 +19,7 @@ from agent_ama.checks.sql.mysql.misreading import (
     settled,
     user_of,
 )
-from agent_ama.profile.columns import ColumnRef
+from agent_ama.corrections import ColumnRef
 from agent_ama.sources.dialects import MYSQL
 from agent_ama.support.text import spoken
 

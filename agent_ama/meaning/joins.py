@@ -108,13 +108,6 @@ def _keys(scope: Scope, child: Relation, parent: Relation) -> list[ForeignKey]:
     return [ForeignKey(names[0], key, names[1], key)]
 
 
-def finest(scope: Scope, select: exp.Select) -> Relation | None:
-    """The relation that points at all the others, so that the join repeats none of its rows."""
-    parents = [link.parent for link in links_and_filters(scope, select)[0]]
-    rest = [relation for relation in scope.relations(select) if relation not in parents]
-    return rest[0] if len(rest) == 1 and None not in parents else None
-
-
 def _terms(condition: exp.Expr | None) -> list[exp.Expr]:
     return [term for term in conjuncts(condition) if term != exp.true()]
 

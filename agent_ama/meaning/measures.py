@@ -1,0 +1,72 @@
+"""Figures that are no one column: the obvious ones, and those that the user has defined."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from agent_ama.corrections import ColumnRef, MeasureIs
+from agent_ama.meaning.tables import TableMeaning
+from agent_ama.support.text import pluralised, spoken, stems
+from agent_ama.vocabulary.column_words import BUYING, REVENUES, SALES
+from agent_ama.vocabulary.names import name_hints
+
+_OF_A_SALE = stems("sold ordered order line item sale")
+_SIGNS = str.maketrans({"*": "×", "/": "÷", "-": "−"})
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The sum of `formula`, or the number of its different values. {0} is the first of `columns`.
+
+    One that the user defined has the `note` that did so. Any other is a guess.
+    """
+
+    name: str
+    formula: str
+    columns: tuple[ColumnRef, ...]
+    operation: Literal["sum", "distinct"] = "sum"
+    note: str = ""
+
+    @property
+    def definition(self) -> str:
+        """As in "quantity × unit price"."""
+        words = self.formula.translate(_SIGNS).format(*(spoken(name) for _, name in self.columns))
+        return f"the number of different values of {words}" if self.operation != "sum" else words
+
+
+def defined(said: MeasureIs) -> Measure:
+    return Measure(said.name, said.formula, said.columns, note=said.note)
+
+
+def obvious_measures(
+    lines: TableMeaning, table_named: Callable[[str], TableMeaning]
+) -> Iterator[Measure]:
+    """Those of a table whose rows are things sold. A quantity in a list of stock sells nothing."""
+    name, parents = lines.table.name, list(map(table_named, lines.links.values()))
+    sale = next((c for c in lines.kinds if SALES.search(spoken(c)) and lines.is_key(c)), None)
+    quantity = next((c for c in lines.measures if _is_a_quantity_sold(c)), None)
+    is_bought = stems(" ".join((lines.table.bare_name, sale or ""))) & BUYING
+    is_dated = lines.event_date or any(parent.event_date for parent in parents)
+    if is_bought or not (quantity and (sale or is_dated)):
+        return
+    # The price of the day is the line's own. The product's is that of today.
+    prices = [(t.table.name, c) for t in (lines, *parents) if (c := _selling_price(t))]
+    if prices and not any(
+        stems(c) & REVENUES and not name_hints(c).is_price for c in lines.measures
+    ):
+        yield Measure("revenue", "{0} * {1}", ((name, quantity), prices[0]))
+    if prices or sale:
+        yield Measure("units sold", "{0}", ((name, quantity),))
+    if sale and (said := SALES.search(spoken(sale))):
+        yield Measure(pluralised(said[1]), "{0}", ((name, sale),), "distinct")
+
+
+def _is_a_quantity_sold(name: str) -> bool:
+    hints = name_hints(name)
+    return hints.is_quantity and not hints.is_balance and len(stems(name) - _OF_A_SALE) <= 1
+
+
+def _selling_price(table: TableMeaning) -> str | None:
+    """Of several, the plainest: "price" before "list price"."""
+    prices = [c for c in table.measures if name_hints(c).is_price and not stems(c) & BUYING]
+    return min(prices, key=lambda name: len(stems(name) - {"unit", "selling"}), default=None)

@@ -1,0 +1,191 @@
+"""A figure for each group or for each period."""
+
+from collections.abc import Sequence
+from operator import itemgetter
+
+from agent_ama.events import Row
+from agent_ama.meaning.periods import period_in
+from agent_ama.shape import Field
+from agent_ama.support.text import listed, pluralised
+from agent_ama.vocabulary.calendar import Period, period_between
+from agent_ama.wording.cells import is_number, say_roughly
+from agent_ama.wording.sentences.one_row import growth
+from agent_ama.wording.sentences.result_words import ResultWords, named
+from agent_ama.wording.sentences.times import during
+
+MAX_LISTED = 4
+MAX_TIED_NAMES = 3
+_PERCENT = Field("", "figure", unit="percent")
+
+
+def breakdown(told: ResultWords) -> str:
+    """Of the figure that the rows are sorted by, or else of the first; and briefly of a second."""
+    ranking = told.shape.ranking
+    figures = [at for at in told.figures if any(is_number(row[at]) for row in told.rows)]
+    if not figures or told.shape.has_totals or not told.naming:
+        return ""
+    figures.sort(key=lambda at: (not ranking or at != ranking.position, not told.fields[at].sign))
+    if told.result.rows_cut or told.shape.is_cut:
+        return _some_of_them(told, figures[0])
+    is_in_time = all(told.fields[at].role == "period" for at in told.naming)
+    first = (_series if is_in_time else _groups)(told, figures[0])
+    return f"{first} {_another(told, figures[1])}" if len(figures) == 2 and first else first
+
+
+def _filled(told: ResultWords, at: int) -> list[Row]:
+    return [row for row in told.rows if is_number(row[at])]
+
+
+def _each(told: ResultWords) -> str:
+    return listed(list(dict.fromkeys(told.kind(at) for at in told.naming)))
+
+
+def _some_of_them(told: ResultWords, at: int) -> str:
+    """Rows are left out, so none of these is known to be the highest."""
+    rows = _filled(told, at)[:MAX_LISTED]
+    pairs = named([f"{told.value(row, at)} {_for(told)} {told.who(row)}" for row in rows])
+    is_all = len(rows) == told.result.total_rows
+    figure = told.figure_of(told.fields[at])
+    return (
+        f"the {figure} is {pairs}."
+        if is_all
+        else f"by {_each(told)}, the {figure} starts with {pairs}."
+    )
+
+
+def _for(told: ResultWords) -> str:
+    grains = {told.fields[at].grain.partition(" ")[0] for at in told.naming}
+    if not all(told.fields[at].role == "period" for at in told.naming):
+        return "for"
+    return "at" if "hour" in grains else "on" if grains & {"", "day", "weekday"} else "in"
+
+
+def _ends(told: ResultWords, at: int) -> tuple[list[Row], list[Row]]:
+    """The rows with the highest figure, and those with the lowest."""
+    rows = _filled(told, at)
+    numbers = [round(float(row[at] or 0), 9) for row in rows]
+    highest, lowest = (
+        [r for r, n in zip(rows, numbers, strict=True) if n == end]
+        for end in (max(numbers), min(numbers))
+    )
+    return highest, lowest
+
+
+def _whose(told: ResultWords, rows: Sequence[Row]) -> str:
+    if rows[MAX_TIED_NAMES:]:
+        return f"{len(rows):,} {pluralised(told.row_noun)}"
+    return listed([told.who(row) for row in rows])
+
+
+def _total(told: ResultWords, at: int) -> float | None:
+    """Only of what the query itself has added up or counted."""
+    is_added = told.fields[at].operation in ("sum", "count", "distinct")
+    numbers = [cell for row in told.rows if is_number(cell := row[at])]
+    return sum(numbers) if is_added and told.shape.can_total(at) else None
+
+
+def _groups(told: ResultWords, at: int) -> str:
+    field, rows = told.fields[at], _filled(told, at)
+    highest, lowest = _ends(told, at)
+    if len(highest) == len(rows):
+        every = (
+            f"each of the {told.counted(len(rows), told.row_noun)}"
+            if rows[1:]
+            else told.who(rows[0])
+        )
+        return f"the {told.figure_of(field)} is {told.value(rows[0], at)} for {every}."
+    if len(rows) < MAX_LISTED:
+        rows.sort(key=lambda row: -float(row[at] or 0))
+        return _few_groups(told, at, rows)
+    ranking = told.shape.ranking
+    is_upwards = bool(ranking and ranking.position == at and not ranking.is_descending)
+    first, last = (lowest, highest) if is_upwards else (highest, lowest)
+    most = told.most(field, is_highest=not is_upwards)
+    least = told.most(field, is_highest=is_upwards).split()[1]
+    top = told.value(first[0], at) + (" each" if first[1:] else _of_the_total(told, at, first[0]))
+    bottom = told.value(last[0], at) + (" each" if last[1:] else "")
+    leader = f"{_whose(told, first)} have" if first[1:] else f"{told.introduced(first[0])} has"
+    return f"{leader} {most}, {top}, and {_whose(told, last)} the {least}, {bottom}."
+
+
+def _few_groups(told: ResultWords, at: int, rows: Sequence[Row]) -> str:
+    field, total = told.fields[at], _total(told, at)
+    if told.is_a_count(field) and total is not None:
+        parts = [f"{told.who(row, is_bare=True)} ({told.value(row, at)})" for row in rows]
+        things = f"{say_roughly(field, total)} {told.things(field)}"
+        return f"there are {things}. By {_each(told)}: {named(parts)}."
+    pairs = [f"{told.value(row, at)} for {told.who(row)}" for row in rows]
+    return f"the {told.figure_of(field)} is {named(pairs)}."
+
+
+def _of_the_total(told: ResultWords, at: int, row: Row) -> str:
+    """As in " of 286,397 (38%)". Beside a loss, a share means nothing."""
+    total = _total(told, at)
+    if not total or any(is_number(cell := other[at]) and cell < 0 for other in told.rows):
+        return ""
+    share = 100 * float(row[at] or 0) / total
+    percent = say_roughly(_PERCENT, round(share) if 10 <= share < 99 else share)
+    return f" of {say_roughly(told.fields[at], total)} ({percent})"
+
+
+def _series(told: ResultWords, at: int) -> str:
+    field, rows, (highest, lowest) = told.fields[at], _filled(told, at), _ends(told, at)
+    periods = _periods(told, rows)
+    if len(rows) < MAX_LISTED:
+        in_order = [row for _, row in sorted(zip(periods, rows, strict=False), key=itemgetter(0))]
+        return _few_periods(told, at, in_order or rows)
+    if len(highest) == len(rows):
+        return _groups(told, at)
+    top, bottom = (
+        f"{_for(told)} {_whose(told, end)} ({told.value(end[0], at)})" for end in (highest, lowest)
+    )
+    if (total := _total(told, at)) is None:
+        return f"the {told.figure_of(field)} was highest {top} and lowest {bottom}."
+    amount = say_roughly(field, total)
+    is_spanned = len(periods) == len(told.rows) and not told.narrowing().is_past
+    span = _span(periods) if is_spanned else ""
+    if told.is_a_count(field):
+        ends = f"the most {top} and the fewest {bottom}"
+        return f"there were {amount} {told.things(field)}{span}, with {ends}."
+    ends = f"a high {top} and a low {bottom}"
+    return f"{told.figure_of(field)}{span} came to {amount}, with {ends}."
+
+
+def _periods(told: ResultWords, rows: Sequence[Row]) -> list[Period]:
+    """Empty unless one column says of each row when it is, with its year."""
+    at, *more = told.naming
+    periods = [period for row in rows if (period := period_in(told.fields[at], row[at]))]
+    return periods if len(periods) == len(rows) and not more else []
+
+
+def _span(periods: Sequence[Period]) -> str:
+    first, last = min(periods), max(periods)
+    whole = period_between(first.first, last.last)
+    if whole.grain or first.noun in ("day", "week"):
+        return f" {during(whole)}"
+    names = [one.short_name if one.noun == "year" else one.name for one in (first, last)]
+    return f" from {names[0]} to {names[1]}"
+
+
+def _few_periods(told: ResultWords, at: int, rows: Sequence[Row]) -> str:
+    field, key = told.fields[at], told.naming[0]
+    signs = ["+" if field.operation == "change" and float(row[at] or 0) > 0 else "" for row in rows]
+    pairs = [
+        f"{sign}{told.value(row, at)} {_for(told)} {told.who(row)}"
+        for sign, row in zip(signs, rows, strict=True)
+    ]
+    is_a_pair = len(rows) == 2 and not told.naming[1:] and period_in(told.fields[key], rows[0][key])
+    if is_a_pair and not field.rise:
+        change = growth(field, rows[0][at], rows[1][at])
+        return f"the {told.figure_of(field)} was {pairs[1]}, against {pairs[0]}{change}."
+    return f"the {told.figure_of(field)} was {named(pairs)}."
+
+
+def _another(told: ResultWords, at: int) -> str:
+    """A second figure, in few words."""
+    highest, lowest = _ends(told, at)
+    field = told.fields[at]
+    if highest == lowest or field.filters or not (name := told.name(field)):
+        return ""
+    low, high = (f"{told.value(end[0], at)} ({_whose(told, end)})" for end in (lowest, highest))
+    return f"The {name} ranges from {low} to {high}."

@@ -1,0 +1,112 @@
+"""Words for a test of one field against values that are written out."""
+
+import re
+
+from agent_ama.shape import Field, Filter
+from agent_ama.support.text import listed, pluralised, stems
+from agent_ama.vocabulary.column_words import CLASSES, PARTIES, PLACES, STATES
+from agent_ama.vocabulary.names import name_hints
+from agent_ama.wording.cells import say, say_with_its_unit
+from agent_ama.wording.sentences.figures import name_of, subject_of
+
+_BOUNDS = {"over": "more than ", "under": "fewer than ", "at least": "at least ",
+           "at most": "at most ", "is": "", "is not": "other than "}  # fmt: skip
+_OF_A_FLAG = re.compile(r"^(is|was|has) | (flag|status|yn|ind)$")
+_AN_ADJECTIVE = re.compile(
+    r"[a-z]+(ed|ing|ive)|open|won|lost|(un)?paid|late|overdue|new|(fe)?male|online|offline|remote"
+)
+_OF_A_STATE = STATES | stems("gender sex segment location channel")
+_OF_A_PARTY = PARTIES | stems("agent manager rep owner")
+
+
+def tested(field: Field) -> str:
+    """What a filter calls it: "customer" for a customer's name, but "country code" for a code."""
+    if field.operation != "stored" or not field.origins or field.role == "figure":
+        return name_of(field)
+    column = name_hints(field.origins[0][1]).plain
+    is_its_name = field.role == "label" and field.subject not in ("", "record", "first", "last")
+    return field.subject if is_its_name and column.endswith(" name") else column
+
+
+def adjective(one: Filter) -> str:
+    """A "won" deal, or a "disputed" invoice."""
+    if not one.field or one.field.operation != "stored" or one.other:
+        return ""
+    name = tested(one.field)
+    if one.test == "yes":
+        bare = _OF_A_FLAG.sub("", name)
+        return bare if _AN_ADJECTIVE.fullmatch(bare) else ""
+    values = [str(value).lower() for value in one.values]
+    is_a_state = one.test == "is" and stems(name) & _OF_A_STATE and len(values) <= 2
+    # A place may well be called Reading.
+    is_a_name = not stems(name) & STATES and any(value.endswith(("ing", "ed")) for value in values)
+    is_plain = all(map(_AN_ADJECTIVE.fullmatch, values)) and not is_a_name
+    return listed(values, "or") if is_a_state and is_plain else ""
+
+
+def phrase(one: Filter, field: Field) -> str:
+    name = tested(field)
+    if one.test in ("yes", "no"):
+        return _of_a_flag(name, is_set=one.test == "yes")
+    if one.test in ("blank", "filled"):
+        return f"with no {name}" if one.test == "blank" else f"with {_a(name)}"
+    if one.test in ("contains", "starts with", "ends with"):
+        return f"whose {name} {one.test} '{one.values[0]}'"
+    if field.role == "figure" or one.test not in ("is", "is not"):
+        return _of_a_figure(one, field, name)
+    return _is_one_of(one, field, name)
+
+
+def _a(name: str) -> str:
+    return f"{'an' if name[0] in 'aeio' else 'a'} {name}"
+
+
+def _of_a_flag(name: str, *, is_set: bool) -> str:
+    bare, negation = _OF_A_FLAG.sub("", name), "" if is_set else "not "
+    if _AN_ADJECTIVE.fullmatch(bare) or bare.startswith(("out of ", "in ", "on ")):
+        return f"that are {negation}{bare}"
+    if name.startswith("has "):
+        return f"with {'' if is_set else 'no '}{bare}"
+    return f"{negation}{'flagged for' if name.endswith(' flag') else 'marked as'} {bare}"
+
+
+def _of_a_figure(one: Filter, field: Field, name: str) -> str:
+    numbers = listed([say(field, value) for value in one.values], "or")
+    if name.startswith("number of ") and one.test in _BOUNDS:
+        things = name.removeprefix("number of ")
+        if (one.test, numbers) in (("over", "0"), ("is", "0")):
+            return f"with {'no ' * (one.test == 'is')}{things}"
+        is_one = numbers == "1" and field.operation in ("count", "distinct") and field.subject
+        return f"with {_BOUNDS[one.test]}{numbers} {field.subject if is_one else things}"
+    if re.fullmatch(rf"{field.unit} (late|overdue|old)", name) and one.test in _BOUNDS:
+        return f"that are {_BOUNDS[one.test]}{numbers} {name}".replace("more than 0 days ", "")
+    values = [say_with_its_unit(field, value) for value in one.values]
+    if one.test == "between":
+        return f"with {_a(name)} from {values[0]} to {values[1]}"
+    bound = {"is": "", "is not": "not "}.get(one.test, f"{one.test} ")
+    if field.operation not in ("stored", "other") or one.test == "is not":
+        return f"whose {name} is {bound}{listed(values, 'or')}"
+    of = "" if one.test in ("over", "under") else "of "
+    return f"with {_a(subject_of(field) or name)} {of}{bound}{listed(values, 'or')}"
+
+
+def _is_one_of(one: Filter, field: Field, name: str) -> str:
+    """A place is "in Texas", a class "in the Chicken category", a person "for agent Joe"."""
+    is_wanted = one.test == "is"
+    values = listed([say(field, value) for value in one.values], "or" if is_wanted else "and")
+    last_word, word = stems(name.rpartition(" ")[2]), "in" if is_wanted else "outside"
+    are_words = all(isinstance(value, str) and len(value) > 3 for value in one.values)
+    if are_words and last_word & PLACES:
+        return f"{word} {values}"
+    if are_words and last_word & CLASSES:
+        return (
+            f"{word} the {values} {pluralised(name) if one.values[1:] and not is_wanted else name}"
+        )
+    if not is_wanted:
+        is_a_state = stems(name) & STATES and _AN_ADJECTIVE.fullmatch(values.lower())
+        return (
+            f"that are not {values.lower()}" if is_a_state else f"with {name} other than {values}"
+        )
+    return (
+        f"{'for' if last_word & _OF_A_PARTY and field.role == 'label' else 'with'} {name} {values}"
+    )

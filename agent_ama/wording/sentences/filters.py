@@ -1,0 +1,133 @@
+"""Words for the filters of a result, to go before and after its noun."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from agent_ama.shape import Field, Filter
+from agent_ama.support.text import pluralised
+from agent_ama.wording.sentences import comparisons, times
+from agent_ama.wording.sentences.comparisons import tested
+
+MAX_CHARACTERS = 130
+MAX_VALUES = 4
+_AGAINST = {"over": "above", "at least": "at or above", "under": "below", "at most": "at or below",
+            "is": "equal to", "is not": "different from"}  # fmt: skip
+_IN_TIME = {"over": "after", "at least": "on or after", "under": "before",
+            "at most": "on or before", "is": "the same as", "is not": "other than"}  # fmt: skip
+_STANDS_ALONE = re.compile(r"(in|on|from|for|up to|outside|where) ")
+_SAY_LITTLE = ("record", "detail", "line")
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    """The `adjectives` go before a noun and the `phrases` after it: "won deals in 2017"."""
+
+    adjectives: tuple[str, ...] = ()
+    phrases: tuple[str, ...] = ()
+    is_past: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.adjectives or self.phrases)
+
+    def around(self, noun: str) -> str:
+        text = " ".join((*self.adjectives, noun))
+        for before, phrase in zip(("", *self.phrases), self.phrases, strict=False):
+            opening, _, rest = phrase.partition(" ")
+            is_more = opening in ("with", "whose", "where") and before.startswith(f"{opening} ")
+            text += f" and {phrase if opening == 'whose' else rest}" if is_more else f" {phrase}"
+        return text
+
+    def of_a_figure(self, noun: str) -> str:
+        """To follow a figure's name: " in 2017", " for size L", or " for won deals in 2017"."""
+        if not self:
+            return ""
+        needing = [phrase for phrase in self.phrases if not _STANDS_ALONE.match(phrase)]
+        are_values = all(re.match(r"with (?!an? |no |the |more |fewer )", p) for p in needing)
+        if self.adjectives or (needing and not (are_values and noun.endswith(_SAY_LITTLE))):
+            return f" for {self.around(pluralised(noun))}"
+        return self.around("").replace(" with ", " for ", 1)
+
+
+MATCHING = Narrowing(("matching",))
+
+
+@dataclass(frozen=True)
+class FilterWords:
+    """`fallback` words a condition from its SQL. `year_starts` is the month that opens the year."""
+
+    noun: str
+    fallback: Callable[[str], str]
+    year_starts: int = 1
+
+    def __call__(self, filters: Sequence[Filter]) -> Narrowing:
+        """No filter goes unsaid. Where they would not fit, the rows are "matching" ones."""
+        adjectives, phrases = [], []
+        for one in dict.fromkeys(filters):
+            if adjective := comparisons.adjective(one):
+                adjectives.append(adjective)
+            elif phrase := self._phrase(one) or self._from_its_sql(one):
+                phrases.append(phrase)
+            else:
+                return MATCHING
+        if len(" ".join(phrases)) > MAX_CHARACTERS:
+            return MATCHING
+        phrases.sort(key=_place_in_a_sentence)
+        return Narrowing(tuple(adjectives), tuple(phrases), any(map(times.is_of_time, filters)))
+
+    def _from_its_sql(self, one: Filter) -> str:
+        return f"where {text}" if one.sql and (text := self.fallback(one.sql)) else ""
+
+    def _phrase(self, one: Filter) -> str:
+        field = one.field
+        if not field or one.test == "other" or one.values[MAX_VALUES:]:
+            return ""
+        if one.test in ("has some", "has none"):
+            things = self(field.filters).around(pluralised(field.subject))
+            return f"with {'no ' * (one.test == 'has none')}{things}" if field.subject else ""
+        if field.filters or not tested(field):
+            return ""
+        if one.other:
+            return self._against_another(one, field, one.other)
+        if times.is_of_time(one):
+            return times.phrase(one, field, self.noun, self.year_starts)
+        return comparisons.phrase(one, field).replace(f"with {self.noun} id ", "with id ")
+
+    def _against_another(self, one: Filter, field: Field, other: Field) -> str:
+        name, theirs = tested(field), tested(other)
+        is_its_own = other.origins == field.origins and other.operation != "stored"
+        among = self(other.filters).of_a_figure(self.noun)
+        if is_its_own and one.test == "is" and other.operation in ("highest", "lowest"):
+            ends = {"highest": "latest", "lowest": "earliest"} if other.role == "period" else {}
+            word = "on" if name == "date" else "with"
+            return f"{word} the {ends.get(other.operation, other.operation)} {name}{among}"
+        if is_its_own and other.operation == "average":
+            theirs = "average"
+        relations = _IN_TIME if field.role == "period" else _AGAINST
+        if not theirs or one.test not in relations:
+            return ""
+        if one.test == "is" and other.operation == "stored" and name != theirs:
+            return f"with the same {name} and {theirs}"
+        theirs = theirs if theirs == "today" else f"the {theirs}"
+        return f"whose {name} is {relations[one.test]} {theirs}{among}"
+
+    def predicate(self, one: Filter) -> str:
+        """As a verb and what follows it: "are disputed", "have size L"."""
+        said = self([one])
+        if said.adjectives:
+            return "" if said == MATCHING else f"are {said.adjectives[0]}"
+        (phrase,) = said.phrases
+        if phrase.startswith(("where ", "whose ", "who ")):
+            return f"are ones {phrase}"
+        if phrase.startswith("with "):
+            return f"have {phrase.removeprefix('with ')}"
+        return f"are {phrase.removeprefix('that are ')}"
+
+
+def _place_in_a_sentence(phrase: str) -> int:
+    """A verb keeps by its noun, and a clause comes last: "hired in 2018 in Ohio whose age is…"."""
+    if phrase.startswith(("whose ", "where ", "that ")):
+        return 3
+    if phrase.startswith("with "):
+        return 1
+    return 2 if _STANDS_ALONE.match(phrase) else 0

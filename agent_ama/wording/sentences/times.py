@@ -1,0 +1,62 @@
+"""Words for a filter on a date."""
+
+import re
+from datetime import date
+
+from agent_ama.shape import Field, Filter
+from agent_ama.support.text import listed, stems
+from agent_ama.vocabulary.calendar import Period, period_between, spelt
+from agent_ama.wording.cells import say
+
+_VERBS = {"hire": "hired", "ship": "shipped", "close": "closed", "signup": "that signed up",
+          "arrival": "arriving", "start": "starting", "end": "ending", "termination": "who left",
+          "birth": "born", "due": "due", "payment": "paid", "delivery": "delivered"}  # fmt: skip
+_OF_ANY_DATE = re.compile(r" ?(date$|\b(date|at|on|time|timestamp|day|month|year|of)\b)")
+
+
+def is_of_time(one: Filter) -> bool:
+    is_a_period = one.field is not None and one.field.role == "period"
+    return is_a_period and bool(one.values) and one.test not in ("contains", "starts with")
+
+
+def phrase(one: Filter, field: Field, noun: str, year_starts: int) -> str:
+    """A date that is not plainly the record's own is named: "settled in 2013"."""
+    when = _days(one, year_starts) if one.test == "during" else _in_a_cycle(one, field)
+    event = _OF_ANY_DATE.sub("", field.subject).strip()
+    if not when or stems(event) <= stems(f"{noun} order created transaction"):
+        return when
+    if verb := _VERBS.get(event) or (event if event.endswith("ed") else ""):
+        return f"{verb} {when}"
+    return f"with {field.subject} {when}"
+
+
+def during(period: Period) -> str:
+    if period.grain:
+        return f"in {period.short_name if period.noun == 'year' else period.name}"
+    return f"{'on' if period.days == 1 else 'from'} {period.name}"
+
+
+def _days(one: Filter, year_starts: int) -> str:
+    first, last = (date.fromisoformat(str(day)) if day else None for day in one.values)
+    if first and last:
+        return during(period_between(first, last, year_starts))
+    if first:
+        return f"from {first.year if (first.month, first.day) == (1, 1) else spelt(first)} on"
+    return f"up to {spelt(last)}" if last else ""
+
+
+def _in_a_cycle(one: Filter, field: Field) -> str:
+    values = [say(field, value) for value in one.values]
+    if field.grain.startswith("weekday"):
+        is_after_friday = field.grain.endswith("Monday 1") and (one.test, *one.values) == (
+            "over",
+            5,
+        )
+        if is_after_friday or (one.test == "is" and {*values} == {"Saturday", "Sunday"}):
+            return "on weekends"
+        return f"on a {listed(values, 'or')}" if one.test == "is" else ""
+    if not field.grain.startswith(("month", "quarter", "year")):
+        return ""
+    if one.test == "between":
+        return f"from {values[0]} to {values[1]}"
+    return f"in {listed(values, 'or')}" if one.test == "is" else ""
