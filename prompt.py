@@ -15,7 +15,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from agent_ama.answering.candidate import Request
 from agent_ama.answering.citations import numbered
 from agent_ama.brief.briefer import Brief, Overview
-from agent_ama.checks.grounding.sentence import SLOTS
+from agent_ama.checks.sentence.slots import SLOTS
 from agent_ama.conversation import Entity, MemoryRecord
 from agent_ama.events import Cell
 from agent_ama.profile.values import Match, Stored
@@ -26,7 +26,7 @@ REACT = """\
 You answer questions about a {engine} database for someone who cannot read SQL, in their language.
 Think briefly, then call sql_db_query with one SELECT and, as answer, one plain sentence with \
 slots for the result. {slots} If you are shown rows, answer from them in a sentence or two, with \
-no Markdown.
+no Markdown. For advice or a draft, see the rows first, then write short paragraphs.
 - Select names, not ids, and what you rank by. "Top" or "some" means 5; otherwise no LIMIT.
 - If it takes several queries, start each with a "-- title" line, and answer after the last.
 - A follow-up keeps earlier filters, a new subject drops them, and a correction holds.

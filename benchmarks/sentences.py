@@ -15,8 +15,11 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent_ama.checks.grounding.sentence import Grounds, check_sentence
 from agent_ama.checks.query_run import QueryRun
+from agent_ama.checks.sentence.check import check_sentence
+from agent_ama.checks.sentence.grounds import Grounds
+from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.describe import described
 from agent_ama.profile.profiler import Profile
 from agent_ama.settings import Settings
 from agent_ama.sources.query import Query
@@ -142,7 +145,8 @@ def _results(profile: Profile, chance: random.Random) -> Iterator[tuple[QueryRun
     database = profile.database
 
     def run(sql: str) -> QueryRun:
-        return QueryRun(sql, Query.parse(sql, profile.schema, database.dialect), database.run(sql))
+        query = Query.parse(sql, profile.schema, database.dialect)
+        return QueryRun(sql, query, described(database.run(sql), query, model_of(profile)))
 
     for table in (table for table in profile.schema.tables if not table.is_view):
         held = {c.name: profile.column((table.name, c.name)) for c in table.columns}

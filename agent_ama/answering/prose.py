@@ -8,14 +8,17 @@ from agent_ama.answering.candidate import Candidate, Ending
 from agent_ama.answering.small_talk import Topic, asks_what_a_name_means, reply_on, topic_in
 from agent_ama.answering.structure import may_be_about_structure
 from agent_ama.brief.briefer import Brief
-from agent_ama.checks.grounding.figures import figures_in
-from agent_ama.checks.grounding.labels import records_after
-from agent_ama.checks.grounding.sentence import Grounds, check_reply, check_sentence
 from agent_ama.checks.query_run import QueryRun
+from agent_ama.checks.sentence.check import check_reply, check_sentence
+from agent_ama.checks.sentence.figures import figures_in
+from agent_ama.checks.sentence.grounds import Grounds
+from agent_ama.checks.sentence.language import is_english
 from agent_ama.knowledge.documents import Passage
+from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.describe import described
 from agent_ama.models.replies import Reply
 from agent_ama.sources.query import Query
-from agent_ama.support.text import topic_words, written_words
+from agent_ama.support.text import stems, topic_words, written_words
 
 MAX_CHOICES = 4
 NO_ANSWER_YET = (
@@ -26,6 +29,9 @@ NO_QUERY_RAN = "No query was run for this reply."
 NOT_ALL_CERTAIN = "Not all of the earlier answers were certain."
 _A_PLACE_IN_A_LIST = re.compile(r"(?i)\b(top|bottom|first|last|latest|exactly|and|to) $")
 MAX_PROPOSED_DIGITS = 3
+_WANTS_MORE_THAN_FIGURES = re.compile(
+    r"(?i)^\W*(is|are|was|were|do|does|did|has|have|will)\b|\b(why|should|if|draft|write|explain)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,14 @@ def grounds_for(brief: Brief, runs: Sequence[QueryRun], passages: Sequence[Passa
         runs,
         said=[brief.instructions, *(question.in_full for question in questions)],
         quoted=[f"{passage.citation} {passage.text}" for passage in passages],
+    )
+
+
+def needs_a_model(question: str, runs: Sequence[QueryRun]) -> bool:
+    """Code's sentence tells one query's rows, in English. It gives no yes, reason or advice."""
+    is_one_query = len(runs) == 1 and not (runs[0].result and runs[0].result.code)
+    return not (is_one_query and is_english(question)) or bool(
+        _WANTS_MORE_THAN_FIGURES.search(question)
     )
 
 
@@ -69,8 +83,7 @@ def _conversation(reply: Reply, brief: Brief) -> Judgement:
         return Judgement(reply_on(topic, brief) if topic else Candidate(Ending.OFF_TOPIC))
     is_sound = bool(_unless_faulty(words, brief))
     has_figures = any(map(str.isdigit, words))
-    was_unsure = any(answer.status == "unsure" for answer in brief.earlier)
-    doubt = (NOT_ALL_CERTAIN,) if has_figures and was_unsure else ()
+    doubt = _doubt(words, brief)
     if topic:
         chat = Candidate(Ending.CHAT, words, reservations=doubt)
         return Judgement(chat if is_sound else reply_on(topic, brief))
@@ -87,24 +100,33 @@ def _conversation(reply: Reply, brief: Brief) -> Judgement:
     if is_sound and words.endswith("?") and brief.names_the_data:
         return Judgement(Candidate(Ending.ASK, words))
     if lists_the_tables:  # It may have miscounted them.
-        fallback = reply_on(Topic.TABLES, brief)
-    elif is_sound and is_on_subject and not brief.names_the_data:
-        fallback = Candidate(Ending.CHAT, words, reservations=caveat)
-    elif is_on_subject or brief.names_the_schema or reply.marker == "CHAT":
-        fallback = Candidate(Ending.UNBACKED)
-    else:
-        fallback = Candidate(Ending.OFF_TOPIC)
-    return Judgement(fallback, NO_ANSWER_YET)
+        return Judgement(reply_on(Topic.TABLES, brief), NO_ANSWER_YET)
+    return Judgement(_fallback(reply, brief, is_sound, is_on_subject, caveat), NO_ANSWER_YET)
+
+
+def _fallback(
+    reply: Reply, brief: Brief, is_sound: bool, is_on_subject: bool, caveat: tuple[str, ...]
+) -> Candidate:
+    if is_sound and is_on_subject and not brief.names_the_data:
+        return Candidate(Ending.CHAT, reply.words, reservations=caveat)
+    if is_on_subject or brief.names_the_schema or reply.marker == "CHAT":
+        return Candidate(Ending.UNBACKED)
+    return Candidate(Ending.OFF_TOPIC)
+
+
+def _doubt(words: str, brief: Brief) -> tuple[str, ...]:
+    was_unsure = any(answer.status == "unsure" for answer in brief.earlier)
+    return (NOT_ALL_CERTAIN,) if was_unsure and any(map(str.isdigit, words)) else ()
 
 
 def _unless_faulty(words: str, brief: Brief) -> str:
     """The words, if all that they state is known from the schema or from earlier answers."""
     schema, dialect = brief.profile.schema, brief.profile.database.dialect
-    results = (one.result for answer in brief.earlier for one in answer.evidence)
-    runs = [
-        QueryRun(result.sql, Query.parse(result.sql or "", schema, dialect), result)
-        for result in results
-    ]
+    runs = []
+    for result in (one.result for answer in brief.earlier for one in answer.evidence):
+        query = Query.parse(result.sql or "", schema, dialect)
+        shaped = result if result.shape else described(result, query, model_of(brief.profile))
+        runs.append(QueryRun(result.sql, query, shaped))
     sentence = check_reply(words, grounds_for(brief, runs, ()))
     return "" if sentence.faults else sentence.text
 
@@ -123,7 +145,9 @@ def _states_a_figure(text: str, brief: Brief) -> bool:
         is_a_year = re.fullmatch(r"(19|20)\d\d", figure.text.strip())
         if is_proposed or is_a_year or figure.text.strip() in brief.question.in_full:
             continue
-        is_a_count = figure.value and records_after(figure, text, brief.profile.schema)
+        noun = stems(" ".join(text[figure.end :].split()[:1]))
+        tables = brief.profile.schema.tables
+        is_a_count = figure.value and any(stems(table.bare_name) == noun for table in tables)
         if is_a_count or len(re.sub(r"\D", "", figure.text).strip("0")) > MAX_PROPOSED_DIGITS:
             return True
     return False

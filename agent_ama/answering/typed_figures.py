@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import date
 
 from agent_ama.answering.sandbox import calculate
-from agent_ama.checks.grounding.figures import figures_in
+from agent_ama.checks.sentence.figures import figures_in
 from agent_ama.errors import QueryError
 from agent_ama.events import Cell, Result, Row
 

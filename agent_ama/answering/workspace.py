@@ -8,11 +8,12 @@ from langchain_core.messages import AIMessage
 
 from agent_ama.answering.candidate import Approach, Candidate, Ending
 from agent_ama.answering.citations import Citations
-from agent_ama.answering.prose import grounds_for, judge
+from agent_ama.answering.evidence import plain_sentence
+from agent_ama.answering.prose import grounds_for, judge, needs_a_model
 from agent_ama.answering.queries import run_and_record
 from agent_ama.brief.briefer import Brief
-from agent_ama.checks.grounding.sentence import Sentence, check_reply, check_sentence
-from agent_ama.checks.query_run import QueryRun
+from agent_ama.checks.query_run import Finding, QueryRun
+from agent_ama.checks.sentence.check import Checked, check_reply, check_sentence
 from agent_ama.errors import WriteRefusedError
 from agent_ama.events import Answer, Result, Step
 from agent_ama.models.replies import Reply, plain_text, read_reply, split_off_title
@@ -24,6 +25,7 @@ from agent_ama.wording.excerpt import excerpt
 MAX_MODEL_CALLS = 7
 MAX_OBSERVATION_CHARACTERS = 2_000
 ROWS_WITHHELD = "It ran. The user sees the rows; you may not."
+NOT_USED = "A sentence was not used:"
 ALL_TOOLS_OFFERED = "You now have every tool. Carry on."
 
 
@@ -47,8 +49,8 @@ class Workspace:
         self._told: set[str] = set()
         self._owes_a_reply = False
         self._is_content = False
-        self._sentence = ""
-        self._has_retried = False
+        self._sentence = self._mended = ""
+        self._has_retried = self._is_made_good = False
         self._without_rows: Candidate | None = None
 
     @property
@@ -137,7 +139,7 @@ class Workspace:
                 report(Step("Refused, as it would do more than read", kind="observation"))
                 return f"Error: {refusal}"
             run = self._titled(run, title)
-            self._sentence = ""
+            self._sentence, self._mended, self._is_made_good = "", "", False
             if not self._owes_a_reply:  # Otherwise it was sent before any objection was heard.
                 self._superseded += [old for old in self._objected_to if _may_replace(run, old)]
         self._runs.append(run)
@@ -161,17 +163,16 @@ class Workspace:
         objection = self._offer(sentence, saw_rows=is_a_repeat) if sentence else ""
         shown = self.redactor.rows(run.result, profile)
         is_stuck = is_a_repeat and not self._once(objection)
-        self._is_content = bool(self._sentence) or not shown or is_stuck
+        is_settled = bool(self._sentence) or self._is_made_good
+        self._is_content = is_settled or not shown or is_stuck
         if not shown:
             return _bounded([ROWS_WITHHELD, *problems])
         if self.redactor.is_open(run.result, profile):
-            problems += [f.fact for f in run.findings if f.fact and f not in news]
-            if run.sql != run.written:
-                problems.append(f"It ran as: {run.sql}")
+            problems += _facts(run, news)
         return "\n".join([excerpt(shown).text, _bounded([*problems, objection])]).strip()
 
     def _offer(self, written: str, *, saw_rows: bool) -> str:
-        """Keep the sentence if it says what the rows say. Returns what to tell the model if not."""
+        """Keep what the rows bear out. Returns what to tell the model, if code cannot mend it."""
         runs, profile = self._rested_on(), self.brief.profile
         results = [run.result for run in runs if run.result]
         saw_rows = saw_rows and all(self.redactor.rows(result, profile) for result in results)
@@ -184,12 +185,17 @@ class Workspace:
         if not sentence.faults:
             self._sentence = sentence.text
             return ""
-        report(Step(f"The sentence was not used: {' '.join(sentence.faults)}", kind="check"))
-        if self._sentence or not all(self.redactor.is_open(result, profile) for result in results):
+        report(Step(f"{NOT_USED} {' '.join(sentence.faults)}", kind="check"))
+        self._mended = sentence.mended(plain_sentence(runs[-1])) or self._mended
+        self._is_made_good = not sentence.needs_the_model and bool(
+            self._mended or not needs_a_model(self.brief.question.text, runs)
+        )
+        is_open = all(self.redactor.is_open(result, profile) for result in results)
+        if self._sentence or self._is_made_good or not is_open:
             return ""
         return f"Your sentence cannot be shown: {' '.join(sentence.faults)} Write it again."
 
-    def _checked(self, written: str, runs: Sequence[QueryRun], saw_rows: bool) -> Sentence:
+    def _checked(self, written: str, runs: Sequence[QueryRun], saw_rows: bool) -> Checked:
         analysed = self.analysis.evidence if self.analysis else ()
         runs = [*runs, *(QueryRun(one.sql, result=one.result) for one in analysed)]
         grounds = grounds_for(self.brief, runs, self.citations.behind("", has_rows=True))
@@ -235,7 +241,9 @@ class Workspace:
         said = self._without_rows or Candidate(Ending.FAILED)
         if not self._without_rows and (runs := self._rested_on()):
             passages = self.citations.behind("", has_rows=True)
-            return Candidate(Ending.ROWS, self._sentence, tuple(runs), passages=passages)
+            return Candidate(
+                Ending.ROWS, self._sentence or self._mended, tuple(runs), passages=passages
+            )
         if self.analysis:
             return Candidate(Ending.CHAT)
         is_deliberate = said.ending in (Ending.READ_ONLY, Ending.ASK, Ending.MISSING)
@@ -244,6 +252,11 @@ class Workspace:
         if self._listing and said.ending in (Ending.FAILED, Ending.CHAT):
             return Candidate(Ending.ROWS, said.words, (self._listing,))
         return said
+
+
+def _facts(run: QueryRun, told: Sequence[Finding]) -> list[str]:
+    repair = [f"It ran as: {run.sql}"] if run.sql != run.written else []
+    return [*(one.fact for one in run.findings if one.fact and one not in told), *repair]
 
 
 def _may_replace(run: QueryRun, old: QueryRun) -> bool:

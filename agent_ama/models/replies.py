@@ -18,7 +18,7 @@ SCHEMA_TOOL = "sql_db_schema"
 TABLES_TOOL = "sql_db_list_tables"
 CHECKER_TOOL = "sql_db_query_checker"
 OFF_TOPIC = "I am Sorry, I only answer questions related to the database"
-MAX_WORDS_CHARACTERS = 1_500
+MAX_WORDS_CHARACTERS = 3_000
 MAX_TITLE_CHARACTERS = 80
 MAX_CALLS_IN_A_REPLY = 4
 
@@ -53,10 +53,10 @@ def read_reply(message: AIMessage, *, after_rows: bool) -> Reply:
 
 def plain_text(words: str) -> str:
     """Without the Markdown that models add unasked; the rows have a table of their own."""
-    prose = re.sub(r"^\s*\|.*$|^\s*Thought:.*\n", "", words, flags=re.M)
+    prose = re.sub(r"^ *\|.*\n?|^\s*Thought:.*\n", "", words, flags=re.M)
     prose = re.sub(r"```.*?(```|\Z)", "", prose, flags=re.S)
     prose = re.sub(r"\*\*|`|^\s*(Final )?Answer:\s*", "", prose, flags=re.M | re.I)
-    return shorten(re.sub(r"\n\s*\n+", "\n", prose).strip(), MAX_WORDS_CHARACTERS)
+    return shorten(re.sub(r"\n\s*\n+", "\n\n", prose).strip(), MAX_WORDS_CHARACTERS)
 
 
 def thought_in(reply: AIMessage) -> str:

@@ -94,9 +94,10 @@ def first_page(result: Result) -> Sequence[Row]:
 
 
 def _reading(answer: Answer, width: int, number: int | None) -> Iterator[RenderableType]:
-    yield inert(
-        f"{number}. {answer.text}" if number else answer.text, _STYLES.get(answer.status, "")
-    )
+    first, _, rest = answer.text.partition("\n\n")
+    yield inert(f"{number}. {first}" if number else first, _STYLES.get(answer.status, ""))
+    if rest:
+        yield inert(f"\n{rest}")
     for note in answer.notes:
         yield inert(note, CAUTION)
     for evidence in answer.evidence:

@@ -103,7 +103,7 @@ def test_a_failed_query_goes_back_with_its_error_three_times(chat, groq):
         (call("no_such_tool", {}), 7, "The model gave no usable reply"),
         (call("sql_db_list_tables", {}), 7, "The database has 6 tables"),
         (query(COUNT), 2, PLAIN_COUNT),
-        (query(COUNT, answer="There are 4,217."), 3, PLAIN_COUNT),
+        (query(COUNT, answer="There are 4,217."), 2, PLAIN_COUNT),
         (say("There are 4,217 customers."), 2, "I could not back an answer with a query"),
         (query("SELECT 4217"), 4, "a constant is no answer"),
         (query("SELECT MAX(4217) FROM Customers"), 4, "a constant is no answer"),
@@ -128,7 +128,7 @@ def test_a_false_sentence_gets_one_retry_with_the_reason(chat, groq, false):
 
 def test_rows_are_not_lost_when_the_retry_cannot_be_made(chat, groq):
     groq.script(query(COUNT), say("There are 4,217."), error(401, "invalid_api_key"))
-    assert chat.ask("How many customers?").text == PLAIN_COUNT
+    assert chat.ask("Are there many customers?").text == PLAIN_COUNT
 
 
 @pytest.mark.parametrize("name", ["ASK Chemicals", "MISSING Link", "READONLY Ltd", "CHAT Inc"])
@@ -254,3 +254,26 @@ def test_a_near_value_that_the_model_takes_up_is_named(groq, make_db):
         "'Phase III' is not stored as such, and was taken to mean 'Phase II'.",
     )
     assert literal.text == "0." and "Did you mean 'Phase II'?" in literal.notes[0]
+
+
+def test_code_replaces_a_failed_sentence_without_another_call(chat, groq):
+    groq.script(query(COUNT, answer="There are {total}."))
+    answer = chat.ask("How many customers?")
+    assert (answer.text, answer.model_calls) == (PLAIN_COUNT, 1)
+
+
+def test_a_fault_costs_only_its_own_sentence(chat, groq):
+    draft = "Hi all,\n\nWe have {}. Thank you for your work.\n\nRegards,\nSam"
+    groq.script(query(COUNT), say(draft.format("4 customers")))
+    assert chat.ask("Draft a note on our customers").text == draft.format("4 customers")
+    groq.script(query(COUNT), say(draft.format("40 customers")))
+    answer = chat.ask("Draft a note on our customers")
+    assert answer.text == f"Hi all,\n\n{PLAIN_COUNT} Thank you for your work.\n\nRegards,\nSam"
+    assert answer.model_calls == 2
+
+
+def test_advice_goes_with_the_claim_that_it_rested_on(chat, groq):
+    advice = say("No. There are 40 customers. You should stop advertising.")
+    groq.script(query(COUNT), advice, advice)
+    answer = chat.ask("Should we advertise for customers?")
+    assert (answer.text, answer.model_calls) == (PLAIN_COUNT, 3)

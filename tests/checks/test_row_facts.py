@@ -3,7 +3,6 @@
 import pytest
 
 from agent_ama.answering.direct import answer_sql
-from agent_ama.checks.grounding.outputs import outputs
 from agent_ama.checks.sql.run import check_and_run
 from agent_ama.profile.hints import hints_on
 from agent_ama.profile.profiler import Profile
@@ -189,4 +188,4 @@ def test_checks_that_ran_out_of_time_say_so(database, monkeypatch):
 def test_ratios_have_no_total(database, figure, adds_up):
     profile = Profile(database)
     run = check_and_run(f"SELECT payer, {figure} AS figure FROM receipts GROUP BY 1", profile)
-    assert outputs(run.query, run.result, profile)[1].is_additive == adds_up
+    assert run.result.shape.can_total(1) == adds_up

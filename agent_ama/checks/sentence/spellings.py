@@ -1,45 +1,8 @@
-"""How the commoner languages write numbers and countries.
+"""Other ways to write a stored name. One that is missing here is not a fault."""
 
-These only let a sentence be read more exactly. A word that is missing here is not a fault.
-"""
-
-from agent_ama.vocabulary.calendar_words import numbered
-
-NUMBER_WORDS = numbered(
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen",
-    first=0,
-) | {
-    word: tens * 10
-    for word, tens in numbered(
-        "twenty thirty forty fifty sixty seventy eighty ninety", first=2
-    ).items()
-}
-OTHER_NUMBER_WORDS = numbered(
-    "zwei drei vier fünf sechs sieben acht neun zehn elf zwölf",
-    "deux trois quatre cinq six sept huit neuf dix onze douze",
-    "dois tres cuatro cinco seis siete ocho nueve diez once doce",
-    first=2,
-)
-SCALES = {
-    word: 10.0**power
-    for power, words in {
-        3: "k thousand tsd tausend mil mille 千",
-        4: "万 萬",
-        6: "m mn million millions millionen mio millones millón milioni milhões млн",
-        8: "亿 億",
-        9: "b bn billion mrd milliarde milliarden milliard milliards млрд",
-        12: "trillion",
-    }.items()
-    for word in words.split()
-}
-CODES = {
-    "m": "men man male männer hommes hombres",
-    "f": "women woman female frauen femmes mujeres",
-}
-"""Words for a row that is labelled with the code, or with another of the words."""
-
-COUNTRIES = """
+_SPELLINGS = """
+Male, M, men, man, Männer, hommes, hombres
+Female, F, women, woman, Frauen, femmes, mujeres
 USA, US, U.S., United States, United States of America, American, Vereinigte Staaten, 美国
 USA, Vereinigten Staaten, États-Unis, Estados Unidos, EE. UU., Stati Uniti, EUA, アメリカ, США
 UK, U.K., United Kingdom, Britain, Great Britain, British, Großbritannien, Royaume-Uni, 英国
@@ -66,4 +29,8 @@ Japan, Japanese, Japon, Giappone, Japão, 日本
 India, Indian, Indien, Inde, 印度
 Australia, Australian, Australien, Australie, 澳大利亚
 """
-"""Each line holds other ways to write its first name."""
+USUAL_NAMES = {
+    name: line.partition(",")[0]
+    for line in _SPELLINGS.strip().splitlines()
+    for name in line.split(", ")
+}

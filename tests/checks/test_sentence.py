@@ -9,10 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from agent_ama.checks.grounding.figures import figures_in
-from agent_ama.checks.grounding.sentence import SLOTS, Grounds, check_reply, check_sentence
 from agent_ama.checks.query_run import Finding, QueryRun
+from agent_ama.checks.sentence.check import check_reply, check_sentence
+from agent_ama.checks.sentence.figures import figures_in
+from agent_ama.checks.sentence.grounds import Grounds
+from agent_ama.checks.sentence.slots import SLOTS
 from agent_ama.events import Result
+from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.describe import described
 from agent_ama.profile.profiler import Profile
 from agent_ama.settings import Settings
 from agent_ama.sources.query import Query
@@ -38,7 +42,7 @@ def profile(tmp_path_factory):
 
 def run(profile, sql):
     query = Query.parse(sql, profile.schema, profile.database.dialect)
-    return QueryRun(sql, query, profile.database.run(sql))
+    return QueryRun(sql, query, described(profile.database.run(sql), query, model_of(profile)))
 
 
 def grounds_of(profile, case):
@@ -73,7 +77,8 @@ def test_slots_are_filled(profile, case, text):
 
 def test_a_fault_names_what_is_wrong(profile):
     faults = check(profile, CASES[0], "Norway leads with 9 orders in 2031.").faults
-    assert [fault.split()[0] for fault in faults] == ["9", "2031", '"leads"']
+    assert [fault.split()[0] for fault in faults] == ["9", "2031", "The"]
+    assert '"leads"' in faults[2]
 
 
 def test_a_fault_does_not_give_away_what_a_slot_holds(profile):
