@@ -24,7 +24,7 @@ from agent_ama.checks.sentence.subjects import Subjects
 from agent_ama.checks.sentence.tables import Column, Table
 
 MAX_STATED = 12
-_PER = rf"per|each|every|apiece|{words.AVERAGE}|an? [a-z]+|pro|je|par|por|cada"
+_PER = rf"per|each|every|apiece|{words.AVERAGE}|{words.FIGURE}( \w+)? an? \w+|pro|je|par|por|cada"
 _FACTORS = {
     r"(an?|per|each|every|full) year|annual\w*|yearly": (4, 12, 52, 365),
     r"(an?|per|each|every) (month|quarter)|monthly": (3, 4, 12),
@@ -61,8 +61,9 @@ class Candidates:
         )
         stated = {(one.column, one.value) for one in at.stated(at.sentence) if one.is_a_level}
         is_a_second = self._is_a_gap or self._text.says(r"rang\w+", at.sentence)
+        is_against_a_name = self._text.precedes(rf"\w+ than {words.NAME}", figure.end)
         for one in at.levels:
-            is_loose = one.is_unnamed or one.kind == "average"
+            is_loose = one.is_unnamed or one.kind == "average" or is_against_a_name
             is_repeated = is_a_second and (one.column, one.value) in stated
             if one.rise or not (is_repeated or (is_loose and (self._is_a_gap or is_of_rows))):
                 yield one
@@ -132,7 +133,7 @@ class Candidates:
                     part.column, other.column
                 ):
                     is_in_one_row = other.rows == part.rows and len(part.column.table.shown) > 1
-                    rate = share(part, other)
+                    rate = share(self._as_a_part_of(part, other), other)
                     found.append(
                         rate.likely_if(
                             not (is_of_all and is_in_one_row) and part.value != other.value
@@ -143,6 +144,11 @@ class Candidates:
                 yield one.likely_if(self._is_of_something or not (self._is_a_gap or is_over_time))
                 if self._is_the_rest(one):
                     yield replace(one, value=100 - one.value, kind="share")
+
+    def _as_a_part_of(self, part: Amount, whole: Amount) -> Amount:
+        """ "12% of listings" names only the whole, and the part is any count of some of them."""
+        is_named = whole.column in self._at.focus and part.column and part.column.field.filters
+        return replace(part, is_likely=True) if is_named else part
 
     def _is_the_rest(self, amount: Amount) -> bool:
         """As 95% is in "5% are late, so 95% are on time" and in "95% are not late"."""
@@ -169,7 +175,7 @@ class Candidates:
             r"of|(\w+[ -]){0,2}(\w+[^\Wsi]s|people|staff|are|were|have)(?<!was)(?<!has)", figure.end
         )
         has_a_noun = noun not in ("and", "for", "in", "from") and (
-            has_a_noun or text.text[figure.end + 1 :][:1].isupper()
+            has_a_noun or bool(noun and text.text[figure.end + 1 :][:1].isupper())
         )
         if not figure.is_whole or not (is_a_place or figure.is_spelt or has_a_noun):
             return

@@ -47,6 +47,8 @@ def goes_the_other_way(figure: Figure, amount: Amount, at: Subjects) -> bool:
     direction = direction_at(figure, at)
     if amount.base and at.text.says(rf"{words.ROSE}|{words.FELL}|up|down", at.clause):
         return direction * amount.rise * (order_in_time(amount, amount.base) or 1) < 0
+    if amount.kind == "difference" and at.text.slot_at(figure.start, figure.end):
+        return False  # Either way round is shown without its sign, and the names are compared.
     is_of_losses = amount.base and amount.base.value < 0
     return direction * amount.rise < 0 and not is_of_losses
 
@@ -92,6 +94,8 @@ def _is_miscalled(figure: Figure, amount: Amount, column: Column, at: Subjects) 
     text, is_averaged = at.text, at.text.says(words.AVERAGE, at.clause)
     if amount.kind == "total" and is_averaged and text.figures_in(at.clause) == [figure]:
         return text.follows(r"(average|mean) (\w+ ){0,2}(is|was|of)", figure.start)
+    if amount.is_unnamed and column.adds_up and text.follows("averag(ed|ing)", figure.start):
+        return True
     if amount.is_unnamed and not column.table.shape.has_totals:
         is_qualified = text.says(words.RANK, at.statement) or any(
             one.are_paraphrased for one in column.table.labels
