@@ -64,7 +64,10 @@ class Candidates:
         is_against_a_name = self._text.precedes(rf"\w+ than {words.NAME}", figure.end)
         for one in at.levels:
             is_loose = one.is_unnamed or one.kind == "average" or is_against_a_name
-            is_repeated = is_a_second and (one.column, one.value) in stated
+            varies = one.column and len(set(one.column.values.values())) > 1
+            is_repeated = (
+                is_a_second and (one.column, one.value) in stated and (varies or self._is_a_gap)
+            )
             if one.rise or not (is_repeated or (is_loose and (self._is_a_gap or is_of_rows))):
                 yield one
 
@@ -192,7 +195,8 @@ class Candidates:
     def _counts_in(self, table: Table) -> Iterator[int]:
         text, at = self._text, self._at
         owns_to_a_part = text.says(words.SOME_ROWS, at.sentence)
-        if table.result.total_rows and (owns_to_a_part or not table.shape.is_cut):
+        is_a_list = table.labels or table.periods or len(table.shown) > 1
+        if table.result.total_rows and is_a_list and (owns_to_a_part or not table.shape.is_cut):
             yield table.result.total_rows
         if table.is_cut and not owns_to_a_part:
             return
@@ -204,7 +208,9 @@ class Candidates:
             for count in range(len(named) + 1):
                 yield len(table.shown.difference(*named[:count]))
         for rows in {rows_of(table, selection) for selection in at.selections}:
-            yield from table.counts_of(rows)
+            yield from table.counts_of(
+                rows, of_years=text.precedes(r"(\w+ )?years", self._figure.end)
+            )
         for column in table.columns:
             yield from self._counts_that_pass(column)
 

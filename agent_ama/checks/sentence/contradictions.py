@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from agent_ama.checks.sentence import words
-from agent_ama.checks.sentence.amounts import Amount, order_in_time
+from agent_ama.checks.sentence.amounts import Amount, level, order_in_time
 from agent_ama.checks.sentence.figures import Figure
 from agent_ama.checks.sentence.periods import is_only_part_of
 from agent_ama.checks.sentence.subjects import Subjects
@@ -18,7 +18,14 @@ def contradicts(figure: Figure, amount: Amount, at: Subjects) -> bool:
         return True
     if not (amount.column and amount.is_a_level):
         return False
-    rules = (_hides_a_sign, _is_of_another_column, _is_miscalled, _is_of_more_time, _breaks_a_bound)
+    rules = (
+        _hides_a_sign,
+        _is_of_another_column,
+        _is_miscalled,
+        _is_its_own_whole,
+        _is_of_more_time,
+        _breaks_a_bound,
+    )
     return any(rule(figure, amount, amount.column, at) for rule in rules)
 
 
@@ -107,6 +114,18 @@ def _is_miscalled(figure: Figure, amount: Amount, column: Column, at: Subjects) 
     is_a_table = any(stems(table.bare_name) == noun for table in text.grounds.profile.schema.tables)
     is_read = noun <= stems(" ".join(text.grounds.queries)) | column.words
     return column.field.operation == "count" and is_a_table and not is_read
+
+
+def _is_its_own_whole(figure: Figure, amount: Amount, column: Column, at: Subjects) -> bool:
+    """ "9 of 9" takes two cells."""
+    following = at.text.figures[at.text.figures.index(figure) + 1 :]
+    if not (
+        at.text.precedes(rf"of {words.FIGURE}", figure.end) and following[0].value == figure.value
+    ):
+        return False
+    others = (level(other, amount.rows) for other in column.table.columns if other is not column)
+    values = [other.value for other in others if other]
+    return bool(values) and amount.value not in values
 
 
 def _is_of_more_time(figure: Figure, amount: Amount, column: Column, at: Subjects) -> bool:

@@ -232,8 +232,9 @@ class Subjects:
         is_paraphrased = not text.is_english or table.has_paraphrased_names
         if not self._may_turn_to_another_row(column, is_paraphrased):
             return
-        expected = self._expected_rows(column, rows)
         is_a_range = text.says(r"rang\w+", self.sentence) and not text.mentions_in(self.sentence)
+        is_beside_the_point = is_a_range and column not in self.focus
+        expected = set() if is_beside_the_point else self._expected_rows(column, rows)
         is_any = not is_a_range and (is_paraphrased or not table.periods or self.speaks_of_others)
         are_few = len(rows) <= (MAX_BANDS if is_paraphrased else FEW_ROWS)
         for row in rows:

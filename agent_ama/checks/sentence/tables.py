@@ -159,11 +159,12 @@ class Table:
     def has_paraphrased_names(self) -> bool:
         return any(one.are_paraphrased for one in self.labels)
 
-    def counts_of(self, rows: Rows) -> list[int]:
-        """How many rows they are, and how many names, periods and years they have."""
+    def counts_of(self, rows: Rows, *, of_years: bool) -> list[int]:
+        """How many rows they are, and how many names and periods, or years, they have."""
         periods = {self.periods[row] for row in rows & self.periods.keys()}
         names = (sum(bool(own & rows) for own in one.rows.values()) for one in self.labels)
-        counts = (len(rows), *names, len(periods), len({period.year for period in periods}))
+        years = {period.year for period in periods if of_years}
+        counts = (len(rows), *names, len(periods), len(years))
         return [count for count in counts if count > 1]
 
     @cached_property
