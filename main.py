@@ -67,7 +67,6 @@ def open_chat(
     from agent_ama.privacy.pseudonyms import Pseudonymiser
     from agent_ama.privacy.redaction import Redactor
     from agent_ama.profile.profiler import Profiler
-    from agent_ama.serving.shared_tools import SharedTools
 
     settings, resources = Settings(), ExitStack()
     models = _many(model)
@@ -83,7 +82,7 @@ def open_chat(
         resources.callback(database.close)
     kept = Store(settings.store_path, database.identity)
     library = None if store == "ignore" else Library(kept, database)
-    knowledge = KnowledgeBase(library, _many(notes), documents)
+    knowledge = KnowledgeBase(library, _many(notes), documents, may_store=store == "write")
     profiler = Profiler(database, private=private)
     redactor = Pseudonymiser(database) if private else Redactor()
 
@@ -117,8 +116,7 @@ def open_chat(
         return Answerer(agent, strategy, profiler, knowledge, redactor, use_langsmith, is_hosted)
 
     transcript = Transcript(database, create_memory(), kept if store == "write" else None)
-    shared = SharedTools(profiler, redactor)
-    return Chat(Fallbacks(models, build), transcript, profiler, shared, resources)
+    return Chat(Fallbacks(models, build), transcript, profiler, knowledge, redactor, resources)
 
 
 def _many(given: object) -> list[Any]:

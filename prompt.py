@@ -7,7 +7,6 @@ invented apiary, a subject far enough from most data that no model mistakes one 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import reduce
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
@@ -21,6 +20,7 @@ from agent_ama.events import Cell
 from agent_ama.profile.values import Match, Stored
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import estimate_tokens, shorten
+from agent_ama.vocabulary.calendar import MONTH_NAMES
 
 REACT = """\
 You answer questions about a {engine} database for someone who cannot read SQL, in their language.
@@ -37,6 +37,8 @@ Reply without a query only if the message is:
 new claim
 - not about this data: OFFTOPIC
 - a change to data: READONLY
+- what their data means, to keep: REMEMBER: X and Y are the same|X is a code|X is a balance|T.X \
+links to U.Y|X is <formula>|our year starts in <month>|this export is as of <day>|their own words
 - really ambiguous: ASK: question | choice | choice
 - beyond the data: MISSING: what it lacks
 - in need of Python, or of why a figure changed or what is wrong with the data: TOOLS
@@ -164,13 +166,19 @@ class ReactPrompt:
         earlier = list(map(_earlier_turn, brief.recall.turns))
         while earlier[1:] and estimate_tokens("".join(earlier)) > MAX_HISTORY_TOKENS:
             del earlier[0]
-        lines = [f"Today is {date.today()}.", brief.more_tables, *earlier]
+        lines = [_calendar(self.database), brief.more_tables, *earlier]
         lines += [_context(brief), advice]
         lines += [NEAR.format(words=match.words) for match in brief.matches if match.is_near]
         if brief.has_documents:
             lines += [PASSAGES, numbered(brief.passages)]
         asked = [HumanMessage(_joined(*lines)), HumanMessage(brief.question.in_full)]
         return Request([SystemMessage(system), *asked])
+
+
+def _calendar(database: Database) -> str:
+    said = database.corrections
+    year = f" The user's year starts on 1 {MONTH_NAMES[said.year_starts - 1]}."
+    return f"Today is {said.today}.{year if said.year_starts != 1 else ''}"
 
 
 def _earlier_turn(record: MemoryRecord) -> str:
@@ -234,7 +242,7 @@ class PlainSqlPrompt:
         messages += _recalled(brief, reply_form)
         question, lines = brief.question, []
         if _RELATIVE_TIME.search(question.in_full):
-            lines.append(f"Today is {date.today()}.")
+            lines.append(f"Today is {self.database.corrections.today}.")
         if self.database.dialect == "sqlite" and _WANTS_STATISTICS.search(question.text):
             lines.append(STATISTICS)
         context = _joined(*lines, _context(brief))

@@ -28,6 +28,11 @@ class SameValue(Correction):
 
 
 @dataclass(frozen=True)
+class DifferentValues(Correction):
+    values: frozenset[str]
+
+
+@dataclass(frozen=True)
 class ColumnIs(Correction):
     columns: tuple[ColumnRef, ...]
     kind: ColumnKind
@@ -56,6 +61,12 @@ class YearStarts(Correction):
 @dataclass(frozen=True)
 class AsOf(Correction):
     day: date
+    data_end: date
+
+    @property
+    def has_lapsed(self) -> bool:
+        """Next week's export, saved over this one, is no longer as of that day."""
+        return self.data_end > self.day
 
 
 Kind = TypeVar("Kind", bound=Correction)
@@ -73,6 +84,11 @@ class Corrections:
     def latest(self, kind: type[Kind]) -> Kind | None:
         return next(reversed(self.every(kind)), None)
 
+    @property
+    def as_of(self) -> AsOf | None:
+        said = self.latest(AsOf)
+        return said if said and not said.has_lapsed else None
+
     def on_column(self, ref: ColumnRef) -> ColumnIs | None:
         return next((one for one in reversed(self.every(ColumnIs)) if ref in one.columns), None)
 
@@ -83,13 +99,16 @@ class Corrections:
     @property
     def today(self) -> date:
         """The day that ages and "last month" are counted from."""
-        return said.day if (said := self.latest(AsOf)) else date.today()
+        return self.as_of.day if self.as_of else date.today()
 
     @cached_property
     def spellings(self) -> dict[ColumnRef, dict[str, str]]:
         """For each column, what each written value is read as. A chain is followed to its end."""
         found: dict[ColumnRef, dict[str, str]] = {}
-        for said in self.every(SameValue):
+        for at, said in enumerate(self.items):
+            apart = [one.values for one in self.items[at:] if isinstance(one, DifferentValues)]
+            if not isinstance(said, SameValue) or {said.written, said.meant} in apart:
+                continue
             for ref in said.columns:
                 known = found.get(ref, {})
                 meant = known.get(said.meant, said.meant)

@@ -1,7 +1,8 @@
 """What the core tells a front end: steps while it works, then one answer."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from agent_ama.shape import Shape
@@ -118,13 +119,27 @@ class Analysis:
 
 
 @dataclass(frozen=True)
+class Offer:
+    """A correction that the user can pick by number, which keeps `note` and answers again.
+
+    `sql` is the query to answer with, if that is not the one that ran.
+    """
+
+    label: str
+    note: str
+    sql: str = ""
+
+
+@dataclass(frozen=True)
 class Answer:
     """The end of a turn: a sentence, and the `evidence` for it, of which the last is the main one.
 
     `notes` qualify `text`, and include those of the evidence. `alternatives` are an unsure
     answer's other readings. `cause` is set when the turn failed for a reason other than the
     question itself. `used` names the user's notes, documents and saved questions that it rests on.
-    `analysis` is set if one gave the answer.
+    `analysis` is set if one gave the answer. One that `is_a_note` only says what was remembered.
+    `offers` are what its `choices` do, if they are corrections. They are numbered after any
+    readings.
     """
 
     question: str
@@ -137,6 +152,8 @@ class Answer:
     cause: Exception | None = None
     used: tuple[str, ...] = ()
     analysis: Analysis | None = None
+    offers: tuple[Offer, ...] = ()
+    is_a_note: bool = False
     steps: tuple[Step, ...] = field(default=(), repr=False)
     model_calls: int = 0
     prompt_tokens: int = 0
@@ -157,6 +174,14 @@ class Answer:
     @property
     def readings(self) -> tuple["Answer", ...]:
         return (self, *self.alternatives)
+
+    @property
+    def first_choice(self) -> int:
+        return 1 + len(self.readings) if self.alternatives else 1
+
+    def offering(self, offers: Iterable[Offer]) -> "Answer":
+        offers = tuple(dict.fromkeys(offers))
+        return replace(self, offers=offers, choices=tuple(offer.label for offer in offers))
 
     def as_json(self) -> dict[str, object]:
         return {

@@ -21,6 +21,7 @@ class Ending(Enum):
     DOCUMENT = auto()
     CHAT = auto()
     ASK = auto()
+    REMEMBER = auto()
     MISSING = auto()
     OFF_TOPIC = auto()
     READ_ONLY = auto()

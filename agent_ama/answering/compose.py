@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from agent_ama.answering.candidate import Candidate, Ending
-from agent_ama.answering.evidence import evidence_of, plain_sentence
+from agent_ama.answering.evidence import answer_of, evidence_of, offers_of
 from agent_ama.answering.small_talk import Topic, topic_in, topic_of
 from agent_ama.answering.vote import Vote
 from agent_ama.brief.briefer import Brief
-from agent_ama.events import Answer, Status
+from agent_ama.events import Answer, Offer, Status
+from agent_ama.knowledge.notes import MAX_NOTE_CHARACTERS
 from agent_ama.models.replies import OFF_TOPIC
 from agent_ama.sources.limits import READ_ONLY
 from agent_ama.support.text import fold, shorten
@@ -29,9 +30,12 @@ def compose(brief: Brief, vote: Vote) -> Answer:
         return winner.analysis
     if winner.ending != Ending.ROWS:
         return _without_rows(brief, winner)
+    offers = offers_of([run for one in vote.readings if not one.analysis for run in one.runs])
     if vote.is_sure:
-        return _from_rows(brief, replace(winner, reservations=()), "answered")
+        answer = _from_rows(brief, replace(winner, reservations=()), "answered")
+        return answer.offering(offers) if offers else answer
     answer = _from_rows(brief, winner, "unsure")
+    answer = answer.offering(offers) if offers else answer
     if not (others or winner.doubts or winner.reservations):
         return replace(answer, notes=(*answer.notes, UNCONFIRMED))
     return replace(answer, alternatives=tuple(_from_rows(brief, one, "unsure") for one in others))
@@ -41,25 +45,18 @@ def _from_rows(brief: Brief, candidate: Candidate, status: Status) -> Answer:
     question, runs = brief.question.text, candidate.runs
     if candidate.analysis:
         return _with_an_analysis(brief, candidate, candidate.analysis, status)
-    if len(runs) == 1:
-        evidence = [evidence_of(runs[0], question)]
-        notes, plain = list(evidence[0].notes), plain_sentence(runs[0])
-    else:
-        evidence = [evidence_of(run) for run in runs]
-        notes = [f"{one.title}: {note}" for one in evidence for note in one.notes]
-        pairs = zip(evidence, runs, strict=True)
-        plain = "\n".join(f"{one.title}: {plain_sentence(run)}" for one, run in pairs)
-    notes += _near_values_used(brief, candidate)
+    evidence = [evidence_of(run, "" if runs[1:] else question) for run in runs]
+    answer = answer_of(runs, evidence, candidate.words)
+    notes = [*answer.notes, *_near_values_used(brief, candidate)]
     if runs[-1].sql and topic_of(question) == Topic.TABLES and not topic_in(brief):
         notes.append(TABLES_AS_THINGS)
     notes += [f"Adjusted for this: {finding.fact}" for finding in candidate.corrects]
-    return Answer(
-        question,
-        status,
-        candidate.words or plain,
-        tuple(evidence),
-        (*notes, *candidate.reservations),
-        used=_used(brief, candidate),
+    return replace(
+        answer,
+        question=question,
+        status=status,
+        notes=(*notes, *candidate.reservations),
+        used=(*_used(brief, candidate), *answer.used),
     )
 
 
@@ -76,7 +73,7 @@ def _with_an_analysis(brief: Brief, candidate: Candidate, found: Answer, status:
         text=f"{candidate.words}\n{verdict}" if candidate.words else found.text,
         evidence=(*own, *found.evidence),
         notes=tuple(dict.fromkeys((*notes, *candidate.reservations))),
-        used=_used(brief, candidate),
+        used=(*_used(brief, candidate), *found.used),
     )
 
 
@@ -111,6 +108,10 @@ def _without_rows(brief: Brief, candidate: Candidate) -> Answer:
         case Ending.ASK:
             asked = words or "What exactly do you mean?"
             return Answer(question, "clarify", asked, choices=candidate.choices)
+        case Ending.REMEMBER:
+            note = shorten(" ".join(words.split()), MAX_NOTE_CHARACTERS)
+            answer = Answer(question, "clarify", "Shall I keep this in mind from now on?")
+            return answer.offering([Offer(f"Remember that {note}", note)])
         case Ending.MISSING:
             lacking = f" What is missing: {words.rstrip('.')}." if words else ""
             if brief.has_documents:

@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from agent_ama.answering.evidence import evidence_of, plain_sentence
+from agent_ama.answering.evidence import answer_of, evidence_of
 from agent_ama.answering.records import records_sql
 from agent_ama.checks.sql.as_written import run_as_written
 from agent_ama.errors import AmaError
@@ -23,8 +23,7 @@ def answer_sql(sql: str, database: Database) -> Answer:
     except AmaError as error:
         answer = Answer(sql, "failed", f"The query did not run: {error}", cause=error)
     else:
-        evidence = evidence_of(run)
-        answer = Answer(sql, "answered", plain_sentence(run), (evidence,), evidence.notes)
+        answer = replace(answer_of([run], [evidence_of(run)]), question=sql, status="answered")
     steps = (Step(sql, kind="action"),)
     return replace(answer, steps=steps, seconds=time.monotonic() - started)
 

@@ -63,6 +63,8 @@ def needs_a_model(question: str, runs: Sequence[QueryRun]) -> bool:
 def judge(reply: Reply, brief: Brief, passages: Sequence[Passage]) -> Judgement:
     if reply.marker == "READONLY":
         return Judgement(Candidate(Ending.READ_ONLY))
+    if reply.marker == "REMEMBER" and reply.words:
+        return Judgement(Candidate(Ending.REMEMBER, reply.words))
     if reply.marker == "ASK":
         asked, *choices = [part.strip() for part in reply.words.split("|") if part.strip()] or [""]
         words = _unless_faulty(asked, brief)

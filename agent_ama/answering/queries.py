@@ -12,6 +12,8 @@ from agent_ama.checks.query_run import QueryRun
 from agent_ama.checks.sql.run import check_and_run
 from agent_ama.errors import QueryError
 from agent_ama.events import Step
+from agent_ama.meaning.asked import asked_in
+from agent_ama.meaning.data_model import model_of
 from agent_ama.models.replies import thought_in
 from agent_ama.support.tasks import report
 from agent_ama.support.text import counted, fold, shorten
@@ -23,10 +25,12 @@ def run_and_record(sql: str, code: str, brief: Brief, reply: AIMessage) -> Query
     thought = thought_in(reply)
     report(Step(f"{thought} (running the query)" if thought else "Running the query"))
     started = time.monotonic()
+    profile = brief.profile
+    asked = asked_in(brief.question.text, model_of(profile))
     if code:
-        run = _calculated(check_and_run(sql, brief.profile, limits=INPUT), code, brief)
+        run = _calculated(check_and_run(sql, profile, limits=INPUT, asked=asked), code, brief)
     else:
-        run = check_and_run(sql, brief.profile, previous_sql=_previous_sql(brief))
+        run = check_and_run(sql, profile, previous_sql=_previous_sql(brief), asked=asked)
     for finding in run.findings:
         said = f"{finding.fact} {finding.advice}".strip()
         report(Step(f"{finding.check} ({finding.kind}): {said}", kind="check"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import filterfalse
 
 from agent_ama.brief.descriptions import all_or_none, asked_about, descriptions_of
@@ -10,6 +11,7 @@ from agent_ama.conversation import Question, Recall
 from agent_ama.events import Answer
 from agent_ama.knowledge.documents import Passage
 from agent_ama.knowledge.knowledge_base import KnowledgeBase
+from agent_ama.meaning.references import touched_by
 from agent_ama.profile.foreign_keys import shortest_routes
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.schema_text import Detail, annotated, as_definitions
@@ -91,7 +93,7 @@ class Briefer:
         *,
         shapes: bool = False,
     ) -> None:
-        self.profile = profile
+        self.profile, self.corrections = profile, profile.database.corrections
         self._shapes = shapes
         self._knowledge = knowledge or KnowledgeBase()
         self._schema_tokens = schema_tokens
@@ -113,7 +115,10 @@ class Briefer:
         )
 
     def brief(self, question: Question, recall: Recall, earlier: Sequence[Answer] = ()) -> Brief:
-        notes = self._knowledge.notes_for(question.text, self.profile.words)
+        notes = self._knowledge.notes_for(
+            question.text, self.profile, partial(self._needs, question, recall)
+        )
+        corrections = {one.note for one in self.profile.database.corrections.items}
         saved = tuple(self._knowledge.saved_like(question.text))
         found = self._knowledge.passages_for(question.text)
         passages = tuple(dict.fromkeys((*map(self._knowledge.lead_of, found[:1]), *found)))
@@ -128,7 +133,7 @@ class Briefer:
             more = annotated(self.profile, picked, Detail.NAMES)
         meanings = asked_about(self.profile, self._untold, question.in_full)
         used = (
-            *(f'your note "{n}"' for n in notes),
+            *(f'your note "{n}"' for n in notes if n.rstrip(".") not in corrections),
             *(f"your saved question {s.name}" for s in saved),
         )
         return Brief(
@@ -144,6 +149,13 @@ class Briefer:
             passages=passages,
             has_documents=bool(self._knowledge.documents),
         )
+
+    def _needs(self, question: Question, recall: Recall) -> set[str]:
+        """The tables that its words point at, or else those of the last question."""
+        tables = touched_by(self.profile, question.text).tables
+        offered = {table.name for table in self.profile.schema.offered}
+        every = offered if len(offered) <= MAX_BRIDGED_TABLES else set()
+        return tables or set(recall.turns[-1].tables if recall.turns else every)
 
     def _stored_in_data(self, question: str) -> Iterator[Match]:
         """A dictionary holds the name of each column, which is no value to filter on."""

@@ -76,15 +76,16 @@ class Answerer:
 
     def _current_briefer(self) -> Briefer:
         profile, strategy = self.profiler(), self.strategy
-        if not self._briefer or self._briefer.profile is not profile:
-            self._briefer = Briefer(
+        last, corrections = self._briefer, profile.database.corrections
+        if not last or last.profile is not profile or last.corrections != corrections:
+            self._briefer = last = Briefer(
                 profile,
                 strategy.schema_tokens,
                 self.knowledge,
                 strategy.most_tables,
                 shapes=self.is_hosted,
             )
-        return self._briefer
+        return last
 
     def _turn(self, brief: Brief, outcome: Vote) -> Turn:
         answer = compose(brief, outcome)

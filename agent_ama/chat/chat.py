@@ -9,12 +9,21 @@ from typing import TYPE_CHECKING, Self
 
 from agent_ama.analysis.analyse import analyse
 from agent_ama.chat.explaining import explained, query_to_explain, without_a_model
+from agent_ama.chat.remembering import (
+    NOTHING_TO_FIX,
+    acknowledgement,
+    answered_again,
+    asks_to_fix_that,
+    note_in,
+)
 from agent_ama.chat.transcript import Transcript
 from agent_ama.conversation import Question, Turn
 from agent_ama.errors import AmaError
 from agent_ama.events import Analysis, Answer, Event, Step
+from agent_ama.knowledge.knowledge_base import KnowledgeBase
 from agent_ama.models.fallbacks import Fallbacks
-from agent_ama.profile.profiler import Profiler
+from agent_ama.privacy.redaction import Redactor
+from agent_ama.profile.profiler import Profile, Profiler
 from agent_ama.serving.shared_tools import SharedTools
 from agent_ama.support.faults import explain
 from agent_ama.support.safe_text import without_secrets
@@ -39,10 +48,12 @@ class Chat:
         models: Fallbacks["Answerer"],
         transcript: Transcript,
         profiler: Profiler,
-        tools: SharedTools,
+        knowledge: KnowledgeBase,
+        redactor: Redactor,
         resources: ExitStack,
     ) -> None:
-        self.tools = tools
+        self.tools = SharedTools(self.profile, redactor)
+        self.knowledge = knowledge
         self.transcript = transcript
         self.profiler = profiler
         self._models = models
@@ -52,12 +63,23 @@ class Chat:
         self._last_outcome: tuple[Turn, Outcome] | None = None
         self._guidance: list[str] = []
 
+    def profile(self) -> Profile:
+        """Of the data as it is now, with the user's corrections as they are now."""
+        self.knowledge.correct(self.profiler)
+        return self.profiler()
+
+    def remember(self, note: str) -> str:
+        """Keep a note on the data, and say what was understood of it."""
+        note, corrections = self.knowledge.remember(note, self.profiler)
+        return acknowledgement(note, corrections, is_stored=self.knowledge.may_store)
+
     def prepare(self) -> None:
         """Use the time until the next question to learn the data, and to get the model ready."""
 
         def build() -> None:
             with suppress(AmaError):  # The question will meet it again, and a fallback may help.
                 answerer = self._models.first()
+                self.knowledge.correct(self.profiler)
                 report(Step("Starting"))  # A chat that was closed meanwhile stops here.
                 self._warming = Task(answerer.warm_up)
 
@@ -79,9 +101,14 @@ class Chat:
             return self._take_turn(
                 question, lambda: (explained(chosen, asked, self.profiler), None)
             )
-        choices = current.answer.choices if current else ()
-        if (position := _position(text, len(choices))) is not None:
-            text = choices[position]
+        answer = current.answer if current else Answer("", "answered", "")
+        position = _position(text, len(answer.choices), answer.first_choice)
+        if answer.offers and asks_to_fix_that(text):
+            position = 0
+        if current and answer.offers and position is not None:
+            return self._take_turn(question, partial(self._corrected, current, position))
+        if position is not None:
+            text = answer.choices[position]
         return self._take_turn(question, partial(self._answer, Question(text, tuple(hints))))
 
     def verify(self) -> Events:
@@ -116,6 +143,10 @@ class Chat:
     def _answer(self, question: Question) -> "tuple[Turn, Outcome | None]":
         if not question.text or len(question.text) > MAX_QUESTION_CHARACTERS:
             raise AmaError(f"Type a question of at most {MAX_QUESTION_CHARACTERS:,} characters.")
+        if asks_to_fix_that(question.text):
+            return Turn(Answer("", "clarify", NOTHING_TO_FIX)), None
+        if note := note_in(question.text, lambda: self.profiler().uncorrected()):
+            return Turn(Answer("", "answered", self.remember(note), is_a_note=True)), None
         question = question.with_hints(self._guidance)
         if turn := without_a_model(question, self.transcript.current, self.profiler):
             return turn, None
@@ -123,6 +154,10 @@ class Chat:
         turn, outcome = self._with_a_model(lambda one: one.answer(question, recall, earlier))
         turn = explained(turn, question.text, self.profiler)
         return turn, None if turn.answer.analysis else outcome
+
+    def _corrected(self, last: Turn, position: int) -> "tuple[Turn, None]":
+        offer = last.answer.offers[position]
+        return answered_again(last, offer, self.remember(offer.note), self.profiler()), None
 
     def _analysed(self, analysis: Analysis) -> Turn:
         if analysis.name == "drivers" and not analysis.sql:
@@ -154,12 +189,16 @@ class Chat:
             self._warming.cancel(wait_seconds)
 
     def _take_turn(self, question: str, work: Work) -> Events:
+        def corrected_work() -> "tuple[Turn, Outcome | None]":
+            self.knowledge.correct(self.profiler)
+            return work()
+
         started, self._guidance = time.monotonic(), []
         steps: list[Step] = []
         tasks: list[Task[tuple[Turn, Outcome | None]]] = []
         done = None
         while not done:
-            tasks.append(Task(work))
+            tasks.append(Task(corrected_work))
             done = yield from self._follow(tasks[-1], question, steps)
         turn, outcome = done
         if turn.revises and (revised := self.transcript.current):
@@ -213,10 +252,12 @@ def _last(events: Events) -> Answer:
     return next(event for event in events if isinstance(event, Answer))
 
 
-def _position(text: str, count: int) -> int | None:
-    return next((n for n in range(count) if text == str(n + 1)), None)
+def _position(text: str, count: int, first: int = 1) -> int | None:
+    return next((n for n in range(count) if text == str(n + first)), None)
 
 
 def _chosen(turn: Turn, position: int) -> Turn:
-    answer = replace(turn.answer.readings[position], status="answered", alternatives=())
+    answer = replace(turn.answer.readings[position], status="answered", alternatives=()).offering(
+        ()
+    )
     return Turn(answer, (turn.records[position],), revises=True)

@@ -59,7 +59,14 @@ def explained(turn: Turn, question: str, profiler: Profiler) -> Turn:
     try:
         found = analyse(Analysis("drivers", why.between, sql), profiler())
     except AmaError as error:
+        if answer.status == "unsure":  # The doubt is what matters.
+            return turn
         return replace(turn, answer=replace(answer, notes=(*answer.notes, str(error))))
     notes = dict.fromkeys((*found.notes, *(answer.notes if answer.status == "unsure" else ())))
-    found = replace(found, status=answer.status, notes=tuple(notes), used=answer.used)
+    found = replace(
+        found,
+        status=answer.status,
+        notes=tuple(notes),
+        used=tuple(dict.fromkeys((*answer.used, *found.used))),
+    )
     return replace(turn, answer=found, records=tuple(replace(r, reply="") for r in turn.records))

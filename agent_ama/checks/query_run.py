@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from agent_ama.events import Result, Row
+from agent_ama.events import Offer, Result, Row
 from agent_ama.sources.query import Query
 
 
@@ -11,12 +11,14 @@ from agent_ama.sources.query import Query
 class Finding:
     """One fact about a query.
 
-    A `repair` has changed a query that provably could not be meant. A `doubt` that stands makes
-    the answer unsure. A `note` qualifies an answer that may well be right.
+    A `repair` has changed a query that provably could not be meant; one with a `rival` is yet to
+    be made. A `doubt` that stands makes the answer unsure. A `note` qualifies an answer that may
+    well be right.
 
     `fact` is for the user, and may quote the data. With `advice`, the finding is also put to the
     model once; advice quotes only the query and the schema, so it can be sent under `--private`.
-    `rival` is the whole query as it would be if the suspicion were right.
+    `rival` is the whole query as it would be if the suspicion were right. `offers` are the corrections
+    that would settle it.
     """
 
     kind: Literal["repair", "doubt", "note"]
@@ -24,6 +26,7 @@ class Finding:
     advice: str = ""
     rival: str | None = None
     check: str = ""
+    offers: tuple[Offer, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

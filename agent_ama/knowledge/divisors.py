@@ -5,7 +5,7 @@ import re
 from sqlglot import exp
 
 from agent_ama.knowledge.labels import Moves
-from agent_ama.knowledge.retarget import Splice, in_place_of
+from agent_ama.sources.splices import Splice, in_place_of
 from agent_ama.timing import MovingPeriod
 from agent_ama.vocabulary.calendar import MONTHS_IN, months_between
 

@@ -7,9 +7,9 @@ from itertools import combinations
 
 from sqlglot import exp
 
-from agent_ama.knowledge.retarget import Splice, in_place_of
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
+from agent_ama.sources.splices import Splice, in_place_of
 from agent_ama.timing import MovingPeriod, written
 from agent_ama.vocabulary.calendar import DAY, MONTH_NAMES, MONTHS_IN
 

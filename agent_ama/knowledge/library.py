@@ -73,6 +73,12 @@ class Library:
     def add_notes(self, *texts: str) -> int:
         return self.store.add_notes(self._shape_now(), *texts)
 
+    def add_note_anew(self, text: str) -> None:
+        """Said again, it is the newest, and so outranks whatever was said in between."""
+        for own in (kept for kept in self.store.notes() if kept.item == text):
+            self.store.change_note(own, None)
+        self.add_notes(text)
+
     def notes_in_doubt(self) -> list[str]:
         """Those that would hold here, if the user said that their data is of this business."""
         found = self.store.notes(self.others(Kinship.IN_DOUBT))

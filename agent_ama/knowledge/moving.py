@@ -11,11 +11,12 @@ from agent_ama.knowledge.changed_columns import cause_of, emptied
 from agent_ama.knowledge.divisors import redivided
 from agent_ama.knowledge.labels import dated_labels, relabelled, unfounded_labels
 from agent_ama.knowledge.older_readings import with_periods_as_dates
-from agent_ama.knowledge.retarget import Splice, in_place_of, retarget, spliced, table_now
+from agent_ama.knowledge.retarget import retarget, table_now
 from agent_ama.knowledge.week_ranges import is_missed, with_ranges
 from agent_ama.profile.date_ranges import PATIENT, date_range, stray_day
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
+from agent_ama.sources.splices import Splice, in_place_of, spliced
 from agent_ama.store.store import DataShape
 from agent_ama.timing import MovingPeriod, Timing, has_a_year, written
 from agent_ama.vocabulary.calendar import Period

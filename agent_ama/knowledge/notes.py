@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from agent_ama.support.text import fold, stems, topic_words
 MAX_NOTE_CHARACTERS = 1_000
 MAX_CHOSEN, MAX_CHOSEN_CHARACTERS = 4, 600
 HEADING = "# Agent-AMA notes, format 1"
+PLEASE = r"(?i)(?:(?:please|now|ok|and|can you|could you),? )*"
+REMEMBER = re.compile(rf"{PLEASE}remember(?: that |: ?)(?P<text>[^?]+)")
 _DEFINES = re.compile(
     r"(?i)\s+(?:refers? to|means?|stands? for|(?:is|are) defined as|counts? as)\s+|\s*[=:]\s+"
 )
@@ -89,6 +91,18 @@ class NoteIndex:
                 chosen.append(clause.text)
                 explained |= covered & clause.term
         return chosen
+
+    def remarks(self, data_words: Callable[[str], set[str]]) -> list[str]:
+        """The clauses that define no word of their own, newest first: "Amounts are in thousands".
+
+        `data_words` gives those of a clause that are names in the schema or stored values.
+        """
+        return [
+            clause.text
+            for clause in sorted(self._age, key=self._age.__getitem__)
+            if not _DEFINES.search(clause.text)
+            and clause.term & clause.words <= _roots(data_words(clause.text))
+        ]
 
     def _weigh(self, words: frozenset[str]) -> float:
         return sum(self._weight.get(word, 0) for word in sorted(words))

@@ -10,12 +10,12 @@ from sqlglot import exp
 
 from agent_ama.events import Result
 from agent_ama.knowledge.changed_columns import columns_read, values_of
-from agent_ama.knowledge.retarget import in_place_of, spliced
 from agent_ama.knowledge.shapes import kind_of
 from agent_ama.sources.as_read import AsideRow
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Column, Table
+from agent_ama.sources.splices import in_place_of, spliced
 from agent_ama.store.format import Asking
 from agent_ama.support.compare import same_rows
 from agent_ama.support.text import counted, listed

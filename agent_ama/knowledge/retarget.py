@@ -1,6 +1,6 @@
 """Fit a saved query to a later edition of its data, changing as little of its text as can be."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from sqlglot import exp
 
@@ -10,20 +10,9 @@ from agent_ama.knowledge.shapes import newer_siblings, shape_of, successors
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Column, Schema, Table
+from agent_ama.sources.splices import Splice, in_place_of, spliced
 from agent_ama.store.store import DataShape
 from agent_ama.support.text import listed
-
-Splice = tuple[int, int, str]
-
-
-def spliced(sql: str, splices: Iterable[Splice]) -> str:
-    for start, end, text in sorted(splices, reverse=True):
-        sql = sql[:start] + text + sql[end:]
-    return sql
-
-
-def in_place_of(first: exp.Expr, last: exp.Expr, text: str) -> Splice:
-    return first.meta["start"], last.meta["end"] + 1, text
 
 
 def table_now(name: str, old: DataShape, database: Database) -> Table:

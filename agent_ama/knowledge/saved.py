@@ -15,9 +15,9 @@ from agent_ama.knowledge.older_readings import (
     why_it_may_differ,
     with_periods_as_dates,
 )
-from agent_ama.knowledge.retarget import spliced
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
+from agent_ama.sources.splices import spliced
 from agent_ama.store.format import FORMAT
 from agent_ama.store.store import Kept, Saved
 from agent_ama.support.text import counted, fold, spoken, topic_words

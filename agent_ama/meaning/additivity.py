@@ -30,7 +30,7 @@ _FOLLOWING = Limits(timeout_seconds=2, max_rows=SAMPLE_ROWS, counting_seconds=0)
 class Adding:
     """One that does not add up over time is a `ledger`'s running total, or is held at each `time`.
 
-    `why` gives the `basis` in words.
+    The `series` columns tell whose balance it is. `why` gives the `basis` in words.
     """
 
     additivity: Additivity
@@ -38,6 +38,7 @@ class Adding:
     why: str
     time: str | None = None
     ledger: RunningTotal | None = None
+    series: tuple[str, ...] = ()
 
 
 def adding_of(table: TableMeaning, name: str, snapshot: Snapshot | None) -> Adding:
@@ -49,9 +50,8 @@ def adding_of(table: TableMeaning, name: str, snapshot: Snapshot | None) -> Addi
         return Adding(additivity, column.basis, column.why)
     if said := table.corrections.on_column((table.table.name, name)):
         if said.kind == "balance":
-            time = snapshot.time if snapshot else table.event_date
             ledger = None if snapshot else _ledger(table, name)
-            return Adding("not over time", "user", "you said that it is a balance", time, ledger)
+            return _held(table, "user", "you said that it is a balance", snapshot, ledger)
         return Adding("sums" if said.kind == "amount" else "never", "user", "you said so")
     if found := _over_time(table, name, snapshot):
         return found
@@ -62,10 +62,33 @@ def adding_of(table: TableMeaning, name: str, snapshot: Snapshot | None) -> Addi
     if hints.is_level:
         return Adding("never", "name", "its name is that of a price, an average or a level")
     if hints.is_running:
-        return Adding("not over time", "name", "its name says a running total", table.event_date)
+        return _held(table, "name", "its name says a running total", snapshot)
     if hints.is_flow or hints.is_quantity or hints.is_count:
         return Adding("sums", "name", "its name is that of an amount")
     return Adding("sums", "default", "nothing speaks against it")
+
+
+def _held(
+    table: TableMeaning,
+    basis: Basis,
+    why: str,
+    snapshot: Snapshot | None = None,
+    ledger: RunningTotal | None = None,
+) -> Adding:
+    time: str | None
+    series: tuple[str, ...]
+    if ledger:
+        time, series = ledger.time, (ledger.series,) if ledger.series else ()
+    elif snapshot:
+        time, series = snapshot.time, snapshot.series
+    else:  # Things are counted on days of their own. Whatever recurs may tell them apart.
+        time, names = table.event_date, table.with_role("label", "code")
+        sample = {n: table.held(n).sample for n in (*names, time) if n}
+        recurring = [name for name in names if table.held(name).repeats]
+        keys = [name for name in recurring if table.is_key(name) or name in table.label]
+        told_apart = series_in(sample, time, recurring) if time and sample[time] else None
+        series = tuple(dict.fromkeys((*(keys or recurring[:1]), *(told_apart or ()))))
+    return Adding("not over time", basis, why, time, ledger, series)
 
 
 def _ledger(table: TableMeaning, name: str) -> RunningTotal | None:
@@ -79,18 +102,18 @@ def _ledger(table: TableMeaning, name: str) -> RunningTotal | None:
 def _over_time(table: TableMeaning, name: str, snapshot: Snapshot | None) -> Adding | None:
     hints, ledger = name_hints(name), _ledger(table, name)
     if ledger and ledger.is_certain:
-        return Adding("not over time", "values", "it is a running total", ledger.time, ledger)
+        return _held(table, "values", "it is a running total", ledger=ledger)
     if snapshot and hints.is_balance:
         why = f"the same things are listed for each {snapshot.time}, and its name says a balance"
-        return Adding("not over time", "values", why, snapshot.time)
+        return _held(table, "values", why, snapshot)
     if ledger:
-        return Adding("not over time", "name", "it keeps growing", ledger.time, ledger)
+        return _held(table, "name", "it keeps growing", ledger=ledger)
     # From month to month, rent and subscriptions also change little.
     may_be_held = snapshot and snapshot.days_apart <= _WEEK_DAYS
     is_named = hints.is_flow or hints.is_level or hints.is_rate or hints.is_money
     if snapshot and may_be_held and not is_named and carries_over(snapshot, name):
         why = f"each figure carries over from the {snapshot.time} before"
-        return Adding("not over time", "values", why, snapshot.time)
+        return _held(table, "values", why, snapshot)
     return None
 
 

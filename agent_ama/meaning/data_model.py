@@ -58,7 +58,8 @@ class DataModel:
     @cached_property
     def defined_measures(self) -> list[Measure]:
         said = self.corrections.every(MeasureIs)
-        return list({one.name.lower(): defined(one) for one in said}.values())
+        latest = {one.name: one.note for one in said}
+        return [defined(one) for one in said if latest[one.name] == one.note]
 
     def measures(self, table: str) -> list[Measure]:
         """Those that draw on this table: the user's, then any guesses under other names."""

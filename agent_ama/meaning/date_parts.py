@@ -84,6 +84,8 @@ def grain_of(node: exp.Expr, dialect: str) -> tuple[str, exp.Expr] | None:
     The year of the date three months earlier is a year that starts in April.
     """
     grain, whole = "", node.this
+    if opening := _opening_of_a_moved_year(node):
+        return opening
     if found := part_of(node):
         numbering = "weekday from Sunday 0" if dialect == "duckdb" else "weekday from Monday 0"
         grain, whole = _GRAINS.get(found[0], numbering * (found[0] == "weekday number")), found[1]
@@ -99,10 +101,20 @@ def grain_of(node: exp.Expr, dialect: str) -> tuple[str, exp.Expr] | None:
     if not (grain and isinstance(whole, exp.Expr)):
         return None
     earlier, months = _months_back(given(whole).unnest())
-    is_a_year = grain == "year" and found is not None
+    is_a_year = grain == "year" and not isinstance(node, exp.DateTrunc | exp.TimestampTrunc)
     if months and (is_a_year or grain == "quarter number"):
         return from_month(grain, months + 1), earlier
     return grain, given(whole)
+
+
+def _opening_of_a_moved_year(node: exp.Expr) -> tuple[str, exp.Expr] | None:
+    """`DATE_TRUNC('year', day - INTERVAL 3 MONTH) + INTERVAL 3 MONTH` is a first of April."""
+    start, step = node.this, node.args.get("expression")
+    if not (isinstance(node, exp.Add) and isinstance(start, exp.DateTrunc | exp.TimestampTrunc)):
+        return None
+    (day, months), unit = _months_back(start.this.unnest()), start.text("unit").lower()
+    is_undone = isinstance(step, exp.Interval) and step.name == str(months)
+    return (from_month(unit, months + 1), day) if is_undone and unit in MONTHS_IN else None
 
 
 def _months_back(node: exp.Expr) -> tuple[exp.Expr, int]:

@@ -1,5 +1,6 @@
 """Figures that are no one column: the obvious ones, and those that the user has defined."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -30,7 +31,8 @@ class Measure:
     @property
     def definition(self) -> str:
         """As in "quantity × unit price"."""
-        words = self.formula.translate(_SIGNS).format(*(spoken(name) for _, name in self.columns))
+        formula = re.sub(r"COALESCE\((\S+), 0\)", r"\1", self.formula)
+        words = formula.translate(_SIGNS).format(*(spoken(name) for _, name in self.columns))
         return f"the number of different values of {words}" if self.operation != "sum" else words
 
 

@@ -26,4 +26,4 @@ def _bears_on(said: Correction, query: Query) -> bool:
         grains = (found[0] for n in query.tree.walk() if (found := grain_of(n, query.dialect)))
         days = (text.name[4:] for text in query.tree.find_all(exp.Literal) if text.is_string)
         return said.month in map(first_month, grains) or f"-{said.month:02}-01" in days
-    return isinstance(said, AsOf) and any(map(is_today, query.tree.walk()))
+    return isinstance(said, AsOf) and not said.has_lapsed and any(map(is_today, query.tree.walk()))

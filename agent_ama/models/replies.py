@@ -22,10 +22,13 @@ MAX_WORDS_CHARACTERS = 3_000
 MAX_TITLE_CHARACTERS = 80
 MAX_CALLS_IN_A_REPLY = 4
 
-_MARKED = re.compile(r"^\W*(OFFTOPIC|READONLY|TOOLS|ASK|MISSING|CHAT)\b[*:.\s-]*(.*)", re.S | re.M)
+_MARKED = re.compile(
+    r"^\W*(OFFTOPIC|READONLY|TOOLS|ASK|MISSING|CHAT|REMEMBER)\b[*:.\s-]*(.*)", re.S | re.M
+)
 # A sentence about rows can start with any stored value, such as the company ASK Chemicals.
 _STRICTLY_MARKED = re.compile(
-    r"\A\W*((?:OFFTOPIC|READONLY|TOOLS)(?=\W*\Z)|(?:ASK|MISSING|CHAT)(?=:))[*:.\s]*(.*)", re.S
+    r"\A\W*((?:OFFTOPIC|READONLY|TOOLS)(?=\W*\Z)|(?:ASK|MISSING|CHAT|REMEMBER)(?=:))[*:.\s]*(.*)",
+    re.S,
 )
 _FENCED = re.compile(r"```[a-z]*\s*\n(.*?)(?:```|\Z)", re.S | re.I)
 _WRAPPED = re.compile(

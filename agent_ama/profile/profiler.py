@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection, Hashable
+from copy import copy
 from functools import cache
 from typing import Any, TypeVar
 
@@ -104,6 +105,12 @@ class Profile:
         seen = {table for (table, _), held in self._contents.items() if held.values}
         covered = {t.name for t in self.schema.tables if t.covered_by and seen >= {*t.covered_by}}
         return {ref: held for ref, held in self._contents.items() if ref[0] not in covered}
+
+    def uncorrected(self) -> "Profile":
+        """Of the data as it is stored, against which each correction is read."""
+        other = copy(self)
+        other.database = self.database.as_stored()
+        return other
 
     def fact(self, find: Callable[..., T], *about: Hashable) -> T:
         """What `find(profile, *about)` gives, worked out once while the corrections stay."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from agent_ama.analysis.analyse import analyse
-from agent_ama.answering.evidence import evidence_of, plain_sentence
+from agent_ama.answering.evidence import answer_of, evidence_of
 from agent_ama.answering.sandbox import INPUT, calculate
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.checks.sql.as_written import run_as_written
@@ -101,16 +101,12 @@ class Runner:
                 timings[run.sql or sql] = timing
             if query.chart:
                 self.chart_kinds[run.sql or sql] = query.chart
-        labels = [f"{one.title}: " if evidence[1:] else "" for one in evidence]
-        text = "\n".join(a + plain_sentence(run) for a, run in zip(labels, runs, strict=True))
-        notes = [a + note for a, one in zip(labels, evidence, strict=True) for note in one.notes]
-        heading = step.heading or evidence[-1].title
-        answer = Answer(
-            heading,
-            "unsure" if is_unsure or any(run.doubts for run in runs) else "answered",
-            text,
-            tuple(evidence),
-            (*notes, *[WAS_UNSURE] * step.is_unsure),
+        heading, answer = step.heading or evidence[-1].title, answer_of(runs, evidence)
+        answer = replace(
+            answer,
+            question=heading,
+            status="unsure" if is_unsure else answer.status,
+            notes=(*answer.notes, *[WAS_UNSURE] * step.is_unsure),
             steps=tuple(Step(run.sql or "", kind="action") for run in runs),
         )
         return Turn(answer, (_record(heading, runs),), timings=timings)

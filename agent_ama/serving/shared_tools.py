@@ -13,6 +13,7 @@ from agent_ama.privacy.redaction import Redactor
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.schema_text import Detail, annotated
 from agent_ama.support.text import shorten
+from agent_ama.wording.corrections import CORRECTION
 
 MAX_SCHEMA_CHARACTERS = 20_000
 WITHHELD = "The rows are withheld by Agent-AMA's privacy settings."
@@ -88,7 +89,9 @@ class SharedTools:
         profile = self._profile()
         is_analysis = answer.question.startswith("/")
         results = [one.result for reading in answer.readings for one in reading.evidence]
-        if answer.analysis and profile.private:  # Even a span of time is stored data.
+        if (
+            answer.analysis or answer.is_a_note
+        ) and profile.private:  # Even a span of time is stored data.
             is_open, self._has_withheld = False, True
         elif results:
             is_open = all(self._redactor.is_open(result, profile) for result in results)
@@ -104,7 +107,8 @@ class SharedTools:
             return answer.as_json()
         shown = [self._rows(one.result) for one in answer.evidence]
         notes = (NOTES_WITHHELD,) if answer.notes and any(rows["columns"] for rows in shown) else ()
-        hidden = replace(answer, text=WITHHELD, notes=notes, evidence=(), choices=())
+        used = tuple(one for one in answer.used if not one.startswith(CORRECTION))  # It quotes.
+        hidden = replace(answer, text=WITHHELD, notes=notes, evidence=(), choices=(), used=used)
         bare = replace(hidden, alternatives=()).as_json()
         evidence = [{"title": "", "sql": None, "how": None, **rows} for rows in shown]
         return bare | (shown[-1] if shown else {}) | {"evidence": evidence}

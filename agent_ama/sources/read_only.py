@@ -127,7 +127,7 @@ class Database:
 
     def probe_each(self, queries: Sequence[str], limits: Limits) -> Iterator[Result | None]:
         """`probe`, with far fewer trips to the engine's process."""
-        if self.is_restricted:
+        if self.is_restricted or self.corrections.spellings:
             yield from (self.probe(sql, limits) for sql in queries)
             return
         done = 0
@@ -186,9 +186,18 @@ class Database:
             raise QueryError(f"The query is past the limit of {MAX_SQL_DEPTH} levels of brackets.")
         if _STARTS_AS_A_WRITE.match(sql):
             raise WriteRefusedError(READ_ONLY)
+        sql = self.corrected(sql, self.corrections)
         if self._restriction:
             return self._restriction.confine(sql, self.known_schema, self._engine.dialect)
         return sql
+
+    def corrected(self, sql: str, corrections: Corrections) -> str:
+        """The text that would run under these corrections."""
+        if not (corrections.spellings or corrections.as_of):
+            return sql
+        from agent_ama.sources.corrected import corrected
+
+        return corrected(sql, corrections, self.known_schema, self._engine.dialect)
 
     def _longest_query(self) -> int:
         """There is always room to name each column of the widest table a few times over."""

@@ -17,6 +17,7 @@ from agent_ama.sources.dialects import Dialect
 from agent_ama.sources.guard import Statement, examine
 from agent_ama.sources.postgresql.references import references
 from agent_ama.sources.schema import Schema, Table, is_named
+from agent_ama.sources.splices import is_a_cte, spliced, table_as
 from agent_ama.sources.visibility import (
     among_themselves,
     boxes_beside,
@@ -111,30 +112,14 @@ class Restriction:
                     node.this, exp.Query | exp.Table | exp.Values
                 ) and not _LISTS.match(node.this.sql(dialect.name)):
                     raise QueryError("with --tables or --hide, a query can read only tables")
-            elif not _is_a_cte(node, folds_case=dialect.name != "mysql"):
+            elif not is_a_cte(node, dialect):
                 table = schema.table(node.name, node.text("db"))
                 if not table or node.text("catalog"):
                     raise QueryError(f"no such table: {node.name}")
-                splices.append(self._splice(node, table, text, dialect))
-        for start, end, replacement in sorted(splices, reverse=True):
-            text = text[:start] + replacement + text[end:]
-        return text
-
-    def _splice(
-        self, node: exp.Expr, table: Table, text: str, dialect: Dialect
-    ) -> tuple[int, int, str]:
-        """The name is written out exactly, so that the engine cannot take it for another table."""
-        first, last = (node.args.get("db") or node.this).meta, node.this.meta
-        if "start" not in first or "end" not in last:
-            raise QueryError(f"write the name {table.name} without single quotes")
-        stored = ".".join(
-            dialect.quoted(part) for part in (table.namespace, table.bare_name) if part
-        )
-        if table.name in self._narrowed:
-            columns = ", ".join(dialect.quoted(column.name) for column in table.columns)
-            alias = "" if node.alias else f" AS {text[last['start'] : last['end'] + 1]}"
-            stored = f"(SELECT {columns} FROM {stored}){alias}"
-        return first["start"], last["end"] + 1, stored
+                shown = table.columns if table.name in self._narrowed else ()
+                outputs = ", ".join(dialect.quoted(column.name) for column in shown)
+                splices.append(table_as(node, table, outputs, dialect))
+        return spliced(text, splices)
 
 
 def _closed_routines(schema: Schema, leaky: set[str], out_of_sight: set[str]) -> set[str]:
@@ -166,27 +151,6 @@ def _refuse_routines(statement: Statement, closed: set[str], schema: Schema) -> 
 
 def _bare(text: str) -> str:
     return re.sub(r"'[^'\\]*'|\"[^\"\\]*\"", "''", text)
-
-
-def _is_a_cte(table: exp.Expr, *, folds_case: bool) -> bool:
-    """Only within reach of the WITH that defines it; elsewhere the name means the stored table."""
-
-    def key(name: exp.Identifier) -> str:
-        return name.name.lower() if folds_case and not name.quoted else name.name
-
-    in_reach: list[exp.Expr] = []
-    node = table
-    while (parent := node.parent) and not table.text("db"):
-        if isinstance(parent, exp.With):
-            in_reach += parent.expressions[: node.index]
-            # Inside its own definition, a name means the CTE only after the UNION.
-            later_arm = node.this.expression if isinstance(node.this, exp.Union) else exp.null()
-            if parent.args.get("recursive") and any(part is table for part in later_arm.walk()):
-                in_reach.append(node)
-        elif (clause := parent.args.get("with_")) and clause is not node:
-            in_reach += clause.expressions
-        node = parent
-    return any(key(cte.args["alias"].this) == key(table.this) for cte in in_reach)
 
 
 def _meant(given: str, table: Table) -> list[str]:

@@ -19,7 +19,7 @@ from agent_ama.conversation import (
     Turn,
 )
 from agent_ama.errors import AmaError
-from agent_ama.events import Analysis, Answer, Evidence, Result, Step
+from agent_ama.events import Analysis, Answer, Evidence, Offer, Result, Step
 from agent_ama.shape import Field, Filter, Ranking, Shape
 from agent_ama.support.exact import from_json, to_json
 from agent_ama.timing import Edge, MovingPeriod, Slot, Timing
@@ -141,6 +141,7 @@ def _answer_fields(answer: Answer) -> Fields:
         **{name: getattr(answer, name) for name in plain},
         "has_cause": answer.cause is not None,
         "analysis": asdict(answer.analysis) if answer.analysis else None,
+        "offers": list(map(asdict, answer.offers)),
         "evidence": [asdict(_shortened(evidence)) for evidence in answer.evidence],
         "alternatives": [_answer_fields(other) for other in answer.alternatives],
         "steps": [[step.kind, step.text] for step in answer.steps if step.kind != "request"],
@@ -220,6 +221,7 @@ def _answer(fields: Fields) -> Answer:
         cause=AmaError(fields["text"]) if fields["has_cause"] else None,
         used=tuple(fields["used"]),
         analysis=_analysis(fields),
+        offers=tuple(Offer(**one) for one in fields.get("offers", ())),
         steps=tuple(Step(text, kind=kind) for kind, text in fields["steps"]),
     )
 

@@ -7,7 +7,7 @@ The format is described in docs/storage.md; a change to it needs a migration fro
 import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -290,6 +290,12 @@ class Store:
 
     def notes(self, shapes: Collection[int] = ()) -> list[Kept[str]]:
         return [Kept(*row) for row in self._kept("text", "notes", shapes)]
+
+    def has_notes(self) -> bool:
+        """On any data."""
+        with suppress(StoreError):
+            return bool(self._read_all("SELECT 1 FROM notes LIMIT 1"))
+        return False
 
     def add_notes(self, shape: DataShape, *texts: str) -> int:
         """Returns how many were new."""

@@ -16,10 +16,12 @@ from typing import TYPE_CHECKING, Any
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Event, Step
+from agent_ama.knowledge.library import Library
 from agent_ama.models.choice import EmbeddedChoice, ModelChoice, choose_models
 from agent_ama.settings import Settings
 from agent_ama.sources.files.options import parse_options
 from agent_ama.sources.read_only import Database
+from agent_ama.store.store import Store
 from agent_ama.support.faults import explain
 from agent_ama.terminal.commands.registry import dispatch
 from agent_ama.terminal.screen import Screen
@@ -54,6 +56,7 @@ def run(
     try:
         with ExitStack() as resources:
             modes = _Modes(flags, screen, resources, initialize_database, open_chat)
+            screen.shows_all_working = modes.settings.is_on("AMA_FULL_HOW")
             if flags.check:
                 return modes.check()
             if flags.eval:
@@ -107,6 +110,7 @@ class _Modes:
         session = self._session()
         from agent_ama.terminal.commands.routine import run_unattended
 
+        session.apply_corrections()
         run_unattended(session, self.flags.routine, self.flags.report)
         return EXIT_FAILED if session.has_failed else 0
 
@@ -134,11 +138,21 @@ class _Modes:
         from agent_ama.answering.direct import answer_sql
 
         database, status = self._database(), 0
+        self._apply_corrections(database)
         for sql in self.flags.sql:
             self.screen.show(answer := self.screen.run(partial(answer_sql, sql, database)))
             if answer.status != "answered":
                 status = EXIT_FAILED
         return status
+
+    def _apply_corrections(self, database: Database) -> None:
+        store = Store(self.settings.store_path, database.identity)
+        if self.flags.notes or store.has_notes():
+            from agent_ama.knowledge.knowledge_base import KnowledgeBase
+            from agent_ama.profile.profiler import Profiler
+
+            knowledge = KnowledgeBase(Library(store, database), self._knowledge()["notes"])
+            self.screen.run(partial(knowledge.correct, Profiler(database)))
 
     def check(self) -> int:
         from agent_ama.terminal.check import check_setup

@@ -3,35 +3,47 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from rich.console import RenderableType
+from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from agent_ama.events import Answer, Evidence, Result, Row, Step
-from agent_ama.support.text import listed
-from agent_ama.terminal.tables import CAUTION, inert, listing, page
+from agent_ama.support.text import listed, shorten
+from agent_ama.terminal.tables import CAUTION, GAP, inert, listing, page
 
 PAGE_ROWS = 20
 MAX_ROWS_SHOWN_WHOLE = 45
 MAX_ROWS_OF_A_RIVAL = 5
+MAX_WORKING_LINES = 5
+MIN_WIDTH = 10
+THE_REST = "… /why has the rest."
 _STYLES = {"failed": "red", "unsure": "bold", "clarify": "bold", "answered": "bold"}
 
 
-def render(answer: Answer, width: int) -> Iterator[RenderableType]:
+def render(answer: Answer, width: int, *, is_whole: bool = True) -> Iterator[RenderableType]:
+    """Unless it `is_whole`, How and the SQL are cut short, so that the answer stands out."""
     if answer.alternatives:
         yield Text("I am not sure. This can be worked out in two ways, and they differ.", CAUTION)
         for number, reading in enumerate(answer.readings, 1):
             yield Text()
-            yield from _reading(reading, width, number)
-        yield Text("\nType 1 or 2 to choose one, or ask again in other words.", CAUTION)
+            yield from _reading(reading, width, number, is_whole)
+        yield from _choices(answer)
+        choose = "a number" if answer.choices else "1 or 2"
+        yield Text(f"\nType {choose} to choose one, or ask again in other words.", CAUTION)
         return
     if answer.status == "unsure":
         yield Text("I am not sure of this answer.", CAUTION)
     if answer.analysis:
         yield from _analysis(answer, answer.analysis.name, width)
         return
-    yield from _reading(answer, width, None)
-    for number, choice in enumerate(answer.choices, 1):
+    yield from _reading(answer, width, None, is_whole)
+    yield from _choices(answer)
+
+
+def _choices(answer: Answer) -> Iterator[RenderableType]:
+    if answer.choices and answer.evidence:
+        yield Text()
+    for number, choice in enumerate(answer.choices, answer.first_choice):
         yield inert(f"{number}. {choice}")
 
 
@@ -42,6 +54,8 @@ def _analysis(answer: Answer, name: str, width: int) -> Iterator[RenderableType]
     yield from _lines(lines)
     for note in answer.notes:
         yield inert(note, CAUTION)
+    if answer.used:
+        yield inert(f"Using: {listed(answer.used)}")
     hint = "/why has the SQL."
     if name == "drivers":
         shown = [evidence for evidence in answer.evidence if not evidence.is_detail]
@@ -93,7 +107,9 @@ def first_page(result: Result) -> Sequence[Row]:
     return result.rows if is_modest or not result.sql else result.rows[:PAGE_ROWS]
 
 
-def _reading(answer: Answer, width: int, number: int | None) -> Iterator[RenderableType]:
+def _reading(
+    answer: Answer, width: int, number: int | None, is_whole: bool
+) -> Iterator[RenderableType]:
     first, _, rest = answer.text.partition("\n\n")
     yield inert(f"{number}. {first}" if number else first, _STYLES.get(answer.status, ""))
     if rest:
@@ -106,6 +122,7 @@ def _reading(answer: Answer, width: int, number: int | None) -> Iterator[Rendera
             yield inert(evidence.title, "underline")
         is_main = evidence is answer.evidence[-1]
         yield from _evidence(evidence, width, is_a_rival=bool(number), can_page=is_main)
+        yield from working(evidence, width, is_whole=is_whole)
     if answer.used:
         if not answer.evidence:
             yield Text()
@@ -123,12 +140,47 @@ def _evidence(
         total = f"{result.total_rows:,}" if result.total_rows else f"more than {len(result.rows):,}"
         more = " /more shows the next." if can_page and not is_a_rival else ""
         yield Text(f"Showing the first {len(rows)} of {total} rows.{more}", CAUTION)
+
+
+def working(evidence: Evidence, width: int, *, is_whole: bool = True) -> Iterator[RenderableType]:
+    """How a result came about, in words and then as SQL."""
+    result, how = evidence.result, evidence.how or ""
+    code = "\n".join(text.strip() for text in (result.sql, result.code) if text)
     if result.sql:
         yield Text()
-    if evidence.how:
-        yield listing([("How:", evidence.how)])
-    for text in filter(None, (result.sql, result.code)):
-        yield inert(text.strip(), "dim")
+    if not is_whole:
+        how, code = _cut_short(how, code, width)
+    if how:
+        yield listing([("How:", how)])
+    if code:
+        yield inert(code, "dim")
+
+
+def _cut_short(how: str, code: str, width: int) -> tuple[str, str]:
+    """How has the first claim on the lines, since more people can read it."""
+    room = max(width - len("How:") - GAP, MIN_WIDTH)
+    steps, sql = _wrapped(how, room), _wrapped(code, width)
+    if len(steps) + len(sql) <= MAX_WORKING_LINES:
+        return how, code
+    sql = _wrapped(" ".join(code.split()), width)
+    if len(steps) + len(sql) <= MAX_WORKING_LINES:
+        return how, "\n".join(sql)
+    if len(steps) >= MAX_WORKING_LINES:
+        steps = _wrapped(". ".join(how.split("\n")), room)
+    if len(steps) >= MAX_WORKING_LINES:
+        steps = steps[: MAX_WORKING_LINES - 1]
+        steps[-1] = f"{shorten(steps[-1], room - 2)} …"
+    sql = sql[: MAX_WORKING_LINES - len(steps)]
+    if len(" ".join(sql)) < len(" ".join(code.split())) or (steps[-1:] and steps[-1].endswith("…")):
+        start = Text(sql[-1])
+        start.truncate(max(width - len(THE_REST), 0))
+        sql[-1] = start.plain + THE_REST
+    return "\n".join(steps), "\n".join(sql)
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    lines = inert(text).wrap(Console(width=width), width, overflow="fold") if text else ()
+    return [line.plain.rstrip() for line in lines]
 
 
 def step_line(step: Step) -> Text:

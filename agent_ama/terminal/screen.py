@@ -40,6 +40,7 @@ class Screen:
                 is_settled = stream.isatty() or os.environ.get("PYTHONIOENCODING")
                 stream.reconfigure(encoding=None if is_settled else "utf-8", errors="replace")
         self.as_json = as_json
+        self.shows_all_working = False
         self.interactive = sys.stdin is not None and sys.stdin.isatty()
         self.out = Console(highlight=False, markup=False, emoji=False)
         if not (self.out.is_terminal or os.environ.get("COLUMNS")):
@@ -72,7 +73,9 @@ class Screen:
         if self.as_json:
             self.write_line(to_json(answer.as_json()))
         else:
-            self._draw(self._aside if answer.cause else self.out, render(answer, self.width))
+            is_whole = self.shows_all_working or not self.out.is_terminal
+            parts = render(answer, self.width, is_whole=is_whole)
+            self._draw(self._aside if answer.cause else self.out, parts)
 
     def draw(self, *parts: RenderableType) -> None:
         """What a command has to show. It must not land among lines of JSON."""

@@ -119,6 +119,12 @@ class Session:
     def transcript(self) -> "Transcript":
         return self.chat.transcript
 
+    def apply_corrections(self) -> None:
+        """Another chat may have changed the notes. Data that has none waits for nothing."""
+        with suppress(AmaError):  # The command will meet it again.
+            if self.database.corrections.items or self.options.shared_notes or self.library.notes():
+                self.screen.run(lambda: self.chat.knowledge.correct(self.chat.profiler))
+
     def resume(self, thread: int | None) -> None:
         """A stored conversation, or with None a new one."""
         self.transcript.resume(thread)

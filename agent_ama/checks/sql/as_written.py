@@ -1,14 +1,18 @@
 """The notes for a query that runs exactly as written, with no repair and no model."""
 
-from agent_ama.checks.query_run import QueryRun
+from agent_ama.checks.query_run import Finding, QueryRun
 from agent_ama.checks.sql import (
+    ageing,
     amounts,
+    balances,
     caveats,
+    lost_records,
     multiple_values,
     numbers,
     order_lines,
     parts,
     periods,
+    renumbered,
 )
 from agent_ama.checks.sql.context import CheckContext, Prober
 from agent_ama.checks.sql.mysql import listing as mysql
@@ -20,6 +24,7 @@ from agent_ama.sources.dialects import SPARK
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 
+AS_WRITTEN = "This adds up a balance over its dates, as the query says. Only the latest counts."
 # Facts of the data, which even someone who knows SQL cannot see in the query.
 DATA_CHECKS = (
     caveats.table_caveats,
@@ -32,7 +37,15 @@ DATA_CHECKS = (
     multiple_values.lists_in_cells,
     multiple_values.spread_field,
 )
-CHECKS = (*DATA_CHECKS, periods.partial_period, numbers.numbers_as_text)
+CHECKS = (
+    *DATA_CHECKS,
+    lost_records.lost_records,
+    renumbered.different_things,
+    periods.partial_period,
+    ageing.counted_to_today,
+    numbers.numbers_as_text,
+    balances.summed_balance,
+)
 
 
 def run_as_written(sql: str, database: Database, profile: Profile | None = None) -> QueryRun:
@@ -46,9 +59,13 @@ def run_as_written(sql: str, database: Database, profile: Profile | None = None)
     result = described(result, query, model_of(profile))
     context = CheckContext(query, profile, Prober(database), result)
     checks = with_mysqls(mysql.AFTER_RUNNING, CHECKS, profile)
-    return QueryRun(
-        sql, query, result, findings=(*apply_checks(checks, context), *context.prober.unfinished())
-    )
+    findings = (*apply_checks(checks, context), *context.prober.unfinished())
+    return QueryRun(sql, query, result, findings=tuple(map(_unrepaired, findings)))
+
+
+def _unrepaired(finding: Finding) -> Finding:
+    is_due = finding.kind == "repair"
+    return Finding("doubt", AS_WRITTEN, check=finding.check) if is_due else finding
 
 
 def notes_on(sql: str, profile: Profile) -> list[str]:

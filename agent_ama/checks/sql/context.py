@@ -9,8 +9,10 @@ from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.difference import difference
-from agent_ama.corrections import ColumnRef
+from agent_ama.corrections import ColumnRef, Correction, Corrections
+from agent_ama.errors import QueryError
 from agent_ama.events import Result, Row
+from agent_ama.meaning.asked import NOTHING_ASKED, Asked
 from agent_ama.meaning.data_model import DataModel, model_of
 from agent_ama.profile.columns import ColumnProfile
 from agent_ama.profile.profiler import Profile
@@ -70,6 +72,7 @@ class CheckContext:
     prober: Prober
     result: Result | None = None
     tied: tuple[Row, ...] = ()
+    asked: Asked = NOTHING_ASKED
     twins: dict[int, exp.Expr] = field(default_factory=dict)
 
     @property
@@ -148,6 +151,13 @@ class CheckContext:
         for node, sql in changes:
             draft.twin(node).replace(self.expression(sql))
         return self.rival(draft)
+
+    def if_told(self, *said: Correction) -> str | None:
+        """The query as it would run if the user made these corrections."""
+        try:
+            return self.database.corrected(self.query.sql, Corrections(said)) if said else None
+        except QueryError:
+            return None
 
     def probe(self, select: exp.Select) -> Result | None:
         """Run a variant of part of the query, with the query's own CTEs in reach."""

@@ -1,4 +1,4 @@
-"""Rows that are lost because what they point at is blank, or is gone."""
+"""Rows that a join leaves out because they point at nothing: their key is blank."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ def failed_lookup(context: CheckContext) -> Iterator[Finding]:
             # A table that is only filtered on, or not used at all, is there to leave rows out.
             if not is_plain or parent.alias in filtered or parent.alias not in used:
                 continue
-            if not (child := _child_with_strays(context, select, parent)):
+            if not (child := _child_with_blanks(context, select, parent)):
                 continue
             if child.alias not in used and not aggregates(select):
                 continue
@@ -40,10 +40,10 @@ def failed_lookup(context: CheckContext) -> Iterator[Finding]:
                 )
 
 
-def _child_with_strays(
+def _child_with_blanks(
     context: CheckContext, select: exp.Select, parent: Relation
 ) -> Relation | None:
-    """The earlier relation that points at `parent`, if the profile has seen it fail to."""
+    """The earlier relation that points at `parent`, if the profile has seen a blank there."""
     pairs = [set(pair) for pair in links(context.query, select)]
     for child in context.query.relations(select):
         if child.node is parent.node or not (child.table and parent.table):
@@ -54,8 +54,6 @@ def _child_with_strays(
             if (fk.table, fk.parent) != (child.table.name, parent.table.name) or link not in pairs:
                 continue
             held = context.profile.column((fk.table, column))
-            keys = context.profile.column((fk.parent, key))
-            has_strays = keys.complete and not {*map(str, held.values)} <= {*map(str, keys.values)}
-            if has_strays or None in held.sample:
+            if None in held.sample:
                 return child
     return None

@@ -19,11 +19,8 @@ from agent_ama.checks.sql.grain import (
 from agent_ama.checks.sql.row_edits import Once, count_once, identity, row_key, spans_groups
 from agent_ama.meaning.rows import merges_rows
 from agent_ama.sources.query import Relation
-from agent_ama.support.text import stems
-
-# Words in a column's name. A sale rightly looks up the first kind, and never the second.
-_PER_UNIT = {"price", "cost", "rate", "length", "duration", "weight", "fee"}
-_TOTALS = stems("total amount freight shipping budget salary balance population stock")
+from agent_ama.support.text import spoken, stems
+from agent_ama.vocabulary.names import name_hints
 
 
 def repeated_sum(context: CheckContext) -> Iterator[Finding]:
@@ -37,6 +34,7 @@ def repeated_sum(context: CheckContext) -> Iterator[Finding]:
                     suspects.setdefault(term, []).append(term)
         effects = {t: context.effect(_once(context, select, same)) for t, same in suspects.items()}
         repeated = [term for term, effect in effects.items() if effect]
+        repeated = [term for term in repeated if not _is_a_price_looked_up(context, select, term)]
         shared = [term for term in repeated if _is_in_several_groups(context, select, term)]
         every = [same for term in repeated for same in suspects[term]]
         rival = _once(context, select, every) if every and not shared else None
@@ -44,6 +42,15 @@ def repeated_sum(context: CheckContext) -> Iterator[Finding]:
             yield _report_sum(
                 context, select, term, None if term in shared else effects[term], rival
             )
+
+
+def _is_a_price_looked_up(context: CheckContext, select: exp.Select, term: exp.Expr) -> bool:
+    """A deal is worth its product's price, so that counts once for each deal."""
+    found, hints = _repetition(context, select, term), name_hints(context.words(*_amounts(term)))
+    is_looked_up = (
+        found is not None and found[0].table and isinstance(found[0].node.parent, exp.Join)
+    )
+    return bool(is_looked_up) and hints.is_price
 
 
 def _is_in_several_groups(context: CheckContext, select: exp.Select, term: exp.Expr) -> bool:
@@ -65,8 +72,11 @@ def _report_sum(
     one, many = found
     amount = context.words(*_amounts(term))
     verb = "added" if isinstance(term.find_ancestor(exp.AggFunc), exp.Sum) else "averaged in"
-    is_a_total = bool(stems(amount) & _TOTALS) or not one.table
-    is_per_unit = not is_a_total and bool(stems(amount) & _PER_UNIT)
+    hints = name_hints(amount)
+    is_per_unit = bool(one.table) and hints.is_level and not hints.is_balance
+    is_a_total = not is_per_unit and (
+        hints.is_flow or hints.is_balance or hints.is_money or not one.table
+    )
     fact = (
         f"Each {thing(query, one)}'s {amount} is {verb} once for each of its {things(query, many)}"
     )
@@ -201,7 +211,7 @@ def _thing_counted(
         found = repetition(context, select, list(count.find_all(exp.Column)))
     elif len(relations) > 1:
         label = stems(count.parent.alias) if isinstance(count.parent, exp.Alias) else set()
-        named = [r for r in relations if r.table and stems(r.table.bare_name) <= label]
+        named = [r for r in relations if r.table and _is_named_by(label, r.table.bare_name)]
         one = (named or relations)[-1 if named else 0]
         loose = loose_relations(context, select, [one], keys)
         found = (one, loose[0]) if loose else None
@@ -216,6 +226,11 @@ def _thing_counted(
         relation.node is not found[0].node for relation in varying
     )
     return None if is_settled else found
+
+
+def _is_named_by(label: set[str], table: str) -> bool:
+    """`lines` and `order_lines` both name the order lines."""
+    return stems(spoken(table).rpartition(" ")[2]) <= label
 
 
 def _is_one(context: CheckContext, rival: str | None) -> bool:

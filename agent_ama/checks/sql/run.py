@@ -8,15 +8,20 @@ from sqlglot.errors import SqlglotError
 
 from agent_ama.checks.query_run import Finding, QueryRun
 from agent_ama.checks.sql import (
+    ageing,
     amounts,
+    balances,
+    business_years,
     caveats,
     constants,
     dates,
+    defined_measures,
     epochs,
     filters,
     grouping,
     joins,
     lookups,
+    lost_records,
     multiple_values,
     names,
     nested,
@@ -27,6 +32,7 @@ from agent_ama.checks.sql import (
     patterns,
     periods,
     portability,
+    renumbered,
     repeats,
     spellings,
     stored_text,
@@ -40,6 +46,7 @@ from agent_ama.checks.sql.context import CheckContext, Prober
 from agent_ama.checks.sql.mysql import listing as mysql
 from agent_ama.checks.sql.mysql.columns import unsigned_arithmetic
 from agent_ama.errors import QueryError, WriteRefusedError
+from agent_ama.meaning.asked import NOTHING_ASKED, Asked
 from agent_ama.meaning.data_model import model_of
 from agent_ama.meaning.describe import described
 from agent_ama.profile.profiler import Profile
@@ -74,6 +81,9 @@ BEFORE_RUNNING: tuple[Check, ...] = (
     nested.respelt_element,
     patterns.pattern_in_other_capitals,
 )
+# Each repair of these has the query that the user's correction calls for as its rival.
+AS_CORRECTED: tuple[Check, ...] = (defined_measures.other_formula, business_years.calendar_years)
+MAX_CORRECTIONS = 6
 # The probes share one allowance of time, so the faults that mislead most come first.
 AFTER_RUNNING: tuple[Check, ...] = (
     caveats.table_caveats,
@@ -86,6 +96,8 @@ AFTER_RUNNING: tuple[Check, ...] = (
     subqueries.outer_column_selected,
     subqueries.several_for_one,
     filters.unbracketed_or,
+    lost_records.lost_records,
+    renumbered.different_things,
     parts.only_some_parts,
     order_lines.lost_lines,
     order_lines.order_amounts,
@@ -95,9 +107,12 @@ AFTER_RUNNING: tuple[Check, ...] = (
     multiple_values.lists_in_cells,
     multiple_values.spread_field,
     periods.partial_period,
+    ageing.counted_to_today,
     repeats.repeated_sum,
     repeats.distinct_sum,
-    totals.summed_running_total,
+    balances.summed_running_total,
+    balances.summed_balance,
+    totals.summed_non_amount,
     totals.counted_zeros,
     numbers.numbers_as_text,
     nested.json_numbers_as_text,
@@ -129,16 +144,44 @@ AFTER_RUNNING: tuple[Check, ...] = (
     outcome.arbitrary_rows,
 )
 
+NOT_CORRECTED = "I could not apply one of your corrections to this query."
 NO_DATA_READ = "Every figure must be read from the tables; a constant is no answer."
 
 
 def check_and_run(
-    sql: str, profile: Profile, *, previous_sql: str | None = None, limits: Limits | None = None
+    sql: str,
+    profile: Profile,
+    *,
+    previous_sql: str | None = None,
+    limits: Limits | None = None,
+    asked: Asked = NOTHING_ASKED,
 ) -> QueryRun:
     """Raises WriteRefusedError and SourceError; any other failure is in `QueryRun.error`.
 
     `previous_sql` is the last turn's query, if the user has since asked something else.
     """
+    run = _checked(sql, profile, previous_sql, limits, asked)
+    for _ in range(MAX_CORRECTIONS):
+        due = next((one for one in run.findings if one.kind == "repair" and one.rival), None)
+        if not (due and due.rival):
+            break
+        again = _checked(due.rival, profile, previous_sql, limits, asked)
+        if not again.result:
+            doubt = Finding("doubt", NOT_CORRECTED, check=due.check)
+            return replace(
+                run,
+                findings=tuple(
+                    doubt if f.rival and f.kind == "repair" else f for f in run.findings
+                ),
+            )
+        done = [one for one in run.findings if one.kind == "repair" and not one.rival]
+        run = replace(again, findings=(*done, replace(due, rival=None), *again.findings))
+    return run
+
+
+def _checked(
+    sql: str, profile: Profile, previous_sql: str | None, limits: Limits | None, asked: Asked
+) -> QueryRun:
     prober = Prober(profile.database)
     findings: list[Finding] = []
     if _compile_error(sql, profile):
@@ -165,7 +208,7 @@ def check_and_run(
         if "UNSIGNED value is out of range" in str(error):
             signed, repairs = _repair([unsigned_arithmetic], sql, profile, prober)
             if signed != sql:
-                run = check_and_run(signed, profile, previous_sql=previous_sql, limits=limits)
+                run = _checked(signed, profile, previous_sql, limits, asked)
                 return replace(run, findings=(*findings, *repairs, *run.findings))
         return QueryRun(sql, error=str(error), findings=tuple(findings))
     result = described(result, query, model_of(profile))
@@ -173,7 +216,10 @@ def check_and_run(
         findings += caveats.caveats_by_name(sql, profile.schema)
         return QueryRun(sql, result=result, findings=tuple(findings))
 
-    context = CheckContext(query, profile, prober, result)
+    context = CheckContext(query, profile, prober, result, asked=asked)
+    findings += apply_checks(AS_CORRECTED, context)
+    if any(finding.kind == "repair" and finding.rival for finding in findings):
+        return QueryRun(sql, query, result, findings=tuple(findings))
     checks = with_mysqls(mysql.AFTER_RUNNING, AFTER_RUNNING, profile)
     findings += apply_checks(checks, replace(context, tied=tied))
     if not any(finding.advice and finding.kind != "repair" for finding in findings):

@@ -9,7 +9,7 @@ from agent_ama.errors import AmaError
 from agent_ama.events import Answer
 from agent_ama.models.choice import HostedChoice
 from agent_ama.support.text import counted
-from agent_ama.terminal.render import step_line
+from agent_ama.terminal.render import step_line, working
 from agent_ama.terminal.session import Session
 from agent_ama.terminal.tables import inert, listing
 
@@ -32,9 +32,11 @@ def why(session: Session) -> None:
         return
     steps = [step_line(step) for step in answer.steps if step.kind != "request"]
     lines = [f"Outcome: {answer.status}. {answer.text}", *answer.notes]
-    if answer.evidence[1:]:
-        lines += [f"Rests on: {one.title}: {one.result.sql}" for one in answer.evidence]
-    session.screen.draw(*steps, *lines)
+    shown: list[RenderableType] = [*steps, *lines]
+    for evidence in (one for reading in answer.readings for one in reading.evidence):
+        shown += ["", f"Rests on: {evidence.title}"] if answer.evidence[1:] else []
+        shown += working(evidence, session.screen.width)
+    session.screen.draw(*shown)
 
 
 def _queries(answer: Answer) -> Iterator[RenderableType]:

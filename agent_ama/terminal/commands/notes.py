@@ -24,14 +24,19 @@ from agent_ama.terminal.commands.words import as_path, split
 from agent_ama.terminal.saving import save_file
 from agent_ama.terminal.session import Session, rows_of
 from agent_ama.terminal.tables import CAUTION, listing
+from agent_ama.wording.corrections import understood
 
 T = TypeVar("T")
 NOTES_USAGE = "Type /notes, or /notes edit N TEXT, delete N, export FILE or import FILE."
 
 
 def remember(session: Session, text: str) -> None:
-    session.library.add_notes(note := tidy_note(without_secrets(text)))
-    session.screen.draw(f"I will remember, for this data: {note}")
+    session.screen.draw(session.screen.run(lambda: session.chat.remember(text)))
+
+
+def _with_its_effect(session: Session, note: str, origin: str = "") -> str:
+    effects = (one for one in session.database.corrections.items if one.note in note)
+    return "\n".join([note + origin, *dict.fromkeys(map(understood, effects))])
 
 
 def notes(session: Session, argument: str = "") -> None:
@@ -40,8 +45,11 @@ def notes(session: Session, argument: str = "") -> None:
     # Its own come first, so that their numbers do not hang on what other data has.
     kept = sorted(library.notes(), key=lambda note: bool(library.origin(note)))
     if not action:
-        lines = [(str(n), note.item + from_where(session, note)) for n, note in enumerate(kept, 1)]
-        lines += [("shared", note) for note in session.options.shared_notes]
+        texts = (_with_its_effect(session, note.item, from_where(session, note)) for note in kept)
+        lines = [(str(n), text) for n, text in enumerate(texts, 1)]
+        lines += [
+            ("shared", _with_its_effect(session, note)) for note in session.options.shared_notes
+        ]
         draw(listing(lines) if lines else "There are no notes yet. Add one with /remember.")
     elif action in ("edit", "delete"):
         number, _, text = rest.strip().partition(" ")
@@ -184,5 +192,5 @@ def _rerun(kept: Kept[Saved], values: list[str], session: Session) -> Turn:
         sql=sql,
         tables=tuple(table.name for table in query.tables()) if query else (),
     )
-    answer = replace(answer, notes=(*notes, *answer.notes), used=(used,))
+    answer = replace(answer, notes=(*notes, *answer.notes), used=(used, *answer.used))
     return Turn(answer, (record,), timings={sql: timing} if timing else {})

@@ -4,11 +4,11 @@ import re
 from itertools import count
 from pathlib import Path
 
+from agent_ama.knowledge.notes import PLEASE, REMEMBER
 from agent_ama.support.text import fold
 from agent_ama.terminal.commands.registry import dispatch
 from agent_ama.terminal.session import Session
 
-_PLEASE = r"(?i)(?:(?:please|now|ok|and|can you|could you),? )*"
 _THAT = r"(?:that|this|it|them|these|those|the (?:results?|rows|table|answer|data))"
 _KINDS = (
     r"(?P<kind>(?:stacked |grouped )?(?:bar|column)|stacked|line|scatter|histogram|pie|donut"
@@ -18,9 +18,8 @@ _KIND = rf"(?:an? )?(?:{_KINDS} ?)?(?:chart|plot|graph)?"
 _ALL = "conversation|chat|report|findings"
 _END = r"(?:,? please)?[.?!]*"
 _AS_A_CHART = rf"{_KIND}(?<=art|lot|aph|ram)"
-_REMEMBER = re.compile(rf"{_PLEASE}remember(?: that |: ?)(?P<text>[^?]+)")
 _SAVE = re.compile(
-    rf"{_PLEASE}(?:save|export|download|write)"
+    rf"{PLEASE}(?:save|export|download|write)"
     rf"(?: (?:{_THAT}|(?:the|this|that) (?P<what>chart|plot|graph|{_ALL})))?"
     rf" (?:as|to|in|into) (?:an? )?(?P<target>.+?)(?: file| sheet| page)?{_END}"
 )
@@ -28,7 +27,7 @@ _FORMAT = r"word|excel|html|web|docx|xlsx|spreadsheet|workbook"
 _READER = r"(?:my|our|the) (?:boss|manager|team|board|client|director|colleagues?|meeting|ceo|cfo)"
 # "A report of sales by region" is a question, so only words about sending it may follow.
 _REPORT = re.compile(
-    rf"{_PLEASE}(?:make|write|create|generate|prepare|build|produce|give|put together|i need|i want"
+    rf"{PLEASE}(?:make|write|create|generate|prepare|build|produce|give|put together|i need|i want"
     rf"|(?:turn|make|put) {_THAT} (?:in|into))(?: me| up)? (?:an?|the) (?:short |nice )?"
     rf"(?:(?:{_FORMAT}) (?:report|document|doc)|report)"
     rf"(?: (?:of|on|from|out of) (?:all (?:of )?)?(?:{_THAT}|(?:the|this|our) (?:{_ALL}))"
@@ -36,17 +35,17 @@ _REPORT = re.compile(
     rf"| for {_READER}| (?:in|as) (?:an? )?(?:{_FORMAT})(?: file| document| page)?)*{_END}"
 )
 _ANOTHER_KIND = re.compile(
-    rf"{_PLEASE}(?:no,? )?(?:(?:make|turn|change|switch|redraw|redo|show|draw|put|use|try|do"
+    rf"{PLEASE}(?:no,? )?(?:(?:make|turn|change|switch|redraw|redo|show|draw|put|use|try|do"
     rf"|give|i want|i'?d like|what about|how about)(?: me)? )?"
     rf"(?:(?:{_THAT}|the (?:chart|plot|graph)) )?(?:(?:as|in|into|to) )?(?:an? )?"
     rf"{_KINDS}(?: (?:chart|plot|graph))?(?: of {_THAT})?(?: instead)?{_END}"
 )
 _CHART_THAT = re.compile(
-    rf"{_PLEASE}(?:plot|chart|graph|draw|visuali[sz]e|show(?=.* as ))"
+    rf"{PLEASE}(?:plot|chart|graph|draw|visuali[sz]e|show(?=.* as ))"
     rf"(?: {_THAT})?(?: (?:as|in) {_KIND})?{_END}"
 )
 _CHART_A_QUESTION = tuple(
-    re.compile(_PLEASE + form)
+    re.compile(PLEASE + form)
     for form in (
         rf"(?:(?:draw|show|make|give)(?: me)? )?{_AS_A_CHART} (?:of |showing )?(?P<question>.+)",
         r"visuali[sz]e (?P<question>.+)(?P<kind>)",
@@ -73,7 +72,7 @@ def act_on(session: Session, line: str) -> None:
     line = " ".join(line.split())
     if line.lower() == "help":
         return dispatch(session, "/help")
-    if said := _REMEMBER.fullmatch(line):
+    if said := REMEMBER.fullmatch(line):
         return dispatch(session, f"/remember {said['text']}")
     if (said := _SAVE.fullmatch(line)) and (command := _saving(session, said["target"])):
         what = (said["what"] or "").lower()

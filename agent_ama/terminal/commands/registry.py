@@ -106,6 +106,7 @@ def dispatch(session: Session, line: str) -> None:
     wanted = command.usage.split()[1:]
     if (rest and not wanted) or (not rest and wanted and not wanted[0].startswith("[")):
         raise AmaError(f"Type it as: {command.usage}")
+    session.apply_corrections()
     resolve_name(f"{__package__}.{command.handler}")(session, *rest)
 
 

@@ -1,0 +1,100 @@
+"""Two lists that are matched on an id, where one id stands for different things in each."""
+
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz import fuzz
+from sqlglot import exp
+
+from agent_ama.checks.query_run import Finding
+from agent_ama.checks.sql.context import CheckContext
+from agent_ama.checks.sql.grain import links
+from agent_ama.checks.sql.join_edits import column_of, joined_columns
+from agent_ama.events import Row
+from agent_ama.meaning.tables import TableMeaning
+from agent_ama.sources.query import Relation
+from agent_ama.support.text import fold, name_key, spoken
+
+_ALIKE = 80
+_MIN_MISMATCHED = 3
+# Some names change with a marriage. One in five does not.
+_MISMATCHED_SHARE = 0.2
+_SAME_COLUMNS = 0.6
+_ROWS_COMPARED = 5_000
+
+
+def different_things(context: CheckContext) -> Iterator[Finding]:
+    """After a new export was numbered afresh, 101 is Ann Ames in one and Abe Abel in the other."""
+    for select in context.query.selects():
+        stored = {r.alias.lower(): r for r in context.query.relations(select) if r.table}
+        pairs = links(context.query, select)
+        for (one, key), (other, other_key) in pairs:
+            is_alone = sum({a[0], b[0]} == {one, other} for a, b in pairs) == 1
+            if is_alone and {one, other} <= set(stored) and name_key(key) == name_key(other_key):
+                yield from _compare(context, select, (stored[one], stored[other]), (key, other_key))
+
+
+def _compare(
+    context: CheckContext, select: exp.Select, sides: Sequence[Relation], keys: Sequence[str]
+) -> Iterator[Finding]:
+    tables = [context.model.table(side.table.name) for side in sides if side.table]
+    ids = [column_of(context, side, key) for side, key in zip(sides, keys, strict=True)]
+    repeats = (table.held(key.name).repeats for table, key in zip(tables, ids, strict=True))
+    if tables[0] is tables[1] or any(repeats) or not (label := _shared_label(tables, ids[0].name)):
+        return
+    names = [column_of(context, side, label) for side in sides]
+    matched = exp.select(ids[0], *names).from_(sides[0].node.copy())
+    matched = matched.join(sides[1].node.copy(), on=ids[0].eq(ids[1])).order_by("1")
+    found = context.probe(matched.limit(_ROWS_COMPARED))
+    rows = [row for row in found.rows if row[1] and row[2]] if found else []
+    differing = list(filter(_differs, rows))
+    if len(differing) < max(min(_MIN_MISMATCHED, len(rows)), _MISMATCHED_SHARE * len(rows), 2):
+        return
+    key, one, other = differing[0]
+    size = f"all {len(rows):,}" if differing == rows else f"{len(differing):,} of {len(rows):,}"
+    yield Finding(
+        "doubt",
+        f"The {spoken(ids[0].name)} does not mean the same in both tables: {size} matched rows "
+        f"differ in {spoken(label)}. {key} is '{one}' in {tables[0].table.name}, and '{other}' in "
+        f"{tables[1].table.name}.",
+        f"Rows with the same {ids[0].name} differ in {label}. Match them on {label}.",
+        _matched_on(context, select, ids, names),
+    )
+
+
+def _shared_label(tables: Sequence[TableMeaning], key: str) -> str | None:
+    """A column that names each row in both: two editions of a list, or lists of the same names."""
+    one, other = tables
+    shared = [name for name in one.kinds if name in other.kinds and name != key]
+    are_editions = len(shared) + 1 >= _SAME_COLUMNS * min(len(one.kinds), len(other.kinds))
+    for name in sorted(shared, key=lambda name: name not in one.label):
+        ours, theirs = (set(table.held(name).texts) for table in tables)
+        is_naming = name in one.label or not (one.held(name).repeats or other.held(name).repeats)
+        are_the_same_names = 2 * len(ours & theirs) >= min(len(ours), len(theirs)) > 0
+        if (
+            is_naming
+            and one.kinds[name] == "text"
+            and (are_the_same_names or (are_editions and name in one.label))
+        ):
+            return name
+    return None
+
+
+def _differs(row: Row) -> bool:
+    """Not "Ames, Ann" and "Ann Ames", nor a slip in spelling."""
+    return fuzz.token_set_ratio(fold(str(row[1])), fold(str(row[2]))) < _ALIKE
+
+
+def _matched_on(
+    context: CheckContext,
+    select: exp.Select,
+    ids: Sequence[exp.Column],
+    names: Sequence[exp.Column],
+) -> str | None:
+    wanted = {(key.table.lower(), key.name.lower()) for key in ids}
+    tests = [
+        pair[0].parent
+        for pair in joined_columns(context.query, select)
+        if {(column.table.lower(), column.name.lower()) for column in pair} == wanted
+    ]
+    meant = context.text(names[0].eq(names[1]))
+    return context.rival_with((test, meant) for test in tests if test)
