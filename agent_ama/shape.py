@@ -100,7 +100,8 @@ class Shape:
     """`noun` is what the rows were before any grouping, such as "order", if that is known.
 
     The rows `are_records` if nothing merged them. It `is_cut` if a limit may have left some out,
-    after the first `skipped`. It `has_totals` if some rows add up others.
+    after the first `skipped`. It `has_totals` if some rows add up others. The user's
+    year starts in the month `year_starts`.
     `used` are the user's corrections that bear on it, and `guesses` the measures that were
     guessed, each with its definition.
     """
@@ -113,6 +114,7 @@ class Shape:
     is_cut: bool = False
     skipped: int = 0
     has_totals: bool = False
+    year_starts: int = 1
     used: tuple[str, ...] = ()
     guesses: tuple[tuple[str, str], ...] = ()
 

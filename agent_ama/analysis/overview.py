@@ -8,6 +8,7 @@ from itertools import islice
 from agent_ama.analysis import first_look
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.events import Analysis, Answer, Cell, Evidence, Result, Step
+from agent_ama.meaning.data_model import model_of
 from agent_ama.meaning.tables import TableMeaning, own_tables
 from agent_ama.profile.profiler import UNREAD, Profile
 from agent_ama.sources.limits import Limits
@@ -17,6 +18,7 @@ from agent_ama.sources.worker import TooSlowError
 from agent_ama.support.tasks import report
 from agent_ama.support.text import counted, listed
 from agent_ama.wording.cells import show_number
+from agent_ama.wording.meanings import measure_lines
 
 MAX_TABLES = 100
 MAX_NAMED = 4
@@ -42,6 +44,11 @@ def overview(_: Analysis, profile: Profile) -> Answer:
         _about(profile, tables, main, sizes if is_whole else {}),
         *(first_look.span_in(span.result) for span in spans),
         *map(_measures_line, ranges),
+        *dict.fromkeys(
+            line
+            for one in main[:MAX_NAMED]
+            for line in measure_lines(model_of(profile), one.table.name)
+        ),
         *_group_lines(main),
         *_link_lines(profile, main),
     ]

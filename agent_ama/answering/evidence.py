@@ -12,7 +12,7 @@ from agent_ama.wording.summary import cut_notice, summarise, title
 def evidence_of(run: QueryRun, heading: str = "") -> Evidence:
     result = run.result
     assert result
-    steps = how(run.query) if run.query else None
+    steps = how(run.query, result.shape.noun if result.shape else "") if run.query else None
     if steps and result.code:
         steps += "\nThen the calculation below"
     heading = heading or run.purpose or title(result, None if result.code else run.query)

@@ -17,14 +17,10 @@ from agent_ama.wording.corrections import understood
 
 _LASTING = r"(?:from now on|from here on|in (?:the )?future|going forward)"
 _FIX = r"(?:please )?(?:fix|correct|remember|use|apply|keep|do) (?:that|this|it)"
-_FIX_THAT = re.compile(rf"(?i)(?:{_FIX},? {_LASTING}|(?:please )?remember (?:that|this))\W*")
-_FOR_GOOD = (
-    REMEMBER,
-    re.compile(rf"(?i)(?P<text>[^?]+?)[.,;!]+ (?:and |so )?(?:{_FIX_THAT.pattern[4:]})"),
-)
-_ASIDES = re.compile(
-    rf"(?i)^((no|actually|note|by the way|{_LASTING})[,:]? )+|,? {_LASTING}\W*$"
-)
+_FIX_FOR_GOOD = rf"(?:{_FIX},? {_LASTING}|(?:please )?remember (?:that|this))\W*"
+_FIX_THAT = re.compile(_FIX_FOR_GOOD, re.IGNORECASE)
+_FOR_GOOD = (REMEMBER, re.compile(rf"(?i)(?P<text>[^?]+?)[.,;!]+ (?:and |so )?{_FIX_FOR_GOOD}"))
+_ASIDES = re.compile(rf"(?i)^((no|actually|note|by the way|{_LASTING})[,:]? )+|,? {_LASTING}\W*$")
 # Said with no "remember", these may ask for a change to the data.
 _AN_ORDER = re.compile(r"(?i)\bshould be\b|^(count|match|join)\b")
 NOTHING_TO_FIX = (
@@ -33,7 +29,7 @@ NOTHING_TO_FIX = (
 
 
 def note_in(message: str, profile: Callable[[], Profile]) -> str | None:
-    """What a message asks to have remembered, or states about the data in a form that code reads."""
+    """What a message asks to have remembered, or states of the data in a form that code reads."""
     if said := next(filter(None, (form.fullmatch(message) for form in _FOR_GOOD)), None):
         return said["text"]
     text = _ASIDES.sub("", message)

@@ -77,6 +77,7 @@ def describe(query: Query, result: Result, model: DataModel) -> Shape | None:
         is_cut=is_cut or any(map(_is_by_rank, filters)),
         skipped=skipped,
         has_totals=_has_totals(query, cells),
+        year_starts=model.corrections.year_starts,
         used=(*corrections_used(query, model), *(one.note for one in measures if one.note)),
         guesses=tuple((one.name, one.definition) for one in measures if not one.note),
     )

@@ -26,6 +26,7 @@ from agent_ama.meaning.rows import (
 from agent_ama.meaning.scope import Scope, arms
 from agent_ama.shape import Field, Filter
 from agent_ama.sources.query import Relation, conjuncts
+from agent_ama.vocabulary.calendar import from_month
 
 _MAX_DEPTH = 40
 _KEEP_THEIR_MEANING = (exp.Round, exp.Cast, exp.Nullif, exp.Lower, exp.Upper, exp.Trim,
@@ -190,7 +191,10 @@ class FieldReader:
             whole = self(found[1])
             is_of_text = isinstance(node, exp.Substring) and whole.role != "period"
             subject = whole.subject if whole.role == "period" and not whole.parts else ""
-            period = Field("", "period", "other", subject, whole.origins, grain=found[0])
+            grain, starts = found[0], self._model.corrections.year_starts
+            if grain == "quarter" and starts % 3 == 1:  # The same days, under the user's names.
+                grain = from_month(grain, starts)
+            period = Field("", "period", "other", subject, whole.origins, grain=grain)
             return None if is_of_text else period
         if date_parts.is_today(node):
             return Field("", "period", "other", "today", grain="day")

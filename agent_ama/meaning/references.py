@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from agent_ama.corrections import ColumnRef
 from agent_ama.profile.profiler import Profile
+from agent_ama.profile.values import Stored
 from agent_ama.sources.schema import Schema
 from agent_ama.support.text import name_key, stems, topic_words
 
@@ -38,28 +39,28 @@ def _is_called(name: str, words: str) -> bool:
     return name_key(name) in (name_key(words), name_key(bare)) and bool(name_key(name))
 
 
-def places_holding(words: str, profile: Profile) -> dict[ColumnRef, str]:
-    """Each column that holds this value, with how it is spelt there. An exact spelling wins."""
-    for text in (words, words.strip(_QUOTES), words.partition(" ")[2].strip(_QUOTES)):
-        stored = profile.values.exactly(text) if text else []
-        exact = [one for one in stored if one.value == text]
-        if exact or (stored and text == words.strip(_QUOTES)):
-            return {(one.table, one.column): one.value for one in exact or stored}
-    return {}
+def stored_as(words: str, profile: Profile) -> list[Stored]:
+    """Wherever this value is stored. Its exact spelling wins, though a note cannot show spaces."""
+    bare, after_its_noun = words.strip(_QUOTES), words.partition(" ")[2].strip(_QUOTES)
+    for text in filter(None, (words, bare, after_its_noun)):
+        stored = profile.values.exactly(text)
+        exact = [one for one in stored if one.value.split() == text.split()]
+        if exact or (stored and text == bare):
+            return exact or stored
+    return []
 
 
-def further_places(
-    words: str, beside: Iterable[ColumnRef], profile: Profile
-) -> dict[ColumnRef, str]:
-    """A rare spelling may be missing from the index of these columns, or of links to them."""
-    database, value, beside = profile.database, words.strip(_QUOTES), list(beside)
+def stored_beside(words: str, others: Iterable[Stored], profile: Profile) -> list[Stored]:
+    """A rare spelling may be missing from the index of their columns, or of the links to those."""
+    database, value = profile.database, words.strip(_QUOTES)
+    beside = [(one.table, one.column) for one in others]
     links = (link for link in profile.foreign_keys if (link.parent, *link.parent_columns) in beside)
-    found = {}
-    for ref in (*beside, *((link.table, link.columns[0]) for link in links)):
+    found = []
+    for ref in dict.fromkeys((*beside, *((link.table, link.columns[0]) for link in links))):
         table, column = map(database.quote, ref)
         sql = f"SELECT 1 FROM {table} WHERE {column} = {database.literal(value)} LIMIT 1"
         if not profile.as_stored(ref).complete and (rows := database.probe(sql)) and rows.rows:
-            found[ref] = value
+            found.append(Stored(*ref, value))
     return found
 
 

@@ -5,13 +5,14 @@ Any other wording stays a note for the model, which can also restate it in one o
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 
 from agent_ama.corrections import (
     AsOf,
     ColumnIs,
     ColumnKind,
+    ColumnRef,
     Correction,
     DifferentValues,
     LinkIs,
@@ -20,16 +21,15 @@ from agent_ama.corrections import (
 )
 from agent_ama.meaning.data_end import last_day
 from agent_ama.meaning.definitions import measures_defined
-from agent_ama.meaning.references import (
-    columns_named,
-    further_places,
-    places_holding,
-    with_their_copies,
-)
+from agent_ama.meaning.references import columns_named, stored_as, stored_beside, with_their_copies
 from agent_ama.profile.profiler import Profile
+from agent_ama.profile.values import Stored
+from agent_ama.support.text import stems, topic_words
 from agent_ama.vocabulary.period_names import parse_period
 
-Reader = Callable[[str, re.Match[str], Profile], Sequence[Correction]]
+Said = Mapping[str, str]
+"""The parts of a clause, by their names in its form."""
+Reader = Callable[[str, Said, Profile], Sequence[Correction]]
 _KINDS: dict[ColumnKind, str] = {
     "code": r"code|id|identifier|label|category|reference",
     "balance": r"balance|snapshot|(?:stock )?level|running total",
@@ -45,37 +45,50 @@ _YEAR = (
 _PAIR = r"(?P<one>.+) and (?P<other>.+?)"
 
 
-def _same_value(note: str, said: re.Match[str], profile: Profile) -> list[Correction]:
-    """Of two spellings that "are the same", the one that stays is that of the list of them."""
-    one, other = (places_holding(said[side], profile) for side in ("one", "other"))
-    one = one or further_places(said["one"], other, profile)
-    other = other or further_places(said["other"], one, profile)
-    if not one or not other or set(one.values()) == set(other.values()):
+def _same_value(note: str, said: Said, profile: Profile) -> list[Correction]:
+    """The first is read as the second, unless only the first is in a list that is linked to."""
+    ones, others = stored_as(said["one"], profile), stored_as(said["other"], profile)
+    ones = ones or stored_beside(said["one"], others, profile)
+    others = others or stored_beside(said["other"], ones, profile)
+    if not (ones and others):
         return []
-    parents = {(link.parent, *link.parent_columns) for link in profile.foreign_keys}
-    if " and " in said[0].lower() and parents & set(one) and not parents & set(other):
-        one, other = other, one
+    lists = {(link.parent, *link.parent_columns) for link in profile.foreign_keys}
+    if lists & _columns(ones) and not lists & _columns(others):
+        ones, others = others, ones
+    meant = min(others, key=lambda one: (_column(one) not in lists, len(one.value))).value
     # To merge two rows of the list itself would count each of their sales twice.
-    places = [ref for ref in one if not (ref in parents and ref in other)]
-    linked = {(link.table, *link.columns): link for link in profile.foreign_keys}
-    related = [
-        ref
-        for ref in places
-        if any(ref[1].lower() == column.lower() for _, column in other)
-        or (ref in linked and (linked[ref].parent, *linked[ref].parent_columns) in other)
+    doubled = lists & _columns([one for one in others if one.value == meant])
+    written = [one for one in ones if one.value != meant and _column(one) not in doubled]
+    written = [one for one in written if _is_beside(one, others, profile)] or written
+    return [
+        SameValue(note, with_their_copies(sorted(_columns(same)), profile.schema), value, meant)
+        for value in dict.fromkeys(one.value for one in written)
+        for same in [[one for one in written if one.value == value]]
     ]
-    if not (places := related or places):
-        return []
-    columns = with_their_copies(places, profile.schema)
-    return [SameValue(note, columns, one[places[0]], next(iter(other.values())))]
 
 
-def _different_values(note: str, said: re.Match[str], profile: Profile) -> list[Correction]:
-    values = [value for side in said.groups() for value in places_holding(side, profile).values()]
-    return [DifferentValues(note, frozenset(values))] if len(set(values)) == 2 else []
+def _column(stored: Stored) -> ColumnRef:
+    return stored.table, stored.column
 
 
-def _column_is(note: str, said: re.Match[str], profile: Profile) -> list[Correction]:
+def _columns(stored: Sequence[Stored]) -> set[ColumnRef]:
+    return set(map(_column, stored))
+
+
+def _is_beside(one: Stored, others: Sequence[Stored], profile: Profile) -> bool:
+    """In a column of the same name, or one that links to theirs. Paris may also be a customer."""
+    links = (fk for fk in profile.foreign_keys if (fk.table, *fk.columns) == _column(one))
+    is_linked = any((fk.parent, *fk.parent_columns) in _columns(others) for fk in links)
+    return is_linked or any(one.column.lower() == other.column.lower() for other in others)
+
+
+def _different_values(note: str, said: Said, profile: Profile) -> list[Correction]:
+    ones, others = (stored_as(said[side], profile) for side in ("one", "other"))
+    pairs = (frozenset((one.value, other.value)) for one in ones for other in others)
+    return [DifferentValues(note, pair) for pair in dict.fromkeys(pairs) if len(pair) == 2]
+
+
+def _column_is(note: str, said: Said, profile: Profile) -> list[Correction]:
     kind = next(kind for kind in _KINDS if said[kind.replace(" ", "_")])
     names = [said["names"]]
     if not columns_named(names[0], profile.schema):
@@ -92,7 +105,7 @@ def _column_is(note: str, said: re.Match[str], profile: Profile) -> list[Correct
     return [ColumnIs(note, with_their_copies(columns, profile.schema), kind)] if is_whole else []
 
 
-def _link(note: str, said: re.Match[str], profile: Profile) -> list[Correction]:
+def _link(note: str, said: Said, profile: Profile) -> list[Correction]:
     """It points at whichever column holds each value once."""
     ones, others = (columns_named(said[side], profile.schema) for side in ("one", "other"))
     pairs = [(one, other) for one in ones for other in others if one != other]
@@ -104,7 +117,7 @@ def _link(note: str, said: re.Match[str], profile: Profile) -> list[Correction]:
     return []
 
 
-def _year_starts(note: str, said: re.Match[str], _: Profile) -> list[Correction]:
+def _year_starts(note: str, said: Said, _: Profile) -> list[Correction]:
     """Only with a month's first day: the periods of a year from 6 April are no whole months."""
     period = parse_period(said["day"])
     if not (period and period.month and period.length == 1):
@@ -114,7 +127,7 @@ def _year_starts(note: str, said: re.Match[str], _: Profile) -> list[Correction]
     return [YearStarts(note, period.month)] if period.day <= 1 else []
 
 
-def _as_of(note: str, said: re.Match[str], profile: Profile) -> list[Correction]:
+def _as_of(note: str, said: Said, profile: Profile) -> list[Correction]:
     """With no year, the one that puts it nearest to where the data ends."""
     period = parse_period(said["day"])
     if not (period and period.month and period.day):
@@ -129,7 +142,9 @@ def _as_of(note: str, said: re.Match[str], profile: Profile) -> list[Correction]
     return [AsOf(note, min(days, key=lambda day: abs(day - end)), last or date.min)]
 
 
-def _measure(note: str, said: re.Match[str], profile: Profile) -> Sequence[Correction]:
+def _measure(note: str, said: Said, profile: Profile) -> Sequence[Correction]:
+    if stems(said["name"]) - topic_words(said["name"]) - {"total", "value"}:
+        return []  # "What is quantity * price" defines nothing.
     return measures_defined(note, said["name"], said["formula"], profile)
 
 
@@ -154,11 +169,15 @@ _FORMS: tuple[tuple[str, Reader], ...] = (
      r"worked out) as | is | are | means | equals |=|:) ?(?P<formula>.+)", _measure),
 )  # fmt: skip
 _PATTERNS = [(re.compile(form, re.IGNORECASE), read) for form, read in _FORMS]
+_QUOTE_OR_CUT = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)|(?P<cut>;|(?<=[\w'"]{3})\. (?=[A-Z]))""")
 _TREATED = re.compile(rf"(?i)(?:treat|read|use) (.+?) as ((?:an? |the )?(?:{_KIND})s?)")
 
 
 def clauses_of(note: str) -> list[str]:
-    parts = re.split(r";\s*|(?<=[\w'\"]{3})\. (?=[A-Z])", note)
+    """It is cut at each semicolon and full stop that stands outside quotes."""
+    cuts = [found for found in _QUOTE_OR_CUT.finditer(note) if found["cut"]]
+    edges = [0, *(edge for cut in cuts for edge in cut.span()), len(note)]
+    parts = (note[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
     return [clause for part in parts if (clause := part.strip().rstrip(".!"))]
 
 
@@ -172,5 +191,17 @@ def _readings(
     clause: str, words: str, profile: Callable[[], Profile]
 ) -> Iterator[Sequence[Correction]]:
     for pattern, read in _PATTERNS:
-        if said := pattern.fullmatch(words):
-            yield read(clause, said, profile())
+        if found := pattern.fullmatch(words):
+            yield from (read(clause, said, profile()) for said in _partings(found))
+
+
+def _partings(found: re.Match[str]) -> Iterator[Said]:
+    """Only the data tells which "and" parts "Food and Drink and Food & Drink"."""
+    if "other" not in found.re.groupindex:
+        yield found.groupdict("")
+        return
+    both = found.string[found.start("one") : found.end("other")]
+    for joint in re.finditer(
+        re.escape(found.string[found.end("one") : found.start("other")]), both
+    ):
+        yield {"one": both[: joint.start()], "other": both[joint.end() :]}

@@ -23,7 +23,9 @@ def _bears_on(said: Correction, query: Query) -> bool:
     if isinstance(said, LinkIs):
         return {said.child[0], said.parent[0]} <= tables and said.child[1].lower() in names
     if isinstance(said, YearStarts):
-        grains = (found[0] for n in query.tree.walk() if (found := grain_of(n, query.dialect)))
+        grains = [found[0] for n in query.tree.walk() if (found := grain_of(n, query.dialect))]
+        if "quarter" in grains and said.month % 3 == 1:
+            return True
         days = (text.name[4:] for text in query.tree.find_all(exp.Literal) if text.is_string)
         return said.month in map(first_month, grains) or f"-{said.month:02}-01" in days
     return isinstance(said, AsOf) and not said.has_lapsed and any(map(is_today, query.tree.walk()))

@@ -85,6 +85,7 @@ NO_MONEY = stems("id code no number count rate fx pct percent percentage quantit
 TOTALS_OF_ANYTHING = stems("total sum net gross value")
 QUANTITIES = re.compile(r"\b(quantity|qty|units|pcs|pieces|menge|cantidad)( (sold|ordered))?$")
 COUNTS = re.compile(r"^(no|num|number|count|cnt|n) (?!id\b)\w|\b(count|cnt)$|^n$")
+PER_UNIT = stems("cost rate length duration weight fee")
 PRICES = stems("price preis prix precio prezzo preco prijs mrp")
 REVENUES = stems("revenue sales turnover takings umsatz ventas ventes")
 MAIN_MEASURES = (

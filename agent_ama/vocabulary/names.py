@@ -122,6 +122,11 @@ class NameHints:
         return self.is_price or bool(self._words & (known.LEVELS | known.COORDINATES))
 
     @cached_property
+    def is_per_unit(self) -> bool:
+        """What a sale rightly looks up for each unit: a product's price or weight."""
+        return (self.is_price or bool(self._words & known.PER_UNIT)) and "total" not in self._words
+
+    @cached_property
     def is_balance(self) -> bool:
         """What is held at a moment: "stock", "closing balance". Not "stock received"."""
         return self._has(known.BALANCES) and self._last_word not in known.FLOWS | known.CHANGES

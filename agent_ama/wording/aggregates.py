@@ -20,7 +20,7 @@ _ZERO, _ONE = exp.Literal.number(0), exp.Literal.number(1)
 
 def phrase(context: Context, node: exp.Expr) -> Phrase | None:
     if test := counts_if(node):
-        rows = context.names.counted(node) or "rows"
+        rows = context.names.counted(node) or "records"
         return _where(context, f"the number of {rows}", test)
     if isinstance(node, exp.Filter):
         return _where(context, context.operand(node.this), node.expression.this)
@@ -51,7 +51,7 @@ def phrase(context: Context, node: exp.Expr) -> Phrase | None:
         if isinstance(node, exp.Sum) and otherwise == _ZERO:
             return _where(context, _over(context, node, value), test)
         if isinstance(node, exp.Avg) and (value, otherwise) == (_ONE, _ZERO):
-            return _where(context, f"the share of {context.names.counted(node) or 'rows'}", test)
+            return _where(context, f"the share of {context.names.counted(node) or 'records'}", test)
     return Phrase(_over(context, node, node.this))
 
 
@@ -96,7 +96,7 @@ def _over(context: Context, node: exp.Expr, value: exp.Expr | None) -> str:
 
 def _counted(context: Context, count: exp.Expr, value: exp.Expr | None) -> str:
     if not value or isinstance(value, exp.Star | exp.Literal):
-        return context.names.counted(count) or "rows"
+        return context.names.counted(count) or "records"
     if not isinstance(value, exp.Distinct):
         filled = f"{context.operand(value).removeprefix('the ')} values"
         return context.names.counted(count, value) or filled

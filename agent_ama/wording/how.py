@@ -21,10 +21,13 @@ MAX_LINE_CHARACTERS = 90
 MAX_UNLABELLED_CHARACTERS = 40
 
 
-def how(query: Query) -> str:
-    """One step a line. The lines of a subquery are indented under the number of its step."""
+def how(query: Query, noun: str = "") -> str:
+    """One step a line. The lines of a subquery are indented under the number of its step.
+
+    `noun` is what the outermost query's rows are, where the data model knows.
+    """
     try:
-        lines = _lines(query)
+        lines = _lines(query, noun)
     except Exception as error:
         # sqlglot parses far more shapes than have words here, and the SQL is at least faithful.
         if not isinstance(error, RecursionError):
@@ -33,11 +36,12 @@ def how(query: Query) -> str:
     return "\n".join("↵".join(line.splitlines()) for line in lines)
 
 
-def _lines(query: Query) -> list[str]:
+def _lines(query: Query, noun: str) -> list[str]:
     steps: list[exp.Expr] = []
     _gather(Scope(query), query.tree, steps, set())
     names = {id(step): f"step {number}" for number, step in enumerate(steps, 1)}
     describer = Describer(query, names)
+    describer.names.noun = noun
     last = _step(describer, query.tree, is_last=True)
     if not steps:
         return last

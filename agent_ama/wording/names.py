@@ -51,11 +51,15 @@ def output_name(output: exp.Expr) -> str:
 
 
 class Names:
-    """`steps` names the subqueries that are told as steps of their own, by their id."""
+    """`steps` names the subqueries that are told as steps of their own, by their id.
+
+    `noun` is what a row of the outermost query is.
+    """
 
     def __init__(self, scope: Scope, steps: dict[int, str]) -> None:
         self._scope = scope
         self.steps = steps
+        self.noun = ""
 
     def source(self, relation: Relation) -> str:
         """The name of a table or a step; empty for anything else."""
@@ -192,6 +196,8 @@ class Names:
     def counted(self, node: exp.Expr, key: exp.Expr | None = None) -> str:
         """What the rows of a query are, or with `key` those that have one; empty if unknown."""
         select = node.parent_select
+        if self.noun and not key and select is self._scope.query.tree:
+            return pluralised(self.noun)
         grain = finest(self._scope, select) if select else None
         if not (select and grain and grain.table):
             return ""

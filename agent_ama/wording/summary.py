@@ -7,6 +7,7 @@ from agent_ama.events import Result, Row
 from agent_ama.sources.listings import list_tables
 from agent_ama.sources.query import Query
 from agent_ama.sources.schema import Schema
+from agent_ama.support.faults import report_fault
 from agent_ama.support.text import counted, listed, pluralised
 from agent_ama.wording.heading import heading
 from agent_ama.wording.labels import column_labels
@@ -26,7 +27,11 @@ def summarise(result: Result, query: Query | None, tied: Sequence[Row] = ()) -> 
     """`tied` are rows that a limit left out, though they rank level with the last."""
     if result.sql is None and not result.code:
         return _summarise_schema(result)
-    sentence = _sentence(ResultWords(result, query, tied)).strip()
+    try:
+        sentence = _sentence(ResultWords(result, query, tied)).strip()
+    except Exception as error:  # The rows stand, whatever shape the words stumble on.
+        report_fault(error)
+        return "The result is below."
     # A value such as "Acme Inc." brings its own full stop, and one such as "eBay" its own capitals.
     sentence = re.sub(r"(?<!\.)\.\.(?=$| )", ".", sentence)
     return capitalised(sentence) if sentence.split()[0].islower() else sentence
@@ -36,6 +41,9 @@ def _sentence(told: ResultWords) -> str:
     if not told.rows:
         return _nothing(told)
     if told.result.total_rows == 1 and all(cell is None for cell in told.rows[0]):
+        (first, *others), is_merged = told.fields, not told.shape.are_records
+        if is_merged and first.subject and first.is_figure and not others:
+            return f"there is no {told.figure_of(first)}."
         return "The data has no value for that."
     if not (sentence := _of_its_figures(told)):
         return listing(told)

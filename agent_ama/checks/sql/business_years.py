@@ -34,7 +34,8 @@ def _has_its_own_years(context: CheckContext, starts: int) -> bool:
     grains = [(node, *found) for node in nodes if (found := grain_of(node, context.query.dialect))]
     if any("from month" in grain or _is_moved(whole) for _, grain, whole in grains):
         return True
-    if any(node.is_string and node.name[4:10] == f"-{starts:02}-01" for node in nodes):
+    texts = [node.name for node in nodes if node.is_string]
+    if any(text[4:10] == f"-{starts:02}-01" or text == f"-{starts - 1} months" for text in texts):
         return True
     months = {_is_a_filter(node) for node, grain, _ in grains if grain.startswith("month n")}
     years = {_is_a_filter(node) for node, grain, _ in grains if grain in _YEARLY}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from agent_ama.events import Cell, Result, Row
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.support.text import NUMBER, counted
+from agent_ama.vocabulary.amounts import CURRENCY_SIGNS
 from agent_ama.wording.cells import say, show_row
 
 _MAX_PAIRS_TRIED = 50
@@ -45,7 +46,7 @@ def _changed_figure(result: Result, row: Row, other: Row) -> str | None:
     has_label = at > 0 and len(result.rows) > 1
     if at == 0 and len(row) > 1 and isinstance(row[0], int) and len(changed) > 1:
         return None  # The first number may well be an id.
-    ours, theirs = (say(fields[at], r[at]) for r in (row, other))
+    ours, theirs = ("nothing" if r[at] is None else say(fields[at], r[at]) for r in (row, other))
     if ours == theirs:
         ours, theirs = str(row[at]), str(other[at])
     label = f" for {say(fields[0], row[0])}" if has_label else ""
@@ -67,9 +68,9 @@ def _plain(row: Row) -> Row:
 
 
 def _plain_cell(cell: Cell) -> Cell:
-    """7, 7.0 and '7' are one value, and a sum's last digits depend on the order of adding."""
-    if isinstance(cell, str) and NUMBER.fullmatch(cell):
-        cell = float(cell)
+    """7, 7.0, '7' and '7%' are one value, and a sum's last digits depend on the order of adding."""
+    if isinstance(cell, str) and NUMBER.fullmatch(bare := cell.strip(f"%{CURRENCY_SIGNS}")):
+        cell = float(bare)
     if isinstance(cell, float) and cell != cell:
         return "NaN"
     return float(f"{cell:.10g}") if isinstance(cell, float) and not cell.is_integer() else cell

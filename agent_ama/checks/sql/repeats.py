@@ -73,7 +73,7 @@ def _report_sum(
     amount = context.words(*_amounts(term))
     verb = "added" if isinstance(term.find_ancestor(exp.AggFunc), exp.Sum) else "averaged in"
     hints = name_hints(amount)
-    is_per_unit = bool(one.table) and hints.is_level and not hints.is_balance
+    is_per_unit = bool(one.table) and hints.is_per_unit
     is_a_total = not is_per_unit and (
         hints.is_flow or hints.is_balance or hints.is_money or not one.table
     )

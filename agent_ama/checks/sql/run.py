@@ -144,7 +144,7 @@ AFTER_RUNNING: tuple[Check, ...] = (
     outcome.arbitrary_rows,
 )
 
-NOT_CORRECTED = "I could not apply one of your corrections to this query."
+NOT_CORRECTED = Finding("doubt", "I could not apply one of your corrections to this query.")
 NO_DATA_READ = "Every figure must be read from the tables; a constant is no answer."
 
 
@@ -162,21 +162,19 @@ def check_and_run(
     """
     run = _checked(sql, profile, previous_sql, limits, asked)
     for _ in range(MAX_CORRECTIONS):
-        due = next((one for one in run.findings if one.kind == "repair" and one.rival), None)
-        if not (due and due.rival):
+        due = next(filter(_is_due, run.findings), None)
+        again = (
+            _checked(due.rival, profile, previous_sql, limits, asked) if due and due.rival else None
+        )
+        if not (due and again and again.result):
             break
-        again = _checked(due.rival, profile, previous_sql, limits, asked)
-        if not again.result:
-            doubt = Finding("doubt", NOT_CORRECTED, check=due.check)
-            return replace(
-                run,
-                findings=tuple(
-                    doubt if f.rival and f.kind == "repair" else f for f in run.findings
-                ),
-            )
-        done = [one for one in run.findings if one.kind == "repair" and not one.rival]
+        done = [one for one in run.findings if one.kind == "repair" and not _is_due(one)]
         run = replace(again, findings=(*done, replace(due, rival=None), *again.findings))
-    return run
+    return replace(run, findings=tuple(NOT_CORRECTED if _is_due(f) else f for f in run.findings))
+
+
+def _is_due(finding: Finding) -> bool:
+    return finding.kind == "repair" and finding.rival is not None
 
 
 def _checked(
@@ -218,7 +216,7 @@ def _checked(
 
     context = CheckContext(query, profile, prober, result, asked=asked)
     findings += apply_checks(AS_CORRECTED, context)
-    if any(finding.kind == "repair" and finding.rival for finding in findings):
+    if any(map(_is_due, findings)):
         return QueryRun(sql, query, result, findings=tuple(findings))
     checks = with_mysqls(mysql.AFTER_RUNNING, AFTER_RUNNING, profile)
     findings += apply_checks(checks, replace(context, tied=tied))

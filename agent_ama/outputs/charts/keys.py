@@ -154,7 +154,8 @@ def in_one(keys: Sequence[Key]) -> list[Key]:
     rank = {row: n for n, row in enumerate(sorted({tuple(row) for row in rows}))}
     places = [rank[tuple(row)] if len(row) == len(used) else None for row in rows]
     whole = Key(used[-1].label, joined(used).names, places, used[-1].grain)
-    if grain != "week":
+    # The first quarter of a year from April does not start in January.
+    if grain != "week" and all(p.month == 1 for p in year.places if isinstance(p, datetime)):
         with suppress(ValueError):
             starts = [_start(grain, *row) if len(row) == len(used) else None for row in rows]
             whole = dated(whole.label, starts, whole.grain)

@@ -10,7 +10,7 @@ from agent_ama.analysis.first_look import row_counts
 from agent_ama.answering.direct import answer_records, answer_sql
 from agent_ama.conversation import MemoryRecord, Question, Turn
 from agent_ama.errors import AmaError
-from agent_ama.events import Answer, Result, Row, Step
+from agent_ama.events import Answer, Result, Step
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.query import Query
@@ -109,29 +109,6 @@ def tables(session: Session) -> None:
             session.screen.draw(*plain_page(names, rows, session.screen.width))
     if not schema.tables:
         session.screen.draw("There are no tables.")
-
-
-def describe(session: Session, name: str) -> None:
-    schema = session.screen.run(session.database.schema)
-    table = schema.tables[pick(name.strip("\"'`"), [t.name for t in schema.tables], "table")]
-    parents = {c: k.parent for k in schema.foreign_keys if k.table == table.name for c in k.columns}
-    rows: list[Row] = []
-    for column in table.columns:
-        about = ["key"] if column.name in table.primary_key else []
-        if column.name in parents:
-            about.append(f"points to {parents[column.name]}")
-        rows.append(
-            (
-                column.name,
-                column.declared_type.lower() or "any",
-                "; ".join(filter(None, (*about, column.comment))) or "-",
-            )
-        )
-    said = "; ".join(filter(None, (table.caption, table.comment)))
-    heading = f"{table.name} has {counted(len(rows), 'column')}. {said}".strip()
-    session.screen.draw(
-        heading, "", *plain_page(("column", "type", "about"), rows, session.screen.width)
-    )
 
 
 def sql(session: Session, query: str) -> None:

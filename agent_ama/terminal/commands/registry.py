@@ -49,7 +49,11 @@ COMMANDS = {
         Command("/why", "Show the steps, queries and checks behind it", "explain:why"),
         Command("/sent", "Show exactly what went to the model for it", "explain:sent"),
         Command("/tables", "List the tables", "browse:tables"),
-        Command("/describe TABLE", "Show a table's columns", "browse:describe"),
+        Command(
+            "/describe [TABLE]",
+            "Show what each column is taken to be, and why",
+            "describe:describe",
+        ),
         Command("/aside [TABLE]", "Show the titles, totals and notes set aside", "aside:aside"),
         Command("/read [TABLE] [HOW]", "Show how a sheet is read, or put that right", "read:read"),
         Command("/sql QUERY", "Run your own read-only query", "browse:sql"),

@@ -10,6 +10,7 @@ from agent_ama.wording.sentences.filters import MATCHING
 from agent_ama.wording.sentences.result_words import ResultWords, named
 
 MAX_FACTS = 4
+_MAX_CONDITIONS = 2  # With more, the sentence is longer than anyone reads.
 _PERCENT = Field("", "figure", unit="percent")
 
 
@@ -138,7 +139,12 @@ def _facts(told: ResultWords, row: Row) -> str:
         fields = fields[:MAX_FACTS]
     keys = told.naming if told.figures and not told.shape.are_records and told.shape.noun else []
     facts = [(_name(told, at), told.value(row, at)) for at in range(len(fields)) if at not in keys]
-    if any(told.is_only_called(at) for at in range(len(fields)) if at not in keys):
+    if sum(bool(field.filters) for field in fields) > _MAX_CONDITIONS:
+        facts = [
+            (told.label(at), told.value(row, at)) for at in range(len(fields)) if at not in keys
+        ]
+        text = "; ".join(f"{name}: {value}" for name, value in facts)
+    elif any(told.is_only_called(at) for at in range(len(fields)) if at not in keys):
         text = "; ".join(f"{name}: {value}" for name, value in facts)
     else:
         text = named([f"the {name} {_is(name)} {value}" for name, value in facts])

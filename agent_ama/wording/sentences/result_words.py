@@ -44,7 +44,7 @@ class ResultWords:
             if at not in self.figures and not field.has("rank", "lowest", "highest", "previous")
         ]
         starts = [first_month(one.field.grain) for one in self.shape.filters if one.field]
-        self.words = FilterWords(self.noun, self._condition, max(starts, default=1))
+        self.words = FilterWords(self.noun, self._condition, max([self.shape.year_starts, *starts]))
 
     def _is_a_figure(self, at: int) -> bool:
         field = self.fields[at]
@@ -179,7 +179,7 @@ class ResultWords:
             return " ".join(say(self.fields[at], row[at]) for at in chosen)
         names = [self._one_name(row, at, is_bare and not chosen[1:]) for at in chosen]
         if all(self.fields[at].role == "period" for at in chosen):
-            return " ".join(sorted(names, key=str.isdecimal))
+            return " ".join(sorted(names, key=lambda name: name.replace("/", "").isdecimal()))
         return " / ".join(names)
 
     def introduced(self, row: Row) -> str:

@@ -1,0 +1,397 @@
+"""What the user says of their data, and the doubts that offer to have it said."""
+
+import json
+import sqlite3
+from contextlib import closing
+from datetime import date
+
+import pytest
+from firm import BY_SERIES, DEALS, LAST_DAY, STOCK, as_files, as_sql, ask, numbers, write_csv
+from groq_mock import query, say
+from helpers import contents_of
+
+import main
+
+SAME = "ZXPro and ZX Pro are the same product"
+READ_AS = "'ZXPro' is read as 'ZX Pro' in product of deals."
+
+
+@pytest.fixture
+def firm(make_db):
+    return make_db(";".join(as_sql(has_dates=False)), "firm.db")
+
+
+@pytest.fixture
+def chat(groq, firm):
+    with main.open_chat(firm, store="write") as opened:
+        yield opened
+
+
+def sent(groq):
+    return json.dumps(groq.requests[-1]["messages"][1:], ensure_ascii=False)
+
+
+@pytest.mark.parametrize(
+    ("said", "understood"),
+    [
+        (f"remember that {SAME}", READ_AS),
+        ("zx pro and 'zxpro' are the same", READ_AS),
+        (f"{SAME}. Fix that from now on", READ_AS),
+        ("From now on, treat ZXPro as ZX Pro", READ_AS),
+        ("ZXPro is a typo for ZX Pro.", READ_AS),
+        ("quantity is a code", "I take quantity of deals for a code"),
+        ("treat price and discount as rates", "price of deals and discount of deals for a rate"),
+        ("No, the stock column is a balance, not an amount", "stock of counts for a balance"),
+        ("counts.item links to products.product", "link item of counts to product of products"),
+        ("product in products matches item in counts", "link item of counts to product of prod"),
+        ("revenue is quantity × price − discount", "Revenue is quantity × price − discount"),
+        ("net = quantity times list price less discount", "added up over deals and products"),
+        ("our year starts in April", "from 1 April"),
+        ("Our financial year ends on 30 June", "from 1 July"),
+        ("the fiscal year runs from October to September", "from 1 October"),
+        ("this export is as of 23 June", "Today is taken to be 23 June 2025"),
+        ("this export is as of 3 May 2025", "not used, as the data runs on past that day"),
+    ],
+)
+def test_a_statement_is_understood_with_no_model(chat, said, understood):
+    answer = chat.ask(said)
+    assert (answer.status, answer.model_calls) == ("answered", 0)
+    assert understood in answer.text
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Is stock a balance?",
+        "what is quantity × price",
+        "ZXPro should be ZX Pro",
+        "count deals as MQ Mini",
+        "colour is a code",
+        "margin is discount / price",
+        "how many deals close from now on",
+        "our year starts on 6 April",
+    ],
+)
+def test_anything_else_goes_to_the_model(chat, groq, said):
+    groq.script(say("READONLY"))
+    assert chat.ask(said).model_calls == 1
+    assert not chat.profiler.database.corrections.items
+
+
+def test_a_model_can_restate_it_but_only_the_user_can_keep_it(chat, groq):
+    groq.script(say("REMEMBER: our year starts in April"))
+    answer = chat.ask("Unser Geschäftsjahr beginnt im April")
+    assert answer.choices == ("Remember that our year starts in April",)
+    assert chat.profiler.database.corrections.year_starts == 1
+    assert "from 1 April" in chat.ask("1").text
+    assert chat.profiler.database.corrections.year_starts == 4
+
+
+@pytest.mark.parametrize("pick", ["1", "Fix that from now on"])
+def test_a_join_that_loses_records_offers_the_near_spelling(chat, groq, firm, pick):
+    before = contents_of(firm.parent)
+    answer = ask(chat, groq, "Won by series?", BY_SERIES)
+    assert answer.status == "unsure"
+    assert answer.notes == (
+        "9 deals, worth 9,000, are left out, as their product ('ZXPro') is not in the list of "
+        "products. That list has 'ZX Pro'.",
+    )
+    assert answer.choices == ("Treat 'ZXPro' as 'ZX Pro', from now on", "Keep them apart")
+    again = chat.ask(pick)
+    assert (again.status, again.model_calls, again.choices) == ("answered", 0, ())
+    assert numbers(again) == [("ZX", 9900), ("MQ", 450)]
+    assert [one.question for one in chat.transcript.findings()] == ["Won by series?"]
+    assert contents_of(firm.parent) == before
+
+
+def test_an_offer_can_be_picked_after_resuming(groq, firm):
+    with main.open_chat(firm, store="write") as chat:
+        ask(chat, groq, "Won by series?", BY_SERIES)
+    with main.open_chat(firm, store="write") as later:
+        later.transcript.resume(chat.transcript.thread)
+        assert numbers(later.ask("1"))[0] == ("ZX", 9900)
+
+
+def test_values_that_are_kept_apart_are_not_offered_again(chat, groq):
+    ask(chat, groq, "Won by series?", BY_SERIES)
+    answer = chat.ask("2")
+    assert (answer.status, answer.choices, numbers(answer)[0]) == ("answered", (), ("ZX", 900))
+    assert "9 deals, worth 9,000, are left out" in answer.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("sql", "told"),
+    [
+        (f"{BY_SERIES.replace('GROUP', 'WHERE d.quantity = 2 GROUP')}", "5 deals, worth 5,000"),
+        ("SELECT series, COUNT(*) FROM products JOIN deals USING (product) GROUP BY 1", "9 deals"),
+        (
+            "SELECT SUM(price) FROM deals WHERE product IN (SELECT product FROM products WHERE series = 'ZX')",
+            "makes 900 instead of 9,900",
+        ),
+        (BY_SERIES.replace("JOIN", "LEFT JOIN"), "'ZXPro'"),
+        (BY_SERIES.replace("GROUP", "WHERE p.series = 'MQ' GROUP"), None),
+        (BY_SERIES.replace("GROUP", "WHERE d.price < 500 GROUP"), None),
+    ],
+)
+def test_only_the_records_that_were_asked_for_count_as_lost(chat, groq, sql, told):
+    answer = ask(chat, groq, "How much?", sql)
+    assert answer.status == ("unsure" if told else "answered")
+    assert told in answer.notes[0] if told else not answer.notes
+
+
+def test_a_price_counts_once_for_each_deal(chat, groq):
+    chat.ask(SAME)
+    sql = "SELECT SUM(p.list_price) FROM deals d JOIN products p ON p.product = d.product"
+    answer = ask(chat, groq, "At list price?", sql)
+    assert (numbers(answer), answer.notes) == ([(10350,)], ())
+
+
+def test_either_spelling_finds_the_rows_of_both(groq, tmp_path):
+    rows = [("Leeds", 1), ("Leeds ", 2), ("Leds", 4), ("York", 8)]
+    with main.open_chat(write_csv(tmp_path / "sales.csv", ("city", "amount"), rows)) as chat:
+        assert "in this chat" in chat.ask("Leds is really Leeds").text
+        for city in ("Leds", "Leeds"):
+            found = chat.tools.query(f"SELECT SUM(amount) FROM sales WHERE city = '{city}'")
+            assert found["rows"] == [[7]]
+
+
+@pytest.mark.parametrize(
+    ("written", "listed"),
+    [("NJ\n", "NJ"), ("new york", "New York"), ("Save as  Draft", "Save as Draft"),
+     ("Smith; Son and Co. Ltd", "Smith, Son and Co. Ltd"), ("O'Briens", "O'Brien's")],
+)  # fmt: skip
+def test_any_spelling_that_is_offered_can_be_picked(groq, make_db, written, listed):
+    path = make_db(
+        "CREATE TABLE kinds (kind TEXT PRIMARY KEY); CREATE TABLE sales (kind TEXT REFERENCES kinds)"
+    )
+    with closing(sqlite3.connect(path)) as db, db:
+        db.executemany("INSERT INTO kinds VALUES (?)", [(listed,), ("Other",)])
+        db.executemany("INSERT INTO sales VALUES (?)", [(listed,), (written,), (written,)])
+    for pick, count in (("1", 3), ("2", 1)):
+        with main.open_chat(path) as chat:
+            ask(chat, groq, "How many?", "SELECT COUNT(*) FROM sales JOIN kinds USING (kind)")
+            again = chat.ask(pick)
+            assert (again.status, numbers(again)) == ("answered", [(count,)])
+
+
+def test_a_correction_holds_for_every_command_and_can_be_deleted(piped, firm):
+    piped(f"remember that {SAME}", f"/sql {BY_SERIES}", "/routine weekly", db=firm)
+    for flags in (
+        ["--sql", BY_SERIES],
+        ["--routine", "weekly"],
+        ["--hide", "discount", "--sql", BY_SERIES],
+    ):
+        done = piped(flags=[*flags, "--json"], db=firm)
+        assert json.loads(done.stdout)["rows"][0] == ["ZX", 9900]
+        assert json.loads(done.stdout)["used"] == [f'your correction "{SAME}"']
+    done = piped("/sql SELECT product FROM deals", "/export all.csv", "/quality", "/notes", db=firm)
+    assert "ZXPro" not in (firm.parent / "all.csv").read_text("utf-8")
+    assert "leads to nothing" not in done.stdout
+    assert READ_AS in done.stdout
+    piped("/notes export shared.md", "/notes delete 1", db=firm)
+    assert '["ZX", 900]' in piped(flags=["--sql", BY_SERIES, "--json"], db=firm).stdout
+    flags = ["--notes", "shared.md", "--sql", BY_SERIES, "--json"]
+    assert '["ZX", 9900]' in piped(flags=flags, db=firm).stdout
+
+
+def test_next_weeks_export_inherits_a_spelling_but_not_its_date(piped, tmp_path):
+    first, second = as_files(tmp_path / "june"), as_files(tmp_path / "july")
+    with (second / "deals.csv").open("a") as file:
+        file.write("D100,ZXPro,2025-07-04,1,1000,\n")
+    piped(SAME, "this export is as of 23 June", db=first)
+    done = piped(
+        f"/sql {BY_SERIES}", "/sql SELECT MAX(CURRENT_DATE) FROM deals", flags=["--json"], db=second
+    )
+    by_series, today = map(json.loads, done.stdout.splitlines())
+    assert (by_series["rows"][0], today["rows"]) == (["ZX", 10900], [[str(date.today())]])
+
+
+def test_what_was_said_last_holds(chat):
+    for month in ("April", "July", "April"):
+        chat.ask(f"our year starts in {month}")
+    assert chat.profiler.database.corrections.year_starts == 4
+
+
+def test_a_private_chat_sends_no_corrected_value(groq, firm):
+    with main.open_chat(firm, private=True) as chat:
+        ask(chat, groq, "Won by series?", BY_SERIES)
+        picked = chat.ask("1")
+        ask(chat, groq, "And the product with most deals?", "SELECT MAX(product) FROM deals")
+        assert "ZX" not in json.dumps(groq.requests)
+        assert "ZX" not in json.dumps(chat.tools.for_another_model(picked))
+
+
+def test_stock_is_not_added_up_over_its_days(chat, groq):
+    answer = ask(chat, groq, "How much stock?", "SELECT SUM(stock) FROM counts")
+    latest = sum(row[2] for row in STOCK[-3:])
+    assert (answer.status, numbers(answer.alternative)) == ("unsure", [(latest,)])
+    assert answer.choices[0] == "Treat stock as a balance, from now on"
+    assert numbers(chat.ask("3")) == [(latest,)]
+    sql = "SELECT strftime('%Y-%m', counted_on), SUM(stock), COUNT(*) FROM counts GROUP BY 1"
+    end_of_may = sum(row[2] for row in STOCK if row[0] == date(2025, 5, 31))
+    by_month = ask(chat, groq, "By month?", sql)
+    assert numbers(by_month) == [("2025-05", end_of_may, 93), ("2025-06", latest, 42)]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT counted_on, SUM(stock) FROM counts GROUP BY 1",
+        "SELECT SUM(stock) FROM counts WHERE counted_on = '2025-05-04'",
+        "SELECT SUM(stock) / COUNT(DISTINCT counted_on) FROM counts",
+    ],
+)
+def test_the_stock_of_one_day_adds_up(chat, groq, sql):
+    answer = ask(chat, groq, "Stock?", sql)
+    assert (answer.status, answer.choices) == ("answered", ())
+
+
+def test_a_balance_that_is_counted_now_and_then_takes_each_things_latest(groq, tmp_path):
+    rows = [
+        ("2025-01-03", "A", 10),
+        ("2025-01-09", "B", 7),
+        ("2025-02-20", "A", 4),
+        ("2025-03-01", "C", 1),
+    ]
+    path = write_csv(tmp_path / "held.csv", ("day", "item", "left_over"), rows)
+    with main.open_chat(path, notes=["left over is a balance"]) as chat:
+        assert numbers(ask(chat, groq, "Left?", "SELECT SUM(left_over) FROM held")) == [(12,)]
+
+
+def test_a_code_is_not_added_up(chat, groq):
+    chat.ask("price is a code")
+    answer = ask(chat, groq, "Total?", "SELECT SUM(price) FROM deals")
+    assert (answer.status, answer.choices) == ("unsure", ())
+    assert "1000" in ask(chat, groq, "Highest?", "SELECT DISTINCT price FROM deals").text
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "is_redone"),
+    [
+        ("Our revenue?", "SELECT SUM(price) FROM deals", True),
+        ("And in all?", "SELECT ROUND(SUM(price * quantity), 2) AS total_revenue FROM deals", True),
+        ("Revenue?", "SELECT SUM(quantity * price - discount) AS revenue FROM deals", True),
+        ("Revenue before discount?", "SELECT SUM(quantity * price) AS revenue FROM deals", False),
+        ("Revenue, gross?", "SELECT SUM(quantity * price) AS gross_revenue FROM deals", False),
+        ("Units?", "SELECT SUM(quantity * price) FROM deals", False),
+    ],
+)
+def test_a_figure_under_a_defined_name_is_worked_out_as_defined(
+    chat, groq, question, sql, is_redone
+):
+    chat.ask("revenue is quantity * price - discount")
+    gross = sum(deal[3] * deal[4] for deal in DEALS)
+    discounts = sum(deal[5] or 0 for deal in DEALS)
+    assert numbers(ask(chat, groq, question, sql)) == [(gross - discounts * is_redone,)]
+
+
+def test_a_guessed_measure_is_defined(chat, groq):
+    answer = ask(chat, groq, "Revenue?", "SELECT SUM(price * quantity) FROM deals")
+    assert answer.used == ("my guess that revenue means quantity × price",)
+
+
+@pytest.mark.parametrize(
+    ("question", "test", "first", "after"),
+    [
+        ("In 2024?", "closed_on >= '2024-01-01' AND closed_on < '2025-01-01'", "2024-04", "2025-04"),
+        ("In 2024?", "closed_on BETWEEN '2024-01-01' AND '2024-12-31'", "2024-04", "2025-04"),
+        ("In 2024?", "closed_on LIKE '2024%'", "2024-04", "2025-04"),
+        ("In 2024?", "strftime('%Y', closed_on) = '2024'", "2024-04", "2025-04"),
+        ("In 2024?", "closed_on >= '2024-04-01' AND closed_on < '2025-04-01'", "2024-04", "2025-04"),
+        ("This year?", "closed_on >= date('now', 'start of year')", "2025-04", "2026-04"),
+        ("In calendar 2024?", "closed_on LIKE '2024%'", "2024-01", "2025-01"),
+        ("Since January?", "closed_on >= '2025-01-01'", "2025-01", "2026-01"),
+        ("Then?", "strftime('%Y', closed_on) = '2024' AND strftime('%m', closed_on) = '02'", "2024-02", "2024-03"),
+    ],
+)  # fmt: skip
+def test_a_year_runs_as_the_user_said(chat, groq, question, test, first, after):
+    chat.ask("our year starts in April; this export is as of 30 June")
+    answer = ask(chat, groq, question, f"SELECT COUNT(*) FROM deals WHERE {test}")
+    assert numbers(answer) == [(sum(first <= str(deal[2]) < after for deal in DEALS),)]
+    assert "Today is 2025-06-30. The user's year starts on 1 April." in sent(groq)
+
+
+@pytest.mark.parametrize(
+    ("period", "named"),
+    [
+        ("date_trunc('year', closed_on)", "2024/25"),
+        ("EXTRACT(YEAR FROM closed_on)", "2024/25"),
+        ("strftime(closed_on, '%Y')", "2024/25"),
+        ("year(closed_on), quarter(closed_on)", "Q1 2024/25"),
+        ("date_trunc('quarter', closed_on)", "Q1 2024/25"),
+        ("year(closed_on), month(closed_on)", "Apr"),
+    ],
+)
+def test_years_and_quarters_are_named_as_the_users(piped, groq, tmp_path, period, named):
+    groq.script(*[query(f"SELECT {period}, SUM(price) FROM deals GROUP BY ALL ORDER BY ALL")] * 3)
+    done = piped("our year starts in April", "Over time?", db=as_files(tmp_path / "firm"))
+    assert named in done.stdout
+    assert ("your correction" in done.stdout) == ("/" in named)
+    assert "not sure" not in done.stdout
+
+
+@pytest.mark.parametrize("today", ["'now'", f"'{date.today()}'"])
+def test_days_counted_to_today_on_old_data_get_a_note(chat, groq, today):
+    sql = f"SELECT CAST(MIN(julianday({today}) - julianday(closed_on)) AS INT) AS days FROM deals"
+    answer = ask(chat, groq, "Days since the last deal?", sql)
+    assert answer.status == "answered"
+    assert answer.notes[0].startswith("The data ends on 13 June 2025, but this counts up to today")
+    assert numbers(chat.ask("1")) == [((STOCK[-1][0] - LAST_DAY).days,)]
+
+
+def test_a_told_link_reaches_the_model_and_the_checks(groq, make_db):
+    path = make_db(
+        "CREATE TABLE staff (badge TEXT, team TEXT); CREATE TABLE jobs (done_by TEXT, fee INT);"
+        "INSERT INTO staff VALUES ('a', 'X'), ('b', 'Y');"
+        "INSERT INTO jobs VALUES ('a', 1), ('a', 2), ('q', 4), ('r', 8)"
+    )
+    with main.open_chat(path) as chat:
+        chat.ask("jobs.done_by links to staff.badge")
+        sql = "SELECT team, SUM(fee) FROM jobs JOIN staff ON badge = done_by GROUP BY 1"
+        answer = ask(chat, groq, "Fees by team?", sql)
+    assert "jobs.done_by = staff.badge" in groq.requests[0]["messages"][0]["content"]
+    assert answer.notes[0].startswith("2 jobs, worth 12, are left out")
+
+
+def test_a_note_that_code_cannot_act_on_goes_with_the_tables_that_it_touches(chat, groq):
+    chat.ask("remember that Washer counts leave out the ones in the van")
+    chat.ask("remember that a big deal means a price over 500")
+    ask(chat, groq, "What is the lowest stock?", "SELECT MIN(stock) FROM counts")
+    assert "in the van" in sent(groq)
+    chat.transcript.resume(None)
+    groq.script(query("SELECT COUNT(*) AS n FROM deals", answer="{n}."))
+    chat.ask("How many deals?")
+    assert "Hint" not in sent(groq)
+
+
+def test_ids_that_were_numbered_afresh_are_doubted(groq, tmp_path):
+    names = ["Ann Ames", "Bob Birch", "Cy Cole", "Di Dean", "Ed East", "Flo Ford"]
+    paths = [
+        write_csv(tmp_path / f"{file}.csv", ("staff_no", "name", "pay"), rows)
+        for file, rows in {
+            "old": [(101 + n, name, 10 + n) for n, name in enumerate(names)],
+            "new": [(101 + n, name, 9 + n) for n, name in enumerate(["Abe Abel", *names])],
+            "same": [(101 + n, ", ".join(name.split()[::-1]), 20) for n, name in enumerate(names)],
+        }.items()
+    ]
+    sql = "SELECT COUNT(*) FROM old a JOIN {} b ON a.staff_no = b.staff_no WHERE a.pay <> b.pay"
+    with main.open_chat(paths) as chat:
+        answer = ask(chat, groq, "Whose pay changed?", sql.format('"new"'))
+        assert (answer.status, numbers(answer.alternative)) == ("unsure", [(0,)])
+        assert "all 6 matched rows differ in name" in answer.notes[0]
+        assert ask(chat, groq, "And in the other?", sql.format("same")).status == "answered"
+
+
+def test_describe_says_what_each_column_is_and_why(piped, firm):
+    shown = " ".join(piped("quantity is a code", "/describe", db=firm).stdout.split())
+    assert "Each row is one deal, dated by closed_on." in shown
+    assert "product points to products, but not in 9 rows, such as ZXPro (nearly ZX Pro)." in shown
+    assert "quantity int a code you said so" in shown
+    assert "stock int a balance the same things are listed for each counted_on" in shown
+
+
+def test_a_view_shows_the_corrected_value_too(groq, firm):
+    with closing(sqlite3.connect(firm)) as db:
+        db.execute("CREATE VIEW large AS SELECT product FROM deals WHERE price > 500")
+    with main.open_chat(firm, notes=[SAME]) as chat:
+        assert chat.tools.query("SELECT DISTINCT product FROM large")["rows"] == [["ZX Pro"]]
