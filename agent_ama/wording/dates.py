@@ -4,9 +4,9 @@ import re
 
 from sqlglot import exp
 
-from agent_ama.meaning.date_parts import TRUNCATIONS, called, given, part_of
+from agent_ama.meaning.date_parts import TRUNCATIONS, called, given, grain_of, part_of
 from agent_ama.support.text import spoken
-from agent_ama.vocabulary.calendar import day_in, spelt
+from agent_ama.vocabulary.calendar import MONTH_NAMES, day_in, first_month, spelt
 from agent_ama.wording.context import Context
 from agent_ama.wording.phrase import Binding, Phrase
 
@@ -57,6 +57,10 @@ def phrase(context: Context, node: exp.Expr) -> Phrase | None:
         return Phrase("today")
     if isinstance(node, exp.CurrentTimestamp):
         return Phrase("now")
+    grain, day = grain_of(node, context.dialect) or ("", node)
+    if (month := first_month(grain)) != 1:
+        period = f"{grain.partition(' ')[0]} (from {MONTH_NAMES[month - 1]})"
+        return Phrase(f"the {period} of {_moment(context, day)}")
     if found := part_of(node):
         return Phrase(f"the {found[0]} of {_moment(context, found[1])}")
     if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) and not node.args.get("zone"):

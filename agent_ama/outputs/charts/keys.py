@@ -13,7 +13,13 @@ from agent_ama.meaning.plain_fields import field_of_cells
 from agent_ama.outputs.charts.model import Place
 from agent_ama.outputs.plain import one_line
 from agent_ama.shape import Field
-from agent_ama.vocabulary.calendar import MONTH_NAMES, grain_of_days, period_around
+from agent_ama.vocabulary.calendar import (
+    MONTH_NAMES,
+    add_months,
+    from_month,
+    grain_of_days,
+    period_around,
+)
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import show_column
 
@@ -129,11 +135,12 @@ def _counted(label: str, cells: Sequence[Cell], field: Field, grain: str) -> Key
     return Key(label, named(label, cells, field).names, [places.get(c) for c in cells], grain)
 
 
-def dated(label: str, moments: Sequence[datetime | None], said: str) -> Key:
+def dated(label: str, moments: Sequence[datetime | None], said: str, year_starts: int = 1) -> Key:
     seen = {one for one in moments if one}
     if any(one.time() != time() for one in seen):
         return Key(label, [str(one) if one else BLANK for one in moments], moments, "moment")
     grain = grain_of_days({one.date() for one in seen}, said)
+    grain = from_month(said, year_starts) if year_starts != 1 else grain
     names = {one: period_around(one.date(), grain).short_name for one in seen}
     noun = grain.partition(" ")[0]
     return Key(label, [names[one] if one else BLANK for one in moments], moments, noun)
@@ -154,16 +161,18 @@ def in_one(keys: Sequence[Key]) -> list[Key]:
     rank = {row: n for n, row in enumerate(sorted({tuple(row) for row in rows}))}
     places = [rank[tuple(row)] if len(row) == len(used) else None for row in rows]
     whole = Key(used[-1].label, joined(used).names, places, used[-1].grain)
-    # The first quarter of a year from April does not start in January.
-    if grain != "week" and all(p.month == 1 for p in year.places if isinstance(p, datetime)):
+    opens = max(place.month for place in year.places if isinstance(place, datetime))
+    if grain == "quarter" or (grain == "month" and opens == 1):
         with suppress(ValueError):
-            starts = [_start(grain, *row) if len(row) == len(used) else None for row in rows]
-            whole = dated(whole.label, starts, whole.grain)
+            starts = [_start(grain, opens, *row) if len(row) == len(used) else None for row in rows]
+            whole = dated(whole.label, starts, whole.grain, opens)
     return [whole if key is year else key for key in keys if key is year or key not in used]
 
 
-def _start(grain: str, year: int, part: int, day: int = 1) -> datetime:
-    return datetime(year, 3 * part - 2 if grain == "quarter" else part, day)
+def _start(grain: str, opens: int, year: int, part: int, day: int = 1) -> datetime:
+    """The first quarter of a year that `opens` in April starts in April."""
+    first = date(year, 3 * part - 2 if grain == "quarter" else part, day)
+    return datetime.combine(add_months(first, opens - 1), time())
 
 
 def by_year(key: Key) -> list[Key]:
