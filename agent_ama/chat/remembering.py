@@ -56,13 +56,14 @@ def answered_again(last: Turn, offer: Offer, said: str, profile: Profile) -> Tur
         return Turn(Answer("", "answered", said, is_a_note=True))
     report(Step(said.rpartition("\n")[2], is_news=True))
     queries = [result.source or "" for result in results]
-    runs = [check_and_run(sql, profile) for sql in (*queries[:-1], offer.sql or queries[-1])]
+    runs = []
+    for sql in (*queries[:-1], offer.sql or queries[-1]):
+        report(Step(sql, kind="action"))
+        runs.append(check_and_run(sql, profile))
     if not all(run.result for run in runs):
         return Turn(Answer("", "answered", said, is_a_note=True))
     pairs = zip(runs, last.answer.evidence, strict=True)
     answer = answer_of(runs, [evidence_of(run, old.title) for run, old in pairs])
     answer = answer.offering(offers_of(runs))
-    for run in runs:
-        report(Step(run.sql or "", kind="action"))
     records = tuple(replace(one, sql=runs[-1].sql, reply="") for one in last.records[:1])
     return Turn(answer, records, revises=True)

@@ -30,7 +30,8 @@ def scaled(field: Field, factor: float) -> Field:
     """A hundred times a share is a percentage, and seconds over 60 are minutes."""
     if factor == 1:
         return field
-    if factor == 100 and (field.unit == "fraction" or field.operation in _PROPORTIONS):
+    is_a_proportion = field.operation in _PROPORTIONS or field.sign == "÷"
+    if factor == 100 and (field.unit == "fraction" or is_a_proportion):
         return replace(field, unit="percent", symbol="")
     seconds = SECONDS_IN.get(field.unit, 0) / factor if factor else 0
     for unit, size in SECONDS_IN.items():
@@ -48,6 +49,7 @@ def scaled(field: Field, factor: float) -> Field:
         subject=f"{_bracketed(field)} {step}" if is_sayable else "",
         unit="money" if field.unit == "money" else "",
         symbol="",
+        sign="" if field.sign == "÷" else field.sign,  # It is no longer a plain fraction.
         parts=field.parts if is_sayable else (field,),
     )
 

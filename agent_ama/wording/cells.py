@@ -19,6 +19,7 @@ _MAX_STORED_DECIMALS = 4
 _ROUND_FROM = 10_000
 _MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[ T]00:00:00(\.0+)?(\+00(:00)?)?")
 _INTERVAL = re.compile(r"(?:(\d+) days?,? ?)?(?:(\d+):(\d\d):(\d\d(?:\.\d+)?))?")
+_SIGNS = {"GBP": "£", "EUR": "€"}  # Unlike $, each stands for one currency.
 _TIME_UNITS = ((86_400, "d"), (3_600, "h"), (60, "min"), (1, "s"))
 
 
@@ -73,10 +74,10 @@ def say_with_its_unit(field: Field, cell: Cell) -> str:
     text = say(field, cell)
     if not (field.symbol and is_number(cell)):
         return text
-    is_a_sign = not field.symbol[-1].isalnum() and len(field.symbol) <= 3
-    if not is_a_sign:
-        return f"{text} {field.symbol}"
-    return f"{'-' * (cell < 0)}{field.symbol}{text.removeprefix('-')}"
+    symbol = _SIGNS.get(field.symbol, field.symbol)
+    if symbol[-1].isalnum() or len(symbol) > 3:
+        return f"{text} {symbol}"
+    return f"{'-' * (cell < 0)}{symbol}{text.removeprefix('-')}"
 
 
 def show_row(fields: Sequence[Field], row: Sequence[Cell]) -> str:

@@ -82,6 +82,13 @@ def test_a_margin_has_no_total(play):
     assert "90" not in shown + routine["answer"]
 
 
+def test_a_percentage_that_is_worked_out_for_each_row_is_not_scaled_again(play):
+    sql = "SELECT DISTINCT {region}, ROUND(100.0 * ({sold} - {profit}) / {sold}, 1) AS cost_pct FROM daily"
+    shown, routine = play(sql)
+    assert "North 80%" in shown
+    assert "80%" in routine["answer"]
+
+
 def test_a_balance_is_not_added_up_over_its_days(play):
     sql = "SELECT {region}, SUM({stock}) AS held FROM daily GROUP BY 1"
     shown, routine = play(sql, "1", "/chart pie", "/drivers North South")

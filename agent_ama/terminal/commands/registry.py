@@ -121,7 +121,7 @@ def show_help(session: Session) -> None:
         listing(
             [
                 *((command.usage, command.summary) for command in COMMANDS.values()),
-                ("1, 2, …", "Pick one of the choices or readings just offered"),
+                ("1, 2, …", "Pick one of the choices, readings or corrections just offered"),
                 ("Tab, Ctrl-R", "Complete a name; search what you typed before"),
                 ("Ctrl-C", "Stop the current question"),
                 ("exit", "Leave (also quit, or Ctrl-D)"),

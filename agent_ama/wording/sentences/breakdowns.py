@@ -144,6 +144,9 @@ def _series(told: ResultWords, at: int) -> str:
     amount = say_roughly(field, total)
     is_spanned = len(periods) == len(told.rows) and not told.narrowing().is_past
     span = _span(periods) if is_spanned else ""
+    if year := _common_year(periods):  # The span or the filter has named it.
+        is_named = year in span + told.figure_of(field)
+        top, bottom = (end.replace(f"{year} (", " (") if is_named else end for end in (top, bottom))
     if told.is_a_count(field):
         ends = f"the most {top} and the fewest {bottom}"
         return f"there were {amount} {told.things(field)}{span}, with {ends}."
@@ -156,6 +159,12 @@ def _periods(told: ResultWords, rows: Sequence[Row]) -> list[Period]:
     at, *more = told.naming
     periods = [period for row in rows if (period := period_in(told.fields[at], row[at]))]
     return periods if len(periods) == len(rows) and not more else []
+
+
+def _common_year(periods: Sequence[Period]) -> str:
+    """As it ends the name of each of these months or quarters, if it does."""
+    years = {one.name.rpartition(" ")[2] for one in periods if one.noun in ("month", "quarter")}
+    return f" {years.pop()}" if len(years) == 1 else ""
 
 
 def _span(periods: Sequence[Period]) -> str:
@@ -178,6 +187,11 @@ def _few_periods(told: ResultWords, at: int, rows: Sequence[Row]) -> str:
     if is_a_pair and not field.rise:
         change = growth(field, rows[0][at], rows[1][at])
         return f"the {told.figure_of(field)} was {pairs[1]}, against {pairs[0]}{change}."
+    year = _common_year(_periods(told, rows))
+    pairs[1:] = [pair.removesuffix(year) for pair in pairs[1:]]
+    if told.is_a_count(field) and not told.narrowing().is_past:
+        number, _, when = pairs[0].partition(" ")
+        return f"there were {named([f'{number} {told.things(field)} {when}', *pairs[1:]])}."
     return f"the {told.figure_of(field)} was {named(pairs)}."
 
 

@@ -16,6 +16,8 @@ _AN_ADJECTIVE = re.compile(
     r"[a-z]+(ed|ing|ive)|open|won|lost|(un)?paid|late|overdue|new|(fe)?male|online|offline|remote"
 )
 _OF_A_STATE = STATES | stems("gender sex segment location channel")
+_FORMS = {"topic": "about '{}'", "channel": "through {}", "device": "on {}", "platform": "on {}",
+          "size": "in size {}", "stage": "at the {} stage"}  # fmt: skip
 _OF_A_PARTY = PARTIES | stems("agent manager rep owner")
 
 
@@ -26,6 +28,16 @@ def tested(field: Field) -> str:
     column = name_hints(field.origins[0][1]).plain
     is_its_name = field.role == "label" and field.subject not in ("", "record", "first", "last")
     return field.subject if is_its_name and column.endswith(" name") else column
+
+
+def party(one: Filter) -> str:
+    """The person or firm that it picks by name, if it does."""
+    field = one.field
+    if not (field and field.role == "label" and one.test == "is" and len(one.values) == 1):
+        return ""
+    return (
+        say(field, one.values[0]) if stems(tested(field).rpartition(" ")[2]) & _OF_A_PARTY else ""
+    )
 
 
 def adjective(one: Filter) -> str:
@@ -40,6 +52,7 @@ def adjective(one: Filter) -> str:
     is_a_state = one.test == "is" and stems(name) & _OF_A_STATE and len(values) <= 2
     # A place may well be called Reading.
     is_a_name = not stems(name) & STATES and any(value.endswith(("ing", "ed")) for value in values)
+    is_a_name |= "stage" in stems(name) and any(value.endswith("ing") for value in values)
     is_plain = all(map(_AN_ADJECTIVE.fullmatch, values)) and not is_a_name
     return listed(values, "or") if is_a_state and is_plain else ""
 
@@ -79,8 +92,12 @@ def _of_a_figure(one: Filter, field: Field, name: str) -> str:
         is_one = numbers == "1" and field.operation in ("count", "distinct") and field.subject
         return f"with {_BOUNDS[one.test]}{numbers} {field.subject if is_one else things}"
     if re.fullmatch(rf"{field.unit} (late|overdue|old)", name) and one.test in _BOUNDS:
-        return f"that are {_BOUNDS[one.test]}{numbers} {name}".replace("more than 0 days ", "")
-    values = [say_with_its_unit(field, value) for value in one.values]
+        verb = "were" if name.endswith("late") else "are"  # It may have come since.
+        return f"that {verb} {_BOUNDS[one.test]}{numbers} {name}".replace("more than 0 days ", "")
+    if one.values == (0,) and (sign := _against_zero(one.test, field, name)):
+        return sign
+    is_said = f"number of {field.unit}" in name
+    values = [(say if is_said else say_with_its_unit)(field, value) for value in one.values]
     if one.test == "between":
         return f"with {_a(name)} from {values[0]} to {values[1]}"
     bound = {"is": "", "is not": "not "}.get(one.test, f"{one.test} ")
@@ -90,14 +107,35 @@ def _of_a_figure(one: Filter, field: Field, name: str) -> str:
     return f"with {_a(subject_of(field) or name)} {of}{bound}{listed(values, 'or')}"
 
 
+def _against_zero(test: str, field: Field, name: str) -> str:
+    """A negative profit, a discount, or at most no days late."""
+    if test == "under":
+        return f"with a negative {name}"
+    if (
+        test == "over"
+        and field.operation == "stored"
+        and name_hints(subject_of(field)).may_be_a_share
+    ):
+        return f"with {_a(name)}"
+    state = re.fullmatch(rf"{field.unit} (late|overdue)", field.subject)
+    return (
+        f"that were never {state[1]}"
+        if state and (test, field.operation) == ("is", "highest")
+        else ""
+    )
+
+
 def _is_one_of(one: Filter, field: Field, name: str) -> str:
     """A place is "in Texas", a class "in the Chicken category", a person "for agent Joe"."""
     is_wanted = one.test == "is"
     values = listed([say(field, value) for value in one.values], "or" if is_wanted else "and")
     last_word, word = stems(name.rpartition(" ")[2]), "in" if is_wanted else "outside"
     are_words = all(isinstance(value, str) and len(value) > 3 for value in one.values)
-    if are_words and last_word & PLACES:
+    is_a_country = name == "country" and field.role == "label"
+    if (are_words or is_a_country) and last_word & PLACES:
         return f"{word} {values}"
+    if is_wanted and field.role == "label" and (form := _FORMS.get(name.rpartition(" ")[2])):
+        return form.format(values)
     if are_words and last_word & CLASSES:
         return (
             f"{word} the {values} {pluralised(name) if one.values[1:] and not is_wanted else name}"

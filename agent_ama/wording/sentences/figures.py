@@ -1,12 +1,15 @@
 """What to call a figure, from what it computes."""
 
 import re
+from itertools import permutations
 
 from agent_ama.shape import Field
-from agent_ama.support.text import pluralised, singular
+from agent_ama.support.text import listed, pluralised, singular, stems
+from agent_ama.vocabulary.column_words import REVENUES
 from agent_ama.vocabulary.names import name_hints
 
 ARITHMETIC = ("×", "÷", " + ", " − ")
+_IN_GRAMS = re.compile(r"(.+?) (?:in )?\(?(?:g|gms?|grams)\)?")
 _FOR_DATES = {"lowest": "earliest", "highest": "latest"}
 
 
@@ -16,7 +19,7 @@ def name_of(field: Field) -> str:
         case "count" | "distinct":
             return f"number of {things_counted(field)}"
         case "sum":
-            return _total(subject_of(field))
+            return _total(_in_words(field) or subject_of(field))
         case "average" | "median" | "lowest" | "highest":
             return _merged(field)
         case "ratio":
@@ -38,8 +41,51 @@ def name_of(field: Field) -> str:
 def subject_of(field: Field) -> str:
     """What it is of. A duration's unit is said with its value."""
     unit = field.unit if field.unit in ("seconds", "minutes", "hours", "days") else ""
+    if field.unit == "percent":
+        return re.sub(r"(?<=\w) (percent(age)?|pct|%)$", "", field.subject)
     bare = re.sub(rf"(?<=time) (in )?{unit}$| in {unit}$", "", field.subject) if unit else ""
-    return bare or field.subject
+    bare = re.sub(rf"^{unit} to ", "time to ", bare)
+    return re.sub(r"(?<=[A-Z]{3}) amount$", "", bare or field.subject)
+
+
+def _in_words(field: Field) -> str:
+    """What the arithmetic in a total comes to: a price times a quantity is a "value"."""
+    if not any(sign in field.subject for sign in ARITHMETIC):
+        return ""  # It has a measure's name.
+    each = field.parts[0] if field.parts else field
+    is_scaled = bool(re.search(r"[×÷] [\d.,]+$", field.subject))
+    if each.sign == "+" and not is_scaled:
+        return _together(field.subject.split(" + "))
+    if each.sign != "×" or len(each.parts) != 2:
+        return ""
+    for per_unit, number in permutations(each.parts):
+        hints = name_hints(per_unit.subject)
+        is_plain = per_unit.operation == "stored" and hints.is_per_unit and not hints.is_rate
+        if is_plain and number.additivity != "never" and not number.unit:
+            if not is_scaled:
+                return "value" if hints.is_price else subject_of(per_unit)
+            grams = _IN_GRAMS.fullmatch(per_unit.subject)
+            return f"{grams[1]} in kg" if grams and field.subject.endswith(" ÷ 1,000") else ""
+    return ""
+
+
+def counted_together(field: Field) -> str:
+    """The things that a total adds up, such as "likes, shares and comments"."""
+    names = field.subject.split(" + ")
+    are_things = all(is_plural(name.partition(" (")[0]) for name in names)
+    return _together(names) if are_things and field.operation == "sum" and not field.unit else ""
+
+
+def _together(names: list[str]) -> str:
+    """As in "week and weekend nights", for "week nights" and "weekend nights"."""
+    if any(sign in name for name in names for sign in ARITHMETIC) or not names[1:]:
+        return ""
+    opening = "number of " * all(name.startswith("number of ") for name in names)
+    *firsts, last = (name.removeprefix(opening) for name in names)
+    ending = f" {last.rpartition(' ')[2]}"
+    if all(name.endswith(ending) for name in firsts):
+        firsts = [name.removesuffix(ending) for name in firsts]
+    return opening + listed([*firsts, last])
 
 
 def things_counted(field: Field) -> str:
@@ -65,7 +111,7 @@ def _total(subject: str) -> str:
 def _merged(field: Field) -> str:
     word = (_FOR_DATES if field.role == "period" else {}).get(field.operation, field.operation)
     if field.subject:
-        subject = subject_of(field).removeprefix(f"{word} ")
+        subject = (_in_words(field) or subject_of(field)).removeprefix(f"{word} ")
         return f"{word} {'number of ' * subject.startswith(f'{field.unit} ')}{subject}"
     inner, *rows = field.parts
     per = f" per {rows[0].subject}" if rows and rows[0].operation == "count" else ""
@@ -79,6 +125,8 @@ def _ratio(field: Field) -> str:
     if above.filters or below.filters or not (above.subject and below.subject):
         return ""
     top = name_of(above).removeprefix("total ") if above.operation == "sum" else name_of(above)
+    if "profit" in stems(top) and stems(below.subject) & REVENUES and below.operation == "sum":
+        return f"{top} margin"
     is_per_thing = below.operation in ("count", "distinct") or is_plural(below.subject)
     if is_per_thing and field.unit not in ("percent", "fraction"):
         thing = below.subject if below.operation != "sum" else singular(below.subject)

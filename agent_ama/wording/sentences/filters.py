@@ -15,7 +15,7 @@ _AGAINST = {"over": "above", "at least": "at or above", "under": "below", "at mo
             "is": "equal to", "is not": "different from"}  # fmt: skip
 _IN_TIME = {"over": "after", "at least": "on or after", "under": "before",
             "at most": "on or before", "is": "the same as", "is not": "other than"}  # fmt: skip
-_STANDS_ALONE = re.compile(r"(in|on|from|for|up to|outside|where) ")
+_STANDS_ALONE = re.compile(r"(in|on|at|from|for|about|through|up to|outside|where) ")
 _SAY_LITTLE = ("record", "detail", "line")
 
 
@@ -62,17 +62,18 @@ class FilterWords:
 
     def __call__(self, filters: Sequence[Filter]) -> Narrowing:
         """No filter goes unsaid. Where they would not fit, the rows are "matching" ones."""
-        adjectives, phrases = [], []
+        adjectives, phrases, places = [], [], {}
         for one in dict.fromkeys(filters):
             if adjective := comparisons.adjective(one):
                 adjectives.append(adjective)
             elif phrase := self._phrase(one) or self._from_its_sql(one):
                 phrases.append(phrase)
+                places[phrase] = _place_in_a_sentence(phrase, is_of_time=times.is_of_time(one))
             else:
                 return MATCHING
         if len(" ".join(phrases)) > MAX_CHARACTERS:
             return MATCHING
-        phrases.sort(key=_place_in_a_sentence)
+        phrases.sort(key=places.__getitem__)
         return Narrowing(tuple(adjectives), tuple(phrases), any(map(times.is_of_time, filters)))
 
     def _from_its_sql(self, one: Filter) -> str:
@@ -103,6 +104,9 @@ class FilterWords:
             return f"{word} the {ends.get(other.operation, other.operation)} {name}{among}"
         if is_its_own and other.operation == "average":
             theirs = "average"
+            if one.test in ("over", "under") and not among:
+                side = "an above" if one.test == "over" else "a below"
+                return f"with {side}-average {name.removeprefix('average ')}"
         relations = _IN_TIME if field.role == "period" else _AGAINST
         if not theirs or one.test not in relations:
             return ""
@@ -121,13 +125,15 @@ class FilterWords:
             return f"are ones {phrase}"
         if phrase.startswith("with "):
             return f"have {phrase.removeprefix('with ')}"
-        return f"are {phrase.removeprefix('that are ')}"
+        return f"are {phrase.removeprefix('that are ')}".replace("are that were ", "were ")
 
 
-def _place_in_a_sentence(phrase: str) -> int:
+def _place_in_a_sentence(phrase: str, *, is_of_time: bool) -> int:
     """A verb keeps by its noun, and a clause comes last: "hired in 2018 in Ohio whose age is…"."""
     if phrase.startswith(("whose ", "where ", "that ")):
-        return 3
+        return 4
     if phrase.startswith("with "):
-        return 1
-    return 2 if _STANDS_ALONE.match(phrase) else 0
+        return 2
+    if _STANDS_ALONE.match(phrase):
+        return 3 if is_of_time else 1
+    return 0

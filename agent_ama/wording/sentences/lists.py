@@ -25,7 +25,7 @@ def _things(told: ResultWords) -> str:
     things = told.counted(count, noun, told.words(told.group_filters))
     among = told.narrowing().of_a_figure(told.noun)
     if told.group_filters and among.startswith(" for "):
-        return f"{things} (counting {among.removeprefix(' for ')})"
+        return f"{things}, going by {among.removeprefix(' for ')}"
     return things + among
 
 

@@ -5,6 +5,7 @@ from agent_ama.meaning.arithmetic import is_alike
 from agent_ama.shape import Field
 from agent_ama.support.text import listed
 from agent_ama.wording.cells import is_number, say_roughly
+from agent_ama.wording.sentences.comparisons import party
 from agent_ama.wording.sentences.figures import is_plural, name_of, things_counted
 from agent_ama.wording.sentences.filters import MATCHING
 from agent_ama.wording.sentences.result_words import ResultWords, named
@@ -18,7 +19,9 @@ def one_row(told: ResultWords) -> str:
     row, fields = told.rows[0], told.fields
     if len(fields) == 1 and told.figures and is_number(cell := row[0]):
         return _one_figure(told, fields[0], cell)
-    if not told.keys and (sentence := _share_with_its_parts(told, row) or _comparison(told, row)):
+    if not told.keys and (
+        sentence := _share_with_its_parts(told, row) or _comparison(told, row) or _range(told, row)
+    ):
         return sentence
     return _facts(told, row)
 
@@ -40,6 +43,12 @@ def _one_figure(told: ResultWords, field: Field, cell: float) -> str:
 
 def _there_are(told: ResultWords, field: Field, count: float) -> str:
     is_past, things = told.narrowing(field).is_past, told.things(field)
+    filters = [*told.filters, *field.filters]
+    parties = [one for one in filters if party(one)]
+    if len(parties) == 1 and field.operation == "count" and not party(parties[0]).isdecimal():
+        others = told.words([one for one in filters if one is not parties[0]])
+        theirs = told.counted(int(count), field.subject or "record", others)
+        return f"{party(parties[0])} {'had' if is_past else 'has'} {theirs}."
     if count == 1:
         one = things.replace(things_counted(field), field.subject or "record", 1)
         return f"there {'was' if is_past else 'is'} 1 {one.replace(' that are ', ' that is ')}."
@@ -113,6 +122,19 @@ def _comparison(told: ResultWords, row: Row) -> str:
     change = growth(one, sides[1][1], sides[0][1]) if all(starts) and starts[0] != starts[1] else ""
     name = name_of(one) + told.narrowing().of_a_figure(told.noun)
     return f"the {name} {'was' if all(starts) else 'is'} {now}, against {then}{change}."
+
+
+def _range(told: ResultWords, row: Row) -> str:
+    """The lowest and the highest of one thing."""
+    ends = {field.operation: at for at, field in enumerate(told.fields) if is_number(row[at])}
+    if len(told.fields) != 2 or set(ends) != {"lowest", "highest"}:
+        return ""
+    low, high = told.fields[ends["lowest"]], told.fields[ends["highest"]]
+    if not low.subject or (low.subject, low.filters) != (high.subject, high.filters):
+        return ""
+    name = told.figure_of(low).removeprefix("lowest ")
+    first, last = (told.value(row, ends[end]) for end in ("lowest", "highest"))
+    return f"the {name} ranges from {first} to {last}."
 
 
 def _start(field: Field) -> str:

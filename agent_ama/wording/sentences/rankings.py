@@ -58,11 +58,13 @@ def _in_each_group(told: ResultWords, ranking: Ranking, most: str) -> str:
     for row in told.rows:
         name = _with_its_figure(told, ranking, row, told.who(row, winners))
         names[told.who(row, groups)].append(name)
+    every = {told.who(row, winners) for row in told.rows}
     kind, each = told.kind(winners[0]), listed([told.kind(at) for at in groups])
     is_one = ranking.kept == 1
     things = pluralised(kind) if is_one else told.counted(ranking.kept, kind)
-    pairs = [f"{listed(theirs)} for {group}" for group, theirs in names.items()]
+    if len(every) == 1 and not told.result.rows_cut:
+        return f"{every.pop()} has {most} in every {each}."
+    pairs = [f"{listed(theirs)} in {group}" for group, theirs in names.items()]
     if len(told.rows) > MAX_NAMED + 1 or told.result.rows_cut:
         return f"these are the {things} with {most} in each {each}, such as {pairs[0]}."
-    verb = "is" if is_one else "are"
-    return f"in each {each}, the {kind if is_one else things} with {most} {verb} {named(pairs)}."
+    return f"by {each}, the {things} with {most} are {named(pairs)}."

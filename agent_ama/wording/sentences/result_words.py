@@ -19,7 +19,13 @@ from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import is_number, say, say_roughly, seconds_in
 from agent_ama.wording.describer import Describer
 from agent_ama.wording.labels import column_labels
-from agent_ama.wording.sentences.figures import ARITHMETIC, is_plural, name_of, things_counted
+from agent_ama.wording.sentences.figures import (
+    ARITHMETIC,
+    counted_together,
+    is_plural,
+    name_of,
+    things_counted,
+)
 from agent_ama.wording.sentences.filters import MATCHING, FilterWords, Narrowing
 
 MAX_NAMED = 5
@@ -94,7 +100,12 @@ class ResultWords:
         name = self._share(field) if field.operation == "share" else name_of(field)
         at = next((at for at, shown in enumerate(self.fields) if shown is field), None)
         is_plain = name and len(name) <= MAX_NAME_CHARACTERS
-        is_arithmetic = any(sign in name for sign in ARITHMETIC) or name.startswith("ratio of")
+        has_a_namesake = any(
+            name_of(other) == name and other.origins != field.origins for other in self.fields
+        )
+        is_plain = is_plain and not has_a_namesake
+        is_arithmetic = any(sign in name + field.subject for sign in ARITHMETIC)
+        is_arithmetic |= field.operation == "ratio" and " per " not in name
         has_a_word = (
             at is not None and field.name.replace("_", "").isalnum() and len(field.name) > 2
         )
@@ -128,13 +139,17 @@ class ResultWords:
     def is_a_count(self, field: Field) -> bool:
         """Also a total of "units sold" or "conversions", of which there are so many."""
         is_of_things = field.operation == "sum" and is_plural(field.subject) and not field.unit
-        return is_of_things or field.operation in ("count", "distinct")
+        return (
+            is_of_things
+            or bool(counted_together(field))
+            or field.operation in ("count", "distinct")
+        )
 
     def things(self, field: Field) -> str:
         """What a count is of: "won deals in 2017"."""
         said = self.narrowing(field)
         if field.operation == "sum":
-            return field.subject + said.of_a_figure(self.noun)
+            return (counted_together(field) or field.subject) + said.of_a_figure(self.noun)
         if field.operation == "distinct" and not self.noun.startswith(field.subject):
             among = said.of_a_figure(self.noun)
             return things_counted(field) + among.replace(" for ", " among ", bool(said.adjectives))
@@ -151,7 +166,10 @@ class ResultWords:
         return f"the {ends[not is_highest]} {name}{among}" if name else ""
 
     def value(self, row: Row, at: int) -> str:
-        return say_roughly(self.fields[at], row[at])
+        """The "number of days late" is 3, and not 3 days."""
+        field = self.fields[at]
+        is_said = field.unit and f"number of {field.unit}" in name_of(field)
+        return say_roughly(replace(field, unit="") if is_said else field, row[at])
 
     @cached_property
     def naming(self) -> list[int]:
@@ -190,8 +208,10 @@ class ResultWords:
             return name
         if self.fields[at].grain == "hour number":
             return f"the hour from {name}"
-        is_a_class = stems(kind.rpartition(" ")[2]) & _NEED_SAYING
-        return f"the {name} {kind}" if is_a_class and self.fields[at].role == "label" else name
+        kind = re.sub(r"(?<=segment|channel) type$", "", kind)
+        if self.fields[at].role != "label" or not stems(kind.rpartition(" ")[2]) & _NEED_SAYING:
+            return name
+        return f"{name} {kind}" if kind == "priority" else f"the {name} {kind}"
 
     def _one_name(self, row: Row, at: int, is_bare: bool) -> str:
         field, text = self.fields[at], say(self.fields[at], row[at])
