@@ -34,7 +34,8 @@ def show_column(field: Field, cells: Sequence[Cell]) -> list[str]:
     if field.role != "figure":
         return list(map(_plain, cells))
     scale = 100 if field.unit == "fraction" else 1
-    decimals = _decimals(field, [scale * cell for cell in cells if is_number(cell)])
+    is_long = any(isinstance(cell, LongDecimal) for cell in cells)
+    decimals = None if is_long else _decimals(field, [scale * c for c in cells if is_number(c)])
     return [_figure(field, cell, decimals) if is_number(cell) else _plain(cell) for cell in cells]
 
 
@@ -145,8 +146,7 @@ def _decimals(field: Field, numbers: Sequence[float]) -> int | None:
         return 2
     if field.unit in ("percent", "fraction"):
         return max(exact) if max(exact) <= 2 else max(1, _decimals_for_two_digits(max(sizes)))
-    is_exact = any(isinstance(number, LongDecimal) for number in numbers)
-    if is_exact or (min(sizes) < 0.01 and max(exact) > _MAX_STORED_DECIMALS):
+    if min(sizes) < 0.01 and max(exact) > _MAX_STORED_DECIMALS:
         return None
     # Up to four decimals are what someone stored; more come from arithmetic.
     is_stored = max(exact) <= _MAX_STORED_DECIMALS and (

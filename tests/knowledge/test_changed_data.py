@@ -82,7 +82,11 @@ SAVED = {
 }
 TWO, TBC = ("failed", "now Amount and Amount_2"), ("failed", "Amount has 'TBC'")
 LATER = {
-    ("Amount,Amount", "1,5", "2,7"): {"total": TWO, "weekly": TWO, "n": ("answered", "is 2.")},
+    ("Amount,Amount", "1,5", "2,7"): {
+        "total": TWO,
+        "weekly": TWO,
+        "n": ("answered", "are 2 records"),
+    },
     ("Amount", 5, 9, 10, 11, "TBC", "TBC"): dict.fromkeys(["total", "most", "cast", "weekly"], TBC),
     ("Amount", "", ""): {"total": ("failed", "Amount is blank throughout")},
     ("Amount", "2026-03-04", "2026-03-05"): {"most": ("answered", "now holds dates")},

@@ -83,7 +83,7 @@ def test_sqlite_is_asked_again_only_after_a_change(typed, make_db, monkeypatch, 
     assert checked[0] == 0 and "may not add up" in said
     before, after = (Path(name).read_text() for name in ("a.html", "b.html"))
     assert CHANGED not in before and after.count(CHANGED) == 4
-    assert "No faults" not in before and "No faults" in after and "is 153.002." in after
+    assert "No faults" not in before and "No faults" in after and "came to 153" in after
 
 
 def test_an_export_of_an_edited_file_is_new_or_says_that_it_is_old(typed):

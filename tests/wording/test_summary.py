@@ -31,7 +31,7 @@ SENTENCES = {
     "SELECT City FROM Customers WHERE Name = 'Alpenhof'": "For the customer with name Alpenhof, the city is München.",
     "SELECT Name FROM Customers WHERE Country = 'France'": "There is 1 customer in France: Chez Odile.",
     "SELECT Name FROM Customers WHERE Country = 'Peru'": "There are no customers in Peru.",
-    "SELECT MAX(Price) FROM Products WHERE 0": "The data has no value for that.",
+    "SELECT MAX(Price) FROM Products WHERE 0": "There is no highest price for matching products.",
     "SELECT Name FROM Customers WHERE 0": "Nothing in the data matches that.",
     f"{BY_MONTH} GROUP BY 1": "The cost was 13.33 in January and 10 in May.",
     "SELECT strftime('%Y', PlacedAt), SUM(Freight) FROM Orders GROUP BY 1": "The total freight was 40 in 2021, against 30 in 2020: up 33.3%.",

@@ -45,12 +45,12 @@ def repeated_sum(context: CheckContext) -> Iterator[Finding]:
 
 
 def _is_a_price_looked_up(context: CheckContext, select: exp.Select, term: exp.Expr) -> bool:
-    """A deal is worth its product's price, so that counts once for each deal."""
-    found, hints = _repetition(context, select, term), name_hints(context.words(*_amounts(term)))
-    is_looked_up = (
-        found is not None and found[0].table and isinstance(found[0].node.parent, exp.Join)
-    )
-    return bool(is_looked_up) and hints.is_price
+    """A deal is worth its product's price. A line with a quantity is worth more than that."""
+    one, many = _repetition(context, select, term) or (None, None)
+    if not (one and one.table and isinstance(one.node.parent, exp.Join) and many and many.table):
+        return False
+    has_a_quantity = any(name_hints(column.name).is_quantity for column in many.table.columns)
+    return name_hints(context.words(*_amounts(term))).is_price and not has_a_quantity
 
 
 def _is_in_several_groups(context: CheckContext, select: exp.Select, term: exp.Expr) -> bool:

@@ -77,7 +77,7 @@ def summed_non_amount(context: CheckContext) -> Iterator[Finding]:
         if not (ref := context.ref(total.this)):
             continue
         column, adding = context.model.column(ref), context.model.adding(ref)
-        is_firm, name = adding.basis in ("user", "values"), spoken(ref[1])
+        is_firm, name = adding.basis in ("user", "declared", "values"), spoken(ref[1])
         is_a_rate = column.role == "measure" and (is_firm or column.unit in ("percent", "fraction"))
         if column.role == "code" and is_firm and context.column(total.this).kind == "integer":
             fact = f"The {name} is taken for a code, as {adding.why}, and codes do not add up."
