@@ -230,8 +230,24 @@ class FieldReader:
         factor, above, below = factors_of(node)
         sides = [[self(part) for part in side] for side in (above, below) if side]
         fields = [side[0] if len(side) == 1 else arithmetic.product(side) for side in sides]
+        if len(below) == 1 and self._is_the_whole(below[0], *fields):
+            fields[1] = replace(fields[1], operation="overall", parts=(fields[0],), filters=())
         found = arithmetic.quotient(*fields) if below else fields[0]
         return arithmetic.scaled(replace(found, role="figure"), factor)
+
+    def _is_the_whole(self, node: exp.Expr, part: Field, whole: Field) -> bool:
+        """`COUNT(*) / (SELECT COUNT(*) FROM sales)`, for each group of those very sales."""
+        select, scope = node.parent_select, self._scope
+        if not (isinstance(node, exp.Subquery) and select and select.args.get("group")):
+            return False
+        is_added = part.operation in ("count", "sum") and not part.filters
+        tests = [(one.test, one.field, one.values) for one in whole.filters]
+        has_its_rows = tests == [
+            (one.test, one.field, one.values) for one in self.filters_of(select)
+        ]
+        owners = (scope.owner(column) for column in node.find_all(exp.Column))
+        is_fixed = not any(owner and owner.node.parent_select is select for owner in owners)
+        return is_added and arithmetic.is_alike(part, whole) and has_its_rows and is_fixed
 
     def _wrapped(self, node: exp.Expr) -> Field | None:
         has_a_default = isinstance(node, exp.Coalesce) and constant(node.expressions[0]) is not None
