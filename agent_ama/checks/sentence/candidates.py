@@ -51,25 +51,27 @@ class Candidates:
 
     def direct(self) -> Iterator[Amount]:
         """Neither "14 more" nor "the top three" is the cell of some row that goes unnamed."""
-        at, figure = self._at, self._figure
-        is_of_rows = (
-            figure.is_whole
-            and self._text.follows(r"the|top|bottom|first|last", figure.start)
-            and any(
-                figure.value <= len(t.shown) or (figure.seconds and t.periods) for t in at.tables
-            )
-        )
-        stated = {(one.column, one.value) for one in at.stated(at.sentence) if one.is_a_level}
-        is_a_second = self._is_a_gap or self._text.says(r"rang\w+", at.sentence)
-        is_against_a_name = self._text.precedes(rf"\w+ than {words.NAME}", figure.end)
-        for one in at.levels:
+        is_no_level = self._is_a_gap or self._is_a_number_of_rows()
+        is_against_a_name = self._text.precedes(rf"\w+ than {words.NAME}", self._figure.end)
+        for one in self._at.levels:
             is_loose = one.is_unnamed or one.kind == "average" or is_against_a_name
-            varies = one.column and len(set(one.column.values.values())) > 1
-            is_repeated = (
-                is_a_second and (one.column, one.value) in stated and (varies or self._is_a_gap)
-            )
-            if one.rise or not (is_repeated or (is_loose and (self._is_a_gap or is_of_rows))):
+            if one.rise or not ((is_loose and is_no_level) or self._is_repeated(one)):
                 yield one
+
+    def _is_a_number_of_rows(self) -> bool:
+        figure, tables = self._figure, self._at.tables
+        may_be = any(figure.value <= len(t.shown) or (figure.seconds and t.periods) for t in tables)
+        is_worded = self._text.follows(r"the|top|bottom|first|last", figure.start)
+        return figure.is_whole and is_worded and may_be
+
+    def _is_repeated(self, amount: Amount) -> bool:
+        """A figure that has been given is not also a gap, or the other end of a range."""
+        at, column = self._at, amount.column
+        is_an_end = column and self._text.says(r"rang\w+", at.sentence)
+        if not (self._is_a_gap or (column and is_an_end and len(set(column.values.values())) > 1)):
+            return False
+        stated = (one for one in at.stated(at.sentence) if one.is_a_level)
+        return any(one.column is column and one.value == amount.value for one in stated)
 
     def worked_out(self) -> Iterator[Amount]:
         if self._may_compare or not (self._figure.is_percent and self._is_of_something):
@@ -132,16 +134,11 @@ class Candidates:
             found = [share(part, whole) for whole in self._pairs.wholes(part) if whole.value]
             for other in self._pairs.beside(part):
                 assert other.column
-                if abs(part.value) < abs(other.value) * 2 and are_comparable(
-                    part.column, other.column
-                ):
+                may_be_a_part = part.value != other.value and abs(part.value) < abs(other.value) * 2
+                if may_be_a_part and are_comparable(part.column, other.column):
                     is_in_one_row = other.rows == part.rows and len(part.column.table.shown) > 1
                     rate = share(self._as_a_part_of(part, other), other)
-                    found.append(
-                        rate.likely_if(
-                            not (is_of_all and is_in_one_row) and part.value != other.value
-                        )
-                    )
+                    found.append(rate.likely_if(not (is_of_all and is_in_one_row)))
             found += [part] if part.is_percent and not part.is_unnamed else []
             for one in found:
                 yield one.likely_if(self._is_of_something or not (self._is_a_gap or is_over_time))

@@ -27,7 +27,7 @@ def repeats(figure: Figure, sources: Iterable[Figure]) -> bool:
     """5% repeats 5, 0.05, 1.05 and 0.95. Two weeks repeat 14, and six months 180."""
     for source in sources:
         numbers = [source.value, source.otherwise or source.value]
-        if figure.is_percent and not source.is_percent:
+        if figure.is_percent and source.value and not source.is_percent:
             numbers += [100 * source.value, 100 * abs(source.value - 1)]
         if figure.seconds and source.value:
             lengths = (figure.value * figure.seconds / unit for unit in SECONDS_IN.values())
