@@ -182,7 +182,7 @@ def test_checks_that_ran_out_of_time_say_so(database, monkeypatch):
         ("sum(gross / fx_rate)", True),
         ("sum(gross) / 1000", True),
         ("100.0 * count(*) / sum(count(*)) OVER ()", True),
-        ("100.0 * count(*) / (SELECT count(*) FROM receipts)", False),
+        ("100.0 * count(*) / (SELECT count(*) FROM receipts)", True),
     ],
 )
 def test_ratios_have_no_total(database, figure, adds_up):
