@@ -166,7 +166,7 @@ def _cut_short(how: str, code: str, width: int) -> tuple[str, str]:
     if len(steps) + len(sql) <= MAX_WORKING_LINES:
         return how, "\n".join(sql)
     if len(steps) >= MAX_WORKING_LINES:
-        steps = _wrapped(". ".join(how.split("\n")), room)
+        steps = _wrapped(". ".join(map(str.strip, how.split("\n"))), room)
     if len(steps) >= MAX_WORKING_LINES:
         steps = steps[: MAX_WORKING_LINES - 1]
         steps[-1] = f"{shorten(steps[-1], room - 2)} …"

@@ -204,3 +204,27 @@ def test_what_is_forgotten_is_not_written_again_on_the_way_out(terminal, groq):
     assert chat.exit_status() == 0
     kept = contents_of(Path(os.environ["AMA_HOME"]))
     assert [path for path, held in kept.items() if b"Zebulon" in held] == []
+
+
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_how_and_the_sql_take_five_lines_and_why_has_the_rest(
+    terminal, groq, shop, monkeypatch, is_whole
+):
+    monkeypatch.setenv("AMA_FULL_HOW", str(int(is_whole)))
+    sql = """WITH spent AS (SELECT CustomerID, SUM(Freight) AS freight, COUNT(*) AS orders
+        FROM Orders WHERE PlacedAt >= '2020-01-01' GROUP BY CustomerID)
+        SELECT c.Name, s.freight, s.orders, s.freight / s.orders AS each_order
+        FROM spent s JOIN Customers c USING (CustomerID)
+        WHERE c.Country IN ('Germany', 'France') ORDER BY s.freight DESC, c.City"""
+    chat = terminal("--db", shop, columns=60)
+    chat.wait_for("›", at_the_end=True)
+    chat.process.sendline(f"/sql {' '.join(sql.split())}")
+    chat.wait_for("How:")
+    chat.wait_for("›", at_the_end=True)
+    working = [line for line in chat.text.partition("How:")[2].splitlines()[:-1] if line]
+    assert (len(working) == 5) != is_whole
+    assert working[-1].endswith("c.City" if is_whole else "/why has the rest.")
+    chat.type("/why")
+    chat.wait_for("Outcome")
+    chat.wait_for("›", at_the_end=True)
+    assert "c.City" in chat.text.rpartition("How:")[2]
