@@ -37,8 +37,8 @@ Reply without a query only if the message is:
 new claim
 - not about this data: OFFTOPIC
 - a change to data: READONLY
-- what their data means, to keep: REMEMBER: X and Y are the same|X is a code|X is a balance|T.X \
-links to U.Y|X is <formula>|our year starts in <month>|this export is as of <day>|their own words
+- what their data means: REMEMBER: that, if possible as X and Y are the same/X is a code/X is a \
+balance/X links to Y/X is a*b/our year starts in May/this export is as of 3 May
 - really ambiguous: ASK: question | choice | choice
 - beyond the data: MISSING: what it lacks
 - in need of Python, or of why a figure changed or what is wrong with the data: TOOLS

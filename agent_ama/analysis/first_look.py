@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from agent_ama.events import Result
-from agent_ama.meaning.data_model import model_of
 from agent_ama.meaning.nouns import RECORD
 from agent_ama.meaning.tables import TableMeaning, own_tables
 from agent_ama.settings import Settings
@@ -70,9 +69,8 @@ def main_tables(
     keys = profile.foreign_keys if profile else schema.foreign_keys
     links = Counter(name for key in keys for name in (key.table, key.parent))
     tables.sort(key=lambda table: (-sizes.get(table.name, 0), -links[table.name]))
-    meaning_of = model_of(profile).table if profile else None
     chosen = [
-        meaning_of(table.name) if meaning_of else TableMeaning(table, schema)
+        TableMeaning(table, schema, profile)
         for table in [table for table in tables if table.name not in reshaped][:MAX_MAIN_TABLES]
     ]
     least = _SMALL_SHARE * max(sizes.values(), default=0)

@@ -7,6 +7,7 @@ from agent_ama.corrections import ColumnRef
 from agent_ama.shape import Additivity, Field, Filter, Unit
 
 UNKNOWN = Field("", "figure")
+_SALES = ("sales", "revenue", "turnover", "takings")
 _PROPORTIONS = ("share", "ratio", "change")
 SECONDS_IN: dict[Unit, int] = {"seconds": 1, "minutes": 60, "hours": 3_600, "days": 86_400}
 _FROM_WORST: tuple[Additivity, ...] = ("never", "unknown", "not over time", "sums")
@@ -113,6 +114,8 @@ def quotient(above: Field, below: Field) -> Field:
         return changed(replace(both, parts=above.parts))
     if is_alike(above, below) and set(below.filters) < set(above.filters) and _can_be_part(above):
         return replace(both, operation="share", unit="fraction")
+    if is_a_margin(above, below):
+        return replace(both, operation="ratio", unit="fraction")
     is_per_thing = below.unit == "" and below.additivity != "never"
     return replace(
         both,
@@ -120,6 +123,13 @@ def quotient(above: Field, below: Field) -> Field:
         unit=above.unit if is_per_thing and above.unit not in ("percent", "fraction") else "",
         symbol=above.symbol if is_per_thing else "",
     )
+
+
+def is_a_margin(above: Field, below: Field) -> bool:
+    """Total profit over total sales, which people give as a percentage."""
+    are_totals = above.operation == below.operation == "sum"
+    is_a_profit = above.subject in ("profit", "gross profit", "net profit")
+    return are_totals and is_a_profit and below.subject.removeprefix("net ") in _SALES
 
 
 def _can_be_part(field: Field) -> bool:

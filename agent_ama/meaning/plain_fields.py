@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from agent_ama.corrections import ColumnRef
 from agent_ama.events import Cell, Result
 from agent_ama.meaning.columns import ColumnMeaning, Signs, meaning_of
 from agent_ama.meaning.columns import Role as ColumnRole
-from agent_ama.meaning.data_model import DataModel
 from agent_ama.meaning.nouns import RECORD, thing_in
 from agent_ama.meaning.periods import grain_in
 from agent_ama.profile.columns import describe
@@ -16,6 +16,8 @@ from agent_ama.shape import Additivity, Field, Role, Shape
 from agent_ama.sources.schema import Column
 from agent_ama.vocabulary.names import name_hints
 
+if TYPE_CHECKING:  # The prompt is drawn before any profile is made.
+    from agent_ama.meaning.data_model import DataModel
 _ROLES: dict[ColumnRole, Role] = {
     "key": "code", "code": "code", "label": "label", "flag": "flag", "measure": "figure",
     "date": "period", "period": "period",
@@ -23,7 +25,7 @@ _ROLES: dict[ColumnRole, Role] = {
 _CELLS_LOOKED_AT = 200
 
 
-def stored_field(ref: ColumnRef, model: DataModel) -> Field:
+def stored_field(ref: ColumnRef, model: "DataModel") -> Field:
     column = model.column(ref)
     field = replace(_field(ref[1], column), operation="stored", origins=(ref,))
     if column.role == "measure":
@@ -47,7 +49,7 @@ def _field(name: str, column: ColumnMeaning) -> Field:
     )
 
 
-def _thing_named_by(ref: ColumnRef, model: DataModel) -> str:
+def _thing_named_by(ref: ColumnRef, model: "DataModel") -> str:
     """A customer, for "Customer Name" and for the `name` or the `id` of a table of customers."""
     table, name = model.table(ref[0]), ref[1]
     if table.column(name).role not in ("key", "code", "label"):

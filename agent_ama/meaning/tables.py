@@ -2,12 +2,12 @@
 
 import re
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from agent_ama.corrections import Corrections
 from agent_ama.meaning.columns import ColumnMeaning, Role, Signs, meaning_of
 from agent_ama.meaning.nouns import noun_of, thing_in
 from agent_ama.profile.columns import ColumnProfile, Kind
-from agent_ama.profile.profiler import Profile
 from agent_ama.profile.secret_columns import is_secret_column, may_be_secret
 from agent_ama.profile.units import units_of
 from agent_ama.sources.files.derived.keys import look_like_ids
@@ -17,6 +17,8 @@ from agent_ama.vocabulary.column_words import GROUPS, KEY_WORDS, OF_LINES, PARTI
 from agent_ama.vocabulary.names import document_in, name_hints
 from agent_ama.vocabulary.period_names import parse_period
 
+if TYPE_CHECKING:  # The prompt is drawn before any profile is made.
+    from agent_ama.profile.profiler import Profile
 _NUMERIC = re.compile(r"(?i)int(?!erval)|real|floa|doub|dec|num|money")
 _TITLE_UNITS = re.compile(r"its title or notes say ([^;]+)")
 _MIN_DAYS_OF_EVENTS = 6
@@ -38,7 +40,7 @@ def own_tables(schema: Schema) -> list[Table]:
 class TableMeaning:
     """With no `profile`, only names and declared types are gone by."""
 
-    def __init__(self, table: Table, schema: Schema, profile: Profile | None = None) -> None:
+    def __init__(self, table: Table, schema: Schema, profile: "Profile | None" = None) -> None:
         self.table, self.schema, self.profile = table, schema, profile
         self.corrections = profile.database.corrections if profile else Corrections()
         self._columns: dict[str, ColumnMeaning] = {}

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from statistics import median
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from agent_ama.profile.columns import ColumnProfile
-from agent_ama.profile.profiler import Profile
 from agent_ama.sources.schema import Table
 from agent_ama.support.text import stems
 from agent_ama.vocabulary.amounts import CURRENCY_CODES, CURRENCY_SIGNS
 from agent_ama.vocabulary.names import name_hints
 
+if TYPE_CHECKING:  # The prompt is drawn before any profile is made.
+    from agent_ama.profile.profiler import Profile
 # These mean nothing else. A size can be M or L, a parcel a box, and a plan by the week.
 _PLAIN_UNIT_NAMES = """
 kg kgs mg kilo kilogram gram ton tonne lb lbs oz ml cl litre liter gal gallon cm mm km metre meter
@@ -45,11 +46,11 @@ class UnitColumn:
     kind: Literal["currency", "unit", "scenario", "metric"]
 
 
-def unit_columns(profile: Profile, table: Table) -> list[UnitColumn]:
+def unit_columns(profile: "Profile", table: Table) -> list[UnitColumn]:
     return profile.fact(_unit_columns, table)
 
 
-def _unit_columns(profile: Profile, table: Table) -> list[UnitColumn]:
+def _unit_columns(profile: "Profile", table: Table) -> list[UnitColumn]:
     found = []
     for column in table.columns:
         held, words = profile.held(table, column.name), stems(column.name)
@@ -92,7 +93,7 @@ def _needs_no_unit(name: str) -> bool:
     return bool(is_no_amount) or hints.names_its_currency
 
 
-def units_of(profile: Profile, table: Table, amount: str) -> list[UnitColumn]:
+def units_of(profile: "Profile", table: Table, amount: str) -> list[UnitColumn]:
     """Of several of a kind, the one that shares a word with the amount, or else the nearest."""
     held, units = profile.held(table, amount), unit_columns(profile, table)
     if not units or held.kind not in ("integer", "number") or _needs_no_unit(amount):

@@ -104,6 +104,10 @@ def _groups(told: ResultWords, at: int) -> str:
     least = told.most(field, is_highest=is_upwards).split()[1]
     top = told.value(first[0], at) + (" each" if first[1:] else _of_the_total(told, at, first[0]))
     bottom = told.value(last[0], at) + (" each" if last[1:] else "")
+    if " that " in told.name(field):  # "Dan has the highest share of" would be of the whole.
+        whose = [_whose(told, end) for end in (first, last)]
+        ends = f"{most.split()[1]} for {whose[0]} ({top}) and {least} for {whose[1]} ({bottom})"
+        return f"the {told.figure_of(field)} is {ends}."
     leader = f"{_whose(told, first)} have" if first[1:] else f"{told.introduced(first[0])} has"
     return f"{leader} {most}, {top}, and {_whose(told, last)} the {least}, {bottom}."
 
@@ -146,7 +150,7 @@ def _series(told: ResultWords, at: int) -> str:
     span = _span(periods) if is_spanned else ""
     if year := _common_year(periods):  # The span or the filter has named it.
         is_named = year in span + told.figure_of(field)
-        top, bottom = (end.replace(f"{year} (", " (") if is_named else end for end in (top, bottom))
+        top, bottom = (end.replace(year, "") if is_named else end for end in (top, bottom))
     if told.is_a_count(field):
         ends = f"the most {top} and the fewest {bottom}"
         return f"there were {amount} {told.things(field)}{span}, with {ends}."
@@ -173,26 +177,37 @@ def _span(periods: Sequence[Period]) -> str:
     if whole.grain or first.noun in ("day", "week"):
         return f" {during(whole)}"
     names = [one.short_name if one.noun == "year" else one.name for one in (first, last)]
-    return f" from {names[0]} to {names[1]}"
+    return f" from {names[0].removesuffix(_common_year(periods))} to {names[1]}"
 
 
 def _few_periods(told: ResultWords, at: int, rows: Sequence[Row]) -> str:
     field, key = told.fields[at], told.naming[0]
-    signs = ["+" if field.operation == "change" and float(row[at] or 0) > 0 else "" for row in rows]
-    pairs = [
-        f"{sign}{told.value(row, at)} {_for(told)} {told.who(row)}"
-        for sign, row in zip(signs, rows, strict=True)
-    ]
+    if field.rise > 0 and told.name(field).startswith("change in "):
+        return _moves(told, at, rows)
+    pairs = [f"{told.value(row, at)} {_for(told)} {told.who(row)}" for row in rows]
     is_a_pair = len(rows) == 2 and not told.naming[1:] and period_in(told.fields[key], rows[0][key])
     if is_a_pair and not field.rise:
         change = growth(field, rows[0][at], rows[1][at])
         return f"the {told.figure_of(field)} was {pairs[1]}, against {pairs[0]}{change}."
     year = _common_year(_periods(told, rows))
     pairs[1:] = [pair.removesuffix(year) for pair in pairs[1:]]
-    if told.is_a_count(field) and not told.narrowing().is_past:
+    if told.is_a_count(field) and not told.narrowing().is_past and rows[0][at] != 1:
         number, _, when = pairs[0].partition(" ")
         return f"there were {named([f'{number} {told.things(field)} {when}', *pairs[1:]])}."
     return f"the {told.figure_of(field)} was {named(pairs)}."
+
+
+def _moves(told: ResultWords, at: int, rows: Sequence[Row]) -> str:
+    """As in "sales fell 2.8% in 2018 and rose 29.5% in 2019"."""
+    field, moves = told.fields[at], []
+    for row in rows:
+        size = float(row[at] or 0)
+        move = f"{'rose' if size > 0 else 'fell'} {say_roughly(field, abs(size))}"
+        moves.append(f"{move if size else 'stayed level'} {_for(told)} {told.who(row)}")
+    year = _common_year(_periods(told, rows))
+    moves[1:] = [move.removesuffix(year) for move in moves[1:]]
+    what = field.parts[0] if field.parts else field
+    return f"{told.figure_of(what).removeprefix('total ')} {named(moves)}."
 
 
 def _another(told: ResultWords, at: int) -> str:

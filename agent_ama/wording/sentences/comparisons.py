@@ -3,7 +3,7 @@
 import re
 
 from agent_ama.shape import Field, Filter
-from agent_ama.support.text import listed, pluralised, stems
+from agent_ama.support.text import listed, pluralised, singular, stems
 from agent_ama.vocabulary.column_words import CLASSES, PARTIES, PLACES, STATES
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import say, say_with_its_unit
@@ -18,6 +18,11 @@ _AN_ADJECTIVE = re.compile(
 _OF_A_STATE = STATES | stems("gender sex segment location channel")
 _FORMS = {"topic": "about '{}'", "channel": "through {}", "device": "on {}", "platform": "on {}",
           "size": "in size {}", "stage": "at the {} stage"}  # fmt: skip
+_RATES = {
+    "won": "win", "resolved": "resolution", "disputed": "dispute", "cancelled": "cancellation",
+    "canceled": "cancellation", "churn": "churn", "churned": "churn", "returned": "return",
+    "converted": "conversion", "refunded": "refund", "completed": "completion",
+}  # fmt: skip
 _OF_A_PARTY = PARTIES | stems("agent manager rep owner")
 
 
@@ -28,6 +33,13 @@ def tested(field: Field) -> str:
     column = name_hints(field.origins[0][1]).plain
     is_its_name = field.role == "label" and field.subject not in ("", "record", "first", "last")
     return field.subject if is_its_name and column.endswith(" name") else column
+
+
+def rate_of(one: Filter) -> str:
+    """The usual name for the share that passes this test, such as "win rate", if there is one."""
+    is_a_flag = one.test == "yes" and one.field
+    state = _OF_A_FLAG.sub("", tested(one.field)) if one.field and is_a_flag else adjective(one)
+    return f"{_RATES[state]} rate" if state in _RATES else ""
 
 
 def party(one: Filter) -> str:
@@ -62,7 +74,7 @@ def phrase(one: Filter, field: Field) -> str:
     if one.test in ("yes", "no"):
         return _of_a_flag(name, is_set=one.test == "yes")
     if one.test in ("blank", "filled"):
-        return f"with no {name}" if one.test == "blank" else f"with {_a(name)}"
+        return f"with no {name}" if one.test == "blank" else f"with {with_its_article(name)}"
     if one.test in ("contains", "starts with", "ends with"):
         return f"whose {name} {one.test} '{one.values[0]}'"
     if field.role == "figure" or one.test not in ("is", "is not"):
@@ -70,7 +82,9 @@ def phrase(one: Filter, field: Field) -> str:
     return _is_one_of(one, field, name)
 
 
-def _a(name: str) -> str:
+def with_its_article(name: str) -> str:
+    if name.endswith(("sales", "takings", "earnings")):
+        return name
     return f"{'an' if name[0] in 'aeio' else 'a'} {name}"
 
 
@@ -89,8 +103,9 @@ def _of_a_figure(one: Filter, field: Field, name: str) -> str:
         things = name.removeprefix("number of ")
         if (one.test, numbers) in (("over", "0"), ("is", "0")):
             return f"with {'no ' * (one.test == 'is')}{things}"
-        is_one = numbers == "1" and field.operation in ("count", "distinct") and field.subject
-        return f"with {_BOUNDS[one.test]}{numbers} {field.subject if is_one else things}"
+        is_counted = field.operation in ("count", "distinct")
+        thing = (field.subject if is_counted else singular(things)) or things
+        return f"with {_BOUNDS[one.test]}{numbers} {thing if numbers == '1' else things}"
     if re.fullmatch(rf"{field.unit} (late|overdue|old)", name) and one.test in _BOUNDS:
         verb = "were" if name.endswith("late") else "are"  # It may have come since.
         return f"that {verb} {_BOUNDS[one.test]}{numbers} {name}".replace("more than 0 days ", "")
@@ -99,24 +114,24 @@ def _of_a_figure(one: Filter, field: Field, name: str) -> str:
     is_said = f"number of {field.unit}" in name
     values = [(say if is_said else say_with_its_unit)(field, value) for value in one.values]
     if one.test == "between":
-        return f"with {_a(name)} from {values[0]} to {values[1]}"
+        return f"with {with_its_article(name)} from {values[0]} to {values[1]}"
     bound = {"is": "", "is not": "not "}.get(one.test, f"{one.test} ")
     if field.operation not in ("stored", "other") or one.test == "is not":
         return f"whose {name} is {bound}{listed(values, 'or')}"
     of = "" if one.test in ("over", "under") else "of "
-    return f"with {_a(subject_of(field) or name)} {of}{bound}{listed(values, 'or')}"
+    return f"with {with_its_article(subject_of(field) or name)} {of}{bound}{listed(values, 'or')}"
 
 
 def _against_zero(test: str, field: Field, name: str) -> str:
     """A negative profit, a discount, or at most no days late."""
     if test == "under":
-        return f"with a negative {name}"
+        return f"with {with_its_article(f'negative {name}')}"
     if (
         test == "over"
         and field.operation == "stored"
         and name_hints(subject_of(field)).may_be_a_share
     ):
-        return f"with {_a(name)}"
+        return f"with {with_its_article(name)}"
     state = re.fullmatch(rf"{field.unit} (late|overdue)", field.subject)
     return (
         f"that were never {state[1]}"

@@ -3,9 +3,9 @@
 import re
 from itertools import permutations
 
+from agent_ama.meaning.arithmetic import is_a_margin
 from agent_ama.shape import Field
-from agent_ama.support.text import listed, pluralised, singular, stems
-from agent_ama.vocabulary.column_words import REVENUES
+from agent_ama.support.text import listed, pluralised, singular
 from agent_ama.vocabulary.names import name_hints
 
 ARITHMETIC = ("×", "÷", " + ", " − ")
@@ -34,8 +34,16 @@ def name_of(field: Field) -> str:
             whole = name_of(field.parts[0]).removeprefix("total ").removeprefix("number of ")
             return whole and f"share of {whole}"
         case "stored" | "other":
-            return subject_of(field)
+            return subject_of(field) if field.unit else _as_a_number(subject_of(field), field)
     return ""
+
+
+def _as_a_number(subject: str, field: Field) -> str:
+    """A column of "calls" holds a number of them."""
+    is_of_things = field.role == "figure" and is_plural(subject) and not field.unit
+    return (
+        f"number of {subject}" if is_of_things or subject.startswith(f"{field.unit} ") else subject
+    )
 
 
 def subject_of(field: Field) -> str:
@@ -44,6 +52,7 @@ def subject_of(field: Field) -> str:
     if field.unit == "percent":
         return re.sub(r"(?<=\w) (percent(age)?|pct|%)$", "", field.subject)
     bare = re.sub(rf"(?<=time) (in )?{unit}$| in {unit}$", "", field.subject) if unit else ""
+    bare = bare.replace("time from start to end", "duration")
     bare = re.sub(rf"^{unit} to ", "time to ", bare)
     return re.sub(r"(?<=[A-Z]{3}) amount$", "", bare or field.subject)
 
@@ -112,7 +121,7 @@ def _merged(field: Field) -> str:
     word = (_FOR_DATES if field.role == "period" else {}).get(field.operation, field.operation)
     if field.subject:
         subject = (_in_words(field) or subject_of(field)).removeprefix(f"{word} ")
-        return f"{word} {'number of ' * subject.startswith(f'{field.unit} ')}{subject}"
+        return f"{word} {_as_a_number(subject, field)}"
     inner, *rows = field.parts
     per = f" per {rows[0].subject}" if rows and rows[0].operation == "count" else ""
     name = name_of(inner)
@@ -125,7 +134,7 @@ def _ratio(field: Field) -> str:
     if above.filters or below.filters or not (above.subject and below.subject):
         return ""
     top = name_of(above).removeprefix("total ") if above.operation == "sum" else name_of(above)
-    if "profit" in stems(top) and stems(below.subject) & REVENUES and below.operation == "sum":
+    if is_a_margin(above, below):
         return f"{top} margin"
     is_per_thing = below.operation in ("count", "distinct") or is_plural(below.subject)
     if is_per_thing and field.unit not in ("percent", "fraction"):

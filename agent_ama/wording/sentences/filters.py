@@ -105,8 +105,8 @@ class FilterWords:
         if is_its_own and other.operation == "average":
             theirs = "average"
             if one.test in ("over", "under") and not among:
-                side = "an above" if one.test == "over" else "a below"
-                return f"with {side}-average {name.removeprefix('average ')}"
+                said = f"{_AGAINST[one.test]}-average {name.removeprefix('average ')}"
+                return f"with {comparisons.with_its_article(said)}"
         relations = _IN_TIME if field.role == "period" else _AGAINST
         if not theirs or one.test not in relations:
             return ""

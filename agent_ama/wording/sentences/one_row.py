@@ -8,7 +8,7 @@ from agent_ama.wording.cells import is_number, say_roughly
 from agent_ama.wording.sentences.comparisons import party
 from agent_ama.wording.sentences.figures import is_plural, name_of, things_counted
 from agent_ama.wording.sentences.filters import MATCHING
-from agent_ama.wording.sentences.result_words import ResultWords, named
+from agent_ama.wording.sentences.result_words import ResultWords, in_the_singular, named
 
 MAX_FACTS = 4
 _MAX_CONDITIONS = 2  # With more, the sentence is longer than anyone reads.
@@ -51,7 +51,7 @@ def _there_are(told: ResultWords, field: Field, count: float) -> str:
         return f"{party(parties[0])} {'had' if is_past else 'has'} {theirs}."
     if count == 1:
         one = things.replace(things_counted(field), field.subject or "record", 1)
-        return f"there {'was' if is_past else 'is'} 1 {one.replace(' that are ', ' that is ')}."
+        return f"there {'was' if is_past else 'is'} 1 {in_the_singular(one)}."
     number = say_roughly(field, count) if count else "no"
     return f"there {'were' if is_past or field.operation == 'sum' else 'are'} {number} {things}."
 

@@ -35,6 +35,9 @@ def top_rows(told: ResultWords, ranking: Ranking) -> str:
 def _winner(told: ResultWords, ranking: Ranking, most: str) -> str:
     (row,) = told.rows
     figure = "" if ranking.position is None else f": {told.value(row, ranking.position)}"
+    if " that " in told.name(ranking.field) and not told.tied:
+        _, end, name = most.split(" ", 2)
+        return f"the {name} is {end} for {told.introduced(row)}{figure}."
     if not told.tied:
         return f"{told.introduced(row)} has {most}{figure}."
     names = list(dict.fromkeys(told.who(one) for one in (row, *told.tied)))

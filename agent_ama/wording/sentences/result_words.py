@@ -19,6 +19,7 @@ from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import is_number, say, say_roughly, seconds_in
 from agent_ama.wording.describer import Describer
 from agent_ama.wording.labels import column_labels
+from agent_ama.wording.sentences.comparisons import rate_of
 from agent_ama.wording.sentences.figures import (
     ARITHMETIC,
     counted_together,
@@ -121,6 +122,8 @@ class ResultWords:
         if part.operation == "sum":
             said = self.words(own)
             return "" if said == MATCHING else f"{name_of(field)}{said.of_a_figure(self.noun)}"
+        if len(own) == 1 and (rate := rate_of(own[0])) and not self._is_alone:
+            return rate
         verbs = [self.words.predicate(one) for one in own]
         things = self.things(whole)
         return f"share of {things} that {listed(verbs)}" if all(verbs) else ""
@@ -129,7 +132,22 @@ class ResultWords:
         """Its name with all its filters: "total close value for won deals"."""
         if field.operation in ("count", "distinct"):
             return f"number of {self.things(field)}"
-        return self.name(field) + self._among(field)
+        return self._worth(field) or self.name(field) + self._among(field)
+
+    @property
+    def _is_alone(self) -> bool:
+        return not self.keys and len(self.fields) == 1
+
+    def _worth(self, field: Field) -> str:
+        """The "invoice amount" of some invoices is just their "total value"."""
+        *qualifiers, last = self.name(field).removeprefix("total ").split() or [""]
+        is_their_own = stems(" ".join(qualifiers)) <= stems(f"{self.noun} close")
+        is_money = last == "value" or (last == "amount" and field.unit == "money")
+        is_a_value = field.operation == "sum" and is_money
+        said = self.narrowing(field)
+        things = said.around(pluralised(self.noun))
+        are_named = said.of_a_figure(self.noun) == f" for {things}"
+        return f"total value of {things}" if is_a_value and is_their_own and are_named else ""
 
     def _among(self, field: Field) -> str:
         """The name of a share of things says which they are already."""
@@ -159,9 +177,15 @@ class ResultWords:
         """As in "the most won deals" and "the lowest total profit"."""
         if self.is_a_count(field):
             return f"the {'most' if is_highest else 'fewest'} {self.things(field)}"
-        among = self._among(field)
-        ends = ("latest", "earliest") if field.role == "period" else ("highest", "lowest")
-        name = self.name(field).removeprefix(f"{ends[not is_highest]} ")
+        ends = ("longest", "shortest") if field.unit in SECONDS_IN else ("highest", "lowest")
+        ends = ("latest", "earliest") if field.role == "period" else ends
+        if worth := self._worth(field):
+            return f"the {ends[not is_highest]} {worth.removeprefix('total ')}"
+        among, name = self._among(field), self.name(field)
+        name = name.removeprefix(f"{ends[not is_highest]} ").removeprefix(
+            f"{('lowest', 'highest')[is_highest]} "
+        )
+        name = re.sub("^change in ", "growth in ", name)
         among = among.replace(" for ", " among ", field.operation == "stored")
         return f"the {ends[not is_highest]} {name}{among}" if name else ""
 
@@ -207,7 +231,7 @@ class ResultWords:
         if more or row[at] is None or stems(kind) & stems(name):
             return name
         if self.fields[at].grain == "hour number":
-            return f"the hour from {name}"
+            return f"the hour starting at {name}"
         kind = re.sub(r"(?<=segment|channel) type$", "", kind)
         if self.fields[at].role != "label" or not stems(kind.rpartition(" ")[2]) & _NEED_SAYING:
             return name
@@ -266,6 +290,7 @@ class ResultWords:
     def counted(self, number: int | None, noun: str, said: Narrowing | None = None) -> str:
         """As in "3 won deals". With no number, there were too many to count."""
         things = (said or Narrowing()).around(noun if number == 1 else pluralised(noun))
+        things = in_the_singular(things) if number == 1 else things
         return (
             f"more than {len(self.rows):,} {things}" if number is None else f"{number:,} {things}"
         )
@@ -287,6 +312,10 @@ def _with_durations_as_numbers(result: Result) -> Result:
             fields[at] = replace(fields[at], role="figure", unit=unit)
     rows = tuple(zip(*columns, strict=True))
     return replace(result, rows=rows, shape=replace(shape, fields=tuple(fields)))
+
+
+def in_the_singular(phrase: str) -> str:
+    return phrase.replace(" that are ", " that is ").replace(" that were ", " that was ")
 
 
 def named(names: Sequence[str]) -> str:
