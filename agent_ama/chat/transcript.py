@@ -7,6 +7,7 @@ from datetime import date
 
 from agent_ama.chat.findings import findings
 from agent_ama.conversation import Memory, MemoryRecord, Turn
+from agent_ama.corrections import Corrections
 from agent_ama.errors import AmaError, StoreError
 from agent_ama.events import Answer
 from agent_ama.routines.timing import timings_of
@@ -29,7 +30,7 @@ class Transcript:
         self.store_trouble = ""
         self._database = database
         self._store = store
-        self._state = database.known_state()
+        self._state = self._state_now()
         self._first_fresh = 0
 
     @property
@@ -41,7 +42,7 @@ class Transcript:
         if self._store:  # What "last month" meant can only be told now.
             with suppress(AmaError):
                 turn.timings.update(timings_of(turn, self.turns, self._database))
-        state = self._database.known_state()
+        state = self._state_now()
         rests_on_older = turn.revises and not (self.current and self._is_recent(self.current))
         self.turns.append(turn)
         if state != self._state or rests_on_older:  # The change may have come after its query.
@@ -67,9 +68,13 @@ class Transcript:
             self._database.schema()  # A file that has changed is read again.
         except AmaError:
             return True
-        state = self._database.known_state()
-        is_unchanged = state is not None and state == self._state
+        state = self._state_now()
+        is_unchanged = state[0] is not None and state == self._state
         return not (is_unchanged and turn.day == date.today() and self._is_recent(turn))
+
+    def _state_now(self) -> tuple[object, Corrections]:
+        """A correction changes what a query gives, as new rows do."""
+        return self._database.known_state(), self._database.corrections
 
     def _is_recent(self, turn: Turn) -> bool:
         later = self.turns[self._first_fresh :]

@@ -1,6 +1,7 @@
 """All that is known about one database, as the brief asks for it."""
 
 import re
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import groupby, islice
@@ -19,6 +20,7 @@ from agent_ama.profile.profiler import Profile, Profiler
 from agent_ama.settings import Settings
 from agent_ama.store.store import Saved
 from agent_ama.support.safe_text import without_secrets
+from agent_ama.support.tasks import holding
 from agent_ama.timing import has_a_week
 
 PASSAGES_SHOWN = 3
@@ -68,6 +70,7 @@ class KnowledgeBase:
         may_store: bool = False,
     ) -> None:
         self.may_store = may_store and library is not None
+        self._lock = threading.Lock()
         self._told: list[str] = []
         self._read_on: object = None
         self._corrections: dict[str, Sequence[Correction]] = {}
@@ -91,11 +94,12 @@ class KnowledgeBase:
     def correct(self, profiler: Profiler) -> None:
         """Have the database see the data as the notes now say. Each is read once for the data."""
         notes, database = self._notes(), profiler.database
-        if notes and (data := (database.schema(), database.known_state())) != self._read_on:
-            self._read_on, self._corrections = data, {}
-        found = tuple(one for note in notes for one in self._corrections_in(note, profiler))
-        if found != database.corrections.items:
-            database.corrections = Corrections(found)
+        with holding(self._lock):  # The chat also gets ready in the background.
+            if notes and (data := (database.schema(), database.known_state())) != self._read_on:
+                self._read_on, self._corrections = data, {}
+            found = tuple(one for note in notes for one in self._corrections_in(note, profiler))
+            if found != database.corrections.items:
+                database.corrections = Corrections(found)
 
     def _corrections_in(self, note: str, profiler: Profiler) -> list[Correction]:
         def profile() -> Profile:

@@ -11,11 +11,13 @@ from agent_ama.vocabulary.period_names import periods_in
 class Asked:
     """It names these `measures`. Those that are `qualified` may be meant in another sense, as in
     "revenue before discount". It is `of_the_calendar` if it says so, or names a month.
+    `schema_words` are its other words that name tables or columns.
     """
 
     measures: frozenset[str] = frozenset()
     qualified: frozenset[str] = frozenset()
     is_of_the_calendar: bool = False
+    schema_words: frozenset[str] = frozenset()
 
 
 NOTHING_ASKED = Asked()
@@ -36,4 +38,5 @@ def asked_in(question: str, model: DataModel) -> Asked:
         frozenset(measure.name for measure in named),
         frozenset(qualified),
         has_a_month or "calendar" in words,
+        frozenset(words & model.profile.words).difference(*(stems(one.name) for one in named)),
     )

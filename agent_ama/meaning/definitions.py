@@ -9,6 +9,7 @@ from sqlglot.errors import SqlglotError
 from agent_ama.corrections import ColumnRef, MeasureIs
 from agent_ama.meaning.references import columns_named
 from agent_ama.profile.profiler import Profile
+from agent_ama.vocabulary.names import name_hints
 
 _SIGNS = {
     "*": r"[×*·]| x | times | multiplied by ", "-": r"[−–-]| minus | less ", "+": r"\+| plus ",
@@ -31,8 +32,8 @@ def measures_defined(note: str, name: str, words: str, profile: Profile) -> list
             named.append(
                 [ref for ref in columns_named(piece, profile.schema) if _is_number(ref, profile)]
             )
-    if not (named and all(named)):
-        return []
+    if not (named and all(named)) or (template == ["{0}"] and name_hints(words).is_level):
+        return []  # "Price means unit price" is another name, and no total.
     tables = dict.fromkeys(table for refs in named for table, _ in refs)
     choices = (_seen_from(table, named, profile) for table in tables)
     formulas = ((columns, _formula(template, columns, profile)) for columns in choices if columns)

@@ -68,6 +68,7 @@ def test_a_statement_is_understood_with_no_model(chat, said, understood):
         "count deals as MQ Mini",
         "colour is a code",
         "margin is discount / price",
+        "cost means list price",
         "how many deals close from now on",
         "our year starts on 6 April",
     ],
@@ -194,6 +195,11 @@ def test_a_correction_holds_for_every_command_and_can_be_deleted(piped, firm):
     assert '["ZX", 9900]' in piped(flags=flags, db=firm).stdout
 
 
+def test_a_report_gives_an_earlier_answer_as_it_is_after_a_correction(piped, firm):
+    piped(f"/sql {BY_SERIES}", SAME, "/report after.html", db=firm)
+    assert "9,900" in (firm.parent / "after.html").read_text("utf-8")
+
+
 def test_next_weeks_export_inherits_a_spelling_but_not_its_date(piped, tmp_path):
     first, second = as_files(tmp_path / "june"), as_files(tmp_path / "july")
     with (second / "deals.csv").open("a") as file:
@@ -273,6 +279,7 @@ def test_a_code_is_not_added_up(chat, groq):
         ("Revenue?", "SELECT SUM(quantity * price - discount) AS revenue FROM deals", True),
         ("Revenue before discount?", "SELECT SUM(quantity * price) AS revenue FROM deals", False),
         ("Revenue, gross?", "SELECT SUM(quantity * price) AS gross_revenue FROM deals", False),
+        ("At what price is our revenue?", "SELECT SUM(quantity * price) FROM deals", False),
         ("Units?", "SELECT SUM(quantity * price) FROM deals", False),
     ],
 )

@@ -80,7 +80,10 @@ def _standing_for(context: CheckContext, select: exp.Select, measure: Measure) -
         t for alias, t in outputs.items() if own <= stems(alias) and topic_words(alias) <= own
     ]
     is_the_only = len(set(values.values())) == 1 and not any(outputs)
-    if not named and measure.name in context.asked.measures and is_the_only:
+    # In "the quantity behind our revenue", the one sum is the quantity.
+    columns = (column for value in values.values() for column in value.find_all(exp.Column))
+    is_asked_too = any(stems(column.name) <= context.asked.schema_words for column in columns)
+    if not named and measure.name in context.asked.measures and is_the_only and not is_asked_too:
         named = list(sums)
     wanted = [_summed(total) for total in named]
     return [
