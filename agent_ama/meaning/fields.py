@@ -209,8 +209,7 @@ class FieldReader:
         if not all(map(_is_a_date, (earlier, later))):
             return None
         is_sayable = earlier.subject and later.subject and not (earlier.parts or later.parts)
-        start, end = (one.subject.removesuffix(" date") for one in (earlier, later))
-        subject = f"time from {start} to {end}" if is_sayable else ""
+        subject = f"time from {earlier.subject} to {later.subject}" if is_sayable else ""
         return Field("", "figure", "other", subject, origins_of([earlier, later]), "never", unit)
 
     def _arithmetic(self, node: exp.Expr) -> Field | None:

@@ -30,7 +30,7 @@ FORMS = {
     "SELECT agent, AVG(calls > 1) FROM deals GROUP BY 1":
         "The share of deals that have more than 1 call is highest for Cy (100%) and lowest for Di (0%).",
     "SELECT agent FROM deals GROUP BY 1 ORDER BY SUM(calls + emails) DESC LIMIT 1":
-        "Cy has the most calls and emails.",
+        "Cy has the most calls and emails combined.",
     "SELECT agent FROM deals GROUP BY 1 HAVING SUM(profit) < 0":
         "There is 1 agent with a negative total profit: Cy.",
     "SELECT agent FROM deals GROUP BY 1 HAVING MAX(days_late) = 0":
@@ -40,7 +40,7 @@ FORMS = {
     "SELECT COUNT(*) FROM deals WHERE sales > (SELECT AVG(sales) FROM deals)":
         "There are 2 deals with above-average sales.",
     f"SELECT {MONTH}, COUNT(*) FROM deals WHERE topic = 'Renewal' GROUP BY 1":
-        "The number of deals about 'Renewal' was 1 in January 2024, 1 in February and 1 in March.",
+        "The number of deals on the topic 'Renewal' was 1 in January 2024, 1 in February and 1 in March.",
     f"SELECT {MONTH}, SUM(sales) FROM deals GROUP BY 1":
         "Total sales from January to April 2024 came to 750, with a high in February (350) and a low in January and April (100).",
     f"SELECT {MONTH}, SUM(sales) - LAG(SUM(sales)) OVER (ORDER BY {MONTH}) FROM deals GROUP BY 1":
@@ -51,6 +51,18 @@ FORMS = {
         "Ana has the highest total sales in every region.",
     "SELECT region, agent FROM (SELECT region, agent, RANK() OVER (PARTITION BY region ORDER BY SUM(calls) DESC) AS r FROM deals GROUP BY 1, 2) WHERE r = 1":
         "By region, the agents with the most calls are Cy in North and Ana in South.",
+    "SELECT agent, AVG(sales) FROM deals WHERE calls < 9 GROUP BY 1":
+        "Among deals with fewer than 9 calls, Ana has the highest average sales, 200, and Di the lowest, 20.",
+    "SELECT status, COUNT(*) FROM deals GROUP BY 1":
+        "There are 6 deals: 3 won, 2 lost and 1 open.",
+    "SELECT region, COUNT(*) FROM deals WHERE agent <> 'Di' GROUP BY 1":
+        "There are 5 deals with agent other than Di: 3 for North and 2 for South.",
+    "SELECT AVG(status = 'Won') FROM deals":
+        "50% of deals were won.",
+    "SELECT COUNT(*) FROM deals WHERE days_late > 0":
+        "There are 4 late deals.",
+    f"SELECT {MONTH} FROM deals GROUP BY 1 ORDER BY SUM(sales) DESC LIMIT 1":
+        "February 2024 had the highest total sales.",
 }  # fmt: skip
 
 

@@ -35,7 +35,7 @@ SENTENCES = {
     "SELECT Name FROM Customers WHERE 0": "Nothing in the data matches that.",
     f"{BY_MONTH} GROUP BY 1": "The cost was 13.33 in January and 10 in May.",
     "SELECT strftime('%Y', PlacedAt), SUM(Freight) FROM Orders GROUP BY 1": "The total freight was 40 in 2021, against 30 in 2020: up 33.3%.",
-    "SELECT Country, COUNT(*) FROM Customers GROUP BY 1": "There are 4 customers. By country: Germany (2), Brazil (1) and France (1).",
+    "SELECT Country, COUNT(*) FROM Customers GROUP BY 1": "There are 4 customers: 2 in Germany, 1 in Brazil and 1 in France.",
     "SELECT City, SUM(CustomerID % 20) AS points FROM Customers GROUP BY 1": "Recife has the highest points, 4 of 10 (40%), and München the lowest, 1.",
     f"SELECT c.Name {JOINED} ORDER BY COUNT(*) DESC LIMIT 1": "Alpenhof has the most orders.",
     f"SELECT c.Name, SUM(o.Freight) {JOINED} ORDER BY 2 LIMIT 1": "Alpenhof has the lowest total freight: 30.",

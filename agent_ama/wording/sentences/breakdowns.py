@@ -5,10 +5,11 @@ from operator import itemgetter
 
 from agent_ama.events import Row
 from agent_ama.meaning.periods import period_in
-from agent_ama.shape import Field
+from agent_ama.shape import Field, Filter
 from agent_ama.support.text import listed, pluralised
 from agent_ama.vocabulary.calendar import Period, period_between
 from agent_ama.wording.cells import is_number, say_roughly
+from agent_ama.wording.sentences.comparisons import is_a_state
 from agent_ama.wording.sentences.one_row import growth
 from agent_ama.wording.sentences.result_words import ResultWords, named
 from agent_ama.wording.sentences.times import during
@@ -97,29 +98,49 @@ def _groups(told: ResultWords, at: int) -> str:
     if len(rows) < MAX_LISTED:
         rows.sort(key=lambda row: -float(row[at] or 0))
         return _few_groups(told, at, rows)
-    ranking = told.shape.ranking
+    return _many_groups(told, at, highest, lowest)
+
+
+def _many_groups(told: ResultWords, at: int, highest: list[Row], lowest: list[Row]) -> str:
+    """Both ends. What was filtered comes first, so that each figure stays beside its name."""
+    field, ranking = told.fields[at], told.shape.ranking
     is_upwards = bool(ranking and ranking.position == at and not ranking.is_descending)
     first, last = (lowest, highest) if is_upwards else (highest, lowest)
+    opening, told = told.set_apart(field)
     most = told.most(field, is_highest=not is_upwards)
     least = told.most(field, is_highest=is_upwards).split()[1]
+    if opening:  # It has said what is counted.
+        most = most.removesuffix(f" {pluralised(told.noun)}")
     top = told.value(first[0], at) + (" each" if first[1:] else _of_the_total(told, at, first[0]))
     bottom = told.value(last[0], at) + (" each" if last[1:] else "")
     if " that " in told.name(field):  # "Dan has the highest share of" would be of the whole.
         whose = [_whose(told, end) for end in (first, last)]
         ends = f"{most.split()[1]} for {whose[0]} ({top}) and {least} for {whose[1]} ({bottom})"
-        return f"the {told.figure_of(field)} is {ends}."
+        return f"{opening}the {told.figure_of(field)} is {ends}."
     leader = f"{_whose(told, first)} have" if first[1:] else f"{told.introduced(first[0])} has"
-    return f"{leader} {most}, {top}, and {_whose(told, last)} the {least}, {bottom}."
+    return f"{opening}{leader} {most}, {top}, and {_whose(told, last)} the {least}, {bottom}."
 
 
 def _few_groups(told: ResultWords, at: int, rows: Sequence[Row]) -> str:
     field, total = told.fields[at], _total(told, at)
     if told.is_a_count(field) and total is not None:
-        parts = [f"{told.who(row, is_bare=True)} ({told.value(row, at)})" for row in rows]
         things = f"{say_roughly(field, total)} {told.things(field)}"
-        return f"there are {things}. By {_each(told)}: {named(parts)}."
+        return f"there are {things}: {named([_part(told, at, row) for row in rows])}."
     pairs = [f"{told.value(row, at)} for {told.who(row)}" for row in rows]
     return f"the {told.figure_of(field)} is {named(pairs)}."
+
+
+def _part(told: ResultWords, at: int, row: Row) -> str:
+    """As a filter on that value would be worded: "4,108 male", "120 in Ohio", "9 for Ana"."""
+    (key, *more), number = told.naming, told.value(row, at)
+    if more or not isinstance(value := row[key], str) or told.fields[key].role != "label":
+        return f"{number} for {told.who(row)}"
+    said = told.words([Filter("is", told.fields[key], (value,))])
+    if is_a_state(told.fields[key]) or said.adjectives == (value.lower(),):
+        return f"{number} {value.lower() if value.istitle() else value}"
+    phrase = " ".join(said.phrases)
+    is_a_place = phrase in (f"{word} {value}" for word in ("in", "at", "on", "through"))
+    return f"{number} {phrase}" if is_a_place else f"{number} for {told.who(row)}"
 
 
 def _of_the_total(told: ResultWords, at: int, row: Row) -> str:
@@ -207,7 +228,8 @@ def _moves(told: ResultWords, at: int, rows: Sequence[Row]) -> str:
     year = _common_year(_periods(told, rows))
     moves[1:] = [move.removesuffix(year) for move in moves[1:]]
     what = field.parts[0] if field.parts else field
-    return f"{told.figure_of(what).removeprefix('total ')} {named(moves)}."
+    name = told.figure_of(what).removeprefix("total ")
+    return f"{'the ' * (' of ' in name)}{name} {named(moves)}."
 
 
 def _another(told: ResultWords, at: int) -> str:

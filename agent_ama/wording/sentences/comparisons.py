@@ -16,8 +16,10 @@ _AN_ADJECTIVE = re.compile(
     r"[a-z]+(ed|ing|ive)|open|won|lost|(un)?paid|late|overdue|new|(fe)?male|online|offline|remote"
 )
 _OF_A_STATE = STATES | stems("gender sex segment location channel")
-_FORMS = {"topic": "about '{}'", "channel": "through {}", "device": "on {}", "platform": "on {}",
-          "size": "in size {}", "stage": "at the {} stage"}  # fmt: skip
+_FORMS = {
+    "topic": "on the topic '{}'", "channel": "through {}", "device": "on {}", "platform": "on {}",
+    "size": "in size {}", "stage": "at the {} stage", "location": "at {}",
+}  # fmt: skip
 _RATES = {
     "won": "win", "resolved": "resolution", "disputed": "dispute", "cancelled": "cancellation",
     "canceled": "cancellation", "churn": "churn", "churned": "churn", "returned": "return",
@@ -52,6 +54,11 @@ def party(one: Filter) -> str:
     )
 
 
+def is_a_state(field: Field) -> bool:
+    """Whether its values say what a thing is, as a status or a gender does."""
+    return bool(stems(tested(field)) & (STATES | stems("gender sex")))
+
+
 def adjective(one: Filter) -> str:
     """A "won" deal, or a "disputed" invoice."""
     if not one.field or one.field.operation != "stored" or one.other:
@@ -60,13 +67,15 @@ def adjective(one: Filter) -> str:
     if one.test == "yes":
         bare = _OF_A_FLAG.sub("", name)
         return bare if _AN_ADJECTIVE.fullmatch(bare) else ""
+    if (one.test, one.values) == ("over", (0,)) and (state := _lateness(one.field)):
+        return state
     values = [str(value).lower() for value in one.values]
-    is_a_state = one.test == "is" and stems(name) & _OF_A_STATE and len(values) <= 2
+    picks_a_state = one.test == "is" and stems(name) & _OF_A_STATE and len(values) <= 2
     # A place may well be called Reading.
     is_a_name = not stems(name) & STATES and any(value.endswith(("ing", "ed")) for value in values)
     is_a_name |= "stage" in stems(name) and any(value.endswith("ing") for value in values)
     is_plain = all(map(_AN_ADJECTIVE.fullmatch, values)) and not is_a_name
-    return listed(values, "or") if is_a_state and is_plain else ""
+    return listed(values, "or") if picks_a_state and is_plain else ""
 
 
 def phrase(one: Filter, field: Field) -> str:
@@ -79,7 +88,7 @@ def phrase(one: Filter, field: Field) -> str:
         return f"whose {name} {one.test} '{one.values[0]}'"
     if field.role == "figure" or one.test not in ("is", "is not"):
         return _of_a_figure(one, field, name)
-    return _is_one_of(one, field, name)
+    return (_is_one_of if one.test == "is" else _is_none_of)(one, field, name)
 
 
 def with_its_article(name: str) -> str:
@@ -91,7 +100,7 @@ def with_its_article(name: str) -> str:
 def _of_a_flag(name: str, *, is_set: bool) -> str:
     bare, negation = _OF_A_FLAG.sub("", name), "" if is_set else "not "
     if _AN_ADJECTIVE.fullmatch(bare) or bare.startswith(("out of ", "in ", "on ")):
-        return f"that are {negation}{bare}"
+        return f"that {be(bare)} {negation}{bare}"
     if name.startswith("has "):
         return f"with {'' if is_set else 'no '}{bare}"
     return f"{negation}{'flagged for' if name.endswith(' flag') else 'marked as'} {bare}"
@@ -108,7 +117,7 @@ def _of_a_figure(one: Filter, field: Field, name: str) -> str:
         return f"with {_BOUNDS[one.test]}{numbers} {thing if numbers == '1' else things}"
     if re.fullmatch(rf"{field.unit} (late|overdue|old)", name) and one.test in _BOUNDS:
         verb = "were" if name.endswith("late") else "are"  # It may have come since.
-        return f"that {verb} {_BOUNDS[one.test]}{numbers} {name}".replace("more than 0 days ", "")
+        return f"that {verb} {_BOUNDS[one.test]}{numbers} {name}"
     if one.values == (0,) and (sign := _against_zero(one.test, field, name)):
         return sign
     is_said = f"number of {field.unit}" in name
@@ -132,34 +141,54 @@ def _against_zero(test: str, field: Field, name: str) -> str:
         and name_hints(subject_of(field)).may_be_a_share
     ):
         return f"with {with_its_article(name)}"
+    is_never = (test, field.operation) == ("is", "highest") and _lateness(field)
+    return f"that were never {_lateness(field)}" if is_never else ""
+
+
+def _lateness(field: Field) -> str:
+    """ "Late" for a column of days late."""
     state = re.fullmatch(rf"{field.unit} (late|overdue)", field.subject)
-    return (
-        f"that were never {state[1]}"
-        if state and (test, field.operation) == ("is", "highest")
-        else ""
-    )
+    return state[1] if state else ""
 
 
 def _is_one_of(one: Filter, field: Field, name: str) -> str:
     """A place is "in Texas", a class "in the Chicken category", a person "for agent Joe"."""
-    is_wanted = one.test == "is"
-    values = listed([say(field, value) for value in one.values], "or" if is_wanted else "and")
-    last_word, word = stems(name.rpartition(" ")[2]), "in" if is_wanted else "outside"
-    are_words = all(isinstance(value, str) and len(value) > 3 for value in one.values)
+    values = listed([say(field, value) for value in one.values], "or")
+    last_word = name.rpartition(" ")[2]
+    if _names_places(one, field, name):
+        return f"in {values}"
+    if field.role == "label" and last_word in _FORMS:
+        return _FORMS[last_word].format(values)
+    if _names_classes(one, name):
+        return f"in the {values} {name}"
+    is_a_party = stems(last_word) & _OF_A_PARTY and field.role == "label"
+    return f"{'for' if is_a_party else 'with'} {name} {values}"
+
+
+def _is_none_of(one: Filter, field: Field, name: str) -> str:
+    values = listed([say(field, value) for value in one.values])
+    if _names_places(one, field, name):
+        return f"outside {values}"
+    if _names_classes(one, name):
+        return f"outside the {values} {pluralised(name) if one.values[1:] else name}"
+    if stems(name) & STATES and _AN_ADJECTIVE.fullmatch(values.lower()):
+        return f"that {be(values.lower())} not {values.lower()}"
+    return f"with {name} other than {values}"
+
+
+def _names_places(one: Filter, field: Field, name: str) -> bool:
     is_a_country = name == "country" and field.role == "label"
-    if (are_words or is_a_country) and last_word & PLACES:
-        return f"{word} {values}"
-    if is_wanted and field.role == "label" and (form := _FORMS.get(name.rpartition(" ")[2])):
-        return form.format(values)
-    if are_words and last_word & CLASSES:
-        return (
-            f"{word} the {values} {pluralised(name) if one.values[1:] and not is_wanted else name}"
-        )
-    if not is_wanted:
-        is_a_state = stems(name) & STATES and _AN_ADJECTIVE.fullmatch(values.lower())
-        return (
-            f"that are not {values.lower()}" if is_a_state else f"with {name} other than {values}"
-        )
-    return (
-        f"{'for' if last_word & _OF_A_PARTY and field.role == 'label' else 'with'} {name} {values}"
-    )
+    return is_a_country or (_are_words(one) and bool(stems(name.rpartition(" ")[2]) & PLACES))
+
+
+def _names_classes(one: Filter, name: str) -> bool:
+    return _are_words(one) and bool(stems(name.rpartition(" ")[2]) & CLASSES)
+
+
+def _are_words(one: Filter) -> bool:
+    return all(isinstance(value, str) and len(value) > 3 for value in one.values)
+
+
+def be(state: str) -> str:
+    """Bookings "were" cancelled, but "are" open."""
+    return "were" if state.endswith(("ed", "won", "lost")) else "are"

@@ -52,7 +52,7 @@ def subject_of(field: Field) -> str:
     if field.unit == "percent":
         return re.sub(r"(?<=\w) (percent(age)?|pct|%)$", "", field.subject)
     bare = re.sub(rf"(?<=time) (in )?{unit}$| in {unit}$", "", field.subject) if unit else ""
-    bare = bare.replace("time from start to end", "duration")
+    bare = bare.replace("time from start date to end date", "duration")
     bare = re.sub(rf"^{unit} to ", "time to ", bare)
     return re.sub(r"(?<=[A-Z]{3}) amount$", "", bare or field.subject)
 
@@ -80,8 +80,8 @@ def _in_words(field: Field) -> str:
 
 def counted_together(field: Field) -> str:
     """The things that a total adds up, such as "likes, shares and comments"."""
-    names = field.subject.split(" + ")
-    are_things = all(is_plural(name.partition(" (")[0]) for name in names)
+    names = [name.partition(" (")[0] for name in field.subject.split(" + ")]
+    are_things = all(map(is_plural, names))
     return _together(names) if are_things and field.operation == "sum" and not field.unit else ""
 
 
@@ -94,7 +94,7 @@ def _together(names: list[str]) -> str:
     ending = f" {last.rpartition(' ')[2]}"
     if all(name.endswith(ending) for name in firsts):
         firsts = [name.removesuffix(ending) for name in firsts]
-    return opening + listed([*firsts, last])
+    return f"{opening}{listed([*firsts, last])} combined"
 
 
 def things_counted(field: Field) -> str:

@@ -119,7 +119,8 @@ class FilterWords:
         """As a verb and what follows it: "are disputed", "have size L"."""
         said = self([one])
         if said.adjectives:
-            return "" if said == MATCHING else f"are {said.adjectives[0]}"
+            (state,) = said.adjectives
+            return "" if said == MATCHING else f"{comparisons.be(state)} {state}"
         (phrase,) = said.phrases
         if phrase.startswith(("where ", "whose ", "who ")):
             return f"are ones {phrase}"

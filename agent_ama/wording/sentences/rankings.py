@@ -24,7 +24,10 @@ def top_rows(told: ResultWords, ranking: Ranking) -> str:
         return _in_each_group(told, ranking, most)
     if not told.rows[1:]:
         return _winner(told, ranking, most)
-    names = [_with_its_figure(told, ranking, row, told.who(row, is_bare=True)) for row in told.rows]
+    names = [told.who(row, is_bare=True) for row in told.rows]
+    if ranking.position is None and any(", " in name for name in names):
+        names = [f"'{name}'" for name in names]  # No figure in brackets shows where each ends.
+    names = [_with_its_figure(told, ranking, *one) for one in zip(told.rows, names, strict=True)]
     things = told.counted(told.result.total_rows, told.row_noun)
     if names[MAX_NAMED:]:
         verb = "are led by" if ranking.is_descending else "start with"
@@ -39,7 +42,8 @@ def _winner(told: ResultWords, ranking: Ranking, most: str) -> str:
         _, end, name = most.split(" ", 2)
         return f"the {name} is {end} for {told.introduced(row)}{figure}."
     if not told.tied:
-        return f"{told.introduced(row)} has {most}{figure}."
+        is_over = told.fields[told.naming[0]].grain in ("year", "quarter", "month", "week", "day")
+        return f"{told.introduced(row)} {'had' if is_over else 'has'} {most}{figure}."
     names = list(dict.fromkeys(told.who(one) for one in (row, *told.tied)))
     if names[MAX_NAMED:] or not names[1:]:
         return f"{told.who(row)} is one of several with {most}{figure}."

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -87,6 +88,21 @@ class ResultWords:
     def narrowing(self, field: Field | None = None) -> Narrowing:
         """Of all the rows, or of those behind one figure."""
         return self.words([*self.filters, *(field.filters if field else ())])
+
+    def set_apart(self, field: Field) -> tuple[str, "ResultWords"]:
+        """An opening such as "among resolved calls, ", and the words for a sentence after it.
+
+        Adjectives alone read best in their place, as in "the most won deals".
+        """
+        said = self.narrowing()
+        are_named = self.is_a_count(field) or self._worth(field)
+        if not said or said == MATCHING or (are_named and not said.phrases):
+            return "", self
+        rest = copy(self)
+        rest.filters = []
+        things, phrase = said.around(pluralised(self.noun)), said.of_a_figure(self.noun).strip()
+        is_of_things = field.operation == "count" or phrase == f"for {things}"
+        return f"among {things}, " if is_of_things else f"{phrase}, ", rest
 
     @cached_property
     def _labels(self) -> list[str]:
@@ -178,6 +194,11 @@ class ResultWords:
         if self.is_a_count(field):
             return f"the {'most' if is_highest else 'fewest'} {self.things(field)}"
         ends = ("longest", "shortest") if field.unit in SECONDS_IN else ("highest", "lowest")
+        ends = (
+            ("slowest", "fastest")
+            if field.unit in SECONDS_IN and "speed" in field.subject
+            else ends
+        )
         ends = ("latest", "earliest") if field.role == "period" else ends
         if worth := self._worth(field):
             return f"the {ends[not is_highest]} {worth.removeprefix('total ')}"
@@ -235,7 +256,7 @@ class ResultWords:
         kind = re.sub(r"(?<=segment|channel) type$", "", kind)
         if self.fields[at].role != "label" or not stems(kind.rpartition(" ")[2]) & _NEED_SAYING:
             return name
-        return f"{name} {kind}" if kind == "priority" else f"the {name} {kind}"
+        return f"{name} {kind}" if kind == "priority" and name.istitle() else f"the {name} {kind}"
 
     def _one_name(self, row: Row, at: int, is_bare: bool) -> str:
         field, text = self.fields[at], say(self.fields[at], row[at])
@@ -245,8 +266,10 @@ class ResultWords:
             return f"{self.kind(at)} '{text}'"
         is_a_number = bool(re.fullmatch(r"[-\d.,]+%?", text)) and not isinstance(row[at], str)
         says_little = field.role == "code" or len(text) == 1 or is_a_number
-        is_a_year = field.grain.startswith("year")
-        return f"{self.kind(at)} {text}" if says_little and not (is_bare or is_a_year) else text
+        if says_little and not (is_bare or field.grain.startswith("year")):
+            return f"{self.kind(at)} {text}"
+        # With no capital, a value such as "partner" would pass for a word of the sentence.
+        return f"'{text}'" if field.role == "label" and text.isalpha() and text.islower() else text
 
     def kind(self, at: int) -> str:
         """What the values of a key are: "region", "month"."""
