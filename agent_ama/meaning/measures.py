@@ -53,14 +53,16 @@ def obvious_measures(
         return
     # The price of the day is the line's own. The product's is that of today.
     prices = [(t.table.name, c) for t in (lines, *parents) if (c := _selling_price(t))]
-    if prices and not any(
-        stems(c) & REVENUES and not name_hints(c).is_price for c in lines.measures
-    ):
+    if prices and not any(map(_is_revenue, lines.measures)):
         yield Measure("revenue", "{0} * {1}", ((name, quantity), prices[0]))
     if prices or sale:
         yield Measure("units sold", "{0}", ((name, quantity),))
     if sale and (said := SALES.search(spoken(sale))):
         yield Measure(pluralised(said[1]), "{0}", ((name, sale),), "distinct")
+
+
+def _is_revenue(name: str) -> bool:
+    return bool(stems(name) & REVENUES) and not name_hints(name).is_price
 
 
 def _is_a_quantity_sold(name: str) -> bool:

@@ -5,6 +5,7 @@ Any other wording stays a note for the model, which can also restate it in one o
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 
@@ -60,10 +61,12 @@ def _same_value(note: str, said: Said, profile: Profile) -> list[Correction]:
     doubled = lists & _columns([one for one in others if one.value == meant])
     written = [one for one in ones if one.value != meant and _column(one) not in doubled]
     written = [one for one in written if _is_beside(one, others, profile)] or written
+    columns: dict[str, set[ColumnRef]] = defaultdict(set)
+    for one in written:
+        columns[one.value].add(_column(one))
     return [
-        SameValue(note, with_their_copies(sorted(_columns(same)), profile.schema), value, meant)
-        for value in dict.fromkeys(one.value for one in written)
-        for same in [[one for one in written if one.value == value]]
+        SameValue(note, with_their_copies(sorted(own), profile.schema), value, meant)
+        for value, own in columns.items()
     ]
 
 

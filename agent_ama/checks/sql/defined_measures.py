@@ -67,30 +67,26 @@ def _within_reach(
 def _standing_for(context: CheckContext, select: exp.Select, measure: Measure) -> list[exp.Expr]:
     """The values that it adds up under the measure's name, or with no name when that was asked."""
     sums = aggregates(select, exp.Sum)
-    values = {id(total): _summed(total) for total in sums}
-    if any(_is_it(context, value, measure) for value in values.values()):
+    values = list(map(_summed, sums))
+    if any(_is_it(context, value, measure) for value in values):
         return []
     outputs = {
-        o.alias: total
+        o.alias: _summed(total)
         for o in select.selects
         if isinstance(total := unwrapped(o.unalias()), exp.Sum)
     }
     own = stems(measure.name)
-    named: list[exp.Expr] = [
-        t for alias, t in outputs.items() if own <= stems(alias) and topic_words(alias) <= own
-    ]
-    is_the_only = len(set(values.values())) == 1 and not any(outputs)
-    # In "the quantity behind our revenue", the one sum is the quantity.
-    columns = (column for value in values.values() for column in value.find_all(exp.Column))
+    named = [v for alias, v in outputs.items() if own <= stems(alias) and topic_words(alias) <= own]
+    if not any(outputs) and _is_what_was_asked(context, values, measure):
+        named = values
+    return [value for value in values if value in named and _is_of_stored_columns(context, value)]
+
+
+def _is_what_was_asked(context: CheckContext, values: Sequence[exp.Expr], measure: Measure) -> bool:
+    """The query's one sum is, unless as in "the quantity behind our revenue" it is named too."""
+    columns = (column for value in values for column in value.find_all(exp.Column))
     is_asked_too = any(stems(column.name) <= context.asked.schema_words for column in columns)
-    if not named and measure.name in context.asked.measures and is_the_only and not is_asked_too:
-        named = list(sums)
-    wanted = [_summed(total) for total in named]
-    return [
-        value
-        for value in values.values()
-        if value in wanted and _is_of_stored_columns(context, value)
-    ]
+    return measure.name in context.asked.measures and len(set(values)) == 1 and not is_asked_too
 
 
 def _is_of_stored_columns(context: CheckContext, value: exp.Expr) -> bool:

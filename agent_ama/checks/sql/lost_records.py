@@ -35,24 +35,32 @@ def lost_records(context: CheckContext) -> Iterator[Finding]:
     for link in dict.fromkeys([*joins, *_memberships(context)]):
         if not (unmatched := context.model.unmatched(link)):
             continue
-        lost, amount = _lost(context, joins[link]) if link in joins else ([], None)
-        lost = [row for row in lost if str(row[0]).strip()]
         told = [said.values for said in context.model.corrections.every(DifferentValues)]
         apart = {one.value for one in unmatched if {one.value, one.nearly} in told}
         near = [one for one in unmatched if one.nearly and one.value not in apart]
-        if lost:
-            near = [one for one in near if any(one.value == row[0] for row in lost)]
+        lost, amount = _lost(context, joins[link]) if link in joins else ([], None)
+        if keys := {row[0] for row in lost}:
+            near = [one for one in near if one.value in keys]
             fact = _how_many(context, link, lost, amount)
-            is_settled = all(row[0] in apart for row in lost)
-        elif effect := context.effect(context.if_told(*(_as_meant(link, one) for one in near))):
-            left_out = _left_out(context, link, _some([one.value for one in near]))
-            fact = f"Some {_things(context, link.table)} {left_out}, which {effect}."
-            is_settled = False
-        else:
-            continue
-        if near := near[:_MAX_NAMED]:
-            fact += f" That list has {_some([one.nearly for one in near], 'and')}."
-        yield Finding("note" if is_settled else "doubt", fact, offers=_offers(near))
+            yield _finding(fact, near, is_settled=keys <= apart)
+        elif fact := _what_they_would_change(context, link, near):
+            yield _finding(fact, near, is_settled=False)
+
+
+def _what_they_would_change(
+    context: CheckContext, link: ForeignKey, near: Sequence[Unmatched]
+) -> str:
+    """Where the lost records cannot be counted, the near spellings are tried instead."""
+    if not (effect := context.effect(context.if_told(*(_as_meant(link, one) for one in near)))):
+        return ""
+    left_out = _left_out(context, link, _some([one.value for one in near]))
+    return f"Some {_things(context, link.table)} {left_out}, which {effect}."
+
+
+def _finding(fact: str, near: Sequence[Unmatched], *, is_settled: bool) -> Finding:
+    if near := near[:_MAX_NAMED]:
+        fact += f" That list has {_some([one.nearly for one in near], 'and')}."
+    return Finding("note" if is_settled else "doubt", fact, offers=_offers(near))
 
 
 def _joins(context: CheckContext) -> Iterator[_Join]:
@@ -96,24 +104,12 @@ def _lost(context: CheckContext, join: _Join) -> tuple[Sequence[Row], Field | No
     query, select = context.query, join.select
     beyond = _reached(context, select, join.parent, join.child)
     own = [r for r in query.relations(select) if r.alias.lower() not in beyond]
-    outer = [j for j in select.args.get("joins") or () if j.side]
-    if any(j.side != "LEFT" or j.this is join.parent.node for j in outer) or not _counts(
-        context, join, beyond
-    ):
+    sides = (j for j in select.args.get("joins") or () if j.side)
+    keeps_them = any(j.side != "LEFT" or j.this is join.parent.node for j in sides)
+    if keeps_them or not _counts(context, join, beyond):
         return (), None
-    terms = []
-    for term in conditions(select):
-        used = {owner.alias.lower() for owner in owners(query, term.find_all(exp.Column))}
-        is_a_link = isinstance(term, exp.EQ) and len(used) == 2
-        if used & beyond and not is_a_link:
-            return (), None
-        if not used & beyond:
-            terms.append(term.copy())
-    by_alias = {relation.alias.lower(): relation for relation in own}
-    for pair in links(query, select):  # USING has no term.
-        if all(alias in by_alias for alias, _ in pair):
-            one, other = (column_of(context, by_alias[alias], name) for alias, name in pair)
-            terms.append(one.eq(other))
+    if (terms := _own_terms(context, select, own, beyond)) is None:
+        return (), None
     key = column_of(context, join.child, join.link.columns[0])
     unmatched = matches_nothing(context.database, join.link, context.text(key.args["table"]))
     value, field = _amount(context, select, beyond)
@@ -121,7 +117,26 @@ def _lost(context: CheckContext, join: _Join) -> tuple[Sequence[Row], Field | No
     rows = rows.from_(own[0].node.copy()).group_by(key.copy()).order_by("2 DESC", "1")
     rows.set("joins", [exp.Join(this=r.node.copy(), kind="CROSS") for r in own[1:]])
     found = context.probe(rows.where(*terms, context.expression(unmatched)))
-    return found.rows if found else (), field
+    return [row for row in found.rows if str(row[0]).strip()] if found else (), field
+
+
+def _own_terms(
+    context: CheckContext, select: exp.Select, own: Sequence[Relation], beyond: set[str]
+) -> list[exp.Expr] | None:
+    """The conditions on the records' side of the link. None if the other side picks rows."""
+    terms = []
+    for term in conditions(select):
+        used = {owner.alias.lower() for owner in owners(context.query, term.find_all(exp.Column))}
+        if not used & beyond:
+            terms.append(term.copy())
+        elif not (isinstance(term, exp.EQ) and len(used) == 2):
+            return None
+    by_alias = {relation.alias.lower(): relation for relation in own}
+    for pair in links(context.query, select):  # USING has no term.
+        if all(alias in by_alias for alias, _ in pair):
+            one, other = (column_of(context, by_alias[alias], name) for alias, name in pair)
+            terms.append(one.eq(other))
+    return terms
 
 
 def _reached(

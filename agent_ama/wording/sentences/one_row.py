@@ -1,5 +1,7 @@
 """A result of one row: a figure, a share, a comparison, or the facts of one record."""
 
+from collections.abc import Sequence
+
 from agent_ama.events import Cell, Row
 from agent_ama.meaning.arithmetic import is_alike
 from agent_ama.shape import Field
@@ -153,32 +155,26 @@ def growth(field: Field, before: Cell, after: Cell) -> str:
 
 def _facts(told: ResultWords, row: Row) -> str:
     """Each column as "the city is Lyon". Of a wide record, only which one it is."""
-    fields = told.fields
     among = told.narrowing()
-    if len(fields) > MAX_FACTS:
-        if told.shape.are_records and told.naming:
-            return f"there is {told.counted(1, told.row_noun, among)}: {told.who(row)}."
-        fields = fields[:MAX_FACTS]
+    if told.fields[MAX_FACTS:] and told.shape.are_records and told.naming:
+        return f"there is {told.counted(1, told.row_noun, among)}: {told.who(row)}."
     keys = told.naming if told.figures and not told.shape.are_records and told.shape.noun else []
-    facts = [(_name(told, at), told.value(row, at)) for at in range(len(fields)) if at not in keys]
-    if sum(bool(field.filters) for field in fields) > _MAX_CONDITIONS:
-        facts = [
-            (told.label(at), told.value(row, at)) for at in range(len(fields)) if at not in keys
-        ]
-        text = "; ".join(f"{name}: {value}" for name, value in facts)
-    elif any(told.is_only_called(at) for at in range(len(fields)) if at not in keys):
-        text = "; ".join(f"{name}: {value}" for name, value in facts)
-    else:
-        text = named([f"the {name} {_is(name)} {value}" for name, value in facts])
     about = among.of_a_figure(told.noun).strip()
-    if (
-        told.shape.are_records
-        and about.startswith("for ")
-        and not about.startswith(f"for {told.noun} ")
-    ):
+    names_other_things = about.startswith("for ") and not about.startswith(f"for {told.noun} ")
+    if told.shape.are_records and names_other_things:
         about = f"for the {among.around(told.noun)}"
     opening = " ".join(filter(None, (f"for {told.who(row, keys)}" if keys else "", about)))
+    text = _each_fact(told, row, [at for at in range(len(row))[:MAX_FACTS] if at not in keys])
     return f"{opening}, {text}." if opening else f"{text}."
+
+
+def _each_fact(told: ResultWords, row: Row, positions: Sequence[int]) -> str:
+    if sum(bool(told.fields[at].filters) for at in positions) > _MAX_CONDITIONS:
+        return "; ".join(f"{told.label(at)}: {told.value(row, at)}" for at in positions)
+    facts = [(_name(told, at), told.value(row, at)) for at in positions]
+    if any(map(told.is_only_called, positions)):
+        return "; ".join(f"{name}: {value}" for name, value in facts)
+    return named([f"the {name} {_is(name)} {value}" for name, value in facts])
 
 
 def _name(told: ResultWords, at: int) -> str:

@@ -228,6 +228,9 @@ class ResultWords:
         ]
         if any(self.fields[at].is_key for at in keys) or len(keys) == 1:
             return keys[:3]
+        return self._naming_a_record(keys)
+
+    def _naming_a_record(self, keys: list[int]) -> list[int]:
         person = [at for at in keys if self.fields[at].subject in ("first", "last")]
         own = [at for at in keys if self.fields[at].subject == self.noun]
         labels = [at for at in keys if self.fields[at].role == "label"]
