@@ -140,11 +140,15 @@ def test_only_the_records_that_were_asked_for_count_as_lost(chat, groq, sql, tol
     assert told in answer.notes[0] if told else not answer.notes
 
 
-def test_a_price_counts_once_for_each_deal(chat, groq):
-    chat.ask(SAME)
+@pytest.mark.parametrize(("change", "notes"), [("", 1), (";ALTER TABLE deals DROP quantity", 0)])
+def test_a_price_counts_once_for_each_deal_unless_deals_have_quantities(
+    groq, make_db, change, notes
+):
     sql = "SELECT SUM(p.list_price) FROM deals d JOIN products p ON p.product = d.product"
-    answer = ask(chat, groq, "At list price?", sql)
-    assert (numbers(answer), answer.notes) == ([(10350,)], ())
+    with main.open_chat(make_db(";".join(as_sql(has_dates=False)) + change)) as chat:
+        chat.ask(SAME)
+        answer = ask(chat, groq, "At list price?", sql)
+    assert (numbers(answer), answer.status, len(answer.notes)) == ([(10350,)], "answered", notes)
 
 
 def test_either_spelling_finds_the_rows_of_both(groq, tmp_path):
