@@ -25,6 +25,7 @@ _WRAPPERS = (exp.Cast, exp.Paren, exp.Date, exp.TsOrDsToDate, exp.TimeStrToTime,
 _ISO = re.compile(
     r"(?:19|20)\d\d(?:([-/]?)(\d\d)(?:\1(\d\d))?)?(?P<rest>[ T][\d:.+Z-]*|-?[%*]|-__%?)?"
 )
+_YEAR_OR_EPOCH = re.compile(r"(?<!\d)(19|20)\d\d|^1\d{9}")
 _MIRRORED = {"gt": "lt", "gte": "lte", "lt": "gt", "lte": "gte"}
 _UNIT_OF_LENGTH: dict[range, Unit] = {
     range(2, 8): "week", range(28, 32): "month", range(89, 93): "quarter", range(365, 367): "year",
@@ -59,53 +60,73 @@ class _Value:
 
 
 def periods_of(query: Query, today: date, database: Database) -> Found:
-    found, describer, reader = Found(), Describer(query), FormReader(query, database)
-    values: dict[object, list[_Value]] = defaultdict(list)
-    parts: dict[int, list[Part]] = defaultdict(list)
-    for position, node in enumerate(literals_of(query)):
-        test, other = _comparison(node)
+    literals = _Literals(query, database)
+    literals.join_parts(today)
+    grains: dict[MovingPeriod, Unit] = {}
+    for bounds in literals.values.values():
+        grains |= _spans(bounds)
+    column = literals.column or next(date_columns(query), None)
+    if column and spoken(column[1]).endswith("year") and set(grains.values()) != {"year"}:
+        column = None  # A column of years does not tell which month the data ends in.
+    return Found(grains, column, literals.is_unread)
+
+
+class _Literals:
+    """Those that are dates, and those that are parts of one, grouped by their conditions."""
+
+    def __init__(self, query: Query, database: Database) -> None:
+        self._query, self._database = query, database
+        self._describer, self._reader = Describer(query), FormReader(query, database)
+        self._parts: dict[int, list[Part]] = defaultdict(list)
+        self.values: dict[object, list[_Value]] = defaultdict(list)
+        self.column: tuple[str, str] | None = None
+        self.is_unread = False
+        for position, node in enumerate(literals_of(query)):
+            self._read(position, node)
+
+    def _read(self, position: int, node: exp.Literal) -> None:
+        query, (test, other) = self._query, _comparison(node)
         whole = other or node.find_ancestor(exp.Predicate)
         columns = whole.find_all(exp.Column) if whole else ()
         ref = next(filter(None, map(query.stored_column, columns)), None)
-        is_dated = bool(whole and _is_dated(query, describer, whole))
-        group = id(_conjunction(node))
-        form = reader.form_beside(other, node) if other else ""
+        is_dated = bool(whole and _is_dated(query, self._describer, whole))
+        form = self._reader.form_beside(other, node) if other else ""
         if isinstance(node.parent, exp.DateFromParts):
             if not node.parent.find(exp.Column, exp.CurrentDate, exp.Query):
                 form = {"year": "%Y", "month": "%-m", "day": "%-d"}[node.arg_key or ""]
-                parts[id(node.parent)].append(Part(position, node, form, test))
+                self._parts[id(node.parent)].append(Part(position, node, form, test))
         elif _is_a_part(form):
-            parts[group].append(Part(position, node, form, test))
+            self._parts[id(_conjunction(node))].append(Part(position, node, form, test))
         elif (value := _iso(position, node, test)) and (
             re.match(r"\d{4}-\d\d-\d\d", node.name)  # Not an amount or a code such as 2026.
-            or (other and (is_dated or (node.is_string and ref and date_range(ref, database))))
+            or (other and (is_dated or self._is_text_beside_dates(node, ref)))
         ):
             if widened := _widened(value, query.source(other)) if other else value:
-                values[group, other and other.sql()].append(widened)
-            found.is_unread |= not widened
+                self._bounds(node, other).append(widened)
+            self.is_unread |= not widened
         else:
-            found.is_unread |= is_dated and bool(
-                re.search(r"(?<!\d)(19|20)\d\d|^1\d{9}", node.name)
-            )
-            continue
-        found.column = found.column or ref
-    for members in parts.values():
-        joined = [_Value(*days, forms, test) for days, forms, test in periods_in(members, today)]
-        found.is_unread |= not joined
-        node = members[0].node
-        other = _comparison(node)[1] if isinstance(node.parent, exp.DateFromParts) else None
-        values[id(_conjunction(node)), other and other.sql()] += joined
-    for bounds in values.values():
-        found.grains |= _spans(bounds)
-    found.column = found.column or next(date_columns(query), None)
-    # A month with no year of its own cannot follow a year that is tested elsewhere.
-    forms = ["".join(part.form for part in members) for members in parts.values()]
-    has_year = {has_a_year(joined) for joined in forms if joined != "%m-%d"}
-    found.is_unread |= len(has_year) > 1
-    is_of_years = found.column and spoken(found.column[1]).endswith("year")
-    if is_of_years and set(found.grains.values()) != {"year"}:
-        found.column = None  # A column of years does not tell which month the data ends in.
-    return found
+            self.is_unread |= is_dated and bool(_YEAR_OR_EPOCH.search(node.name))
+            return
+        self.column = self.column or ref
+
+    def _is_text_beside_dates(self, node: exp.Literal, ref: tuple[str, str] | None) -> bool:
+        return bool(node.is_string and ref and date_range(ref, self._database))
+
+    def _bounds(self, node: exp.Expr, other: exp.Expr | None) -> list[_Value]:
+        """The values that the same conjunction compares with the same thing."""
+        return self.values[id(_conjunction(node)), other and other.sql()]
+
+    def join_parts(self, today: date) -> None:
+        """Make values of the parts, as of `year = 2026 AND month = 3`."""
+        for members in self._parts.values():
+            node = members[0].node
+            other = _comparison(node)[1] if isinstance(node.parent, exp.DateFromParts) else None
+            joined = [_Value(*days, form, test) for days, form, test in periods_in(members, today)]
+            self._bounds(node, other).extend(joined)
+            self.is_unread |= not joined
+        # A month with no year of its own cannot follow a year that is tested elsewhere.
+        written = ["".join(part.form for part in members) for members in self._parts.values()]
+        self.is_unread |= len({has_a_year(form) for form in written if form != "%m-%d"}) > 1
 
 
 def _is_a_part(form: str) -> bool:

@@ -108,9 +108,13 @@ def period_notes(sql: str, timing: Timing | None, database: Database) -> Iterato
         yield "Its dates have not moved on: they are those that it was saved with."
     if fixed := _periods(timing, moving=False):
         yield f"Fixed period: {fixed}."
-    if not timing.anchor:
-        return
-    yield f"Period: {_periods(timing, moving=True)}, going by {_ANCHORS[timing.anchor]}."
+    if timing.anchor:
+        yield f"Period: {_periods(timing, moving=True)}, going by {_ANCHORS[timing.anchor]}."
+        yield from _coverage(timing, database)
+
+
+def _coverage(timing: Timing, database: Database) -> Iterator[str]:
+    """Where the data's end bears on the latest period that moves."""
     if not (timing.end and timing.column):
         return
     yield from _strays(timing.column, database) if timing.anchor == "data" else ()

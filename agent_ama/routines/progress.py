@@ -17,22 +17,28 @@ MAX_COLUMNS = 4
 
 
 def days_covered(answers: Sequence[Answer], database: Database) -> Period | None:
-    """By the dates that the queries use, or else by their tables' event dates."""
+    columns = _columns_of_dates(_queries_of(answers, database), database)[:MAX_COLUMNS]
+    ranges = [held for column in columns if (held := date_range(column, database, PATIENT))]
+    # Not the days that bills are due.
+    past = [held for held in ranges if held.last <= date.today()]
+    return max(past or ranges, key=lambda held: held.last, default=None)
+
+
+def _queries_of(answers: Sequence[Answer], database: Database) -> list[Query]:
     texts = [a.analysis.sql for a in answers if a.analysis]
     texts += [one.sql for a in answers if not a.analysis for one in a.evidence if one.sql]
     parsed = (Query.parse(sql, database.known_schema, database.dialect) for sql in texts if sql)
-    queries = [query for query in parsed if query]
+    return [query for query in parsed if query]
+
+
+def _columns_of_dates(queries: Sequence[Query], database: Database) -> list[tuple[str, str]]:
+    """The dates that the queries use, or else their tables' event dates."""
     columns = [column for query in queries for column in date_columns(query)]
     if not columns:
         tables = [t for query in queries for t in query.tables()] or database.known_schema.offered
         meanings = (TableMeaning(table, database.known_schema) for table in dict.fromkeys(tables))
         columns = [(one.table.name, one.event_date) for one in meanings if one.event_date]
-    chosen = list(dict.fromkeys(columns))[:MAX_COLUMNS]
-    ranges = [held for column in chosen if (held := date_range(column, database, PATIENT))]
-    past = [
-        held for held in ranges if held.last <= date.today()
-    ]  # Not the days that bills are due.
-    return max(past or ranges, key=lambda held: held.last, default=None)
+    return list(dict.fromkeys(columns))
 
 
 def progress_of(answers: Sequence[Answer], covered: Period | None) -> Progress:

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from agent_ama.conversation import RoutineQuery, RoutineStep, Turn
 from agent_ama.errors import AmaError
-from agent_ama.events import Evidence
+from agent_ama.events import Analysis, Answer, Evidence
 from agent_ama.knowledge.moving import literals_of
 from agent_ama.routines.follow_ups import standing_alone
 from agent_ama.routines.timing import timings_of
@@ -18,6 +18,7 @@ from agent_ama.sources.read_only import Database
 from agent_ama.support.text import stems
 from agent_ama.timing import Timing
 from agent_ama.vocabulary.calendar import iso_period
+from agent_ama.vocabulary.period_names import PeriodName
 from agent_ama.wording.phrase import capitalised
 
 
@@ -29,15 +30,8 @@ def step_of(
     position = next((n for n, other in enumerate(turns) if other is turn), len(turns))
     timings = timings_of(turn, turns[:position], database)  # An older release recorded none.
     if analysis := answer.analysis:
-        timing = timings.get(analysis.sql)
-        if timing and Words(" ".join(analysis.arguments)).names_a_period:
-            timing = None  # The periods that it compares would move out of the query's reach.
-        subject = (RoutineQuery(analysis.sql, timing=timing),) if analysis.sql else ()
-        return RoutineStep(answer.question, "", subject, replace(analysis, sql=""))
-    if answer.alternatives:
-        raise AmaError("it has two readings, and neither was chosen")
-    if not (answer.evidence and all(one.sql for one in answer.evidence)):
-        raise AmaError("it does not rest on a query")
+        return _step_of_analysis(answer.question, analysis, timings.get(analysis.sql))
+    _check_repeatable(answer)
     is_verbatim = answer.question.startswith("/sql")
     is_typed = turn.records and not is_verbatim
     question = turn.records[0].question.text if is_typed else answer.question
@@ -67,6 +61,20 @@ def step_of(
     )
 
 
+def _step_of_analysis(question: str, analysis: Analysis, timing: Timing | None) -> RoutineStep:
+    if timing and Words(" ".join(analysis.arguments)).names_a_period:
+        timing = None  # The periods that it compares would move out of the query's reach.
+    subject = (RoutineQuery(analysis.sql, timing=timing),) if analysis.sql else ()
+    return RoutineStep(question, "", subject, replace(analysis, sql=""))
+
+
+def _check_repeatable(answer: Answer) -> None:
+    if answer.alternatives:
+        raise AmaError("it has two readings, and neither was chosen")
+    if not (answer.evidence and all(one.sql for one in answer.evidence)):
+        raise AmaError("it does not rest on a query")
+
+
 def _borrowed(sql: str, told: str, earlier: Sequence[Evidence], database: Database) -> list[str]:
     """The best customer of one week need not be that of the next."""
     query = Query.parse(sql, database.known_schema, database.dialect)
@@ -90,17 +98,27 @@ def _if_lasting(
     words, own = Words(title), [timings[sql] for sql in queries if sql in timings]
     if any(timing.is_stuck or (words.is_relative and not timing.anchor) for timing in own):
         return ""
-    fixed = [edge.day for timing in own for s in timing.spans for edge in s.edges if not edge.unit]
-    kept = {period for day in fixed for period in (*words.starts(day), *words.ends(day))}
+    kept = _periods_that_stay(words, own)
     if not kept.issuperset(words.named):
         return ""
+    allowed = {str(part) for period in kept for part in period} | _numbers_in(queries, database)
+    is_timeless = not words.names_a_period or words.named or not any(t.anchor for t in own)
+    return title if allowed.issuperset(_figures_in(title)) and is_timeless else ""
+
+
+def _periods_that_stay(words: Words, timings: Sequence[Timing]) -> set[PeriodName]:
+    """Those of the named periods that start or end at an edge which does not move."""
+    fixed = [edge.day for one in timings for s in one.spans for edge in s.edges if not edge.unit]
+    return {period for day in fixed for period in (*words.starts(day), *words.ends(day))}
+
+
+def _numbers_in(queries: Sequence[str], database: Database) -> set[str]:
     parsed = (Query.parse(sql, database.known_schema, database.dialect) for sql in queries)
     constants = {node.name for query in parsed if query for node in literals_of(query)}
-    allowed = {str(part) for period in kept for part in period} | {
-        number for text in constants for number in re.findall(r"\d+", text)
-    }
-    # "The last 7 days" and "Q2" are counts of periods, and no figures.
+    return {number for text in constants for number in re.findall(r"\d+", text)}
+
+
+def _figures_in(title: str) -> list[str]:
+    """Not the 7 of "the last 7 days" or the 2 of "Q2", which count periods."""
     rest = re.sub(r"(?i)\b\d+ (day|week|month|quarter|year)s\b|\b[qh][1-4]\b", "", title)
-    numbers = re.findall(r"\d+", re.sub(r"(?<=\d),(?=\d{3})", "", rest))
-    is_timeless = not words.names_a_period or words.named or not any(t.anchor for t in own)
-    return title if allowed.issuperset(numbers) and is_timeless else ""
+    return re.findall(r"\d+", re.sub(r"(?<=\d),(?=\d{3})", "", rest))

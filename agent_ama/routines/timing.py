@@ -15,6 +15,7 @@ from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.store.store import DataShape
 from agent_ama.timing import Anchor, MovingPeriod, Timing
+from agent_ama.vocabulary.period_names import PeriodName
 
 MAX_WORDS_CHARACTERS = 3_000
 STALE_AFTER_DAYS = 45
@@ -82,26 +83,26 @@ def _timing(found: Found, turn: Turn, before: Turn | None, database: Database) -
         timing = replace(timing, words=f"{text}\n{before.records[0].question.in_full}")
     decided = decide(found, timing)
     last = next(reversed(list(before.timings.values())), None) if before else None
-    if not last or own.names_a_period:
-        return decided
-    if own.has(_AN_EVENT) and not own.is_relative:
-        return decided
-    if set(_days(last)) == set(_days(timing)) and not own.is_relative:
-        return _inherited(found, timing, last)
-    is_shared = _adds_to(last, timing) or (own.is_relative and {*_days(last)} & {*_days(timing)})
-    stands_alone = own.is_relative and decided.anchor and not own.has(_FOLLOWS_ON)
-    if (is_shared or own.has(_FOLLOWS_ON)) and not (stands_alone and not _adds_to(last, timing)):
+    if last and _carries_on(own, timing, last, has_anchor=bool(decided.anchor)):
         return _inherited(found, timing, last)
     return decided
 
 
+def _carries_on(own: Words, timing: Timing, last: Timing, *, has_anchor: bool) -> bool:
+    """Whether a question takes its period from the last one, as "and by region?" does."""
+    if own.names_a_period or (own.has(_AN_EVENT) and not own.is_relative):
+        return False
+    days, last_days = set(_days(timing)), set(_days(last))
+    adds_a_period = last_days < days
+    if adds_a_period or own.has(_FOLLOWS_ON):
+        return True
+    if own.is_relative:
+        return bool(days & last_days) and not has_anchor
+    return days == last_days
+
+
 def _days(timing: Timing) -> list[date]:
     return [edge.day for span in timing.spans for edge in span.edges]
-
-
-def _adds_to(last: Timing, timing: Timing) -> bool:
-    """Whether it sets another period beside the last one."""
-    return set(_days(last)) < set(_days(timing))
 
 
 def _inherited(found: Found, timing: Timing, last: Timing) -> Timing:
@@ -117,24 +118,12 @@ def decide(found: Found, timing: Timing, inherited: Anchor | None = None) -> Tim
     finest = min(map(UNITS.index, found.grains.values()), default=0)
     if found.is_unread or finest > min(map(UNITS.index, words.units), default=finest):
         return stuck
-    anchors: dict[Anchor, date | None] = {"today": timing.asked, "data": timing.end}
-    if words.has("data|file|latest|newest|most recent|available"):
-        anchors = dict(reversed(anchors.items()))
-    readings = [
-        reading
-        for anchor, day in anchors.items()
-        if day and inherited in (None, anchor) and (reading := _read(found, words, anchor, day))
-    ]
+    readings = _readings(found, timing, words, inherited)
     if not readings:
         return timing
     if not (words.may_be_relative or inherited):  # All that can move is an end at the anchor.
         return replace(timing, spans=readings[0].spans, anchor=readings[0].anchor)
-    fitting = [reading for reading in readings if reading.offset is not None]
-    is_open = not any(span.after for span in found.grains)
-    if is_open or words.is_up_to_now or words.has("this|current|today"):
-        fitting.sort(key=lambda reading: reading.offset != 0)
-    if words.has("(this|current) (week|month|quarter|year)") and not words.has(_LOOKS_BACK):
-        fitting = [reading for reading in fitting if reading.offset == 0 or words.named]
+    fitting = _fitting(readings, found, words)
     if not fitting and (inherited or (words.is_relative and words.has(f"ago|{_FOLLOWS_ON}"))):
         is_stale = timing.end and (timing.asked - timing.end).days > STALE_AFTER_DAYS
         fitting = sorted(readings, key=lambda reading: bool(is_stale) and reading.anchor != "data")
@@ -150,6 +139,31 @@ class _Reading:
     anchor: Anchor
     spans: tuple[MovingPeriod, ...]
     offset: int | None
+
+
+def _readings(
+    found: Found, timing: Timing, words: Words, inherited: Anchor | None
+) -> list[_Reading]:
+    """From today first, unless the words speak of the data."""
+    anchors: dict[Anchor, date | None] = {"today": timing.asked, "data": timing.end}
+    if words.has("data|file|latest|newest|most recent|available"):
+        anchors = dict(reversed(anchors.items()))
+    return [
+        reading
+        for anchor, day in anchors.items()
+        if day and inherited in (None, anchor) and (reading := _read(found, words, anchor, day))
+    ]
+
+
+def _fitting(readings: Sequence[_Reading], found: Found, words: Words) -> list[_Reading]:
+    """Those that put the period where the words do, best first: "this month" holds its anchor."""
+    fitting = [reading for reading in readings if reading.offset is not None]
+    is_open = not any(span.after for span in found.grains)
+    if is_open or words.is_up_to_now or words.has("this|current|today"):
+        fitting.sort(key=lambda reading: reading.offset != 0)
+    if words.has("(this|current) (week|month|quarter|year)") and not words.has(_LOOKS_BACK):
+        return [reading for reading in fitting if reading.offset == 0 or words.named]
+    return fitting
 
 
 def _read(found: Found, words: Words, anchor: Anchor, day: date) -> _Reading | None:
@@ -195,27 +209,49 @@ def _unnamed(
     span: MovingPeriod, spans: Sequence[MovingPeriod], words: Words, calendar: Calendar
 ) -> MovingPeriod | None:
     """The span without any edge that the user named, or gave no sign of meaning as relative."""
-    first, after = (edge and edge.day for edge in (span.first, span.after))
-    starts = words.starts(first) if first else []
-    ends = words.ends(after) if after else []
-    if first and not after:
-        starts += words.ends(first)
-    if after and not first:
-        ends += words.starts(after)
+    starts, ends = _names_of_edges(span, words)
     is_an_event = words.has(_AN_EVENT) and not (starts or spans[1:] or span.is_a_reference)
     if is_an_event or not words.may_be_relative:
-        if after and first and not span.is_a_reference:  # Since the launch, or since March.
-            runs_on = words.has("since|seit|depuis|desde") and calendar.ends_at(after) and not ends
-            return replace(span, first=None) if runs_on else None
-        is_now = calendar.ends_at(span.edges[0].day) and not (calendar.is_data or starts or ends)
-        return span if is_now else None  # Due before today, or from today on.
+        return _edge_at_the_anchor(span, words, calendar)
     if words.relative_periods == 1 and not words.has("ago|same") and _is_unrelated(span, spans):
         return None  # Last week against the week of the sale.
     if "year" in words.units and not any(period.year for period in starts + ends):
         return span  # March of last year
-    if not starts and not (ends and not first):
+    is_named = starts if span.first else ends
+    if not is_named:
         return span if words.is_relative or not words.names_a_period else None
-    # From March to last month. If another period ends later, the relative words are about that.
-    is_latest = all(other.last_named <= span.last_named for other in spans)
-    is_open = after and not ends and is_latest and (words.is_relative or calendar.ends_at(after))
-    return replace(span, first=None) if is_open else None
+    return replace(span, first=None) if _has_a_relative_end(span, spans, words, calendar) else None
+
+
+def _names_of_edges(span: MovingPeriod, words: Words) -> tuple[list[PeriodName], list[PeriodName]]:
+    """The named periods that give it its start, and its end.
+
+    A lone edge may be at either side of one: "from March" or "after February".
+    """
+    if span.first and span.after:
+        return words.starts(span.first.day), words.ends(span.after.day)
+    day = span.edges[0].day
+    names = words.starts(day) + words.ends(day)
+    return (names, []) if span.first else ([], names)
+
+
+def _edge_at_the_anchor(
+    span: MovingPeriod, words: Words, calendar: Calendar
+) -> MovingPeriod | None:
+    """All that can move without relative words."""
+    starts, ends = _names_of_edges(span, words)
+    if span.first and span.after and not span.is_a_reference:  # Since the launch, or since March.
+        runs_on = words.has("since|seit|depuis|desde") and calendar.ends_at(span.after.day)
+        return replace(span, first=None) if runs_on and not ends else None
+    is_now = calendar.ends_at(span.edges[0].day) and not (calendar.is_data or starts or ends)
+    return span if is_now else None  # Due before today, or from today on.
+
+
+def _has_a_relative_end(
+    span: MovingPeriod, spans: Sequence[MovingPeriod], words: Words, calendar: Calendar
+) -> bool:
+    """From March to last month. If another period ends later, the relative words are about that."""
+    _, ends = _names_of_edges(span, words)
+    if not span.after or ends or any(other.last_named > span.last_named for other in spans):
+        return False
+    return words.is_relative or calendar.ends_at(span.after.day)

@@ -1,6 +1,6 @@
 """How periods lie against one day, and so by which unit of the calendar each of them moves."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import get_args
@@ -61,13 +61,9 @@ class Calendar:
     def _unit(self, span: MovingPeriod, grain: Unit) -> Unit:
         """The longest that it is made of, of those that the words speak of if they do."""
         words, start = self.words, span.edges[0].day
-        is_the_anchor = span.is_a_reference and start == self.anchor
-        is_up_to_it = not (span.first or words.units) and self.ends_at(start)
-        if grain == "day" and (is_the_anchor or is_up_to_it):
+        if grain == "day" and self._is_the_anchor(span):
             return grain
-        if "year" in words.units and any(
-            words.starts(start) or words.ends(e.day) for e in span.edges
-        ):
+        if "year" in words.units and self._has_a_named_edge(span):
             return "year"
         fitting = [
             u for u in UNITS[UNITS.index(grain) :] if u == grain or self._is_made_of(span, u)
@@ -82,24 +78,42 @@ class Calendar:
         is_rolling = words.units and not words.units & {"year", "quarter"}
         return fitting[0] if is_rolling else fitting[-1]
 
+    def _is_the_anchor(self, span: MovingPeriod) -> bool:
+        """Whether its one date is the anchor: to count from, or as the end of all that is past."""
+        start = span.edges[0].day
+        is_up_to_it = not (span.first or self.words.units) and self.ends_at(start)
+        return is_up_to_it or (span.is_a_reference and start == self.anchor)
+
+    def _has_a_named_edge(self, span: MovingPeriod) -> bool:
+        words = self.words
+        return bool(words.starts(span.edges[0].day)) or any(words.ends(e.day) for e in span.edges)
+
     def _is_made_of(self, span: MovingPeriod, unit: Unit) -> bool:
-        words, start = self.words, span.edges[0].day
-        after = span.after.day if span.first and span.after else None
+        start = span.edges[0].day
         if unit == "week":
-            if not after:
-                return start.weekday() in (_MONDAY, _SUNDAY)
-            days = (after - start).days
-            if words.has(r"weekend|(mon|tues|wednes|thurs|fri|satur|sun)day"):
-                return days < 7
-            is_whole = days % 7 == 0 or days == 5
-            is_so_far = unit in words.units and (after - self.anchor).days % 7 in (0, 1)
-            return start.weekday() in (_MONDAY, _SUNDAY) and (is_whole or is_so_far)
-        step = MONTHS_IN[unit]
-        if start.day != 1 or ((start.month - 1) % step and not words.has("fiscal|financial|fy")):
+            return self._is_made_of_weeks(span)
+        is_off_the_calendar = (start.month - 1) % MONTHS_IN[unit]
+        if start.day != 1 or (is_off_the_calendar and not self.words.has("fiscal|financial|fy")):
             return False
-        if not after:
-            return True
-        months = months_between(start, after)
+        return self._ends_with(unit, span, span.after.day) if span.first and span.after else True
+
+    def _is_made_of_weeks(self, span: MovingPeriod) -> bool:
+        """Whole weeks, a working week, the week so far, or days that are named, as a weekend is."""
+        start = span.edges[0].day
+        starts_a_week = start.weekday() in (_MONDAY, _SUNDAY)
+        if not (span.first and span.after):
+            return starts_a_week
+        days = (span.after.day - start).days
+        if self.words.has(r"weekend|(mon|tues|wednes|thurs|fri|satur|sun)day"):
+            return days < 7
+        is_whole = days % 7 == 0 or days == 5
+        is_so_far = "week" in self.words.units and (span.after.day - self.anchor).days % 7 in (0, 1)
+        return starts_a_week and (is_whole or is_so_far)
+
+    def _ends_with(self, unit: Unit, span: MovingPeriod, after: date) -> bool:
+        """Whether it ends where a month, quarter or year does, or has got to so far."""
+        words, start = self.words, span.edges[0].day
+        step, months = MONTHS_IN[unit], months_between(start, after)
         if after.day == 1 and months % step == 0:
             return True
         is_so_far = words.is_up_to_now or words.has(f"(this|current) (\\w+ )?{unit}")
@@ -163,17 +177,7 @@ class Calendar:
         is_closed = span.first and span.after
         counts = words.numbers if words.has("ago") or not is_closed else set()
         if unit == "day":
-            back = (self.anchor - last).days
-            if is_closed:
-                is_ahead = words.has("next") and (span.edges[0].day - self.anchor).days in (0, 1)
-                return -back if back in (0, 1, *counts) or is_ahead else None
-            is_usual = {back - 1, back, back + 1} & {
-                *counts,
-                *(7 * n for n in counts),
-                *_USUAL_DAYS,
-            }
-            is_monthly = self._by_day(span.edges[0].day, by_months=True).months
-            return 0 if is_usual or (is_monthly and words.is_relative) else None
+            return self._offset_in_days(span, counts)
         origin = self._origin(span, unit)
         now, then = (start_of(day, unit, origin) for day in (self.anchor, last))
         offset = (
@@ -184,3 +188,14 @@ class Calendar:
         is_ahead = offset > 0 and words.has("next")
         is_counted = -offset in counts or (not is_closed and 1 - offset in counts)
         return offset if offset in (0, -1) or is_ahead or is_counted else None
+
+    def _offset_in_days(self, span: MovingPeriod, counts: Collection[int]) -> int | None:
+        """An open span is near if it starts a usual or a stated number of days or weeks back."""
+        start, back = span.edges[0].day, (self.anchor - span.last_named).days
+        if span.first and span.after:
+            is_ahead = self.words.has("next") and (start - self.anchor).days in (0, 1)
+            return -back if back in (0, 1, *counts) or is_ahead else None
+        lengths = {*counts, *(7 * n for n in counts), *_USUAL_DAYS}
+        is_usual = {back - 1, back, back + 1} & lengths
+        is_monthly = self._by_day(start, by_months=True).months
+        return 0 if is_usual or (is_monthly and self.words.is_relative) else None
