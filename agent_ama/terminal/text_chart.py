@@ -12,6 +12,7 @@ from agent_ama.outputs.charts.model import (
     MAX_MARKED_POINTS,
     Chart,
     Panel,
+    Series,
     colour,
     figures,
     layers,
@@ -28,6 +29,10 @@ _FILLS, _PLAIN_FILLS = "█▒▓░▚▄▞▀#=+x", "#=+:%o@x&~$/"
 _MARKS, _PLAIN_MARKS = "●■▲◆○□△◇x+o#", "ox+#@%&=abcd"
 Line = tuple[Sequence[str], str, Text]
 """What stands to the left of a bar, its figure, and the bar."""
+Dot = tuple[int, int]
+"""Across and up, where a character is two dots wide and four high."""
+Stretch = dict[int, Dot]
+"""The dots of an unbroken run of values, by their places in the series."""
 
 
 def draw(chart: Chart, width: int, *, is_plain: bool) -> Iterator[Text]:
@@ -133,30 +138,21 @@ def _plot(chart: Chart, panel: Panel, width: int, marks: str) -> Iterator[Text]:
         round((position(x) - first) / ((last - first) or 1) * (2 * columns - 1))
         for x in chart.places
     ]
+
+    def dot_of(at: int, series: Series) -> Dot:
+        up = ((series.values[at] or 0) - low) / ((high - low) or 1)
+        return across[at], round(up * (4 * rows - 1))
+
     cells: dict[tuple[int, int], tuple[str, str]] = {}
     marked, warning = {}, "!" if marks.isascii() else "*"
     for number, series in enumerate(panel.series):
         shade = colour(number, series.name)
-        canvas = plotille.Canvas(columns, rows, xmin=0, ymin=0, xmax=2 * columns, ymax=4 * rows)
-        for stretch in chart.stretches(series):
-            up = (((series.values[at] or 0) - low) / ((high - low) or 1) for at in stretch)
-            dots = [
-                (across[at], round(y * (4 * rows - 1))) for at, y in zip(stretch, up, strict=True)
-            ]
-            for dot in set(dots):
-                canvas.point(*dot)
-            for before, dot in pairwise(dict.fromkeys(dots)) if chart.kind == "line" else ():
-                canvas.line(*before, *dot)
-            is_few = len(chart.places) <= MAX_MARKED_POINTS
-            has_marks = is_few or (chart.kind == "scatter" and panel.series[1:])
-            for at, (x, y) in zip(stretch, dots, strict=True):
-                if at in series.partial or has_marks or (panel.series[1:] and at == stretch[-1]):
-                    mark = warning if at in series.partial else marks[number]
-                    marked[rows - 1 - y // 4, x // 2] = mark, shade
-        for row, line in enumerate(canvas.plot("\n").split("\n")):
-            for column, dots_here in enumerate(line):
-                if dots_here not in " \u2800":
-                    cells[row, column] = "*" if marks.isascii() else dots_here, shade
+        stretches = [{at: dot_of(at, series) for at in one} for one in chart.stretches(series)]
+        for cell, dots in _braille(stretches, columns, rows, is_joined=chart.kind == "line"):
+            cells[cell] = "*" if marks.isascii() else dots, shade
+        for at, (x, y) in _to_mark(chart, panel, series, stretches):
+            mark = warning if at in series.partial else marks[number]
+            marked[rows - 1 - y // 4, x // 2] = mark, shade
     cells |= marked
     for row in range(rows):
         drawn = Text.assemble(*(cells.get((row, at), (" ", COLOURS[0])) for at in range(columns)))
@@ -164,6 +160,35 @@ def _plot(chart: Chart, panel: Panel, width: int, marks: str) -> Iterator[Text]:
         yield Text.assemble(f"{scale.get(row, ''):>{margin}} |", drawn)
     yield Text(f"{'':{margin}} +{'-' * columns}")
     yield Text(f"{'':{margin}}  {_ticks(chart.starred_names, across, columns)}")
+
+
+def _braille(
+    stretches: Sequence[Stretch], columns: int, rows: int, *, is_joined: bool
+) -> Iterator[tuple[tuple[int, int], str]]:
+    """The row and column of each character that has dots, and that character."""
+    canvas = plotille.Canvas(columns, rows, xmin=0, ymin=0, xmax=2 * columns, ymax=4 * rows)
+    for stretch in stretches:
+        dots = dict.fromkeys(stretch.values())
+        for dot in dots:
+            canvas.point(*dot)
+        for before, dot in pairwise(dots) if is_joined else ():
+            canvas.line(*before, *dot)
+    for row, line in enumerate(canvas.plot("\n").split("\n")):
+        for column, character in enumerate(line):
+            if character not in " \u2800":
+                yield (row, column), character
+
+
+def _to_mark(
+    chart: Chart, panel: Panel, series: Series, stretches: Sequence[Stretch]
+) -> Iterator[tuple[int, Dot]]:
+    """All of a few points. Of many, incomplete periods, and enough to tell the series apart."""
+    has_several = len(panel.series) > 1
+    marks_all = len(chart.places) <= MAX_MARKED_POINTS or (chart.kind == "scatter" and has_several)
+    for stretch in stretches:
+        for at, dot in stretch.items():
+            if marks_all or at in series.partial or (has_several and at == next(reversed(stretch))):
+                yield at, dot
 
 
 def _ticks(names: Sequence[str], across: Sequence[int], columns: int) -> str:

@@ -15,18 +15,12 @@ MAX_BARS_IN_GROUPS = 60
 
 def grid(kind: str, layout: Layout, groups: list[list[Measure]], notes: list[str]) -> Chart:
     """A panel for each group. The kind "all" keeps every name, however many."""
-    panels = []
-    for group in groups:
-        series = [one for m in group for one in layout.series(m.label, m.values)]
-        if layout.split:
-            series = _fewer_series(series, layout, kind, notes)
-        panels.append(Panel(_shared_label(group), [one for one in series if one.known]))
+    panels = [_panel(group, layout, kind, notes) for group in groups]
     places = [layout.across.places[row] for row in layout.firsts if layout.across.places]
     kept = [
         at
         for at in range(len(layout.firsts))
-        if any(one.values[at] is not None for panel in panels for one in panel.series)
-        and (kind != "line" or places[at] is not None)
+        if _has_a_value(panels, at) and (kind != "line" or places[at] is not None)
     ]
     if not kept:
         raise AmaError("No row has both of the values to draw. Ask for others.")
@@ -38,13 +32,25 @@ def grid(kind: str, layout: Layout, groups: list[list[Measure]], notes: list[str
         kind,
         layout.across.label,
         [names[at] for at in kept],
-        [
-            Panel(p.label, [Series(s.name, [s.values[at] for at in kept]) for s in p.series])
-            for p in panels
-        ],
+        [_only_at(kept, panel) for panel in panels],
         known if len(known) == len(kept) else (),
         list(dict.fromkeys(notes)),
     )
+
+
+def _panel(group: Sequence[Measure], layout: Layout, kind: str, notes: list[str]) -> Panel:
+    series = [one for measure in group for one in layout.series(measure.label, measure.values)]
+    if layout.split:
+        series = _fewer_series(series, layout, kind, notes)
+    return Panel(_shared_label(group), [one for one in series if one.known])
+
+
+def _has_a_value(panels: Sequence[Panel], at: int) -> bool:
+    return any(one.values[at] is not None for panel in panels for one in panel.series)
+
+
+def _only_at(kept: Sequence[int], panel: Panel) -> Panel:
+    return Panel(panel.label, [Series(s.name, [s.values[at] for at in kept]) for s in panel.series])
 
 
 def _shared_label(group: Sequence[Measure]) -> str:

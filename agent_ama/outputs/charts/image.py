@@ -14,6 +14,7 @@ from agent_ama.outputs.charts.model import (
     MAX_MARKED_POINTS,
     Chart,
     Panel,
+    Series,
     colour,
     figures,
     layers,
@@ -150,37 +151,60 @@ def _legend(axes: Any, panel: Panel, handles: list[Any]) -> None:
 def _bars(axes: Any, chart: Chart, panel: Panel) -> None:
     from matplotlib.patches import Patch
 
-    is_stack = chart.kind in ("stacked", "shares")
-    abreast, count = 1 if is_stack else len(panel.series), len(chart.names)
+    draw = _stacked_bars if chart.kind in ("stacked", "shares") else _bars_abreast
+    draw(axes, chart, panel)
+    _legend(axes, panel, [Patch(color=colour(n, one.name)) for n, one in enumerate(panel.series)])
+
+
+def _bars_abreast(axes: Any, chart: Chart, panel: Panel) -> None:
+    abreast, count = len(panel.series), len(chart.names)
     thickness = (0.97 if chart.kind == "histogram" else 0.76) / abreast
-    stacks, draw = layers(panel), axes.bar if chart.is_upright else axes.barh
     shown = figures([value for series in panel.series for value in series.values])
-    has_room = count * abreast <= (MAX_FIGURES_ACROSS if chart.is_upright else 36 + 4 * abreast)
     for number, series in enumerate(panel.series):
-        shift = 0 if is_stack else (number - (abreast - 1) / 2) * thickness
-        bars = draw(
-            [at + shift for at in range(count)],
-            [value or 0 for value in series.values],
-            thickness,
-            [tops[number] if is_stack else 0 for tops in stacks],
-            color=colour(number, series.name),
-        )
-        for at in series.partial:
-            bars[at].set(hatch="//", alpha=0.6, hatchcolor="white")
-        if chart.kind == "shares" and has_room:
-            labels = [f"{value:.0f}%" if value and value >= 5 else "" for value in series.values]
-            axes.bar_label(bars, labels, label_type="center", size=10, color="white")
-        elif has_room and not is_stack:
+        shift = (number - (abreast - 1) / 2) * thickness
+        bars = _draw_bars(axes, chart, number, series, [0] * count, thickness, shift)
+        if _has_room_for_figures(chart, abreast):
             size = 11 if count * abreast <= 24 else 9
             axes.bar_label(bars, shown[number * count :][:count], padding=4, size=size)
     _frame(axes, chart, panel)
+
+
+def _stacked_bars(axes: Any, chart: Chart, panel: Panel) -> None:
+    stacks, has_room = layers(panel), _has_room_for_figures(chart, abreast=1)
+    for number, series in enumerate(panel.series):
+        bars = _draw_bars(axes, chart, number, series, [tops[number] for tops in stacks], 0.76)
+        if chart.kind == "shares" and has_room:
+            labels = [f"{value:.0f}%" if value and value >= 5 else "" for value in series.values]
+            axes.bar_label(bars, labels, label_type="center", size=10, color="white")
+    _frame(axes, chart, panel)
+    sums = [tops[-1] for tops in stacks]
     limit = axes.set_ylim if chart.is_upright else axes.set_xlim
-    if is_stack:
-        sums = [tops[-1] for tops in stacks]
-        limit(0, 100 if chart.kind == "shares" else 1.13 * max(sums))
-        if chart.kind == "stacked" and has_room:
-            axes.bar_label(bars, figures(sums), padding=4, size=11)
-    _legend(axes, panel, [Patch(color=colour(n, one.name)) for n, one in enumerate(panel.series)])
+    limit(0, 100 if chart.kind == "shares" else 1.13 * max(sums))
+    if chart.kind == "stacked" and has_room:
+        axes.bar_label(bars, figures(sums), padding=4, size=11)
+
+
+def _draw_bars(
+    axes: Any,
+    chart: Chart,
+    number: int,
+    series: Series,
+    bases: list[float],
+    thickness: float,
+    shift: float = 0,
+) -> Any:
+    draw = axes.bar if chart.is_upright else axes.barh
+    places = [at + shift for at in range(len(chart.names))]
+    lengths = [value or 0 for value in series.values]
+    bars = draw(places, lengths, thickness, bases, color=colour(number, series.name))
+    for at in series.partial:
+        bars[at].set(hatch="//", alpha=0.6, hatchcolor="white")
+    return bars
+
+
+def _has_room_for_figures(chart: Chart, abreast: int) -> bool:
+    most = MAX_FIGURES_ACROSS if chart.is_upright else 36 + 4 * abreast
+    return len(chart.names) * abreast <= most
 
 
 def _waterfall(axes: Any, chart: Chart, panel: Panel) -> None:
@@ -242,6 +266,17 @@ def _points(axes: Any, chart: Chart, panel: Panel) -> None:
                 plot(pair, linewidth=2, linestyle=":")
         plot(series.partial, ls="", marker="o", markersize=8, markerfacecolor="white")
         handles.append(Line2D([], [], color=shade, marker="o", lw=2.5 * (chart.kind == "line")))
+    _mark_places(axes, chart)
+    if chart.kind == "line" and min(panel.known, default=-1) >= 0:
+        axes.set_ylim(0, max(panel.known) * 1.08 or 1)
+    axes.set_xlabel(capitalised(chart.x_label))
+    _scale(axes.yaxis, chart, panel)
+    _legend(axes, panel, handles)
+
+
+def _mark_places(axes: Any, chart: Chart) -> None:
+    """Days are left to matplotlib. Other periods go by their names, and numbers are plain."""
+    places = chart.places
     is_dated = isinstance(places[0], datetime)
     if chart.kind == "line" and not (is_dated and chart.names[0][:5].endswith("-")):
         _some_ticks(axes, places, chart.starred_names)
@@ -249,11 +284,6 @@ def _points(axes: Any, chart: Chart, panel: Panel) -> None:
         are_whole = not any(isinstance(x, float) and x % 1 for x in places)
         axes.xaxis.get_major_locator().set_params(integer=are_whole)
         axes.xaxis.set_major_formatter(_NUMBER if "," in chart.names[-1] else "{x:.12g}")
-    if chart.kind == "line" and min(panel.known, default=-1) >= 0:
-        axes.set_ylim(0, max(panel.known) * 1.08 or 1)
-    axes.set_xlabel(capitalised(chart.x_label))
-    _scale(axes.yaxis, chart, panel)
-    _legend(axes, panel, handles)
 
 
 _KINDS = {"line": _points, "scatter": _points, "pie": _pie, "waterfall": _waterfall}

@@ -154,19 +154,26 @@ def in_one(keys: Sequence[Key]) -> list[Key]:
     if not year or year.is_cohort or not grain:
         return list(keys)
     used = [year, parts[grain], *([parts["day"]] if grain == "month" and "day" in parts else [])]
-    rows = [
-        [p.year if isinstance(p, datetime) else int(p) for p in row if p is not None]
-        for row in zip(*(key.places for key in used), strict=True)
-    ]
-    rank = {row: n for n, row in enumerate(sorted({tuple(row) for row in rows}))}
-    places = [rank[tuple(row)] if len(row) == len(used) else None for row in rows]
-    whole = Key(used[-1].label, joined(used).names, places, used[-1].grain)
+    whole = _line_of_time(used)
+    return [whole if key is year else key for key in keys if key is year or key not in used]
+
+
+def _line_of_time(used: Sequence[Key]) -> Key:
+    """Of a year and its parts: on the calendar where they make dates, and otherwise in order."""
+    year, grain, finest = used[0], used[1].grain, used[-1]
+    rows = [_numbers(row) for row in zip(*(key.places for key in used), strict=True)]
     opens = max(place.month for place in year.places if isinstance(place, datetime))
     if grain == "quarter" or (grain == "month" and opens == 1):
         with suppress(ValueError):
             starts = [_start(grain, opens, *row) if len(row) == len(used) else None for row in rows]
-            whole = dated(whole.label, starts, whole.grain, opens)
-    return [whole if key is year else key for key in keys if key is year or key not in used]
+            return dated(finest.label, starts, finest.grain, opens)
+    rank = {row: n for n, row in enumerate(sorted(set(rows)))}
+    places = [rank[row] if len(row) == len(used) else None for row in rows]
+    return Key(finest.label, joined(used).names, places, finest.grain)
+
+
+def _numbers(places: Sequence[Place | None]) -> tuple[int, ...]:
+    return tuple(p.year if isinstance(p, datetime) else int(p) for p in places if p is not None)
 
 
 def _start(grain: str, opens: int, year: int, part: int, day: int = 1) -> datetime:

@@ -77,28 +77,39 @@ def _with_years_apart(
 
 
 def _axes(keys: Sequence[Key], kind: str | None) -> tuple[Key, Key | None]:
-    count = len(keys[0].names)
+    """The key along the axis, and the one that makes the series, if any."""
     names = [key for key in keys if not key.places]
     has_cohorts = any(key.is_cohort for key in keys)
     ordered = [key for key in keys if key.places and (key.grain or has_cohorts or not names)]
-    ordered.sort(key=lambda key: (key.is_cohort, not key.grain, -key.size, -keys.index(key)))
-    name = joined(names) if names else None
-    if ordered:
-        across = ordered[0]
-        others = [k for k in keys if k is not across and not across.decides(k)]
-        # A list of things, each with its date, is no series in time.
-        is_a_list = name is not None and name.size == count and kind not in ("line", "scatter")
-        if is_a_list and name:
-            is_dated = not others and across.size > 1 and not names[1:]
-            return joined([name, across]) if is_dated else _naming(names), None
-        if not others:
-            return across, None
-        split = joined(_telling(others))
-        if _are_crossed(across, split):
-            is_brief = across.size <= 2 and not split.places and kind in (None, "bars")
-            return (split, across) if is_brief else (across, split)
+    if not ordered:
+        return _axes_of_names(names, kind)
+    across = min(ordered, key=lambda k: (k.is_cohort, not k.grain, -k.size, -keys.index(k)))
+    others = [key for key in keys if key is not across and not across.decides(key)]
+    # A list of things, each with its date, is no series in time.
+    if _name_each_row(names) and kind not in ("line", "scatter"):
+        is_dated = not others and across.size > 1 and not names[1:]
+        return joined([names[0], across]) if is_dated else _naming(names), None
+    return _split_by(others, across, keys, kind) if others else (across, None)
+
+
+def _name_each_row(names: Sequence[Key]) -> bool:
+    return bool(names) and joined(names).size == len(names[0].names)
+
+
+def _split_by(
+    others: Sequence[Key], across: Key, keys: Sequence[Key], kind: str | None
+) -> tuple[Key, Key | None]:
+    """Two periods are too few for an axis, so they stand side by side for each name."""
+    split = joined(_telling(others))
+    if not _are_crossed(across, split):
         return (across if across.grain else joined(keys[:3])), None
-    telling = _telling(names)
+    is_brief = across.size <= 2 and not split.places and kind in (None, "bars")
+    return (split, across) if is_brief else (across, split)
+
+
+def _axes_of_names(names: Sequence[Key], kind: str | None) -> tuple[Key, Key | None]:
+    """The last makes the series, if the rows fill enough of a grid or are to be stacked."""
+    count, telling = len(names[0].names), _telling(names)
     if telling[1:]:
         across, split = joined(telling[:-1]), telling[-1]
         if split.size > MAX_SERIES and split.size > across.size:

@@ -52,6 +52,18 @@ def _from_end_to_end(evidence: Evidence, rows: Sequence[Row]) -> Chart:
     return shapes.waterfall(labels[0], labels[-1], steps, ends)
 
 
+def _may_name_groups(values: Sequence[float | None]) -> bool:
+    """A few whole numbers, each given once, as ratings of 1 to 5 are."""
+    are_whole = not any(value is None or value % 1 for value in values)
+    return are_whole and len({*values}) == len(values) <= MAX_BARS
+
+
+def _line_or_bars(layout: Layout) -> str:
+    is_in_time = layout.across.grain or (layout.split and layout.split.is_cohort)
+    is_long = layout.across.size > (2 if is_in_time else MAX_BARS)
+    return "line" if layout.across.places and is_long else "bars"
+
+
 class _Planner:
     def __init__(
         self, question: str, evidence: Evidence, rows: Sequence[Row], facts: DataFacts
@@ -74,18 +86,21 @@ class _Planner:
             return self._one_row(kind)
         if kind == "histogram" or not (kind or self._keys or measures[1:]):
             return shapes.histogram(self._main(measures))
-        if kind == "scatter" or not self._keys:
-            firsts = measures[0].values
-            is_grouped = len({*firsts}) == len(firsts) <= MAX_BARS and not any(
-                value is None or value % 1 for value in firsts
-            )
-            if kind == "scatter" or not (kind or is_grouped):
-                return self._scatter()
-            if measures[1:]:
-                self._keys = [keys.numbered(measures[0].label, measures.pop(0).values)]
-            else:
-                self._keys = [keys.named("row", range(1, len(firsts) + 1))]
-        layout = arrange(self._keys, self._question, kind, len(measures))
+        if kind == "scatter" or not (kind or self._keys or _may_name_groups(measures[0].values)):
+            return self._scatter()
+        if not self._keys:
+            self._keys = [self._take_key()]
+        return self._by_keys(kind)
+
+    def _take_key(self) -> keys.Key:
+        """For rows of numbers alone: the first of several columns, or else each row's place."""
+        if not self._measures[1:]:
+            return keys.named("row", range(1, len(self._measures[0].values) + 1))
+        first = self._measures.pop(0)
+        return keys.numbered(first.label, first.values)
+
+    def _by_keys(self, kind: str | None) -> Chart:
+        layout = arrange(self._keys, self._question, kind, len(self._measures))
         repeats = layout.across.size < len(layout.firsts)
         if not kind and layout.across.grain and layout.across.size > 2 and repeats:
             return self._scatter()
@@ -98,10 +113,7 @@ class _Planner:
                 f"A line needs one value for each {layout.across.label}. "
                 "Ask for totals, or try /chart scatter."
             )
-        is_in_time = layout.across.grain or (layout.split and layout.split.is_cohort)
-        is_long = layout.across.size > (2 if is_in_time else MAX_BARS)
-        kind = kind or ("line" if layout.across.places and is_long else "bars")
-        chart = self._grid(kind, layout, self._wanted(layout))
+        chart = self._grid(kind or _line_or_bars(layout), layout, self._wanted(layout))
         return replace(chart, is_telling=len(self._keys) <= MAX_KEYS_OF_A_SUMMARY)
 
     def _is_asked_for(self, measure: Measure) -> bool:
@@ -182,6 +194,9 @@ class _Planner:
             return self._stacked("stacked" if kind == "stacked" else "shares", layout, stack)
         if layout.split:
             raise AmaError("A waterfall needs one figure for each step. Try /chart stacked.")
+        return self._pie_or_waterfall(kind, layout, measure)
+
+    def _pie_or_waterfall(self, kind: str, layout: Layout, measure: Measure) -> Chart:
         chart = self._grid("all", layout, [[measure]])
         values = chart.panels[0].series[0].values
         parts = [(n, v) for n, v in zip(chart.starred_names, values, strict=True) if v]

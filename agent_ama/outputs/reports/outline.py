@@ -170,12 +170,17 @@ def _blocks(
             labels = labels_of(result, None if answer.analysis else facts.query(result))
             rows, fields = _with_days(result.rows), shape_of(result).fields
             yield Table(list(map(capitalised, labels)), rows, result.total_rows, fields)
-        unsaid = (n for n in evidence.notes if not any(n in note for note in answer.notes))
-        yield from (Text("caveat", printable(n)) for n in unsaid if n not in cut_notice(result))
+        yield from (Text("caveat", printable(note)) for note in _unsaid(evidence, answer))
         if evidence.how:
             yield Text("how", printable(evidence.how))
     if answer.used:
         yield Text("caption", printable(f"Using: {listed(answer.used)}"))
+
+
+def _unsaid(evidence: Evidence, answer: Answer) -> list[str]:
+    """Its notes, less those that the answer gives, and where it is cut, which its table says."""
+    notes = (n for n in evidence.notes if not any(n in note for note in answer.notes))
+    return [note for note in notes if note not in cut_notice(evidence.result)]
 
 
 def _with_days(rows: Sequence[Row]) -> list[Row]:
