@@ -111,9 +111,7 @@ def _fields(key: Column, sample: dict[Column, Cells], groups: Groups) -> Fields 
     others = {column: cells for column, cells in sample.items() if column != key and any(cells)}
     once = _filled_once(others, several)
     steady = [c for c in others if c not in once and _is_steady(others[c], several)]
-    telling = [c for c in steady if _chance_of_steadiness(others[c], groups) < _CHANCE]
-    # A quantity that is 1 on every line is steady too, and belongs to the line.
-    repeated = [c for c in steady if not is_number(c) or c in telling or is_a_total(c)]
+    repeated = [c for c in steady if _belongs_to_the_order(c, others[c], groups)]
     varying = [c for c in others if c not in once + steady and _differs(others[c], several)]
     if not varying:
         return None
@@ -122,8 +120,18 @@ def _fields(key: Column, sample: dict[Column, Cells], groups: Groups) -> Fields 
         evidence = _signs_of_one_event(key, repeated, varying, sample, groups)
     if not evidence:
         return None
-    once_names, repeated_names = [c.name for c in once], [c.name for c in repeated]
-    return Fields(key.name, once_names, repeated_names, [c.name for c in evidence])
+    return Fields(key.name, _names(once), _names(repeated), _names(evidence))
+
+
+def _names(columns: Sequence[Column]) -> list[str]:
+    return [column.name for column in columns]
+
+
+def _belongs_to_the_order(steady: Column, cells: Cells, groups: Groups) -> bool:
+    """A quantity that is 1 on every line is steady too, and belongs to the line."""
+    if not is_number(steady) or is_a_total(steady):
+        return True
+    return _chance_of_steadiness(cells, groups) < _CHANCE
 
 
 def _filled_once(sample: dict[Column, Cells], several: Groups) -> list[Column]:

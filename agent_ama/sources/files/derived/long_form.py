@@ -78,17 +78,9 @@ def add_long_form(
     times = {name: free_name([name, f"period_{name}"], taken) for name in cells_of(steps[0])}
     stacked = _stacked(wide, measures, [*taken, *times.values()])
 
-    lists = {alias: [cells_of(step)[name] for step in steps] for name, alias in times.items()}
     columns = [replace(column, origins=origins_of(wide, column.name)) for column in labels]
     columns += [Column(alias, "") for alias in times.values()]
-    for alias, series in stacked.items():
-        lists[alias] = [quoted(series[step].name) if step in series else "NULL" for step in steps]
-        origins = tuple(o for column in series.values() for o in origins_of(wide, column.name))
-        units = {column.comment for column in series.values() if is_number(column)} - {""}
-        columns.append(Column(alias, "", units.pop() if len(units) == 1 else "", origins))
-    outputs = [quoted(column.name) for column in labels]
-    outputs += [f"unnest([{', '.join(items)}]) AS {quoted(name)}" for name, items in lists.items()]
-    filled = " OR ".join(f"{quoted(alias)} IS NOT NULL" for alias in stacked)
+    columns += [_stacked_column(wide, alias, series) for alias, series in stacked.items()]
 
     unit = steps[0].unit
     name = catalogue.free_name(f"{wide.name}_by_{unit}")
@@ -100,7 +92,7 @@ def add_long_form(
     caveats = (*carried_over(wide, taken), *_caveats(wide, steps, stacked, times), *repeated)
     needs = tuple(alias for alias in stacked if not alias.endswith(TEXT_SUFFIX))
     long = Table(name, tuple(columns), comment=wide.comment, caption=wide.caption)
-    select = f"FROM (SELECT {', '.join(outputs)} FROM {quoted(wide.name)}) WHERE {filled}"
+    select = _select(wide, taken, steps, stacked, times)
     made = {replace(long, caveats=caveats, needs=needs): select}
     verdict = add_if_it_reconciles(catalogue, made, [Source(wide, figures)])
     if verdict.objection:
@@ -112,14 +104,47 @@ def add_long_form(
     less = f", less {left_out}, which its figures give" if left_out else ""
     catalogue.hint(name, f"{wide.name} with a row for each {unit}", wide.name)
     catalogue.tell(f"Also made {name}, which is {wide.name} with a row for each {unit}{less}.")
-    for total in verdict.totals:
+    for text in _doubts(wide, unit, verdict.totals, periods, codes):
+        catalogue.warn(name, Caveat(text, needs))
+
+
+def _stacked_column(wide: Table, alias: str, series: Series) -> Column:
+    origins = tuple(o for column in series.values() for o in origins_of(wide, column.name))
+    units = {column.comment for column in series.values() if is_number(column)} - {""}
+    return Column(alias, "", units.pop() if len(units) == 1 else "", origins)
+
+
+def _select(
+    wide: Table,
+    labels: Sequence[str],
+    steps: Sequence[PeriodInName],
+    stacked: Mapping[str, Series],
+    times: Mapping[str, str],
+) -> str:
+    """Lists that are unnested side by side give a row for each period. Empty rows are dropped."""
+    lists = {alias: [cells_of(step)[name] for step in steps] for name, alias in times.items()}
+    for alias, series in stacked.items():
+        lists[alias] = [quoted(series[step].name) if step in series else "NULL" for step in steps]
+    outputs = list(map(quoted, labels))
+    outputs += [f"unnest([{', '.join(items)}]) AS {quoted(name)}" for name, items in lists.items()]
+    filled = " OR ".join(f"{quoted(alias)} IS NOT NULL" for alias in stacked)
+    return f"FROM (SELECT {', '.join(outputs)} FROM {quoted(wide.name)}) WHERE {filled}"
+
+
+def _doubts(
+    wide: Table,
+    unit: str,
+    totals: Sequence[Total],
+    periods: Mapping[str, PeriodInName],
+    codes: Mapping[str, bool],
+) -> Iterator[str]:
+    """Of each column that was not taken for a period, but may be one."""
+    for total in totals:
         if not _is_named_as_a_total(total, periods):
-            text = f"{{table}} leaves out {total.name} of {wide.name}, as {total.meaning}."
-            catalogue.warn(name, Caveat(text, needs))
+            yield f"{{table}} leaves out {total.name} of {wide.name}, as {total.meaning}."
     for code, is_proven in codes.items():
         if not is_proven:
-            text = f"{{table}} does not count {code} of {wide.name} as a {unit}."
-            catalogue.warn(name, Caveat(text, needs))
+            yield f"{{table}} does not count {code} of {wide.name} as a {unit}."
 
 
 def _is_named_as_a_total(total: Total, periods: Mapping[str, PeriodInName]) -> bool:

@@ -78,43 +78,66 @@ def recurrence_among(
     return suggested
 
 
+class _Columns:
+    """What the columns that the tables share are, going by the first rows of the first.
+
+    `names` leave out the stamps. `key` is the number of a `document`, or an id that leads the row.
+    """
+
+    def __init__(self, catalogue: Catalogue, tables: Sequence[Table]) -> None:
+        first = tables[0]
+        shared = [name for name in shared_columns(tables) if not is_added(first, name)]
+        names = self.names = _without_stamps(catalogue, tables, shared) or shared
+        listing = ", ".join(f"{quoted(name)}::TEXT" for name in names)
+        rows = catalogue.fetch(f"SELECT {listing} FROM {quoted(first.name)} LIMIT {SAMPLE_ROWS}")
+        self._values = {name: {row[at] for row in rows} - {None} for at, name in enumerate(names)}
+        self.ids = list(filter(self._is_an_id, names))
+        self.document = next(filter(document_in, self.ids), "")
+        self.key = self.document or (names[0] if names[0] in self.ids else "")
+        self.day = next((name for name in date_columns(tables) if name in names), "")
+        figures = {c.name for c in first.columns if is_number(c)}.difference(self.ids)
+        self.labels = [name for name in names if name not in figures]
+        # Rows that recur within one table, as sales of one tea do, will recur in any other too.
+        self.whole_row = names if 2 * len(set(rows)) > len(rows) else shared
+
+    def _is_an_id(self, name: str) -> bool:
+        values = [*self._values[name]]
+        return name_hints(name).is_key or bool(values and look_like_ids(name, values))
+
+    def most_varied(self) -> str | None:
+        """Other than the key; a label rather than a figure."""
+        sizes = {name: len(values) for name, values in self._values.items() if name != self.key}
+        varied = [name for name in reversed(sizes) if sizes[name] >= VARIED]
+        return max(varied, key=lambda name: (name in self.labels, sizes[name]), default=None)
+
+
 def _identities(
     catalogue: Catalogue, tables: Sequence[Table], *, are_branches: bool
 ) -> Iterator[_Identity]:
-    shared = [name for name in shared_columns(tables) if not is_added(tables[0], name)]
-    names = _without_stamps(catalogue, tables, shared) or shared
-    listing = ", ".join(f"{quoted(name)}::TEXT" for name in names)
-    rows = catalogue.fetch(f"SELECT {listing} FROM {quoted(tables[0].name)} LIMIT {SAMPLE_ROWS}")
-    values = {name: {row[at] for row in rows} - {None} for at, name in enumerate(names)}
-    ids = [
-        n for n in names if name_hints(n).is_key or (values[n] and look_like_ids(n, [*values[n]]))
-    ]
-    document = next(filter(document_in, ids), "")
-    day = next((name for name in date_columns(tables) if name in names), "")
-    key = document or (ids[0] if ids and ids[0] == names[0] else "")
-    figures = {c.name for c in tables[0].columns if is_number(c)}.difference(ids)
-    is_timed = are_timed([table.name for table in tables])
-
-    # Rows that recur within one table, as sales of one tea do, will recur in any other too.
-    whole_row = names if 2 * len(set(rows)) > len(rows) else shared
+    """The whole row; then all but its figures; then its number with a date or one other column."""
+    columns, is_timed = _Columns(catalogue, tables), are_timed([table.name for table in tables])
+    key, day = columns.key, columns.day
+    yield _by_whole_row(columns, are_branches=are_branches, is_timed=is_timed)
+    if day and (key or is_timed):
+        yield _Identity(columns.labels, MOST)
+    if are_branches:
+        return
     if key and day:
-        yield _Identity(whole_row, MOST, number=[key, day])
-    elif document:
-        yield _Identity(whole_row, MOST, number=[document])
-    elif ids or day:
-        yield _Identity(whole_row, MOST, 0 if day and not are_branches else _NOTABLE)
-    else:
-        yield _Identity(whole_row, MOST if are_branches else 1, MOST if is_timed else _NOTABLE)
-    labels = [name for name in names if name not in figures]
-    if (key and day) or (day and is_timed):
-        yield _Identity(labels, MOST)
-    if key and day and not are_branches:
         yield _Identity([key, day], MOST, 0)
-    elif document and not are_branches:  # Numbers may start again, but not with the same customers.
-        varied = [name for name in names if name != key and len(values[name]) >= VARIED]
-        most_varied = sorted(varied, key=lambda name: (name in labels, len(values[name])))[-1:]
-        if most_varied:
-            yield _Identity([key, *most_varied], MOST, number=[key])
+    elif columns.document and (other := columns.most_varied()):
+        # Numbers may start again, but not with the same customers.
+        yield _Identity([key, other], MOST, number=[key])
+
+
+def _by_whole_row(columns: _Columns, *, are_branches: bool, is_timed: bool) -> _Identity:
+    row, day = columns.whole_row, columns.day
+    if columns.key and day:
+        return _Identity(row, MOST, number=[columns.key, day])
+    if columns.document:
+        return _Identity(row, MOST, number=[columns.document])
+    if columns.ids or day:
+        return _Identity(row, MOST, 0 if day and not are_branches else _NOTABLE)
+    return _Identity(row, MOST if are_branches else 1, MOST if is_timed else _NOTABLE)
 
 
 def _without_stamps(catalogue: Catalogue, tables: Sequence[Table], names: list[str]) -> list[str]:

@@ -74,8 +74,7 @@ def relisting_among(
         sample, rows = _sample(catalogue, pair), min(spans[pair[0].name].rows, SAMPLE_ROWS)
         full = [name for name, cells in sample.items() if len(cells) >= _NEARLY_ALL * rows]
         unique = [name for name in full if len(set(sample[name])) >= _NEARLY_ALL * rows]
-        keys = (k for k in _keys(pair, sample, unique) if _is_listed_again(catalogue, pair, k))
-        key = next((k for k in keys if not _starts_again(catalogue, pair, k, sample)), None)
+        key = _recurring_key(catalogue, pair, sample, unique)
         if not key or not all(table.column(name) for table in tables for name in key):
             continue
         if not any(_numbers_new_records(catalogue, pair, name, sample) for name in unique):
@@ -133,6 +132,14 @@ def _keys(pair: Sequence[Table], sample: Sample, unique: Sequence[str]) -> Itera
             yield [column.name]
     if len(texts) > 1 and not set(texts) & set(unique):
         yield texts
+
+
+def _recurring_key(
+    catalogue: Catalogue, pair: Sequence[Table], sample: Sample, unique: Sequence[str]
+) -> list[str] | None:
+    """The first whose values stand for the same things in both parts."""
+    keys = (key for key in _keys(pair, sample, unique) if _is_listed_again(catalogue, pair, key))
+    return next((key for key in keys if not _starts_again(catalogue, pair, key, sample)), None)
 
 
 def _marks(tables: Sequence[Table], key: Sequence[str], limit: str = "") -> str:

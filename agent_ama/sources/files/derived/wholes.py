@@ -2,7 +2,7 @@
 
 import calendar
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -23,13 +23,15 @@ from agent_ama.sources.files.derived.parts import Parts, families, parts_among
 from agent_ama.sources.files.derived.period_cells import cells_of
 from agent_ama.sources.files.derived.reconciling import Source, add_if_it_reconciles
 from agent_ama.sources.files.derived.recurrence import Recurrence, recurrence_among
-from agent_ama.sources.files.derived.relisting import recurrence_given, relisting_among
+from agent_ama.sources.files.derived.relisting import Relisting, recurrence_given, relisting_among
 from agent_ama.sources.files.formats.kinds import file_table_name, table_name
 from agent_ama.sources.schema import Caveat, Column, Table
 from agent_ama.support.text import listed, shorten
 from agent_ama.vocabulary.periods_in_names import PeriodInName, periods_of
 
 _WEEKEND_DAYS = 2
+Added = dict[str, dict[str, str]]
+"""For each part, the SQL of its value in each column that the whole adds."""
 
 
 def add_wholes(catalogue: Catalogue) -> None:
@@ -47,13 +49,8 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table | None:
         tables.sort(key=lambda table: periods[table.name].order)
     names = [table.name for table in tables]
     columns = _columns(tables)
-    taken = [column.name for column in columns]
-    source = free_name(["source", "source_table"], taken)
-    added = {name: {source: literal(name)} for name in names}
-    if not date_columns(tables):
-        for name, period in periods.items():
-            cells = cells_of(period).items()
-            added[name] |= {k: cell for k, cell in cells if k not in map(str.lower, taken)}
+    source = free_name(["source", "source_table"], [column.name for column in columns])
+    added = _added_cells(tables, columns, source, periods)
     selects = [_select(catalogue, table, columns, added[table.name]) for table in tables]
 
     name = _name(catalogue, names)
@@ -61,7 +58,6 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table | None:
     recurrence = recurrence_among(catalogue, tables, parts.extents, are_branches=are_branches)
     if relisting := relisting_among(catalogue, tables, parts.extents):
         recurrence = recurrence_given(catalogue, tables, parts.extents, relisting, recurrence)
-    comments = {table.comment for table in tables} - {""}
     caveats = (
         *_caveats_of_parts(tables, source),
         *_missing_parts(catalogue, parts),
@@ -69,17 +65,9 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table | None:
         *_unlike_titles(tables, columns),
         *_repeats(name, tables, recurrence, source),
         *_unfinished_month(parts, source),
+        *_across_parts(added, relisting, is_sure=parts.is_sure),
     )
-    naming_parts = tuple(
-        column
-        for column in added[names[0]]
-        if len({cells.get(column) for cells in added.values()}) == len(names)
-    )
-    if relisting:
-        caveats += (Caveat(relisting.text, naming_parts, others=tuple(names), when="across"),)
-    if not parts.is_sure:
-        text = "This puts together the rows of {parts}, which are separate sheets or files."
-        caveats += (Caveat(text, naming_parts, others=tuple(names), when="across"),)
+    comments = {table.comment for table in tables} - {""}
     whole = Table(
         name,
         (*columns, *(Column(extra, "") for extra in added[names[0]])),
@@ -87,18 +75,14 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table | None:
         caption=_shared_caption(tables),
         caveats=caveats,
     )
-    figures = {c.name.lower() for table in tables for c in table.columns if is_number(c)}
-    sources = [Source(t, [c.name for c in t.columns if c.name.lower() in figures]) for t in tables]
-    select = " UNION ALL BY NAME ".join(selects)
+    select, sources = " UNION ALL BY NAME ".join(selects), _sources(tables)
     if objection := add_if_it_reconciles(catalogue, {whole: select}, sources, recurrence).objection:
         if recurrence and recurrence.is_proven:
             warn_of_repeats(catalogue, recurrence)
         else:
             catalogue.tell(f"Did not make {name} of its parts: {objection}.")
         return None
-    catalogue.hint(name, f"the rows of {len(names)} files or sheets, which {source} names")
-    which = listed(names) if len(names) <= 3 else f"{names[0]} to {names[-1]}"
-    catalogue.tell(f"Also made {name}, with the rows of {which}; {source} says whose each is.")
+    _announce(catalogue, name, names, source)
     if relisting:
         catalogue.hint(name, "each lists the same things: for a balance or running total, use one")
         for at, part in enumerate(names[1:], 1):
@@ -109,6 +93,33 @@ def _add_whole(catalogue: Catalogue, parts: Parts) -> Table | None:
         for part in names:
             catalogue.change(part, covered_by=(name,))
     return catalogue[name]
+
+
+def _added_cells(
+    tables: Sequence[Table],
+    columns: Sequence[Column],
+    source: str,
+    periods: Mapping[str, PeriodInName],
+) -> Added:
+    """Each part's name; and the period in that name, if its rows have no dates of their own."""
+    added = {table.name: {source: literal(table.name)} for table in tables}
+    if not date_columns(tables):
+        taken = {column.name.lower() for column in columns}
+        for name, period in periods.items():
+            added[name] |= {k: cell for k, cell in cells_of(period).items() if k not in taken}
+    return added
+
+
+def _sources(tables: Sequence[Table]) -> list[Source]:
+    """A column is to be reconciled if it holds numbers in any of the parts."""
+    figures = {c.name.lower() for table in tables for c in table.columns if is_number(c)}
+    return [Source(t, [c.name for c in t.columns if c.name.lower() in figures]) for t in tables]
+
+
+def _announce(catalogue: Catalogue, name: str, names: Sequence[str], source: str) -> None:
+    catalogue.hint(name, f"the rows of {len(names)} files or sheets, which {source} names")
+    which = listed(names) if len(names) <= 3 else f"{names[0]} to {names[-1]}"
+    catalogue.tell(f"Also made {name}, with the rows of {which}; {source} says whose each is.")
 
 
 def _periods(tables: Sequence[Table]) -> dict[str, PeriodInName]:
@@ -240,6 +251,21 @@ def _repeats(
             "The parts of {table} overlap: {rows} counted here also occurred in another part.",
             condition=f"({mark}, {quoted(source)}) NOT IN ({later})",
         )
+
+
+def _across_parts(added: Added, relisting: Relisting | None, *, is_sure: bool) -> Iterator[Caveat]:
+    """For a figure that takes in several parts."""
+    names = tuple(added)
+    naming_parts = tuple(
+        column
+        for column in added[names[0]]
+        if len({cells.get(column) for cells in added.values()}) == len(names)
+    )
+    if relisting:
+        yield Caveat(relisting.text, naming_parts, others=names, when="across")
+    if not is_sure:
+        text = "This puts together the rows of {parts}, which are separate sheets or files."
+        yield Caveat(text, naming_parts, others=names, when="across")
 
 
 def _unfinished_month(parts: Parts, source: str) -> Iterator[Caveat]:
