@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from agent_ama.answering.record_trace import is_limited
-from agent_ama.meaning.joins import links_and_filters
+from agent_ama.meaning.joins import Link, links_and_filters
 from agent_ama.meaning.rows import finest
 from agent_ama.meaning.scope import Scope, aggregates, column_list, holder
 from agent_ama.meaning.subqueries import alias_of, expanded
@@ -45,14 +45,7 @@ def _stored_columns(
     main = _main(scope, select, values)
     _widen(scope, select, main, database)
     links = links_and_filters(scope, select)[0]
-    keys = [
-        column for link in links for term in link.key_terms for column in term.iter_expressions()
-    ]
-    used = {
-        (scope.owner(column), column.name.lower())
-        for column in within(select, exp.Column)
-        if not any(column is key for key in keys)
-    }
+    used = _used_apart_from_keys(scope, select, links)
     shown = [
         (relation, name)
         for relation in [main, *(other for other in relations if other is not main)]
@@ -60,6 +53,25 @@ def _stored_columns(
         if (relation, name.name.lower()) in used
         or ((relation is main or relation.subquery) and not is_secret(name.name))
     ]
+    _drop_twin_keys(shown, scope, links)
+    return shown
+
+
+def _used_apart_from_keys(
+    scope: Scope, select: exp.Select, links: list[Link]
+) -> set[tuple[Relation | None, str]]:
+    keys = [side for link in links for term in link.key_terms for side in term.iter_expressions()]
+    return {
+        (scope.owner(column), column.name.lower())
+        for column in within(select, exp.Column)
+        if not any(column is key for key in keys)
+    }
+
+
+def _drop_twin_keys(
+    shown: list[tuple[Relation, exp.Identifier]], scope: Scope, links: list[Link]
+) -> None:
+    """Of two columns that a join equates, keep the first, unless a left join may leave it blank."""
     for link in links:
         for term in link.key_terms if link.join.side in ("", "LEFT") else ():
             pair = {(scope.owner(side), side.name.lower()) for side in term.iter_expressions()}
@@ -67,7 +79,6 @@ def _stored_columns(
             if len(twins) == 2:
                 may_be_blank = link.join.side and twins[0][0] is link.relation
                 shown.remove(twins[0] if may_be_blank else twins[1])
-    return shown
 
 
 def _main(scope: Scope, select: exp.Select, values: list[exp.Expr]) -> Relation:

@@ -27,10 +27,8 @@ def group_keys(scope: Scope, select: exp.Select) -> list[exp.Expr]:
 def restrict_to_groups(
     scope: Scope, levels: list[Level], result: Result, row: int | None, database: Database
 ) -> Restriction:
-    base, above = levels[-1].select, [level.select for level in levels[:-1]]
-    has_limit = any(is_limited(level.select) for level in levels)
-    is_filtered = any(select.args.get("where") or select.args.get("joins") for select in above)
-    if row is None and not (has_limit or is_filtered or base.args.get("having")):
+    base, has_limit = levels[-1].select, any(is_limited(level.select) for level in levels)
+    if row is None and not (has_limit or _filters_groups(levels)):
         return lambda records: records
     if not result.rows:
         return lambda records: records.where(exp.false())
@@ -47,6 +45,11 @@ def restrict_to_groups(
         if len(database.run(found.sql(database.dialect), _SEARCH).rows) != len(set(values)):
             raise refusal("it is grouped by values that cannot be written into a query")
     return lambda records: records if condition == exp.true() else records.where(condition)
+
+
+def _filters_groups(levels: list[Level]) -> bool:
+    *above, base = (level.select.args for level in levels)
+    return bool(base.get("having")) or any(one.get("where") or one.get("joins") for one in above)
 
 
 def _keys(scope: Scope, select: exp.Select, *, is_picked: bool) -> list[exp.Expr]:

@@ -35,6 +35,17 @@ def trace(
     shown = [*shown, *_through_aliases(scope, shown)]
     is_narrowed = is_narrowed or is_limited(select)
     figures = [f for f in aggregates(select) if any(_holds(output, f) for output in shown)]
+    _refuse_figures_of_other_rows(shown, figures, is_narrowed=is_narrowed)
+    distinct = select.args.get("distinct")
+    if select.args.get("group") or aggregates(select) or (distinct and not distinct.args.get("on")):
+        return [Level(select, None, figures)]
+    is_narrowed = is_narrowed or bool(select.args.get("where") or select.args.get("joins"))
+    return _through_subqueries(scope, select, shown, is_narrowed=is_narrowed)
+
+
+def _refuse_figures_of_other_rows(
+    shown: list[exp.Expr], figures: list[exp.Expr], *, is_narrowed: bool
+) -> None:
     for node in (node for output in shown for node in output.walk()):
         if any(_holds(figure, node) for figure in figures):
             continue
@@ -45,11 +56,13 @@ def trace(
         if isinstance(node, exp.Window) and is_narrowed and not is_rank:
             step = "Ask for the plain figure, without the share, change or running total."
             raise refusal("it has a figure that is worked out from other rows too", step)
-    distinct = select.args.get("distinct")
-    if select.args.get("group") or aggregates(select) or (distinct and not distinct.args.get("on")):
-        return [Level(select, None, figures)]
+
+
+def _through_subqueries(
+    scope: Scope, select: exp.Select, shown: list[exp.Expr], *, is_narrowed: bool
+) -> list[Level]:
+    """The one way down from a query that groups nothing itself."""
     relations, ways = scope.relations(select), []
-    is_narrowed = is_narrowed or bool(select.args.get("where") or select.args.get("joins"))
     for relation in relations:
         inner = relation.subquery
         if isinstance(inner, exp.Select):
