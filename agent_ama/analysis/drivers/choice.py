@@ -37,9 +37,8 @@ def choose_sides(
     subject, named, unit = fields.subject, only_periods(said), _UNIT.fullmatch(said)
     times = [key for key in subject.keys if _is_a_period(fields, key)]
     keys = [key for key in subject.keys if not any(key is one for one in times)]
-    columns = [Side(name, f"{fields.expose(one_if(test))} = 1") for name, test in subject.columns]
-    if pair := _named_among(columns, said) if said else columns[-2:]:
-        return _of_columns(fields, *pair)
+    if sides := _of_columns(fields, said):
+        return sides
 
     @cache
     def timeline() -> Timeline:
@@ -62,12 +61,16 @@ def choose_sides(
         return latest_periods(timeline())
     if dated and 0 < len(named) < 3:
         return named_periods(timeline(), named, "week" in said)
-    if said:
-        raise AmaError(
-            f"I cannot find two periods or groups in '{shorten(said, 80)}'. Name them as the "
-            "answer shows them, as in /drivers 2024-05 2024-06, or /drivers North South."
-        )
-    raise refusal("its rows have no date", "Name two groups, as in /drivers North South.")
+    raise _no_sides(said)
+
+
+def _no_sides(said: str) -> AmaError:
+    if not said:
+        return refusal("its rows have no date", "Name two groups, as in /drivers North South.")
+    return AmaError(
+        f"I cannot find two periods or groups in '{shorten(said, 80)}'. Name them as the "
+        "answer shows them, as in /drivers 2024-05 2024-06, or /drivers North South."
+    )
 
 
 def _as_the_answer_shows(
@@ -84,11 +87,17 @@ def _as_the_answer_shows(
     return None
 
 
-def _of_columns(fields: Fields, before: Side, after: Side) -> Sides:
+def _of_columns(fields: Fields, said: str) -> Sides | None:
+    """Two of the figures that stand side by side: those that are named, or else the last."""
+    tests = fields.subject.columns
+    columns = [Side(name, f"{fields.expose(one_if(test))} = 1") for name, test in tests]
+    if not (pair := _named_among(columns, said) if said else columns[-2:]):
+        return None
+    before, after = pair
     both = fields.rows(["1 AS one"], [before.condition, after.condition])
     if run(fields.database, f"{both} LIMIT 1", "Looking at the columns").rows:
         raise refusal(f"some rows count in both {before.name} and {after.name}")
-    made_of = frozenset(ref for _, test in fields.subject.columns for ref in fields.stored_in(test))
+    made_of = frozenset(ref for _, test in tests for ref in fields.stored_in(test))
     how = f"The column {after.name} against the column {before.name}"
     return Sides(before, after, made_of=made_of, how=how)
 

@@ -1,6 +1,6 @@
 """One pass over the rows, which brings back a few sums for each group and never the rows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -95,10 +95,7 @@ def scan(
     `only` holds, for each column, the values to keep apart from all its others.
     """
     sides, database = sides or comparison.sides.pair, comparison.database
-    columns = {f"v{n}": one.sql for n, one in enumerate(dimensions)}
-    for name, one, values in zip(columns, dimensions, only, strict=False):
-        tests = (Part((one,), value).condition(database) for value in values)
-        columns[name] = f"CASE {' '.join(f'WHEN {t} THEN {n}' for n, t in enumerate(tests))} END"
+    columns = _columns(database, dimensions, only)
     sums, keys = _sums(comparison), ", ".join(columns)
     outputs = ", ".join(f"{sql} AS s{which}" for which, sql in sums.items())
     sql = f"SELECT side, {keys}, {outputs} FROM ({comparison.units(columns, sides, without)}) u"
@@ -106,15 +103,13 @@ def scan(
     is_cut = len(dimensions) == 1 and not only
     most = len(sides) * (MAX_VALUES if is_cut else most_cells(comparison))
     if is_cut:
-        totals = ", ".join(f"SUM(s{which}) OVER (PARTITION BY side) AS t{which}" for which in sums)
-        size = f"SUM(COALESCE(ABS(s{Sum.W if Sum.W in sums else Sum.X}), 0)) OVER (PARTITION BY v0)"
-        sql = f"SELECT g.*, {totals}, {size} AS size FROM ({sql}) g"
-        sql += f" ORDER BY size DESC, v0 LIMIT {most}"
+        sql = _largest(sql, sums, most)
     result = run(database, sql, f"Trying {listed([one.name for one in dimensions])}", most)
     if result.rows_cut:
         return None
     width, rows = len(dimensions), result.rows
-    if is_cut and len(rows) == most:  # The last value may have lost a side to the limit.
+    has_more = is_cut and len(rows) == most
+    if has_more:  # The last value may have lost a side to the limit.
         rows = tuple(row for row in rows if row[1] != rows[-1][1])
     index: dict[Row, int] = {}
     cells = [index.setdefault(_key(row[1 : width + 1], only), len(index)) for row in rows]
@@ -124,7 +119,7 @@ def scan(
     places = np.array([int(number(row[0])) for row in rows], dtype=int)
     spots = (np.array(cells, dtype=int)[:, None], places[:, None], np.array(list(sums))[None, :])
     np.add.at(found, spots, figures[:, : len(sums)])
-    if is_cut and len(result.rows) == most:
+    if has_more:
         totals_found = np.zeros(found.shape[1:])
         totals_found[spots[1:]] = figures[:, len(sums) :]
         found = np.concatenate([found, [totals_found - found.sum(axis=0)]])
@@ -132,6 +127,25 @@ def scan(
     if Sum.W not in sums:
         found[..., [Sum.W, Sum.XW, Sum.WW]] = found[..., [Sum.N, Sum.X, Sum.N]]
     return Cube(tuple(dimensions), list(index), found)
+
+
+def _columns(
+    database: Database, dimensions: Sequence[Dimension], only: Sequence[Sequence[Row]]
+) -> dict[str, str]:
+    """Each dimension's SQL. With `only`, it gives a value's place there, or else NULL."""
+    columns = {f"v{n}": one.sql for n, one in enumerate(dimensions)}
+    for name, one, values in zip(columns, dimensions, only, strict=False):
+        tests = (Part((one,), value).condition(database) for value in values)
+        columns[name] = f"CASE {' '.join(f'WHEN {t} THEN {n}' for n, t in enumerate(tests))} END"
+    return columns
+
+
+def _largest(sql: str, sums: Collection[Sum], most: int) -> str:
+    """The groups of the largest values, each with its side's totals, which tell the rest."""
+    totals = ", ".join(f"SUM(s{which}) OVER (PARTITION BY side) AS t{which}" for which in sums)
+    size = f"SUM(COALESCE(ABS(s{Sum.W if Sum.W in sums else Sum.X}), 0)) OVER (PARTITION BY v0)"
+    sized = f"SELECT g.*, {totals}, {size} AS size FROM ({sql}) g"
+    return f"{sized} ORDER BY size DESC, v0 LIMIT {most}"
 
 
 def _key(cells: Row, only: Sequence[Sequence[Row]]) -> Row:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
@@ -87,38 +87,49 @@ def _told_apart(dimension: Dimension, via: ForeignKey) -> Dimension:
 
 
 def _of_a_table(fields: Fields, source: Source, sale: Sale) -> Iterator[Dimension]:
-    table, keys = source.table, fields.profile.foreign_keys
-    in_reach = {other.table.name for other in fields.sources}
-    links = {c for k in keys if k.table == table.name and k.parent in in_reach for c in k.columns}
-    pointed_at = [k.parent_columns for k in keys if k.parent == table.name and k.table in in_reach]
+    table = source.table
+    links, pointed_at = _keys_in_reach(fields, table.name)
     meaning = fields.model.table(table.name)
     thing = singular(spoken(table.bare_name)) if meaning.noun == RECORD else meaning.noun
     is_a_thing = bool(pointed_at) and table.name != sale.table and not SALES.search(thing)
     names = [c for c in meaning.label if c in source.columns] if is_a_thing else []
     if names:
-        parts = [source.sql(name) for name in names]
-        sql = parts[0] if len(parts) == 1 else _joined_text(parts, fields.database.dialect)
-        held = fields.held(table, names[0])
-        origins = {(table.name, c) for c in (*names, *pointed_at[0])}
-        origins |= {(k.table, c) for k in keys if k.parent == table.name for c in k.columns}
-        size = _size(held) * len(names)
-        yield Dimension(thing, sql, size, tuple(held.texts), frozenset(origins))
+        yield _by_name(fields, source, thing, names, pointed_at[0])
     for column in source.columns:
-        held, name = fields.held(table, column), words(column)
         is_key = (column,) in pointed_at
         if column in names or (column in links and not is_key) or _is_of_time(meaning, column):
             continue
-        if is_key:  # With no name, a thing goes by its number.
-            is_wanted = is_a_thing and not names
-            name = thing
-        else:
-            is_wanted = _sorts_rows(meaning, column)
-            if is_a_thing and thing not in spoken(column):
-                name = f"{thing} {name}"
-        if is_wanted:
-            sql = readable(fields.database, table, column, source.sql(column))
-            origins = {(table.name, column)}
-            yield Dimension(name, sql, _size(held), tuple(held.texts), frozenset(origins))
+        if is_key and is_a_thing and not names:  # With no name, a thing goes by its number.
+            yield _by_column(fields, source, thing, column)
+        elif not is_key and _sorts_rows(meaning, column):
+            owner = f"{thing} " if is_a_thing and thing not in spoken(column) else ""
+            yield _by_column(fields, source, owner + words(column), column)
+
+
+def _keys_in_reach(fields: Fields, table: str) -> tuple[set[str], list[tuple[str, ...]]]:
+    """Its columns that point at other tables in reach, and its keys that those point at."""
+    keys, in_reach = fields.profile.foreign_keys, {other.table.name for other in fields.sources}
+    links = {c for k in keys if k.table == table and k.parent in in_reach for c in k.columns}
+    return links, [k.parent_columns for k in keys if k.parent == table and k.table in in_reach]
+
+
+def _by_name(
+    fields: Fields, source: Source, thing: str, names: Sequence[str], key: Sequence[str]
+) -> Dimension:
+    """A customer, say, by a first and a last name. That stands for its key, wherever that is."""
+    table, keys = source.table, fields.profile.foreign_keys
+    parts = [source.sql(name) for name in names]
+    sql = parts[0] if len(parts) == 1 else _joined_text(parts, fields.database.dialect)
+    held = fields.held(table, names[0])
+    origins = {(table.name, c) for c in (*names, *key)}
+    origins |= {(k.table, c) for k in keys if k.parent == table.name for c in k.columns}
+    return Dimension(thing, sql, _size(held) * len(names), tuple(held.texts), frozenset(origins))
+
+
+def _by_column(fields: Fields, source: Source, name: str, column: str) -> Dimension:
+    table, held = source.table, fields.held(source.table, column)
+    sql = readable(fields.database, table, column, source.sql(column))
+    return Dimension(name, sql, _size(held), tuple(held.texts), frozenset({(table.name, column)}))
 
 
 def _is_telling(held: ColumnProfile) -> bool:
@@ -158,22 +169,32 @@ def _size(held: ColumnProfile) -> int:
 
 def sale_of(fields: Fields, dated: Source | None) -> Sale:
     """Several rows make one sale if they take their date from it, or share an order's number."""
-    own, keys = [s for s in fields.sources if not s.via], fields.profile.foreign_keys
-    parents = {k.parent for k in keys if k.table in {source.table.name for source in own}}
-    if not (finest := next((s for s in own if s.table.name not in parents), None)):
+    if not (finest := _finest(fields)):
         return Sale("rows")
-    table = finest.table
+    table, keys = finest.table, fields.profile.foreign_keys
     links = {k.columns[0]: k.parent for k in keys if k.table == table.name and not k.columns[1:]}
     for column in finest.columns:
-        cells = Counter(cell for cell in fields.held(table, column).sample if cell is not None)
-        lines = sum(n * n for n in cells.values()) / (cells.total() or 1)
         header = links.get(column, "") if dated and dated.table.name == links.get(column) else ""
         said = SALES.search(spoken(column))
-        if (header or said) and MIN_LINES < lines < MAX_LINES:
+        if (header or said) and MIN_LINES < _lines_each(fields.held(table, column)) < MAX_LINES:
             noun = pluralised(said[1]) if said else rows_of(header) or "rows"
             return Sale(noun, finest.sql(column), header, frozenset({(table.name, column)}))
     noun = fields.model.table(table.name).noun
     return Sale("rows" if noun == RECORD else pluralised(noun))
+
+
+def _finest(fields: Fields) -> Source | None:
+    """The first of the query's own tables that none of them points at."""
+    own = [source for source in fields.sources if not source.via]
+    names = {source.table.name for source in own}
+    parents = {key.parent for key in fields.profile.foreign_keys if key.table in names}
+    return next((source for source in own if source.table.name not in parents), None)
+
+
+def _lines_each(held: ColumnProfile) -> float:
+    """How many rows have a row's value, on average."""
+    cells = Counter(cell for cell in held.sample if cell is not None)
+    return sum(n * n for n in cells.values()) / (cells.total() or 1)
 
 
 def quantity_of(fields: Fields) -> str:

@@ -20,6 +20,7 @@ from agent_ama.wording.how import how
 
 ASK_PLAINLY = 'Ask for one total, count or average, such as "sales by month", then try again.'
 MAX_NAME_CHARACTERS = 60
+Figure = tuple[str, exp.Expr]
 
 
 def refusal(reason: str, step: str = ASK_PLAINLY) -> AmaError:
@@ -86,15 +87,21 @@ def subject_of(sql: str, words_given: Sequence[str], database: Database) -> tupl
         if division.find(exp.AggFunc):  # The parts are those of the exact quotient.
             division.set("typed", False)
     figures = list(_figures(scope, select, top))
-    given, most_tried = list(words_given), len(figures)
+    named, rest = _named_at_the_end(words_given, figures)
+    figures = [*named, *(figure for figure in figures if figure not in named)]
+    subject = _subject(scope, select, keys, figures, is_narrowed, 1 if named else len(figures))
+    return replace(subject, shown=shown), " ".join(rest)
+
+
+def _named_at_the_end(
+    given: Sequence[str], figures: Sequence[Figure]
+) -> tuple[list[Figure], Sequence[str]]:
+    """The figures that the last words name, and the words before: "May June net sales"."""
     for start in range(len(given)):
         named = [f for f in figures if name_key(f[0]) == name_key(" ".join(given[start:]))]
         if named and not _side_by_side(figures):
-            figures, given = [*named, *(f for f in figures if f not in named)], given[:start]
-            most_tried = 1
-            break
-    subject = _subject(scope, select, keys, figures, is_narrowed, most_tried)
-    return replace(subject, shown=shown), " ".join(given)
+            return named, given[:start]
+    return [], given
 
 
 def _shown(
@@ -116,9 +123,6 @@ def _runs_the_same(query: Query, database: Database) -> bool:
     """If it does not run at all, neither will any part of it that is used and was changed."""
     again = database.probe(query.render(), Limits())
     return not again or same_rows(database.run(query.sql), again)
-
-
-Figure = tuple[str, exp.Expr]
 
 
 def _subject(

@@ -67,31 +67,47 @@ class Timeline:
         self.fields, self.sql, self.name = fields, source.sql(column), spoken(column)
         self.ref, self.keys = (source.table.name, column), keys
         self._held = fields.held(source.table, column)
-        select = fields.subject.select
-        where = select.args.get("where")
-        own = [term for term in conjuncts(where) if fields.stored_in(term) == {self.ref}]
-        others = [term for term in conjuncts(where) if not any(term is one for one in own)]
-        self._undated_filter = exp.Where(this=exp.and_(*others)) if others else None
-        select.set("where", self._undated_filter)
-        rows = self._daily(own)
-        select.set("where", where)
-        self._has_labels_undated = any(one.is_in and not one.day and any(one.label) for one in rows)
-        self.undated = sum(one.rows for one in rows if one.is_in and not one.day)
+        own, self._undated_filter = self._split_filter()
+        rows = self._daily_without(own)
+        undated = [one for one in rows if one.is_in and not one.day]
+        self._has_labels_undated = any(any(one.label) for one in undated)
+        self.undated = sum(one.rows for one in undated)
         self._labels = [(one.day, one.label) for one in rows if one.is_in and one.day]
         self.shown = sorted({day for day, _ in self._labels})
-        left_out = {one.day for one in rows if one.day and not one.is_in}
-        self.window: Period | None = None
-        if own and self.shown:
-            self.window = Period(self.shown[0], self.shown[-1])
-            if any(map(self.window.holds, left_out)):
-                self.window, left_out = None, set()
-        self._left_out = left_out
-        self._rows: Counter[date] = Counter()
+        self._left_out = {one.day for one in rows if one.day and not one.is_in}
+        self.window = Period(self.shown[0], self.shown[-1]) if own and self.shown else None
+        if self.window and any(map(self.window.holds, self._left_out)):
+            self.window, self._left_out = None, set()
+        self._rows = self._rows_by_day(rows)
+        self.days = sorted(self._rows)
+        self._keep_groups_shown()
+
+    def _split_filter(self) -> tuple[list[exp.Expr], exp.Where | None]:
+        """The tests of this column alone, and the filter without them."""
+        terms = list(conjuncts(self.fields.subject.select.args.get("where")))
+        own = [term for term in terms if self.fields.stored_in(term) == {self.ref}]
+        others = [term for term in terms if not any(term is one for one in own)]
+        return own, exp.Where(this=exp.and_(*others)) if others else None
+
+    def _daily_without(self, tests: Sequence[exp.Expr]) -> list[_Day]:
+        """With the days that these tests would leave out."""
+        select = self.fields.subject.select
+        where = select.args.get("where")
+        select.set("where", self._undated_filter)
+        rows = self._daily(tests)
+        select.set("where", where)
+        return rows
+
+    def _rows_by_day(self, rows: Sequence[_Day]) -> Counter[date]:
+        counts: Counter[date] = Counter()
         for one in rows:
             if one.day and (one.is_in or self.window):
-                self._rows[one.day] += one.rows
-        self.days = sorted(self._rows)
-        groups = fields.subject.groups_shown(keys) or ()
+                counts[one.day] += one.rows
+        return counts
+
+    def _keep_groups_shown(self) -> None:
+        """An answer with a limit may show only some of its periods."""
+        groups = self.fields.subject.groups_shown(self.keys) or ()
         if kept := [(day, label) for day, label in self._labels if label in groups]:
             self._labels, self.shown = kept, sorted({day for day, _ in kept})
 

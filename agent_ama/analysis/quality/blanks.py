@@ -25,15 +25,8 @@ def find(scan: Scan) -> Iterator[Fault]:
     yield from _unreadable(scan, "number", ["integer", "number"])
     if not (names := _needed(meaning)) or scan.size < MIN_ROWS:
         return
-    sums = ", ".join(f"SUM(CASE WHEN {_is_blank(scan, name)} THEN 1 ELSE 0 END)" for name in names)
-    found = scan.run(f"SELECT {sums} FROM {scan.source}").rows[0]
-    counts = {name: int(count or 0) for name, count in zip(names, found, strict=True)}
-    gappy = [name for name in meaning.measures if counts.get(name, 0) > BLANK_SHARE * scan.size]
-    if len(gappy) >= max(_MANY_MEASURES, len(meaning.measures) / 2):
-        # In such a table, a blank is the usual way to say that nothing was reported.
-        counts = {name: count for name, count in counts.items() if name not in meaning.measures}
     by_count = defaultdict(list)
-    for name, count in counts.items():
+    for name, count in _counts(scan, names).items():
         share = BLANK_SHARE_IF_VITAL if _is_vital(meaning, name) else BLANK_SHARE
         if 0 < count <= share * scan.size:
             by_count[count].append(name)
@@ -43,6 +36,18 @@ def find(scan: Scan) -> Iterator[Fault]:
         are_together = alike[1:] and scan.count(_rows(scan, alike)) == count
         for together in [alike] if are_together else [[name] for name in alike]:
             yield _blanks(scan, together)
+
+
+def _counts(scan: Scan, names: Sequence[str]) -> dict[str, int]:
+    meaning = scan.meaning
+    sums = ", ".join(f"SUM(CASE WHEN {_is_blank(scan, name)} THEN 1 ELSE 0 END)" for name in names)
+    found = scan.run(f"SELECT {sums} FROM {scan.source}").rows[0]
+    counts = {name: int(count or 0) for name, count in zip(names, found, strict=True)}
+    gappy = [name for name in meaning.measures if counts.get(name, 0) > BLANK_SHARE * scan.size]
+    if len(gappy) >= max(_MANY_MEASURES, len(meaning.measures) / 2):
+        # In such a table, a blank is the usual way to say that nothing was reported.
+        return {name: count for name, count in counts.items() if name not in meaning.measures}
+    return counts
 
 
 def _needed(meaning: TableMeaning) -> list[str]:

@@ -31,13 +31,7 @@ def find(scan: Scan) -> Iterator[Fault]:
         if is_cut:
             scan.notes.append(f"{name} in {scan.name} has too many different dates to check.")
             continue
-        looks_ahead = name_hints(name).is_deadline
-        harmless = (*STAND_INS, "infinity") if looks_ahead else STAND_INS
-        counts = {t: n for t, n in found.items() if t.strip().lower() not in harmless}
-        days = {parsed: count for text, count in counts.items() if (parsed := _parsed(text))}
-        strays = _strays(days, looks_ahead=looks_ahead)
-        days = {day: count for day, count in days.items() if day not in strays}
-        wrong = [text for text in counts if _parsed(text) not in days]
+        days, wrong = _sound_and_wrong(found, looks_ahead=name_hints(name).is_deadline)
         if len(wrong) > MAX_LISTED:
             scan.notes.append(f"{name} in {scan.name} has more wrong dates than were counted.")
             del wrong[MAX_LISTED:]
@@ -49,6 +43,23 @@ def find(scan: Scan) -> Iterator[Fault]:
             sound[name] += f" AND {day} NOT {scan.among(wrong)}" if wrong else ""
         if name == scan.meaning.event_date and not scan.is_sample:
             yield from gaps(scan, name, day, days)
+    yield from _in_the_wrong_order(scan, sound)
+
+
+def _sound_and_wrong(
+    found: Mapping[str, int], *, looks_ahead: bool
+) -> tuple[dict[date, int], list[str]]:
+    """The rows on each sound day, and the texts that are neither such a day nor a blank."""
+    harmless = (*STAND_INS, "infinity") if looks_ahead else STAND_INS
+    counts = {t: n for t, n in found.items() if t.strip().lower() not in harmless}
+    days = {parsed: count for text, count in counts.items() if (parsed := _parsed(text))}
+    strays = _strays(days, looks_ahead=looks_ahead)
+    days = {day: count for day, count in days.items() if day not in strays}
+    return days, [text for text in counts if _parsed(text) not in days]
+
+
+def _in_the_wrong_order(scan: Scan, sound: Mapping[str, str]) -> Iterator[Fault]:
+    """`sound` has, for each column, the condition that its date is sound."""
     stages = {name: stage for name in sound if (stage := _stage(name)) > -1}
     for earlier, later in permutations(stages, 2):
         if stages[earlier] < stages[later]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from statistics import median
 
 from agent_ama.analysis.quality.scan import EXAMPLES, Fault, Scan, rows
@@ -104,14 +104,9 @@ def _typos(counts: Mapping[str, int], column: str) -> Iterator[tuple[str, str]]:
     if not counts or len(counts) > MAX_NAMES_FOR_TYPOS:
         return
     plain = {text: _plain(text) for text in counts}
-    near = defaultdict(list)
-    for text, (words, _) in plain.items():
-        if len(words) >= 3:
-            for shorter in {words, *(words[:n] + words[n + 1 :] for n in range(1, len(words)))}:
-                near[shorter].append(text)
     total = sum(counts.values())
     typical = median(count for count in counts.values() if count >= total / len(counts))
-    for common, *others in near.values():
+    for common, *others in _near_each_other(plain):
         for rare in others:
             (words, form), (other_words, other_form) = plain[common], plain[rare]
             slip = _slip(words, other_words) if form == other_form else ""
@@ -122,6 +117,16 @@ def _typos(counts: Mapping[str, int], column: str) -> Iterator[tuple[str, str]]:
             is_rare = TIMES_RARER * counts[rare] <= min(counts[common], typical)
             if is_rare or (form and slip != "changed" and counts[rare] > 1):
                 yield common, rare
+
+
+def _near_each_other(plain: Mapping[str, tuple[str, str]]) -> Iterable[list[str]]:
+    """Groups of names that are the same once each has lost at most one letter, not its first."""
+    near = defaultdict(list)
+    for text, (words, _) in plain.items():
+        if len(words) >= 3:
+            for shorter in {words, *(words[:n] + words[n + 1 :] for n in range(1, len(words)))}:
+                near[shorter].append(text)
+    return near.values()
 
 
 def _is_in_a_word(right: str, wrong: str, slip: str) -> bool:

@@ -3,7 +3,7 @@
 import difflib
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from agent_ama.analysis.first_look import counting_sql, sizes_in
 from agent_ama.analysis.quality import blanks, dates, duplicates, extremes, orphans, spellings
@@ -48,17 +48,7 @@ def quality(analysis: Analysis, profile: Profile) -> Answer:
     sql = counting_sql(profile.database, wanted[:MAX_TABLES], most + 1)
     counts = profile.database.run(sql, Limits(QUERY_SECONDS, counting_seconds=0))
     sizes = sizes_in(counts)
-    scans = [
-        Scan(
-            profile,
-            model_of(profile).table(t.name),
-            min(size, most),
-            size > most,
-            deadline,
-        )
-        for t in wanted
-        if (size := sizes.get(t.name))
-    ]
+    scans = _scans(profile, wanted, sizes, most, deadline)
     faults, notes, reached, has_failed = _examine(scans)
     missed = [t.name for t in wanted if sizes.get(t.name, 1) and t.name not in reached]
     notes += _why_missed(missed, scans)
@@ -99,6 +89,17 @@ def _tables(schema: Schema, given: str) -> list[Table]:
     if table.is_view:
         raise AmaError(f"{table.name} is a view. /quality checks the tables that it is made from.")
     return [table]
+
+
+def _scans(
+    profile: Profile, tables: Sequence[Table], sizes: Mapping[str, int], most: int, deadline: float
+) -> list[Scan]:
+    """For each table that has rows. Of more than `most`, only the first are read."""
+    return [
+        Scan(profile, model_of(profile).table(table.name), min(size, most), size > most, deadline)
+        for table in tables
+        if (size := sizes.get(table.name))
+    ]
 
 
 def _examine(scans: Sequence[Scan]) -> tuple[list[tuple[str, Fault]], list[str], set[str], bool]:
