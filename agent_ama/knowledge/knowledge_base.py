@@ -15,12 +15,14 @@ from agent_ama.knowledge.library import NOT_INHERITED, Library
 from agent_ama.knowledge.notes import NoteIndex, tidy_note
 from agent_ama.knowledge.saved import MAX_SIMILAR, changes_since, fitted, similar
 from agent_ama.meaning.references import touched_by
-from agent_ama.meaning.statements import clauses_of, corrections_in
+from agent_ama.meaning.statements import OFFERED, clauses_of, corrections_in
 from agent_ama.profile.profiler import Profile, Profiler
 from agent_ama.settings import Settings
+from agent_ama.sources.schema import is_named
 from agent_ama.store.store import Saved
 from agent_ama.support.safe_text import without_secrets
 from agent_ama.support.tasks import holding
+from agent_ama.support.text import spoken
 from agent_ama.timing import has_a_week
 
 PASSAGES_SHOWN = 3
@@ -127,7 +129,9 @@ class KnowledgeBase:
         self, question: str, profile: Profile, needs: Callable[[], set[str]] = set
     ) -> list[str]:
         """Those that bear on the question's words, and then on the tables that it `needs`."""
-        notes = list(filter(None, map(self._for_a_model, self._notes())))
+        hidden = list(map(spoken, profile.database.hidden_columns))
+        notes = [note for note in map(self._for_a_model, self._notes()) if note]
+        notes = [note for note in notes if not any(is_named(name, spoken(note)) for name in hidden)]
         if notes != self._index.notes:
             self._index = NoteIndex(notes)
         chosen = self._index.relevant(question, profile.words)
@@ -143,6 +147,7 @@ class KnowledgeBase:
             clause
             for clause in clauses
             if all(isinstance(one, MeasureIs) for one in self._corrections.get(clause, ()))
+            and not OFFERED.fullmatch(clause)
         ]
         return note if kept == clauses else "; ".join(kept)
 

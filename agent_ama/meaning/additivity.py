@@ -1,6 +1,7 @@
 """Whether a column adds up: over any rows, over those of one date only, or never."""
 
 from dataclasses import dataclass
+from itertools import product
 
 from agent_ama.events import Cell
 from agent_ama.meaning.columns import Basis
@@ -9,6 +10,7 @@ from agent_ama.meaning.snapshots import (
     Sample,
     Snapshot,
     carries_over,
+    is_their_product,
     series_in,
     snapshot_in,
 )
@@ -106,6 +108,8 @@ def _over_time(table: TableMeaning, name: str, snapshot: Snapshot | None) -> Add
     if snapshot and hints.is_balance:
         why = f"the same things are listed for each {snapshot.time}, and its name says a balance"
         return _held(table, "values", why, snapshot)
+    if snapshot and not hints.is_level and (held := _valued_balance(table, name, snapshot)):
+        return _held(table, "values", f"it is the worth of {held}, which is a balance", snapshot)
     if ledger:
         return _held(table, "name", "it keeps growing", ledger=ledger)
     # From month to month, rent and subscriptions also change little.
@@ -114,6 +118,17 @@ def _over_time(table: TableMeaning, name: str, snapshot: Snapshot | None) -> Add
     if snapshot and may_be_held and not is_named and carries_over(snapshot, name):
         why = f"each figure carries over from the {snapshot.time} before"
         return _held(table, "values", why, snapshot)
+    return None
+
+
+def _valued_balance(table: TableMeaning, name: str, snapshot: Snapshot) -> str | None:
+    """The balance that this column is the product of, with a price: stock at cost."""
+    figures = [other for other in table.measures if other != name and other in snapshot.sample]
+    balances = [other for other in figures if name_hints(other).is_balance]
+    prices = [other for other in figures if name_hints(other).is_per_unit]
+    for held, price in product(balances, prices):
+        if name in snapshot.sample and is_their_product(snapshot.sample, name, held, price):
+            return held
     return None
 
 

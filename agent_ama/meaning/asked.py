@@ -1,21 +1,21 @@
 """Which of the user's own definitions a question calls on. It is all that checks learn of one."""
 
+import re
 from dataclasses import dataclass
 
 from agent_ama.meaning.data_model import DataModel
-from agent_ama.support.text import stems
+from agent_ama.support.text import stems, topic_words
 from agent_ama.vocabulary.period_names import periods_in
+
+_MAY_AS_A_VERB = re.compile(r"(?i)\bmay (?=(i|we|be|have|not)\b)")
 
 
 @dataclass(frozen=True)
 class Asked:
-    """It names these `measures`. Those that are `qualified` may be meant in another sense, as in
-    "revenue before discount". It is `of_the_calendar` if it says so, or names a month.
-    `schema_words` are its other words that name tables or columns.
-    """
+    """It names these `measures`, and its other `schema_words` name tables or columns. It is
+    `of_the_calendar` if it says so, or names a month."""
 
     measures: frozenset[str] = frozenset()
-    qualified: frozenset[str] = frozenset()
     is_of_the_calendar: bool = False
     schema_words: frozenset[str] = frozenset()
 
@@ -27,16 +27,10 @@ def asked_in(question: str, model: DataModel) -> Asked:
     if not model.corrections.items:
         return NOTHING_ASKED
     words = stems(question)
-    named = [measure for measure in model.defined_measures if stems(measure.name) <= words]
-    qualified = (
-        measure.name
-        for measure in named
-        if any(stems(column) <= words - stems(measure.name) for _, column in measure.columns)
-    )
-    has_a_month = any(one.grain in ("month", "day") for *_, one in periods_in(question.title()))
+    named = {measure.name for measure in model.defined_measures if stems(measure.name) <= words}
+    periods = periods_in(_MAY_AS_A_VERB.sub("", question).title())
     return Asked(
-        frozenset(measure.name for measure in named),
-        frozenset(qualified),
-        has_a_month or "calendar" in words,
-        frozenset(words & model.profile.words).difference(*(stems(one.name) for one in named)),
+        frozenset(named),
+        "calendar" in words or any(one.grain in ("month", "day") for *_, one in periods),
+        frozenset(topic_words(question) & model.profile.words).difference(*map(stems, named)),
     )

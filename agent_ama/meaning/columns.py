@@ -162,7 +162,7 @@ def _text(seen: Signs) -> ColumnMeaning:
     hints = name_hints(name)
     if seen.column.declared_type.lower() == "interval":
         return ColumnMeaning("text", "declared", "it holds lengths of time", unit="duration")
-    if seen.column.taken_from or FREE_TEXT.search(spoken(name)):
+    if seen.column.taken_from or (FREE_TEXT.search(spoken(name)) and not hints.is_key):
         return ColumnMeaning("text", "name", "its name is that of free text")
     if is_personal(name):
         return ColumnMeaning("contact", "name", "its name is that of a personal detail")

@@ -1,6 +1,7 @@
 """Read a formula in the user's words, such as "quantity × price − discount", as a measure."""
 
 import re
+from decimal import Decimal
 
 import sqlglot
 from sqlglot import exp
@@ -22,6 +23,9 @@ _NUMBER = re.compile(r"\d+(\.\d+)?")
 def measures_defined(note: str, name: str, words: str, profile: Profile) -> list[MeasureIs]:
     """One for each table whose rows have all its columns, or look the rest up."""
     words = re.sub(r"(?i)^(the )?(sum|total) of ", "", words.strip())
+    words = re.sub(
+        r"(\d+(?:\.\d+)?) ?% of ", lambda share: f"{Decimal(share[1]) / 100:f} * ", words
+    )
     template: list[str] = []
     named: list[list[ColumnRef]] = []
     for piece in filter(None, map(_sign_or_words, _SIGN.split(words))):

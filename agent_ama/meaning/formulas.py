@@ -1,6 +1,7 @@
 """Arithmetic in a form that does not depend on how it was written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import sqlglot
 from sqlglot import exp
@@ -48,18 +49,33 @@ def measure_in(
     value: exp.Expr, operation: Operation, scope: Scope, model: DataModel
 ) -> Measure | None:
     """The measure that this operation on this value is, if it is one."""
-
-    def stored(node: exp.Expr) -> exp.Expr:
-        node = scope.definition(node)
-        return _placeholder(ref) if (ref := scope.stored(node)) else node
-
-    written = _canonical(value, stored)
-    for table in scope.query.tables():
-        for measure in model.measures(table.name):
-            meant = _canonical(formula_of(measure, _placeholder), lambda node: node)
-            if (measure.operation, meant) == (operation, written):
-                return measure
+    written = _canonical(value, partial(_stored, scope))
+    for measure, formula in _known(scope, model):
+        if (measure.operation, _canonical(formula, lambda node: node)) == (operation, written):
+            return measure
     return None
+
+
+def product_in(factors: Sequence[exp.Expr], scope: Scope, model: DataModel) -> Measure | None:
+    """The measure that is the product of these factors, if one is."""
+    written = sorted(_canonical(factor, partial(_stored, scope)) for factor in factors)
+    for measure, formula in _known(scope, model):
+        scale, above, below = factors_of(formula)
+        if (scale, below) == (1, []) and written == sorted(
+            _canonical(factor, lambda node: node) for factor in above
+        ):
+            return measure
+    return None
+
+
+def _known(scope: Scope, model: DataModel) -> Iterator[tuple[Measure, exp.Expr]]:
+    for table in scope.query.tables():
+        yield from ((one, formula_of(one, _placeholder)) for one in model.measures(table.name))
+
+
+def _stored(scope: Scope, node: exp.Expr) -> exp.Expr:
+    node = scope.definition(node)
+    return _placeholder(ref) if (ref := scope.stored(node)) else node
 
 
 def _placeholder(ref: ColumnRef) -> exp.Expr:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from agent_ama.sources.schema import Schema, Table
 from agent_ama.support.text import singular, spoken, stems
 from agent_ama.vocabulary.calendar_words import MONTHS
-from agent_ama.vocabulary.column_words import KEY_WORDS, NO_THINGS, OF_STAFF
+from agent_ama.vocabulary.column_words import ACRONYMS, KEY_WORDS, NO_THINGS, OF_STAFF
 from agent_ama.vocabulary.names import name_hints
 
 RECORD = "record"
@@ -25,7 +25,7 @@ def noun_of(table: Table, schema: Schema, key: str | None) -> str:
         return lines.noun if table.name == lines.orders else f"{lines.noun} line"
     names = [column.name for column in table.columns]
     own, by_key = _own_name(table, schema), thing_in(key) if key else ""
-    is_a_word = len(by_key) > 3 and not stems(by_key) <= NO_THINGS
+    is_a_word = (len(by_key) > 3 or by_key.lower() in ACRONYMS) and not stems(by_key) <= NO_THINGS
     if is_a_word and not _is_short_for(by_key, own):
         return by_key
     if len(stems(" ".join(names)) & OF_STAFF) > 1 and (not own or " " in own):

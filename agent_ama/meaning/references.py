@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from agent_ama.corrections import ColumnRef
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.values import Stored
 from agent_ama.sources.schema import Schema
 from agent_ama.support.text import name_key, stems, topic_words
+from agent_ama.vocabulary.names import name_hints
 
 _QUOTES = "'\"`‘’“”"
 _OF_A_TABLE = (
@@ -21,17 +23,21 @@ def columns_named(words: str, schema: Schema) -> list[ColumnRef]:
     """`sku` in every table that has it, or in one: `sales.sku`, "the sku column in sales"."""
     readings = [("", words)]
     readings += [(m["table"], m["column"]) for form in _OF_A_TABLE if (m := form.fullmatch(words))]
-    for table_words, column_words in readings:
+    for is_bare, (table_words, column_words) in product((False, True), readings):
         tables = [t for t in schema.tables if _is_called(t.name, table_words)]
         found = [
             (table.name, column.name)
             for table in (tables if table_words else schema.offered)
             for column in table.columns
-            if _is_called(column.name, column_words)
+            if _is_called(_without_its_unit(column.name) if is_bare else column.name, column_words)
         ]
         if found:
             return found
     return []
+
+
+def _without_its_unit(name: str) -> str:
+    return name_hints(name).without_its_unit
 
 
 def _is_called(name: str, words: str) -> bool:

@@ -5,6 +5,7 @@ from sqlglot import exp
 from agent_ama.meaning.joins import equates, is_inner, links_and_filters
 from agent_ama.meaning.scope import Scope, aggregates, visible_selects
 from agent_ama.sources.query import Relation, conjuncts
+from agent_ama.vocabulary.names import name_hints
 
 
 def merges_rows(select: exp.Select) -> bool:
@@ -29,9 +30,16 @@ def only_tested(scope: Scope, select: exp.Select) -> dict[Relation, tuple[bool, 
         elif link.join.side == "LEFT" and (blank := blanks.get(link.relation)):
             keys = {side.name.lower() for t in link.key_terms for side in t.iter_expressions()}
             keys |= {name.name.lower() for name in link.join.args.get("using") or ()}
-            if blank.this.name.lower() in keys or scope.is_primary_key(blank.this):
+            if blank.this.name.lower() in keys or _is_its_id(scope, blank.this, link.relation):
                 found[link.relation] = False, blank
     return found
+
+
+def _is_its_id(scope: Scope, column: exp.Expr, relation: Relation) -> bool:
+    """Which is never blank. A file declares no key, but starts with its id."""
+    first = relation.table.columns[0].name if relation.table else ""
+    is_first = column.name.lower() == first.lower() and name_hints(first).is_key
+    return is_first or scope.is_primary_key(column)
 
 
 def finest(scope: Scope, select: exp.Select) -> Relation | None:
@@ -40,7 +48,13 @@ def finest(scope: Scope, select: exp.Select) -> Relation | None:
     links = [link for link in links_and_filters(scope, select)[0] if link.relation not in tested]
     parents = [link.parent or _if_summary(link.relation) for link in links]
     rest = [r for r in scope.relations(select) if r not in parents and r not in tested]
-    return rest[0] if len(rest) == 1 and None not in parents else None
+    optional = [link.relation for link in links if link.join.side == "LEFT"]
+    may_be_missing = any(relation in optional for relation in rest) and _tests_a_blank(select)
+    return rest[0] if len(rest) == 1 and None not in parents and not may_be_missing else None
+
+
+def _tests_a_blank(select: exp.Select) -> bool:
+    return any(isinstance(term, exp.Is) for term in conjuncts(select.args.get("where")))
 
 
 def _if_summary(relation: Relation) -> Relation | None:

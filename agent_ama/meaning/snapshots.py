@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import isclose
 from statistics import fmean, median
 
 from agent_ama.events import Cell
 from agent_ama.vocabulary.calendar import day_in
 
+Number = int | float
 Sample = Mapping[str, Sequence[Cell]]
 """Some rows of a table, as the cells of each column."""
 MIN_TIMES = 3
@@ -30,13 +32,17 @@ class Snapshot:
 
 
 def series_in(sample: Sample, time: str, labels: Sequence[str]) -> tuple[str, ...] | None:
-    """The fewest of the `labels` that tell apart the rows of one time. None if not even all do."""
+    """The fewest of the `labels` that tell apart the rows of one time. None if not even all do.
+
+    Of two that do so equally, the first is kept.
+    """
 
     def tell_apart(names: Sequence[str]) -> bool:
         rows = list(zip(*(sample[name] for name in (time, *names)), strict=True))
         return len(set(rows)) == len(rows)
 
-    if not tell_apart(needed := sorted(labels, key=lambda name: len(set(sample[name])))):
+    needed = sorted(labels, key=lambda name: (len(set(sample[name])), -labels.index(name)))
+    if not tell_apart(needed):
         return None
     for name in list(needed):
         if tell_apart(rest := [other for other in needed if other != name]):
@@ -58,6 +64,17 @@ def snapshot_in(sample: Sample, time: str, labels: Sequence[str]) -> Snapshot | 
         steady = sum(abs(gap - usual) <= 0.11 * usual for gap in gaps)
         is_regular = len(times) >= MIN_TIMES and steady >= _MIN_FILLED_SHARE * len(gaps)
     return Snapshot(time, series, usual, sample) if is_regular and usual else None
+
+
+def is_their_product(sample: Sample, name: str, one: str, other: str) -> bool:
+    rows = zip(sample[name], sample[one], sample[other], strict=True)
+    fits = [
+        isclose(whole, first * second, rel_tol=0.01)
+        for whole, first, second in rows
+        if whole and isinstance(whole, Number)
+        if isinstance(first, Number) and isinstance(second, Number)
+    ]
+    return len(fits) >= MIN_TIMES and all(fits)
 
 
 def carries_over(snapshot: Snapshot, name: str) -> bool:

@@ -26,6 +26,7 @@ from agent_ama.meaning.references import columns_named, stored_as, stored_beside
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.values import Stored
 from agent_ama.support.text import stems, topic_words
+from agent_ama.vocabulary.names import name_hints
 from agent_ama.vocabulary.period_names import parse_period
 
 Said = Mapping[str, str]
@@ -41,20 +42,25 @@ _KINDS: dict[ColumnKind, str] = {
 _KIND = "|".join(f"(?P<{kind.replace(' ', '_')}>{words})" for kind, words in _KINDS.items())
 _IS = r"(?:is|are)"
 _YEAR = (
-    r"(?:our |the |my )?(?:(?:fiscal|financial|business|tax|accounting|academic|school) )?years?"
+    r"(?:our |the |my )?"
+    r"(?:fy|(?:(?:fiscal|financial|business|tax|accounting|academic|school) )?years?)"
 )
 _PAIR = r"(?P<one>.+) and (?P<other>.+?)"
 
 
 def _same_value(note: str, said: Said, profile: Profile) -> list[Correction]:
-    """The first is read as the second, unless only the first is in a list that is linked to."""
+    """The first is read as the second, unless only the first is in a list that is linked to.
+
+    Where neither is said to be the right one, the commoner is.
+    """
     ones, others = stored_as(said["one"], profile), stored_as(said["other"], profile)
     ones = ones or stored_beside(said["one"], others, profile)
     others = others or stored_beside(said["other"], ones, profile)
     if not (ones and others):
         return []
     lists = {(link.parent, *link.parent_columns) for link in profile.foreign_keys}
-    if lists & _columns(ones) and not lists & _columns(others):
+    ranks = [(bool(lists & _columns(side)), _rows_with(side, profile)) for side in (ones, others)]
+    if ranks[0][0] > ranks[1][0] or (said.get("both") and ranks[0] > ranks[1]):
         ones, others = others, ones
     meant = min(others, key=lambda one: (_column(one) not in lists, len(one.value))).value
     # To merge two rows of the list itself would count each of their sales twice.
@@ -68,6 +74,10 @@ def _same_value(note: str, said: Said, profile: Profile) -> list[Correction]:
         SameValue(note, with_their_copies(sorted(own), profile.schema), value, meant)
         for value, own in columns.items()
     ]
+
+
+def _rows_with(stored: Sequence[Stored], profile: Profile) -> int:
+    return sum(profile.as_stored(_column(one)).sample.count(one.value) for one in stored)
 
 
 def _column(stored: Stored) -> ColumnRef:
@@ -148,6 +158,8 @@ def _as_of(note: str, said: Said, profile: Profile) -> list[Correction]:
 def _measure(note: str, said: Said, profile: Profile) -> Sequence[Correction]:
     if stems(said["name"]) - topic_words(said["name"]) - {"total", "value"}:
         return []  # "What is quantity * price" defines nothing.
+    if said["the"] and not name_hints(said["name"]).is_amount:
+        return []  # Nor does "the answer is revenue".
     return measures_defined(note, said["name"], said["formula"], profile)
 
 
@@ -157,6 +169,7 @@ _FORMS: tuple[tuple[str, Reader], ...] = (
     (r"(?:this|the|my|our) (?:export|data|file|extract|report|sheet|spreadsheet|snapshot) "
      r"(?:is|was) (?:as (?:of|at)|from|dated|(?:taken|made|run|exported|saved) on) "
      r"(?:the )?(?P<day>.+)", _as_of),
+    (r"(?:assume|pretend) (?:that )?today is (?:the )?(?P<day>.+)", _as_of),
     (rf"(?P<names>.+?) {_IS} (?:just |really |only )?(?:an? |the |our )?(?:{_KIND})s?"
      r"(?:,? (?:and )?not .+)?", _column_is),
     (r"(?P<one>.+?) (?:(?:is )?link(?:s|ed) (?:to|with)|points (?:to|at)|refers to"
@@ -164,16 +177,20 @@ _FORMS: tuple[tuple[str, Reader], ...] = (
     (r"(?:link|join|match) (?P<one>.+?) (?:to|with|and) (?P<other>.+)", _link),
     (rf"{_PAIR} are (?:linked|the same(?: \w+)?)", _link),
     (rf"{_PAIR} are (?:different|not the same)(?: \w+){{0,2}}", _different_values),
-    (rf"{_PAIR} are (?:both )?(?:one and )?the same(?: \w+){{0,2}}", _same_value),
+    (rf"{_PAIR} (?P<both>are) (?:both )?(?:one and )?the same(?: \w+){{0,2}}", _same_value),
     (r"(?P<one>.+?) (?:is the same(?: \w+)? as|is (?:a typo|a misspelling|short|another name) "
      r"(?:of|for)|is really|should be) (?P<other>.+)", _same_value),
     (r"(?:treat|read|count) (?P<one>.+?) as (?P<other>.+)", _same_value),
-    (r"(?:our |the )?(?P<name>[^\W\d][\w ]{1,40}?) ?(?:(?:is|are) (?:defined|calculated|"
+    (r"(?:our |(?P<the>the ))?(?P<name>[^\W\d][\w ]{1,40}?) ?(?:(?:is|are) (?:defined|calculated|"
      r"worked out) as | is | are | means | equals |=|:) ?(?P<formula>.+)", _measure),
 )  # fmt: skip
 _PATTERNS = [(re.compile(form, re.IGNORECASE), read) for form, read in _FORMS]
 _QUOTE_OR_CUT = re.compile(r"""(?<!\w)(['"]).*?\1(?!\w)|(?P<cut>;|(?<=[\w'"]{3})\. (?=[A-Z]))""")
 _TREATED = re.compile(rf"(?i)(?:treat|read|use) (.+?) as ((?:an? |the )?(?:{_KIND})s?)")
+OFFERED = re.compile(
+    r"treat '.*' as '.*'|'.*' and '.*' are different|.+\..+ is an? (balance|amount)"
+)
+"""The notes that picking an offer keeps. Their words came from the data, and not from the user."""
 
 
 def clauses_of(note: str) -> list[str]:
@@ -207,4 +224,4 @@ def _partings(found: re.Match[str]) -> Iterator[Said]:
     for joint in re.finditer(
         re.escape(found.string[found.end("one") : found.start("other")]), both
     ):
-        yield {"one": both[: joint.start()], "other": both[joint.end() :]}
+        yield found.groupdict("") | {"one": both[: joint.start()], "other": both[joint.end() :]}

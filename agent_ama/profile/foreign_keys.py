@@ -8,6 +8,7 @@ from agent_ama.corrections import ColumnRef
 from agent_ama.profile.columns import ColumnProfile
 from agent_ama.sources.schema import ForeignKey, Schema, Table
 from agent_ama.support.text import name_key, spoken
+from agent_ama.vocabulary.names import name_hints
 
 _KEY_ENDINGS = ("id", "code", "key", "no", "number")
 MAX_ROUTE_LINKS = 3
@@ -26,7 +27,7 @@ def infer_foreign_keys(
             held = contents.get((table.name, column))
             likely = [p for p in parents.named_by(table, column, prefix) if p[0] != table.name]
             fitting = [parent for parent in likely if points_at(held, contents.get(parent))]
-            fitting = fitting or [p for p in likely if _mostly_points_at(held, contents.get(p))]
+            fitting = fitting or [p for p in likely if mostly_points_at(held, contents.get(p))]
             if len(fitting) == 1:
                 yield ForeignKey(table.name, (column,), fitting[0][0], (fitting[0][1],))
 
@@ -107,7 +108,7 @@ def _key_of(table: Table, contents: Mapping[ColumnRef, ColumnProfile]) -> str | 
     if table.primary_key:
         return table.primary_key[0] if len(table.primary_key) == 1 else None
     first, *others = (column.name for column in table.columns)
-    names = [first] if name_key(first).endswith(_KEY_ENDINGS) else []
+    names = [first] if name_key(first).endswith(_KEY_ENDINGS) or name_hints(first).is_key else []
     for name in (*names, *(other for other in others if _is_named_for(table.name, other))):
         held = contents.get((table.name, name), ColumnProfile())
         if held.values and not held.repeats:
@@ -137,7 +138,7 @@ def points_at(child: ColumnProfile | None, parent: ColumnProfile | None) -> bool
     return sum(str(value) in keys for value in child.values) >= 0.9 * len(child.values)
 
 
-def _mostly_points_at(child: ColumnProfile | None, parent: ColumnProfile | None) -> bool:
+def mostly_points_at(child: ColumnProfile | None, parent: ColumnProfile | None) -> bool:
     """A link that loses rows matters most. So half may do, if spacing and case are let pass.
 
     Not where each side has each value once, as two editions of one list do.

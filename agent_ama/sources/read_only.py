@@ -60,6 +60,7 @@ class Database:
         self.is_server = engine.dialect.is_server
         self.is_restricted = restriction is not None
         self.restricted_to = restriction.names if restriction else ()
+        self.hidden_columns = restriction.hidden_columns if restriction else []
         self.literal = engine.dialect.literal
         self._engine = engine
         self._limits = Limits()

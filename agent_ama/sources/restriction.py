@@ -39,6 +39,7 @@ class Restriction:
     def __init__(self, tables: Iterable[str], hide: Iterable[str]) -> None:
         self._tables, self._hide = _names(tables), _names(hide)
         self.names = (sorted(self._tables), sorted(self._hide))
+        self.hidden_columns = [name.rpartition(".")[2] for name in self._hide]
         self._narrowed: set[str] = set()
         self._closed_routines: set[str] = set()
 

@@ -78,7 +78,7 @@ AMOUNTS = re.compile(
 )
 MAY_BE_MONEY = stems("""
 subtotal expense pay paid payment payroll wage spent discount refund charge shipping freight
-takings mrr arr mrp owed kosten gewinn ventas ventes ingresos
+takings cogs mrr arr mrp owed kosten gewinn ventas ventes ingresos
 """)
 """Unlike `MONEY`, these do not make "date paid" an amount."""
 NO_MONEY = stems("id code no number count rate fx pct percent percentage quantity qty weight")
@@ -118,6 +118,7 @@ SHARES = re.compile(r"\b(share|margin|marge|margen|discount|tax|vat|anteil)$")
 RATES = re.compile(r"\b(rate|ratio|yield|taux|tasa|quote)\b")
 LEVELS = stems("""
 avg average mean median min max minimum maximum per score rating age rank temperature index
+satisfaction
 """)
 CHANGES = stems("change chg diff difference delta growth increase variance gain gap mom yoy vs")
 FALLS = stems("drop decrease decline fall reduction")

@@ -6,10 +6,11 @@ from functools import cached_property, lru_cache
 from agent_ama.shape import Unit
 from agent_ama.support.text import fold, singular, spoken, stems, words
 from agent_ama.vocabulary import column_words as known
-from agent_ama.vocabulary.amounts import CURRENCY_CODES, CURRENCY_SIGNS
+from agent_ama.vocabulary.amounts import CURRENCY_CODES, CURRENCY_SIGNS, MEASURES
 from agent_ama.vocabulary.calendar_words import MONTHS
 
 _BEFORE_A_PERIOD = r"last|this|next|previous|prior|same|per|each|a|by|to|full|first|on|over"
+_A_UNIT = re.compile(rf"( in)? ({MEASURES}|{'|'.join(CURRENCY_CODES)})(?<! day)(?<! days)$")
 
 
 class NameHints:
@@ -32,6 +33,11 @@ class NameHints:
             name = re.sub(rf"(?i)[ ,(]*(in )?{re.escape(self.currency)}\)?$", "", name)
         name = re.sub(r"[^\W\d_]+", lambda word: _in_a_sentence(word[0]), name)
         return re.sub(r"^(no|num)\.? of ", "number of ", name) or self._written
+
+    @cached_property
+    def without_its_unit(self) -> str:
+        """As "stock" is of `stock_kg`, and "total value" of `total_value_inr`."""
+        return _A_UNIT.sub("", self._name)
 
     @cached_property
     def currency(self) -> str:
@@ -129,7 +135,8 @@ class NameHints:
     @cached_property
     def is_balance(self) -> bool:
         """What is held at a moment: "stock", "closing balance". Not "stock received"."""
-        return self._has(known.BALANCES) and self._last_word not in known.FLOWS | known.CHANGES
+        is_named = known.BALANCES.search(self.without_its_unit)
+        return bool(is_named) and self._last_word not in known.FLOWS | known.CHANGES
 
     @cached_property
     def is_running(self) -> bool:

@@ -55,7 +55,7 @@ def phrase(context: Context, node: exp.Expr) -> Phrase | None:
         return Phrase(text)
     if isinstance(node, exp.CurrentDate):
         return Phrase("today")
-    if isinstance(node, exp.CurrentTimestamp):
+    if isinstance(node, exp.CurrentTimestamp) or called(node) == "now":
         return Phrase("now")
     grain, day = grain_of(node, context.dialect) or ("", node)
     if (month := first_month(grain)) != 1:

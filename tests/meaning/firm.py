@@ -1,6 +1,7 @@
 """One small firm, whose deals misspell a product and whose stock is counted every day."""
 
 import csv
+import json
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -70,3 +71,7 @@ def numbers(answer):
     return [
         tuple(float(c) if isinstance(c, int | float) else c for c in r) for r in answer.result.rows
     ]
+
+
+def sent(groq):
+    return json.dumps(groq.requests[-1]["messages"][1:], ensure_ascii=False)

@@ -6,7 +6,7 @@ from contextlib import closing
 from datetime import date
 
 import pytest
-from firm import BY_SERIES, DEALS, LAST_DAY, STOCK, as_files, as_sql, ask, numbers, write_csv
+from firm import BY_SERIES, LAST_DAY, STOCK, as_files, as_sql, ask, numbers, sent, write_csv
 from groq_mock import query, say
 from helpers import contents_of
 
@@ -14,21 +14,6 @@ import main
 
 SAME = "ZXPro and ZX Pro are the same product"
 READ_AS = "'ZXPro' is read as 'ZX Pro' in product of deals."
-
-
-@pytest.fixture
-def firm(make_db):
-    return make_db(";".join(as_sql(has_dates=False)), "firm.db")
-
-
-@pytest.fixture
-def chat(groq, firm):
-    with main.open_chat(firm, store="write") as opened:
-        yield opened
-
-
-def sent(groq):
-    return json.dumps(groq.requests[-1]["messages"][1:], ensure_ascii=False)
 
 
 @pytest.mark.parametrize(
@@ -231,114 +216,11 @@ def test_a_private_chat_sends_no_corrected_value(groq, firm):
         assert "ZX" not in json.dumps(chat.tools.for_another_model(picked))
 
 
-def test_stock_is_not_added_up_over_its_days(chat, groq):
-    answer = ask(chat, groq, "How much stock?", "SELECT SUM(stock) FROM counts")
-    latest = sum(row[2] for row in STOCK[-3:])
-    assert (answer.status, numbers(answer.alternative)) == ("unsure", [(latest,)])
-    assert answer.choices[0] == "Treat stock as a balance, from now on"
-    assert numbers(chat.ask("3")) == [(latest,)]
-    sql = "SELECT strftime('%Y-%m', counted_on), SUM(stock), COUNT(*) FROM counts GROUP BY 1"
-    end_of_may = sum(row[2] for row in STOCK if row[0] == date(2025, 5, 31))
-    by_month = ask(chat, groq, "By month?", sql)
-    assert numbers(by_month) == [("2025-05", end_of_may, 93), ("2025-06", latest, 42)]
-
-
-@pytest.mark.parametrize(
-    "sql",
-    [
-        "SELECT counted_on, SUM(stock) FROM counts GROUP BY 1",
-        "SELECT SUM(stock) FROM counts WHERE counted_on = '2025-05-04'",
-        "SELECT SUM(stock) / COUNT(DISTINCT counted_on) FROM counts",
-    ],
-)
-def test_the_stock_of_one_day_adds_up(chat, groq, sql):
-    answer = ask(chat, groq, "Stock?", sql)
-    assert (answer.status, answer.choices) == ("answered", ())
-
-
-def test_a_balance_that_is_counted_now_and_then_takes_each_things_latest(groq, tmp_path):
-    rows = [
-        ("2025-01-03", "A", 10),
-        ("2025-01-09", "B", 7),
-        ("2025-02-20", "A", 4),
-        ("2025-03-01", "C", 1),
-    ]
-    path = write_csv(tmp_path / "held.csv", ("day", "item", "left_over"), rows)
-    with main.open_chat(path, notes=["left over is a balance"]) as chat:
-        assert numbers(ask(chat, groq, "Left?", "SELECT SUM(left_over) FROM held")) == [(12,)]
-
-
 def test_a_code_is_not_added_up(chat, groq):
     chat.ask("price is a code")
     answer = ask(chat, groq, "Total?", "SELECT SUM(price) FROM deals")
     assert (answer.status, answer.choices) == ("unsure", ())
     assert "1000" in ask(chat, groq, "Highest?", "SELECT DISTINCT price FROM deals").text
-
-
-@pytest.mark.parametrize(
-    ("question", "sql", "is_redone"),
-    [
-        ("Our revenue?", "SELECT SUM(price) FROM deals", True),
-        ("And in all?", "SELECT ROUND(SUM(price * quantity), 2) AS total_revenue FROM deals", True),
-        ("Revenue?", "SELECT SUM(quantity * price - discount) AS revenue FROM deals", True),
-        ("Revenue before discount?", "SELECT SUM(quantity * price) AS revenue FROM deals", False),
-        ("Revenue, gross?", "SELECT SUM(quantity * price) AS gross_revenue FROM deals", False),
-        ("At what price is our revenue?", "SELECT SUM(quantity * price) FROM deals", False),
-        ("Units?", "SELECT SUM(quantity * price) FROM deals", False),
-    ],
-)
-def test_a_figure_under_a_defined_name_is_worked_out_as_defined(
-    chat, groq, question, sql, is_redone
-):
-    chat.ask("revenue is quantity * price - discount")
-    gross = sum(deal[3] * deal[4] for deal in DEALS)
-    discounts = sum(deal[5] or 0 for deal in DEALS)
-    assert numbers(ask(chat, groq, question, sql)) == [(gross - discounts * is_redone,)]
-
-
-def test_a_guessed_measure_is_defined(chat, groq):
-    answer = ask(chat, groq, "Revenue?", "SELECT SUM(price * quantity) FROM deals")
-    assert answer.used == ("my guess that revenue means quantity × price",)
-
-
-@pytest.mark.parametrize(
-    ("question", "test", "first", "after"),
-    [
-        ("In 2024?", "closed_on >= '2024-01-01' AND closed_on < '2025-01-01'", "2024-04", "2025-04"),
-        ("In 2024?", "closed_on BETWEEN '2024-01-01' AND '2024-12-31'", "2024-04", "2025-04"),
-        ("In 2024?", "closed_on LIKE '2024%'", "2024-04", "2025-04"),
-        ("In 2024?", "strftime('%Y', closed_on) = '2024'", "2024-04", "2025-04"),
-        ("In 2024?", "closed_on >= '2024-04-01' AND closed_on < '2025-04-01'", "2024-04", "2025-04"),
-        ("This year?", "closed_on >= date('now', 'start of year')", "2025-04", "2026-04"),
-        ("In calendar 2024?", "closed_on LIKE '2024%'", "2024-01", "2025-01"),
-        ("Since January?", "closed_on >= '2025-01-01'", "2025-01", "2026-01"),
-        ("Then?", "strftime('%Y', closed_on) = '2024' AND strftime('%m', closed_on) = '02'", "2024-02", "2024-03"),
-    ],
-)  # fmt: skip
-def test_a_year_runs_as_the_user_said(chat, groq, question, test, first, after):
-    chat.ask("our year starts in April; this export is as of 30 June")
-    answer = ask(chat, groq, question, f"SELECT COUNT(*) FROM deals WHERE {test}")
-    assert numbers(answer) == [(sum(first <= str(deal[2]) < after for deal in DEALS),)]
-    assert "Today is 2025-06-30. The user's year starts on 1 April." in sent(groq)
-
-
-@pytest.mark.parametrize(
-    ("period", "named"),
-    [
-        ("date_trunc('year', closed_on)", "2024/25"),
-        ("EXTRACT(YEAR FROM closed_on)", "2024/25"),
-        ("strftime(closed_on, '%Y')", "2024/25"),
-        ("year(closed_on), quarter(closed_on)", "Q1 2024/25"),
-        ("date_trunc('quarter', closed_on)", "Q1 2024/25"),
-        ("year(closed_on), month(closed_on)", "Apr"),
-    ],
-)
-def test_years_and_quarters_are_named_as_the_users(piped, groq, tmp_path, period, named):
-    groq.script(*[query(f"SELECT {period}, SUM(price) FROM deals GROUP BY ALL ORDER BY ALL")] * 3)
-    done = piped("our year starts in April", "Over time?", db=as_files(tmp_path / "firm"))
-    assert named in done.stdout
-    assert ("your correction" in done.stdout) == ("/" in named)
-    assert "not sure" not in done.stdout
 
 
 @pytest.mark.parametrize("today", ["'now'", f"'{date.today()}'"])
@@ -391,6 +273,69 @@ def test_ids_that_were_numbered_afresh_are_doubted(groq, tmp_path):
         assert (answer.status, numbers(answer.alternative)) == ("unsure", [(0,)])
         assert "all 6 matched rows differ in name" in answer.notes[0]
         assert ask(chat, groq, "And in the other?", sql.format("same")).status == "answered"
+
+
+def test_records_that_carry_a_name_show_that_their_list_was_numbered_afresh(groq, tmp_path):
+    names = ["Air fryer", "Blender", "Cooker", "Dryer"]
+    sales = [(1 + n % 4, names[n % 4], 10 * n) for n in range(12)]
+    paths = [
+        write_csv(tmp_path / "vendas.csv", ("id_produto", "nome_produto", "valor"), sales),
+        write_csv(
+            tmp_path / "novos.csv",
+            ("id_produto", "nome_produto", "marca"),
+            zip(range(1, 5), names[::-1], "WXYZ", strict=True),
+        ),
+        write_csv(
+            tmp_path / "velhos.csv",
+            ("id_produto", "nome_produto", "marca"),
+            zip(range(1, 5), names, "ZYXW", strict=True),
+        ),
+    ]
+    sql = (
+        "SELECT SUM(valor) FROM vendas v JOIN {} p ON p.id_produto = v.id_produto WHERE marca = 'Z'"
+    )
+    with main.open_chat(paths) as chat:
+        answer = ask(chat, groq, "Z?", sql.format("novos"))
+        assert (answer.status, numbers(answer.alternative)) == ("unsure", [(120,)])
+        assert ask(chat, groq, "As before?", sql.format("velhos")).status == "answered"
+
+
+@pytest.mark.parametrize(("key", "listed"), [("id_produto", "id_produto"), ("ware", "nr_art")])
+def test_a_join_loses_nothing_unseen_whatever_its_columns_are_called(groq, tmp_path, key, listed):
+    paths = [
+        write_csv(tmp_path / "vendas.csv", (key, "valor"), [(1 + n % 4, 10) for n in range(12)]),
+        write_csv(tmp_path / "produtos.csv", (listed, "marca"), [(1, "A"), (2, "B"), (3, "A")]),
+    ]
+    sql = (
+        f"SELECT marca, SUM(valor) FROM vendas v JOIN produtos p ON p.{listed} = v.{key} GROUP BY 1"
+    )
+    with main.open_chat(paths) as chat:
+        answer = ask(chat, groq, "By brand?", sql)
+    assert answer.status == "unsure" and answer.notes[0].startswith(
+        "3 vendas, worth 30, are left out"
+    )
+
+
+@pytest.mark.parametrize(
+    ("test", "true"),
+    [("LOWER(city) = 'leds'", 7), ("city LIKE 'Led%'", 7), ("UPPER(city) <> 'LEDS'", 8), ("city NOT LIKE 'Led%'", 8)],
+)  # fmt: skip
+def test_any_test_for_a_merged_spelling_finds_both(groq, tmp_path, test, true):
+    rows = [("Leeds", 1), ("Leeds", 2), ("Leds", 4), ("York", 8)]
+    with main.open_chat(write_csv(tmp_path / "sales.csv", ("city", "amount"), rows)) as chat:
+        assert "'Leds' is read as 'Leeds'" in chat.ask("Leeds and Leds are the same").text
+        assert numbers(
+            ask(chat, groq, "There?", f"SELECT SUM(amount) FROM sales WHERE {test}")
+        ) == [(true,)]
+
+
+def test_a_note_on_hidden_data_reaches_no_model(chat, groq, firm):
+    ask(chat, groq, "Won by series?", BY_SERIES)
+    chat.ask("1")
+    chat.ask("net is price - discount")
+    with main.open_chat(firm, store="write", hide=["product", "deals.discount"]) as narrow:
+        ask(narrow, groq, "How should I treat the net of ZX deals?", "SELECT SUM(price) FROM deals")
+    assert "ZXPro" not in sent(groq) and "discount" not in sent(groq)
 
 
 def test_describe_says_what_each_column_is_and_why(piped, firm):

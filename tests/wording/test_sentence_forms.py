@@ -57,6 +57,8 @@ FORMS = {
         "There are 6 deals: 3 won, 2 lost and 1 open.",
     "SELECT region, COUNT(*) FROM deals WHERE agent <> 'Di' GROUP BY 1":
         "There are 5 deals with agent other than Di: 3 for North and 2 for South.",
+    "SELECT COUNT(*) FROM deals WHERE strftime('%Y', closed_on) = strftime('%Y', CURRENT_DATE)":
+        "There are no deals closed this year.",
     "SELECT AVG(status = 'Won') FROM deals":
         "50% of deals were won.",
     "SELECT COUNT(*) FROM deals WHERE days_late > 0":

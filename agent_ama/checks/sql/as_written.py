@@ -10,9 +10,11 @@ from agent_ama.checks.sql import (
     multiple_values,
     numbers,
     order_lines,
+    outcome,
     parts,
     periods,
     renumbered,
+    totals,
 )
 from agent_ama.checks.sql.context import CheckContext, Prober
 from agent_ama.checks.sql.mysql import listing as mysql
@@ -45,6 +47,7 @@ CHECKS = (
     ageing.counted_to_today,
     numbers.numbers_as_text,
     balances.summed_balance,
+    totals.summed_non_amount,
 )
 
 
@@ -60,7 +63,9 @@ def run_as_written(sql: str, database: Database, profile: Profile | None = None)
     context = CheckContext(query, profile, Prober(database), result)
     checks = with_mysqls(mysql.AFTER_RUNNING, CHECKS, profile)
     findings = (*apply_checks(checks, context), *context.prober.unfinished())
-    return QueryRun(sql, query, result, findings=tuple(map(_unrepaired, findings)))
+    if tied := outcome.tied_rows(context):
+        findings += (outcome.tie_at_the_cut(context, tied),)
+    return QueryRun(sql, query, result, findings=tuple(map(_unrepaired, findings)), tied=tied)
 
 
 def _unrepaired(finding: Finding) -> Finding:

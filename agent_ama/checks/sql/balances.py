@@ -1,24 +1,23 @@
 """Balances and running totals, which a query adds up over their dates."""
 
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
 
 from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
-from agent_ama.checks.sql.grain import aggregates, group_keys
-from agent_ama.checks.sql.join_edits import column_of
-from agent_ama.checks.sql.row_edits import Once, beside, count_once
+from agent_ama.checks.sql.grain import aggregates
+from agent_ama.checks.sql.latest_edits import Summed, Test, keep_the_latest
+from agent_ama.checks.sql.row_edits import beside
 from agent_ama.checks.sql.totals import unwrapped
 from agent_ama.corrections import ColumnRef
 from agent_ama.events import Offer
 from agent_ama.meaning.additivity import Adding
 from agent_ama.meaning.formulas import factors_of
-from agent_ama.sources.query import Query, Relation
+from agent_ama.sources.query import Query, conjuncts
 from agent_ama.support.text import spoken
-
-_STORED_ORDER = {"sqlite": "rowid", "duckdb": "stored_order"}
 
 
 def summed_running_total(context: CheckContext) -> Iterator[Finding]:
@@ -63,36 +62,70 @@ def _over_a_window(
 
 def summed_balance(context: CheckContext) -> Iterator[Finding]:
     """Each day's stock is largely the day before's, so a total takes only the latest."""
+    sums: dict[ColumnRef, list[Summed]] = defaultdict(list)
     for select in context.query.selects():
-        sums: dict[ColumnRef, list[tuple[exp.Expr, exp.Column]]] = {}
         for total in aggregates(select, exp.Sum):
-            if (column := _balance_in(context, total)) and (ref := context.ref(column)):
-                sums.setdefault(ref, []).append((total, column))
-        for ref, found in sums.items():
-            adding, (totals, columns) = context.model.adding(ref), zip(*found, strict=True)
-            draft = context.draft()
-            is_exact = _on_the_last_date(draft, select, totals, columns[0]) or _last_of_each(
-                draft, select, totals, columns[0]
-            )
-            rival = context.rival(draft)
-            if effect := context.effect(rival):
-                effect = effect if is_exact else "counts the same amounts again"
-                yield _report(ref, adding, effect, rival if is_exact else None)
+            for one in () if _serves_an_average(total) else _balances_in(context, select, total):
+                sums[context.ref(one.column) or ("", "")].append(one)
+    for ref, found in sums.items():
+        draft, is_exact = context.draft(), True
+        # A subquery first, since the edit of its query may copy it.
+        for _, group in groupby(reversed(found), key=lambda one: id(one.select)):
+            is_exact &= keep_the_latest(draft, list(group))
+        rival = context.rival(draft)
+        if effect := context.effect(rival):
+            effect = effect if is_exact else "counts the same amounts again"
+            yield _report(ref, context.model.adding(ref), effect, rival if is_exact else None)
 
 
-def _balance_in(context: CheckContext, total: exp.Expr) -> exp.Column | None:
-    """The column of SUM(stock) or SUM(stock * cost), unless the sum only serves an average."""
+def _serves_an_average(total: exp.Expr) -> bool:
+    """As in stock over demand. One warehouse's stock over that of all is a share."""
     quotient = total.find_ancestor(exp.Div)
-    is_averaged = quotient is not None and quotient.expression.find(exp.Count, exp.Sum) is not None
-    if is_averaged or isinstance(total.parent, exp.Filter):
-        return None
-    for factor in map(unwrapped, factors_of(total.this)[1]):
-        ref = context.ref(factor) if isinstance(factor, exp.Column) else None
-        adding = context.model.adding(ref) if ref else None
-        if adding and adding.additivity == "not over time" and adding.time:
-            assert isinstance(factor, exp.Column)
-            return factor
-    return None
+    if not (quotient and quotient.expression.find(exp.Count, exp.Sum)):
+        return False
+    above, below = (
+        {c.name for one in side.find_all(exp.Sum) for c in _summed_columns(one)}
+        for side in (quotient.this, quotient.expression)
+    )
+    return above != below or quotient.expression.find(exp.Count) is not None
+
+
+def _summed_columns(total: exp.Sum) -> Iterator[exp.Column]:
+    for value, _ in _branches(total.this):
+        yield from () if value.find(exp.Sum) else value.find_all(exp.Column)
+
+
+def _branches(
+    value: exp.Expr, tests: tuple[Test, ...] = ()
+) -> Iterator[tuple[exp.Expr, tuple[Test, ...]]]:
+    """Each value that a CASE or an IF may give, with the tests that lead to it."""
+    picking = value.unnest()
+    if not isinstance(picking, exp.Case | exp.If):
+        yield value, tests
+        return
+    subject = picking.this if isinstance(picking, exp.Case) else None
+    failed = []
+    for choice in picking.args.get("ifs") or [picking]:
+        whole = (
+            Test(subject.eq(choice.this), subject) if subject else Test(choice.this, choice.this)
+        )
+        own = [whole] if subject else [Test(term, term) for term in conjuncts(choice.this)]
+        yield from _branches(choice.args["true"], (*tests, *own))
+        failed.append(Test(exp.not_(whole.condition), whole.written))
+    if otherwise := picking.args.get("default") or picking.args.get("false"):
+        yield from _branches(otherwise, (*tests, *failed))
+
+
+def _balances_in(context: CheckContext, select: exp.Select, total: exp.Expr) -> Iterator[Summed]:
+    where = total.parent.expression if isinstance(total.parent, exp.Filter) else None
+    for value, tests in _branches(total.this, tuple(Test(term, term) for term in conjuncts(where))):
+        for factor in map(unwrapped, factors_of(value)[1]):
+            ref = context.ref(factor) if isinstance(factor, exp.Column) else None
+            adding = context.model.adding(ref) if ref else None
+            if adding and adding.additivity == "not over time" and adding.time:
+                assert isinstance(factor, exp.Column)
+                yield Summed(select, value, factor, tests)
+                break
 
 
 def _report(ref: ColumnRef, adding: Adding, effect: str, rival: str | None) -> Finding:
@@ -120,86 +153,3 @@ def _report(ref: ColumnRef, adding: Adding, effect: str, rival: str | None) -> F
         rival,
         offers=offers if adding.basis != "user" else (),
     )
-
-
-def _on_the_last_date(
-    draft: CheckContext, select: exp.Select, totals: Sequence[exp.Expr], column: exp.Column
-) -> bool:
-    """Where all things are listed on each date, keep the last of each period that is grouped by."""
-    query, ref = draft.query, draft.ref(column := draft.twin(column))
-    snapshot, owner = draft.model.snapshot(ref[0]) if ref else None, query.owner(column)
-    if not (ref and snapshot and owner and owner.table) or draft.model.adding(ref).ledger:
-        return False
-    select, time = draft.twin(select), column_of(draft, owner, snapshot.time)
-    latest = exp.select(exp.Max(this=time.copy()))
-    for clause in ("from_", "joins", "where"):
-        latest.set(clause, deepcopy(select.args.get(clause)))
-    periods = [
-        key.copy()
-        for key in group_keys(query, select)
-        if any(_tells_the_time(draft, part, ref[0]) for part in key.find_all(exp.Column))
-    ]
-    is_latest = (
-        time.isin(query=latest.group_by(*periods)) if periods else time.eq(latest.subquery())
-    )
-    if len(aggregates(select)) == len(totals):
-        select.where(is_latest, copy=False)
-    else:
-        for value in [draft.twin(total).this for total in totals]:
-            value.replace(exp.case().when(is_latest.copy(), value.copy()))
-    return True
-
-
-def _tells_the_time(context: CheckContext, column: exp.Column, table: str) -> bool:
-    """A date, or a period such as a calendar table has."""
-    ref = context.ref(column)
-    role = context.model.column(ref).role if ref else ""
-    return role == "period" or (role == "date" and ref is not None and ref[0] == table)
-
-
-def _last_of_each(
-    draft: CheckContext, select: exp.Select, totals: Sequence[exp.Expr], column: exp.Column
-) -> bool:
-    """Keep each account's last row. False if nothing tells which of a day's rows that is."""
-    first = draft.twin(column)
-    ref, source = draft.ref(first), draft.query.source(first)
-    owner = draft.query.owner(source) if isinstance(source, exp.Column) else None
-    if not (ref and owner):
-        return False
-    adding = draft.model.adding(ref)
-    time, *series = (
-        beside(draft, first, column_of(draft, owner, name), name)
-        for name in (adding.time or "", *adding.series)
-    )
-    order = [exp.Ordered(this=time, desc=True, nulls_first=False)]
-    ledger = adding.ledger if adding.ledger and adding.ledger.has_ties else None
-    stored = _stored_order(draft, owner) if ledger else None
-    if stored and ledger:
-        place = beside(draft, first, stored, "place")
-        order.append(exp.Ordered(this=place, desc=not ledger.is_newest_first))
-    per = [*series, first.is_(exp.null())]
-    count_once(draft, draft.twin(select), [Once(draft.twin(t).this, per, order) for t in totals])
-    if stored and stored.name == _STORED_ORDER["duckdb"]:
-        _number_rows(owner.node)
-    return bool(stored or not ledger)
-
-
-def _stored_order(context: CheckContext, relation: Relation) -> exp.Column | None:
-    """A column that rises through the table in the order in which it was sampled."""
-    table = relation.table
-    if table and len(table.primary_key) == 1:
-        cells = context.profile.column((table.name, table.primary_key[0])).sample
-        numbers = [cell for cell in cells if isinstance(cell, int)]
-        if numbers and numbers == sorted(numbers):
-            return column_of(context, relation, table.primary_key[0])
-    name = _STORED_ORDER.get(context.query.dialect)
-    return column_of(context, relation, name) if name else None
-
-
-def _number_rows(table: exp.Expr) -> None:
-    """DuckDB's tables are read through views, which have no rowid but keep the rows' order."""
-    bare = table.copy()
-    bare.set("alias", None)
-    numbered = exp.select("*", f"ROW_NUMBER() OVER () AS {_STORED_ORDER['duckdb']}").from_(bare)
-    alias = table.args.get("alias") or exp.TableAlias(this=table.this.copy())
-    table.replace(exp.Subquery(this=numbered, alias=alias))

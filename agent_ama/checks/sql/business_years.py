@@ -8,10 +8,15 @@ from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
+from agent_ama.checks.sql.join_edits import column_of
+from agent_ama.corrections import ColumnRef
 from agent_ama.meaning.date_parts import grain_of, is_today
+from agent_ama.support.text import spoken
 from agent_ama.vocabulary.calendar import DAY, MONTH_NAMES, add_months, day_in
+from agent_ama.vocabulary.names import name_hints
 
 _YEARLY = ("year", "quarter", "quarter number")
+_YEAR_OF = {"sqlite": "CAST(strftime('%Y', {}) AS INT)"}
 _BOUNDS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 
 
@@ -23,9 +28,68 @@ def calendar_years(context: CheckContext) -> Iterator[Finding]:
     changes = [*_periods(context, starts - 1), *_ends_of_years(context, starts - 1)]
     changes += _sqlite_starts(context, starts - 1)
     if rival := context.rival_with(changes):
-        first, last = MONTH_NAMES[starts - 1], MONTH_NAMES[starts - 2]
-        fact = f"As you said, a year runs from {first} to {last}. It is named for its start."
-        yield Finding("repair", fact, rival=rival)
+        yield _as_you_said(starts, rival)
+
+
+def stored_calendar_years(context: CheckContext) -> Iterator[Finding]:
+    """A file's own `year` and `quarter` columns do not move with the user's year."""
+    starts = context.model.corrections.year_starts
+    if starts == 1 or context.asked.is_of_the_calendar:
+        return
+    refs = dict.fromkeys(filter(None, map(context.ref, context.query.tree.find_all(exp.Column))))
+    periods = [ref for ref in refs if context.model.column(ref).role in ("period", "label")]
+    grains = {ref: name_hints(ref[1]).grain for ref in periods}
+    if "month" in grains.values():
+        return
+    for ref, grain in grains.items():
+        day = context.model.table(ref[0]).event_date
+        if day and grain in ("year", "quarter") and _follows_the_calendar(context, ref, day, grain):
+            is_alone = sum(map(bool, grains.values())) == 1
+            if is_alone and (rival := _by_the_date(context, ref, day, starts - 1)):
+                yield _as_you_said(starts, rival)
+            else:
+                yield Finding(
+                    "doubt",
+                    f"This goes by the {spoken(ref[1])} column, which follows the calendar, and "
+                    f"you said that a year runs {_from_to(starts)}.",
+                    f"{ref[1]} follows the calendar. Take the {grain} from {day} instead.",
+                )
+            return
+
+
+def _follows_the_calendar(context: CheckContext, ref: ColumnRef, day: str, grain: str) -> bool:
+    table = context.model.table(ref[0])
+    rows = zip(table.held(ref[1]).sample, map(day_in, table.held(day).sample), strict=False)
+    fits = [
+        str(cell).endswith(str(on.year if grain == "year" else (on.month + 2) // 3))
+        for cell, on in rows
+        if cell is not None and on
+    ]
+    return bool(fits) and all(fits)
+
+
+def _by_the_date(context: CheckContext, ref: ColumnRef, day: str, months: int) -> str | None:
+    """The query with that column of years worked out from the date."""
+    dialect, changes = context.query.dialect, []
+    if name_hints(ref[1]).grain != "year" or context.profile.column(ref).kind != "integer":
+        return None
+    for column in context.query.tree.find_all(exp.Column):
+        owner = context.query.owner(column)
+        if context.ref(column) == ref and owner and owner.table:
+            moved = _moved(context.text(column_of(context, owner, day)), -months, dialect)
+            year = _YEAR_OF.get(dialect, "EXTRACT(YEAR FROM {})").format(moved)
+            is_an_output = isinstance(column.parent, exp.Select)
+            changes.append((column, year + f" AS {context.text(column.this)}" * is_an_output))
+    return context.rival_with(changes)
+
+
+def _as_you_said(starts: int, rival: str) -> Finding:
+    fact = f"As you said, a year runs {_from_to(starts)}. It is named for its start."
+    return Finding("repair", fact, rival=rival)
+
+
+def _from_to(starts: int) -> str:
+    return f"from {MONTH_NAMES[starts - 1]} to {MONTH_NAMES[starts - 2]}"
 
 
 def _has_its_own_years(context: CheckContext, starts: int) -> bool:

@@ -12,6 +12,8 @@ from agent_ama.checks.sql.join_edits import column_of
 from agent_ama.corrections import DifferentValues, SameValue
 from agent_ama.events import Cell, Offer, Row
 from agent_ama.meaning.links import Unmatched, matches_nothing
+from agent_ama.meaning.nouns import RECORD
+from agent_ama.profile.foreign_keys import mostly_points_at
 from agent_ama.shape import Field
 from agent_ama.sources.query import Relation
 from agent_ama.sources.schema import ForeignKey
@@ -79,11 +81,18 @@ def _joins(context: CheckContext) -> Iterator[_Join]:
 def _link(
     context: CheckContext, child: tuple[str, str], parent: tuple[str, str]
 ) -> ForeignKey | None:
-    table = context.query.schema.table(child[0])
-    column = table.column(child[1]) if table else None
-    link = context.model.link_from((child[0], column.name)) if column else None
-    is_it = link and (link.parent, link.parent_columns[0].lower()) == (parent[0], parent[1].lower())
-    return link if is_it else None
+    """A known link, or one that the query follows and the values bear out."""
+    tables = [context.query.schema.table(name) for name, _ in (child, parent)]
+    key, parent_key = (t and t.column(c) for t, (_, c) in zip(tables, (child, parent), strict=True))
+    if not (key and parent_key):
+        return None
+    child, parent = (child[0], key.name), (parent[0], parent_key.name)
+    if link := context.model.link_from(child):
+        return link if (link.parent, *link.parent_columns) == parent else None
+    held, keys = map(context.profile.column, (child, parent))
+    is_a_list = child[0] != parent[0] and not keys.repeats and keys.kind in ("text", "integer")
+    is_it = is_a_list and keys.complete and mostly_points_at(held, keys)
+    return ForeignKey(child[0], child[1:], parent[0], parent[1:]) if is_it else None
 
 
 def _memberships(context: CheckContext) -> Iterator[ForeignKey]:
@@ -196,7 +205,8 @@ def _left_out(context: CheckContext, link: ForeignKey, keys: str, *, is_one: boo
 
 
 def _things(context: CheckContext, table: str) -> str:
-    return pluralised(context.model.table(table).noun)
+    noun = context.model.table(table).noun
+    return f"records in {table}" if noun == RECORD else pluralised(noun)
 
 
 def _some(values: Sequence[Cell], conjunction: str = "or") -> str:

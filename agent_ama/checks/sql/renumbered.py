@@ -1,6 +1,7 @@
 """Two lists that are matched on an id, where one id stands for different things in each."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from rapidfuzz import fuzz
 from sqlglot import exp
@@ -12,7 +13,8 @@ from agent_ama.checks.sql.join_edits import column_of, joined_columns
 from agent_ama.events import Row
 from agent_ama.meaning.tables import TableMeaning
 from agent_ama.sources.query import Relation
-from agent_ama.support.text import fold, name_key, spoken
+from agent_ama.support.text import fold, name_key, spoken, stems
+from agent_ama.vocabulary.column_words import KEY_WORDS
 
 _ALIKE = 80
 _MIN_MISMATCHED = 3
@@ -38,22 +40,30 @@ def _compare(
 ) -> Iterator[Finding]:
     tables = [context.model.table(side.table.name) for side in sides if side.table]
     ids = [column_of(context, side, key) for side, key in zip(sides, keys, strict=True)]
-    repeats = (table.held(key.name).repeats for table, key in zip(tables, ids, strict=True))
-    if tables[0] is tables[1] or any(repeats) or not (label := _shared_label(tables, ids[0].name)):
+    lists = [t for t, key in zip(tables, ids, strict=True) if not t.held(key.name).repeats]
+    if tables[0] is tables[1] or not lists:
+        return
+    label = (_shared_label if lists[1:] else partial(_copied_label, lists[0]))(tables, ids[0].name)
+    if not label:
         return
     names = [column_of(context, side, label) for side in sides]
-    matched = exp.select(ids[0], *names).from_(sides[0].node.copy())
+    matched = exp.select(ids[0], *names).distinct().from_(sides[0].node.copy())
     matched = matched.join(sides[1].node.copy(), on=ids[0].eq(ids[1])).order_by("1")
     found = context.probe(matched.limit(_ROWS_COMPARED))
     rows = [row for row in found.rows if row[1] and row[2]] if found else []
     differing = list(filter(_differs, rows))
+    if not lists[1:]:  # One stray row does not make an id another thing's.
+        agreeing = {row[0] for row in rows if not _differs(row)}
+        rows = list({row[0]: row for row in rows}.values())
+        differing = [row for row in rows if row[0] not in agreeing]
     if len(differing) < max(min(_MIN_MISMATCHED, len(rows)), _MISMATCHED_SHARE * len(rows), 2):
         return
     key, one, other = differing[0]
     size = f"all {len(rows):,}" if differing == rows else f"{len(differing):,} of {len(rows):,}"
+    size += " matched rows" if lists[1:] else " matched ids"
     yield Finding(
         "doubt",
-        f"The {spoken(ids[0].name)} does not mean the same in both tables: {size} matched rows "
+        f"The {spoken(ids[0].name)} does not mean the same in both tables: {size} "
         f"differ in {spoken(label)}. {key} is '{one}' in {tables[0].table.name}, and '{other}' in "
         f"{tables[1].table.name}.",
         f"Rows with the same {ids[0].name} differ in {label}. Match them on {label}.",
@@ -75,6 +85,18 @@ def _shared_label(tables: Sequence[TableMeaning], key: str) -> str | None:
             and one.kinds[name] == "text"
             and (are_the_same_names or (are_editions and name in one.label))
         ):
+            return name
+    return None
+
+
+def _copied_label(listed: TableMeaning, tables: Sequence[TableMeaning], key: str) -> str | None:
+    """The name of each listed thing, where its records carry that beside its id."""
+    thing = stems(key) - KEY_WORDS
+    for name in (name for name in tables[0].labels if name in tables[1].labels):
+        ours, theirs = (set(table.held(name).texts) for table in tables)
+        is_naming = name in listed.label or (thing and thing < stems(name))
+        are_the_same_names = 2 * len(ours & theirs) >= min(len(ours), len(theirs)) > 0
+        if is_naming and are_the_same_names and name != key:
             return name
     return None
 

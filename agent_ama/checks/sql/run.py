@@ -22,6 +22,7 @@ from agent_ama.checks.sql import (
     joins,
     lookups,
     lost_records,
+    merged_values,
     multiple_values,
     names,
     nested,
@@ -82,7 +83,12 @@ BEFORE_RUNNING: tuple[Check, ...] = (
     patterns.pattern_in_other_capitals,
 )
 # Each repair of these has the query that the user's correction calls for as its rival.
-AS_CORRECTED: tuple[Check, ...] = (defined_measures.other_formula, business_years.calendar_years)
+AS_CORRECTED: tuple[Check, ...] = (
+    merged_values.merged_away,
+    defined_measures.other_formula,
+    business_years.calendar_years,
+    business_years.stored_calendar_years,
+)
 MAX_CORRECTIONS = 6
 # The probes share one allowance of time, so the faults that mislead most come first.
 AFTER_RUNNING: tuple[Check, ...] = (

@@ -71,15 +71,16 @@ def unwrapped(node: exp.Expr) -> exp.Expr:
 
 
 def summed_non_amount(context: CheckContext) -> Iterator[Finding]:
-    """Product codes and margins do not add up. A name alone is too little to go by, but
-    for a percentage's."""
+    """Product codes and margins do not add up."""
     for total in context.query.tree.find_all(exp.Sum, exp.Avg):
         if not (ref := context.ref(total.this)):
             continue
         column, adding = context.model.column(ref), context.model.adding(ref)
         is_firm, name = adding.basis in ("user", "declared", "values"), spoken(ref[1])
         is_a_rate = column.role == "measure" and (is_firm or column.unit in ("percent", "fraction"))
-        if column.role == "code" and is_firm and context.column(total.this).kind == "integer":
+        # A name alone misleads more often in an average: the "rank number" or the "room no".
+        is_a_code = column.role == "code" and (is_firm or isinstance(total, exp.Sum))
+        if is_a_code and context.column(total.this).kind == "integer":
             fact = f"The {name} is taken for a code, as {adding.why}, and codes do not add up."
         elif is_a_rate and adding.additivity == "never" and isinstance(total, exp.Sum):
             fact = f"The {name} does not add up, as {adding.why}."

@@ -138,7 +138,11 @@ def _ratio(field: Field) -> str:
         return f"{top} margin"
     is_per_thing = below.operation in ("count", "distinct") or is_plural(below.subject)
     if is_per_thing and field.unit not in ("percent", "fraction"):
-        thing = below.subject if below.operation != "sum" else singular(below.subject)
+        thing = (
+            below.subject
+            if below.operation != "sum"
+            else re.sub(r"^\w+", lambda word: singular(word[0]), below.subject)
+        )
         many = "number of " * is_plural(top)
         return f"average {many}{top} per {'day' if thing == 'date' else thing}"
     return f"ratio of {top} to {name_of(below).removeprefix('total ')}".replace(" number of", "")

@@ -15,7 +15,7 @@ _AGAINST = {"over": "above", "at least": "at or above", "under": "below", "at mo
             "is": "equal to", "is not": "different from"}  # fmt: skip
 _IN_TIME = {"over": "after", "at least": "on or after", "under": "before",
             "at most": "on or before", "is": "the same as", "is not": "other than"}  # fmt: skip
-_STANDS_ALONE = re.compile(r"(in|on|at|from|for|about|through|up to|outside|where) ")
+_STANDS_ALONE = re.compile(r"(in|on|at|from|for|through|up to|outside|where|this|last) ")
 _SAY_LITTLE = ("record", "detail", "line")
 
 
@@ -95,12 +95,14 @@ class FilterWords:
         return comparisons.phrase(one, field).replace(f"with {self.noun} id ", "with id ")
 
     def _against_another(self, one: Filter, field: Field, other: Field) -> str:
+        if field.role == "period" and field.operation != "stored" and field.grain != "day":
+            return times.of_the_present(one, field, other, self.noun)
         name, theirs = tested(field), tested(other)
         is_its_own = other.origins == field.origins and other.operation != "stored"
         among = self(other.filters).of_a_figure(self.noun)
         if is_its_own and one.test == "is" and other.operation in ("highest", "lowest"):
             ends = {"highest": "latest", "lowest": "earliest"} if other.role == "period" else {}
-            word = "on" if name == "date" else "with"
+            word = "on" if name.endswith("date") else "with"
             return f"{word} the {ends.get(other.operation, other.operation)} {name}{among}"
         if is_its_own and other.operation == "average":
             theirs = "average"

@@ -40,7 +40,8 @@ def _one_figure(told: ResultWords, field: Field, cell: float) -> str:
         return f"{told.figure_of(field)} came to {value}."
     if told.is_only_called(0):
         return f"{told.figure_of(field)}: {value}."
-    return f"the {told.figure_of(field)} {'was' if is_past else 'is'} {value}."
+    verb = {"is": "was", "are": "were"}[_is(told.name(field))] if is_past else _is(told.name(field))
+    return f"the {told.figure_of(field)} {verb} {value}."
 
 
 def _there_are(told: ResultWords, field: Field, count: float) -> str:
@@ -112,7 +113,7 @@ def _comparison(told: ResultWords, row: Row) -> str:
     """One figure for two sets of rows. Between periods, the later comes first, with its change."""
     first, *others = [at for at in told.figures if not told.fields[at].sign] or [0]
     one = told.fields[first]
-    if len(others) != 1 or not is_alike(one, other := told.fields[others[0]]):
+    if len(others) != 1 or not (name_of(one) and is_alike(one, other := told.fields[others[0]])):
         return ""
     sides = [(told.words(f.filters), row[at], f) for at, f in ((first, one), (others[0], other))]
     if not all(said and said != MATCHING and is_number(cell) for said, cell, _ in sides):

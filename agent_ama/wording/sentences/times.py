@@ -22,6 +22,18 @@ def is_of_time(one: Filter) -> bool:
 def phrase(one: Filter, field: Field, noun: str, year_starts: int) -> str:
     """A date that is not plainly the record's own is named: "settled in 2013"."""
     when = _days(one, year_starts) if one.test == "during" else _in_a_cycle(one, field)
+    return _of_its_event(when, field, noun)
+
+
+def of_the_present(one: Filter, field: Field, other: Field, noun: str) -> str:
+    """ "This year", for `YEAR(day) = YEAR(CURRENT_DATE)`. Empty for any other match of periods."""
+    unit = field.grain.partition(" from ")[0]
+    word = {"today": "this", "today − 1": "last" if unit == "year" else ""}.get(other.subject)
+    is_plain = word and one.test == "is" and unit in ("year", "quarter", "month", "week")
+    return _of_its_event(f"{word} {unit}", field, noun) if is_plain else ""
+
+
+def _of_its_event(when: str, field: Field, noun: str) -> str:
     event = _OF_ANY_DATE.sub("", field.subject).strip()
     if not when or stems(event) <= stems(f"{noun} order created transaction"):
         return when
