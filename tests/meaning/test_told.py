@@ -216,6 +216,15 @@ def test_a_private_chat_sends_no_corrected_value(groq, firm):
         assert "ZX" not in json.dumps(chat.tools.for_another_model(picked))
 
 
+def test_only_a_plain_name_for_a_code_speaks_against_its_total(groq, tmp_path):
+    path = write_csv(
+        tmp_path / "s.csv", ("who", "zip", "citation_num"), [("a", 7, 3), ("b", 90, 41)]
+    )
+    with main.open_chat(path) as chat:
+        assert "codes do not add up" in ask(chat, groq, "Zip?", "SELECT SUM(zip) FROM s").notes[0]
+        assert not ask(chat, groq, "Cited?", "SELECT SUM(citation_num) FROM s").notes
+
+
 def test_a_code_is_not_added_up(chat, groq):
     chat.ask("price is a code")
     answer = ask(chat, groq, "Total?", "SELECT SUM(price) FROM deals")

@@ -12,6 +12,7 @@ from agent_ama.checks.sql.row_edits import beside
 from agent_ama.events import Offer
 from agent_ama.profile.derived import denominator
 from agent_ama.support.text import spoken
+from agent_ama.vocabulary.column_words import CODES
 
 
 def average_of_averages(context: CheckContext) -> Iterator[Finding]:
@@ -78,8 +79,8 @@ def summed_non_amount(context: CheckContext) -> Iterator[Finding]:
         column, adding = context.model.column(ref), context.model.adding(ref)
         is_firm, name = adding.basis in ("user", "declared", "values"), spoken(ref[1])
         is_a_rate = column.role == "measure" and (is_firm or column.unit in ("percent", "fraction"))
-        # A name alone misleads more often in an average: the "rank number" or the "room no".
-        is_a_code = column.role == "code" and (is_firm or isinstance(total, exp.Sum))
+        # Of the names of codes, "citation num" and the like may as well be those of counts.
+        is_a_code = column.role == "code" and (is_firm or CODES.search(name))
         if is_a_code and context.column(total.this).kind == "integer":
             fact = f"The {name} is taken for a code, as {adding.why}, and codes do not add up."
         elif is_a_rate and adding.additivity == "never" and isinstance(total, exp.Sum):
