@@ -97,12 +97,7 @@ def averages(column: Column, rows: Rows) -> Iterator[Amount]:
     table, own = column.table, [row for row in rows if row in column.values]
     weights = [other.values for other in table.columns if other.adds_up and not column.adds_up]
     is_a_series = bool(table.periods) and not table.labels
-    if (
-        column.adds_up
-        or column.field.operation == "stored"
-        or is_a_series
-        or table.shape.are_records
-    ):
+    if column.adds_up or is_a_series or table.shape.are_records:
         weights.append(dict.fromkeys(own, 1.0))
     for weight in weights:
         if whole := sum(weight.get(row, 0) for row in own):

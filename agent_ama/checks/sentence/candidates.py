@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations, pairwise, permutations
+from itertools import pairwise, permutations
 
 from agent_ama.checks.sentence import words
 from agent_ama.checks.sentence.amounts import (
@@ -19,12 +19,16 @@ from agent_ama.checks.sentence.amounts import (
 )
 from agent_ama.checks.sentence.figures import Figure
 from agent_ama.checks.sentence.mentions import rows_of
-from agent_ama.checks.sentence.pairs import Pair, Pairs, are_comparable
+from agent_ama.checks.sentence.pairs import Pairs, are_comparable
 from agent_ama.checks.sentence.subjects import Subjects
 from agent_ama.checks.sentence.tables import Column, Table
 
 MAX_STATED = 12
 _PER = rf"per|each|every|apiece|{words.AVERAGE}|{words.FIGURE}( \w+)? an? \w+|pro|je|par|por|cada"
+_COUNTED = (
+    r"of|(?!and|for|in\b)(\w+[ -]){0,2}(\w+[^\Wsi]s|people|staff|are|were|have)(?<!was)(?<!has)"
+)
+"""A plural noun or verb, as in "six small countries" and "three are late"."""
 _FACTORS = {
     r"(an?|per|each|every|full) year|annual\w*|yearly": (4, 12, 52, 365),
     r"(an?|per|each|every) (month|quarter)|monthly": (3, 4, 12),
@@ -43,35 +47,23 @@ class Candidates:
         self._is_of_something = text.precedes(
             r"(of|der|des|du|del?|share)(?! (each|plus|moins|más|menos))", figure.end
         )
-        self._is_a_gap = (
-            text.precedes(rf"(\w+ )?({words.MORE}|{words.LESS})", figure.end)
-            or text.follows(rf"({words.UP}|{words.DOWN})( by| of)?", figure.start)
-            or (figure.is_percent and figure.text.startswith("+"))
-        )
+        self._is_a_gap = text.precedes(
+            rf"(?!days ahead)(\w+ )?({words.MORE}|{words.LESS})", figure.end
+        ) or text.follows(rf"({words.UP}|{words.DOWN})( by| of)?", figure.start)
 
     def direct(self) -> Iterator[Amount]:
-        """Neither "14 more" nor "the top three" is the cell of some row that goes unnamed."""
-        is_no_level = self._is_a_gap or self._is_a_number_of_rows()
+        """Cells, totals and averages. "14 more" is not the cell of some row that goes unnamed."""
         is_against_a_name = self._text.precedes(rf"\w+ than {words.NAME}", self._figure.end)
         for one in self._at.levels:
             is_loose = one.is_unnamed or one.kind == "average" or is_against_a_name
-            if one.rise or not ((is_loose and is_no_level) or self._is_repeated(one)):
+            if one.rise or not ((is_loose and self._is_a_gap) or self._is_repeated(one)):
                 yield one
-
-    def _is_a_number_of_rows(self) -> bool:
-        figure, tables = self._figure, self._at.tables
-        may_be = any(figure.value <= len(t.shown) or (figure.seconds and t.periods) for t in tables)
-        is_worded = self._text.follows(r"the|top|bottom|first|last", figure.start)
-        return figure.is_whole and is_worded and may_be
 
     def _is_repeated(self, amount: Amount) -> bool:
         """A figure that has been given is not also a gap, or the other end of a range."""
-        at, column = self._at, amount.column
-        is_an_end = column and self._text.says(r"rang\w+", at.sentence)
-        if not (self._is_a_gap or (column and is_an_end and len(set(column.values.values())) > 1)):
-            return False
-        stated = (one for one in at.stated(at.sentence) if one.is_a_level)
-        return any(one.column is column and one.value == amount.value for one in stated)
+        at = self._at
+        is_another = self._is_a_gap or self._text.says(r"rang\w+", at.sentence)
+        return is_another and amount in at.stated(at.sentence)
 
     def worked_out(self) -> Iterator[Amount]:
         if self._may_compare or not (self._figure.is_percent and self._is_of_something):
@@ -80,6 +72,7 @@ class Candidates:
             yield from self._shares()
         else:
             yield from self._quotients()
+            yield from self._sums_across()
             yield from self._counts()
         yield from self._from_stated()
         yield from self._what_ifs()
@@ -95,12 +88,7 @@ class Candidates:
             )
             is_worded = self._text.says(words.CHANGE, at.sentence) or has_two_periods
             return is_worded and not self._is_of_something
-        ahead = range(figure.end, at.clause.stop + len("ahead of"))
-        return (
-            "within" in self._text.text[figure.start : figure.end]
-            or self._text.says(words.CHANGE, at.clause)
-            or self._text.says(r"than|ahead of|behind", ahead)
-        )
+        return self._text.says(rf"{words.CHANGE}|than", at.clause)
 
     def _comparisons(self) -> Iterator[Amount]:
         for subject, base in self._pairs.compared:
@@ -124,69 +112,54 @@ class Candidates:
             yield change(subject, base)
 
     def _shares(self) -> Iterator[Amount]:
-        text, at = self._text, self._at
-        is_of_all = text.precedes(r"of (the |all )?total", self._figure.end)
-        is_over_time = (
-            any(one.is_range for one in text.mentions_in(at.sentence)) and not text.is_english
-        )
+        """Of the column's total, or of a like column: late shipments of all shipments."""
         for part in self._pairs.subjects:
-            assert part.column
-            found = [share(part, whole) for whole in self._pairs.wholes(part) if whole.value]
-            for other in self._pairs.beside(part):
-                assert other.column
-                may_be_a_part = part.value != other.value and abs(part.value) < abs(other.value) * 2
-                if may_be_a_part and are_comparable(part.column, other.column):
-                    is_in_one_row = other.rows == part.rows and len(part.column.table.shown) > 1
-                    rate = share(self._as_a_part_of(part, other), other)
-                    found.append(rate.likely_if(not (is_of_all and is_in_one_row)))
+            wholes = list(self._pairs.wholes(part))
+            for other in self._pairs.in_other_columns(part):
+                if abs(part.value) < abs(other.value) * 2:
+                    wholes.append(other)
+            found = [share(part, whole) for whole in wholes if whole.value]
             found += [part] if part.is_percent and not part.is_unnamed else []
             for one in found:
-                yield one.likely_if(self._is_of_something or not (self._is_a_gap or is_over_time))
+                yield one.likely_if(self._is_of_something or not self._is_a_gap)
                 if self._is_the_rest(one):
                     yield replace(one, value=100 - one.value, kind="share")
-
-    def _as_a_part_of(self, part: Amount, whole: Amount) -> Amount:
-        """ "12% of listings" names only the whole, and the part is any count of some of them."""
-        is_named = whole.column in self._at.focus and part.column and part.column.field.filters
-        return replace(part, is_likely=True) if is_named else part
 
     def _is_the_rest(self, amount: Amount) -> bool:
         """As 95% is in "5% are late, so 95% are on time" and in "95% are not late"."""
         stated = self._at.stated(range(len(self._text.text)))
-        is_stated = any(one.value == amount.value for one in stated)
-        return is_stated or self._text.says(rf"{words.NOT}|{words.OTHER_ROWS}", self._at.statement)
+        so_far = range(self._at.sentence.start, self._at.statement.stop)
+        is_worded = self._text.says(rf"{words.NOT}|rest|remain\w+", so_far)
+        return is_worded or any(one.value == amount.value for one in stated)
 
     def _quotients(self) -> Iterator[Amount]:
-        """As "$70 per customer"."""
+        """As "$70 per customer", and "40%, or 205 bookings"."""
         is_worded = self._text.says(_PER, self._at.sentence) or self._figure.is_multiple
         for subject in self._pairs.subjects:
             for other in self._pairs.beside(subject):
-                if other.value and not other.is_percent:
+                if other.is_percent and other in self._at.stated(self._at.sentence):
+                    yield Amount(subject.value * other.value / 100, "other")
+                elif other.value and not other.is_percent:
                     yield ratio(replace(subject, is_likely=True), other).likely_if(is_worded)
+
+    def _sums_across(self) -> Iterator[Amount]:
+        """As "1,858 deals in all" is of a row's won and lost."""
+        if self._text.says(rf"{words.WHOLE}|together", self._at.statement):
+            for one in self._pairs.subjects:
+                for other in self._pairs.in_other_columns(one):
+                    if one.adds_up and other.adds_up:
+                        yield Amount(one.value + other.value, "other")
 
     def _counts(self) -> Iterator[Amount]:
         """Of rows: "six countries", "the other twelve", "three of them lost money"."""
         text, figure = self._text, self._figure
         noun = text.next_words(figure.end, 1)
-        is_a_place = text.follows(
-            r"the|top|bottom|first|last|next|other|these|those|all", figure.start
-        )
-        has_a_noun = text.precedes(
-            r"of|(\w+[ -]){0,2}(\w+[^\Wsi]s|people|staff|are|were|have)(?<!was)(?<!has)", figure.end
-        )
-        has_a_noun = noun not in ("and", "for", "in", "from") and (
-            has_a_noun or bool(noun and text.text[figure.end + 1 :][:1].isupper())
-        )
-        if not figure.is_whole or not (is_a_place or figure.is_spelt or has_a_noun):
-            return
-        for table in self._at.tables:
+        is_a_place = text.follows(rf"{words.A_FEW}|other|all", figure.start)
+        is_counted = is_a_place or figure.is_spelt or text.precedes(_COUNTED, figure.end)
+        for table in self._at.tables if figure.is_whole and is_counted else ():
             kinds = " ".join(f"{one.field.name} {one.field.subject}" for one in table.labels)
-            is_a_measure = (
-                text.columns_named(noun)
-                and not table.shape.are_records
-                and noun.rstrip("s") not in kinds.lower()
-            )
-            if not is_a_measure or is_a_place:
+            are_rows = table.shape.are_records or noun.rstrip("s") in kinds.lower()
+            if are_rows or is_a_place or not text.columns_named(noun):
                 yield from (Amount(count, "count") for count in self._counts_in(table))
 
     def _counts_in(self, table: Table) -> Iterator[int]:
@@ -200,7 +173,6 @@ class Candidates:
         if text.follows(words.A_FEW, self._figure.start) and owns_to_a_part:
             yield from range(2, len(table.shown))
         if at.speaks_of_others:
-            yield len(table.shown) - 1
             named = [one.rows[table] for one in text.mentions if table in one.rows]
             for count in range(len(named) + 1):
                 yield len(table.shown.difference(*named[:count]))
@@ -212,14 +184,12 @@ class Candidates:
             yield from self._counts_that_pass(column)
 
     def _counts_that_pass(self, column: Column) -> Iterator[int]:
-        """How many rows are over a stated bound, or tie, or rose, or are below zero."""
+        """How many rows are over a stated bound, or equal one, or rose, or are below zero."""
         text, sentence, values = self._text, self._at.sentence, list(column.values.values())
         for other in (one for one in text.figures_in(sentence) if one is not self._figure):
             passing = sum(map(other.admits if other.bound else other.fits, values))
             if passing > 1 or other.bound:
                 yield passing
-        if text.says(r"tie[ds]?|joint|share", sentence):
-            yield values.count(max(values))
         if text.says(rf"{words.CHANGE}|{words.LOSS}|{words.NOT}|profit\w*", sentence):
             for gaps in _gaps_of(column):
                 yield from Counter(map(sign, gaps)).values()
@@ -232,46 +202,26 @@ class Candidates:
         return list(distinct.values())[:MAX_STATED]
 
     def _from_stated(self) -> Iterator[Amount]:
-        """Arithmetic on the reply's other figures, which the reader can follow."""
-        stated = self._stated(range(self._at.sentence.stop))
-        here = {one.value for one in self._at.stated(self._at.sentence)}
+        """Arithmetic on two of the reply's other figures: "475 of the 797, or 60%"."""
+        text, sentence = self._text, self._at.sentence
+        stated = self._stated(sentence)
+        if len(stated) < 2:
+            stated = self._stated(range(sentence.stop))
+        is_a_rate = text.says(r"per|each|every|apiece", self._at.statement)
         for first, second in permutations(stated, 2):
-            are_here = {first.value, second.value} <= here
-            compared = self._stated_against(first, second)
-            yield from (one.likely_if(are_here or len(here) < 2) for one in compared)
-            yield from (one.likely_if(are_here) for one in self._stated_over(first, second))
-        is_a_sum = self._text.says(rf"{words.TOGETHER}|{words.WHOLE}|add|plus", self._at.sentence)
-        for parts in (*combinations(stated, 2), *combinations(stated, 3)):
-            if all(one.adds_up and _are_alike(one, parts[0]) for one in parts):
-                values = [one.value for one in parts]
-                total = Amount(sum(values), "other", is_percent=parts[0].is_percent)
-                yield total.likely_if(is_a_sum and len(parts) == 2 and here & set(values))
-
-    def _stated_against(self, first: Amount, second: Amount) -> Iterator[Amount]:
-        if self._figure.is_percent and not self._may_compare:
-            return
-        is_in_order = order_in_time(first, second) >= 0
-        if _are_alike(first, second) and is_in_order and not self._is_of_others((first, second)):
-            # Between two rows, a name in the statement says which is the subject.
-            is_settled = first.is_a_level and first.column is second.column and self._at.own
-            for one in self._set_against(first, second):
-                yield replace(one, is_likely=self._may_compare and not is_settled)
-
-    def _stated_over(self, first: Amount, second: Amount) -> Iterator[Amount]:
-        if not second.value or first.is_percent or second.is_percent:
-            return
-        if self._figure.is_percent:
-            is_a_part = abs(first.value) < abs(second.value) and not self._may_compare
-            yield replace(share(first, second), is_likely=is_a_part)
-        else:
-            is_worded = self._text.says(r"per|each|every|apiece", self._at.statement)
-            yield replace(ratio(first, second), is_likely=is_worded)
-
-    def _is_of_others(self, pair: Pair) -> bool:
-        bound = [one for one in self._at.own if self._at.is_bound(one.dimension)]
-        return bool(bound) and not any(
-            not end.column or one.allows(end.column, end.rows) for end in pair for one in bound
-        )
+            if (
+                self._may_compare
+                and _are_alike(first, second)
+                and order_in_time(first, second) >= 0
+            ):
+                is_named = self._at.own and first.column is second.column
+                yield from (a.likely_if(not is_named) for a in self._set_against(first, second))
+            if first.is_percent or second.is_percent or not second.value:
+                continue
+            if not self._figure.is_percent:
+                yield replace(ratio(first, second), is_likely=is_a_rate)
+            elif abs(first.value) < abs(second.value):
+                yield replace(share(first, second), is_likely=not self._may_compare)
 
     def _is_a_premise(self, other: Figure) -> bool:
         """As 5% is in "A 5% rise would add 40,000"."""
@@ -289,7 +239,7 @@ class Candidates:
             given |= {(n, False) for n in factors if re.search(rf"\b({pattern})\b", said)}
         stated = self._stated(range(len(text.text)))
         named = [one for one in self._pairs.subjects if not one.is_unnamed]
-        is_supposed = bool(re.search(rf"\b({words.SUPPOSING}|target|goal|budget|quota)\b", said))
+        is_supposed = re.search(rf"\b({words.SUPPOSING}|target|goal|budget|quota)\b", said)
         for amount in (*stated, *named) if given else ():
             for number, is_percent in given:
                 for found in _with_a_number(amount, number, is_percent):
@@ -316,10 +266,10 @@ def _are_alike(one: Amount, other: Amount) -> bool:
 
 def _with_a_number(amount: Amount, number: float, is_percent: bool) -> Iterator[Amount]:
     value = amount.value
-    if amount.is_percent:
-        results = [value - number] if is_percent else []
-        yield from (Amount(result, "other", is_percent=True) for result in results)
-        yield from [] if is_percent else [Amount(value * number / 100, "other")]
+    if amount.is_percent and is_percent:
+        yield Amount(value - number, "difference", is_percent=True)
+    elif amount.is_percent:
+        yield Amount(value * number / 100, "other")
     elif is_percent:
         yield from (Amount(value * (base + number / 100), "other") for base in (0, 1, -1))
     elif value:

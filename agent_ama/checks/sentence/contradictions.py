@@ -3,14 +3,12 @@
 from dataclasses import replace
 
 from agent_ama.checks.sentence import words
-from agent_ama.checks.sentence.amounts import Amount, level, order_in_time
-from agent_ama.checks.sentence.figures import Figure
+from agent_ama.checks.sentence.amounts import Amount, order_in_time
+from agent_ama.checks.sentence.figures import SECONDS_IN, Figure
 from agent_ama.checks.sentence.periods import is_only_part_of
 from agent_ama.checks.sentence.subjects import Subjects
 from agent_ama.checks.sentence.tables import Column, nouns_in
 from agent_ama.support.text import stems
-
-_WORDS_APART = 24
 
 
 def contradicts(figure: Figure, amount: Amount, at: Subjects) -> bool:
@@ -20,9 +18,9 @@ def contradicts(figure: Figure, amount: Amount, at: Subjects) -> bool:
         return False
     rules = (
         _hides_a_sign,
+        _is_no_length_of_time,
         _is_of_another_column,
         _is_miscalled,
-        _is_its_own_whole,
         _is_of_more_time,
         _breaks_a_bound,
     )
@@ -41,15 +39,12 @@ def direction_at(figure: Figure, at: Subjects) -> int:
         for found in text.find(pattern, span)
         if found.start() in at.clause or found[0] in ("ahead", "behind")
     ]
-    distance, direction = min(near, default=(0, 0))
-    return direction if distance <= _WORDS_APART and not text.says(words.NOT, at.clause) else 0
+    return min(near)[1] if near and not text.says(words.NOT, at.clause) else 0
 
 
 def goes_the_other_way(figure: Figure, amount: Amount, at: Subjects) -> bool:
     """ "Rose 5%" of a fall. A stated sign, as in "growth was -5%", speaks for itself."""
-    if not amount.rise or (
-        figure.is_signed and not at.text.follows(rf"({words.ROSE})( by)?", figure.start)
-    ):
+    if not amount.rise or figure.is_signed:
         return False
     direction = direction_at(figure, at)
     if amount.base and at.text.says(rf"{words.ROSE}|{words.FELL}|up|down", at.clause):
@@ -67,13 +62,18 @@ def _hides_a_sign(figure: Figure, amount: Amount, column: Column, at: Subjects) 
         return False
     if amount.value > 0:
         return "profit" in column.words and text.follows(rf"({words.LOSS})( of)?", figure.start)
-    is_owned = text.says(
-        rf"{words.LOSS}|{words.DOWN}|{words.NOT}|under\w*|cost\w*|wip\w+|drain\w*", at.sentence
-    )
+    is_owned = text.says(rf"{words.LOSS}|{words.DOWN}|{words.NOT}", at.sentence)
+    return amount.value < 0 and not is_owned and text.says(r"profit\w*|earn\w+", at.sentence)
+
+
+def _is_no_length_of_time(figure: Figure, amount: Amount, column: Column, at: Subjects) -> bool:
+    """ "207 days" for a count of bookings, where another column is in days."""
+    has_one = any(other.unit_of_time in SECONDS_IN for other in column.table.columns)
     return (
-        amount.value < 0
-        and not is_owned
-        and text.says(r"profit\w*|earn\w+|ma[dk]es?|gain\w*", at.sentence)
+        bool(figure.seconds)
+        and has_one
+        and column.field.operation == "count"
+        and column.unit_of_time not in SECONDS_IN
     )
 
 
@@ -82,50 +82,32 @@ def _is_of_another_column(figure: Figure, amount: Amount, column: Column, at: Su
     text = at.text
     before = text.words(range(at.clause.start, figure.start)).split()[-2:]
     after = text.next_words(figure.end, 2)
-    noun = before[0] if before[1:] == ["of"] else after.removeprefix("in ").partition(" ")[0]
+    is_introduced = len(before) == 2 and before[1] in ("of", "is", "was")
+    noun = before[0] if is_introduced else after.removeprefix("in ").partition(" ")[0]
     named = [other for other in text.columns_named(noun) if other.table is column.table]
     is_its_own = column in text.columns_named(text.words(at.statement)) or column.field.filters
-    is_narrowed = any(
+    if any(  # "809 late shipments" is of `late_shipments`, not of `shipments`.
         nouns_in(column.field.name) < nouns_in(other.field.name) == nouns_in(after)
         and other.field.unit == column.field.unit
         for other in named
-    )
-    is_a_rate = column.field.has("ratio", "share", "change") or (
-        column.field.has("average") and not text.precedes("in", figure.end)
-    )
-    return is_narrowed or (bool(named) and not (is_its_own or is_a_rate or at.is_a_base))
+    ):
+        return True
+    is_a_rate = column.field.has("ratio", "share", "change", "average")
+    return bool(named) and not (is_its_own or is_a_rate)
 
 
 def _is_miscalled(figure: Figure, amount: Amount, column: Column, at: Subjects) -> bool:
     """A total as an average, one row's figure as the total, or customers as orders."""
-    text, is_averaged = at.text, at.text.says(words.AVERAGE, at.clause)
-    if amount.kind == "total" and is_averaged and text.figures_in(at.clause) == [figure]:
+    text = at.text
+    if amount.kind == "total" and text.says(words.AVERAGE, at.clause):
         return text.follows(r"(average|mean) (\w+ ){0,2}(is|was|of)", figure.start)
-    if amount.is_unnamed and column.adds_up and text.follows("averag(ed|ing)", figure.start):
-        return True
     if amount.is_unnamed and not column.table.shape.has_totals:
-        is_qualified = text.says(words.RANK, at.statement) or any(
-            one.are_paraphrased for one in column.table.labels
-        )
-        return not is_qualified and text.says(
-            r"^\W*(the )?(total|overall)|in (all|total)", at.statement
-        )
+        is_the_total = text.says(r"^\W*(the )?(total|overall)|in (all|total)", at.statement)
+        return is_the_total and not text.says(words.RANK, at.statement)
     noun = stems(text.next_words(figure.end, 1))
     is_a_table = any(stems(table.bare_name) == noun for table in text.grounds.profile.schema.tables)
     is_read = noun <= stems(" ".join(text.grounds.queries)) | column.words
     return column.field.operation == "count" and is_a_table and not is_read
-
-
-def _is_its_own_whole(figure: Figure, amount: Amount, column: Column, at: Subjects) -> bool:
-    """ "9 of 9" takes two cells."""
-    following = at.text.figures[at.text.figures.index(figure) + 1 :]
-    if not (
-        at.text.precedes(rf"of {words.FIGURE}", figure.end) and following[0].value == figure.value
-    ):
-        return False
-    others = (level(other, amount.rows) for other in column.table.columns if other is not column)
-    values = [other.value for other in others if other]
-    return bool(values) and amount.value not in values
 
 
 def _is_of_more_time(figure: Figure, amount: Amount, column: Column, at: Subjects) -> bool:
@@ -143,9 +125,7 @@ def _breaks_a_bound(figure: Figure, amount: Amount, column: Column, at: Subjects
     """ "All cost at least 7" and "none costs over 100" must hold of every row."""
     text = at.text
     opening = range(at.sentence.start, figure.start)
-    is_of_all = text.says(rf"^\W*({words.EVERY})", opening) or text.says(
-        rf"^\W*(so |and )?({words.EVERY})", at.clause
-    )
+    is_of_all = text.says(rf"^\W*({words.EVERY})", opening)
     is_of_none = text.says(r"^\W*(no|none|nobody) \w+", at.clause)
     if not (figure.bound and amount.kind == "cell" and (is_of_all or is_of_none)):
         return False

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import product
 
 from agent_ama.checks.sentence import words
 from agent_ama.checks.sentence.amounts import Amount, level, order_in_time, sign
@@ -44,11 +44,7 @@ def directions(text: Text, traced: Traced) -> Iterator[Claim]:
             at = Subjects(text, *found.span(), traced)
             is_denied = text.says(words.NOT, range(at.clause.start, at.start))
             is_bare = found[0] in ("rise", "fall") and not text.precedes("from", at.end)
-            if not (
-                is_denied
-                or is_bare
-                or (text.precedes(EITHER_WAY, at.end) and found[0] in ("more", "less"))
-            ):
+            if not (is_denied or is_bare or text.precedes(EITHER_WAY, at.end)):
                 yield Claim(at.start, found[0], _holds(found[0], direction, at, traced))
 
 
@@ -72,9 +68,8 @@ def _agrees(
     """Each reading is a list of signs. One sign will do, unless the words say "every"."""
     signs = [own for column in _columns(at) for own in readings(column, at) if own]
     is_of_all = at.text.says(r"(every|each) \w+|^\W*all", at.clause)
-    enough = (
-        all if is_of_all and not at.text.says(r"almost|nearly|except|but", at.sentence) else any
-    )
+    has_exceptions = at.text.says(r"almost|nearly|except|but|since\W*$", at.sentence)
+    enough = all if is_of_all and not has_exceptions else any
     return any(enough(one == direction for one in own) for own in signs) if signs else None
 
 
@@ -101,22 +96,19 @@ def _from_and_to(at: Subjects, traced: Traced) -> list[tuple[Amount, Amount]]:
         elif text.follows(words.FROM, figure.start):
             ends["from"] = traced.get(figure, [])
     earlier = [one for one in at.stated(range(at.sentence.start, at.start)) if one.is_a_level]
+    steps = product(ends.get("from", ()), ends.get("to", earlier))
     return [
         (start, to)
-        for start in ends.get("from", ())
-        for to in ends.get("to", earlier)
-        if start.column
-        and to.column
-        and start.kind == to.kind
-        and start.is_percent == to.is_percent
-        if start.column is to.column or are_comparable(start.column, to.column)
+        for start, to in steps
+        if start.column and to.column and start.kind == to.kind
+        if are_comparable(start.column, to.column)
     ]
 
 
 def _columns(at: Subjects) -> list[Column]:
     """Those that the clause names or gives figures of. All, if it could be about any."""
     text = at.text
-    span = range(at.statement.start, at.statement.stop)
+    span = at.statement
     named = text.columns_named(text.words(span))
     if text.says(NOT_A_COLUMN, span) and all(column.field.adds_up for column in named):
         return []
@@ -137,7 +129,7 @@ def _gaps(column: Column, at: Subjects) -> Iterator[list[int]]:
     context = _latest(one for one in (*before, *at.own) if one.dimension != base.dimension)
     alike = [one for one in before if one.dimension == base.dimension and one.is_sure]
     for subject in alike[:1] + alike[-1:]:
-        for first, second in _levels(column, (*context, subject), (*context, base), at):
+        for first, second in _levels(column, (*context, subject), (*context, base)):
             yield [1, -1] if _is_a_loss(first, second) else [sign(first.value - second.value)]
 
 
@@ -160,20 +152,14 @@ def _latest(mentions: Iterable[Mention]) -> Selection:
     return tuple({one.dimension: one for one in mentions if one.is_sure}.values())
 
 
-def _levels(
-    column: Column, subject: Selection, base: Selection, at: Subjects
-) -> Iterator[tuple[Amount, Amount]]:
-    if column not in columns_of(column.table, subject):
-        return
-    first = level(column, rows_of(column.table, subject))
-    for table in at.tables if first else ():
-        for other in columns_of(table, base):
-            is_its_twin = other is column or (
-                (column not in columns_of(column.table, base) or not rows_of(column.table, base))
-                and are_comparable(column, other)
-            )
-            second = level(other, rows_of(table, base)) if is_its_twin else None
-            if first and second and (other, second.rows) != (column, first.rows):
+def _levels(column: Column, subject: Selection, base: Selection) -> Iterator[tuple[Amount, Amount]]:
+    """The base is in other rows of the column, or else has a column of its own, as a year may."""
+    table = column.table
+    first, others = level(column, rows_of(table, subject)), columns_of(table, base)
+    if first and column in columns_of(table, subject):
+        for other in [column] if column in others else others:
+            second = level(other, rows_of(table, base))
+            if second and second != first and are_comparable(column, other):
                 yield first, second
 
 
@@ -188,8 +174,6 @@ def _trends(column: Column, at: Subjects) -> Iterator[list[int]]:
         return
     yield from _since_earlier_rows(column, Rows(rows))
     yield from _since_earlier_columns(column, Rows(rows), names, at)
-    stated = [one for one in at.stated(at.sentence) if one.column is column and one.kind == "cell"]
-    yield [sign(b.value - a.value) for a, b in pairwise(stated) if order_in_time(b, a) > 0]
 
 
 def _since_earlier_columns(

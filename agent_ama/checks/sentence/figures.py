@@ -56,6 +56,7 @@ _FRACTION = re.compile(
 )
 _TIMES = {"twice": 2, "double": 2, "triple": 3, "treble": 3, "quadruple": 4}
 _MULTIPLE = re.compile(rf"(?i)\b({'|'.join(_TIMES)})d?\b(?![- ](count|check|down|digit|room))")
+_TIMES_AFTER = re.compile(r"(?i) ?(times|to 1(?![.,]\d|%| \w)|[x×]|-?fold|-?mal|fois|veces)(?!\w)")
 _PERCENT = re.compile(
     r"(?i)\s?([%％]|per ?cent(age|o)?|pro[zc]ent\w*|pour ?cent|por ciento|pp\b)( points?)?"
 )
@@ -118,6 +119,11 @@ class Figure:
     @property
     def is_whole(self) -> bool:
         return not self.is_percent and self.value % 1 == 0
+
+    @property
+    def is_vague(self) -> bool:
+        """As "thousands" is, which some arithmetic would always fit."""
+        return self.is_spelt and self.text.endswith("s") and not self.is_percent
 
     @property
     def is_spelt(self) -> bool:
@@ -191,8 +197,8 @@ def _number(words: str) -> float:
 def _with_its_unit(figure: Figure, text: str) -> Figure:
     if percent := _PERCENT.match(text, figure.end):
         return replace(figure, text=figure.text + percent[0], end=percent.end(), is_percent=True)
-    if times := re.match(r"(?i) ?(times|[x×]|-?fold|-?mal|fois|veces)(?!\w)", text[figure.end :]):
-        return replace(figure, end=figure.end + times.end(), is_multiple=True)
+    if times := _TIMES_AFTER.match(text, figure.end):
+        return replace(figure, end=times.end(), is_multiple=True)
     unit = _UNIT.match(text, figure.end)
     return (
         replace(figure, seconds=(SECONDS_IN | _SHORT_UNITS).get(unit[1].lower(), 0))

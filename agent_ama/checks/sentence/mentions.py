@@ -52,7 +52,7 @@ def together(mentions: Sequence[Mention]) -> Mention:
         end=mentions[-1].end,
         rows={t: Rows().union(*(one.rows.get(t, ()) for one in mentions)) for t in tables},
         rules_out=frozenset.intersection(*(one.rules_out for one in mentions)),
-        is_sure=all(one.is_sure for one in mentions),
+        is_sure=any(one.is_sure for one in mentions),
         parts=parts if parts[1:] else (),
     )
 

@@ -57,6 +57,8 @@ class NameFinder:
         start, end = words[0].start(), words[-1].end()
         written, key = text[start:end], " ".join(word_key(word[0]) for word in words)
         whole = USUAL_KEYS.get(key, key)
+        if whole not in self._dimensions and whole.removesuffix("ly") in self._dimensions:
+            whole = whole.removesuffix("ly")  # "Remotely" names the row Remote.
         if re.search(r"\n|[a-z]{3}\. [A-Z]", written) and whole not in self._dimensions:
             return None
         if not any(map(str.isalpha, written)):
@@ -65,9 +67,10 @@ class NameFinder:
         is_distinct = self._is_distinct(text, start, end)
         if whole in self._dimensions:
             is_a_word = len(written) < 3 and written.isascii() and not is_distinct
-            end += bool(
-                re.match(r"\.( [a-z(]|[^\s\d])", text[end:])
-            )  # As in "Acme Inc. sold most".
+            noun = stems(" ".join(text[end:].split()[:1]))  # As in "low priority".
+            is_distinct |= bool(noun & stems(self._dimensions[whole]))
+            if re.match(r"\.( [a-z(]|[^\s\d])", text[end:]):  # As in "Acme Inc. sold most".
+                end += 1
             return None if is_a_word else self.mention(whole, start, end, is_sure=is_distinct)
         is_a_name = is_distinct and written[0].isupper()
         if is_a_name and len(words) <= MAX_STORED_NAME_WORDS and (stored := self._stored(written)):

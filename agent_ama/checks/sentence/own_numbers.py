@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterable
 
 from agent_ama.checks.sentence import words
-from agent_ama.checks.sentence.figures import SECONDS_IN, Figure, figures_in
+from agent_ama.checks.sentence.figures import SECONDS_IN, Figure
 from agent_ama.checks.sentence.tables import nouns_in
 from agent_ama.checks.sentence.text import Text
 
 _REASON = r"which|where|because|since|as|given|but|with|that|whose|[(;:—]"
 _FINDS = r"is|are|was|were|has|have|had|c[ao]mes? to|total(s|l?ed)|placed|sold|made|gibt"
+_TALKING_POINTS = r"(\w+ )?(thing|reason|caveat|option|step|point|way|idea|action|suggestion)s"
+_SUPPOSE = r"^\W*(even )?(if|an?|at|assuming|\w+ing)( (?!would|could)\w+){0,6}"
+_WOULD = r"[^.]*\b(would|could|['’]d)"
 _AIM = r"target\w*|goal|budget|quota|threshold|limit|cap|cut-?off|plan\w*|fee|each|instead|rather"
 
 
@@ -50,12 +53,8 @@ def _is_given(figure: Figure, text: Text) -> bool:
     )
     if is_in_the_query and is_a_condition and (figure.value or figure.bound):
         return True
-    if figure.value in (0, 1) and not repeats(
-        figure, text.grounds.users_figures
-    ):  # Any query has these.
-        return any(
-            repeats(figure, figures_in(cell)) for cell in text.grounds.cell_texts if cell.isdigit()
-        )
+    if figure.value in (0, 1) and not repeats(figure, text.grounds.users_figures):
+        return figure.text in text.grounds.cell_texts  # Any query has these, so a row must too.
     is_set_apart = text.says(
         rf"(?<!^)({words.NOT})|{words.SUPPOSING}|{_AIM}", text.clause_at(figure.start)
     )
@@ -63,22 +62,13 @@ def _is_given(figure: Figure, text: Text) -> bool:
 
 
 def _reads_as_a_finding(figure: Figure, text: Text) -> bool:
+    """As "there are 30" and "30 products" do, and "the top 30 products" does not."""
     if text.follows(rf"({_FINDS})( only| just)?|^\W*yes\W*", figure.start):
         return True
     is_all_it_says = text.figures == [figure] and text.precedes(r"(\w+ ?){0,2}\W*$", figure.end)
-    is_qualified = text.follows(
-        r"the|your|our|top|last|next|first|past|an?|of|for|with|at|than", figure.start
-    )
-    noun = text.next_words(figure.end, 1)
-    labels = (one.field for table in text.grounds.tables for one in table.labels)
-    is_counted = text.columns_named(noun) or any(
-        nouns_in(noun) & nouns_in(f"{one.name} {one.subject}") for one in labels
-    )
-    return (
-        bool(is_counted or is_all_it_says)
-        and not is_qualified
-        and not text.says(words.SOME_ROWS, text.clause_at(figure.start))
-    )
+    is_counted = is_all_it_says or text.columns_named(text.next_words(figure.end, 1))
+    is_qualified = text.follows(rf"{words.A_FEW}|past|an?|of|for|with|at|than", figure.start)
+    return bool(is_counted) and not is_qualified
 
 
 def _is_a_manner_of_speaking(figure: Figure, text: Text) -> bool:
@@ -91,17 +81,9 @@ def _is_a_manner_of_speaking(figure: Figure, text: Text) -> bool:
         rf"{words.FIGURE} ?(out of|/|von|sur)", figure.start
     ):
         return not text.figures[text.figures.index(figure) - 1].is_whole
-    noun = nouns_in(text.next_words(figure.end, 1))
-    is_of_the_data = noun & text.grounds.profile.words or text.columns_named(" ".join(noun))
-    is_a_few = figure.is_spelt and figure.value in (2, 3) and not figure.is_multiple
-    return (
-        is_a_few
-        and not is_of_the_data
-        and text.precedes(
-            r"(\w+ )?(thing|reason|caveat|option|step|point|way|idea|action|suggestion|takeaway)s",
-            figure.end,
-        )
-    )
+    is_a_few = figure.is_spelt and figure.value in (2, 3)
+    is_of_the_data = nouns_in(text.next_words(figure.end, 1)) & text.grounds.profile.words
+    return is_a_few and not is_of_the_data and text.precedes(_TALKING_POINTS, figure.end)
 
 
 def is_in_a_proposal(position: int, text: Text) -> bool:
@@ -117,13 +99,5 @@ def _is_proposed(figure: Figure, text: Text) -> bool:
     """ "Cap discounts at 20%", "let us know within 7 days", "a 5% rise would add"."""
     if not figure.is_round or text.follows(_FINDS, figure.start):
         return False
-    is_a_premise = text.follows(
-        r"^\W*(even )?(if|an?|at|assuming|\w+ing)( [\w'’]+){0,6}", figure.start
-    )
-    is_supposed = text.precedes(r"[^.]*\b(would|could|['’]d)", figure.end)
-    is_before_it = not text.says(
-        r"would|could|\w+['’]d", range(text.sentence_at(figure.start).start, figure.start)
-    )
-    return is_in_a_proposal(figure.start, text) or (
-        bool(text.grounds.tables) and is_a_premise and is_supposed and is_before_it
-    )
+    is_a_premise = text.follows(_SUPPOSE, figure.start) and text.precedes(_WOULD, figure.end)
+    return is_in_a_proposal(figure.start, text) or (bool(text.grounds.tables) and is_a_premise)

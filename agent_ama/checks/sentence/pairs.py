@@ -34,9 +34,6 @@ class Pairs:
     @cached_property
     def subjects(self) -> list[Amount]:
         likely = [one for one in self._at.levels if one.is_likely or one.kind == "total"]
-        is_of_a_group = self._text.says(rf"(top|bottom) {words.FIGURE}", self._at.clause)
-        if is_of_a_group or any(one.is_range for one in self._at.own):
-            likely = [one for one in likely if not one.is_unnamed] or likely
         likely.sort(key=lambda one: one.is_unnamed)
         return [one.likely_if(one.column in self._at.focus) for one in likely[:MAX_SUBJECTS]]
 
@@ -60,7 +57,7 @@ class Pairs:
         return [
             (subject, base)
             for subject in self.subjects
-            for base in (*self._in_other_rows(subject), *self._in_other_columns(subject))
+            for base in (*self._in_other_rows(subject), *self.in_other_columns(subject))
             if is_worded or order_in_time(subject, base) >= 0
         ]
 
@@ -70,12 +67,10 @@ class Pairs:
         named = [one for one in self._named if one.column is column and not one.rows & subject.rows]
         if not (subject.is_unnamed and len({one.rows for one in named}) > 1):
             yield from named
-        if rest := column.table.shown - subject.rows:
+        if column.table.shown - subject.rows:
             yield from self._implied(subject, column, is_needed=not named or at.speaks_of_others)
             if self._text.says(words.AVERAGE, at.sentence):
-                yield from (*averages(column, column.table.shown), *averages(column, rest))
-            if at.speaks_of_others:
-                yield from filter(None, [level(column, rest)])
+                yield from averages(column, column.table.shown)
 
     def _implied(self, subject: Amount, column: Column, *, is_needed: bool) -> Iterator[Amount]:
         """What goes without saying: "up 5% in March" is on February, or on the March before."""
@@ -109,15 +104,10 @@ class Pairs:
             return
         yield from filter(None, (level(column, Rows([row])) for row in rows - subject.rows))
 
-    def _in_other_columns(self, subject: Amount) -> Iterator[Amount]:
+    def in_other_columns(self, subject: Amount) -> Iterator[Amount]:
         for other in self.beside(subject):
-            assert subject.column and other.column
-            if are_comparable(subject.column, other.column):
-                is_of_one_thing = subject.column.period or len(subject.column.table.shown) == 1
-                is_named = other.column in self._at.focus or self._text.says(
-                    r"over\w*|under\w*|left|remain\w+", self._at.sentence
-                )
-                yield other.likely_if(is_of_one_thing or is_named)
+            if subject.column and other.column and are_comparable(subject.column, other.column):
+                yield other
 
     def beside(self, subject: Amount) -> Iterator[Amount]:
         """The same rows in other columns, and what other results give."""

@@ -13,7 +13,7 @@ from agent_ama.vocabulary.period_names import PeriodName, parse_period, periods_
 _FIRST, _LAST = PeriodName(1, 1, 1), PeriodName(9999, 12, 31)
 _TO = re.compile(r"(?i) ?(to|through|until|till|[-–]|bis( zum)?|au?|à|al|hasta) ?(the )?")
 _A_BASELINE = re.compile(
-    r"(?i)\b(since|from|after|before|until|by|as (of|at)|over|seit|ab|depuis|"
+    r"(?i)\b(since|from|after|before|until|(?<!ed )by|as (of|at)|over|seit|ab|depuis|"
     r"desde)( the \w+ of)? $|比$"
 )
 _HOUR = r"(?P<hour>[01]?\d|2[0-4])"

@@ -1,18 +1,19 @@
-"""Hold "highest", "lowest", "leads", "second" and "most of" to the rows."""
+"""Hold "highest", "lowest", "leads" and "second" to the rows."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from agent_ama.checks.sentence import words
-from agent_ama.checks.sentence.amounts import Amount, level
+from agent_ama.checks.sentence.amounts import level
 from agent_ama.checks.sentence.directions import EITHER_WAY, NOT_A_COLUMN, Claim
-from agent_ama.checks.sentence.mentions import Mention, rows_of, together
+from agent_ama.checks.sentence.mentions import Mention, rows_of
 from agent_ama.checks.sentence.subjects import Subjects, Traced, selections_among
 from agent_ama.checks.sentence.tables import Column, Rows, Table, dimension_of
 from agent_ama.checks.sentence.text import Text
 from agent_ama.vocabulary.calendar_words import ORDINALS
 
+_EITHER = (1, -1)
 _NEXT = r"followed by|gefolgt von"
 _WORDS = rf"{words.HIGHEST}|{words.LOWEST}|{words.BEST}|{words.WORST}|(fast|slow)est|{_NEXT}"
 _HEDGES = (
@@ -27,42 +28,12 @@ _A_WORRY = (
     r"choice|place|full|complete)\w*"
 )
 _TIED = r"tie[ds]?|joint\w*|share[ds]?|each|both|equal\w*|level|along(side| with)?|apiece"
-_MAJORITY = (
-    r"(?<!the )(?<!at )(?<!\w )most(?! \w+(ed|ly|ive|able|ent|on|ar)\b)|(?<!the )most of|majority"
-)
 
 
 def ranks(text: Text, traced: Traced, *, saw_rows: bool) -> Iterator[Claim]:
     for found in text.find(_WORDS):
         rank = _Rank(found[0], Subjects(text, *found.span(), traced), saw_rows)
         yield Claim(found.start(), found[0], rank.holds())
-    for found in text.find(_MAJORITY):
-        yield Claim(found.start(), found[0], _is_a_majority(Subjects(text, *found.span(), traced)))
-
-
-def _is_a_majority(at: Subjects) -> bool | None:
-    """ "Most accounts come from ads" needs over half of them."""
-    names = [one for one in at.own if one.is_sure and not one.period]
-    is_of_a_part = at.text.precedes(rf"(the )?{words.NAME}", at.end) or at.text.says(
-        words.CHANGE, at.clause
-    )
-    if (
-        not names
-        or is_of_a_part
-        or (
-            len(at.text.mentions_in(at.sentence)) > len(at.own)
-            and not at.text.says(_NEXT, at.sentence)
-        )
-    ):
-        return None
-    shares = [
-        part.value / whole.value
-        for table in at.tables
-        for column in table.columns
-        if column.has_a_total and (whole := level(column, table.shown)) and whole.value
-        if (part := level(column, together(names).rows.get(table, table.shown)))
-    ]
-    return max(shares) >= 0.5 if shares else None
 
 
 class _Rank:
@@ -95,21 +66,21 @@ class _Rank:
         return bool(re.compile(pattern).match(self._text.marked, self._at.start))
 
     def _is_hedged(self) -> bool:
-        """As "one of the highest", "fell most" and "the highest per head" are."""
+        """As "one of the highest", "fell most" and "the biggest worry" are."""
         at, text = self._at, self._text
-        if text.says(_HEDGES, range(at.clause.start, at.start)) or text.says(_EXCEPT, at.sentence):
-            return True
-        is_of_a_change = text.says(
-            rf"{words.UP}|{words.DOWN}|chang\w+|gap|over|under|gain\w*|improv\w+", at.clause
+        is_of_a_change = text.says(rf"{words.UP}|{words.DOWN}|chang\w+|gap|over|under", at.clause)
+        is_worked_out = self._stated and not any(one.is_a_level for one in self._stated)
+        return (
+            bool(is_of_a_change or is_worked_out)
+            or text.says(_HEDGES, range(at.clause.start, at.start))
+            or text.says(_EXCEPT, at.sentence)
+            or text.precedes(_A_WORRY, at.end)
         )
-        if is_of_a_change and not any(one.rise and one.is_a_level for one in self._stated):
-            return True
-        is_worked_out = self._stated and not any(map(_ranks_as_its_column, self._stated))
-        return bool(is_worked_out) or text.precedes(_A_WORRY, at.end)
 
     def _subjects(self) -> list[Mention]:
         """Its names; or its finest period; or else the row whose figure it gives."""
-        at, text, own = self._at, self._text, self._own_mentions()
+        at, text = self._at, self._text
+        own = [one for one in at.own if one.is_sure and one.rows]
         names = [one for one in own if not one.period and any(table.labels for table in one.rows)]
         if self._is_next:
             return names[:1] if text.precedes(rf"(the )?{words.NAME}", at.end) else []
@@ -117,22 +88,8 @@ class _Rank:
         finest = [one for one in periods if one.dimension != "year"] or periods
         if not names:
             return [*finest, *self._rows_with_a_figure(finest)]
-        is_about_time = text.says(rf"{words.TIME}|peak\w*", at.statement) or text.precedes(
-            rf"(\w+ )?(in|on) {words.NAME}", at.end
-        )
+        is_about_time = text.says(rf"{words.TIME}|peak\w*", at.statement)
         return [*names, *finest] if is_about_time else names
-
-    def _own_mentions(self) -> list[Mention]:
-        """In "Joe averages 3.3, the lowest", the subject is an earlier clause's."""
-        at, text = self._at, self._text
-        own = [one for one in at.own if one.is_sure and one.rows]
-        is_a_remark = text.follows(r"(,|\b(is|was|has|had|it))( by far)? the( \w+)?", at.start)
-        if own or self._stated or not is_a_remark:
-            return own
-        before = [
-            one for one in text.mentions_in(range(at.sentence.start, at.start)) if one.is_sure
-        ]
-        return before[:1] + before[-1:]
 
     def _rows_with_a_figure(self, periods: Sequence[Mention]) -> Iterator[Mention]:
         if any(len(rows) == 1 for one in periods for rows in one.rows.values()):
@@ -157,24 +114,16 @@ class _Rank:
 
     def _directions(self, column: Column) -> Sequence[int]:
         """ "Best" is highest for revenue. For a cost, a wait or a loss it may be either end."""
-        word, at = self._word, self._at
-        is_high = self._is(rf"{words.HIGHEST}|{words.BEST}")
-        is_a_quality = re.fullmatch(r"best|worst|strongest|weakest", word)
-        is_a_lead = is_high and not is_a_quality and not self._is(words.HIGHEST)
-        is_open = (
-            self._is_next
-            or word in ("fastest", "slowest")
-            or (is_a_quality and not column.is_earnings)
-            or (is_a_lead and not column.field.adds_up)
-            or (word in ("most", "least") and self._text.precedes(EITHER_WAY, at.end))
-            or (
-                min(column.values.values()) < 0
-                and self._text.says(
-                    rf"{words.LOSS}|{words.DOWN}|unprofitable|drain|drag", at.sentence
-                )
-            )
+        is_of_losses = min(column.values.values()) < 0 and self._text.says(
+            rf"{words.LOSS}|{words.DOWN}", self._at.sentence
         )
-        return (1, -1) if is_open else (1,) if is_high else (-1,)
+        if self._is_next or self._is("fastest|slowest") or is_of_losses:
+            return _EITHER
+        if self._is("best|worst|strongest|weakest") and not column.is_earnings:
+            return _EITHER
+        if self._is(rf"(most|least) ({EITHER_WAY})"):
+            return _EITHER
+        return (1,) if self._is(rf"{words.HIGHEST}|{words.BEST}") else (-1,)
 
     def _holds_for(self, subject: Mention, column: Column, direction: int) -> bool | None:
         table, ranking = column.table, column.table.shape.ranking
@@ -249,12 +198,7 @@ class _Rank:
         at, text = self._at, self._text
         named = self._named_rows(subject, table, range(at.sentence.start, at.statement.stop))
         is_noted = self._saw_rows and any(f.check == "tie_at_the_cut" for f in table.run.findings)
-        is_one_of_several = (
-            subject.parts
-            or self._is_next
-            or not subject.dimension
-            or text.says(r"are|were", at.clause)
-        )
+        is_one_of_several = subject.parts or self._is_next or not subject.dimension
         is_said = is_noted or bool(is_one_of_several) or text.says(_TIED, at.sentence)
         return is_said or all(rows <= named for rows in tied)
 
@@ -278,9 +222,7 @@ class _Rank:
         }
         if ranking and ranking.field.is_figure and table.is_cut:
             ends = {"highest" if ranking.is_descending else "lowest"}
-        is_plain = not self._text.precedes(EITHER_WAY, self._at.end) and not self._text.says(
-            words.LOSS, self._at.sentence
-        )
+        is_plain = not self._text.precedes(rf"{EITHER_WAY}|{words.LOSS}", self._at.end)
         meant = "lowest" if self._is(words.LOWEST) else "highest" if self._is(words.HIGHEST) else ""
         return meant in ends if meant and is_plain and ends & {"highest", "lowest"} else None
 
@@ -288,11 +230,6 @@ class _Rank:
 def _is_sorted_by(column: Column) -> bool:
     ranking = column.table.shape.ranking
     return ranking is not None and ranking.position == column.position
-
-
-def _ranks_as_its_column(amount: Amount) -> bool:
-    is_a_share = amount.kind == "share" and amount.base and amount.base.column is amount.column
-    return amount.is_a_level or bool(is_a_share)
 
 
 def _rivals(table: Table, scope: Rows, subject: Mention) -> Iterator[list[Rows]]:

@@ -78,14 +78,16 @@ class Subjects:
         return self.text.says(words.OTHER_ROWS, self.statement)
 
     def is_bound(self, dimension: str) -> bool:
-        is_named = any(one.is_sure for one in self.own if one.dimension == dimension)
+        """Whether a figure here must be of a name here. In "ahead of East by 5" it need not."""
         text = self.text
-        is_labelled = text.precedes(rf"\({words.NAME}\)", self.end)
-        is_one_of_two = text.precedes(rf"(vs\.?|versus|against) {words.FIGURE}\)", self.end)
-        is_one_of_two |= text.follows(r"beats?|overtook|outsold|trail\w+", self.statement.start)
-        return is_named and (
-            is_labelled or not (self.is_a_base or self.speaks_of_others or is_one_of_two)
+        if not any(one.is_sure for one in self.own if one.dimension == dimension):
+            return False
+        is_a_rivals = (
+            text.precedes(rf"(vs\.?|versus|against) {words.FIGURE}\)", self.end)
+            or text.follows(r"beats?|overtook|outsold|trail\w+", self.statement.start)
+            or text.follows(rf"(ahead of|behind) {words.NAME} by( only| just)?", self.start)
         )
+        return not (self.is_a_base or self.speaks_of_others or is_a_rivals)
 
     @cached_property
     def selections(self) -> list[Selection]:
@@ -127,9 +129,12 @@ class Subjects:
         before = [one for one in alike if one.start < self.statement.start]
         here = [one for one in before if one.start in self.sentence]
         after = [one for one in alike if self.statement.stop <= one.start < self.sentence.stop]
-        if here and not self.text.says(r"he|she|it|they", self.statement):
+        so_far = range(self.sentence.start, self.statement.stop)
+        if before and self.text.says(r"he|she|it|they", so_far):
+            return [*here[:1], *before[-MAX_CARRIED:]]
+        if here:
             return [here[0], here[-1], *(after[:1] if self._opens_with(words.FROM) else ())]
-        return [*here[:1], *before[-MAX_CARRIED:], *after[:1]]
+        return [*before[-MAX_CARRIED:], *after[:1]]
 
     def _opens_with(self, pattern: str) -> bool:
         return self.text.says(rf"^\W*({pattern})", self.statement)
@@ -138,19 +143,16 @@ class Subjects:
     def focus(self) -> list[Column]:
         """The columns that the nearest words name or give figures of. All, if none do."""
         text = self.text
-        is_of_another = text.precedes("of", self.end) and nouns_in(text.next_words(self.end, 3))
-        if is_of_another and (named := text.columns_named(text.next_words(self.end, 3))):
+        named = text.columns_named(text.next_words(self.end, 3))
+        if named and text.precedes("of", self.end):  # "9% of orders", whatever else is named.
             return named
         has_own_words = text.is_english and any(
             not re.fullmatch(words.CHANGE, noun) for noun in nouns_in(text.words(self.statement))
         )
-        for span in (
-            (self.statement,) if is_of_another or has_own_words else (self.statement, self.sentence)
-        ):
+        so_far = range(self.sentence.start, self.statement.stop)
+        for span in (self.statement,) if has_own_words else (self.statement, so_far):
             stated = [amount.column for amount in self.stated(span) if amount.column]
             named = text.columns_named(text.words(span))
-            if is_of_another and not text.columns_named(text.next_words(self.end, 4)):
-                break
             if stated or named:
                 return [*stated, *named]
         return [column for table in self.tables for column in table.columns]
@@ -181,8 +183,7 @@ class Subjects:
         is_whole_enough = not is_a_part or text.says(words.SOME_ROWS, self.sentence)
         for group in (*([rows] if is_whole_enough else ()), *self._groups(column, rows)):
             if total := level(column, group):
-                is_a_loss = total.value < 0 and text.says(words.LOSS, self.sentence)
-                yield total.likely_if(column in self.focus or self.is_a_base or is_a_loss)
+                yield total.likely_if(column in self.focus or self.is_a_base)
             if len(group) > 1:
                 yield from (
                     a.likely_if(may_average and column in self.focus)
@@ -192,7 +193,7 @@ class Subjects:
             yield from self._unnamed(column, rows)
 
     def _groups(self, column: Column, rows: Rows) -> Iterator[Rows]:
-        """As "the top three", "the rest", "those that lost money" and "30% and above"."""
+        """As "the top three", "the rest", "those that lost money", "30% and up", "since May"."""
         text, table = self.text, column.table
         in_order = sorted(rows & column.values.keys())
         by_size = sorted(in_order, key=column.values.__getitem__)
@@ -208,17 +209,10 @@ class Subjects:
             yield from (rest for rest in self._unmentioned(table, rows) if rest != rows)
         if losses := Rows(row for row in in_order if column.values[row] < 0):
             yield from (losses, rows - losses)
-        if len(rows) <= MAX_BANDS and self._has_bands(table):
+        is_since = any(one.period and not one.is_sure for one in text.mentions_in(self.sentence))
+        if len(rows) <= MAX_BANDS and (is_since or any(one.are_bands for one in table.labels)):
             for cut in range(1, len(in_order)):
                 yield from (Rows(in_order[:cut]), Rows(in_order[cut:]))
-
-    def _has_bands(self, table: Table) -> bool:
-        """Numbers and bands are spoken of in runs, and so are months that the sentence bounds."""
-        are_bands = any(one.are_bands for one in table.labels)
-        is_bounded = any(
-            one.period and not one.is_sure for one in self.text.mentions_in(self.sentence)
-        )
-        return are_bands or is_bounded
 
     def _unmentioned(self, table: Table, rows: Rows) -> list[Rows]:
         """Those not named so far: in this sentence, and in the whole reply."""
@@ -230,7 +224,7 @@ class Subjects:
         """Cells of rows that go by no name here: "the lowest is 43", "up from 228", "for Large"."""
         table, text = column.table, self.text
         is_paraphrased = not text.is_english or table.has_paraphrased_names
-        if not self._may_turn_to_another_row(column, is_paraphrased):
+        if not self._may_be_among(column, rows, is_paraphrased):
             return
         is_a_range = text.says(r"rang\w+", self.sentence) and not text.mentions_in(self.sentence)
         is_beside_the_point = is_a_range and column not in self.focus
@@ -242,30 +236,20 @@ class Subjects:
             if cell and (row in expected or is_any):
                 yield replace(cell, is_unnamed=True).likely_if(row in expected or are_few)
 
-    def _may_turn_to_another_row(self, column: Column, is_paraphrased: bool) -> bool:
+    def _may_be_among(self, column: Column, rows: Rows, is_paraphrased: bool) -> bool:
         """After "Austria", a figure is Austria's, unless that has been given or the words turn."""
         table, text = column.table, self.text
         is_ranked = text.says(words.RANK, self.statement)
         is_of_the_last = text.says(r"^\W*(it|its|he|she|you)", self.sentence) and not is_ranked
         start = 0 if is_of_the_last else self.sentence.start
         before = text.mentions_in(range(start, self.statement.start))
-        if self._is_an_end_of(before):
-            return False
-        if all(table.shown <= one.rows.get(table, table.shown) for one in before):
+        if all(rows <= one.rows.get(table, rows) for one in before):
             return True
         openings = [words.CONTRAST, ";"]
-        openings += [words.FROM, words.TO] if table.periods else []
+        openings += [words.FROM, words.TO] if table.periods and not table.labels else []
         openings += [words.AND] if is_paraphrased else []
         turns = is_ranked or self.speaks_of_others or self._opens_with("|".join(openings))
-        return turns or self._has_given(column)
-
-    def _is_an_end_of(self, before: Sequence[Mention]) -> bool:
-        """ "Between January and March it fell from 82 to 80" is of those two months."""
-        is_an_end = self._opens_with(rf"{words.FROM}|{words.TO}")
-        is_its_own = any(one.period for one in self.own) or self.text.says(
-            r"rang\w+", self.sentence
-        )
-        return is_an_end and not is_its_own and any(one.is_range for one in before)
+        return turns or (self._has_given(column) and not self._opens_with(words.TO))
 
     def _has_given(self, column: Column) -> bool:
         given = (self._traced.get(one) for one in self.text.figures_in(self.sentence))

@@ -30,17 +30,14 @@ def trace(text: Text) -> Traced:
                 found = [slot.amount] if _slot_holds(figure, slot.amount, at) else []
             else:
                 found = _sources(figure, at, is_direct)
-            if found or (
-                not (is_direct or (slot and slot.amount)) and claims_nothing(figure, text)
-            ):
+            may_be_free = not (is_direct or (slot and slot.amount))
+            if found or (may_be_free and claims_nothing(figure, text)):
                 traced[figure] = found
     return traced
 
 
 def _sources(figure: Figure, at: Subjects, is_direct: bool) -> list[Amount]:
-    is_direct |= (
-        figure.is_spelt and figure.text.endswith("s") and not figure.is_percent
-    )  # "Thousands"
+    is_direct |= figure.is_vague
     candidates = Candidates(figure, at)
     amounts = list(candidates.direct())
     if is_direct:
@@ -90,8 +87,9 @@ def _is_of_other_rows(amount: Amount, at: Subjects) -> bool:
     """As in "{orders 2} in 2023", where row 2 is of 2022."""
     is_a_comparison = amount.kind in ("difference", "change")
     ends = [end for end in (amount, amount.base if is_a_comparison else None) if end and end.column]
-    if amount.kind == "total" and _is_set_beside_a_part(amount, at):
-        return False
+    has_a_part = any(one.column is amount.column for one in at.stated(at.sentence))
+    if amount.kind == "total" and (has_a_part or at.text.says(words.WHOLE, at.clause)):
+        return False  # "West made {profit}, of {total profit}".
     for dimension in {one.dimension for one in at.own if at.is_bound(one.dimension)}:
         own = [one for one in at.own if one.dimension == dimension]
         if ends and not any(
@@ -99,12 +97,6 @@ def _is_of_other_rows(amount: Amount, at: Subjects) -> bool:
         ):
             return True
     return False
-
-
-def _is_set_beside_a_part(total: Amount, at: Subjects) -> bool:
-    """As in "West made {profit}, of {total profit}"."""
-    is_stated = any(one.column is total.column for one in at.stated(at.sentence))
-    return is_stated or at.text.says(rf"{words.WHOLE}|across", at.clause)
 
 
 def _runs_backwards(amount: Amount, at: Subjects) -> bool:

@@ -11,8 +11,8 @@ AND = r"and|und|et|y|e|en|och|og|и|sowie|as well as"
 FROM = r"from|von|de|desde"
 TO = r"to|auf|à|a|至|到"
 CONTRAST = (
-    r"but|while|whereas|against|versus|vs|compared|than|ahead of|behind|followed|instead of|"
-    r"aber|während|gegenüber|gefolgt|mais|contre|devant|pero|mientras|frente"
+    r"but|while|whereas|against|versus|vs|compared|than|ahead of|behind|followed|despite|"
+    r"instead of|aber|während|gegenüber|gefolgt|mais|contre|devant|pero|mientras|frente"
 )
 NOT = r"not|no|never|none|nothing|nobody|neither|nor|\w+n['’]t|cannot|nicht|kein\w*|pas|aucun\w*"
 EVERY = r"all|every\w*|each"
