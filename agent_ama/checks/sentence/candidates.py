@@ -52,18 +52,24 @@ class Candidates:
         ) or text.follows(rf"({words.UP}|{words.DOWN})( by| of)?", figure.start)
 
     def direct(self) -> Iterator[Amount]:
-        """Cells, totals and averages. "14 more" is not the cell of some row that goes unnamed."""
-        is_against_a_name = self._text.precedes(rf"\w+ than {words.NAME}", self._figure.end)
+        """Neither "14 more" nor "the top three" is the cell of some row that goes unnamed."""
+        text, figure = self._text, self._figure
+        counts_rows = figure.is_whole and text.follows(r"top|bottom|over the", figure.start)
+        is_against_a_name = text.precedes(rf"\w+ than {words.NAME}", figure.end)
         for one in self._at.levels:
             is_loose = one.is_unnamed or one.kind == "average" or is_against_a_name
-            if one.rise or not ((is_loose and self._is_a_gap) or self._is_repeated(one)):
+            is_ruled_out = is_loose and (self._is_a_gap or counts_rows)
+            if one.rise or not (is_ruled_out or self._is_repeated(one)):
                 yield one
 
     def _is_repeated(self, amount: Amount) -> bool:
         """A figure that has been given is not also a gap, or the other end of a range."""
-        at = self._at
-        is_another = self._is_a_gap or self._text.says(r"rang\w+", at.sentence)
-        return is_another and amount in at.stated(at.sentence)
+        at, column = self._at, amount.column
+        is_varied = column and len(set(column.values.values())) > 1
+        if not (self._is_a_gap or (is_varied and self._text.says(r"rang\w+", at.sentence))):
+            return False
+        stated = (one for one in at.stated(at.sentence) if one.is_a_level)
+        return any(one.column is column and one.value == amount.value for one in stated)
 
     def worked_out(self) -> Iterator[Amount]:
         if self._may_compare or not (self._figure.is_percent and self._is_of_something):
@@ -116,7 +122,7 @@ class Candidates:
         for part in self._pairs.subjects:
             wholes = list(self._pairs.wholes(part))
             for other in self._pairs.in_other_columns(part):
-                if abs(part.value) < abs(other.value) * 2:
+                if part.value != other.value and abs(part.value) < abs(other.value) * 2:
                     wholes.append(other)
             found = [share(part, whole) for whole in wholes if whole.value]
             found += [part] if part.is_percent and not part.is_unnamed else []
@@ -144,10 +150,10 @@ class Candidates:
 
     def _sums_across(self) -> Iterator[Amount]:
         """As "1,858 deals in all" is of a row's won and lost."""
-        if self._text.says(rf"{words.WHOLE}|together", self._at.statement):
-            for one in self._pairs.subjects:
+        if self._text.precedes(r"(\w+ )?(in all|in total|altogether)", self._figure.end):
+            for one in (one for one in self._pairs.subjects if not one.is_unnamed):
                 for other in self._pairs.in_other_columns(one):
-                    if one.adds_up and other.adds_up:
+                    if one.adds_up and other.adds_up and one.value != other.value:
                         yield Amount(one.value + other.value, "other")
 
     def _counts(self) -> Iterator[Amount]:
@@ -173,6 +179,7 @@ class Candidates:
         if text.follows(words.A_FEW, self._figure.start) and owns_to_a_part:
             yield from range(2, len(table.shown))
         if at.speaks_of_others:
+            yield len(table.shown) - 1
             named = [one.rows[table] for one in text.mentions if table in one.rows]
             for count in range(len(named) + 1):
                 yield len(table.shown.difference(*named[:count]))
@@ -207,8 +214,11 @@ class Candidates:
         stated = self._stated(sentence)
         if len(stated) < 2:
             stated = self._stated(range(sentence.stop))
+        is_a_sum = text.says(rf"{words.TOGETHER}|{words.WHOLE}|add|plus", self._at.statement)
         is_a_rate = text.says(r"per|each|every|apiece", self._at.statement)
         for first, second in permutations(stated, 2):
+            if is_a_sum and first.adds_up and second.adds_up and _are_alike(first, second):
+                yield Amount(first.value + second.value, "other", is_percent=first.is_percent)
             if (
                 self._may_compare
                 and _are_alike(first, second)

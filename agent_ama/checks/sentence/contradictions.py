@@ -62,7 +62,9 @@ def _hides_a_sign(figure: Figure, amount: Amount, column: Column, at: Subjects) 
         return False
     if amount.value > 0:
         return "profit" in column.words and text.follows(rf"({words.LOSS})( of)?", figure.start)
-    is_owned = text.says(rf"{words.LOSS}|{words.DOWN}|{words.NOT}", at.sentence)
+    is_owned = text.says(
+        rf"{words.LOSS}|{words.DOWN}|{words.NOT}|cost\w*|wip\w+|drain\w*", at.sentence
+    )
     return amount.value < 0 and not is_owned and text.says(r"profit\w*|earn\w+", at.sentence)
 
 
@@ -93,7 +95,7 @@ def _is_of_another_column(figure: Figure, amount: Amount, column: Column, at: Su
     ):
         return True
     is_a_rate = column.field.has("ratio", "share", "change", "average")
-    return bool(named) and not (is_its_own or is_a_rate)
+    return bool(named) and not (is_its_own or is_a_rate or at.is_a_base)
 
 
 def _is_miscalled(figure: Figure, amount: Amount, column: Column, at: Subjects) -> bool:
@@ -101,9 +103,12 @@ def _is_miscalled(figure: Figure, amount: Amount, column: Column, at: Subjects) 
     text = at.text
     if amount.kind == "total" and text.says(words.AVERAGE, at.clause):
         return text.follows(r"(average|mean) (\w+ ){0,2}(is|was|of)", figure.start)
+    if amount.is_unnamed and column.adds_up and text.follows("averag(ed|ing)", figure.start):
+        return True
     if amount.is_unnamed and not column.table.shape.has_totals:
         is_the_total = text.says(r"^\W*(the )?(total|overall)|in (all|total)", at.statement)
-        return is_the_total and not text.says(words.RANK, at.statement)
+        is_qualified = text.says(words.RANK, at.statement) or column.table.has_paraphrased_names
+        return is_the_total and not is_qualified
     noun = stems(text.next_words(figure.end, 1))
     is_a_table = any(stems(table.bare_name) == noun for table in text.grounds.profile.schema.tables)
     is_read = noun <= stems(" ".join(text.grounds.queries)) | column.words
@@ -125,7 +130,9 @@ def _breaks_a_bound(figure: Figure, amount: Amount, column: Column, at: Subjects
     """ "All cost at least 7" and "none costs over 100" must hold of every row."""
     text = at.text
     opening = range(at.sentence.start, figure.start)
-    is_of_all = text.says(rf"^\W*({words.EVERY})", opening)
+    is_of_all = any(
+        text.says(rf"^\W*(so |and )?({words.EVERY})", span) for span in (opening, at.clause)
+    )
     is_of_none = text.says(r"^\W*(no|none|nobody) \w+", at.clause)
     if not (figure.bound and amount.kind == "cell" and (is_of_all or is_of_none)):
         return False

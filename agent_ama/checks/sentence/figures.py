@@ -56,7 +56,9 @@ _FRACTION = re.compile(
 )
 _TIMES = {"twice": 2, "double": 2, "triple": 3, "treble": 3, "quadruple": 4}
 _MULTIPLE = re.compile(rf"(?i)\b({'|'.join(_TIMES)})d?\b(?![- ](count|check|down|digit|room))")
-_TIMES_AFTER = re.compile(r"(?i) ?(times|to 1(?![.,]\d|%| \w)|[x×]|-?fold|-?mal|fois|veces)(?!\w)")
+_TIMES_AFTER = re.compile(r"(?i) ?(times|[x×]|-?fold|-?mal|fois|veces)(?!\w)")
+_ODDS = re.compile(r"(?i)\b(outnumber\w*|ratio)\b")
+_TO_ONE = re.compile(r"( to |:)1(?![.,]?\d)")
 _PERCENT = re.compile(
     r"(?i)\s?([%％]|per ?cent(age|o)?|pro[zc]ent\w*|pour ?cent|por ciento|pp\b)( points?)?"
 )
@@ -197,7 +199,8 @@ def _number(words: str) -> float:
 def _with_its_unit(figure: Figure, text: str) -> Figure:
     if percent := _PERCENT.match(text, figure.end):
         return replace(figure, text=figure.text + percent[0], end=percent.end(), is_percent=True)
-    if times := _TIMES_AFTER.match(text, figure.end):
+    odds = _ODDS.search(text, 0, figure.start) and _TO_ONE.match(text, figure.end)
+    if times := odds or _TIMES_AFTER.match(text, figure.end):
         return replace(figure, end=times.end(), is_multiple=True)
     unit = _UNIT.match(text, figure.end)
     return (

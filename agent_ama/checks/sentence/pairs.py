@@ -34,6 +34,8 @@ class Pairs:
     @cached_property
     def subjects(self) -> list[Amount]:
         likely = [one for one in self._at.levels if one.is_likely or one.kind == "total"]
+        if self._text.says(rf"(top|bottom) {words.FIGURE}", self._at.clause):
+            likely = [one for one in likely if not one.is_unnamed]  # The group, not one of it.
         likely.sort(key=lambda one: one.is_unnamed)
         return [one.likely_if(one.column in self._at.focus) for one in likely[:MAX_SUBJECTS]]
 
@@ -67,10 +69,12 @@ class Pairs:
         named = [one for one in self._named if one.column is column and not one.rows & subject.rows]
         if not (subject.is_unnamed and len({one.rows for one in named}) > 1):
             yield from named
-        if column.table.shown - subject.rows:
+        if rest := column.table.shown - subject.rows:
             yield from self._implied(subject, column, is_needed=not named or at.speaks_of_others)
             if self._text.says(words.AVERAGE, at.sentence):
-                yield from averages(column, column.table.shown)
+                yield from (*averages(column, column.table.shown), *averages(column, rest))
+            if self._text.says(words.OTHER_ROWS, at.sentence):
+                yield from filter(None, [level(column, rest)])
 
     def _implied(self, subject: Amount, column: Column, *, is_needed: bool) -> Iterator[Amount]:
         """What goes without saying: "up 5% in March" is on February, or on the March before."""

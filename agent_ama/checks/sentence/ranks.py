@@ -1,4 +1,4 @@
-"""Hold "highest", "lowest", "leads" and "second" to the rows."""
+"""Hold "highest", "lowest", "leads", "second" and "most of" to the rows."""
 
 import re
 from collections import defaultdict
@@ -28,12 +28,34 @@ _A_WORRY = (
     r"choice|place|full|complete)\w*"
 )
 _TIED = r"tie[ds]?|joint\w*|share[ds]?|each|both|equal\w*|level|along(side| with)?|apiece"
+_MAJORITY = r"(?<!the )most of|majority"
 
 
 def ranks(text: Text, traced: Traced, *, saw_rows: bool) -> Iterator[Claim]:
     for found in text.find(_WORDS):
         rank = _Rank(found[0], Subjects(text, *found.span(), traced), saw_rows)
         yield Claim(found.start(), found[0], rank.holds())
+    for found in text.find(_MAJORITY):
+        yield Claim(found.start(), found[0], _is_a_majority(Subjects(text, *found.span(), traced)))
+
+
+def _is_a_majority(at: Subjects) -> bool | None:
+    """ "Drinks bring in most of the revenue" needs half of it, if nothing else is named."""
+    names = at.text.mentions_in(at.sentence)
+    if (
+        len(names) != 1
+        or names[0].period
+        or at.text.says(rf"{words.CHANGE}|{words.NOT}", at.clause)
+    ):
+        return None
+    shares = [
+        part.value / whole.value
+        for table, rows in names[0].rows.items()
+        for column in table.columns
+        if column.has_a_total and (whole := level(column, table.shown)) and whole.value
+        if (part := level(column, rows))
+    ]
+    return max(shares) >= 0.5 if shares else None
 
 
 class _Rank:
@@ -68,7 +90,9 @@ class _Rank:
     def _is_hedged(self) -> bool:
         """As "one of the highest", "fell most" and "the biggest worry" are."""
         at, text = self._at, self._text
-        is_of_a_change = text.says(rf"{words.UP}|{words.DOWN}|chang\w+|gap|over|under", at.clause)
+        is_of_a_change = text.says(
+            rf"{words.UP}|{words.DOWN}|chang\w+|gap|over|under|gain\w*|improv\w+", at.clause
+        )
         is_worked_out = self._stated and not any(one.is_a_level for one in self._stated)
         return (
             bool(is_of_a_change or is_worked_out)
@@ -83,7 +107,9 @@ class _Rank:
         own = [one for one in at.own if one.is_sure and one.rows]
         names = [one for one in own if not one.period and any(table.labels for table in one.rows)]
         if self._is_next:
-            return names[:1] if text.precedes(rf"(the )?{words.NAME}", at.end) else []
+            leaders = {one.dimension for one in text.mentions_in(range(at.start))}
+            is_of_a_name = text.precedes(rf"(the )?{words.NAME}", at.end)
+            return [one for one in names[:1] if is_of_a_name and one.dimension in leaders]
         periods = [one for one in own if one.period and not one.is_range]
         finest = [one for one in periods if one.dimension != "year"] or periods
         if not names:
@@ -115,11 +141,13 @@ class _Rank:
     def _directions(self, column: Column) -> Sequence[int]:
         """ "Best" is highest for revenue. For a cost, a wait or a loss it may be either end."""
         is_of_losses = min(column.values.values()) < 0 and self._text.says(
-            rf"{words.LOSS}|{words.DOWN}", self._at.sentence
+            rf"{words.LOSS}|{words.DOWN}|unprofitable|drain|drag", self._at.sentence
         )
         if self._is_next or self._is("fastest|slowest") or is_of_losses:
             return _EITHER
         if self._is("best|worst|strongest|weakest") and not column.is_earnings:
+            return _EITHER
+        if self._is(r"lead\w*|led|top") and not column.field.adds_up:  # "Leads on speed".
             return _EITHER
         if self._is(rf"(most|least) ({EITHER_WAY})"):
             return _EITHER

@@ -150,6 +150,7 @@ class Subjects:
             not re.fullmatch(words.CHANGE, noun) for noun in nouns_in(text.words(self.statement))
         )
         so_far = range(self.sentence.start, self.statement.stop)
+        has_own_words |= text.says("margins?", so_far)  # It takes two columns, and names neither.
         for span in (self.statement,) if has_own_words else (self.statement, so_far):
             stated = [amount.column for amount in self.stated(span) if amount.column]
             named = text.columns_named(text.words(span))
@@ -243,6 +244,13 @@ class Subjects:
         is_of_the_last = text.says(r"^\W*(it|its|he|she|you)", self.sentence) and not is_ranked
         start = 0 if is_of_the_last else self.sentence.start
         before = text.mentions_in(range(start, self.statement.start))
+        is_an_end = self._opens_with(rf"{words.FROM}|{words.TO}") and not self.own
+        if (
+            is_an_end
+            and any(one.is_range for one in before)
+            and not text.says(r"rang\w+", self.sentence)
+        ):
+            return False  # "Between January and March it fell from 82 to 80" is of those two.
         if all(rows <= one.rows.get(table, rows) for one in before):
             return True
         openings = [words.CONTRAST, ";"]
