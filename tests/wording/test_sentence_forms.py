@@ -65,7 +65,17 @@ FORMS = {
         "There are 4 late deals.",
     f"SELECT {MONTH} FROM deals GROUP BY 1 ORDER BY SUM(sales) DESC LIMIT 1":
         "February 2024 had the highest total sales.",
+    "SELECT agent, COUNT(*) FROM deals WHERE calls < 9 GROUP BY 1":
+        "Of the deals with fewer than 9 calls, Ana and Bo account for the most, 2 each, and Cy and Di the fewest, 1 each.",
 }  # fmt: skip
+
+
+def test_a_duration_says_what_lasted(make_db, open_db):
+    leases = """CREATE TABLE leases (lease_id INTEGER PRIMARY KEY, start_date TEXT, end_date TEXT);
+    INSERT INTO leases VALUES (1, '2024-01-01', '2024-01-11'), (2, '2024-02-01', '2024-02-21')"""
+    sql = "SELECT AVG(julianday(end_date) - julianday(start_date)) FROM leases"
+    run = check_and_run(sql, Profile(open_db(make_db(leases))))
+    assert plain_sentence(run) == "The average lease duration is 15 days."
 
 
 def test_each_form(make_db, open_db):

@@ -109,15 +109,19 @@ def _many_groups(told: ResultWords, at: int, highest: list[Row], lowest: list[Ro
     opening, told = told.set_apart(field)
     most = told.most(field, is_highest=not is_upwards)
     least = told.most(field, is_highest=is_upwards).split()[1]
-    if opening:  # It has said what is counted.
-        most = most.removesuffix(f" {pluralised(told.noun)}")
     top = told.value(first[0], at) + (" each" if first[1:] else _of_the_total(told, at, first[0]))
     bottom = told.value(last[0], at) + (" each" if last[1:] else "")
     if " that " in told.name(field):  # "Dan has the highest share of" would be of the whole.
-        whose = [_whose(told, end) for end in (first, last)]
-        ends = f"{most.split()[1]} for {whose[0]} ({top}) and {least} for {whose[1]} ({bottom})"
+        names = [_whose(told, end) for end in (first, last)]
+        ends = f"{most.split()[1]} for {names[0]} ({top}) and {least} for {names[1]} ({bottom})"
         return f"{opening}the {told.figure_of(field)} is {ends}."
-    leader = f"{_whose(told, first)} have" if first[1:] else f"{told.introduced(first[0])} has"
+    verbs = ("has", "have")
+    if opening.startswith("among ") and most.endswith(f" {pluralised(told.noun)}"):
+        # The opening has said what is counted.
+        opening, most = opening.replace("among ", "of the ", 1), " ".join(most.split()[:2])
+        verbs = ("accounts for", "account for")
+    whose = _whose(told, first) if first[1:] else told.introduced(first[0])
+    leader = f"{whose} {verbs[bool(first[1:])]}"
     return f"{opening}{leader} {most}, {top}, and {_whose(told, last)} the {least}, {bottom}."
 
 

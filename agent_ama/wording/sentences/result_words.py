@@ -115,6 +115,8 @@ class ResultWords:
     def name(self, field: Field) -> str:
         """From what it computes. The query's own word is taken for arithmetic, or if need be."""
         name = self._share(field) if field.operation == "share" else name_of(field)
+        if field.subject.startswith("time from ") and self.shape.noun:
+            name = re.sub("duration$", f"{self.noun} duration", name)
         at = next((at for at, shown in enumerate(self.fields) if shown is field), None)
         is_plain = name and len(name) <= MAX_NAME_CHARACTERS
         has_a_namesake = any(
@@ -259,7 +261,7 @@ class ResultWords:
         kind = re.sub(r"(?<=segment|channel) type$", "", kind)
         if self.fields[at].role != "label" or not stems(kind.rpartition(" ")[2]) & _NEED_SAYING:
             return name
-        return f"{name} {kind}" if kind == "priority" and name.istitle() else f"the {name} {kind}"
+        return f"{row[at]} {kind}" if kind == "priority" else f"the {name} {kind}"
 
     def _one_name(self, row: Row, at: int, is_bare: bool) -> str:
         field, text = self.fields[at], say(self.fields[at], row[at])
