@@ -1,8 +1,9 @@
 """Every amount that a typed figure could stand for, given the words around it."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise, permutations
@@ -215,6 +216,7 @@ class Candidates:
         if len(stated) < 2:
             stated = self._stated(range(sentence.stop))
         is_a_sum = text.says(rf"{words.TOGETHER}|{words.WHOLE}|add|plus", self._at.statement)
+        is_a_sum &= not any(one.parts for one in self._at.own)  # A list has a total of its own.
         is_a_rate = text.says(r"per|each|every|apiece", self._at.statement)
         for first, second in permutations(stated, 2):
             if is_a_sum and first.adds_up and second.adds_up and _are_alike(first, second):
@@ -225,7 +227,8 @@ class Candidates:
                 and order_in_time(first, second) >= 0
             ):
                 is_named = self._at.own and first.column is second.column
-                yield from (a.likely_if(not is_named) for a in self._set_against(first, second))
+                is_meant = not is_named and (not first.column or first.column in self._at.focus)
+                yield from (a.likely_if(is_meant) for a in self._set_against(first, second))
             if first.is_percent or second.is_percent or not second.value:
                 continue
             if not self._figure.is_percent:
@@ -237,7 +240,8 @@ class Candidates:
         """As 5% is in "A 5% rise would add 40,000"."""
         sentence = self._text.sentence_at(other.start)
         is_supposed = self._text.says(rf"{words.SUPPOSING}|{words.ADVICE}", sentence)
-        return other is not self._figure and other.is_round and is_supposed
+        is_found = any(one.is_a_level for one in self._at.stated(range(other.start, other.end)))
+        return other is not self._figure and other.is_round and is_supposed and not is_found
 
     def _what_ifs(self) -> Iterator[Amount]:
         """A figure from the rows, with one of the user's or a factor such as twelve months."""
@@ -245,15 +249,18 @@ class Candidates:
         premises = (*text.grounds.users_figures, *filter(self._is_a_premise, text.figures))
         given = {(one.value, one.is_percent) for one in premises if one.value}
         said = f"{text.words(self._at.sentence)} {text.grounds.question.lower()}"
-        for pattern, factors in _FACTORS.items():
-            given |= {(n, False) for n in factors if re.search(rf"\b({pattern})\b", said)}
+        factors = {
+            n for cue, own in _FACTORS.items() if re.search(rf"\b({cue})\b", said) for n in own
+        }
         stated = self._stated(range(len(text.text)))
         named = [one for one in self._pairs.subjects if not one.is_unnamed]
         is_supposed = re.search(rf"\b({words.SUPPOSING}|target|goal|budget|quota)\b", said)
-        for amount in (*stated, *named) if given else ():
-            for number, is_percent in given:
-                for found in _with_a_number(amount, number, is_percent):
-                    yield found.likely_if(is_supposed or amount in stated)
+        for amount in (*stated, *named):
+            found = [one for premise in given for one in _with_a_number(amount, *premise)]
+            found += [one for factor in factors for one in _scaled(amount, factor)]
+            yield from (one.likely_if(is_supposed or amount in stated) for one in found)
+        for target in (number for number, is_percent in given if is_percent):
+            yield from _shortfalls(stated, target)
 
 
 def _gaps_of(column: Column) -> Iterator[list[float]]:
@@ -272,6 +279,19 @@ def _are_alike(one: Amount, other: Amount) -> bool:
     if one.is_percent or other.is_percent or not (one.column and other.column):
         return one.is_percent == other.is_percent
     return are_comparable(one.column, other.column)
+
+
+def _scaled(amount: Amount, factor: float) -> Iterator[Amount]:
+    for value in (amount.value * factor, amount.value / factor):
+        yield Amount(value, "other", is_percent=amount.is_percent)
+
+
+def _shortfalls(stated: Sequence[Amount], percent: float) -> Iterator[Amount]:
+    """With 3,001 of 6,598, half would take 298 more."""
+    for part, whole in permutations((one for one in stated if one.is_a_level and one.adds_up), 2):
+        if part.value < whole.value and _are_alike(part, whole):
+            missing = whole.value * percent / 100 - part.value
+            yield from (Amount(value, "other") for value in (missing, math.ceil(missing)))
 
 
 def _with_a_number(amount: Amount, number: float, is_percent: bool) -> Iterator[Amount]:

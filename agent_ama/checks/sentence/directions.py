@@ -95,7 +95,7 @@ def _from_and_to(at: Subjects, traced: Traced) -> list[tuple[Amount, Amount]]:
             ends["to"] = traced.get(figure, [])
         elif text.follows(words.FROM, figure.start):
             ends["from"] = traced.get(figure, [])
-    earlier = [one for one in at.stated(range(at.sentence.start, at.start)) if one.is_a_level]
+    earlier = at.stated(range(at.sentence.start, at.start))
     steps = product(ends.get("from", ()), ends.get("to", earlier))
     return [
         (start, to)

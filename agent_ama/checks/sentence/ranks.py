@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from agent_ama.checks.sentence import words
-from agent_ama.checks.sentence.amounts import level
+from agent_ama.checks.sentence.amounts import Amount, level
 from agent_ama.checks.sentence.directions import EITHER_WAY, NOT_A_COLUMN, Claim
 from agent_ama.checks.sentence.mentions import Mention, rows_of
 from agent_ama.checks.sentence.subjects import Subjects, Traced, selections_among
@@ -222,9 +222,10 @@ class _Rank:
         return Rows().union(*(one.rows.get(table, ()) for one in alike))
 
     def _owns_to(self, tied: Sequence[Rows], subject: Mention, table: Table) -> bool:
-        """A tie must be named, or said, or left to a note that the model has seen."""
+        """A tie must be named, said or given its figure, or left to a note that the model saw."""
         at, text = self._at, self._text
         named = self._named_rows(subject, table, range(at.sentence.start, at.statement.stop))
+        named = named.union(*(one.rows for one in at.stated(at.sentence) if _is_a_named_cell(one)))
         is_noted = self._saw_rows and any(f.check == "tie_at_the_cut" for f in table.run.findings)
         is_one_of_several = subject.parts or self._is_next or not subject.dimension
         is_said = is_noted or bool(is_one_of_several) or text.says(_TIED, at.sentence)
@@ -253,6 +254,10 @@ class _Rank:
         is_plain = not self._text.precedes(rf"{EITHER_WAY}|{words.LOSS}", self._at.end)
         meant = "lowest" if self._is(words.LOWEST) else "highest" if self._is(words.HIGHEST) else ""
         return meant in ends if meant and is_plain and ends & {"highest", "lowest"} else None
+
+
+def _is_a_named_cell(amount: Amount) -> bool:
+    return amount.kind == "cell" and not amount.is_unnamed
 
 
 def _is_sorted_by(column: Column) -> bool:

@@ -86,6 +86,8 @@ class Subjects:
             text.precedes(rf"(vs\.?|versus|against) {words.FIGURE}\)", self.end)
             or text.follows(r"beats?|overtook|outsold|trail\w+", self.statement.start)
             or text.follows(rf"(ahead of|behind) {words.NAME} by( only| just)?", self.start)
+            or text.follows(rf"than {words.NAME} (on|with|for)( only| just)?", self.start)
+            or text.follows(rf"with {words.FIGURE}( \w+)? to", self.start)
         )
         return not (self.is_a_base or self.speaks_of_others or is_a_rivals)
 
@@ -144,19 +146,21 @@ class Subjects:
         """The columns that the nearest words name or give figures of. All, if none do."""
         text = self.text
         named = text.columns_named(text.next_words(self.end, 3))
-        if named and text.precedes("of", self.end):  # "9% of orders", whatever else is named.
-            return named
+        if named and text.precedes("of|more|less|fewer", self.end):
+            return named  # "9% of orders" and "9% more orders", whatever else is named.
+        every = [column for table in self.tables for column in table.columns]
+        so_far = range(self.sentence.start, self.statement.stop)
+        if text.says("margins?", so_far) and not text.columns_named("margin"):
+            return every  # It takes two columns, and names neither.
         has_own_words = text.is_english and any(
             not re.fullmatch(words.CHANGE, noun) for noun in nouns_in(text.words(self.statement))
         )
-        so_far = range(self.sentence.start, self.statement.stop)
-        has_own_words |= text.says("margins?", so_far)  # It takes two columns, and names neither.
         for span in (self.statement,) if has_own_words else (self.statement, so_far):
             stated = [amount.column for amount in self.stated(span) if amount.column]
             named = text.columns_named(text.words(span))
             if stated or named:
                 return [*stated, *named]
-        return [column for table in self.tables for column in table.columns]
+        return every
 
     @cached_property
     def levels(self) -> list[Amount]:
@@ -182,9 +186,10 @@ class Subjects:
             self.sentence,
         )
         is_whole_enough = not is_a_part or text.says(words.SOME_ROWS, self.sentence)
+        totalled = {one.rows for one in self.stated(self.statement) if one.kind == "total"}
         for group in (*([rows] if is_whole_enough else ()), *self._groups(column, rows)):
             if total := level(column, group):
-                yield total.likely_if(column in self.focus or self.is_a_base)
+                yield total.likely_if(column in self.focus or self.is_a_base or group in totalled)
             if len(group) > 1:
                 yield from (
                     a.likely_if(may_average and column in self.focus)
@@ -255,6 +260,7 @@ class Subjects:
             return True
         openings = [words.CONTRAST, ";"]
         openings += [words.FROM, words.TO] if table.periods and not table.labels else []
+        openings += [words.TO] if text.says(r"rang\w+", self.sentence) else []
         openings += [words.AND] if is_paraphrased else []
         turns = is_ranked or self.speaks_of_others or self._opens_with("|".join(openings))
         return turns or (self._has_given(column) and not self._opens_with(words.TO))

@@ -24,7 +24,7 @@ _SENTENCE_END = re.compile(
 )
 _CLAUSE_START = re.compile(
     rf"[,;:，；：、|—]| [-–] |(?<=[)）])|\b({AND}|{CONTRAST}|then|because|so|although|though)\b"
-    rf"|(\b({FROM}|{TO})\b|[至到])(?= ?{FIGURE})"
+    rf"|(\b({FROM}|{TO})\b|[至到])(?= ?{FIGURE})|\bto(?= {NAME}+['’]s)"
 )
 _A_TAIL = re.compile(
     rf"(?!.*\b({WHOLE}|average of|for|across)\b)(\W*(with|at|to|or|which|who|mit|avec|con)\b|"
@@ -147,8 +147,8 @@ class Text:
 
     def _is_a_tail(self, start: int) -> bool:
         clause = self.clause_at(start)
-        ends_a_span = self.says(rf"^({TO})", clause) and self.says(
-            rf"^({FROM})", self.clause_at(start - 1)
+        ends_a_span = self.says(rf"^({TO})", clause) and self.follows(
+            rf"({FROM}) ?{FIGURE}[^,;{FIGURE}]*", start
         )
         is_a_tail = _A_TAIL.match(self.words(clause)) and not self.words(clause).startswith(";")
         follows_a_rival = self.says(
