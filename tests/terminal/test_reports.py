@@ -223,7 +223,7 @@ def test_a_conversation_becomes_a_document_in_each_format(piped, groq):
         text = text_of(f"r.{suffix}")
         order = ["Shop report", "shop.db", "1 May 2020 to 15 January 2021", "1. Freight, 2020",
                  "Freight came to 30.", "2. Freight, 2021", "Then it was 40.",
-                 "Germany (2), Brazil (1) and France (1)", "How", "queries", BY_COUNTRY]  # fmt: skip
+                 "2 in Germany, 1 in Brazil and 1 in France", "How", "queries", BY_COUNTRY]  # fmt: skip
         places = list(map(text.index, order))
         assert places == sorted(places)
         assert not any(word in text for word in ("2019", "meant", "refunds", "nonsense", "behind"))
