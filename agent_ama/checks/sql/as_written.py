@@ -48,6 +48,7 @@ CHECKS = (
     numbers.numbers_as_text,
     balances.summed_balance,
     totals.summed_non_amount,
+    totals.mostly_blank_average,
 )
 
 

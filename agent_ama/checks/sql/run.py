@@ -138,6 +138,7 @@ AFTER_RUNNING: tuple[Check, ...] = (
     unmatched.counted_none,
     outcome.blanks_ranked_first,
     totals.average_of_averages,
+    totals.mostly_blank_average,
     repeats.repeated_count,
     repeats.repeated_rows,
     unmatched.dropped_rows,

@@ -71,6 +71,29 @@ def unwrapped(node: exp.Expr) -> exp.Expr:
     return node
 
 
+def mostly_blank_average(context: CheckContext) -> Iterator[Finding]:
+    """The average length of a subscription is that of the few that have ended."""
+    select = context.query.tree
+    if not isinstance(select, exp.Select) or any(join.side for join in select.find_all(exp.Join)):
+        return
+    for average in dict.fromkeys(aggregates(select, exp.Avg)):
+        columns = [c for c in average.find_all(exp.Column) if None in context.column(c).sample]
+        picks_rows = isinstance(average.parent, exp.Filter) or average.find(exp.Case, exp.Distinct)
+        if picks_rows or not columns:
+            continue
+        counts = select.select(exp.Count(this=average.this.copy()), "COUNT(*)", append=False)
+        for clause in ("group", "having", "qualify", "order", "limit", "offset", "distinct"):
+            counts.set(clause, None)
+        result = context.probe(counts)
+        filled, rows = (int(str(count)) for count in result.rows[0]) if result else (0, 0)
+        if 0 < filled < rows / 2:
+            yield Finding(
+                "note",
+                f"Only {filled:,} of {rows:,} rows count towards the average. "
+                f"The others have no {context.words(*columns)}.",
+            )
+
+
 def summed_non_amount(context: CheckContext) -> Iterator[Finding]:
     """Product codes and margins do not add up."""
     for total in context.query.tree.find_all(exp.Sum, exp.Avg):
