@@ -49,7 +49,7 @@ class Candidates:
             r"(of|der|des|du|del?|share)(?! (each|plus|moins|más|menos))", figure.end
         )
         self._is_a_gap = text.precedes(
-            rf"(?!days ahead)(\w+ )?({words.MORE}|{words.LESS})", figure.end
+            rf"(?!days ahead)(\w+ )?({words.MORE}|{words.LESS})|off", figure.end
         ) or text.follows(rf"({words.UP}|{words.DOWN})( by| of)?", figure.start)
 
     def direct(self) -> Iterator[Amount]:
@@ -90,15 +90,27 @@ class Candidates:
         if self._is_a_gap or figure.is_signed or figure.is_multiple or "halved" in figure.text:
             return True
         if figure.is_percent:
-            has_two_periods = (
-                sum(len(m.members) for m in self._text.mentions_in(at.sentence) if m.period) > 1
-            )
-            is_worded = self._text.says(words.CHANGE, at.sentence) or has_two_periods
+            is_worded = self._text.says(words.CHANGE, at.sentence) or self._has_two_periods
             return is_worded and not self._is_of_something
         return self._text.says(rf"{words.CHANGE}|than", at.clause)
 
+    @cached_property
+    def _has_two_periods(self) -> bool:
+        mentions = self._text.mentions_in(self._at.sentence)
+        return sum(len(one.members) for one in mentions if one.period) > 1
+
+    def _may_be_base(self, base: Amount) -> bool:
+        """In "31 more than Offline", no other row will do."""
+        text, end = self._text, self._figure.end
+        if not (base.column and text.precedes(rf"\w+ than {words.NAME}", end)):
+            return True
+        named = text.mentions_in(range(end, self._at.sentence.stop))[:1]
+        return all(one.allows(base.column, base.rows) for one in named)
+
     def _comparisons(self) -> Iterator[Amount]:
         for subject, base in self._pairs.compared:
+            if not self._may_be_base(base):
+                continue
             yield from (
                 one.likely_if(self._may_compare) for one in self._set_against(subject, base)
             )
@@ -125,12 +137,20 @@ class Candidates:
             for other in self._pairs.in_other_columns(part):
                 if part.value != other.value and abs(part.value) < abs(other.value) * 2:
                     wholes.append(other)
-            found = [share(part, whole) for whole in wholes if whole.value]
+            found = [share(part, whole) for whole in wholes if self._may_be_whole(part, whole)]
             found += [part] if part.is_percent and not part.is_unnamed else []
             for one in found:
                 yield one.likely_if(self._is_of_something or not self._is_a_gap)
                 if self._is_the_rest(one):
                     yield replace(one, value=100 - one.value, kind="share")
+
+    def _may_be_whole(self, part: Amount, whole: Amount) -> bool:
+        """In "27% of the 1,441", no other whole will do."""
+        text, later = self._text, range(self._figure.end, self._at.clause.stop)
+        is_given = text.precedes(rf"of( the| all| your| our)? {words.FIGURE}", self._figure.end)
+        given = text.figures_in(later)[:1] if is_given else []
+        is_another = any(one.value > part.value and not one.fits(whole.value) for one in given)
+        return bool(whole.value) and not is_another
 
     def _is_the_rest(self, amount: Amount) -> bool:
         """As 95% is in "5% are late, so 95% are on time" and in "95% are not late"."""
@@ -141,7 +161,8 @@ class Candidates:
 
     def _quotients(self) -> Iterator[Amount]:
         """As "$70 per customer", and "40%, or 205 bookings"."""
-        is_worded = self._text.says(_PER, self._at.sentence) or self._figure.is_multiple
+        is_worded = self._text.says(_PER, self._at.sentence)
+        is_worded |= self._figure.is_multiple and not self._has_two_periods
         for subject in self._pairs.subjects:
             for other in self._pairs.beside(subject):
                 if other.is_percent and other in self._at.stated(self._at.sentence):
@@ -218,6 +239,7 @@ class Candidates:
         is_a_sum = text.says(rf"{words.TOGETHER}|{words.WHOLE}|add|plus", self._at.statement)
         is_a_sum &= not any(one.parts for one in self._at.own)  # A list has a total of its own.
         is_a_rate = text.says(r"per|each|every|apiece", self._at.statement)
+        is_of_both = text.says("rate", self._at.statement)  # As a win rate is of won and lost.
         for first, second in permutations(stated, 2):
             if is_a_sum and first.adds_up and second.adds_up and _are_alike(first, second):
                 yield Amount(first.value + second.value, "other", is_percent=first.is_percent)
@@ -225,6 +247,7 @@ class Candidates:
                 self._may_compare
                 and _are_alike(first, second)
                 and order_in_time(first, second) >= 0
+                and self._may_be_base(second)
             ):
                 is_named = self._at.own and first.column is second.column
                 is_meant = not is_named and (not first.column or first.column in self._at.focus)
@@ -233,8 +256,12 @@ class Candidates:
                 continue
             if not self._figure.is_percent:
                 yield replace(ratio(first, second), is_likely=is_a_rate)
-            elif abs(first.value) < abs(second.value):
-                yield replace(share(first, second), is_likely=not self._may_compare)
+                continue
+            wholes = [second] if abs(first.value) < abs(second.value) else []
+            if is_of_both and first.adds_up and second.adds_up and _are_alike(first, second):
+                wholes.append(replace(second, value=first.value + second.value))
+            for whole in (one for one in wholes if self._may_be_whole(first, one)):
+                yield replace(share(first, whole), is_likely=not self._may_compare)
 
     def _is_a_premise(self, other: Figure) -> bool:
         """As 5% is in "A 5% rise would add 40,000"."""
