@@ -15,6 +15,7 @@ from agent_ama.shape import Field
 from agent_ama.support.safe_text import visible
 from agent_ama.support.text import shorten
 from agent_ama.wording.cells import show_column
+from agent_ama.wording.labels import table_heading
 
 # Unlike yellow, it can be read on both light and dark backgrounds.
 CAUTION = "dark_orange3"
@@ -90,7 +91,8 @@ def _column(field: Field, cells: Sequence[Cell]) -> _Column:
         is_empty_text = isinstance(cell, str) and not cell.strip()  # Quotes tell it from a blank.
         texts.append(inert(shorten(f'"{shown}"' if is_empty_text else shown, MAX_CELL_CHARACTERS)))
     has_words = field.role == "period" and any(text.plain[:1].isalpha() for text in texts)
-    return _Column(field.name, texts, not (has_words or any(isinstance(c, str) for c in cells)))
+    is_numeric = not (has_words or any(isinstance(cell, str) for cell in cells))
+    return _Column(table_heading(field), texts, is_numeric)
 
 
 def _table(columns: Sequence[_Column]) -> Table:

@@ -57,6 +57,13 @@ def test_cells_are_shown_as_people_read_them(piped):
     ] in lines
 
 
+def test_an_unnamed_count_or_total_is_headed_in_words(piped):
+    figures = 'COUNT(*), SUM(Freight), SUM(Freight)/10, MAX(Freight) AS "Top (GBP)"'
+    shown = piped(f"/sql SELECT CustomerID, {figures} FROM Orders GROUP BY 1").stdout
+    headings = "CustomerID orders total freight SUM(Freight)/10 Top (GBP)"
+    assert headings.split() in [line.split() for line in shown.splitlines()]
+
+
 def test_why_usage_sent_graph_and_trace(piped, groq):
     status, body, _ = query(
         "SELECT Name FROM Customers WHERE City = 'lyon'", "Look.", answer="It is {Name}."
