@@ -71,7 +71,7 @@ def test_a_conversation_leaves_only_answers_on_the_screen(terminal, groq, shop):
     chat.wait_for("›", at_the_end=True)
     lines = [line.strip() for line in chat.text.partition("› How many customers?")[2].split("\n")]
     assert [line for line in lines if line.strip("─")] == [
-        "There are 4 customers.", "COUNT(*)", "4", "How:  The number of customers", COUNT, "›",
+        "There are 4 customers.", "customers", "4", "How:  The number of customers", COUNT, "›",
     ]  # fmt: skip
     chat.process.sendeof()
     assert chat.exit_status() == 0
