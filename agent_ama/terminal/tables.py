@@ -1,5 +1,6 @@
 """Rows as tables that fit the screen, and any text as nothing but text."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,9 +14,8 @@ from agent_ama.events import Cell, Result, Row
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.shape import Field
 from agent_ama.support.safe_text import visible
-from agent_ama.support.text import shorten
+from agent_ama.support.text import pluralised, shorten
 from agent_ama.wording.cells import show_column
-from agent_ama.wording.labels import table_heading
 
 # Unlike yellow, it can be read on both light and dark backgrounds.
 CAUTION = "dark_orange3"
@@ -23,6 +23,7 @@ MAX_CELL_CHARACTERS = 200
 WIDEST_UNWRAPPED = 19
 MAX_BLOCKS = 4
 GAP = 3
+_ONE_CALL = re.compile(r"(?i)(round\()?\w+\([^()]*\)(, ?\d\))?")
 
 
 def inert(text: str, style: str = "") -> Text:
@@ -92,7 +93,21 @@ def _column(field: Field, cells: Sequence[Cell]) -> _Column:
         texts.append(inert(shorten(f'"{shown}"' if is_empty_text else shown, MAX_CELL_CHARACTERS)))
     has_words = field.role == "period" and any(text.plain[:1].isalpha() for text in texts)
     is_numeric = not (has_words or any(isinstance(cell, str) for cell in cells))
-    return _Column(table_heading(field), texts, is_numeric)
+    return _Column(_heading(field), texts, is_numeric)
+
+
+def _heading(field: Field) -> str:
+    """Its own name, unless that is the SQL of a plain count or total, such as `count_star()`."""
+    if field.filters or not (field.subject and _ONE_CALL.fullmatch(field.name)):
+        return field.name
+    match field.operation:
+        case "count" | "distinct":
+            return pluralised(field.subject)
+        case "sum":
+            return f"total {field.subject}"
+        case "average" | "median" | "lowest" | "highest" if field.is_figure:
+            return f"{field.operation} {field.subject}"
+    return field.name
 
 
 def _table(columns: Sequence[_Column]) -> Table:

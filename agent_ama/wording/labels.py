@@ -1,34 +1,16 @@
 """What to call each column of a result, on a chart, in a heading or in a sentence."""
 
-import re
-
 from sqlglot import exp
 
 from agent_ama.events import Result
 from agent_ama.meaning.aggregation import counts_if, picked
 from agent_ama.meaning.date_parts import part_of
-from agent_ama.shape import Field
 from agent_ama.sources.query import Query
-from agent_ama.support.text import NAMING_WORDS, pluralised, stems, words
+from agent_ama.support.text import NAMING_WORDS, stems, words
 from agent_ama.wording.aggregates import WORDS
 from agent_ama.wording.describer import Describer
 
 MAX_LABEL_CHARACTERS = 60
-_ONE_CALL = re.compile(r"(?i)(round\()?\w+\([^()]*\)(, ?\d\))?")
-
-
-def table_heading(field: Field) -> str:
-    """Its own name, unless that is the SQL of a plain count or total, such as `count_star()`."""
-    if field.filters or not (field.subject and _ONE_CALL.fullmatch(field.name)):
-        return field.name
-    match field.operation:
-        case "count" | "distinct":
-            return pluralised(field.subject)
-        case "sum":
-            return f"total {field.subject}"
-        case "average" | "median" | "lowest" | "highest" if field.is_figure:
-            return f"{field.operation} {field.subject}"
-    return field.name
 
 
 def _outputs(result: Result, query: Query | None) -> list[exp.Expr]:
