@@ -10,6 +10,8 @@ from agent_ama.checks.sql.grain import aggregates
 from agent_ama.checks.sql.join_edits import column_of
 from agent_ama.checks.sql.row_edits import beside
 from agent_ama.events import Offer
+from agent_ama.meaning.scope import Scope
+from agent_ama.meaning.subqueries import ungrouped
 from agent_ama.profile.derived import denominator
 from agent_ama.support.text import spoken
 from agent_ama.vocabulary.column_words import CODES
@@ -81,10 +83,8 @@ def mostly_blank_average(context: CheckContext) -> Iterator[Finding]:
         picks_rows = isinstance(average.parent, exp.Filter) or average.find(exp.Case, exp.Distinct)
         if picks_rows or not columns:
             continue
-        counts = select.select(exp.Count(this=average.this.copy()), "COUNT(*)", append=False)
-        for clause in ("group", "having", "qualify", "order", "limit", "offset", "distinct"):
-            counts.set(clause, None)
-        result = context.probe(counts)
+        counts: list[exp.Expr] = [exp.Count(this=average.this.copy()), exp.Count(this=exp.Star())]
+        result = context.probe(ungrouped(Scope(context.query), select, counts))
         filled, rows = (int(str(count)) for count in result.rows[0]) if result else (0, 0)
         if 0 < filled < rows / 2:
             yield Finding(
