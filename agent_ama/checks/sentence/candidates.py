@@ -51,14 +51,14 @@ class Candidates:
         self._is_a_gap = text.precedes(
             rf"(?!days ahead)(\w+ )?({words.MORE}|{words.LESS})|off", figure.end
         ) or text.follows(rf"({words.UP}|{words.DOWN})( by| of)?", figure.start)
+        self._is_against_a_name = text.precedes(rf"\w+ than {words.NAME}", figure.end)
 
     def direct(self) -> Iterator[Amount]:
         """Neither "14 more" nor "the top three" is the cell of some row that goes unnamed."""
         text, figure = self._text, self._figure
         counts_rows = figure.is_whole and text.follows(r"top|bottom|over the", figure.start)
-        is_against_a_name = text.precedes(rf"\w+ than {words.NAME}", figure.end)
         for one in self._at.levels:
-            is_loose = one.is_unnamed or one.kind == "average" or is_against_a_name
+            is_loose = one.is_unnamed or one.kind == "average" or self._is_against_a_name
             is_ruled_out = is_loose and (self._is_a_gap or counts_rows)
             if one.rise or not (is_ruled_out or self._is_repeated(one)):
                 yield one
@@ -101,10 +101,9 @@ class Candidates:
 
     def _may_be_base(self, base: Amount) -> bool:
         """In "31 more than Offline", no other row will do."""
-        text, end = self._text, self._figure.end
-        if not (base.column and text.precedes(rf"\w+ than {words.NAME}", end)):
+        if not (base.column and self._is_against_a_name):
             return True
-        named = text.mentions_in(range(end, self._at.sentence.stop))[:1]
+        named = self._text.mentions_in(range(self._figure.end, self._at.sentence.stop))[:1]
         return all(one.allows(base.column, base.rows) for one in named)
 
     def _comparisons(self) -> Iterator[Amount]:
@@ -144,12 +143,17 @@ class Candidates:
                 if self._is_the_rest(one):
                     yield replace(one, value=100 - one.value, kind="share")
 
+    @cached_property
+    def _given_wholes(self) -> Sequence[Figure]:
+        text, end = self._text, self._figure.end
+        is_given = text.precedes(rf"of( the| all| your| our)? {words.FIGURE}", end)
+        return text.figures_in(range(end, self._at.clause.stop))[:1] if is_given else []
+
     def _may_be_whole(self, part: Amount, whole: Amount) -> bool:
         """In "27% of the 1,441", no other whole will do."""
-        text, later = self._text, range(self._figure.end, self._at.clause.stop)
-        is_given = text.precedes(rf"of( the| all| your| our)? {words.FIGURE}", self._figure.end)
-        given = text.figures_in(later)[:1] if is_given else []
-        is_another = any(one.value > part.value and not one.fits(whole.value) for one in given)
+        is_another = any(
+            one.value > part.value and not one.fits(whole.value) for one in self._given_wholes
+        )
         return bool(whole.value) and not is_another
 
     def _is_the_rest(self, amount: Amount) -> bool:
@@ -239,29 +243,36 @@ class Candidates:
         is_a_sum = text.says(rf"{words.TOGETHER}|{words.WHOLE}|add|plus", self._at.statement)
         is_a_sum &= not any(one.parts for one in self._at.own)  # A list has a total of its own.
         is_a_rate = text.says(r"per|each|every|apiece", self._at.statement)
-        is_of_both = text.says("rate", self._at.statement)  # As a win rate is of won and lost.
         for first, second in permutations(stated, 2):
-            if is_a_sum and first.adds_up and second.adds_up and _are_alike(first, second):
+            if is_a_sum and _add_up(first, second):
                 yield Amount(first.value + second.value, "other", is_percent=first.is_percent)
-            if (
-                self._may_compare
-                and _are_alike(first, second)
-                and order_in_time(first, second) >= 0
-                and self._may_be_base(second)
-            ):
-                is_named = self._at.own and first.column is second.column
-                is_meant = not is_named and (not first.column or first.column in self._at.focus)
-                yield from (a.likely_if(is_meant) for a in self._set_against(first, second))
+            yield from self._gaps_between(first, second)
             if first.is_percent or second.is_percent or not second.value:
                 continue
-            if not self._figure.is_percent:
+            if self._figure.is_percent:
+                yield from self._shares_between(first, second)
+            else:
                 yield replace(ratio(first, second), is_likely=is_a_rate)
-                continue
-            wholes = [second] if abs(first.value) < abs(second.value) else []
-            if is_of_both and first.adds_up and second.adds_up and _are_alike(first, second):
-                wholes.append(replace(second, value=first.value + second.value))
-            for whole in (one for one in wholes if self._may_be_whole(first, one)):
-                yield replace(share(first, whole), is_likely=not self._may_compare)
+
+    def _gaps_between(self, first: Amount, second: Amount) -> Iterator[Amount]:
+        if (
+            self._may_compare
+            and _are_alike(first, second)
+            and order_in_time(first, second) >= 0
+            and self._may_be_base(second)
+        ):
+            is_named = self._at.own and first.column is second.column
+            is_meant = not is_named and (not first.column or first.column in self._at.focus)
+            yield from (one.likely_if(is_meant) for one in self._set_against(first, second))
+
+    def _shares_between(self, part: Amount, other: Amount) -> Iterator[Amount]:
+        """Of the other, or of both, as a win rate is of won and lost."""
+        wholes = [other] if abs(part.value) < abs(other.value) else []
+        if _add_up(part, other) and self._text.says("rate", self._at.statement):
+            wholes.append(replace(other, value=part.value + other.value))
+        for whole in wholes:
+            if self._may_be_whole(part, whole):
+                yield replace(share(part, whole), is_likely=not self._may_compare)
 
     def _is_a_premise(self, other: Figure) -> bool:
         """As 5% is in "A 5% rise would add 40,000"."""
@@ -308,6 +319,10 @@ def _are_alike(one: Amount, other: Amount) -> bool:
     return are_comparable(one.column, other.column)
 
 
+def _add_up(one: Amount, other: Amount) -> bool:
+    return one.adds_up and other.adds_up and _are_alike(one, other)
+
+
 def _scaled(amount: Amount, factor: float) -> Iterator[Amount]:
     for value in (amount.value * factor, amount.value / factor):
         yield Amount(value, "other", is_percent=amount.is_percent)
@@ -315,8 +330,8 @@ def _scaled(amount: Amount, factor: float) -> Iterator[Amount]:
 
 def _shortfalls(stated: Sequence[Amount], percent: float) -> Iterator[Amount]:
     """With 3,001 of 6,598, half would take 298 more."""
-    for part, whole in permutations((one for one in stated if one.is_a_level and one.adds_up), 2):
-        if part.value < whole.value and _are_alike(part, whole):
+    for part, whole in permutations((one for one in stated if one.is_a_level), 2):
+        if part.value < whole.value and _add_up(part, whole):
             missing = whole.value * percent / 100 - part.value
             yield from (Amount(value, "other") for value in (missing, math.ceil(missing)))
 
