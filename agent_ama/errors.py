@@ -11,6 +11,19 @@ class QueryError(AmaError):
     """The database rejected a query. Another query may work."""
 
 
+class ShortQueryError(QueryError):
+    """A short query cannot be turned into SQL."""
+
+
+class UnknownNameError(ShortQueryError):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.name = name
+
+    def __str__(self) -> str:
+        return f'Your data has nothing called "{self.name}". /tables shows what it has.'
+
+
 class WriteRefusedError(QueryError):
     """The statement would do more than read."""
 

@@ -209,6 +209,17 @@ class ValueIndex:
         return [s for key in containing for s in self._stored_as(key)] if is_distinctive else []
 
 
+def holds_words(value: str, text: str) -> bool:
+    """ "Port of Leith" holds "leith", and "Fruits & Vegetables" holds "fruit and veg"."""
+    own, wanted = stems(value), topic_words(text) or stems(text)
+
+    def is_held(word: str) -> bool:
+        is_a_start = len(word) > 2 and word.isalpha()
+        return word in own or (is_a_start and any(one.startswith(word) for one in own))
+
+    return all(map(is_held, wanted))
+
+
 def _likeliest(places: tuple[Stored, ...], asked: set[str]) -> tuple[Stored, ...]:
     """A column that the question names; else the place where the value is a thing's name."""
 

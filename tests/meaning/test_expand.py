@@ -1,0 +1,164 @@
+"""What `expand` makes of names, values and periods, and of queries that make no sense."""
+
+import random
+from contextlib import suppress
+
+import pytest
+from grocer import made_up, source_on
+
+import main
+from agent_ama.errors import QueryError, ShortQueryError
+from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.short.expand import expand
+from agent_ama.meaning.short.grammar import grammar
+from agent_ama.meaning.short.syntax import FUNCTIONS, parse, written
+from agent_ama.profile.profiler import Profile
+
+FLIGHTS = """
+CREATE TABLE airports (id INTEGER PRIMARY KEY, name TEXT, "Gates #" INT);
+CREATE TABLE flights (id INTEGER PRIMARY KEY, origin INT REFERENCES airports, "to" INT REFERENCES airports,
+                      "Flight Date" DATE, "order" INT, "Delay (minutes)" INT);
+CREATE TABLE crews (id INTEGER PRIMARY KEY, name TEXT, pay INT);
+INSERT INTO airports VALUES (1, 'Port of Leith', 4), (2, 'Lyon Nord', 9), (3, 'Lyon Sud', 2);
+INSERT INTO flights VALUES (1, 1, 2, '2021-02-03', 7, 30), (2, 1, 3, '2022-02-05', 8, 90),
+                           (3, 2, 1, '2022-05-01', 9, 60), (4, 2, 1, NULL, 9, 15);
+INSERT INTO crews VALUES (1, 'Red', 5)
+"""
+
+
+@pytest.fixture
+def flights(make_db, open_db):
+    model = model_of(Profile(open_db(make_db(FLIGHTS))))
+
+    def run(short, preferred=()):
+        run.expansion = expand(short, model, preferred)
+        return list(model.database.run(run.expansion.sql).rows)
+
+    return run
+
+
+def test_names_are_plain_words_even_if_they_are_keywords(flights):
+    assert flights("SELECT SUM(order), MAX(HOURS(delay_minutes)) WHERE to = 1") == [(18, 1)]
+    assert flights('SELECT MAX(gates_no), MIN("Gates #")') == [(9, 2)]
+
+
+def test_a_month_with_no_year_is_the_datas_latest_and_says_so(flights):
+    assert flights("SELECT SUM(delay_minutes) WHERE flight_date = 'February'") == [(90,)]
+    assert flights.expansion.notes == ("I took February to mean the latest one: February 2022.",)
+    assert flights("SELECT SUM(delay_minutes) WHERE MONTH(flight_date) = 1") == [(None,)]
+    assert flights.expansion.notes == ()
+
+
+def test_rows_with_no_date_are_in_no_period_and_that_is_said(flights):
+    assert flights("SELECT YEAR(), SUM(delay_minutes)") == [(2021, 30), (2022, 150)]
+    assert flights.expansion.notes == ("Rows with no flight date are left out.",)
+
+
+def test_a_value_is_found_by_a_part_of_it(flights):
+    assert flights("SELECT gates_no WHERE airports.name = 'leith'") == [(4,)]
+    assert flights.expansion.notes == ("I took 'leith' to mean 'Port of Leith'.",)
+    assert flights("SELECT SUM(gates_no) WHERE airports.name = 'Lyon'") == [(11,)]
+    assert flights.expansion.doubts == ("I took 'Lyon' to mean 'Lyon Nord' and 'Lyon Sud'.",)
+    assert flights("SELECT COUNT(airports) WHERE airports.name = 'Oslo'") == [(0,)]
+    assert flights.expansion.unknown_values == ((("airports", "name"), "Oslo"),)
+
+
+def test_of_two_links_the_one_that_is_named_is_taken_and_else_it_is_a_doubt(flights):
+    assert flights("SELECT to.name, SUM(delay_minutes) WHERE origin.gates_no = 4") == [
+        ("Lyon Sud", 90),
+        ("Lyon Nord", 30),
+    ]
+    assert not flights.expansion.doubts
+    flights("SELECT airports.name, SUM(delay_minutes)")
+    assert "two ways from flights to airports" in flights.expansion.doubts[0]
+
+
+def test_an_id_comes_with_its_name(flights):
+    assert flights("SELECT origin, SUM(delay_minutes) ORDER BY 2 DESC LIMIT 1") == [
+        ("Port of Leith", 1, 120)
+    ]
+
+
+def test_a_name_in_two_tables_is_a_doubt_unless_one_is_preferred(flights):
+    assert len(flights("SELECT name")) == 3 and flights.expansion.passed_over == ("crews",)
+    assert flights("SELECT name", ["crews"]) == [("Red",)] and not flights.expansion.doubts
+    assert flights("SELECT name WHERE pay > 1") == [("Red",)] and not flights.expansion.doubts
+
+
+@pytest.mark.parametrize(
+    ("short", "reason"),
+    [
+        ("SELECT AVG(shoe_size)", 'nothing called "shoe size"'),
+        ("SELECT crews.name, SUM(delay_minutes)", "no link between flights and crews"),
+        ("SELECT MONTH(), SUM(pay)", "no dates in crews"),
+        ("SELECT COUNT(flights) WHERE flight_date = 'Easter'", '"Easter" as a period'),
+        ("SELECT GROWTH(SUM(delay_minutes))", "what to break that down by"),
+        ("DELETE FROM flights", "garbled"),
+        ("SELECT SUM(delay_minutes) ORDER BY 4", "garbled"),
+    ],
+)
+def test_what_cannot_be_expanded_has_a_plain_reason(flights, short, reason):
+    with pytest.raises(ShortQueryError, match=reason):
+        flights(short)
+
+
+def test_the_users_measure_is_a_column(make_db):
+    with main.open_chat(make_db(FLIGHTS), notes=["penalty is order × delay minutes"]) as chat:
+        model = model_of(chat.profile())
+        assert model.database.run(expand("SELECT SUM(penalty)", model).sql).rows == ((1605,),)
+
+
+NAMES = ["orders", "customers", "tickets", "name", "town", "status", "freight", "revenue", "refund",
+         "order_date", "category", "quantity", "customer_id", "orders.*", "*", "TODAY"]  # fmt: skip
+
+
+def any_expression(rng, depth):
+    luck = rng.random()
+    if depth == 0 or luck < 0.3:
+        return rng.choice([*NAMES, "1", "'2022'", "'Paid'"])
+    parts = [any_expression(rng, depth - 1) for _ in range(rng.choice((0, 1, 1, 1, 2, 3)))]
+    if luck < 0.75 or len(parts) < 2:
+        per = f" PER {rng.choice(NAMES)}" if rng.random() < 0.1 else ""
+        return f"{rng.choice(FUNCTIONS + FUNCTIONS[:3] * 4)}({', '.join(parts)}{per})"
+    return f"{parts[0]} {rng.choice(['=', '>', '/', '-', 'OR', 'AND'])} {parts[1]}"
+
+
+def test_nonsense_is_refused_in_words_and_never_crashes(open_db, tmp_path):
+    model, rng = (
+        model_of(Profile(open_db(source_on("sqlite", made_up(), tmp_path)))),
+        random.Random(1),
+    )
+    expanded = 0
+    for _ in range(1_500):
+        short = "SELECT " + ", ".join(any_expression(rng, 2) for _ in range(rng.randint(1, 3)))
+        for word in ("WHERE", "HAVING", "ORDER BY", "LIMIT 2 PER"):
+            short += f" {word} {any_expression(rng, 2)}" if rng.random() < 0.25 else ""
+        with suppress(QueryError):
+            expanded += bool(expand(short, model).sql)
+    assert expanded > 150
+
+
+@pytest.mark.parametrize(
+    "short",
+    [
+        "SELECT a, AVG(SUM(b) PER DAY(c), d) WHERE e IS NOT NULL AND f NOT IN ('PER', 'x''y')",
+        "SELECT a, COUNT(DISTINCT b, c != 1) ORDER BY 2 DESC LIMIT 1 PER a",
+        "SELECT a WHERE b IN (SELECT b ORDER BY SUM(c) LIMIT 1 PER d) AND YEARS(e, TODAY) > 3",
+    ],
+)
+def test_a_short_query_is_written_as_it_was_read(short):
+    assert written(parse(short, ())) == short
+
+
+@pytest.mark.parametrize(
+    ("start", "root"),
+    [
+        ("SELECT SUM(net", '("" | "_sales") rest'),
+        ("SELECT a WHERE b = 'Ly", "text rest"),
+        ("SELECT SUM(", "word? rest"),
+        ("SELECT SUM(gross", ""),
+    ],
+)
+def test_the_grammar_goes_on_from_the_middle_of_a_word(start, root):
+    rules = grammar(["sales"], ["net", "net_sales"], start)
+    assert rules.partition("\n")[0].removeprefix("root ::= ") == root
