@@ -91,23 +91,26 @@ def open_chat(
         if TYPE_CHECKING or not __package__:
             from agent import SqlAgent
             from llm import close_llm, create_llm, prompt_tokens
-            from prompt import PlainSqlPrompt, ReactPrompt
+            from prompt import PlainSqlPrompt, ReactPrompt, TrainedPrompt
         else:
             from .agent import SqlAgent
             from .llm import close_llm, create_llm, prompt_tokens
-            from .prompt import PlainSqlPrompt, ReactPrompt
-        from agent_ama.answering.strategies import Sampling, ToolCalling
+            from .prompt import PlainSqlPrompt, ReactPrompt, TrainedPrompt
+        from agent_ama.answering.strategies import Branching, Sampling, ToolCalling
         from agent_ama.chat.answerer import Answerer
         from agent_ama.models.plain_sql import PlainSqlModel
 
         llm = create_llm(choice, settings, cache, takes_tools=takes_tools, source=database.identity)
         resources.callback(close_llm, llm)
         budget = prompt_tokens(choice)
-        strategy = (
-            Sampling(PlainSqlPrompt(database, budget, instructions), llm, knowledge)
-            if isinstance(llm, PlainSqlModel)
-            else ToolCalling(ReactPrompt(database, budget, instructions))
-        )
+        plain = PlainSqlPrompt(database, budget, instructions)
+        strategy: Branching | Sampling | ToolCalling
+        if not isinstance(llm, PlainSqlModel):
+            strategy = ToolCalling(ReactPrompt(database, budget, instructions))
+        elif llm.has_adapter:
+            strategy = Branching(TrainedPrompt(instructions), plain, llm, knowledge)
+        else:
+            strategy = Sampling(plain, llm, knowledge)
         agent = SqlAgent(llm, database.dialect, knowledge, redactor, budget, tools)
         for step in profiling.steps():
             report(step)

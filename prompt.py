@@ -14,11 +14,19 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from agent_ama.answering.candidate import Request
 from agent_ama.answering.citations import numbered
 from agent_ama.brief.briefer import Brief, Overview
+from agent_ama.brief.descriptions import explaining
+from agent_ama.brief.outline import listed_values, outline
 from agent_ama.checks.sentence.slots import SLOTS
 from agent_ama.conversation import Entity, MemoryRecord
 from agent_ama.events import Cell
+from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.short.names import names_of
+from agent_ama.profile.profiler import Profile
+from agent_ama.profile.schema_text import Detail
 from agent_ama.profile.values import Match, Stored
+from agent_ama.sources.dialects import literal
 from agent_ama.sources.read_only import Database
+from agent_ama.sources.schema import Table
 from agent_ama.support.text import estimate_tokens, shorten
 from agent_ama.vocabulary.calendar import MONTH_NAMES
 
@@ -121,8 +129,6 @@ You are an expert in {engine}. Answer each question with one simple, correct que
 {schema}"""
 
 TABLES_THEN_SQL = "Use {tables}\n{sql}"
-TRAINED = "{engine} database:\n{schema}"
-TRAINED_DIALECTS = ("sqlite", "duckdb", "postgres")
 
 MAX_RECALLED_CHARACTERS = 600
 MAX_HISTORY_TOKENS = 500
@@ -219,13 +225,6 @@ class PlainSqlPrompt:
     def first(self, brief: Brief) -> Request:
         return self._request(brief, 0, TABLES_THEN_SQL, stop=[";", "\n\n"])
 
-    def trained(self) -> "TrainedPrompt | None":
-        """The form for the adapter, on the engines that it was trained on."""
-        is_known = self.database.dialect in TRAINED_DIALECTS
-        return (
-            TrainedPrompt(self.database, self.max_tokens, self.instructions) if is_known else None
-        )
-
     def insisting(self, brief: Brief) -> Request:
         """The first form, with the model not allowed to give up."""
         request = self.first(brief)
@@ -251,23 +250,59 @@ class PlainSqlPrompt:
 
 
 @dataclass(frozen=True)
-class TrainedPrompt(PlainSqlPrompt):
-    """For the embedded model's adapter, which has learnt the rules and needs no examples.
+class TrainedPrompt:
+    """For the embedded model's adapter, which has learnt short queries and needs no examples.
 
     `training/` renders its examples with this class, so any change here calls for training again.
     """
 
-    def openings(self, overview: Overview) -> list[list[BaseMessage]]:
-        system = TRAINED.format(engine=self.database.title, schema=overview.annotated)
-        return [[SystemMessage(_joined(system, self.instructions))], super().openings(overview)[1]]
+    instructions: str = ""
 
-    def first(self, brief: Brief) -> Request:
-        messages = self.openings(brief.overview)[0]
+    def opening(self, profile: Profile, overview: Overview) -> list[BaseMessage]:
+        tables = profile.fact(_outline, overview.tables, overview.detail)
+        return [SystemMessage(_joined(tables or "Tables follow.", self.instructions))]
+
+    def request(self, brief: Brief) -> Request:
+        """Earlier turns are repeated word for word, so the model need not read them again."""
+        messages = self.opening(brief.profile, brief.overview)
         options: dict[str, object] = {"opening": len(messages), "slot": 0, "adapted": True}
-        messages += _recalled(brief, TABLES_THEN_SQL)
-        context = _context(brief)
-        messages.append(HumanMessage(_joined(brief.more_tables, context, brief.question.in_full)))
+        for turn in brief.recall.turns:
+            messages.append(HumanMessage(_joined(turn.context, _brief(turn.question.in_full))))
+            messages.append(AIMessage(turn.short or turn.sql or turn.reply))
+        more = _outline(brief.profile, brief.picked, Detail.LISTS)
+        context = _joined(*_short_context(brief))
+        messages.append(HumanMessage(_joined(more, context, brief.question.in_full)))
         return Request(messages, options, context)
+
+
+def _outline(profile: Profile, tables: Sequence[Table], detail: Detail) -> str:
+    return outline(model_of(profile), tables, detail)
+
+
+def _short_context(brief: Brief) -> Iterator[str]:
+    """As `_context`, in a short query's names, and without what the outline already shows."""
+    model, recall = model_of(brief.profile), brief.recall
+    names = names_of(model)
+
+    def equation(one: Entity | Stored) -> str:
+        return f"{names.written((one.table, one.column))} = {literal(one.value)}"
+
+    yield from _corrections(brief)
+    for mention in recall.earlier:
+        yield f'Earlier, for "{_brief(mention.question)}": {equation(mention.entity)}'
+    if recall.latest:
+        yield "Last answer: " + "; ".join(map(equation, recall.latest))
+    yield from _approved(brief)
+    detail = brief.overview.detail
+    unlisted = [
+        stored
+        for stored in (match.stored[0] for match in brief.matches)
+        if not listed_values(model, (stored.table, stored.column), detail)
+    ]
+    if unlisted:
+        yield "Stored: " + "; ".join(map(equation, unlisted))
+    for ref, text in explaining(brief.profile, brief.unexplained_words).items():
+        yield f"{names.written(ref)}: {text}"
 
 
 def _recalled(brief: Brief, reply_form: str) -> Iterator[BaseMessage]:
@@ -297,10 +332,7 @@ def _worked(heading: str, examples: Sequence[tuple[str, str]]) -> Iterator[BaseM
 def _context(brief: Brief) -> str:
     """The remembered things and stored values that this question's words point at."""
     database, recall = brief.profile.database, brief.recall
-    lines = [
-        f'Earlier, after "{_brief(one.question)}", the user said: "{_brief(one.words)}"'
-        for one in recall.follow_ups
-    ]
+    lines = list(_corrections(brief))
     lines += [
         f'Earlier, for "{_brief(mention.question)}": {_entity(database, mention.entity)}'
         for mention in recall.earlier
@@ -309,16 +341,25 @@ def _context(brief: Brief) -> str:
         lines.append("Last answer: " + "; ".join(_entity(database, e) for e in recall.latest))
     if recall.filter:
         lines.append(f"Last answer: the rows WHERE {_brief(recall.filter)}")
-    for saved in brief.saved:
-        lines.append(
-            f"The user approved this query, saved as {saved.name}, "
-            f'for "{_brief(saved.question)}": {_brief(saved.sql)}'
-        )
+    lines += _approved(brief)
     if found := [_whereabouts(database, match) for match in brief.matches]:
         lines.append("Stored values: " + "; ".join(found))
     if brief.has_pseudonyms and (lines or recall.turns):
         lines.append(STAND_INS)
     return _joined(*lines)
+
+
+def _corrections(brief: Brief) -> Iterator[str]:
+    for one in brief.recall.follow_ups:
+        yield f'Earlier, after "{_brief(one.question)}", the user said: "{_brief(one.words)}"'
+
+
+def _approved(brief: Brief) -> Iterator[str]:
+    for saved in brief.saved:
+        yield (
+            f"The user approved this query, saved as {saved.name}, "
+            f'for "{_brief(saved.question)}": {_brief(saved.sql)}'
+        )
 
 
 def _whereabouts(database: Database, match: Match) -> str:

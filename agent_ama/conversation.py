@@ -42,6 +42,8 @@ class MemoryRecord:
 
     `context` is what the model was told with the question. `reply` is the answer's words, if a
     model may see them. `filter` is the WHERE clause of `sql`, which ran after `earlier_sql`.
+    `short` is the short query that it was expanded from, if any. An answer `is_unsure` until the
+    user picks a reading.
     """
 
     question: Question
@@ -52,6 +54,8 @@ class MemoryRecord:
     entities: tuple[Entity, ...] = ()
     filter: str = ""
     earlier_sql: tuple[str, ...] = ()
+    short: str = ""
+    is_unsure: bool = False
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,7 @@ class Answer:
     question itself. `used` names the user's notes, documents and saved questions that it rests on.
     `analysis` is set if one gave the answer. One that `is_a_note` only says what was remembered.
     `offers` are what its `choices` do, if they are corrections. They are numbered after any
-    readings.
+    readings. `sense` is what sets this reading apart from the other, as in "by invoice date".
     """
 
     question: str
@@ -154,6 +154,7 @@ class Answer:
     analysis: Analysis | None = None
     offers: tuple[Offer, ...] = ()
     is_a_note: bool = False
+    sense: str = ""
     steps: tuple[Step, ...] = field(default=(), repr=False)
     model_calls: int = 0
     prompt_tokens: int = 0
@@ -194,6 +195,7 @@ class Answer:
             "evidence": [evidence.as_json() for evidence in self.evidence],
             "used": list(self.used),
             "choices": list(self.choices),
+            "sense": self.sense,
             "alternative": self.alternative.as_json() if self.alternative else None,
             "model_calls": self.model_calls,
             "prompt_tokens": self.prompt_tokens,

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-from itertools import islice
 from pathlib import Path
 
 from agent_ama.models.catalogue import DEFAULT_MODEL
@@ -11,15 +10,18 @@ from agent_ama.settings import Settings
 from training.examples import packs
 from training.export import export
 from training.fit import fit
+from training.written import LABELLED
 
-STEPS = 390
+PUBLIC_PACKS = 50
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("spider", type=Path, help="holds spider.jsonl, cosql.jsonl and db/")
     parser.add_argument("work", type=Path, help="for the weights, the examples and the state")
-    parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--start", type=Path, help="an adapter to go on from")
+    parser.add_argument("--files", type=Path, nargs="+", help="of conversations; by default all")
+    parser.add_argument("--public", type=int, default=PUBLIC_PACKS, help="steps from Spider")
     parser.add_argument("--seed", type=int, default=1)
     flags = parser.parse_args()
     checkpoint, examples = flags.work / "checkpoint", flags.work / "packs.jsonl"
@@ -28,14 +30,13 @@ def main() -> None:
     if not state.exists():
         print("Fetching the model's weights", flush=True)
         fetch_checkpoint(DEFAULT_MODEL, hub_of(Settings()), checkpoint, bytes_to_make=0)
-    if not examples.exists() or examples.read_bytes().count(b"\n") != flags.steps:
+    if not examples.exists():
         print("Making the examples", flush=True)
-        with examples.open("w", encoding="utf-8") as output:
-            for pack in islice(packs(flags.spider, flags.seed), flags.steps):
-                for rejected in pack["rejected"]:
-                    print(f"Left out: {rejected}")
-                output.write(json.dumps(pack) + "\n")
-    fit(checkpoint, examples, state, flags.seed)
+        files = flags.files or sorted((LABELLED / "conversations").glob("*.txt"))
+        made = packs(files, flags.spider, flags.public, flags.seed)
+        print("".join(f"Left out: {fault}\n" for pack in made for fault in pack["rejected"]))
+        examples.write_text("".join(json.dumps(pack) + "\n" for pack in made), encoding="utf-8")
+    fit(checkpoint, examples, state, flags.seed, flags.start)
     export(checkpoint, state, adapter)
     print(f"Wrote {adapter}")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import gguf
 import torch
 
-from training.network import ALPHA, PROJECTIONS, Checkpoint
+from training.network import ALPHA, FIRST_ADAPTED_LAYER, PROJECTIONS, Checkpoint
 
 LICENCE = "CC-BY-SA-4.0"
 
@@ -35,3 +35,24 @@ def export(checkpoint: Path, state: Path, target: Path) -> None:
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
+
+
+def read_back(checkpoint: Path, adapter: Path) -> dict[str, torch.Tensor]:
+    """The state that `export` wrote this adapter from."""
+    config = Checkpoint(checkpoint).config
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.SMOLLM3, config["num_hidden_layers"])
+    half = config["hidden_size"] // config["num_attention_heads"] // 2
+    stored = {t.name: torch.tensor(t.data).float() for t in gguf.GGUFReader(adapter).tensors}
+    state = {}
+    for layer in range(FIRST_ADAPTED_LAYER, config["num_hidden_layers"]):
+        for kind, parts in PROJECTIONS.items():
+            pieces = []
+            for part in parts:
+                name = names.get_name(f"model.layers.{layer}.{part}")
+                b = stored[f"{name}.weight.lora_b"]
+                if part.endswith(("q_proj", "k_proj")):
+                    b = b.reshape(-1, half, 2, b.shape[1]).transpose(1, 2).reshape(b.shape)
+                pieces.append(b)
+            state[f"layers.{layer}.{kind}.a"] = stored[f"{name}.weight.lora_a"]
+            state[f"layers.{layer}.{kind}.b"] = torch.cat(pieces)
+    return state

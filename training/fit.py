@@ -5,19 +5,18 @@ import time
 from itertools import count
 from pathlib import Path
 
-import jinja2
 import torch
 from tokenizers import Tokenizer
 from torch.nn import functional
 
-from agent_ama.models.catalogue import DEFAULT_MODEL
+from agent_ama.models.embedded.adapter_text import END_OF_REPLY, adapter_text
+from training.export import read_back
 from training.network import Checkpoint, Network
 from training.packing import Pack, packed
 
-LEARNING_RATE = 3e-4
+LEARNING_RATE = 4e-4
 WARM_UP_STEPS = 6
 DECAY_SHARE = 0.5
-END_OF_TURN = "<|im_end|>"
 
 
 def learning_rate(step: int, steps: int) -> float:
@@ -27,7 +26,8 @@ def learning_rate(step: int, steps: int) -> float:
     )
 
 
-def fit(checkpoint: Path, examples: Path, state: Path, seed: int) -> None:
+def fit(checkpoint: Path, examples: Path, state: Path, seed: int, start: Path | None) -> None:
+    """`start` is an adapter to go on from."""
     torch.manual_seed(seed)
     torch._dynamo.config.recompile_limit = 32
     tokenizer = Tokenizer.from_file(str(checkpoint / "tokenizer.json"))
@@ -39,6 +39,8 @@ def fit(checkpoint: Path, examples: Path, state: Path, seed: int) -> None:
         network.load_state_dict(saved["adapter"])
         optimiser.load_state_dict(saved["optimiser"])
         done = saved["step"]
+    elif start:
+        network.load_state_dict(read_back(checkpoint, start))
     for step in count(done):
         # Read afresh, so that a run can be fitted to the time left by changing its file.
         lines = examples.read_text(encoding="utf-8").splitlines()
@@ -64,15 +66,13 @@ def fit(checkpoint: Path, examples: Path, state: Path, seed: int) -> None:
 
 
 def _tokenised(examples: list[dict], tokenizer: Tokenizer) -> Pack:
-    template = jinja2.Template(DEFAULT_MODEL.template)
-
     def tokens(text: str) -> list[int]:
         return tokenizer.encode(text, add_special_tokens=False).ids
 
     return packed(
         (
-            tokens(template.render(messages=example["messages"], add_generation_prompt=True)),
-            tokens(example["reply"] + END_OF_TURN),
+            tokens(adapter_text(example["messages"])),
+            tokens(example["reply"] + END_OF_REPLY),
         )
         for example in examples
     )

@@ -8,6 +8,10 @@ over its neighbours and leaves the product as it was.
 import torch
 
 BLOCK = 64
+_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+FLOAT = torch.bfloat16 if _HAS_AVX512 else torch.float32
+# AVX2 adds each pair of products in 16 bits, which weights of full size would overflow.
+_WEIGHT_LEVELS = 127 if _HAS_AVX512 else 90
 _ZERO = 128  # oneDNN's fast kernel takes unsigned inputs.
 
 
@@ -15,26 +19,26 @@ def _hadamard() -> torch.Tensor:
     matrix = torch.ones(1, 1)
     while len(matrix) < BLOCK:
         matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), matrix)
-    return (matrix / BLOCK**0.5).bfloat16()
+    return (matrix / BLOCK**0.5).to(FLOAT)
 
 
 _HADAMARD = _hadamard()
 
 
 @torch.compile(dynamic=True)
-def _rounded(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def _rounded(rows: torch.Tensor, levels: int) -> tuple[torch.Tensor, torch.Tensor]:
     rows = rows.float()
-    scale = rows.abs().amax(1, keepdim=True).clamp_min(1e-20) / 127
+    scale = rows.abs().amax(1, keepdim=True).clamp_min(1e-20) / levels
     return ((rows / scale).round() + _ZERO).to(torch.uint8), scale
 
 
-def _quantised(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    return _rounded((rows.reshape(-1, BLOCK) @ _HADAMARD).view(rows.shape))
+def _quantised(rows: torch.Tensor, levels: int = 127) -> tuple[torch.Tensor, torch.Tensor]:
+    return _rounded((rows.reshape(-1, BLOCK) @ _HADAMARD).view(rows.shape), levels)
 
 
 class _Matrix:
     def __init__(self, weight: torch.Tensor) -> None:
-        values, scale = _quantised(weight)
+        values, scale = _quantised(weight.to(FLOAT), _WEIGHT_LEVELS)
         self._packed = torch.ops.onednn.qlinear_prepack((values ^ _ZERO).view(torch.int8), None)
         self._scale, self._zeros = scale.flatten(), torch.zeros(len(scale), dtype=torch.long)
 
@@ -42,9 +46,9 @@ class _Matrix:
         values, scale = _quantised(rows)
         product = torch.ops.onednn.qlinear_pointwise(
             *(values, 1.0, _ZERO, self._packed, self._scale, self._zeros, None),
-            *(1.0, 0, torch.bfloat16, "none", [], ""),
+            *(1.0, 0, FLOAT, "none", [], ""),
         )
-        return product.mul_(scale.bfloat16())
+        return product.mul_(scale.to(FLOAT))
 
 
 class Frozen:

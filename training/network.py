@@ -8,7 +8,7 @@ from safetensors import safe_open
 from torch import nn
 from torch.nn import functional
 
-from training.int8 import Frozen
+from training.int8 import FLOAT, Frozen
 
 FIRST_ADAPTED_LAYER = 12
 RANK, ALPHA = 8, 32
@@ -37,7 +37,7 @@ class Checkpoint:
 
 @torch.compile(dynamic=True)
 def _normalised(rows: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
-    return (rows * torch.rsqrt(rows.square().mean(1, keepdim=True) + 1e-6) * weight).bfloat16()
+    return (rows * torch.rsqrt(rows.square().mean(1, keepdim=True) + 1e-6) * weight).to(FLOAT)
 
 
 @torch.compile(dynamic=True)
@@ -60,7 +60,7 @@ def blocks_of(sees: torch.Tensor) -> Blocks:
     blocks = []
     for part in sees.split(BLOCK_TOKENS):
         seen = part.any(0).nonzero().flatten()
-        blocks.append((seen, torch.where(part[:, seen], 0, -torch.inf).bfloat16()))
+        blocks.append((seen, torch.where(part[:, seen], 0, -torch.inf).to(FLOAT)))
     return blocks
 
 
@@ -93,7 +93,7 @@ class Projection(nn.Module):
         product = self.frozen(rows)
         if not self.is_adapted:
             return product
-        return product.addmm_(rows @ self.a.bfloat16().T * (ALPHA / RANK), self.b.bfloat16().T)
+        return product.addmm_(rows @ self.a.to(FLOAT).T * (ALPHA / RANK), self.b.to(FLOAT).T)
 
 
 class Layer(nn.Module):
@@ -142,7 +142,7 @@ class Network(nn.Module):
     ) -> torch.Tensor:
         """The logits after each of the tokens `at`. `sees[i, j]`: token i attends to token j."""
         turns = positions[:, None] * self.frequencies
-        angles = torch.stack((turns.cos(), turns.sin())).bfloat16()
+        angles = torch.stack((turns.cos(), turns.sin())).to(FLOAT)
         blocks = blocks_of(sees)
         rows = self.embeddings[tokens].float()
         for layer in self.layers:

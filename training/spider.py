@@ -1,4 +1,4 @@
-"""Conversations from Spider's and CoSQL's training sets, with their queries in our own style."""
+"""Conversations from Spider's and CoSQL's training sets."""
 
 import json
 import random
@@ -6,18 +6,22 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from sqlglot import exp
 
+from agent_ama.meaning.data_model import DataModel
 from agent_ama.sources.engine import sqlite_engine
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.restriction import Restriction
 from agent_ama.support.text import spoken
-from training.render import Conversation, Turn
+from training.render import MARKERS, Conversation, Turn
+from training.shorten import shorten
 
-QUESTIONS, DIALOGUES, FEWEST_QUESTIONS = 11, 2, 8
+QUESTIONS, DIALOGUES, FEWEST_QUESTIONS = 14, 4, 8
 MAX_DATABASE_BYTES = 5_000_000
 HIDING_SHARE = 0.5
 
@@ -39,6 +43,16 @@ def databases(folder: Path, rng: random.Random) -> Iterator[tuple[Database, list
                 del left[path]
 
 
+def shortened(conversations: list[Conversation], model: DataModel) -> list[Conversation]:
+    """Each as far as its queries can be put in the short form."""
+
+    def short(turn: Turn) -> Turn | None:
+        reply = turn.reply if turn.reply.startswith(MARKERS) else shorten(turn.reply, model)
+        return replace(turn, reply=reply) if reply else None
+
+    return list(filter(None, (list(takewhile(bool, map(short, one))) for one in conversations)))
+
+
 def _in_turn(
     path: Path, cases: list[list[dict]], dialogues: list[list[dict]], rng: random.Random
 ) -> Iterator[tuple[Database, list[Conversation]]]:
@@ -48,7 +62,7 @@ def _in_turn(
         cases = list({case[0]["sql"]: case for case in rng.sample(cases, len(cases))}.values())
         asked = [turn for case in cases for turn in _restyled(case, whole)]
         columns = [(table.name, c.name) for table in whole.schema().tables for c in table.columns]
-    asked.sort(key=lambda turn: -(rng.random() ** (1 / min(len(turn.reply), 200) ** 3)))
+    asked.sort(key=lambda turn: -(rng.random() ** (1 / min(len(turn.reply), 150) ** 2)))
     while len(asked) >= FEWEST_QUESTIONS:
         chosen, asked = asked[:QUESTIONS], asked[QUESTIONS:]
         with closing(Database(path.stem, sqlite_engine(path))) as whole:
@@ -90,11 +104,7 @@ def _restyled(turns: list[dict], database: Database) -> Iterator[Turn]:
         query = Query.parse(turn["sql"], database.schema(), "sqlite")
         if "|" in turn["question"] or not (query and _rename(query)):
             return
-        if isinstance(query.tree, exp.Select):
-            _show_and_sort(query.tree)
-        sql = re.sub(r"NOT ([\w.]+) (IN|LIKE|BETWEEN) ", r"\1 NOT \2 ", query.render())
-        sql = re.sub(r"NOT ([\w.]+) IS NULL", r"\1 IS NOT NULL", sql).replace(" <> ", " != ")
-        sql = re.sub(r"((?:FROM|JOIN) \S+) AS ", r"\1 ", sql).replace(" ASC", "")
+        sql = query.render()
         found = database.probe(sql)
         if not (found and found.rows and any(found.rows[0])):  # Most often a misspelt value.
             return
@@ -150,18 +160,3 @@ def _rename(query: Query) -> bool:
     return all(
         join.args.get("on") not in (None, exp.true()) for join in query.tree.find_all(exp.Join)
     )
-
-
-def _show_and_sort(select: exp.Select) -> None:
-    """The user sees what the rows are ranked by, and the largest group first."""
-    if select.args.get("group"):
-        select.set("expressions", sorted(select.selects, key=lambda e: bool(e.find(exp.AggFunc))))
-    if order := select.args.get("order"):
-        key = order.expressions[0].this
-        is_shown = key in select.selects or select.is_star or select.args.get("distinct")
-        if select.args.get("limit") and not is_shown:
-            select.select(key.copy(), copy=False)
-    elif select.args.get("group") and (
-        totals := [e for e in select.selects if e.find(exp.AggFunc)]
-    ):
-        select.order_by(f"{totals[0].sql('sqlite')} DESC", dialect="sqlite", copy=False)

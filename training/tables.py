@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
-import psycopg
-
 from agent_ama.settings import Settings
 from agent_ama.sources.dialects import SQLITE
 from agent_ama.sources.read_only import Database
@@ -42,7 +40,7 @@ class Table:
 
 def filled(tables: Sequence[Table], span: tuple[date, date], rng: random.Random) -> dict[str, list]:
     """For each table, its rows. A kind that starts with = is the same on all lines of an order."""
-    sizes, made = {table.name: table.size for table in tables}, {}
+    made: dict[str, list] = {}
     for table in tables:
         rows: list[list] = []
         is_in_lines = any(kind.startswith("=") for _, kind in table.columns)
@@ -58,7 +56,7 @@ def filled(tables: Sequence[Table], span: tuple[date, date], rng: random.Random)
                     is_listed_once = len(pool) >= table.size
                     row.append(pool[number - 1] if is_listed_once else rng.choice(pool))
                 else:
-                    row.append(_cell(kind.strip("=?"), number, row, sizes, span, rng))
+                    row.append(_cell(kind.strip("=?"), number, row, made, span, rng))
             rows.append(row)
         made[table.name] = rows
     return made
@@ -76,14 +74,21 @@ def _pool(kind: str, rng: random.Random) -> list[str]:
 
 
 def _cell(
-    kind: str, number: int, row: list, sizes: dict, span: tuple[date, date], rng: random.Random
+    kind: str, number: int, row: list, made: dict, span: tuple[date, date], rng: random.Random
 ) -> object:
     if kind == "id":
         return number
     if kind.startswith(">"):  # The last few rows of the parent are left without children.
-        return rng.randint(1, max(sizes[kind[1:]] - 2, 1))
+        return (
+            rng.choice(made[kind[1:]][:-2] or [[1]])[0] if kind[1:] in made else rng.randint(1, 5)
+        )
     if kind.endswith("#"):
         return f"{kind[:-1]}{1000 + number}"
+    if kind in ("clock", "span"):
+        hours = rng.randint(7, 20) if kind == "clock" else 0
+        return f"{hours:02}:{rng.randint(0, 59):02}:{rng.randint(0, 59):02}"
+    if kind == "birth":
+        return date(1955, 1, 1) + timedelta(rng.randint(0, 17_000))
     if kind == "bool":
         return rng.random() < 0.4
     if kind == "email":
@@ -94,7 +99,8 @@ def _cell(
         at = datetime(day.year, day.month, day.day) + timedelta(minutes=rng.randint(420, 1260))
         return day if kind == "date" else at
     if kind == "after":
-        start = next(cell for cell in row if isinstance(cell, date))
+        starts = (cell for cell in row if isinstance(cell, date) and cell.year >= span[0].year)
+        start = next(starts, None) or _cell("date", number, row, made, span, rng)
         unit = timedelta(minutes=17) if isinstance(start, datetime) else timedelta(1)
         return start + unit * rng.randint(1, 30)
     low, high = kind.split("..")
@@ -107,7 +113,7 @@ def _cell(
 def opened(
     engine: str, tables: Sequence[Table], rows: dict[str, list], *, has_keys: bool = True
 ) -> Iterator[Database]:
-    """`engine` is csv, sqlite or postgres. The last wipes the database at TRAINING_POSTGRESQL."""
+    """`engine` is csv or sqlite."""
     settings = Settings()
     with tempfile.TemporaryDirectory() as folder:
         settings.home = Path(folder)
@@ -117,21 +123,16 @@ def opened(
                 with open(path, "w", newline="", encoding="utf-8") as output:
                     header = [name for name, _ in table.columns]
                     csv.writer(output).writerows([header, *rows[table.name]])
-        elif engine == "sqlite":
+        else:
             sources = [f"{folder}/data.sqlite"]
             with closing(sqlite3.connect(sources[0])) as connection, connection:
-                _store(connection.cursor(), "?", tables, rows, has_keys)
-        else:
-            sources = [settings.get("TRAINING_POSTGRESQL")]
-            with psycopg.connect(sources[0]) as server:
-                server.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-                _store(server.cursor(), "%s", tables, rows, has_keys)
+                _store(connection, tables, rows, has_keys)
         with closing(initialize_database(sources, settings)) as database:
             yield database
 
 
 def _store(
-    cursor, mark: str, tables: Sequence[Table], rows: dict[str, list], has_keys: bool
+    cursor: sqlite3.Connection, tables: Sequence[Table], rows: dict[str, list], has_keys: bool
 ) -> None:
     quoted = SQLITE.quoted
     for table in tables:
@@ -139,12 +140,15 @@ def _store(
         for position, (name, kind) in enumerate(table.columns):
             cell = next(row[position] for row in rows[table.name] if row[position] is not None)
             parts.append(f"{quoted(name)} {_TYPES.get(type(cell), 'TEXT')}")
-            if has_keys and kind == "id":
+            is_pointed_at = any(
+                k.strip("=?") == f">{table.name}" for t in tables for _, k in t.columns
+            )
+            if has_keys and not position and (kind == "id" or is_pointed_at):
                 parts[-1] += " PRIMARY KEY"
             elif has_keys and kind.startswith(">"):
                 parts[-1] += f" REFERENCES {quoted(kind.strip('>?'))}"
         cursor.execute(f"CREATE TABLE {quoted(table.name)} ({', '.join(parts)})")
         cursor.executemany(
-            f"INSERT INTO {quoted(table.name)} VALUES ({', '.join([mark] * len(parts))})",
+            f"INSERT OR IGNORE INTO {quoted(table.name)} VALUES ({', '.join(['?'] * len(parts))})",
             [[str(c) if isinstance(c, date) else c for c in row] for row in rows[table.name]],
         )

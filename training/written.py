@@ -1,9 +1,18 @@
 """The freely written conversations, and the tables that they are about."""
 
+import re
 from datetime import date
+from pathlib import Path
 
 from training.render import Conversation, Turn
 from training.tables import Table
+
+LABELLED = Path(__file__).parent / "labelled"
+
+
+def paragraphs(file: Path) -> list[str]:
+    text = re.sub(r"(?m)^# .*\n", "", file.read_text(encoding="utf-8"))
+    return re.split(r"\n\n+", text.strip())
 
 
 def read(paragraph: str) -> tuple[str, tuple[date, date], list[Table], list[Conversation]]:

@@ -13,6 +13,7 @@ from agent_ama.checks.sql.run import check_and_run
 from agent_ama.conversation import Question
 from agent_ama.events import Answer
 from agent_ama.knowledge.documents import Passage
+from agent_ama.profile.profiler import Profile
 from agent_ama.support.compare import same_rows
 
 
@@ -34,8 +35,9 @@ class Candidate:
     """`words` are the model's, if they passed their check; or, after a failure, its cause.
 
     `runs` are the queries that it rests on, the main one last. `confidence` is its weight in the
-    vote, where 1 is enough to be sure. `probability` is what the model gave to the way its reply
-    began, where it reports that. `reservations` say why the confidence was lowered.
+    vote, where 1 is enough to be sure. `probability` is what the model gave to its query, or to the
+    way any other reply began, where it reports that.
+    `reservations` say why the confidence was lowered.
     """
 
     ending: Ending
@@ -50,6 +52,8 @@ class Candidate:
     """The findings whose rival query this is. Empty if the model wrote it."""
     context: str = ""
     analysis: Answer | None = None
+    forks: tuple[tuple[float, str], ...] = ()
+    """Where the model wavered: the probability of each other start to its reply, and that start."""
 
     @property
     def main(self) -> QueryRun | None:
@@ -85,12 +89,14 @@ class Approach:
 
     Without `needs_words`, the loop stops at the first sound result, which saves a model call.
     `tells` picks the findings that are worth a call. `max_retries` bounds the failed queries.
+    If it `is_short`, the model writes short queries, which are expanded before they run.
     """
 
     prompt: Callable[[Brief], Request]
     needs_words: bool
     max_retries: int
     tells: Callable[[Finding], bool] = lambda _: True
+    is_short: bool = False
 
 
 Run = Callable[[Brief, Approach], Candidate]
@@ -121,4 +127,4 @@ class Strategy(Protocol):
         """Each is worked out only when the vote asks for it."""
 
     def second_opinion(self, brief: Brief, run: Run) -> Candidate: ...
-    def warm_up(self, overview: Overview) -> None: ...
+    def warm_up(self, profile: Profile, overview: Overview) -> None: ...

@@ -12,8 +12,12 @@ from agent_ama.knowledge.notes import MAX_NOTE_CHARACTERS
 from agent_ama.models.replies import OFF_TOPIC
 from agent_ama.sources.limits import READ_ONLY
 from agent_ama.support.text import fold, shorten
+from agent_ama.wording.failures import reason_for
+from agent_ama.wording.senses import senses_of
 
 MAX_QUOTED_CHARACTERS = 1_500
+MAX_REASON_CHARACTERS = 300
+NO_REPLY = "The model gave no usable reply. Try asking another way."
 NO_QUERY = (
     "I could not back an answer with a query, so I will not guess. "
     "Try naming what to count or list."
@@ -38,7 +42,16 @@ def compose(brief: Brief, vote: Vote) -> Answer:
     answer = answer.offering(offers) if offers else answer
     if not (others or winner.doubts or winner.reservations):
         return replace(answer, notes=(*answer.notes, UNCONFIRMED))
-    return replace(answer, alternatives=tuple(_from_rows(brief, one, "unsure") for one in others))
+    alternatives = [_from_rows(brief, one, "unsure") for one in others]
+    rival = (
+        alternatives[0].result if others and not (winner.corrects or others[0].corrects) else None
+    )
+    if senses := answer.result and rival and senses_of(answer.result, rival):
+        answer, alternatives = (
+            replace(answer, sense=senses[0]),
+            [replace(alternatives[0], sense=senses[1])],
+        )
+    return replace(answer, alternatives=tuple(alternatives))
 
 
 def _from_rows(brief: Brief, candidate: Candidate, status: Status) -> Answer:
@@ -125,8 +138,5 @@ def _without_rows(brief: Brief, candidate: Candidate) -> Answer:
             return Answer(question, "declined", READ_ONLY)
         case Ending.UNBACKED:
             return Answer(question, "failed", NO_QUERY)
-    if words:
-        cause = f"The last query failed ({shorten(words, 200)})"
-    else:
-        cause = "The model gave no usable reply"
-    return Answer(question, "failed", f"I could not answer that. {cause}. Try asking another way.")
+    reason = shorten(reason_for(words), MAX_REASON_CHARACTERS) if words else NO_REPLY
+    return Answer(question, "failed", f"I could not answer that. {reason}")

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from agent_ama.answering.candidate import Candidate, Ending
 from agent_ama.checks.query_run import QueryRun
+from agent_ama.events import Cell
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.read_only import Database
 from agent_ama.support.compare import same_rows
@@ -78,7 +79,7 @@ def vote(candidates: Iterable[Candidate], database: Database, *, to_the_end: boo
             return Vote((candidate,))
         drawn.append(candidate)
         if candidate.ending == Ending.ROWS:
-            group = next((g for g in groups if _agree(g.members[0], candidate, database)), None)
+            group = next((g for g in groups if agree(g.members[0], candidate, database)), None)
             if group:
                 group.members.append(candidate)
             else:
@@ -93,15 +94,27 @@ def _width(candidate: Candidate) -> int:
     return len(candidate.main.result.columns) if candidate.main and candidate.main.result else 0
 
 
-def _agree(one: Candidate, other: Candidate, database: Database) -> bool:
-    """Extra columns do not make a different answer; nor does another pick from the same list."""
+def agree(one: Candidate, other: Candidate, database: Database) -> bool:
+    """Extra columns do not make a different answer; nor does another pick from the same list, or
+    another figure for the same winners."""
     assert one.main and other.main
     if same_rows(one.main.result, other.main.result):
+        return True
+    if (winners := _winners(one.main)) and winners == _winners(other.main):
         return True
     lists = [_picked_from(run) for run in (one.main, other.main)]
     if not (lists[0] and lists[1]):
         return False
     return same_rows(database.probe(lists[0], _WHOLE_LIST), database.probe(lists[1], _WHOLE_LIST))
+
+
+def _winners(run: QueryRun) -> list[tuple[Cell, ...]]:
+    """The things that come first, in order, without the figures that put them there."""
+    shape = run.result.shape if run.result else None
+    if not (run.result and shape and shape.ranking and shape.ranking.kept) or run.tied:
+        return []
+    things = [at for at, field in enumerate(shape.fields) if not field.is_figure]
+    return [tuple(row[at] for at in things) for row in run.result.rows] if things else []
 
 
 def _picked_from(run: QueryRun) -> str | None:

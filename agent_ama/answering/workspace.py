@@ -9,6 +9,7 @@ from langchain_core.messages import AIMessage
 from agent_ama.answering.candidate import Approach, Candidate, Ending
 from agent_ama.answering.citations import Citations
 from agent_ama.answering.evidence import plain_sentence
+from agent_ama.answering.expanding import run_short
 from agent_ama.answering.prose import grounds_for, judge, needs_a_model
 from agent_ama.answering.queries import run_and_record
 from agent_ama.brief.briefer import Brief
@@ -18,6 +19,7 @@ from agent_ama.errors import WriteRefusedError
 from agent_ama.events import Answer, Result, Step
 from agent_ama.models.replies import Reply, plain_text, read_reply, split_off_title
 from agent_ama.privacy.redaction import Redactor
+from agent_ama.sources.dialects import literal
 from agent_ama.support.tasks import report
 from agent_ama.support.text import shorten
 from agent_ama.wording.excerpt import excerpt
@@ -126,6 +128,8 @@ class Workspace:
     def run_query(self, written: str, sentence: str = "", code: str = "", sql: str = "") -> str:
         """What the model is told of it. `sql` is what to run, if that is not what it wrote."""
         title, text = split_off_title(written)
+        if self._approach.is_short:
+            return self._run_short(self.redactor.restore(text, literal))
         sql = sql or self.redactor.restore(text)
         earlier = [r for r in self._runs if r.written == sql and r.result and not r.result.code]
         if earlier and not code:
@@ -144,6 +148,12 @@ class Workspace:
                 self._superseded += [old for old in self._objected_to if _may_replace(run, old)]
         self._runs.append(run)
         return self._observation(run, f"{written}\n{code}", sentence, is_a_repeat=bool(earlier))
+
+    def _run_short(self, short: str) -> str:
+        """It gets no second try, so there is nothing to tell the model."""
+        self._runs.append(run_short(short, self.brief, self._replies[-1]))
+        self._is_content = True
+        return ""
 
     def _observation(self, run: QueryRun, written: str, sentence: str, is_a_repeat: bool) -> str:
         profile = self.brief.profile
@@ -234,6 +244,7 @@ class Workspace:
             self._ending(),
             context=self.request.context,
             probability=first.get("confidence", 1),
+            forks=tuple((chance, start) for chance, start in first.get("forks", ())),
             analysis=self.analysis,
         )
 
@@ -247,6 +258,8 @@ class Workspace:
         if self.analysis:
             return Candidate(Ending.CHAT)
         is_deliberate = said.ending in (Ending.READ_ONLY, Ending.ASK, Ending.MISSING)
+        if self._runs and self._runs[-1].lacking:
+            return Candidate(Ending.MISSING, self._runs[-1].lacking)
         if self._runs and self._runs[-1].error and not is_deliberate:
             return Candidate(Ending.FAILED, self._runs[-1].error)
         if self._listing and said.ending in (Ending.FAILED, Ending.CHAT):

@@ -11,6 +11,7 @@ from agent_ama.conversation import Question, Recall
 from agent_ama.events import Answer
 from agent_ama.knowledge.documents import Passage
 from agent_ama.knowledge.knowledge_base import KnowledgeBase
+from agent_ama.meaning.data_model import model_of
 from agent_ama.meaning.references import touched_by
 from agent_ama.profile.foreign_keys import shortest_routes
 from agent_ama.profile.profiler import Profile
@@ -35,13 +36,16 @@ class Overview:
     definitions: str
     first_table: str | None
     has_all_tables: bool
+    tables: tuple[Table, ...] = ()
+    detail: Detail = Detail.NAMES
 
 
 @dataclass(frozen=True)
 class Brief:
     """All that is gathered for one question before the first model call.
 
-    `more_tables` describes what it needs and the overview had no room for. `used` names the notes
+    `more_tables` describes the tables `picked` for it, which the overview had no room for.
+    `used` names the notes
     and saved questions drawn on. `earlier` answers are for checking a reply, never for a prompt.
     """
 
@@ -58,6 +62,7 @@ class Brief:
     has_documents: bool = False
     has_pseudonyms: bool = False
     instructions: str = ""
+    picked: tuple[Table, ...] = ()
 
     @property
     def names_the_schema(self) -> bool:
@@ -108,10 +113,13 @@ class Briefer:
         self._most_tables = most_tables
         self.overview = Overview(
             (text if profile.schema.offered else "The database has no tables.")
+            + self._measures(shown)
             + self._names_left_out(),
             as_definitions(profile, shown),
             shown[0].name if shown else None,
             bool(shown) or not self._left_out,
+            tuple(shown),
+            detail,
         )
 
     def brief(self, question: Question, recall: Recall, earlier: Sequence[Answer] = ()) -> Brief:
@@ -148,6 +156,7 @@ class Briefer:
             saved=saved,
             passages=passages,
             has_documents=bool(self._knowledge.documents),
+            picked=tuple(picked),
         )
 
     def _needs(self, question: Question, recall: Recall) -> set[str]:
@@ -195,6 +204,17 @@ class Briefer:
                 if estimate_tokens(text) <= share * self._schema_tokens:
                     return shown, detail
         return (), Detail.NAMES
+
+    def _measures(self, tables: Sequence[Table]) -> str:
+        """Those that take several columns, so that every model means the same by "revenue"."""
+        model, quote = model_of(self.profile), self.profile.database.quote
+        measures = {m.name: m for t in tables if not t.is_view for m in model.measures(t.name)}
+        lines = (
+            f"\n{name} = " + one.formula.format(*(f"{quote(t)}.{quote(c)}" for t, c in one.columns))
+            for name, one in measures.items()
+            if one.columns[1:] and not one.note  # A note is told when a question calls on it.
+        )
+        return "".join(lines)
 
     def _names_left_out(self) -> str:
         if not self._left_out:

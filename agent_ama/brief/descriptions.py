@@ -10,6 +10,7 @@ from agent_ama.sources.schema import Column, Table
 from agent_ama.support.text import estimate_tokens, shorten, stems, topic_words
 
 MAX_TOKENS = 250
+MAX_EXPLAINING = 2
 _TOKENS_AROUND_ONE = 3
 
 
@@ -54,3 +55,14 @@ def asked_about(profile: Profile, descriptions: Mapping[ColumnRef, str], questio
             break
         lines.append(line)
     return "\n".join(lines)
+
+
+def explaining(profile: Profile, words: set[str]) -> dict[ColumnRef, str]:
+    """The few that use these words, which no name in the schema does."""
+    described = profile.fact(_every_description)
+    found = sorted(described, key=lambda ref: -len(words & stems(described[ref])))
+    return {ref: described[ref] for ref in found[:MAX_EXPLAINING] if words & stems(described[ref])}
+
+
+def _every_description(profile: Profile) -> dict[ColumnRef, str]:
+    return descriptions_of(profile, profile.schema.offered)

@@ -72,7 +72,8 @@ class Answerer:
         return Outcome(replace(turn, answer=answer), brief, outcome)
 
     def warm_up(self) -> None:
-        self.strategy.warm_up(self._current_briefer().overview)
+        briefer = self._current_briefer()
+        self.strategy.warm_up(briefer.profile, briefer.overview)
 
     def _current_briefer(self) -> Briefer:
         profile, strategy = self.profiler(), self.strategy
@@ -104,6 +105,8 @@ class Answerer:
                 context=candidate.context,
                 reply=answer.text if is_open and answer.status == "answered" else "",
                 earlier_sql=tuple(run.sql for run in candidate.runs[:-1] if run.sql),
+                short=candidate.main.short,
+                is_unsure=answer.status == "unsure",
             )
         if candidate.ending == Ending.ASK:
             asked = " | ".join((answer.text, *answer.choices))

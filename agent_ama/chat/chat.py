@@ -19,7 +19,7 @@ from agent_ama.chat.remembering import (
 from agent_ama.chat.transcript import Transcript
 from agent_ama.conversation import Question, Turn
 from agent_ama.errors import AmaError
-from agent_ama.events import Analysis, Answer, Event, Step
+from agent_ama.events import Analysis, Answer, Event, Offer, Step
 from agent_ama.knowledge.knowledge_base import KnowledgeBase
 from agent_ama.models.fallbacks import Fallbacks
 from agent_ama.privacy.redaction import Redactor
@@ -257,7 +257,9 @@ def _position(text: str, count: int, first: int = 1) -> int | None:
 
 
 def _chosen(turn: Turn, position: int) -> Turn:
-    answer = replace(turn.answer.readings[position], status="answered", alternatives=()).offering(
-        ()
-    )
-    return Turn(answer, (turn.records[position],), revises=True)
+    reading = turn.answer.readings[position]
+    note = f'"{turn.answer.question.rstrip("?. ")}" means {reading.sense}'
+    offers = [Offer(f"From now on, take this question to mean: {reading.sense}", note)]
+    answer = replace(reading, status="answered", alternatives=(), sense="")
+    record = replace(turn.records[position], is_unsure=False)
+    return Turn(answer.offering(offers if reading.sense else ()), (record,), revises=True)

@@ -65,5 +65,7 @@ def answered_again(last: Turn, offer: Offer, said: str, profile: Profile) -> Tur
     pairs = zip(runs, last.answer.evidence, strict=True)
     answer = answer_of(runs, [evidence_of(run, old.title) for run, old in pairs])
     answer = answer.offering(offers_of(runs))
-    records = tuple(replace(one, sql=runs[-1].sql, reply="") for one in last.records[:1])
+    records = tuple(
+        replace(one, sql=runs[-1].sql, reply="", is_unsure=False) for one in last.records[:1]
+    )
     return Turn(answer, records, revises=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from agent_ama.corrections import ColumnRef
 from agent_ama.events import Offer, Result, Row
 from agent_ama.sources.query import Query
 
@@ -35,6 +36,8 @@ class QueryRun:
 
     `query` is None if sqlglot cannot parse it. `tied` holds rows that a LIMIT left out although
     they rank level with the last row shown. `purpose` is the model's title for it, if it gave one.
+    `short` is the short query that it came from, whose `unknown_values` are not in their columns.
+    `lacking` is a column that it needed, of which only the question speaks.
     """
 
     sql: str | None
@@ -45,6 +48,9 @@ class QueryRun:
     tied: tuple[Row, ...] = ()
     purpose: str = ""
     written: str = ""
+    short: str = ""
+    lacking: str = ""
+    unknown_values: tuple[tuple[ColumnRef, str], ...] = ()
 
     @property
     def doubts(self) -> list[Finding]:

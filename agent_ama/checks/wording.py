@@ -24,10 +24,10 @@ _RULED_OUT = r"\b(not|instead of|rather than|than|without|e g|such as|like|examp
 _OF_THOSE = re.compile(r"\b(of|among|list|show|count|name) (them|those|these)\b")
 
 
-def mismatches(query: Query, result: Result, brief: Brief) -> Iterator[str]:
-    """Each in words for the user."""
+def mismatches(query: Query, result: Result, brief: Brief, short: str = "") -> Iterator[str]:
+    """Each in words for the user. `short` is the short query that it came from, if any."""
     question = brief.question.text
-    for ignored in (*_ignored_values(query, brief), *_ignored_numbers(query, question)):
+    for ignored in (*_ignored_values(query, brief), *_ignored_numbers(query, question, short)):
         yield f"The query does not use {ignored} from your question."
     if _ignores_an_average(query, fold(question)):
         yield "The query takes no average."
@@ -87,12 +87,14 @@ def _singles_out(match: Match, brief: Brief) -> bool:
     return match.marked or " " in words or bool(re.search(rf"\b(in|from) {words}\b", question))
 
 
-def _ignored_numbers(query: Query, question: str) -> list[str]:
+def _ignored_numbers(query: Query, question: str, short: str) -> list[str]:
     compares = query.tree.find(*_RANGES)
     # "After 2019" may be written as "from 2020 on", but "in 2019" is never "in 2020".
-    steps = (-1, 0, 1) if compares else (0,)
+    steps = (-1, 0, 1) if compares and not short else (0,)
     years = _YEAR.findall(question)
-    ignored = [y for y in years if not any(str(int(y) + step) in query.sql for step in steps)]
+    ignored = [
+        y for y in years if not any(str(int(y) + step) in (short or query.sql) for step in steps)
+    ]
     # A threshold may come in other units, so only a query that compares nothing has ignored it.
     return ignored if compares else ignored + _THRESHOLD.findall(question)
 

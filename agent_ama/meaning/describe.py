@@ -62,7 +62,8 @@ def describe(query: Query, result: Result, model: DataModel) -> Shape | None:
     for at, field in enumerate(fields):
         is_key = _is_a_key(scope, outputs[at], merging)
         additivity = _additivity(field, _Rows(keys, filters, fields, cells), model)
-        if not merging and selects and _is_repeated(field, scope, selects[-1]):
+        passes_rows_on = not merging or (field.operation == "sum" and merging is not selects[-1])
+        if passes_rows_on and selects and _is_repeated(field, scope, selects[-1]):
             additivity = "never"
         typed = typed_figures(query, at, len(result.rows))
         field = replace(field, is_key=is_key, additivity=additivity, typed=typed)

@@ -183,7 +183,7 @@ class FieldReader:
         return arithmetic.scaled(share, factor * float(size))
 
     def _only_where(self, field: Field, test: exp.Expr) -> Field:
-        own = filters_in(conjuncts(test.unnest()), self, self._scope.query.dialect)
+        own = filters_in(conjuncts(test.unnest()), self, self._model.database)
         return replace(field, filters=(*field.filters, *aggregation.without_numbering(own)))
 
     def _of_dates(self, node: exp.Expr) -> Field | None:
@@ -255,7 +255,7 @@ class FieldReader:
     def filters_of(self, select: exp.Select) -> tuple[Filter, ...]:
         """With those of the subquery that feeds it."""
         scope, tested = self._scope, only_tested(self._scope, select)
-        found = list(filters_in(conditions_of(scope, select), self, scope.query.dialect))
+        found = list(filters_in(conditions_of(scope, select), self, self._model.database))
         for relation, (has_some, _) in tested.items():
             is_plain = relation.table and not conjuncts(_on(relation))[1:]
             counted = aggregation.count_of(self._noun_of(relation) if is_plain else "")

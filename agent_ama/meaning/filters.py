@@ -9,9 +9,11 @@ from sqlglot import exp
 
 from agent_ama.events import Cell
 from agent_ama.meaning.columns import NO, YES
+from agent_ama.meaning.date_parts import is_today
 from agent_ama.meaning.periods import period_in
 from agent_ama.shape import Field, Filter, Test
-from agent_ama.vocabulary.calendar import DAY, iso_period
+from agent_ama.sources.read_only import Database
+from agent_ama.vocabulary.calendar import DAY, day_in, iso_period
 from agent_ama.vocabulary.period_names import PeriodName
 
 Read = Callable[[exp.Expr], Field]
@@ -33,10 +35,29 @@ _PATTERNS: dict[tuple[bool, bool], Test] = {
 OTHER = Filter("other")
 
 
-def filters_in(terms: Sequence[exp.Expr], read: Read, dialect: str) -> tuple[Filter, ...]:
+def filters_in(terms: Sequence[exp.Expr], read: Read, database: Database) -> tuple[Filter, ...]:
     """One for each term, except that all which bound the same date become one period."""
-    found = [replace(_filter(term, read), sql=term.sql(dialect)) for term in terms]
-    return _with_periods_merged(found)
+    found = [replace(_filter(term, read), sql=term.sql(database.dialect)) for term in terms]
+    dated = (_counted_from_today(*pair, database) for pair in zip(found, terms, strict=True))
+    return _with_periods_merged(list(dated))
+
+
+def _counted_from_today(one: Filter, term: exp.Expr, database: Database) -> Filter:
+    """The engine is asked which day "the start of last month" is, however that was written."""
+    bound = term.args.get("expression")
+    is_of_days = one.field and one.field.role == "period" and one.field.grain in ("", "day")
+    if not (bound and is_of_days and one.other and one.test in _MIRRORED):
+        return one
+    if (
+        bound.find(exp.Column)
+        or not any(map(is_today, bound.walk()))
+        or one.other.subject == "today"
+    ):
+        return one
+    found = database.probe(f"SELECT {bound.sql(database.dialect)}")
+    moment = str(found.rows[0][0]) if found else ""
+    is_a_day = day_in(moment) and not moment[10:19].strip(" T0:")
+    return replace(one, other=None, values=(moment[:10],)) if is_a_day else one
 
 
 def constant(node: exp.Expr) -> Cell:

@@ -44,13 +44,7 @@ class PlainSqlModel(BaseChatModel):
         run_manager: CallbackManagerForLLMRun | None = None,
         **options: Any,
     ) -> ChatResult:
-        """The option `mend` may rewrite the reply, which then has no confidence of its own."""
-        mend = options.pop("mend", str)
         reply = self.write(_as_text(messages), stop=stop, **options)
-        if (written := final_words(reply)) != (mended := mend(written)):
-            reply = reply.model_copy(
-                update={"content": mended, "response_metadata": {"confidence": 0}}
-            )
         return ChatResult(generations=[ChatGeneration(message=_as_action(reply))])
 
     @property

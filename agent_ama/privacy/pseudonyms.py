@@ -4,7 +4,7 @@ A value that a follow-up needs is shown as a stand-in such as '#1', and put back
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import sqlglot
@@ -62,6 +62,7 @@ class Pseudonymiser(Redactor):
             sql=turn.sql and self._sql(turn.sql, turn.question.in_full),
             reply="" if turn.sql else "ASK: What exactly do you mean?",
             tables=turn.tables,
+            short=self._sql(turn.short, turn.question.in_full),
             earlier_sql=tuple(self._sql(sql, turn.question.in_full) for sql in turn.earlier_sql),
         )
 
@@ -84,14 +85,14 @@ class Pseudonymiser(Redactor):
             done, before = token.end + 1, token.token_type
         return "".join(parts).strip()
 
-    def restore(self, sql: str) -> str:
+    def restore(self, sql: str, write: Callable[[Cell], str] | None = None) -> str:
         self._models_own.update(_LITERAL.findall(sql))
 
         def put_back(found: re.Match[str]) -> str:
             if not 0 < int(found[2]) <= len(self._values):
                 return found[0]
             value = self._values[int(found[2]) - 1]
-            return self._database.literal(
+            return (write or self._database.literal)(
                 f"{found[1]}{value}{found[3]}" if found[1] or found[3] else value
             )
 

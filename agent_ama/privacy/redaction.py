@@ -1,11 +1,11 @@
 """All that a model learns of rows and errors passes through here."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from agent_ama.brief.briefer import Brief
 from agent_ama.checks.query_run import Finding, QueryRun
-from agent_ama.events import Result
+from agent_ama.events import Cell, Result
 from agent_ama.privacy.cells import without_secret_columns, without_secret_values
 from agent_ama.privacy.lineage import secret_positions, secrets_in_reach
 from agent_ama.profile.profiler import Profile
@@ -28,8 +28,8 @@ class Redactor:
     def brief(self, brief: Brief) -> Brief:
         return brief
 
-    def restore(self, sql: str) -> str:
-        """The model's query as it is to run."""
+    def restore(self, sql: str, write: Callable[[Cell], str] | None = None) -> str:
+        """The model's query as it is to run. `write` spells a value, if not as the engine does."""
         return sql
 
     def restore_value(self, value: str) -> str:

@@ -23,7 +23,9 @@ _STYLES = {"failed": "red", "unsure": "bold", "clarify": "bold", "answered": "bo
 def render(answer: Answer, width: int, *, is_whole: bool = True) -> Iterator[RenderableType]:
     """Unless it `is_whole`, How and the SQL are cut short, so that the answer stands out."""
     if answer.alternatives:
-        yield Text("I am not sure. This can be worked out in two ways, and they differ.", CAUTION)
+        senses = ", or ".join(reading.sense for reading in answer.readings)
+        two_ways = "I am not sure. This can be worked out in two ways, and they differ."
+        yield inert(f"I am not sure: {senses}?" if answer.sense else two_ways, CAUTION)
         for number, reading in enumerate(answer.readings, 1):
             yield Text()
             yield from _reading(reading, width, number, is_whole)

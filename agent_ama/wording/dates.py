@@ -1,10 +1,12 @@
 """Words for dates, their parts and their arithmetic, however each engine writes them."""
 
 import re
+from functools import cache
 
-from sqlglot import exp
+from sqlglot import exp, parse_one
 
-from agent_ama.meaning.date_parts import TRUNCATIONS, called, given, grain_of, part_of
+from agent_ama.meaning.date_parts import TRUNCATIONS, called, given, grain_of, is_today, part_of
+from agent_ama.meaning.short.dates import from_today
 from agent_ama.support.text import spoken
 from agent_ama.vocabulary.calendar import MONTH_NAMES, day_in, first_month, spelt
 from agent_ama.wording.context import Context
@@ -53,6 +55,10 @@ def phrase(context: Context, node: exp.Expr) -> Phrase | None:
     is_real_cast = isinstance(node, exp.Cast) and context.dialect == "sqlite"  # To a number.
     if (text := written(node)) and not is_real_cast:
         return Phrase(text)
+    if any(map(is_today, node.walk())) and (start := _starts(context.dialect).get(node)):
+        return Phrase(start)
+    if isinstance(node, exp.Min) and isinstance(node.parent, exp.Ordered) and _is_a_weekday(node):
+        return Phrase("the day of the week")
     if isinstance(node, exp.CurrentDate):
         return Phrase("today")
     if isinstance(node, exp.CurrentTimestamp) or called(node) == "now":
@@ -66,7 +72,7 @@ def phrase(context: Context, node: exp.Expr) -> Phrase | None:
     if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) and not node.args.get("zone"):
         unit = node.text("unit").lower()
         whole = _moment(context, node.this)
-        return Phrase(f"the start of the {TRUNCATIONS.get(unit, unit)} of {whole}")
+        return Phrase(_start_of(TRUNCATIONS.get(unit, unit), whole))
     if isinstance(node, exp.Date | exp.TsOrDsToDate) and len(list(node.iter_expressions())) == 1:
         whole = _moment(context, node.this)
         return Phrase("today" if whole == "now" else f"the day of {whole}")
@@ -75,6 +81,28 @@ def phrase(context: Context, node: exp.Expr) -> Phrase | None:
     if isinstance(node, exp.Interval) and node.unit:
         return Phrase(_span(context, node.this, node.text("unit")))
     return _difference(context, node) or _shifted(context, node)
+
+
+@cache
+def _starts(dialect: str) -> dict[exp.Expr, str]:
+    """The first days of the periods round today, as `expand` writes them."""
+    return {
+        parse_one(
+            from_today(unit, steps, unit, dialect), read=dialect
+        ): f"the start of {which} {unit}"
+        for unit in ("week", "month", "quarter", "year")
+        for steps, which in enumerate(("last", "this", "next"), -1)
+    }
+
+
+def _is_a_weekday(node: exp.Expr) -> bool:
+    parts = filter(None, map(part_of, node.walk()))
+    return any(name.startswith("weekday") for name, _ in parts)
+
+
+def _start_of(unit: str, moment: str) -> str:
+    is_present = moment in ("now", "today")
+    return f"the start of this {unit}" if is_present else f"the start of the {unit} of {moment}"
 
 
 def _moment(context: Context, node: exp.Expr) -> str:
@@ -128,6 +156,8 @@ def _modified(context: Context, call: exp.Expr) -> Phrase:
     """SQLite's `date(start, modifier, ...)`."""
     start, *modifiers = call.expressions
     text, is_shift = _moment(context, start), False
+    if [modifier.name for modifier in modifiers[:2]] == ["-6 days", "weekday 1"]:
+        text, modifiers = _start_of("week", text), modifiers[2:]
     for modifier in modifiers:
         constant = modifier.name.lower() if modifier.is_string else ""
         pieces = list(modifier.flatten()) if isinstance(modifier, exp.DPipe) else []
@@ -141,10 +171,12 @@ def _modified(context: Context, call: exp.Expr) -> Phrase:
             span = _span(context, pieces[1], pieces[2].name.strip())
             text = f"{span} {'before' if pieces[0].name == '-' else 'after'} {text}"
         elif constant.startswith("start of "):
-            text = f"the start of the {constant.removeprefix('start of ')} of {text}"
+            text = _start_of(constant.removeprefix("start of "), text)
         elif constant == "unixepoch":
             text = f"{text} read as seconds since 1970"
         else:
             text = f"({text} adjusted by {context.operand(modifier)})"
+    if text.startswith("the start of "):
+        return Phrase(text, Binding.SUFFIX)
     noun = "day" if called(call) == "date" else "moment"
     return Phrase(f"the {noun} {text}" if is_shift else f"the {noun} of {text}", Binding.SUFFIX)

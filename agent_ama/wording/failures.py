@@ -30,7 +30,7 @@ _KINDS = (
 
 
 def reason_for(error: str) -> str:
-    """A cause and a next step. One of our own messages, which is a plain sentence, stays as it is."""
+    """A cause and a next step. One of our own messages, a plain sentence, stays as it is."""
     is_a_sentence = re.fullmatch(r"[A-Z].*[.?]", error) and not re.search(r"Error\b|\[", error)
     if is_a_sentence:
         return error

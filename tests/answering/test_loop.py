@@ -89,7 +89,7 @@ def test_a_failed_query_goes_back_with_its_error_three_times(chat, groq):
     assert "no such column: Size" in groq.sent(1)
     answer = chat.ask("How big are the customers?")
     assert (answer.status, answer.model_calls) == ("failed", 4)
-    assert "The last query failed (no such column: Size" in answer.text
+    assert 'looked for "Size", which is not in your data' in answer.text
 
 
 @pytest.mark.parametrize(

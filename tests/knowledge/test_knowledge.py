@@ -230,7 +230,7 @@ def test_the_sandbox_has_no_way_out_and_no_constants(chat, groq, monkeypatch, co
     monkeypatch.setattr(sandbox, "MAX_SECONDS", 0.3)
     groq.script(calculate(code), say("It is 4,217."))
     answer = chat.ask("What is the median freight?")
-    assert answer.status == "failed" and "The last query failed" in answer.text
+    assert answer.status == "failed" and answer.text.startswith("I could not answer that.")
     assert (
         groq.requests[1]["messages"][-1]["content"].startswith("Error:")
         and groq.key not in groq.sent()

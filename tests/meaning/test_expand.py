@@ -49,9 +49,31 @@ def test_a_month_with_no_year_is_the_datas_latest_and_says_so(flights):
     assert flights.expansion.notes == ()
 
 
+@pytest.mark.parametrize(
+    ("test", "total"),
+    [
+        ("MONTH(flight_date) = 2 AND YEAR(flight_date) = 2021", 30),
+        ("flight_date = '2021' AND flight_date = 'Q1'", 30),
+        ("flight_date BETWEEN 'November' AND 'February'", 90),
+        ("flight_date > '2021'", 150),
+        ("flight_date = '2021' AND flight_date < 'March'", 30),
+        ("MONTHNAME(flight_date) = 'Q2'", 60),
+    ],
+)
+def test_periods_are_read_together(flights, test, total):
+    assert flights(f"SELECT SUM(delay_minutes) WHERE {test}") == [(total,)]
+
+
 def test_rows_with_no_date_are_in_no_period_and_that_is_said(flights):
     assert flights("SELECT YEAR(), SUM(delay_minutes)") == [(2021, 30), (2022, 150)]
     assert flights.expansion.notes == ("Rows with no flight date are left out.",)
+
+
+def test_an_average_by_period_says_that_empty_ones_do_not_count(flights):
+    assert flights("SELECT AVG(SUM(delay_minutes) PER MONTH(flight_date))") == [(60,)]
+    assert flights.expansion.notes == ("This leaves out any month for which nothing is recorded.",)
+    assert flights("SELECT AVG(SUM(delay_minutes) PER YEAR(flight_date))") == [(90,)]
+    assert not flights.expansion.notes
 
 
 def test_a_value_is_found_by_a_part_of_it(flights):
@@ -93,6 +115,9 @@ def test_a_name_in_two_tables_is_a_doubt_unless_one_is_preferred(flights):
         ("SELECT MONTH(), SUM(pay)", "no dates in crews"),
         ("SELECT COUNT(flights) WHERE flight_date = 'Easter'", '"Easter" as a period'),
         ("SELECT GROWTH(SUM(delay_minutes))", "what to break that down by"),
+        ("SELECT crews.name, GROWTH(SUM(pay))", "which periods to compare"),
+        ("SELECT YEAR(), RUNNING(AVG(delay_minutes))", "does not add up"),
+        ("SELECT AVG(order) HAVING SUM(delay_minutes) > 5", "which things must pass"),
         ("DELETE FROM flights", "garbled"),
         ("SELECT SUM(delay_minutes) ORDER BY 4", "garbled"),
     ],
@@ -100,6 +125,27 @@ def test_a_name_in_two_tables_is_a_doubt_unless_one_is_preferred(flights):
 def test_what_cannot_be_expanded_has_a_plain_reason(flights, short, reason):
     with pytest.raises(ShortQueryError, match=reason):
         flights(short)
+
+
+def test_figures_of_two_dated_tables_each_go_by_their_own_dates(make_db, open_db):
+    script = """
+        CREATE TABLE clients (id INTEGER PRIMARY KEY, name TEXT);
+        CREATE TABLE visits (client INT REFERENCES clients, day DATE, fee INT, is_late TEXT);
+        CREATE TABLE payments (client INT REFERENCES clients, paid_on DATE, amount INT);
+        INSERT INTO clients VALUES (1, 'Ann');
+        INSERT INTO visits VALUES (1, '2023-05-01', 10, 'Yes'), (1, '2024-05-01', 20, 'No');
+        INSERT INTO payments VALUES (1, '2024-06-01', 7), (1, '2025-06-01', 9)
+    """
+    model = model_of(Profile(open_db(make_db(script))))
+    for short, rows in (
+        ("SELECT YEAR(day), SUM(fee), SUM(amount)", ((2023, 10, 0), (2024, 20, 7), (2025, 0, 9))),
+        ("SELECT SUM(fee), SUM(amount) WHERE day = '2024'", ((20, 7),)),
+        (
+            "SELECT SHARE(SUM(fee), is_late = 'No'), SUM(is_late) WHERE is_late = 'No'",
+            ((200 / 3, 0),),
+        ),
+    ):
+        assert model.database.run(expand(short, model).sql).rows == rows
 
 
 def test_the_users_measure_is_a_column(make_db):

@@ -138,6 +138,18 @@ def growth_by_month():
         yield f"{month:%Y-%m}", by_month[month], growth
 
 
+def biggest_customer(status):
+    own = [order for order in ORDERS if order["customer_id"] and order["status"] == status]
+    return max(totals(lambda order: order["customer_id"], orders=own).values())
+
+
+def moving_by_week():
+    days = [order["order_date"] for order in ORDERS if f"{order['order_date']:%Y-%m}" == "2022-11"]
+    weeks = Counter(period_around(day, "week") for day in days)
+    for week, count in weeks.items():
+        yield str(week.first), count, mean(filter(None, (count, weeks[week.previous()])))
+
+
 def whole_months(start, end):
     return 12 * (end.year - start.year) + end.month - start.month - (end.day < start.day)
 
@@ -163,6 +175,42 @@ def cases():
             (name, n, 100 * n / 90)
             for name, n in totals(lambda o: "under 5" if o["freight"] < 5 else "5 to under 10", lambda _: 1).items()
         ],
+        "SELECT status, SHARE(COUNT(DISTINCT orders.customer_id))": [
+            (status, n, 100 * n / len(counts))
+            for status, n in Counter(s for s, _ in {(o["status"], o["customer_id"]) for o in known}).items()
+        ],
+        "SELECT COUNT(customers) HAVING MAX(order_date) < '20 days ago'": [(sum(
+            max(o["order_date"] for o in known if o["customer_id"] == n) < TODAY - timedelta(20) for n in counts
+        ),)],
+        "SELECT COUNT(orders) WHERE shipped_on > order_date + 99 AND order_date < TODAY - 9": [(sum(
+            (o["shipped_on"] - o["order_date"]).days > 99 and (TODAY - o["order_date"]).days > 9 for o in shipped
+        ),)],
+        "SELECT CHANGE(MAX(SUM(freight) PER customers), status = 'Open', status = 'Paid')": [(
+            biggest_customer("Paid") - biggest_customer("Open"),
+        )],
+        "SELECT AVG(SUM(freight) PER customers, status = 'Void')": [(
+            mean(totals(lambda o: o["customer_id"], orders=[o for o in known if o["status"] == "Void"]).values()),
+        )],
+        "SELECT status, SUM(freight) HAVING SUM(freight) < AVG(SUM(freight) PER status)": [
+            pair for pair in by_status.items() if pair[1] < whole / 3
+        ],
+        "SELECT COUNT(DISTINCT orders.customer_id) HAVING COUNT(orders) BETWEEN 0 AND 7": [
+            (sum(counts[n] <= 7 for n in CUSTOMER),)
+        ],
+        "SELECT COUNT(customers) WHERE refund > 0 HAVING COUNT(orders) = 0": [(len(refunds.keys() - counts.keys()),)],
+        "SELECT status, SHARE(SUM(freight)) WHERE status = 'Open'": [
+            ("Open", by_status["Open"], 100 * by_status["Open"] / whole)
+        ],
+        "SELECT YEAR(order_date), CHANGE(SUM(freight)) WHERE order_date = '2023'": [
+            (2022, by_year[2022], None), (2023, by_year[2023], by_year[2023] - by_year[2022])
+        ],
+        "SELECT COUNT(orders) WHERE MONTHNAME(order_date) BETWEEN 'November' AND 'February'": [
+            (sum(order["order_date"].month in (11, 12, 1, 2) for order in ORDERS),)
+        ],
+        "SELECT SUM(freight) WHERE status IN (SELECT status, SUM(freight) ORDER BY 2 DESC LIMIT 1)": [
+            (max(by_status.values()),)
+        ],
+        "SELECT WEEK(order_date), MOVING(COUNT(orders), 2) WHERE order_date = '2022-11'": list(moving_by_week()),
         "SELECT SHARE(SUM(freight), status = 'Paid')": [(100 * by_status["Paid"] / whole,)],
         "SELECT SHARE(COUNT(customers), HAS(tickets))": [(100 * len(refunds) / 12,)],
         "SELECT MONTH(order_date), GROWTH(SUM(freight)) WHERE order_date = '2023'": list(growth_by_month()),

@@ -1,6 +1,7 @@
 """The whole embedded path on a real, tiny model. It downloads 270 MB, so it needs the hub."""
 
 import os
+import re
 import subprocess
 from contextlib import closing
 from dataclasses import replace
@@ -16,6 +17,7 @@ from helpers import MAIN, json_lines, run
 
 import main
 from agent_ama.events import Step
+from agent_ama.meaning.short.grammar import grammar
 from agent_ama.models.choice import choose_model
 from agent_ama.models.embedded.q4k import quantise_q4k
 from agent_ama.models.embedded.runtime import Runtime
@@ -128,6 +130,23 @@ def test_an_adapter_acts_only_when_asked_and_its_saved_prompt_is_not_read_again(
                 assert any("Learning" in step.text for step in steps) == is_first_run
                 assert ("Paris" in task.result().text) != adapted
                 assert task.result().cached_tokens > 60
+
+
+def test_a_grammar_keeps_to_real_names_also_on_a_branch(tmp_path, monkeypatch):
+    monkeypatch.setattr("agent_ama.models.embedded.runtime.MAX_REPLY_TOKENS", 12)
+    columns = ["größe", "hive_weight", "hive_wax"]
+    asked = [{"role": "user", "content": "What is the total quality of honey?"}]
+    with closing(Runtime(choose_model(TINY, Settings()), tmp_path)) as runtime:
+
+        def write(start):
+            rules = grammar(["hives"], columns, start)
+            options = {"opening": 0, "slot": 0, "stop": [], "adapted": True}
+            return runtime.complete(asked, start=start, grammar=rules, **options)
+
+        assert re.match("SELECT|OFFTOPIC|READONLY|MISSING: |ASK: ", write("").text)
+        reply = write("SELECT SUM(hive_w")
+    assert re.match(r"SELECT SUM\(hive_w(eight|ax)\b", reply.text)
+    assert reply.forks and all(start.startswith("SELECT SUM(hive_w") for _, start in reply.forks)
 
 
 def test_it_goes_through_the_loop_and_the_memory(shop):

@@ -1,14 +1,11 @@
 """The adapter's training data still runs, and is what the product sends."""
 
 import random
-from itertools import islice
 
-import pytest
-
-from training import generated, tables, written
+from training import tables, written
 from training.packing import packed
 from training.render import Renderer
-from training.themes import Dataset
+from training.shorten import shorten
 
 
 def test_each_token_of_a_pack_sees_its_own_example_and_no_other():
@@ -29,24 +26,40 @@ def test_each_token_of_a_pack_sees_its_own_example_and_no_other():
     assert pack.tokens.count(9) == 2
 
 
-@pytest.mark.parametrize("engine", ["csv", "sqlite"])
-def test_every_generated_query_runs(engine):
-    rng = random.Random(1)
-    data = Dataset(generated.paragraphs(generated.LABELLED / "themes.txt")[0], engine, rng)
-    with tables.opened(engine, data.tables, data.rows) as database:
-        renderer = Renderer(database)
-        made = islice(generated.conversations(data, database, rng), 80)
-        examples = [example for turns in made for example in renderer.examples(turns)]
-    assert renderer.rejected == [] and len(examples) >= 80
-
-
-def test_a_follow_up_is_learnt_after_the_turn_that_the_product_would_recall():
-    paragraph = generated.paragraphs(generated.LABELLED / "databases" / "mixed.txt")[2]
+def rendered(paragraph):
     engine, span, layout, conversations = written.read(paragraph)
-    turns = next(turns for turns in conversations if turns[1:])
     with tables.opened(engine, layout, tables.filled(layout, span, random.Random(1))) as database:
-        first, second = Renderer(database).examples(turns)
+        renderer = Renderer(database)
+        return list(renderer.examples(conversations)), renderer.rejected
+
+
+def test_the_first_database_of_each_file_runs():
+    for file in sorted((written.LABELLED / "conversations").glob("*.txt")):
+        examples, rejected = rendered(written.paragraphs(file)[0])
+        assert rejected == [] and len(examples) > 15
+
+
+def test_a_label_takes_the_prompts_names_and_a_follow_up_comes_after_the_recalled_turn():
+    (first, second), _ = rendered(
+        "= csv 2023 2024\n"
+        "@ till 60 | Sale No: S-# | Sold On: date | Item: Tea,Jam | Qty: 1..5 | Price: 2..9.0\n"
+        "best seller\nSELECT item, SUM(price * qty) ORDER BY 2 DESC LIMIT 1\n"
+        "+ how often did it sell\nSELECT COUNT(*) WHERE item = {last}"
+    )
+    assert "revenue = qty * price" in first["messages"][0]["content"]
+    assert first["reply"] == "SELECT item, SUM(revenue) ORDER BY 2 DESC LIMIT 1"
     recalled = [*first["messages"], {"role": "assistant", "content": first["reply"]}]
     assert second["messages"][:-1] == recalled
     thing = second["reply"].rpartition(" = ")[2]
-    assert f'Last answer: order_lines."Item name" = {thing}' in second["messages"][-1]["content"]
+    assert f"Last answer: item = {thing}" in second["messages"][-1]["content"]
+
+
+def test_a_public_query_is_shortened_only_to_one_with_its_rows(shop, open_db):
+    model = Renderer(open_db(shop)).model
+    joined = (
+        "SELECT c.Name FROM Customers c JOIN Orders o ON o.CustomerID = c.CustomerID "
+        "GROUP BY c.CustomerID ORDER BY COUNT(*) DESC LIMIT 1"
+    )
+    assert shorten(joined, model) == "SELECT name, COUNT(orders) ORDER BY 2 DESC LIMIT 1"
+    idle = "SELECT Name FROM Customers WHERE CustomerID NOT IN (SELECT CustomerID FROM Orders)"
+    assert shorten(idle, model) == "SELECT name WHERE NOT HAS(orders)"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from agent_ama.answering.candidate import Approach, Candidate, Prompt, Run
 from agent_ama.brief.briefer import Brief, Overview
 from agent_ama.conversation import Question
+from agent_ama.profile.profiler import Profile
 
 MAX_RETRIES = 3
 
@@ -32,5 +33,5 @@ class ToolCalling:
     def second_opinion(self, brief: Brief, run: Run) -> Candidate:
         return run(brief, self._second)
 
-    def warm_up(self, overview: Overview) -> None:
+    def warm_up(self, profile: Profile, overview: Overview) -> None:
         """A service keeps its own prompt cache."""

@@ -29,7 +29,7 @@ def bind(select: exp.Select, scope: Scope, start: str | None = None) -> None:
             star.replace(column((table, ROWS)))
     for period in list(own_nodes(select)):
         if function_of(period) in (*PERIODS, *RECURRING) and not period.expressions:
-            period.set("expressions", [_event_date(start or _subject(select, scope), scope)])
+            period.set("expressions", [event_date(start or _subject(select, scope), scope)])
 
 
 def _plainly_meant(node: exp.Column, scope: Scope) -> exp.Expr | None:
@@ -130,7 +130,7 @@ def _subject(select: exp.Select, scope: Scope) -> str:
     raise ShortQueryError("I could not tell which of your tables that is about. Name it.")
 
 
-def _event_date(table: str, scope: Scope) -> exp.Column:
+def event_date(table: str, scope: Scope) -> exp.Column:
     """Its own, or that of the nearest table that it points at: an order line has its order's."""
     for other in scope.routes.from_table(table):
         day = scope.model.table(other).event_date if scope.routes.looks_up(table, other) else None

@@ -14,6 +14,7 @@ _STANDARD = {
     "HOUR": "EXTRACT(HOUR FROM {0})",
     "TODAY": "CURRENT_DATE",
     "days between": "{1} - {0}",
+    "days after": "{0} + ({1}) * INTERVAL '1' DAY",
     "seconds between": "EXTRACT(EPOCH FROM {1} - {0})",
     "seconds in": "EXTRACT(EPOCH FROM {0})",
     "YEARS": "EXTRACT(YEAR FROM age({1}, {0}))",
@@ -25,7 +26,10 @@ _SQLITE_MONTHS = (
 )
 _FORMS = {
     "duckdb": _STANDARD | {"MONTH": "strftime({0}, '%Y-%m')", "WEEKDAY": "dayname({0})"},
-    "postgres": _STANDARD | {"MONTH": "to_char({0}, 'YYYY-MM')", "WEEKDAY": "to_char({0}, 'FMDay')"},
+    "postgres": _STANDARD | {
+        "MONTH": "to_char({0}, 'YYYY-MM')",
+        "WEEKDAY": "to_char({0}, 'FMDay')",
+    },
     "spark": _STANDARD | {
         "MONTH": "date_format({0}, 'yyyy-MM')",
         "WEEKDAY": "date_format({0}, 'EEEE')",
@@ -42,6 +46,7 @@ _FORMS = {
         "WEEK": "DATE({0} - INTERVAL WEEKDAY({0}) DAY)",
         "WEEKDAY": "DAYNAME({0})",
         "WEEKDAY_NUMBER": "WEEKDAY({0})",
+        "days after": "{0} + INTERVAL ({1}) DAY",
         "days between": "DATEDIFF({1}, {0})",
         "seconds between": "TIMESTAMPDIFF(SECOND, {0}, {1})",
         "seconds in": "TIME_TO_SEC({0})",
@@ -59,6 +64,7 @@ _FORMS = {
         "WEEKDAY_NUMBER": "(strftime('%w', {0}) + 6) % 7",
         "HOUR": "CAST(strftime('%H', {0}) AS INTEGER)",
         "TODAY": "DATE('now')",
+        "days after": "DATE({0}, ({1}) || ' days')",
         "days between": "julianday({1}) - julianday({0})",
         "seconds between": "strftime('%s', {1}) - strftime('%s', {0})",
         "seconds in": "strftime('%s', {0}) - strftime('%s', '00:00')",

@@ -1,4 +1,4 @@
-"""Turn a short query into ordinary SQL for the user's engine. docs/short-queries.md has the form."""
+"""Turn a short query into ordinary SQL for the user's engine. See docs/short-queries.md."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -62,6 +62,7 @@ def _query_sql(query: exp.Expr, scope: Scope, *, is_shown: bool = False) -> str:
         return full_sql(query, scope)
     request = request_of(query.copy(), scope)
     if isinstance(query.parent, exp.Subquery) and isinstance(query.parent.parent, exp.In):
+        request.items = request.items[:1]  # The rest is what it was ranked by.
         # One blank in the list would make NOT IN true of nothing.
         blanks = filter(scope.has_blanks, request.plain_items[:1])
         request.tests += [key.is_(exp.null()).not_() for key in blanks]

@@ -18,6 +18,7 @@ from agent_ama.meaning.short.syntax import (
     call,
     function_of,
 )
+from agent_ama.support.text import spoken
 
 Leaf = Callable[[exp.Expr], str | None]
 Sql = Callable[[exp.Expr], str]
@@ -65,9 +66,17 @@ def _translated(node: exp.Expr, scope: Scope, sql: Sql) -> str | None:
         like = exp.ILike if scope.dialect in ("duckdb", "postgres", "spark") else exp.Like
         sides = {side: exp.Var(this=sql(node.args[side])) for side in ("this", "expression")}
         return like(**sides, negate=node.args.get("negate")).sql(scope.dialect)
-    if isinstance(node, exp.Sub) and _is_a_day(node.this, scope):
-        is_between = _is_a_day(node.expression, scope)
-        return sql(call("DAYS", node.expression, node.this)) if is_between else None
+    if isinstance(node, exp.Add | exp.Sub) and _is_a_day(node.this, scope):
+        return _moved(node, scope, sql)
+    if (
+        isinstance(node, exp.Predicate)
+        and scope.declared_type(node.this) == "interval"
+        and node.expression
+        and node.expression.is_number
+    ):
+        raise ShortQueryError(
+            f"Is that {spoken(node.this.name)} in seconds, minutes or hours? Say which."
+        )
     if function in (*PERIODS, *RECURRING, "WEEKDAY_NUMBER", "TODAY"):
         return _period(function, given, scope, sql)
     if function in DURATIONS and given:
@@ -106,9 +115,18 @@ def _may_be_negative(figure: exp.Expr, scope: Scope) -> bool:
 
 
 def _is_a_day(node: exp.Expr, scope: Scope) -> bool:
-    if function_of(node) in ("MIN", "MAX", "DAY") and node.expressions:
-        return _is_a_day(node.expressions[0], scope)
-    return function_of(node) == "TODAY" or scope.is_date(node)
+    return function_of(node) == "TODAY" or scope.dates_in(node) is not None
+
+
+def _moved(node: exp.Add | exp.Sub, scope: Scope, sql: Sql) -> str:
+    """A date less another is a number of days, and a number moves it by so many."""
+    day, other = node.this, node.expression
+    if _is_a_day(other, scope):
+        return sql(call("DAYS", other, day))
+    if isinstance(other, exp.Interval):
+        raise ShortQueryError(GARBLED)
+    days = sql(exp.Neg(this=other.copy()) if isinstance(node, exp.Sub) else other)
+    return of_dates("days after", scope.dialect, _moment(day, scope, sql), days)
 
 
 def _has_times(node: exp.Expr, scope: Scope) -> bool:
@@ -144,7 +162,7 @@ def _duration(unit: str, ends: list[exp.Expr], scope: Scope, sql: Sql) -> str:
     """Days are whole unless both ends have a time of day."""
     if not ends[1:] and _is_a_day(ends[0], scope):
         ends = [ends[0], call("TODAY")]
-    if not ends[1:] and scope.profile.column(ref_of(ends[0])).kind in ("integer", "number"):
+    if not ends[1:] and not _holds_durations(ends[0], scope):
         return _converted(unit, ends[0], scope, sql)
     if unit == "DAYS" and ends[1:] and not all(_has_times(end, scope) for end in ends):
         days = (sql(end if function_of(end) == "TODAY" else call("DAY", end)) for end in ends)
@@ -160,13 +178,20 @@ def _duration(unit: str, ends: list[exp.Expr], scope: Scope, sql: Sql) -> str:
     return length_of_time(unit, scope.dialect, *moments)
 
 
+def _holds_durations(node: exp.Expr, scope: Scope) -> bool:
+    return bool(ref_of(node)) and scope.profile.column(ref_of(node)).kind not in (
+        "integer",
+        "number",
+    )
+
+
 def _converted(unit: str, number: exp.Expr, scope: Scope, sql: Sql) -> str:
     """`HOURS(minutes_spent)`, where the column's name says what it is in."""
     seconds = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
     ref = ref_of(number)
     stored = scope.model.column(ref).unit if ref else ""
     if not ref or stored not in seconds or unit.lower() not in seconds:
-        raise ShortQueryError(f"I could not tell how to turn {number.name} into {unit.lower()}.")
+        raise ShortQueryError(f"I could not tell how to turn that into {unit.lower()}.")
     own, wanted = seconds[stored], seconds[unit.lower()]
     if own == wanted:
         return sql(number)

@@ -1,13 +1,14 @@
 """The replies that the embedded model may write, as a llama.cpp grammar: only real names."""
 
 import json
+import re
 from collections.abc import Collection
 
 from agent_ama.meaning.short.syntax import FUNCTIONS
 
-_KEYWORDS = """SELECT DISTINCT FROM JOIN LEFT ON AS WHERE GROUP HAVING ORDER BY DESC ASC LIMIT OFFSET
-PER AND OR NOT IN IS NULL LIKE BETWEEN CASE WHEN THEN ELSE END TRUE FALSE TODAY UNION ALL INTERSECT
-EXCEPT EXISTS ABS COALESCE LENGTH LOWER UPPER SUBSTRING GREATEST LEAST"""
+_KEYWORDS = """SELECT DISTINCT FROM JOIN LEFT ON AS WHERE GROUP HAVING ORDER BY DESC ASC LIMIT
+OFFSET PER AND OR NOT IN IS NULL LIKE BETWEEN CASE WHEN THEN ELSE END TRUE FALSE TODAY UNION ALL
+INTERSECT EXCEPT EXISTS ABS COALESCE LENGTH LOWER UPPER SUBSTRING GREATEST LEAST"""
 # A full query's short alias for a table is the only name that may be made up.
 _RULES = r"""
 rest ::= (gap word)* gap?
@@ -32,7 +33,7 @@ def _going_on_from(start: str, words: Collection[str]) -> str:
         return ""
     if start.count("'") % 2:
         return "text rest"
-    begun = start[len(start.rstrip("_".join({c for c in start if c.isalnum()}) + "_")) :]
+    begun = re.split(r"\W", start)[-1]
     if not begun:
         return "word? rest"
     if begun.isdecimal():

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from sqlglot import exp
 
 from agent_ama.errors import ShortQueryError
+from agent_ama.meaning.short.binding import event_date
 from agent_ama.meaning.short.expressions import aggregated, to_sql
-from agent_ama.meaning.short.headings import names_for
+from agent_ama.meaning.short.headings import named, names_for
 from agent_ama.meaning.short.rows import Rows, rows_for
 from agent_ama.meaning.short.scope import ROWS, Scope, column, ref_of, tables_in
 from agent_ama.meaning.short.syntax import (
@@ -22,6 +23,7 @@ from agent_ama.meaning.short.syntax import (
     own_nodes,
     per,
 )
+from agent_ama.sources.query import conjuncts
 from agent_ama.support.text import spoken
 
 
@@ -75,11 +77,13 @@ def figures_in(*nodes: exp.Expr) -> list[exp.Expr]:
 
 def grouped(figures: Sequence[exp.Expr], grouping: Grouping, scope: Scope) -> Groups:
     by_table: dict[str, list[exp.Expr]] = defaultdict(list)
-    by_keys: dict[tuple[exp.Expr, ...], list[exp.Expr]] = defaultdict(list)
+    by_keys: dict[tuple[tuple[exp.Expr, ...], exp.Expr | None], list[exp.Expr]] = defaultdict(list)
     safe: dict[exp.Expr, exp.Expr] = {}
     for figure in figures:
         if not per(figure):
             by_table[_table_of(figure, grouping, scope)].append(figure)
+    if parts := _each_by_its_own_dates(by_table, figures, grouping, scope):
+        return _side_by_side(parts, grouping, scope)
     for table, own in list(by_table.items()):
         if any(_would_repeat(figure, table, grouping, scope) for figure in own):
             safe |= {
@@ -90,18 +94,66 @@ def grouped(figures: Sequence[exp.Expr], grouping: Grouping, scope: Scope) -> Gr
             by_table[table] = [figure for figure in own if figure not in safe]
     for figure in (*figures, *safe.values()):
         if per(figure):
-            by_keys[tuple(per(figure))].append(figure)
+            by_keys[tuple(per(figure)), condition_of(figure)].append(figure)
     merged = _merged({table: own for table, own in by_table.items() if own}, scope)
     parts = [_of_rows(table, own, grouping, scope) for table, own in merged.items()]
-    parts += [_of_groups(keys, own, grouping, scope) for keys, own in by_keys.items()]
+    for (keys, test), own in by_keys.items():
+        narrowed = replace(grouping, tests=[*grouping.tests, *conjuncts(test)])
+        parts.append(_of_groups(keys, own, narrowed, scope))
     if every := grouping.every:
-        own = [t for t in grouping.tests if not scope.routes.repeats(every, tables_in(t))]
+        below = {scope.routes.between(every, table)[:1] for table in by_table}
+        # A test of what is counted leaves the count at 0. Any other leaves the group out.
+        own = [
+            test
+            for test in grouping.tests
+            if not any(scope.routes.between(every, t)[:1] in below for t in tables_in(test))
+        ]
         parts.insert(0, _of_rows(every, [], replace(grouping, tests=own), scope))
     if not parts:
         raise ShortQueryError(GARBLED)
     groups = _side_by_side(parts, grouping, scope) if parts[1:] else parts[0]
     groups.known |= {figure: groups.known[done] for figure, done in safe.items()}
     return groups
+
+
+def _each_by_its_own_dates(
+    by_table: dict[str, list[exp.Expr]],
+    figures: Sequence[exp.Expr],
+    grouping: Grouping,
+    scope: Scope,
+) -> list[Groups]:
+    """In "visits and payments by month", a payment's month is not that of its client's visits."""
+    nodes = (node for part in (*grouping.keys, *grouping.tests) for node in own_nodes(part))
+    days = [node for node in nodes if scope.is_date(node) and node.text("table") in by_table]
+    foreign = {
+        table: [day for day in days if scope.routes.are_siblings(table, day.text("table"))]
+        for table in by_table
+    }
+    if not any(foreign.values()):
+        return []
+    if any(map(per, figures)):
+        raise ShortQueryError("Those figures have dates of their own. Ask for each by itself.")
+    parts = []
+    for table, own in by_table.items():
+        keys, tests = (
+            _redated(part, foreign[table], table, scope) for part in (grouping.keys, grouping.tests)
+        )
+        part = grouped(
+            own, replace(grouping, keys=keys, tests=tests, required=(), every=None), scope
+        )
+        known = {old: part.known[new] for old, new in zip(grouping.keys, keys, strict=True)}
+        parts.append(replace(part, known=known | {one: part.known[one] for one in own}))
+    return parts
+
+
+def _redated(
+    nodes: Sequence[exp.Expr], days: list[exp.Expr], table: str, scope: Scope
+) -> list[exp.Expr]:
+    if not days:
+        return list(nodes)
+    own = event_date(table, scope)
+    scope.notes.append(f"Each {scope.model.table(table).noun} goes by its {spoken(own.name)}.")
+    return [node.transform(lambda one: own.copy() if one in days else one) for node in nodes]
 
 
 def _counted_table(figure: exp.Expr) -> str | None:
@@ -143,9 +195,11 @@ def _once_for_each_row(figure: exp.Expr, table: str, scope: Scope) -> exp.Expr:
             f"That would count some rows of {spoken(table)} more than once, and it has no column "
             "that tells them apart. Ask for it without the breakdown."
         )
+    noun = scope.model.table(table).noun
+    scope.notes.append(f"Each {noun} counts once in every group that it falls in.")
     tests = list(filter(None, [condition_of(figure)]))
     values = identity[:1] if _counted_table(figure) else operands(figure)
-    firsts = (call("MAX", value, *tests) for value in values)
+    firsts = (call("MAX", value, *tests) if tests else value for value in values)
     return call(function_of(figure), *firsts, call("PER", *identity))
 
 
@@ -213,14 +267,19 @@ def _of_groups(
         every=None,
     )
     totals = list(dict.fromkeys(value for figure in figures for value in operands(figure)))
-    inner = grouped(figures_in(*totals), finer, scope)
+    finer = replace(finer, keys=[*finer.keys, *(one for one in totals if not is_figure(one))])
+    if needed := figures_in(*totals):
+        inner = grouped(needed, finer, scope)
+    else:  # Each row's own values, once for each group.
+        inner = _of_rows(tables_in(*inner_keys)[0], [], finer, scope)
     names = names_for([*grouping.keys, *totals], scope)
-    outputs = [f"{to_sql(one, scope, inner.known.get)} AS {name}" for one, name in names.items()]
+    outputs = [named(to_sql(one, scope, inner.known.get), name) for one, name in names.items()]
     known = {key: names[key] for key in grouping.keys}
     by = _group_by(known)
     for figure in figures:
         values = ", ".join(names[value] for value in operands(figure))
-        known[figure] = aggregated(function_of(figure), values, scope)
+        is_a_key = function_of(figure) == "COUNT" and operands(figure) == list(inner_keys)
+        known[figure] = aggregated(function_of(figure), "DISTINCT " * is_a_key + values, scope)
     return Groups(f"FROM ({inner.select(outputs)}) t{by}", known, is_derived=True)
 
 
@@ -256,7 +315,7 @@ def _side_by_side(parts: Sequence[Groups], grouping: Grouping, scope: Scope) -> 
             f"LEFT JOIN {alias} ON {' AND '.join(same)}" if keys else f"CROSS JOIN {alias}"
         )
     definitions = (
-        f"{alias} AS ({part.select([f'{sql} AS {names[one]}' for one, sql in part.known.items()])})"
+        f"{alias} AS ({part.select([named(sql, names[one]) for one, sql in part.known.items()])})"
         for alias, part in zip(aliases, parts, strict=True)
     )
     opening = f"WITH {', '.join(definitions)} "

@@ -39,7 +39,7 @@ def headings(
             )
             name = snake_case(f"{owner} {ref[1]}") if is_shared else ref[1] * for_all
         elif not name and (for_all or not _is_plain(item)):
-            name = _name(item, scope)
+            name = heading_of(item, scope)
             if any(scope.model.table(table).table.column(name) for table in tables):
                 name = f"the_{name}"
         found.append(name or "")
@@ -52,6 +52,10 @@ def names_for(items: Sequence[exp.Expr], scope: Scope) -> dict[exp.Expr, str]:
     return dict(zip(items, map(scope.database.quote, unique_names(list(names))), strict=True))
 
 
+def named(sql: str, name: str) -> str:
+    return f"{sql} AS {name}" if name and sql != name else sql
+
+
 def _is_plain(item: exp.Expr) -> bool:
     """The table's heading for it comes from what it is, as in "Total sales"."""
     if function_of(item) in AGGREGATES and not per(item):
@@ -59,24 +63,32 @@ def _is_plain(item: exp.Expr) -> bool:
     return False
 
 
-def _name(item: exp.Expr, scope: Scope) -> str:
+def heading_of(item: exp.Expr, scope: Scope) -> str:
     function = function_of(item) or item.meta.get("function", "")
-    if measure := item.meta.get("measure"):
+    if measure := item.meta.get("measure") or item.meta.get("heading"):
         return snake_case(measure)
     if isinstance(item, exp.Distinct):
-        return _name(item.expressions[0], scope)
+        return heading_of(item.expressions[0], scope)
     if ref := ref_of(item):
         return scope.names.of_table[ref[0]] if ref[1] == ROWS else scope.names.of_column[ref]
     if function == "BAND":
-        return _name(item.expressions[0], scope) + ("_band" if item.expressions[2:] else "_from")
+        return heading_of(item.expressions[0], scope) + (
+            "_band" if item.expressions[2:] else "_from"
+        )
+    if function in ("YEARS", "MONTHS"):  # As a heading, either would be taken for a period.
+        return (
+            "age"
+            if function == "YEARS" and function_of(item.expressions[-1]) == "TODAY"
+            else f"whole_{function.lower()}_between"
+        )
     if function not in AGGREGATES:
         is_a_ratio = isinstance(item, exp.Div) and not function
         return _WORDS.get(function, function.lower()) or ("ratio" if is_a_ratio else "amount")
     operand = operands(item)[0]
-    subject = _name(operand, scope).removeprefix("total_").removeprefix("number_of_")
+    subject = heading_of(operand, scope).removeprefix("total_").removeprefix("number_of_")
     if function == "SUM" and (operand.meta.get("measure") or function_of(operand) in DURATIONS):
         return subject
     word = "number_of" if function == "COUNT" else _WORDS.get(function, function.lower())
     return "_".join(
-        [word, subject, *(f"per_{singular(_name(key, scope))}" for key in per(item)[:1])]
+        [word, subject, *(f"per_{singular(heading_of(key, scope))}" for key in per(item)[:1])]
     )

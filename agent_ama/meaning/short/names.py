@@ -64,7 +64,7 @@ class Names:
         return self._columns.get(_key(word), {}) | self._columns.get(word, {})
 
     def columns(self, word: str) -> list[ColumnRef]:
-        """Each that it may mean. A view's, or a part's beside its whole, counts only if no other."""
+        """Each that it may mean. One in a view, or in a part of a whole, is a last resort."""
 
         def is_a_copy(ref: ColumnRef) -> bool:
             table = self._model.table(ref[0]).table

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import count
+from itertools import count, pairwise
 
 from agent_ama.errors import ShortQueryError
 from agent_ama.meaning.data_model import DataModel
@@ -86,6 +86,11 @@ class Routes:
         route = self.from_table(start).get(end)
         return route is not None and all(step.is_up for step in route)
 
+    def are_siblings(self, one: str, other: str) -> bool:
+        """Whether all that links them is a third that both point at."""
+        route = self.from_table(one).get(other)
+        return bool(route and _cost(route)[0])
+
     def repeats(self, start: str, ends: Collection[str]) -> bool:
         return any(step.repeats for end in ends for step in self.between(start, end))
 
@@ -117,7 +122,7 @@ class Routes:
 
 def _cost(route: Route) -> tuple[int, int, int]:
     """Two rows that merely point at the same third have least to do with each other."""
-    turns = sum(a.is_up and not b.is_up for a, b in zip(route, route[1:], strict=False))
+    turns = sum(a.is_up and not b.is_up for a, b in pairwise(route))
     return turns, sum(not step.is_up for step in route), len(route)
 
 

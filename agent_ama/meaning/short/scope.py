@@ -31,6 +31,11 @@ def ref_of(node: exp.Expr | None) -> ColumnRef | None:
     return node.meta.get("ref") if isinstance(node, exp.Column) else None
 
 
+def is_rows(node: exp.Expr) -> bool:
+    ref = ref_of(node)
+    return ref is not None and ref[1] == ROWS
+
+
 def tables_in(*nodes: exp.Expr) -> list[str]:
     """Those whose rows these are worked out from. A column found by a link counts as the link's."""
     found = []
@@ -63,6 +68,14 @@ class Scope:
     def is_date(self, node: exp.Expr) -> bool:
         ref = ref_of(node)
         return ref is not None and self.model.table(ref[0]).kinds.get(ref[1]) == "date"
+
+    def dates_in(self, node: exp.Expr) -> exp.Expr | None:
+        """The column of dates that `node` takes its own from, as `MAX(day)` does."""
+        if isinstance(node, exp.Coalesce | exp.Paren):
+            return self.dates_in(node.this)
+        if function_of(node) in ("MIN", "MAX", "DAY") and node.expressions:
+            return self.dates_in(node.expressions[0])
+        return node if self.is_date(node) else None
 
     def declared_type(self, node: exp.Expr) -> str:
         ref = ref_of(node)

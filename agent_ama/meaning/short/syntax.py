@@ -15,6 +15,7 @@ ACROSS_GROUPS = ("SHARE", "GROWTH", "CHANGE", "RUNNING", "MOVING", "RANK")
 PERIODS = ("YEAR", "QUARTER", "MONTH", "WEEK", "DAY")
 RECURRING = ("MONTHNAME", "WEEKDAY", "HOUR")
 DURATIONS = ("YEARS", "MONTHS", "DAYS", "HOURS", "MINUTES", "SECONDS")
+IN_THEIR_OWN_ORDER = (*PERIODS, *RECURRING, "BAND")
 FUNCTIONS = (*AGGREGATES, *ACROSS_GROUPS, *PERIODS, *RECURRING, *DURATIONS, "BAND", "HAS")
 _NEED_ARGUMENTS = (*AGGREGATES, *ACROSS_GROUPS, *DURATIONS, "BAND", "HAS", "PER")
 # sqlglot gives its own meaning to most of those names, and leaves a name with this prefix alone.
@@ -76,6 +77,12 @@ def parse(text: str, names: Collection[str]) -> exp.Expr:
     )
     if any(function_of(node) in _NEED_ARGUMENTS for node in calls):
         raise ShortQueryError(GARBLED)
+    for keys in [node for node in tree.find_all(exp.Anonymous) if function_of(node) == "PER"]:
+        for test in [
+            key for key in keys.expressions[1:] if isinstance(key, exp.Predicate | exp.Connector)
+        ]:
+            if keys.parent and function_of(keys.parent):
+                keys.parent.append("expressions", test.pop())
     for distinct in list(tree.find_all(exp.Distinct)):
         if distinct.parent and function_of(distinct.parent) and distinct.expressions:
             first, *rest = distinct.expressions

@@ -1,6 +1,6 @@
 """A thing is shown by its name, and grouped by its key: two customers may share a name."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlglot import exp
 
@@ -41,14 +41,15 @@ def _label_for_key(item: exp.Expr, scope: Scope) -> list[exp.Expr]:
 
 
 def keys_of_things(
-    shown: Sequence[exp.Expr], counted: Sequence[str], scope: Scope
+    shown: Sequence[exp.Expr], summed: Collection[str | None], scope: Scope
 ) -> list[exp.Expr]:
-    """For each thing whose name is shown. Where its own rows are `counted`, the name is the point."""
+    """For each thing whose name is shown. If all figures are `summed` from its own rows, each name
+    is meant to stand for several of them."""
     keys: list[exp.Expr] = []
     for table, via in dict.fromkeys(
         (ref[0], one.meta["via"]) for one in shown if (ref := ref_of(one))
     ):
         label = [column((table, name), via) for name in scope.model.table(table).label]
-        if label and all(part in shown for part in label) and (via or table not in counted):
+        if label and all(part in shown for part in label) and (via or set(summed) != {table}):
             keys += [column((table, key.name), via) for key in scope.identity(table)]
     return keys

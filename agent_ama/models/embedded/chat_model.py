@@ -53,6 +53,7 @@ class EmbeddedChatModel(BaseChatModel):
             stop=stop or [],
             adapted=options.get("adapted", False),
             opens_with_data=options.get("opens_with_data", True),
+            grammar=options.get("grammar", ""),
         )
         written, logs = completion.reply_tokens, completion.log_probabilities
         reply = AIMessage(
@@ -61,6 +62,7 @@ class EmbeddedChatModel(BaseChatModel):
                 "finish_reason": "length" if completion.cut else "stop",
                 "confidence": math.exp(logs[0]) if logs else 0,
                 "log_probabilities": logs if options.get("adapted") else [],
+                "forks": completion.forks,
             },
             usage_metadata={
                 "input_tokens": completion.prompt_tokens,

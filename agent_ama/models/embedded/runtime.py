@@ -6,6 +6,7 @@ the server's slots and is saved to disk, and only what follows it is read for ea
 
 import hashlib
 import json
+import math
 import os
 import threading
 from collections.abc import Iterator, Sequence
@@ -19,11 +20,13 @@ import httpx
 from agent_ama.errors import ModelError
 from agent_ama.events import Step
 from agent_ama.models.choice import EmbeddedChoice
+from agent_ama.models.embedded.adapter_text import END_OF_REPLY, adapter_text
 from agent_ama.models.embedded.server import CONTEXT_TOKENS, SLOTS, Server, start_server
 from agent_ama.support.tasks import holding, report, stop_if_cancelled
 
 MAX_REPLY_TOKENS = 256
 LOOP_CHARACTERS, LOOP_REPEATS = 30, 4
+MIN_FORK, TOKENS_WEIGHED = 0.005, 4
 MAX_SAVED_BYTES = 2_000_000_000
 Message = dict[str, str]
 
@@ -36,6 +39,18 @@ class Completion:
     reply_tokens: int = 0
     log_probabilities: list[float] = field(default_factory=list)
     cut: bool = False
+    forks: list[tuple[float, str]] = field(default_factory=list)
+    """Each other way that the text nearly went: its probability, and the text so far."""
+
+    def add(self, content: str, tokens: Sequence[dict[str, Any]]) -> None:
+        chance = math.exp(sum(self.log_probabilities))
+        others = tokens[0].get("top_logprobs", ()) if len(tokens) == 1 else ()
+        for other in others:
+            probability = chance * math.exp(other["logprob"])
+            if other["id"] != tokens[0]["id"] and probability >= MIN_FORK:
+                self.forks.append((probability, self.text + (other["token"] or END_OF_REPLY)))
+        self.text += content
+        self.log_probabilities += [token["logprob"] for token in tokens]
 
 
 class Runtime:
@@ -70,34 +85,37 @@ class Runtime:
         stop: list[str],
         adapted: bool = False,
         opens_with_data: bool = True,
+        grammar: str = "",
     ) -> Completion:
         """The first `opening` messages never change. The reply carries on from `start`.
 
-        The adapter is used only if `adapted`, so one process holds two models.
+        The adapter is used only if `adapted`, so one process holds two models. `grammar` limits
+        what follows `start`.
         """
+        if start.endswith(END_OF_REPLY):
+            return Completion(start.removesuffix(END_OF_REPLY), log_probabilities=[0])
         with self._serving() as client:
             if opening:
                 mark = self._mark if opens_with_data else ""
                 self._load_opening(client, messages[:opening], slot % SLOTS, adapted, mark)
-            prompt = _fitted(client, messages, opening) + start
+            prompt = _fitted(client, messages, opening, adapted) + start
             report(Step(prompt, kind="request"))
             report(Step("Reading the question"))
             request = self._in_slot(slot % SLOTS, adapted) | {
                 "prompt": prompt,
                 "n_predict": MAX_REPLY_TOKENS,
-                "n_probs": 1,
+                "n_probs": TOKENS_WEIGHED if adapted else 1,
+                "grammar": grammar,
                 "stop": stop,
             }
             completion = Completion(start)
             for chunk in _stream(client, request):
-                completion.text += chunk["content"]
+                completion.add(chunk["content"], chunk.get("completion_probabilities", ()))
                 completion.prompt_tokens = chunk.get("tokens_evaluated", 0)
                 if progress := chunk.get("prompt_progress"):
                     completion.cached_tokens = progress["cache"]
                 completion.cut = chunk.get("stop_type") == "limit"
                 completion.reply_tokens = chunk.get("tokens_predicted", 0)
-                tokens = chunk.get("completion_probabilities", ())
-                completion.log_probabilities += [token["logprob"] for token in tokens]
                 if chunk["content"]:
                     report(Step(completion.text))
                 if _goes_round_in_circles(completion.text):
@@ -128,7 +146,9 @@ class Runtime:
     def _load_opening(
         self, client: httpx.Client, messages: Sequence[Message], slot: int, adapted: bool, mark: str
     ) -> None:
-        endings = [_render(client, [*messages, {"role": "user", "content": c}]) for c in "AB"]
+        endings = [
+            _render(client, [*messages, {"role": "user", "content": c}], adapted) for c in "AB"
+        ]
         text = os.path.commonprefix(endings)  # noqa: RUF071  (text, not paths)
         files = [self.choice.path, *([self.adapter] if adapted and self.adapter else [])]
         identity = " ".join([*map(_version, files), text])
@@ -184,22 +204,24 @@ def _slot_action(client: httpx.Client, slot: int, action: str, file: Path) -> bo
     return response.is_success
 
 
-def _render(client: httpx.Client, messages: Sequence[Message]) -> str:
+def _render(client: httpx.Client, messages: Sequence[Message], adapted: bool) -> str:
     # The server would read "<|im_start|>" inside a question or a stored value as a change of turn.
     inert = [
         {**message, "content": message["content"].replace("<|", "< |")} for message in messages
     ]
+    if adapted:
+        return adapter_text(inert)
     response = client.post("/apply-template", json={"messages": inert})
     if response.is_error:
         raise ModelError("This model file has no usable chat template. Choose an instruct model.")
     return str(response.json()["prompt"])
 
 
-def _fitted(client: httpx.Client, messages: Sequence[Message], opening: int) -> str:
+def _fitted(client: httpx.Client, messages: Sequence[Message], opening: int, adapted: bool) -> str:
     """The prompt, less as many of the oldest turns as the context has no room for."""
     kept = list(messages)
     while True:
-        prompt = _render(client, kept)
+        prompt = _render(client, kept, adapted)
         if len(kept) < opening + 3 or len(prompt) < CONTEXT_TOKENS:
             return prompt
         tokens = client.post("/tokenize", json={"content": prompt}).json()["tokens"]
