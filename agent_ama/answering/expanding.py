@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from langchain_core.messages import AIMessage
 
+from agent_ama.answering.other_grains import other_grains
 from agent_ama.answering.queries import run_and_record
 from agent_ama.brief.briefer import Brief
 from agent_ama.checks.query_run import Finding, QueryRun
@@ -51,6 +52,7 @@ def _with_expansion(run: QueryRun, short: str, expansion: Expansion, brief: Brie
     findings = (
         *(Finding("note", note, check="expand") for note in expansion.notes),
         *(Finding("doubt", doubt, rival=rival, check="expand") for doubt in expansion.doubts),
+        *other_grains(run, short, brief),
         *run.findings,
     )
     return replace(run, findings=findings, short=short, unknown_values=expansion.unknown_values)

@@ -11,6 +11,7 @@ from agent_ama.support.text import pluralised, spoken, stems
 from agent_ama.vocabulary.column_words import BUYING, REVENUES, SALES
 from agent_ama.vocabulary.names import name_hints
 
+UNITS_SOLD = "units sold"
 _OF_A_SALE = stems("sold ordered order line item sale")
 _SIGNS = str.maketrans({"*": "×", "/": "÷", "-": "−"})
 
@@ -56,7 +57,7 @@ def obvious_measures(
     if prices and not any(map(_is_revenue, lines.measures)):
         yield Measure("revenue", "{0} * {1}", ((name, quantity), prices[0]))
     if prices or sale:
-        yield Measure("units sold", "{0}", ((name, quantity),))
+        yield Measure(UNITS_SOLD, "{0}", ((name, quantity),))
     if sale and (said := SALES.search(spoken(sale))):
         yield Measure(pluralised(said[1]), "{0}", ((name, sale),), "distinct")
 

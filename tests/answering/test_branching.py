@@ -16,7 +16,11 @@ CREATE TABLE invoices (invoice_id INTEGER PRIMARY KEY, client_id INT REFERENCES 
                        invoice_date DATE, settled_date DATE, amount INT, status TEXT);
 INSERT INTO clients VALUES (1, 'Port of Leith', 'United Kingdom'), (2, 'Alpenhof', 'Germany');
 INSERT INTO invoices VALUES (1, 1, '2023-12-20', '2024-01-05', 100, 'Paid'),
-  (2, 1, '2024-02-01', '2024-02-09', 70, 'Paid'), (3, 2, '2024-03-01', '2024-03-02', 20, 'Disputed')
+  (2, 1, '2024-02-01', '2024-02-09', 70, 'Paid'), (3, 2, '2024-03-01', '2024-03-02', 20, 'Disputed');
+CREATE TABLE cakes (cake_id INTEGER PRIMARY KEY, price REAL);
+CREATE TABLE sales (cake_id INT REFERENCES cakes, sold_on DATE, quantity INT, order_no INT);
+INSERT INTO cakes VALUES (1, 2.5), (2, 4);
+INSERT INTO sales VALUES (1, '2024-01-05', 3, 1), (1, '2024-01-05', 4, 1)
 """
 TOTAL = "SELECT SUM(amount)"
 BY_INVOICE, BY_SETTLING = (f"{TOTAL} WHERE {day}_date = '2024'" for day in ("invoice", "settled"))
@@ -103,6 +107,18 @@ def test_two_readings_with_the_same_winner_are_no_doubt(ask):
     )
     answer = ask("biggest client", (by_sum, 0.35, (0.3, "SELECT name, COUNT")), by_count)
     assert (answer.status, answer.result.rows) == ("answered", (("Port of Leith", 170),))
+
+
+def test_a_count_of_the_kinds_sold_is_offered_beside_the_units(ask):
+    answer = ask("cakes sold in 2024", "SELECT COUNT(cakes) WHERE sold_on = '2024'")
+    assert [one.result.rows for one in answer.readings] == [((7,),), ((1,),)]
+    assert ask("how many cakes are there", "SELECT COUNT(cakes)").status == "answered"
+
+
+def test_an_average_of_lines_is_doubted_where_orders_are_asked_about(ask):
+    answer = ask("average order value", "SELECT AVG(revenue)")
+    assert [one.result.rows for one in answer.readings] == [((17.5,),), ((8.75,),)]
+    assert ask("average quantity of cakes", "SELECT AVG(quantity)").status == "answered"
 
 
 def test_an_unlikely_query_with_no_other_is_unsure(ask):

@@ -95,6 +95,13 @@ def test_of_two_links_the_one_that_is_named_is_taken_and_else_it_is_a_doubt(flig
     assert "two ways from flights to airports" in flights.expansion.doubts[0]
 
 
+def test_growth_runs_forwards_and_an_average_of_totals_is_of_the_groups(flights):
+    backwards = "SELECT GROWTH(SUM(delay_minutes), flight_date = '2022', flight_date = '2021')"
+    assert flights(backwards) == [(400,)]
+    above = "SELECT order HAVING SUM(delay_minutes) > (SELECT AVG(SUM(delay_minutes)))"
+    assert flights(above) == [(8, 90), (9, 75)]
+
+
 def test_an_id_comes_with_its_name(flights):
     assert flights("SELECT origin, SUM(delay_minutes) ORDER BY 2 DESC LIMIT 1") == [
         ("Port of Leith", 1, 120)
@@ -118,6 +125,9 @@ def test_a_name_in_two_tables_is_a_doubt_unless_one_is_preferred(flights):
         ("SELECT crews.name, GROWTH(SUM(pay))", "which periods to compare"),
         ("SELECT YEAR(), RUNNING(AVG(delay_minutes))", "does not add up"),
         ("SELECT AVG(order) HAVING SUM(delay_minutes) > 5", "which things must pass"),
+        ("SELECT SHARE(COUNT(flights), delay_minutes)", "garbled"),
+        ("SELECT 100 * SUM(pay) / SUM(pay)", "garbled"),
+        ("SELECT order, SUM(delay_minutes) ORDER BY 2 LIMIT 1 PER order", "what to rank"),
         ("DELETE FROM flights", "garbled"),
         ("SELECT SUM(delay_minutes) ORDER BY 4", "garbled"),
     ],

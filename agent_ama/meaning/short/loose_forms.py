@@ -4,6 +4,7 @@ from sqlglot import exp
 
 from agent_ama.errors import ShortQueryError
 from agent_ama.meaning.columns import YES
+from agent_ama.meaning.short.binding import bind
 from agent_ama.meaning.short.groups import plain_parts
 from agent_ama.meaning.short.scope import Scope, is_rows, ref_of
 from agent_ama.meaning.short.shorthand import only
@@ -11,6 +12,7 @@ from agent_ama.meaning.short.syntax import (
     ACROSS_GROUPS,
     AGGREGATES,
     DURATIONS,
+    GARBLED,
     arguments,
     call,
     function_of,
@@ -27,6 +29,9 @@ _KEEP_THEIR_UNIT = ("SUM", "AVG", "MIN", "MAX", "MEDIAN")
 
 def as_meant(node: exp.Expr, select: exp.Select, scope: Scope) -> exp.Expr:
     function = function_of(node)
+    _refuse_nonsense(node, scope)
+    if isinstance(node, exp.Subquery) and node.find_ancestor(exp.Having):
+        return _average_group(node, scope)
     if not (function and function != "PER" and arguments(node)):
         return node
     first, *rest = node.expressions
@@ -34,6 +39,8 @@ def as_meant(node: exp.Expr, select: exp.Select, scope: Scope) -> exp.Expr:
         value, *tests = first.expressions
         is_a_length = not (scope.is_date(value) or is_figure(value))
         return call(function_of(first), call(function, value), *tests) if is_a_length else node
+    if function in ("GROWTH", "CHANGE") and _runs_backwards(rest, scope):
+        return call(function, first, *reversed(rest))
     if function in ("SUM", "AVG") and (yes := _yes_of(first, scope)):
         first.replace(exp.case().when(first.eq(yes), "1").when(first.neq(yes), "0"))
     is_of_totals = function in AGGREGATES and per(node) and not node.find_ancestor(exp.Predicate)
@@ -41,6 +48,38 @@ def as_meant(node: exp.Expr, select: exp.Select, scope: Scope) -> exp.Expr:
         first.replace(call("COUNT" if is_rows(first) else "SUM", first))
     is_nested = function in AGGREGATES and per(node) and is_figure(node.expressions[0])
     return _per_its_own_groups(node, select) if is_nested else node
+
+
+def _refuse_nonsense(node: exp.Expr, scope: Scope) -> None:
+    """A figure over itself, an amount taken for a test, or a table taken for a value."""
+    tests = arguments(node)[1:] if function_of(node) in ("SHARE", "COUNT", "SUM") else []
+    amounts = [ref for ref in map(ref_of, tests) if ref and scope.model.column(ref).role != "flag"]
+    is_constant = isinstance(node, exp.Div) and node.expression in (node.this, node.this.expression)
+    if amounts or is_constant or (is_rows(node) and isinstance(node.parent, exp.Predicate)):
+        raise ShortQueryError(GARBLED)
+
+
+def _average_group(subquery: exp.Subquery, scope: Scope) -> exp.Expr:
+    """`(SELECT AVG(SUM(x)))` has no groups of its own, so it is of the outer query's."""
+    inner = subquery.this
+    item = inner.expressions[0] if isinstance(inner, exp.Select) and inner.expressions else None
+    if not (item and function_of(item) in AGGREGATES and is_figure(item.expressions[0])):
+        return subquery
+    if per(item) or inner.args.get("where") or inner.args.get("from_"):
+        return subquery
+    bind(inner, scope)
+    return item
+
+
+def _runs_backwards(tests: list[exp.Expr], scope: Scope) -> bool:
+    """ "2013 against 2012" is the growth from 2012."""
+    dated = [test for test in tests if isinstance(test, exp.EQ) and scope.is_date(test.this)]
+    if len(dated) != 2 or dated[0].this != dated[1].this:
+        return False
+    texts = [test.expression.name for test in dated]
+    if all(text[:4].isdecimal() for text in texts):
+        return texts[0] > texts[1]
+    return texts[0].startswith("this ") and texts[1].startswith("last ")
 
 
 def _yes_of(node: exp.Expr, scope: Scope) -> exp.Expr | None:

@@ -46,6 +46,12 @@ def select_sql(request: Request, scope: Scope, *, is_shown: bool, is_by_value: b
         raise ShortQueryError(GARBLED)
     if counted := _counted_groups(request, scope):
         return f"SELECT COUNT(*) FROM ({select_sql(counted, scope, is_shown=False)}) t"
+    if (
+        request.within
+        and set(request.plain_items) <= set(request.within)
+        and any(map(is_figure, request.items))
+    ):
+        raise ShortQueryError("I could not tell what to rank within each of those. Name it.")
     if _lets_none_pass(request.having):
         request = _with_linked_things(request, scope)
     is_grouped = any(map(is_figure, request.outputs))

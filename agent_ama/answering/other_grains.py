@@ -1,0 +1,55 @@
+"""On the lines of orders, a count or an average may be of other things than were asked about."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from agent_ama.brief.briefer import Brief
+from agent_ama.checks.query_run import Finding, QueryRun
+from agent_ama.errors import ShortQueryError
+from agent_ama.meaning.data_model import DataModel, model_of
+from agent_ama.meaning.measures import UNITS_SOLD
+from agent_ama.meaning.short.expand import expand
+from agent_ama.meaning.short.names import names_of
+from agent_ama.support.text import pluralised, singular, stems
+from agent_ama.vocabulary.names import name_hints
+
+Swap = tuple[str, str, str]
+"""A figure as it may have been written, the one that may be meant, and how they differ."""
+
+
+def other_grains(run: QueryRun, short: str, brief: Brief) -> Iterator[Finding]:
+    model = model_of(brief.profile)
+    read = [table.name for table in run.query.tables()] if run.query else []
+    for lines in read if "HAS(" not in short and "HAVING" not in short else ():
+        swaps = (*_kinds_for_units(lines, read, model), *_lines_for_orders(lines, brief, model))
+        for written, meant, fact in (swap for swap in swaps if swap[0] in short):
+            with suppress(ShortQueryError):
+                rival = expand(short.replace(written, meant), model).sql
+                yield Finding("doubt", fact, rival=rival, check="other_grains")
+
+
+def _kinds_for_units(lines: str, read: list[str], model: DataModel) -> Iterator[Swap]:
+    """Counting a price list's rows by way of its sales gives the kinds sold, and not how many."""
+    names = names_of(model)
+    units = [one.columns[0] for one in model.measures(lines) if one.name == UNITS_SOLD]
+    for parent in (model.table(name) for name in model.table(lines).links.values() if name in read):
+        if units and any(name_hints(name).is_price for name in parent.measures):
+            yield (
+                f"COUNT({names.of_table[parent.table.name]})",
+                f"SUM({names.written(units[0])})",
+                f"It counts different {pluralised(parent.noun)}, and not the units sold.",
+            )
+
+
+def _lines_for_orders(lines: str, brief: Brief, model: DataModel) -> Iterator[Swap]:
+    """An amount's plain average is that of a line, though the question speaks of orders."""
+    names, table = names_of(model), model.table(lines)
+    adding = (name for name in table.measures if model.adding((lines, name)).additivity == "sums")
+    amounts = [*names.formulas(lines), *(names.written((lines, name)) for name in adding)]
+    for orders in (one for one in model.measures(lines) if one.operation == "distinct"):
+        key, noun = orders.columns[0], singular(orders.name)
+        if noun in stems(brief.question.text) and model.profile.column(key).repeats:
+            fact = f"It is the average for one line, and not for a whole {noun}."
+            yield from (
+                (f"AVG({x})", f"AVG(SUM({x}) PER {names.written(key)})", fact) for x in amounts
+            )
