@@ -102,6 +102,11 @@ def test_growth_runs_forwards_and_an_average_of_totals_is_of_the_groups(flights)
     assert flights(above) == [(8, 90), (9, 75)]
 
 
+def test_a_top_few_go_by_their_figure_though_its_position_is_miscounted(flights):
+    top = "SELECT to.gates_no, to.name, SUM(delay_minutes) ORDER BY 2 DESC LIMIT 1"
+    assert flights(top) == [(2, "Lyon Sud", 90)]
+
+
 def test_an_id_comes_with_its_name(flights):
     assert flights("SELECT origin, SUM(delay_minutes) ORDER BY 2 DESC LIMIT 1") == [
         ("Port of Leith", 1, 120)

@@ -211,6 +211,7 @@ def cases():
             (max(by_status.values()),)
         ],
         "SELECT WEEK(order_date), MOVING(COUNT(orders), 2) WHERE order_date = '2022-11'": list(moving_by_week()),
+        "SELECT COUNT(customers) WHERE tickets IS NOT NULL AND orders IS NULL": [(len(refunds.keys() - counts.keys()),)],
         "SELECT SHARE(SUM(freight), status = 'Paid')": [(100 * by_status["Paid"] / whole,)],
         "SELECT SHARE(COUNT(customers), HAS(tickets))": [(100 * len(refunds) / 12,)],
         "SELECT MONTH(order_date), GROWTH(SUM(freight)) WHERE order_date = '2023'": list(growth_by_month()),

@@ -133,8 +133,8 @@ class Branching(SmallModel):
     ) -> Iterator[Candidate]:
         best, *others = readings
         if by_meaning := self._with_a_stored_value(best.candidate, brief, run):
-            yield weighed(by_meaning, BEST_WEIGHT, brief)
-            yield weighed(best.candidate, RUNNER_UP_WEIGHT, brief)
+            as_written = weighed(best.candidate, RUNNER_UP_WEIGHT, brief)
+            yield from _short_of_sure(weighed(by_meaning, BEST_WEIGHT, brief), as_written)
             return
         leader, *corrected = with_rival(best.candidate, brief, BEST_WEIGHT)
         bar = MAX_RIVAL_SHARE * best.probability
@@ -151,9 +151,10 @@ class Branching(SmallModel):
         if is_faultless and best.probability >= SURE_ENOUGH and not is_contested:
             yield replace(leader, confidence=QUORUM)
             return
-        yield from (leader, *corrected)
-        if leader.reservations != (LEANS_ON_A_DOUBT,) or is_contested:
-            yield from filter(is_sound, seconds)
+        is_only_leaning = leader.reservations == (LEANS_ON_A_DOUBT,) and not is_contested
+        yield from _short_of_sure(
+            leader, *corrected, *filter(is_sound, () if is_only_leaning else seconds)
+        )
 
     def _with_a_stored_value(
         self, candidate: Candidate, brief: Brief, run: Run
@@ -179,6 +180,11 @@ class Branching(SmallModel):
         if not (taken and is_sound(other) and other.probability >= SURE_ENOUGH):
             return None
         return replace(other, reservations=(f"I took '{text}' to mean {listed(taken)}.",))
+
+
+def _short_of_sure(*candidates: Candidate) -> list[Candidate]:
+    """The vote only ranks these. They come from one model, so their agreement settles nothing."""
+    return [replace(one, confidence=one.confidence / len(candidates)) for one in candidates]
 
 
 def _add(readings: list[Reading], other: Candidate, probability: float, brief: Brief) -> None:

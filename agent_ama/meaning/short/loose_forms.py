@@ -32,6 +32,10 @@ def as_meant(node: exp.Expr, select: exp.Select, scope: Scope) -> exp.Expr:
     _refuse_nonsense(node, scope)
     if isinstance(node, exp.Subquery) and node.find_ancestor(exp.Having):
         return _average_group(node, scope)
+    if isinstance(node, exp.Is) and is_rows(node.this):  # `orders IS NULL`
+        return exp.Not(this=call("HAS", node.this))
+    if isinstance(node, exp.Not) and isinstance(node.this, exp.Not):
+        return next(node.this.iter_expressions())
     if not (function and function != "PER" and arguments(node)):
         return node
     first, *rest = node.expressions
@@ -55,7 +59,8 @@ def _refuse_nonsense(node: exp.Expr, scope: Scope) -> None:
     tests = arguments(node)[1:] if function_of(node) in ("SHARE", "COUNT", "SUM") else []
     amounts = [ref for ref in map(ref_of, tests) if ref and scope.model.column(ref).role != "flag"]
     is_constant = isinstance(node, exp.Div) and node.expression in (node.this, node.this.expression)
-    if amounts or is_constant or (is_rows(node) and isinstance(node.parent, exp.Predicate)):
+    is_compared = isinstance(node.parent, exp.Predicate) and not isinstance(node.parent, exp.Is)
+    if amounts or is_constant or (is_rows(node) and is_compared):
         raise ShortQueryError(GARBLED)
 
 
@@ -139,3 +144,12 @@ def picking_one_group(tests: list[exp.Expr], select: exp.Select) -> list[exp.Exp
     if not among or keys[1:]:
         return []
     return [test for test in tests if isinstance(test, exp.EQ) and test.this in keys]
+
+
+def ranked_by(key: exp.Expr, ordered: exp.Expr, items: list[exp.Expr], scope: Scope) -> exp.Expr:
+    """A top few by a name, beside a figure that goes unused, has miscounted the positions."""
+    select, is_text = ordered.parent_select, scope.profile.column(ref_of(key)).kind == "text"
+    is_a_top = (
+        ordered.this.is_int and ordered.args.get("desc") and select and select.args.get("limit")
+    )
+    return items[-1] if is_a_top and is_text and is_figure(items[-1]) else key

@@ -11,6 +11,7 @@ from agent_ama.meaning.short.groups import plain_parts
 from agent_ama.meaning.short.loose_forms import (
     as_meant,
     picking_one_group,
+    ranked_by,
     with_one_time_axis,
     without_tested_shares,
 )
@@ -94,7 +95,10 @@ def request_of(select: exp.Select, scope: Scope) -> Request:
         items=items,
         tests=[against_all_rows(test, of_rows) for test in tests],
         having=[*of_groups, *(test for test in having if is_figure(test) or plain_parts(test))],
-        order=[(_item(o.this, items), bool(o.args.get("desc"))) for o in _listed(order)],
+        order=[
+            (ranked_by(_item(o.this, items), o, items, scope), bool(o.args.get("desc")))
+            for o in _listed(order)
+        ],
         limit=_number(select.args.get("limit")),
         offset=_number(select.args.get("offset")) or 0,
         within=[_item(key, items) for key in _listed(each.this if each else None)],
