@@ -47,18 +47,11 @@ def _line(model: DataModel, table: Table, detail: Detail) -> str:
 def _about(model: DataModel, table: Table, column: Column, detail: Detail) -> str:
     ref, names = (table.name, column.name), names_of(model)
     held, declared = model.profile.column(ref), column.declared_type.lower()
-    if parent := next(
-        (
-            k.parent
-            for k in model.profile.foreign_keys
-            if k.table == table.name and column.name in k.columns
-        ),
-        None,
-    ):
+    meaning = model.table(table.name)
+    if parent := meaning.links.get(column.name):
         return f"> {names.of_table[parent]}"
     if held.kind == "secret" or table.is_view:
         return ""
-    meaning = model.table(table.name)
     if held.kind == "date":
         return "date*" if column.name == meaning.event_date and meaning.dates[1:] else "date"
     if declared == "interval":
