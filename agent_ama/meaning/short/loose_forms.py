@@ -67,7 +67,9 @@ def _refuse_nonsense(node: exp.Expr, scope: Scope) -> None:
 def _average_group(subquery: exp.Subquery, scope: Scope) -> exp.Expr:
     """`(SELECT AVG(SUM(x)))` has no groups of its own, so it is of the outer query's."""
     inner = subquery.this
-    item = inner.expressions[0] if isinstance(inner, exp.Select) and inner.expressions else None
+    item: exp.Expr | None = (
+        inner.expressions[0] if isinstance(inner, exp.Select) and inner.expressions else None
+    )
     if not (item and function_of(item) in AGGREGATES and is_figure(item.expressions[0])):
         return subquery
     if per(item) or inner.args.get("where") or inner.args.get("from_"):
@@ -81,7 +83,7 @@ def _runs_backwards(tests: list[exp.Expr], scope: Scope) -> bool:
     dated = [test for test in tests if isinstance(test, exp.EQ) and scope.is_date(test.this)]
     if len(dated) != 2 or dated[0].this != dated[1].this:
         return False
-    texts = [test.expression.name for test in dated]
+    texts: list[str] = [test.expression.name for test in dated]
     if all(text[:4].isdecimal() for text in texts):
         return texts[0] > texts[1]
     return texts[0].startswith("this ") and texts[1].startswith("last ")
