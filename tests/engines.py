@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
@@ -195,3 +196,29 @@ def mysql_database(name, script):
 
 def as_viewer(address):
     return "postgresql://viewer:viewer@" + address.rpartition("@")[2]
+
+
+def database_on(engine, name, script, folder):
+    """What goes after --db for a new database that this script has filled."""
+    if engine == "sqlite":
+        with closing(sqlite3.connect(folder / f"{name}.db")) as db:
+            db.executescript(script)
+        return folder / f"{name}.db"
+    if engine == "duckdb":
+        import duckdb
+
+        with duckdb.connect(folder / f"{name}.duckdb") as db:
+            db.execute(script)
+        return folder / f"{name}.duckdb"
+    if engine == "postgresql":
+        address, admin = postgresql_database(name, script)
+        admin.close()
+        return address
+    if engine == "mysql":
+        return mysql_database(name, script)
+    url, connect = address_of("TEST_SPARK", "pyspark.sql.connect.session")
+    spark = connect.SparkSession(url)
+    start = f"DROP DATABASE IF EXISTS {name} CASCADE;\nCREATE DATABASE {name};\nUSE {name}"
+    for statement in f"{start};\n{script}".split(";\n"):
+        spark.sql(statement).collect()
+    return f"{url}/{name}"

@@ -1,12 +1,9 @@
 """A small shop with every trap for a join: blanks, namesakes, parents with no children, gaps."""
 
 import random
-import sqlite3
-from contextlib import closing
 from datetime import date, datetime, timedelta
 
-import duckdb
-from engines import address_of, mysql_database, postgresql_database
+from engines import database_on
 
 ENGINES = ("sqlite", "duckdb", "postgresql", "mysql", "spark")
 TYPES = {
@@ -67,24 +64,4 @@ def source_on(engine, data, folder):
         values = (", ".join(_literal(cell, engine) for cell in row.values()) for row in rows)
         script.append(f"CREATE TABLE {table} ({TYPES[table]})")
         script.append(f"INSERT INTO {table} VALUES ({'), ('.join(values)})")
-    script = ";\n".join(script)
-    if engine == "sqlite":
-        with closing(sqlite3.connect(folder / "store.db")) as db:
-            db.executescript(script)
-        return folder / "store.db"
-    if engine == "duckdb":
-        with duckdb.connect(folder / "store.duckdb") as db:
-            db.execute(script)
-        return folder / "store.duckdb"
-    if engine == "postgresql":
-        address, admin = postgresql_database("store", script)
-        admin.close()
-        return address
-    if engine == "mysql":
-        return mysql_database("store", script)
-    url, connect = address_of("TEST_SPARK", "pyspark.sql.connect.session")
-    spark = connect.SparkSession(url)
-    start = "DROP DATABASE IF EXISTS store CASCADE;\nCREATE DATABASE store;\nUSE store"
-    for statement in f"{start};\n{script}".split(";\n"):
-        spark.sql(statement).collect()
-    return f"{url}/store"
+    return database_on(engine, "store", ";\n".join(script), folder)

@@ -1,12 +1,10 @@
 """Each correction takes effect on each engine, though the model pays it no heed."""
 
-import sqlite3
 from collections import Counter
-from contextlib import closing
 from datetime import date
 
 import pytest
-from engines import address_of, mysql_database, postgresql_database
+from engines import database_on
 from firm import BY_SERIES, DEALS, LAST_DAY, STOCK, as_files, as_sql, ask, numbers
 
 import main
@@ -22,23 +20,9 @@ AGE = {
 
 
 def source_on(engine, folder):
-    script = ";\n".join(as_sql(has_dates=engine != "sqlite"))
-    if engine == "sqlite":
-        with closing(sqlite3.connect(folder / "firm.db")) as db:
-            db.executescript(script)
-        return folder / "firm.db"
-    if engine == "postgresql":
-        address, admin = postgresql_database("firm", script)
-        admin.close()
-        return address
-    if engine == "spark":
-        url, connect = address_of("TEST_SPARK", "pyspark.sql.connect.session")
-        spark = connect.SparkSession(url)
-        start = "DROP DATABASE IF EXISTS firm CASCADE;\nCREATE DATABASE firm;\nUSE firm"
-        for statement in f"{start};\n{script}".split(";\n"):
-            spark.sql(statement).collect()
-        return f"{url}/firm"
-    return mysql_database("firm", script) if engine == "mysql" else as_files(folder / "firm")
+    if engine == "files":
+        return as_files(folder / "firm")
+    return database_on(engine, "firm", ";\n".join(as_sql(has_dates=engine != "sqlite")), folder)
 
 
 @pytest.mark.parametrize("engine", AGE)

@@ -1,9 +1,10 @@
 """Periods and lengths of time, as each engine writes them."""
 
 from agent_ama.errors import ShortQueryError
+from agent_ama.meaning.arithmetic import SECONDS_IN
 from agent_ama.vocabulary.calendar import WEEKDAY_NAMES
 
-_SECONDS = {"DAYS": 86_400, "HOURS": 3_600, "MINUTES": 60, "SECONDS": 1}
+_SECONDS = {unit.upper(): seconds for unit, seconds in SECONDS_IN.items()}
 _STANDARD = {
     "YEAR": "EXTRACT(YEAR FROM {0})",
     "QUARTER": "CAST(date_trunc('quarter', {0}) AS DATE)",

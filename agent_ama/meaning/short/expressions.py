@@ -8,6 +8,7 @@ from itertools import pairwise
 from sqlglot import exp
 
 from agent_ama.errors import ShortQueryError
+from agent_ama.meaning.arithmetic import SECONDS_IN
 from agent_ama.meaning.short.dates import length_of_time, of_dates
 from agent_ama.meaning.short.scope import Scope, ref_of
 from agent_ama.meaning.short.syntax import (
@@ -187,7 +188,7 @@ def _holds_durations(node: exp.Expr, scope: Scope) -> bool:
 
 def _converted(unit: str, number: exp.Expr, scope: Scope, sql: Sql) -> str:
     """`HOURS(minutes_spent)`, where the column's name says what it is in."""
-    seconds = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
+    seconds = {str(name): count for name, count in SECONDS_IN.items()}
     ref = ref_of(number)
     stored = scope.model.column(ref).unit if ref else ""
     if not ref or stored not in seconds or unit.lower() not in seconds:
