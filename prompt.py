@@ -287,6 +287,9 @@ def _short_context(brief: Brief) -> Iterator[str]:
     def equation(one: Entity | Stored) -> str:
         return f"{names.written((one.table, one.column))} = {literal(one.value)}"
 
+    def likeness(part: Stored) -> str:
+        return f"{names.written((part.table, part.column))} LIKE {literal(f'%{part.value}%')}"
+
     yield from _corrections(brief)
     for mention in recall.earlier:
         yield f'Earlier, for "{_brief(mention.question)}": {equation(mention.entity)}'
@@ -295,12 +298,16 @@ def _short_context(brief: Brief) -> Iterator[str]:
     yield from _approved(brief)
     detail = brief.overview.detail
     unlisted = [
-        stored
-        for stored in (match.stored[0] for match in brief.matches)
+        write(stored)
+        for write, values in (
+            (equation, [match.stored[0] for match in brief.matches]),
+            (likeness, brief.parts_of_names),
+        )
+        for stored in values
         if not listed_values(model, (stored.table, stored.column), detail)
     ]
     if unlisted:
-        yield "Stored: " + "; ".join(map(equation, unlisted))
+        yield "Stored: " + "; ".join(unlisted)
     for ref, text in explaining(brief.profile, brief.unexplained_words).items():
         yield f"{names.written(ref)}: {text}"
 

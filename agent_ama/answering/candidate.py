@@ -70,7 +70,7 @@ class Candidate:
         run = check_and_run(finding.rival, brief.profile)
         if not run.result or same_rows(run.result, self.main.result):  # It must not second itself.
             return None
-        runs = (*self.runs[:-1], replace(run, purpose=self.main.purpose))
+        runs = (*self.runs[:-1], replace(run, purpose=self.main.purpose, short=finding.short_rival))
         return replace(self, words="", analysis=None, runs=runs, corrects=(*self.corrects, finding))
 
 

@@ -24,8 +24,9 @@ def other_grains(run: QueryRun, short: str, brief: Brief) -> Iterator[Finding]:
         swaps = (*_kinds_for_units(lines, read, model), *_lines_for_orders(lines, brief, model))
         for written, meant, fact in (swap for swap in swaps if swap[0] in short):
             with suppress(ShortQueryError):
-                rival = expand(short.replace(written, meant), model).sql
-                yield Finding("doubt", fact, rival=rival, check="other_grains")
+                other = short.replace(written, meant)
+                rival = expand(other, model).sql
+                yield Finding("doubt", fact, rival=rival, check="other_grains", short_rival=other)
 
 
 def _kinds_for_units(lines: str, read: list[str], model: DataModel) -> Iterator[Swap]:

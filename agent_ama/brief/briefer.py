@@ -16,10 +16,10 @@ from agent_ama.meaning.references import touched_by
 from agent_ama.profile.foreign_keys import shortest_routes
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.schema_text import Detail, annotated, as_definitions
-from agent_ama.profile.values import Match
+from agent_ama.profile.values import Match, Stored
 from agent_ama.sources.schema import Table
 from agent_ama.store.store import Saved
-from agent_ama.support.text import estimate_tokens, shorten, stems, topic_words
+from agent_ama.support.text import estimate_tokens, fold, shorten, singular, stems, topic_words
 
 MAX_NAME_LIST_CHARACTERS = 700
 MAX_BRIDGED_TABLES = 4
@@ -78,6 +78,15 @@ class Brief:
         values = {word for match in self.matches if match.exact for word in stems(match.words)}
         words = topic_words(self.question.text) - self.profile.words - values
         return {word for word in words if not word.isdigit()}
+
+    @property
+    def parts_of_names(self) -> list[Stored]:
+        """Words of the question that are no value themselves, but begin several."""
+        matched = {word for match in self.matches for word in stems(match.words)}
+        unexplained = self.unexplained_words - matched
+        words = dict.fromkeys(fold(self.question.text).split())
+        found = (self.profile.values.shared_start(w) for w in words if singular(w) in unexplained)
+        return [stored for stored in found if stored]
 
 
 def _staying_on_subject(match: Match, recall: Recall) -> Match:

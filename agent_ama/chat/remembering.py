@@ -66,6 +66,9 @@ def answered_again(last: Turn, offer: Offer, said: str, profile: Profile) -> Tur
     answer = answer_of(runs, [evidence_of(run, old.title) for run, old in pairs])
     answer = answer.offering(offers_of(runs))
     records = tuple(
-        replace(one, sql=runs[-1].sql, reply="", is_unsure=False) for one in last.records[:1]
+        replace(
+            one, sql=runs[-1].sql, short="" if offer.sql else one.short, reply="", is_unsure=False
+        )
+        for one in last.records[:1]
     )
     return Turn(answer, records, revises=True)

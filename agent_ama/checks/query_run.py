@@ -18,8 +18,8 @@ class Finding:
 
     `fact` is for the user, and may quote the data. With `advice`, the finding is also put to the
     model once; advice quotes only the query and the schema, so it can be sent under `--private`.
-    `rival` is the whole query as it would be if the suspicion were right. `offers` are the
-    corrections that would settle it.
+    `rival` is the whole query as it would be if the suspicion were right, and `short_rival` its
+    short query, if it has one. `offers` are the corrections that would settle it.
     """
 
     kind: Literal["repair", "doubt", "note"]
@@ -28,6 +28,7 @@ class Finding:
     rival: str | None = None
     check: str = ""
     offers: tuple[Offer, ...] = ()
+    short_rival: str = ""
 
 
 @dataclass(frozen=True, eq=False)

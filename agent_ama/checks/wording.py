@@ -64,6 +64,9 @@ def _ignored_values(query: Query, brief: Brief) -> Iterator[str]:
         is_used = any(text in words or words in text for text in written if text)
         if not is_used and stored.table not in spelt_out and _singles_out(match, brief):
             yield f"'{match.words}'"
+    for part in brief.parts_of_names:
+        if not any(fold(part.value) in text for text in written):
+            yield f"'{part.value}'"
 
 
 def _picks_a_row_by_key(query: Query, brief: Brief) -> bool:

@@ -180,7 +180,10 @@ class TableMeaning:
             for name in texts
             if any(is_own_name(name, noun) or name_key(name) == name_key(noun) for noun in nouns)
         ]
-        unique = [n for n in texts if stems(n) & NAMING_WORDS and _seldom_repeats(self.held(n))]
+        # Beside a `Product ID` that is not this table's key, `Product Name` names something else.
+        others = {thing_in(n) for n in self.kinds if n != self.key and self.is_key(n)} - {""}
+        names = (n for n in texts if stems(n) & NAMING_WORDS and thing_in(n) not in others)
+        unique = [name for name in names if _seldom_repeats(self.held(name))]
         return person if len(person) == 2 else (own or unique)[:1]
 
     @cached_property

@@ -123,6 +123,17 @@ class ValueIndex:
         """How many short values of several words have this one, as "Oak table" has "table"."""
         return sum(word in stems(key) for key in self._with_word(word))
 
+    def shared_start(self, word: str) -> Stored | None:
+        """A word with which several names begin, as a brand is; spelt as they have it."""
+        # The keys are sorted, and "!" is the character after a space.
+        start, end = (bisect_left(self._keys, word + after) for after in " !")
+        keys = list(dict.fromkeys(self._keys[start:end]))
+        if len(keys) <= _MAX_VALUES_SHARING_A_WORD:
+            return None
+        stored = self._stored_as(keys[0])[0]
+        spelt = (one for one in written_words(stored.value) if fold(one) == word)
+        return replace(stored, value=next(spelt, word))
+
     def exactly(self, text: str) -> list[Stored]:
         return self._stored_as(fold(text))
 

@@ -17,9 +17,10 @@ CREATE TABLE invoices (invoice_id INTEGER PRIMARY KEY, client_id INT REFERENCES 
 INSERT INTO clients VALUES (1, 'Port of Leith', 'United Kingdom'), (2, 'Alpenhof', 'Germany');
 INSERT INTO invoices VALUES (1, 1, '2023-12-20', '2024-01-05', 100, 'Paid'),
   (2, 1, '2024-02-01', '2024-02-09', 70, 'Paid'), (3, 2, '2024-03-01', '2024-03-02', 20, 'Disputed');
-CREATE TABLE cakes (cake_id INTEGER PRIMARY KEY, price REAL);
+CREATE TABLE cakes (cake_id INTEGER PRIMARY KEY, price REAL, cake TEXT);
 CREATE TABLE sales (cake_id INT REFERENCES cakes, sold_on DATE, quantity INT, order_no INT);
-INSERT INTO cakes VALUES (1, 2.5), (2, 4);
+INSERT INTO cakes VALUES (1, 2.5, 'Kipfel Nut'), (2, 4, 'Kipfel Jam'), (3, 3, 'Kipfel Plain'),
+  (4, 5, 'Scone'), (5, 5, 'Bun'), (6, 5, 'Tart'), (7, 5, 'Flan'), (8, 5, 'Pie');
 INSERT INTO sales VALUES (1, '2024-01-05', 3, 1), (1, '2024-01-05', 4, 1)
 """
 TOTAL = "SELECT SUM(amount)"
@@ -165,6 +166,21 @@ def test_in_private_no_stored_value_is_told(ask):
     ask("their invoices", "SELECT COUNT(invoices)")
     told = str([call["messages"] for call in ask.calls])
     assert not any(value in told for value in ("United", "Port of", "Paid"))
+
+
+def test_a_brand_is_told_as_part_of_a_name_and_must_not_be_dropped(ask):
+    every, branded = "SELECT COUNT(cakes)", "SELECT COUNT(cakes) WHERE cake LIKE '%Kipfel%'"
+    answer = ask("how many kipfel cakes", branded)
+    assert (answer.status, answer.result.rows) == ("answered", ((3,),))
+    assert "Stored: cake LIKE '%Kipfel%'" in ask.calls[-1]["messages"][-1]["content"]
+    assert "does not use 'Kipfel'" in ask("count the kipfel cakes", every).notes[-1]
+
+
+def test_a_picked_rival_is_recalled_as_a_short_query(ask):
+    ask("average order value", "SELECT AVG(revenue)")
+    ask("1")
+    ask("how many clients are there", "SELECT COUNT(clients)")
+    assert "SELECT AVG(SUM(revenue) PER order_no)" in str(ask.calls[-1]["messages"])
 
 
 def test_a_firm_refusal_costs_no_second_call(ask):

@@ -5,6 +5,7 @@ They must agree on what each column is, whatever it is called.
 
 import json
 import random
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -79,7 +80,7 @@ def test_a_margin_has_no_total(play):
     shown, routine = play(sql, "/chart pie", sentence="The overall margin is {total m}%.")
     assert "do not add up to a whole" in shown
     assert "West 40%" in shown
-    assert "90" not in shown + routine["answer"]
+    assert not re.search(r"\b90\b", shown + routine["answer"])  # A port may hold its digits.
 
 
 def test_a_percentage_that_is_worked_out_for_each_row_is_not_scaled_again(play):

@@ -113,6 +113,24 @@ def test_an_id_comes_with_its_name(flights):
     ]
 
 
+SHEET = """
+CREATE TABLE sales (sale_id INTEGER PRIMARY KEY, client_id TEXT, client_name TEXT,
+                    product_id TEXT, product_name TEXT, amount INT);
+INSERT INTO sales VALUES (1, 'C1', 'Ash', 'P1', 'Tea', 5), (2, 'C1', 'Ash', 'P1', 'Chai', 6),
+                         (3, 'C2', 'Ash', 'P2', 'Jam', 7)
+"""
+
+
+def test_on_one_sheet_an_id_comes_with_its_name_unless_it_has_two(make_db, open_db):
+    model = model_of(Profile(open_db(make_db(SHEET))))
+    clients, products = (
+        model.database.run(expand(f"SELECT {key}, SUM(amount)", model).sql).rows
+        for key in ("client_id", "product_id")
+    )
+    assert (clients, products) == ((("Ash", "C1", 11), ("Ash", "C2", 7)), (("P1", 11), ("P2", 7)))
+    assert model.table("sales").label == []
+
+
 def test_a_name_in_two_tables_is_a_doubt_unless_one_is_preferred(flights):
     assert len(flights("SELECT name")) == 3 and flights.expansion.passed_over == ("crews",)
     assert flights("SELECT name", ["crews"]) == [("Red",)] and not flights.expansion.doubts

@@ -223,6 +223,7 @@ def test_another_column_settles_an_ambiguous_one():
         ("# a,b\nx,p\ny,q\n", ["# a", "b"], [("x", "p"), ("y", "q")], "2 rows"),
         ('a\tb\n"Al" Live\t1\n', ["a", "b"], [('"Al" Live', 1)], "1 row"),
         ("a,dob\nx,3/14/45\n", ["a", "dob"], [("x", date(1945, 3, 14))], "two-digit"),
+        ("a,dob\nx,12-11-68\ny,6/29/1984\n", ["a", "dob"], [("x", date(1968, 12, 11)), ("y", date(1984, 6, 29))], "two-digit"),
         ("a,b\n,-\nx,－1\n", ["a", "b"], [("x", -1)], "1 row of labels"),
         ("film,b\nUp,1\nTotal Recall,5\n", ["film", "b"], [("Up", 1), ("Total Recall", 5)], "2 rows"),
         ("a,b,c\nx,1,2\ny\n", ["a", "b", "c"], [("x", 1, 2), ("y", None, None)], "2 rows"),

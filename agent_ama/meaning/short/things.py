@@ -4,8 +4,12 @@ from collections.abc import Collection, Sequence
 
 from sqlglot import exp
 
+from agent_ama.corrections import ColumnRef
+from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.nouns import thing_in
 from agent_ama.meaning.short.groups import telling_apart
 from agent_ama.meaning.short.scope import ROWS, Scope, column, ref_of
+from agent_ama.profile.profiler import Profile
 
 
 def with_names(items: Sequence[exp.Expr], scope: Scope, *, is_grouped: bool) -> list[exp.Expr]:
@@ -30,14 +34,31 @@ def _label_for_key(item: exp.Expr, scope: Scope) -> list[exp.Expr]:
     if not ref or item.meta["via"]:
         return []
     if not (link := scope.model.link_from(ref)):
-        is_key = ref[1] == scope.model.table(ref[0]).key
-        return _label(ref[0], scope) if is_key else []
+        if ref[1] == scope.model.table(ref[0]).key:
+            return _label(ref[0], scope)
+        name = scope.profile.fact(_name_beside, ref)
+        return [column((ref[0], name))] if name else []
     names = scope.model.table(link.parent).label
     step = next(iter(scope.routes.from_table(link.table).get(link.parent, ())), None)
     if link.parent_columns[0] in names or (step and step.repeats):
         return []
     is_the_way = step and step.link == link and not step.rival
     return [column((link.parent, name), None if is_the_way else link) for name in names]
+
+
+def _name_beside(profile: Profile, ref: ColumnRef) -> str | None:
+    """On one sheet, `Customer Name` for `Customer ID`; unless it would split an id's rows."""
+    table, thing = model_of(profile).table(ref[0]), thing_in(ref[1])
+    if not (thing and table.is_key(ref[1])):
+        return None
+    if not (name := next((one for one in table.labels if thing_in(one) == thing), None)):
+        return None
+    source, key, label = map(profile.database.quote, (*ref, name))
+    found = profile.database.probe(
+        f"SELECT 1 FROM (SELECT DISTINCT {key}, {label} FROM {source}) t "
+        f"GROUP BY {key} HAVING COUNT(*) > 1 LIMIT 1"
+    )
+    return name if found and not found.rows else None
 
 
 def keys_of_things(

@@ -108,19 +108,13 @@ def _format(
     # Given a two-digit year, %Y would take it for the first century; so %y goes first.
     patterns = sorted({_pattern(match, order) for match in found}, key=lambda p: ("%Y" in p, p))
     listing = " ".join(patterns)
-    # Given a list of patterns, DuckDB carries parts of one try over to the next.
-    tries = (
-        f"try_strptime({cell}, {literal(pattern)})::TIMESTAMP"
-        for cell in ("«raw»", "«tidy»")
-        for pattern in patterns
-    )
-    stamp = f"coalesce({', '.join(tries)})"
-    remark = ""
-    if "%y" in listing:
-        if "%Y" not in listing:
-            late = f"{stamp} > current_date + INTERVAL {years_ahead} YEAR"
-            stamp = f"({stamp} - to_years(CASE WHEN {late} THEN 100 ELSE 0 END))"
+    tries, remark = _tries([pattern for pattern in patterns if "%y" not in pattern]), ""
+    if short := _tries([pattern for pattern in patterns if "%y" in pattern]):
+        day = f"coalesce({', '.join(short)})"
+        late = f"{day} > current_date + INTERVAL {years_ahead} YEAR"
+        tries.insert(0, f"{day} - to_years(CASE WHEN {late} THEN 100 ELSE 0 END)")
         remark = f"has two-digit years, taken to be at most {years_ahead} years ahead"
+    stamp = f"coalesce({', '.join(tries)})"
     sql_type = "TIMESTAMP" if "%M" in listing else "DATE"
     value = f"CASE WHEN {stamp} > TIMESTAMP '999-01-01' THEN {stamp}::{sql_type} END"
     if length := _ISO_LENGTHS.get(patterns[0]):
@@ -128,6 +122,15 @@ def _format(
         value = f"coalesce(CASE WHEN {is_plain} THEN TRY_CAST(«raw» AS {sql_type}) END, {value})"
     form = Format(sql_type, value, ("dates", order) if is_open else None, remark=remark, plain=_ISO)
     return _in_zones(form, {match["zone"].upper() for match in found if match["zone"]})
+
+
+def _tries(patterns: Sequence[str]) -> list[str]:
+    """Given a list of patterns, DuckDB carries parts of one try over to the next."""
+    return [
+        f"try_strptime({cell}, {literal(pattern)})::TIMESTAMP"
+        for cell in ("«raw»", "«tidy»")
+        for pattern in patterns
+    ]
 
 
 def _in_zones(form: Format, zones: Collection[str]) -> Format:
