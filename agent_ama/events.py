@@ -11,7 +11,9 @@ Cell = str | int | float | None
 Row = tuple[Cell, ...]
 StepKind = Literal["status", "request", "thought", "action", "observation", "check"]
 Status = Literal["answered", "unsure", "clarify", "declined", "failed"]
-AnalysisName = Literal["drivers", "overview", "quality"]
+AnalysisName = Literal["compare", "drivers", "forecast", "insights", "overview", "quality"]
+Cause = dict[str, Cell]
+"""The rows that have these values, by the bare names of their columns."""
 _BINARY = "<binary, "
 
 
@@ -111,11 +113,24 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Analysis:
-    """Work that plain code does, with no model. `sql` is the query that `drivers` takes apart."""
+    """Work that plain code does, with no model. `sql` is the answer that it is of, if it needs one.
+
+    One that `keeps_to_the_latest` periods does not look for what stands out in earlier ones.
+    """
 
     name: AnalysisName
     arguments: tuple[str, ...] = ()
     sql: str = ""
+    keeps_to_the_latest: bool = False
+
+    @property
+    def is_of_an_answer(self) -> bool:
+        return self.name in ("drivers", "forecast")
+
+    @property
+    def lists_findings(self) -> bool:
+        """Finding N then has evidence N, and the last evidence sums them up."""
+        return self.name in ("compare", "insights", "quality")
 
 
 @dataclass(frozen=True)
@@ -140,6 +155,7 @@ class Answer:
     `analysis` is set if one gave the answer. One that `is_a_note` only says what was remembered.
     `offers` are what its `choices` do, if they are corrections. They are numbered after any
     readings. `sense` is what sets this reading apart from the other, as in "by invoice date".
+    `causes` are those that an analysis claims, best first.
     """
 
     question: str
@@ -155,6 +171,7 @@ class Answer:
     offers: tuple[Offer, ...] = ()
     is_a_note: bool = False
     sense: str = ""
+    causes: tuple[Cause, ...] = ()
     steps: tuple[Step, ...] = field(default=(), repr=False)
     model_calls: int = 0
     prompt_tokens: int = 0
@@ -196,6 +213,7 @@ class Answer:
             "used": list(self.used),
             "choices": list(self.choices),
             "sense": self.sense,
+            "causes": [{name: json_cell(v) for name, v in one.items()} for one in self.causes],
             "alternative": self.alternative.as_json() if self.alternative else None,
             "model_calls": self.model_calls,
             "prompt_tokens": self.prompt_tokens,

@@ -12,7 +12,10 @@ from agent_ama.sources.query import Query
 from agent_ama.wording.corrections import as_used
 
 _ANALYSES = {
+    "compare": "compare.compare:compare",
     "drivers": "drivers.explain:explain",
+    "forecast": "forecast.forecast:forecast",
+    "insights": "insights.insights:insights",
     "overview": "overview:overview",
     "quality": "quality.survey:quality",
 }

@@ -132,6 +132,19 @@ class Chat:
         """Look for faults in the data, or in one table."""
         return _last(self.analyse(Analysis("quality", (table,) if table else ())))
 
+    def insights(self, table: str = "") -> Answer:
+        """Find what is most worth knowing in the data, or in one table."""
+        return _last(self.analyse(Analysis("insights", (table,) if table else ())))
+
+    def forecast(self, periods: int | None = None, sql: str = "") -> Answer:
+        """Carry on the series of the last answer, or of `sql`."""
+        arguments = () if periods is None else (str(periods),)
+        return _last(self.analyse(Analysis("forecast", arguments, sql)))
+
+    def compare(self, first: str = "", second: str = "") -> Answer:
+        """Say what differs between two tables or files."""
+        return _last(self.analyse(Analysis("compare", tuple(filter(None, (first, second))))))
+
     def steer(self, guidance: str) -> None:
         """Between two steps: drop what was about to happen, and work on with this in mind."""
         self._guidance.append(" ".join(without_secrets(guidance).split()))
@@ -160,7 +173,7 @@ class Chat:
         return answered_again(last, offer, self.remember(offer.note), self.profiler()), None
 
     def _analysed(self, analysis: Analysis) -> Turn:
-        if analysis.name == "drivers" and not analysis.sql:
+        if analysis.is_of_an_answer and not analysis.sql:
             analysis = replace(analysis, sql=query_to_explain(self.transcript.current))
         return Turn(analyse(analysis, self.profiler()))
 

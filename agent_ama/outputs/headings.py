@@ -52,6 +52,10 @@ def _of_an_analysis(answer: Answer) -> str:
         return "What the data holds"
     if answer.analysis.name == "quality":
         return one_line(" of ".join(("Data quality", *answer.analysis.arguments[:1])))
+    if answer.analysis.name == "insights":
+        return "What is most worth knowing"
+    if answer.analysis.name in ("compare", "forecast"):
+        return one_line(answer.evidence[-1].title)
     ends = answer.evidence[-1].ends if answer.evidence else ()
     if not ends:
         return "What changed"

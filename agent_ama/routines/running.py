@@ -67,7 +67,7 @@ class Runner:
     def _analysis(self, step: RoutineStep, analysis: Analysis) -> Turn:
         sql, timing, notes = self._now(step.queries[0]) if step.queries else ("", None, [])
         arguments = analysis.arguments
-        if analysis.name == "quality":
+        if analysis.lists_findings:  # Its arguments are tables.
             names = {name.lower(): name for name in self.shape.tables}
             arguments = tuple(
                 table_now(names[given.lower()], self.shape, self.profiler.database).name
@@ -75,7 +75,8 @@ class Runner:
                 else given
                 for given in arguments
             )
-        answer = analyse(Analysis(analysis.name, arguments, sql), self.profiler())
+        latest = self.moves_on or analysis.keeps_to_the_latest
+        answer = analyse(Analysis(analysis.name, arguments, sql, latest), self.profiler())
         if answer.status not in ("answered", "unsure"):
             raise AmaError(answer.text)
         asked = " ".join((f"/{analysis.name}", *arguments))

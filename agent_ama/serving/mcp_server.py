@@ -30,6 +30,9 @@ class Served(Protocol):
     def drivers(self, *between: str, sql: str = "") -> Answer: ...
     def overview(self) -> Answer: ...
     def quality(self, table: str = "") -> Answer: ...
+    def insights(self, table: str = "") -> Answer: ...
+    def forecast(self, periods: int | None = None, sql: str = "") -> Answer: ...
+    def compare(self, first: str = "", second: str = "") -> Answer: ...
 
 
 class _Opening:
@@ -127,8 +130,8 @@ def _server(opening: _Opening, require_a_model: Callable[[], None]) -> MCPServer
         """Find where the change in a figure lies, and whether it is more than chance.
 
         `sql` gives a total, count, average or ratio by period or group; by default it is the last
-        answer's. `before` and `after` are periods, such as 2024-05, or groups; by default the last
-        two complete periods.
+        answer's. `before` and `after` are periods, such as 2024-05, or groups; by default
+        whatever stands out, or else the last two complete periods.
         """
         between = filter(None, (before, after))
         return await turn(context, lambda chat: chat.drivers(*between, sql=sql))
@@ -141,10 +144,22 @@ def _server(opening: _Opening, require_a_model: Callable[[], None]) -> MCPServer
         """Look for duplicates, blanks, misspellings, broken keys, odd values and gaps."""
         return await turn(context, lambda chat: chat.quality(table))
 
+    async def insights(context: Context, table: str = "") -> dict[str, object]:
+        """Find the five things most worth knowing: trends, shifts, spikes and odd groups."""
+        return await turn(context, lambda chat: chat.insights(table))
+
+    async def forecast(context: Context, sql: str = "", periods: int = 0) -> dict[str, object]:
+        """Carry a figure by period on, with a likely range. `sql` defaults to the last answer's."""
+        return await turn(context, lambda chat: chat.forecast(periods or None, sql))
+
+    async def compare(context: Context, first: str = "", second: str = "") -> dict[str, object]:
+        """Say what was added, went and changed between two tables, or which rows have no match."""
+        return await turn(context, lambda chat: chat.compare(first, second))
+
     server = MCPServer("agent-ama")
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     tools: list[Callable[..., object]] = [schema, query, ask, drivers, overview, quality]
-    for tool in tools:
+    for tool in (*tools, insights, forecast, compare):
         description = tool.__doc__ or getattr(SharedTools, tool.__name__).__doc__
         server.tool(description=description, annotations=read_only)(tool)
     return server

@@ -136,7 +136,7 @@ def _plain(kept: Routine | Timing) -> Fields:
 
 
 def _answer_fields(answer: Answer) -> Fields:
-    plain = ("question", "status", "text", "notes", "choices", "used", "sense")
+    plain = ("question", "status", "text", "notes", "choices", "used", "sense", "causes")
     return {
         **{name: getattr(answer, name) for name in plain},
         "has_cause": answer.cause is not None,
@@ -223,6 +223,7 @@ def _answer(fields: Fields) -> Answer:
         analysis=_analysis(fields),
         offers=tuple(Offer(**one) for one in fields.get("offers", ())),
         sense=fields.get("sense", ""),
+        causes=tuple(fields.get("causes", ())),
         steps=tuple(Step(text, kind=kind) for kind, text in fields["steps"]),
     )
 

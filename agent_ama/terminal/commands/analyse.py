@@ -13,5 +13,17 @@ def quality(session: Session, table: str = "") -> None:
     session.follow(session.chat.analyse(Analysis("quality", (table,) if table else ())))
 
 
+def insights(session: Session, table: str = "") -> None:
+    session.follow(session.chat.analyse(Analysis("insights", (table,) if table else ())))
+
+
+def compare(session: Session, tables: str = "") -> None:
+    session.follow(session.chat.analyse(Analysis("compare", tuple(split(tables)))))
+
+
+def forecast(session: Session, periods: str = "") -> None:
+    session.follow(session.chat.analyse(Analysis("forecast", tuple(split(periods)))))
+
+
 def drivers(session: Session, between: str = "") -> None:
     session.follow(session.chat.analyse(Analysis("drivers", tuple(split(between)))))

@@ -132,7 +132,7 @@ def add_query(session: Session, answer: Answer, asked_as: str) -> None:
 def rows(session: Session, number: str = "") -> None:
     try:
         if survey := _survey_in_view(session):
-            work = partial(_rows_at_fault, survey, number, session)
+            work = partial(_rows_of_a_finding, survey, number, session)
         else:
             work = partial(_records, *_row_meant(session, number), session)
         answer = session.screen.run(work)
@@ -149,18 +149,18 @@ def _records(result: Result, row: int | None, session: Session) -> Answer:
 
 
 def _survey_in_view(session: Session) -> Turn | None:
-    """What `/quality` found, unless another answer has come since."""
+    """What an analysis has listed, unless another answer has come since."""
     for turn in reversed(session.transcript.turns):
         if analysis := turn.answer.analysis:
-            return turn if analysis.name == "quality" else None
+            return turn if analysis.lists_findings else None
         if not turn.is_an_aside:
             break
     return None
 
 
-def _rows_at_fault(survey: Turn, number: str, session: Session) -> Answer:
+def _rows_of_a_finding(survey: Turn, number: str, session: Session) -> Answer:
     if not (faults := survey.answer.evidence[:-1]):
-        raise AmaError("No faults were found, so there are no rows to show.")
+        raise AmaError("Nothing was found, so there are no rows to show.")
     number = number or ("" if faults[1:] else "1")
     if not (number.isdecimal() and 0 < int(number) <= len(faults)):
         raise AmaError(f"Give a finding's number, from 1 to {len(faults)}, as in /rows 1.")

@@ -34,7 +34,10 @@ COMMANDS = {
     for command in (
         Command("/overview", "Say what the data holds", "analyse:overview"),
         Command("/quality [TABLE]", "Look for faults in the data", "analyse:quality"),
+        Command("/insights [TABLE]", "Find what is most worth knowing", "analyse:insights"),
+        Command("/compare [A B]", "Say what differs between two tables", "analyse:compare"),
         Command("/drivers [A B]", "Explain a change in the last answer", "analyse:drivers"),
+        Command("/forecast [N]", "Carry the last answer on by N periods", "analyse:forecast"),
         Command("/more", "Show the next rows", "browse:more"),
         Command("/sort COLUMN [desc]", "Sort the whole result", "browse:sort"),
         Command(
