@@ -12,10 +12,10 @@ from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.drivers.measure import one_if
 from agent_ama.analysis.drivers.periods import between, latest_periods, named_periods
-from agent_ama.analysis.drivers.queries import equals, run, shown
 from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
 from agent_ama.analysis.drivers.subject import refusal
 from agent_ama.analysis.drivers.timeline import Timeline
+from agent_ama.analysis.queries import equals, run, shown
 from agent_ama.errors import AmaError
 from agent_ama.events import Row
 from agent_ama.support.text import fold, listed, shorten, spoken

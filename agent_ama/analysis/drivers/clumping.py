@@ -13,8 +13,8 @@ from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.cube import Sum, logarithms
 from agent_ama.analysis.drivers.departures import FIGURE, NUMBER, SALES, SIZE
 from agent_ama.analysis.drivers.dimensions import Dimension
-from agent_ama.analysis.drivers.queries import double, number, quick_sum, run
 from agent_ama.analysis.drivers.suspects import Suspect
+from agent_ama.analysis.queries import double, number, quick_sum, run
 
 MIN_GROUPS, FEW_GROUPS = 30, 4
 # Past this many times a group's usual rows, no clumping could explain a z squared away.

@@ -7,8 +7,8 @@ from itertools import pairwise
 from agent_ama.analysis.drivers.dimensions import Dimension, Sale
 from agent_ama.analysis.drivers.fields import Fields
 from agent_ama.analysis.drivers.measure import Measure, Total
-from agent_ama.analysis.drivers.queries import double, equals, shown
 from agent_ama.analysis.drivers.sides import Side, Sides
+from agent_ama.analysis.queries import double, equals, shown
 from agent_ama.events import Cell
 from agent_ama.sources.read_only import Database
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.dimensions import Dimension
-from agent_ama.analysis.drivers.queries import double, number, quick_sum, run
 from agent_ama.analysis.drivers.sides import Side
+from agent_ama.analysis.queries import double, number, quick_sum, run
 from agent_ama.events import Row
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import listed

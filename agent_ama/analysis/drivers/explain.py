@@ -11,13 +11,13 @@ from agent_ama.analysis.drivers.choice import choose_sides
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.dimensions import dimensions_of, quantity_of, sale_of
 from agent_ama.analysis.drivers.fields import Fields
-from agent_ama.analysis.drivers.queries import number
 from agent_ama.analysis.drivers.remarks import remarks, some
 from agent_ama.analysis.drivers.search import Search
 from agent_ama.analysis.drivers.sentences import Wording
 from agent_ama.analysis.drivers.subject import refusal, subject_of
 from agent_ama.analysis.drivers.survey import Survey
 from agent_ama.analysis.drivers.timeline import date_column
+from agent_ama.analysis.queries import number
 from agent_ama.errors import QueryError
 from agent_ama.events import Analysis, Answer, Evidence, Result
 from agent_ama.profile.profiler import UNREAD, Profile

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from agent_ama.analysis.drivers.comparison import Comparison, Part
-from agent_ama.analysis.drivers.queries import number
 from agent_ama.analysis.drivers.search import Verdict
 from agent_ama.analysis.drivers.tables import REST
+from agent_ama.analysis.queries import number
 from agent_ama.events import Cell, Result, Row
 from agent_ama.support.text import listed, pluralised
 from agent_ama.wording.phrase import capitalised

@@ -9,7 +9,7 @@ from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.cube import MAX_CELLS, Cube, Sum, scan
 from agent_ama.analysis.drivers.departures import departures
 from agent_ama.analysis.drivers.dimensions import Dimension
-from agent_ama.analysis.drivers.queries import TIMEOUT_SECONDS
+from agent_ama.analysis.queries import TIMEOUT_SECONDS
 from agent_ama.errors import QueryError
 from agent_ama.events import Row
 from agent_ama.sources.worker import TooSlowError

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.dimensions import Dimension
-from agent_ama.analysis.drivers.queries import double, run, shown, text
+from agent_ama.analysis.queries import double, run, shown, text
 from agent_ama.events import Result
 from agent_ama.support.text import shorten, unique_names
 from agent_ama.wording.phrase import capitalised

@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.drivers.measure import ONE, one_if
-from agent_ama.analysis.drivers.queries import run
+from agent_ama.analysis.queries import run
 from agent_ama.events import Row
 from agent_ama.profile.coverage import Rhythm
 from agent_ama.profile.date_ranges import are_strays

@@ -7,8 +7,8 @@ would take the square of their number. Where rows are few beside that, they are 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from agent_ama.analysis.drivers.queries import double
 from agent_ama.analysis.quality.scan import Scan
+from agent_ama.analysis.queries import double
 from agent_ama.events import Cell
 
 MAX_ROWS_A_COLUMN = 10

@@ -1,4 +1,4 @@
-"""The little SQL that differs from engine to engine, and how this analysis runs its queries."""
+"""The little SQL that differs from engine to engine, and how the analyses run their queries."""
 
 import time
 
