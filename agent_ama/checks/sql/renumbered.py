@@ -1,6 +1,6 @@
 """Two lists that are matched on an id, where one id stands for different things in each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from rapidfuzz import fuzz
@@ -10,7 +10,7 @@ from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import links
 from agent_ama.checks.sql.join_edits import column_of, joined_columns
-from agent_ama.events import Row
+from agent_ama.events import Cell
 from agent_ama.meaning.tables import TableMeaning
 from agent_ama.sources.query import Relation
 from agent_ama.support.text import fold, name_key, spoken, stems
@@ -51,12 +51,12 @@ def _compare(
     matched = matched.join(sides[1].node.copy(), on=ids[0].eq(ids[1])).order_by("1")
     found = context.probe(matched.limit(_ROWS_COMPARED))
     rows = [row for row in found.rows if row[1] and row[2]] if found else []
-    differing = list(filter(_differs, rows))
+    differing = [row for row in rows if name_different_things(*row[1:])]
     if not lists[1:]:  # One stray row does not make an id another thing's.
-        agreeing = {row[0] for row in rows if not _differs(row)}
+        agreeing = {row[0] for row in rows if not name_different_things(*row[1:])}
         rows = list({row[0]: row for row in rows}.values())
         differing = [row for row in rows if row[0] not in agreeing]
-    if len(differing) < max(min(_MIN_MISMATCHED, len(rows)), _MISMATCHED_SHARE * len(rows), 2):
+    if not are_too_many(len(differing), len(rows)):
         return
     key, one, other = differing[0]
     size = f"all {len(rows):,}" if differing == rows else f"{len(differing):,} of {len(rows):,}"
@@ -71,14 +71,31 @@ def _compare(
     )
 
 
+def are_too_many(mismatched: int, matched: int) -> bool:
+    """Whether so many rows with another name show that the ids do not mean the same."""
+    return mismatched >= max(min(_MIN_MISMATCHED, matched), _MISMATCHED_SHARE * matched, 2)
+
+
+def share_most_columns(tables: Sequence[TableMeaning], shared: int) -> bool:
+    return shared >= _SAME_COLUMNS * min(len(table.kinds) for table in tables)
+
+
 def _shared_label(tables: Sequence[TableMeaning], key: str) -> str | None:
-    """A column that names each row in both: two editions of a list, or lists of the same names."""
     one, other = tables
-    shared = [name for name in one.kinds if name in other.kinds and name != key]
-    are_editions = len(shared) + 1 >= _SAME_COLUMNS * min(len(one.kinds), len(other.kinds))
+    return naming_column(tables, {n: n for n in one.kinds if n in other.kinds and n != key})
+
+
+def naming_column(tables: Sequence[TableMeaning], shared: Mapping[str, str]) -> str | None:
+    """A column that names each row in both: two editions of a list, or lists of the same names.
+
+    `shared` gives the second table's name for each column that both have, apart from the id.
+    """
+    one, other = tables
+    are_editions = share_most_columns(tables, len(shared) + 1)
     for name in sorted(shared, key=lambda name: name not in one.label):
-        ours, theirs = (set(table.held(name).texts) for table in tables)
-        is_naming = name in one.label or not (one.held(name).repeats or other.held(name).repeats)
+        held = one.held(name), other.held(shared[name])
+        ours, theirs = (set(column.texts) for column in held)
+        is_naming = name in one.label or not any(column.repeats for column in held)
         are_the_same_names = 2 * len(ours & theirs) >= min(len(ours), len(theirs)) > 0
         if (
             is_naming
@@ -101,9 +118,9 @@ def _copied_label(listed: TableMeaning, tables: Sequence[TableMeaning], key: str
     return None
 
 
-def _differs(row: Row) -> bool:
+def name_different_things(one: Cell, other: Cell) -> bool:
     """Not "Ames, Ann" and "Ann Ames", nor a slip in spelling."""
-    return fuzz.token_set_ratio(fold(str(row[1])), fold(str(row[2]))) < _ALIKE
+    return fuzz.token_set_ratio(fold(str(one)), fold(str(other))) < _ALIKE
 
 
 def _matched_on(

@@ -1,0 +1,108 @@
+"""What both kinds of comparison end in: totals that reconcile, and numbered findings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from agent_ama.analysis.compare.sides import Sides
+from agent_ama.analysis.queries import number, run
+from agent_ama.events import Answer, Cell, Evidence, Result
+from agent_ama.shape import Field
+from agent_ama.sources.read_only import Database
+from agent_ama.support.text import listed, unique_names
+from agent_ama.wording.cells import say_with_its_unit
+
+EXAMPLE_ROWS = 5
+_EXAMPLES, _EXAMPLE_CHARACTERS = 3, 80
+Finding = tuple[str, Evidence]
+
+
+@dataclass(frozen=True)
+class Totals:
+    """`rows` and `amounts` are by step of the `result`. `more` were worked out along with it."""
+
+    result: Result
+    rows: Mapping[str, int]
+    amounts: Mapping[str, float]
+    more: Mapping[str, float]
+
+
+def reconcile(
+    database: Database,
+    opening: str,
+    figures: str,
+    steps: Mapping[str, tuple[str, str]],
+    amount: str,
+    more: Sequence[str],
+) -> Totals:
+    """Each step has SQL for its rows and its amount, on the one row of `figures`."""
+    labels = " UNION ALL ".join(
+        f"SELECT {n} AS place, {database.literal(label)} AS label" for n, label in enumerate(steps)
+    )
+    rows, amounts = (
+        f"CASE place {' '.join(f'WHEN {n} THEN {sql}' for n, sql in enumerate(column))} END"
+        for column in zip(*steps.values(), strict=True)
+    )
+    shown = [("label", "Step"), (rows, "Row count"), (rounded(database, amounts), amount)]
+    shown = shown if amount else shown[:2]
+    select = f"{opening}\nSELECT {headed(database, shown)}"
+    rest = f"\nFROM {figures} CROSS JOIN ({labels}) AS steps ORDER BY place"
+    found = run(database, ", ".join((select, *more)) + rest, "Comparing the rows")
+    cells = tuple(row[: len(shown)] for row in found.rows)
+    return Totals(
+        Result(select + rest, found.columns[: len(shown)], cells, len(cells)),
+        {label: int(row[1] or 0) for label, row in zip(steps, cells, strict=True)},
+        {label: number(row[-1]) for label, row in zip(steps, cells, strict=True) if amount},
+        dict(zip(more, map(number, found.rows[0][len(shown) :]), strict=True)),
+    )
+
+
+def count_of(condition: str) -> str:
+    return f"COUNT(CASE WHEN {condition} THEN 1 END)"
+
+
+def sum_of(value: str, condition: str) -> str:
+    return f"COALESCE(SUM(CASE WHEN {condition} THEN {value} END), 0)"
+
+
+def rounded(database: Database, sql: str) -> str:
+    """Without the noise that adding up binary fractions leaves."""
+    return f"ROUND({f'CAST({sql} AS NUMERIC)' if database.dialect == 'postgres' else sql}, 4)"
+
+
+def headed(database: Database, columns: Sequence[tuple[str, str]]) -> str:
+    headings = map(database.quote, unique_names([heading for _, heading in columns]))
+    return ", ".join(f"{sql} AS {name}" for (sql, _), name in zip(columns, headings, strict=True))
+
+
+def total(field: Field, amount: Cell) -> str:
+    return say_with_its_unit(replace(field, operation="sum"), amount)
+
+
+def examples(texts: Sequence[str], count: int) -> str:
+    """The end of a sentence about `count` rows."""
+    shown = list(dict.fromkeys(texts))[:_EXAMPLES]
+    while shown[1:] and len("".join(shown)) > _EXAMPLE_CHARACTERS:
+        shown.pop()
+    return f"{', such as' if count > len(shown) else ':'} {listed(shown)}." if shown else "."
+
+
+def too_few_match(sides: Sides, matched: int, sizes: Sequence[int]) -> list[str]:
+    smaller = sides.names[sizes.index(min(sizes))]
+    doubt = (
+        f"{f'Only {matched:,}' if matched else 'None'} of the {min(sizes):,} rows of {smaller} "
+        "found a match, so the two may not be about the same things."
+    )
+    return [doubt] if 2 * matched < min(sizes) else []
+
+
+def answer(
+    headline: str,
+    findings: Sequence[Finding],
+    summary: Evidence,
+    doubts: Sequence[str],
+    notes: Sequence[str],
+) -> Answer:
+    lines = (f"{n}. {sentence}" for n, (sentence, _) in enumerate(findings, 1))
+    evidence = (*(found for _, found in findings), summary)
+    text = "\n".join((headline, *lines))
+    return Answer("", "unsure" if doubts else "answered", text, evidence, (*doubts, *notes))

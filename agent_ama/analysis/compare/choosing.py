@@ -1,0 +1,74 @@
+"""Which two tables are meant, and which of them is the older."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from agent_ama.errors import AmaError
+from agent_ama.sources.files.derived.part_names import is_counter
+from agent_ama.sources.schema import Schema, Table
+from agent_ama.support.text import listed, name_key, shorten, singular, stems
+from agent_ama.vocabulary.column_words import NO_THINGS
+from agent_ama.vocabulary.periods_in_names import periods_of, words_of
+
+_OLDER = stems("old older before previous prior last original backup")
+_NEWER = stems("new newer after current this latest updated final")
+_MAX_TABLES = 200
+
+
+def chosen(schema: Schema, names: Sequence[str]) -> list[Table]:
+    stored = [t for t in schema.tables if not (t.is_view or t.is_derived or t.describes)]
+    if len(schema.tables) < 2:
+        raise AmaError("It takes two tables to compare. Open both files, with --db before each.")
+    if len(names) == 2:
+        tables = [_named(schema, stored, name.strip("\"'` ")) for name in names]
+        if tables[0] is tables[1]:
+            raise AmaError(f"Both names are of {tables[0].name}. {_choice(stored)}")
+        return tables
+    pairs = list(combinations(stored[:_MAX_TABLES], 2))
+    if pairs[1:]:
+        pairs = [(one, other) for one, other in pairs if are_named_alike(one.name, other.name)]
+    if names or len(pairs) != 1:
+        raise AmaError(f"Name two tables, the older first: /compare A B. {_choice(stored)}")
+    return _older_first(pairs[0])
+
+
+def are_named_alike(one: str, other: str) -> bool:
+    """Whether nothing but a date, a number or a word such as "old" tells them apart."""
+    ours, theirs = (
+        {singular(word) for word in words_of(name) if not is_counter(word)} for name in (one, other)
+    )
+    return ours ^ theirs <= NO_THINGS | _OLDER | _NEWER
+
+
+def _named(schema: Schema, stored: Sequence[Table], name: str) -> Table:
+    if table := schema.table(name):
+        return table
+    key, file = name_key(name), name_key(name.replace("\\", "/").rpartition("/")[2])
+    found = (
+        [t for t in stored if t.file and file == name_key(t.file.name)]
+        or [t for t in schema.tables if key in (name_key(t.name), name_key(t.bare_name))]
+        or [t for t in stored if t.file and file == name_key(t.file.stem)]
+    )
+    if len(found) != 1:
+        fault = f"{name} stands for several tables" if found else f"There is no table {name}"
+        raise AmaError(f"{fault}. {_choice(found or stored)}")
+    return found[0]
+
+
+def _choice(tables: Sequence[Table]) -> str:
+    return f"Choose from {shorten(listed([table.name for table in tables]), 300)}."
+
+
+def _older_first(tables: Sequence[Table]) -> list[Table]:
+    periods = periods_of([table.name for table in tables])
+
+    def age(table: Table) -> tuple[object, ...]:
+        words = stems(table.name)
+        return (
+            periods[table.name].order if len(periods) == 2 else (),
+            bool(words & _NEWER) - bool(words & _OLDER),
+            [int(word) for word in words_of(table.name) if word.isdecimal()],
+            table.file.stat().st_mtime if table.file and table.file.exists() else 0,
+        )
+
+    return sorted(tables, key=age)
