@@ -165,7 +165,7 @@ def test_every_engine(groq, engine, tmp_path):
     assert lists.text.split("\n") == [
         "3 of 4 rows of invoices have a match in payments. 4 of 6 rows of payments have a match in invoices. The amounts differ for 1, and total 55.30 against 28.30.",
         "1. 1 row of invoices has no match in payments, for 30: Wall.",
-        "2. 2 rows of payments have no match in invoices, for 8: 4 and 5.",
+        "2. 2 rows of payments have no match in invoices, for 8: invoice_no 9 and blank.",
         "3. The amounts differ for 1 match, with 5 less in payments: Door (20 against 15).",
     ]
     assert [row[1:] for row in lists.result.rows] == [
@@ -231,8 +231,18 @@ def test_renumbered_rows_are_matched_by_name(compare, start):
     moved = [(start + n, *row[1:]) for n, row in enumerate([(0, "Abe Abel", "Legal", 5), *OLD])]
     answer = compare(old=staff(OLD), new=staff(moved))
     assert answer.status == "answered"
-    assert sizes(answer) == {"Only in new": 1, "Changes in staff_no": 7}
-    assert "staff_no was renumbered: 7 of the 7 rows with the same name" in answer.notes[0]
+    assert sizes(answer) == {"Only in new": 1, "Renumbered staff_no": 7}
+    assert "1 added, 0 gone, 0 changed and 7 unchanged" in answer.text
+    assert answer.notes == ("Rows were matched by name, as staff_no was renumbered.",)
+
+
+def test_rows_with_no_name_are_matched_by_other_ids_after_renumbering(compare):
+    columns = "row_id INT, order_no TEXT, town TEXT, carrier TEXT, state TEXT, sku TEXT"
+    rows = [(f"O{n // 2}", f"T{n % 5}", f"C{n % 3}", f"S{n % 4}", f"K{n % 7}") for n in range(30)]
+    old, new = ([(n, *row) for n, row in enumerate(some, 1)] for some in (rows, rows[1:]))
+    answer = compare(old=(columns, old), new=(columns, new))
+    assert answer.status == "unsure"
+    assert sizes(answer) == {"Only in old": 1, "Renumbered row_id": 29}
 
 
 def test_respelt_names_are_no_renumbering(compare):
@@ -335,7 +345,7 @@ def test_lists_are_linked_by_their_values_whatever_the_names(compare):
     answer = compare(
         invoices=("number TEXT, total REAL", [(f"INV-{n}", n) for n in range(101, 109)]),
         bank=(
-            "line INT, details TEXT, paid REAL",
+            "line INT, details TEXT, received REAL",
             [(n, f"INV-{101 + n // 2}", (101 + n // 2) / 2) for n in range(14)],
         ),
     )

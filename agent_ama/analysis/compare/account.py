@@ -17,6 +17,12 @@ Finding = tuple[str, Evidence]
 
 
 @dataclass(frozen=True)
+class Amount:
+    name: str
+    sql: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Totals:
     """`rows` and `amounts` are by step of the `result`. `more` were worked out along with it."""
 
@@ -27,14 +33,21 @@ class Totals:
 
 
 def reconcile(
-    database: Database,
+    sides: Sides,
     opening: str,
     figures: str,
     steps: Mapping[str, tuple[str, str]],
-    amount: str,
+    amount: Amount | None,
     more: Sequence[str],
 ) -> Totals:
-    """Each step has SQL for its rows and its amount, on the one row of `figures`."""
+    """Each step has SQL for its rows and its amount. That may use the one row that `figures`
+    gives, and each whole table's rows (n0, n1) and amount (m0, m1), which are counted apart."""
+    database = sides.database
+    sums = [f"COALESCE(SUM({sql}), 0)" for sql in amount.sql] if amount else ["0", "0"]
+    wholes = "".join(
+        f"\nCROSS JOIN (SELECT COUNT(*) AS n{n}, {sums[n]} AS m{n} FROM {source}) AS t{n}"
+        for n, source in enumerate(sides.sources)
+    )
     labels = " UNION ALL ".join(
         f"SELECT {n} AS place, {database.literal(label)} AS label" for n, label in enumerate(steps)
     )
@@ -42,12 +55,12 @@ def reconcile(
         f"CASE place {' '.join(f'WHEN {n} THEN {sql}' for n, sql in enumerate(column))} END"
         for column in zip(*steps.values(), strict=True)
     )
-    shown = [("label", "Step"), (rows, "Row count"), (rounded(database, amounts), amount)]
-    shown = shown if amount else shown[:2]
-    select = f"{opening}\nSELECT {headed(database, shown)}"
-    rest = f"\nFROM {figures} CROSS JOIN ({labels}) AS steps ORDER BY place"
+    shown = [("label", "Step"), (rows, "Row count")]
+    shown += [(rounded(database, amounts), amount.name)] if amount else []
+    select = f"{opening}\nSELECT {headed(database, shown)}".lstrip()
+    rest = f"\nFROM ({figures}) AS d{wholes}\nCROSS JOIN ({labels}) AS steps ORDER BY place"
     found = run(database, ", ".join((select, *more)) + rest, "Comparing the rows")
-    cells = tuple(row[: len(shown)] for row in found.rows)
+    cells = tuple((row[0], int(row[1] or 0), *row[2 : len(shown)]) for row in found.rows)
     return Totals(
         Result(select + rest, found.columns[: len(shown)], cells, len(cells)),
         {label: int(row[1] or 0) for label, row in zip(steps, cells, strict=True)},
@@ -78,12 +91,13 @@ def total(field: Field, amount: Cell) -> str:
     return say_with_its_unit(replace(field, operation="sum"), amount)
 
 
-def examples(texts: Sequence[str], count: int) -> str:
-    """The end of a sentence about `count` rows."""
+def examples(texts: Sequence[str], count: int, lead: str = "") -> str:
+    """The end of a sentence about `count` rows. `lead` says what the texts are."""
     shown = list(dict.fromkeys(texts))[:_EXAMPLES]
     while shown[1:] and len("".join(shown)) > _EXAMPLE_CHARACTERS:
         shown.pop()
-    return f"{', such as' if count > len(shown) else ':'} {listed(shown)}." if shown else "."
+    said = f"{lead} {listed(shown)}".strip()
+    return f"{', such as' if count > len(shown) else ':'} {said}." if shown else "."
 
 
 def too_few_match(sides: Sides, matched: int, sizes: Sequence[int]) -> list[str]:

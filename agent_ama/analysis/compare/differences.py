@@ -6,13 +6,17 @@ For shared column N, `aN` is the old value, `bN` the new one, and `dN` is 1 if t
 from agent_ama.analysis.compare.keys import Key
 from agent_ama.analysis.compare.sides import Pair, Sides
 
+_SAME = {"sqlite": " IS ", "mysql": " <=> "}
 _OLDS = "COUNT(CASE WHEN side = 0 THEN 1 END)"
 
 
 def differences(sides: Sides, key: Key) -> str:
     """A WITH clause. A row is `unclear` if it could be the counterpart of several."""
     pairs = _joined(sides, key) if _can_join(sides, key) else _left_over(sides, key)
-    flags = ", ".join(f"{_differs(n, pair)} AS d{n}" for n, pair in enumerate(sides.shared))
+    flags = ", ".join(
+        f"{0 if pair in key.replaces else _differs(n, pair)} AS d{n}"
+        for n, pair in enumerate(sides.shared)
+    )
     every_flag = ", ".join(f"d{n}" for n in range(len(sides.shared)))
     return (
         f"WITH {pairs},\nama_differences AS (SELECT * FROM (SELECT p.*, {flags} "
@@ -51,9 +55,16 @@ def _joined(sides: Sides, key: Key) -> str:
     values = ", ".join(
         f"{pair.sql[0]} AS a{n}, {pair.sql[1]} AS b{n}" for n, pair in enumerate(sides.shared)
     )
+    # Unchanged rows are dropped here, by the engine's quickest test.
+    same = _SAME.get(sides.database.dialect, " IS NOT DISTINCT FROM ")
+    tests = [
+        same.join(pair.sql) for pair in sides.shared if pair not in (*key.parts, *key.replaces)
+    ]
+    unchanged = " AND ".join((f"{first[1]} IS NOT NULL", *(f"({test})" for test in tests)))
     return (
         f"ama_pairs AS (SELECT CASE WHEN {first[1]} IS NULL THEN 'gone' ELSE 'changed' END "
-        f"AS kind, 0 AS unclear, {values} FROM {old} LEFT JOIN {new} ON {on}\nUNION ALL "
+        f"AS kind, 0 AS unclear, {values} FROM {old} LEFT JOIN {new} ON {on} "
+        f"WHERE NOT ({unchanged})\nUNION ALL "
         f"SELECT 'added', 0, {values} FROM {new} LEFT JOIN {old} ON {on} WHERE {first[0]} IS NULL)"
     )
 
@@ -67,9 +78,10 @@ def _left_over(sides: Sides, key: Key) -> str:
         + f" FROM {source}"
         for side, source in enumerate(sides.sources)
     )
-    every = ", ".join(f"v{n}" for n in numbers)
+    shown = ", ".join(f"v{n}" for n in numbers)
+    every = ", ".join(f"v{n}" for n in numbers if sides.shared[n] not in key.replaces)
     left = (
-        f"ama_both AS ({stacked}),\nama_left AS (SELECT side, {every} FROM (SELECT t.*, "
+        f"ama_both AS ({stacked}),\nama_left AS (SELECT side, {shown} FROM (SELECT t.*, "
         f"ROW_NUMBER() OVER (PARTITION BY {every} ORDER BY side) AS place, "
         f"{_OLDS} OVER (PARTITION BY {every}) AS olds, COUNT(*) OVER (PARTITION BY {every}) "
         "AS copies FROM ama_both AS t) AS c "

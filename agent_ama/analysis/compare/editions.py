@@ -1,7 +1,7 @@
 """What was added, what went and what changed between two editions of one list."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent_ama.analysis.compare.account import (
     EXAMPLE_ROWS,
@@ -37,7 +37,7 @@ class _Rows:
 
 
 def compare_editions(sides: Sides) -> Answer:
-    match, doubts, notes = best_match(sides)
+    match, renumbering, doubts = best_match(sides)
     key = match.key
     if unclear := match.count("unclear_rows"):
         doubts.append(
@@ -45,17 +45,21 @@ def compare_editions(sides: Sides) -> Answer:
             "blank. They count as gone and added, but may have changed."
         )
     how = f"Rows were matched by {key.name}."
+    if ids := listed([pair.name for pair in key.replaces]):
+        how = f"Rows were matched by {key.name}, as {ids} was renumbered."
     if not key.parts:
         how = (
             "Nothing tells the rows apart, so whole rows were compared. One that changed counts "
             "as gone and added."
         )
     elif not key.is_clean:
-        how += " It is repeated or blank in some, so rows that are the same were paired first."
+        how += f" Some have the same {key.name} or none, so equal rows were paired first."
     title = f"What differs between {listed(sides.names)}"
     summary = Evidence(title, match.totals.result, how)
     findings = _findings(match, list(_sets(match)), how)
-    return answer(_headline(match), findings, summary, doubts, [*notes, how, *_of_columns(match)])
+    if renumbering:
+        findings += _findings(renumbering, list(_renumbered(renumbering, key.replaces)), how)
+    return answer(_headline(match), findings, summary, doubts, [how, *_of_columns(match)])
 
 
 def _noun(match: Match) -> str:
@@ -74,7 +78,9 @@ def _headline(match: Match) -> str:
     if not (rows["Before"] or rows["After"]):
         return f"{listed(sides.names)} are both empty."
     if rows["Before"] == rows["Unchanged"] == rows["After"]:
-        is_partial = sides.only_in(0) or sides.only_in(1) or sides.has_unread_columns
+        is_partial = (
+            sides.only_in(0) or sides.only_in(1) or sides.has_unread_columns or match.key.replaces
+        )
         return (
             f"{listed(sides.names)} hold the same {so_many(rows['After'], _noun(match))}"
             f"{', in the columns compared' if is_partial else ''}."
@@ -118,28 +124,38 @@ def _sets(match: Match) -> Iterator[_Rows]:
             title = f"Only in {sides.names[side]}"
             yield _Rows(title, sentence, count, f"kind = '{step.lower()}'", side, columns, size)
     changed = _changed(match)
-
-    def old_and_new(pairs: Sequence[Pair]) -> list[tuple[str, str]]:
-        naming = dict.fromkeys((*match.key.parts, *_naming(match)))
-        return [(f"b{at(pair)}", pair.name) for pair in naming if pair not in pairs] + [
-            (f"{letter}{at(pair)}", f"{age} {pair.name}")
-            for pair in pairs
-            for letter, age in (("a", "Old"), ("b", "New"))
-        ]
-
     if changed[1:]:
         count = match.rows["Changed"]
         sentence = f"{so_many(count, noun)} changed, in {len(changed):,} columns"
-        yield _Rows("Changed", sentence, count, CHANGED, 1, old_and_new(changed))
-    for pair in changed[:MAX_COLUMNS]:
-        n, count = at(pair), match.changes[pair]
-        sentence = f"{pair.name} changed for {so_many(count, noun)}"
-        if count > 1 and (moved := match.totals.more.get(f"s{n}")):
-            amount = total(_field(sides, pair), abs(moved))
-            sentence += f", {'up' if moved > 0 else 'down'} {amount} in all"
-        where, size = f"{CHANGED} AND d{n} = 1", change_in(n) if pair.is_measure else ""
-        title = f"Changes in {pair.name}"
-        yield _Rows(title, sentence, count, where, 1, old_and_new([pair]), size, pair)
+        yield _Rows("Changed", sentence, count, CHANGED, 1, _old_and_new(match, changed))
+    yield from (_changes_in(match, pair) for pair in changed[:MAX_COLUMNS])
+
+
+def _changes_in(match: Match, pair: Pair) -> _Rows:
+    n, count = match.sides.shared.index(pair), match.changes[pair]
+    sentence = f"{pair.name} changed for {so_many(count, _noun(match))}"
+    if count > 1 and (moved := match.totals.more.get(f"s{n}")):
+        amount = total(_field(match.sides, pair), abs(moved))
+        sentence += f", {'up' if moved > 0 else 'down'} {amount} in all"
+    where, size = f"{CHANGED} AND d{n} = 1", change_in(n) if pair.is_measure else ""
+    columns = _old_and_new(match, [pair])
+    return _Rows(f"Changes in {pair.name}", sentence, count, where, 1, columns, size, pair)
+
+
+def _renumbered(match: Match, ids: Sequence[Pair]) -> Iterator[_Rows]:
+    for pair in filter(match.changes.get, ids):
+        rows = so_many(match.changes[pair], _noun(match))
+        sentence = f"Not counted as a change: {pair.name} was renumbered for {rows}"
+        yield replace(_changes_in(match, pair), title=f"Renumbered {pair.name}", sentence=sentence)
+
+
+def _old_and_new(match: Match, pairs: Sequence[Pair]) -> list[tuple[str, str]]:
+    naming, at = dict.fromkeys((*match.key.parts, *_naming(match))), match.sides.shared.index
+    return [(f"b{at(pair)}", pair.name) for pair in naming if pair not in pairs] + [
+        (f"{letter}{at(pair)}", f"{age} {pair.name}")
+        for pair in pairs
+        for letter, age in (("a", "Old"), ("b", "New"))
+    ]
 
 
 def _findings(match: Match, sets: Sequence[_Rows], how: str) -> list[Finding]:

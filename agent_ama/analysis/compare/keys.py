@@ -23,12 +23,14 @@ Candidate = tuple[Sequence[Pair], float]
 class Key:
     """With no `parts`, whole rows are compared. It `is_clean` if it is never blank or repeated.
 
-    One that `is_a_name` matches whatever the capitals, spaces and commas.
+    One that `is_a_name` matches whatever the capitals, spaces and commas. The ids that it
+    `replaces` are shown, but not compared.
     """
 
     parts: Sequence[Pair] = ()
     is_clean: bool = False
     is_a_name: bool = False
+    replaces: Sequence[Pair] = ()
 
     @property
     def name(self) -> str:

@@ -30,7 +30,7 @@ def link_between(sides: Sides) -> list[Pair]:
     return [Pair(sides, best)] if best and scores[best] else []
 
 
-def _likelihood(sides: Sides, names: tuple[str, str]) -> float:
+def _likelihood(sides: Sides, names: tuple[str, ...]) -> float:
     """Any two lists that are numbered from 1 share their numbers, so those prove nothing."""
     both = list(zip(sides.tables, names, strict=True))
     if any(table.column(name).role in ("measure", "flag", "date") for table, name in both):

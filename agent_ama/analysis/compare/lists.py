@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 from agent_ama.analysis.compare.account import (
     EXAMPLE_ROWS,
+    Amount,
     Finding,
     Totals,
     answer,
@@ -59,17 +61,19 @@ def match_lists(sides: Sides, link: Sequence[Pair]) -> Answer:
 
 
 def _amounts(sides: Sides) -> Sequence[str]:
-    """One of each side: the main sums of money, or else two columns of one name."""
-    ours, theirs = sides.amounts(0), sides.amounts(1)
-    pairs = [(one, other) for one in ours for other in theirs]
-    money = (pair for pair in pairs if all(name_hints(name).may_be_money for name in pair))
-    alike = (pair for pair in pairs if name_key(pair[0]) == name_key(pair[1]))
-    return next(money, None) or next(alike, ())
+    """One of each side: two sums of money, two of one name, or money and what may be money."""
+
+    def likelihood(names: Sequence[str]) -> int:
+        hints = list(map(name_hints, names))
+        money = sum(hint.may_be_money for hint in hints)
+        is_counted = any(hint.is_quantity or hint.is_count or hint.time_unit for hint in hints)
+        return 2 * (name_key(names[0]) == name_key(names[1])) + (0 if is_counted else money**2)
+
+    pairs = product(sides.amounts(0), sides.amounts(1))
+    return max(filter(likelihood, pairs), key=likelihood, default=())
 
 
 class _Lists:
-    """`ama_keys` has a row for each key, with each side's number of rows and its amount."""
-
     def __init__(self, sides: Sides, link: Sequence[Pair]) -> None:
         self.sides, self.link, self.database = sides, link, sides.database
         self.amounts = _amounts(sides)
@@ -81,64 +85,52 @@ class _Lists:
         self.how += "."
         self.values = [sides.stored(n, name).as_number() for n, name in enumerate(self.amounts)]
         self.keys = [f"k{n}" for n in range(len(link))]
-        self.labels = next(
-            ((n, t.label) for n, t in enumerate(sides.tables) if t.label and self._can_show(n)),
-            (0, []),
-        )
-        filled = " AND ".join(f"{key} IS NOT NULL" for key in self.keys)
-        self.paired = f"n0 > 0 AND n1 > 0 AND {filled}"
         self.change = rounded(self.database, "m1 - m0")
-        self.differs = f"{self.paired} AND m0 <> m1 AND {self.change} <> 0"
+        self.differs = f"m0 <> m1 AND {self.change} <> 0"
 
-    def _can_show(self, side: int) -> bool:
-        return set(self.sides.tables[side].label) <= set(self.sides.open[side])
+    def _label(self, side: int) -> list[str]:
+        return [name for name in self.sides.tables[side].label if name in self.sides.open[side]]
 
-    def opening(self, labels: Sequence[str] = ()) -> str:
-        def rows(side: int) -> str:
-            columns = [f"{pair.sql[side]} AS k{n}" for n, pair in enumerate(self.link)]
-            columns.append(f"{self.values[side] if self.values else 0} AS m")
-            for n, name in enumerate(labels):
-                is_own = side == self.labels[0]
-                label = self.sides.stored(side, name).as_text(is_text=False) if is_own else "NULL"
-                columns.append(f"{label} AS l{n}")
-            return f"SELECT {side} AS side, {', '.join(columns)} FROM {self.sides.sources[side]}"
+    def matches(self, *more: Sequence[str]) -> str:
+        """A row for each key that both have, with each side's rows, amount and `more` outputs."""
 
-        keys, adding = ", ".join(self.keys), quick_sum(self.database)
-        figures = [
-            f"{count_of(f'side = {n}')} AS n{n}, "
-            f"COALESCE({adding}(CASE WHEN side = {n} THEN m END), 0) AS m{n}"
-            for n in (0, 1)
-        ]
-        figures += [f"MIN(l{n}) AS l{n}" for n in range(len(labels))]
-        return (
-            f"WITH ama_keys AS (SELECT {keys}, {', '.join(figures)} "
-            f"FROM ({rows(0)}\nUNION ALL {rows(1)}) AS t GROUP BY {keys})"
-        )
+        def by_key(side: int) -> str:
+            keys = [pair.sql[side] for pair in self.link]
+            amount = f"{quick_sum(self.database)}({self.values[side]})" if self.values else "0"
+            columns = [f"{sql} AS {name}" for sql, name in zip(keys, self.keys, strict=True)]
+            columns += [f"COUNT(*) AS n{side}", f"COALESCE({amount}, 0) AS m{side}"]
+            columns += more[side] if more else ()
+            places = ", ".join(str(n + 1) for n in range(len(keys)))
+            source = self.sides.sources[side]
+            return f"(SELECT {', '.join(columns)} FROM {source} GROUP BY {places}) AS g{side}"
+
+        on = " AND ".join(f"g0.{key} = g1.{key}" for key in self.keys)
+        return f"{by_key(0)}\nJOIN {by_key(1)} ON {on}"
 
     def totals(self) -> Totals:
-        figures = [f"{count_of(self.paired)} AS paired, {count_of(self.differs)} AS differ"]
-        for name in ("n0", "n1", "m0", "m1"):
-            figures.append(f"COALESCE(SUM({name}), 0) AS all_{name}")
-            figures.append(f"COALESCE(SUM(CASE WHEN {self.paired} THEN {name} END), 0) AS {name}p")
+        figures = ["COUNT(*) AS paired", f"{count_of(self.differs)} AS differ"]
+        for side in (0, 1):
+            figures.append(f"COALESCE({quick_sum(self.database)}(n{side}), 0) AS found{side}")
+            figures.append(f"COALESCE(SUM(m{side}), 0) AS sum{side}")
         first, second = self.sides.names
         steps = {
-            f"All of {first}": ("all_n0", "all_m0"),
-            f"Only in {first}": ("all_n0 - n0p", "m0p - all_m0"),
-            f"Matched in {first}": ("n0p", "m0p"),
-            **({_DIFFER: ("differ", "m1p - m0p")} if self.amounts else {}),
-            f"Matched in {second}": ("n1p", "m1p"),
-            f"Only in {second}": ("all_n1 - n1p", "all_m1 - m1p"),
-            f"All of {second}": ("all_n1", "all_m1"),
+            f"All of {first}": ("n0", "m0"),
+            f"Only in {first}": ("n0 - found0", "sum0 - m0"),
+            f"Matched in {first}": ("found0", "sum0"),
+            **({_DIFFER: ("differ", "sum1 - sum0")} if self.amounts else {}),
+            f"Matched in {second}": ("found1", "sum1"),
+            f"Only in {second}": ("n1 - found1", "m1 - sum1"),
+            f"All of {second}": ("n1", "m1"),
         }
-        source = f"(SELECT {', '.join(figures)} FROM ama_keys) AS d"
-        amount = self.amounts[0] if self.amounts else ""
-        return reconcile(self.database, self.opening(), source, steps, amount, ("paired", "differ"))
+        query = f"SELECT {', '.join(figures)} FROM {self.matches()}"
+        amount = Amount(self.amounts[0], self.values) if self.amounts else None
+        return reconcile(self.sides, "", query, steps, amount, ("paired", "differ"))
 
     def said(self, side: int, amount: float) -> str:
         return total(self.sides.field(side, self.amounts[side]), amount)
 
     def unmatched(self, side: int, totals: Totals) -> Finding:
-        sides, table = self.sides, self.sides.tables[side]
+        sides = self.sides
         name, other = sides.names[side], sides.names[1 - side]
         ours, theirs = ([pair.sql[n] for pair in self.link] for n in (side, 1 - side))
         source = sides.sources[1 - side]
@@ -155,9 +147,8 @@ class _Lists:
         sql = f"SELECT {columns} FROM {sides.sources[side]} WHERE {where}"
         count = totals.rows[title := f"Only in {name}"]
         found = self._first_rows(f"{sql} ORDER BY {', '.join(order + ours)}", count)
-        naming = table.label if table.label and self._can_show(side) else []
-        naming = naming or [n for n in sides.open[side] if n == table.key]
-        naming = naming or [pair.names[side] for pair in self.link]
+        naming = self._label(side) or [pair.names[side] for pair in self.link]
+        lead = "" if self._label(side) else listed(naming)
         texts = [
             " ".join(say(sides.field(side, n), row[sides.open[side].index(n)]) for n in naming)
             for row in found.rows
@@ -166,11 +157,18 @@ class _Lists:
         sentence = f"{so_many(count, 'row')} of {name} {has} no match in {other}"
         if self.amounts:
             sentence += f", for {self.said(side, totals.amounts[title] * (side or -1))}"
-        return sentence + examples(texts, count), Evidence(title, found, self.how)
+        return sentence + examples(texts, count, lead), Evidence(title, found, self.how)
 
     def differing(self, totals: Totals) -> Finding:
-        sides, (side, labels), count = self.sides, self.labels, totals.rows[_DIFFER]
-        naming = [(key, pair.names[side]) for key, pair in zip(self.keys, self.link, strict=True)]
+        sides, count = self.sides, totals.rows[_DIFFER]
+        side = int(not self._label(0) and bool(self._label(1)))
+        labels, keys = self._label(side), [f"g{side}.{key}" for key in self.keys]
+        more: list[list[str]] = [[], []]
+        more[side] = [
+            f"MIN({sides.stored(side, name).as_text(is_text=False)}) AS l{n}"
+            for n, name in enumerate(labels)
+        ]
+        naming = [(key, pair.names[side]) for key, pair in zip(keys, self.link, strict=True)]
         naming += [(f"l{n}", name) for n, name in enumerate(labels)]
         figures = [
             (rounded(self.database, f"m{n}"), f"{name} {self.amounts[n]}")
@@ -178,8 +176,8 @@ class _Lists:
         ]
         columns = headed(self.database, [*naming, *figures, (self.change, "Difference")])
         found = self._first_rows(
-            f"{self.opening(labels)}\nSELECT {columns} FROM ama_keys WHERE {self.differs} "
-            f"ORDER BY ABS({self.change}) DESC, {', '.join(self.keys)}",
+            f"SELECT {columns} FROM {self.matches(*more)} WHERE {self.differs} "
+            f"ORDER BY ABS({self.change}) DESC, {', '.join(keys)}",
             count,
         )
         shown = list(enumerate(name for _, name in naming))[-len(labels) :]
@@ -188,12 +186,13 @@ class _Lists:
             + f" ({self.said(0, float(row[-3] or 0))} against {self.said(1, float(row[-2] or 0))})"
             for row in found.rows
         ]
+        lead = "" if labels else listed([name for _, name in naming])
         net = totals.amounts[_DIFFER]
         sentence = (
             f"The amounts differ for {so_many(count, 'match')}, with {self.said(1, abs(net))} "
             f"{'less' if net < 0 else 'more'} in {sides.names[1]}"
         )
-        return sentence + examples(texts, count), Evidence(_DIFFER, found, self.how)
+        return sentence + examples(texts, count, lead), Evidence(_DIFFER, found, self.how)
 
     def _first_rows(self, sql: str, count: int) -> Result:
         found = run(self.database, f"{sql} LIMIT {EXAMPLE_ROWS}", "Fetching examples")

@@ -1,6 +1,15 @@
 """Match two editions on a key, and check that the matched rows are the same things."""
 
-from agent_ama.analysis.compare.account import count_of, reconcile, rounded, sum_of, too_few_match
+from dataclasses import replace
+
+from agent_ama.analysis.compare.account import (
+    Amount,
+    count_of,
+    reconcile,
+    rounded,
+    sum_of,
+    too_few_match,
+)
 from agent_ama.analysis.compare.differences import differences
 from agent_ama.analysis.compare.keys import Key, find_key, label_of
 from agent_ama.analysis.compare.sides import Sides
@@ -24,10 +33,10 @@ class Match:
         self.amounts = [by_name[name] for name in amounts if name in by_name] or [
             by_old_name[name] for name in sides.amounts(0) if name in by_old_name
         ]
-        self.label = label_of(sides, key.parts)
+        self.label = label_of(sides, (*key.parts, *key.replaces))
         more = self._more()
         self.totals = reconcile(
-            sides.database,
+            sides,
             self.opening,
             self._figures(more),
             {
@@ -38,7 +47,7 @@ class Match:
                 "Unchanged": ("n0 - gone - changed", "0"),
                 "After": ("n1", "m1"),
             },
-            self.amounts[0].name if self.amounts else "",
+            Amount(self.amounts[0].name, self.amounts[0].sql) if self.amounts else None,
             list(more),
         )
         self.rows = self.totals.rows
@@ -77,14 +86,8 @@ class Match:
             "lost": sum_of(old, "kind = 'gone'"),
             "moved": sum_of(change, CHANGED),
         }
-        sums = [f"SUM({sql})" for sql in self.amounts[0].sql] if self.amounts else ["0", "0"]
-        wholes = "".join(
-            f" CROSS JOIN (SELECT COUNT(*) AS n{side}, COALESCE({sums[side]}, 0) AS m{side} "
-            f"FROM {source}) AS t{side}"
-            for side, source in enumerate(self.sides.sources)
-        )
         columns = ", ".join(f"{sql} AS {name}" for name, sql in figures.items())
-        return f"(SELECT {columns} FROM ama_differences) AS d{wholes}"
+        return f"SELECT {columns} FROM ama_differences"
 
     def strangers(self) -> int:
         """About how many matched rows are other things: by their names, or else by most columns."""
@@ -114,29 +117,26 @@ def change_in(n: int) -> str:
     return f"COALESCE(b{n}, 0.0) - COALESCE(a{n}, 0.0)"
 
 
-def best_match(sides: Sides) -> tuple[Match, list[str], list[str]]:
-    """With the doubts about it, and a note if the ids were renumbered."""
+def best_match(sides: Sides) -> tuple[Match, Match | None, list[str]]:
+    """The match to go by; one that shows how the ids changed, if they did; and the doubts."""
     first = Match(sides, find_key(sides))
     strangers, key = first.strangers(), first.key
     unmatched = min(first.rows["Gone"], first.rows["Added"]) if first.too_few() else 0
     is_suspect = first.is_notable(max(strangers, unmatched, first.count("renamed")))
     is_an_id = any(part.is_id for part in key.parts)
     if is_an_id and is_suspect and (other := find_key(sides, key.parts)).parts:
-        second = Match(sides, other)
-        moved = max(second.changes[part] for part in key.parts)
-        is_sound = not are_too_many(second.count("unlike"), second.matched)
-        if is_sound and second.is_notable(moved) and 2 * moved >= max(strangers, unmatched):
-            said = (
-                f"{key.name} was renumbered: {moved:,} of the {second.matched:,} rows with the "
-                f"same {other.name} have another {key.name}. So it was not used to match them."
-            )
+        trial = Match(sides, other)
+        moved = max(trial.changes[part] for part in key.parts)
+        is_sound = not are_too_many(trial.count("unlike"), trial.matched)
+        if is_sound and trial.is_notable(moved) and 2 * moved >= max(strangers, unmatched):
+            second = Match(sides, replace(other, replaces=key.parts))
             is_sure = other.is_a_name and other.parts[0].names[0] in sides.tables[0].label
-            doubts = second.too_few()
-            return (second, doubts, [said]) if is_sure else (second, [said, *doubts], [])
+            doubt = f"That {other.name} stays the same for each row is a guess."
+            return second, trial, [doubt] * (not is_sure) + second.too_few()
     doubts = first.too_few()
     if are_too_many(strangers, first.matched):
         doubts.append(
             f"{key.name} may not mean the same in both: {strangers:,} of the {first.matched:,} "
             "matched rows look like different things, and nothing else matches them better."
         )
-    return first, doubts, []
+    return first, None, doubts

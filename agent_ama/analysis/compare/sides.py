@@ -70,13 +70,15 @@ class Sides:
     def amounts(self, side: int) -> list[str]:
         """The columns whose total tells something, the main one first."""
 
+        measures = self.tables[side].measures
+
         def is_amount(name: str) -> bool:
             hints, adding = name_hints(name), self.model.adding((self.names[side], name))
             is_named = hints.interest or hints.may_be_money or hints.is_flow or hints.is_balance
             adds_up = adding.additivity != "never" and not (adding.time or adding.ledger)
-            return adds_up and bool(is_named or adding.basis == "user")
+            return adds_up and bool(is_named or adding.basis == "user" or not measures[1:])
 
-        return [n for n in self.tables[side].measures if n in self.open[side] and is_amount(n)]
+        return [n for n in measures if n in self.open[side] and is_amount(n)]
 
 
 def so_many(count: int, noun: str) -> str:
