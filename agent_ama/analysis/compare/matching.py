@@ -131,7 +131,7 @@ def best_match(sides: Sides) -> tuple[Match, Match | None, list[str]]:
         if is_sound and trial.is_notable(moved) and 2 * moved >= max(strangers, unmatched):
             second = Match(sides, replace(other, replaces=key.parts))
             is_sure = other.is_a_name and other.parts[0].names[0] in sides.tables[0].label
-            doubt = f"That {other.name} stays the same for each row is a guess."
+            doubt = f"The ids have changed, and matching by {other.name} instead is a guess."
             return second, trial, [doubt] * (not is_sure) + second.too_few()
     doubts = first.too_few()
     if are_too_many(strangers, first.matched):
