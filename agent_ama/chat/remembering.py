@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from agent_ama.analysis.analyse import analyse
 from agent_ama.answering.evidence import answer_of, evidence_of, offers_of
 from agent_ama.checks.sql.run import check_and_run
 from agent_ama.conversation import Turn
@@ -49,8 +50,17 @@ def acknowledgement(note: str, corrections: Sequence[Correction], *, is_stored: 
     return "\n".join(dict.fromkeys(lines))
 
 
+def findings_to_mend(turns: Sequence[Turn]) -> Turn | None:
+    """An analysis is an aside, but a number still picks its offers until another answer comes."""
+    last = next((t for t in reversed(turns) if t.answer.analysis or not t.is_an_aside), None)
+    return last if last and last.answer.analysis and last.answer.offers else None
+
+
 def answered_again(last: Turn, offer: Offer, said: str, profile: Profile) -> Turn:
-    """The same queries on the corrected data, which needs no model."""
+    """The same queries, or the same analysis, on the corrected data, which needs no model."""
+    if (analysis := last.answer.analysis) and analysis.lists_findings:
+        report(Step(said.partition("\n")[2], is_news=True))
+        return Turn(analyse(analysis, profile))
     results = [one.result for one in last.answer.evidence]
     if not (results and all(result.source for result in results)):
         return Turn(Answer("", "answered", said, is_a_note=True))

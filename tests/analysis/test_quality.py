@@ -75,8 +75,12 @@ def script(rows, date_mark=""):
 
 
 def source_on(engine, rows):
+    return source_from(engine, script(rows, "DATE " if engine == "spark" else ""))
+
+
+def source_from(engine, statements):
     if engine == "postgresql":
-        address, admin = postgresql_database("quality", script(rows))
+        address, admin = postgresql_database("quality", statements)
         admin.close()
         return address
     if engine == "mysql":
@@ -85,19 +89,19 @@ def source_on(engine, rows):
         login = {"host": at.hostname, "port": at.port, "user": at.username}
         with pymysql.connect(**login, password=at.password, autocommit=True) as db:
             start = "DROP DATABASE IF EXISTS quality;\nCREATE DATABASE quality;\nUSE quality;\n"
-            for statement in (start + script(rows)).split(";\n"):
+            for statement in (start + statements).split(";\n"):
                 db.cursor().execute(statement)
         return f"{url}/quality"
     if engine == "spark":
         url, connect = address_of("TEST_SPARK", "pyspark.sql.connect.session")
         spark = connect.SparkSession(url)
         start = "DROP DATABASE IF EXISTS quality CASCADE;\nCREATE DATABASE quality;\nUSE quality;\n"
-        for statement in (start + script(rows, "DATE ")).split(";\n"):
+        for statement in (start + statements).split(";\n"):
             spark.sql(statement).collect()
         return f"{url}/quality"
     path = Path(f"orders.{engine}")
     with closing((duckdb if engine == "duckdb" else sqlite3).connect(path)) as db:
-        for statement in script(rows).split(";\n"):
+        for statement in statements.split(";\n"):
             db.execute(statement)
         db.commit()
     return path
@@ -230,14 +234,14 @@ def test_a_sample_and_a_lack_of_time_are_told(check, monkeypatch):
 
 
 def test_the_rows_of_a_finding_can_be_seen_and_saved(piped):
-    typed = ["/sql SELECT * FROM customers", "/quality Orders", "/rows 99", "/rows 1", "/rows 3"]
+    typed = ["/sql SELECT * FROM customers", "/quality Orders", "/rows 99", "/rows 4", "/rows 1"]
     source = source_on("sqlite", faulty_orders())
     done = piped(*typed, "/export bad.csv", "/why", db=source, flags=["--json"])
-    _, answer, beyond, first, third = json_lines(done)
+    _, answer, beyond, copies, extreme = json_lines(done)
     assert answer["answer"].startswith("9 things to look at in orders (257 rows), worst first:")
     assert "from 1 to 9" in beyond["answer"] and answer["model_calls"] == 0
-    assert [row[0] for row in first["rows"]] == [80, 81]
-    assert third["answer"] == "Extreme amount in orders: 1 row."
+    assert [row[0] for row in copies["rows"]] == [80, 81]
+    assert extreme["answer"] == "Extreme amount in orders: 1 row."
     assert "5000000" in Path("bad.csv").read_text("utf-8-sig")
     assert answer["evidence"][0]["sql"] in done.stderr
     shown = piped("/quality", db=source).stdout

@@ -65,7 +65,7 @@ def _in_the_wrong_order(scan: Scan, sound: Mapping[str, str]) -> Iterator[Fault]
         if stages[earlier] < stages[later]:
             fault = _out_of_order(scan, earlier, later, f"{sound[earlier]} AND {sound[later]}")
             # If many rows are like that, the names were misread.
-            if (fault.evidence.result.total_rows or 0) <= max(1, RARE_SHARE * scan.size):
+            if fault.count <= max(1, RARE_SHARE * scan.size):
                 yield fault
 
 
@@ -109,7 +109,7 @@ def _impossible(scan: Scan, name: str, wrong: list[str]) -> Fault:
         f"Impossible {name}",
         scan.rows_where(f"{day_of(scan, name)} {scan.among(wrong)}", scan.quote(name)),
         f"Rows whose {name} is not in the calendar, is in the future, or is years from all others",
-        4,
+        [name],
         lambda found: (
             f"{name} is impossible or far from all other dates in {rows(found)} "
             f"(such as {examples(found, name)})."
@@ -128,6 +128,6 @@ def _out_of_order(scan: Scan, earlier: str, later: str, are_sound: str) -> Fault
         f"{later} before {earlier}",
         scan.rows_where(f"{day_of(scan, later)} < {day_of(scan, earlier)} AND {are_sound}"),
         f"Rows whose {later} is on an earlier day than their {earlier}",
-        3.5,
+        [earlier, later],
         lambda found: f"{later} is before {earlier} in {rows(found)}{scan.which(found)}.",
     )

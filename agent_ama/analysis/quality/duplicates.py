@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from math import comb, sqrt
+from math import comb, prod, sqrt
 
 from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
 from agent_ama.events import Cell, Result
+from agent_ama.meaning.data_model import model_of
 from agent_ama.meaning.tables import TableMeaning
 from agent_ama.support.text import counted, name_key, spoken, unique_names
 
@@ -15,6 +16,7 @@ UNIQUE_SHARE_IF_UNSURE = 0.95
 MIN_COLUMNS_BESIDE_A_KEY = 3
 _COLUMNS_WEIGHED = 8
 _MIN_PAIRS = 10
+_MOST_BY_CHANCE = 0.05
 
 
 def find(scan: Scan) -> Iterator[Fault]:
@@ -75,7 +77,8 @@ def _copies(scan: Scan, names: Sequence[str], key: str) -> Iterator[Fault]:
         f"GROUP BY {', '.join(groups)} HAVING COUNT(*) > 1"
     )
     by_chance = _pairs_by_chance(scan, names)
-    if by_chance > scan.size / 20:
+    is_of_lines = _has_quantities_sold(scan)
+    if by_chance > _MOST_BY_CHANCE * scan.size and not is_of_lines:
         return
     but = f" apart from {key}" if key else ""
 
@@ -88,9 +91,16 @@ def _copies(scan: Scan, names: Sequence[str], key: str) -> Iterator[Fault]:
         len(scan.meaning.kinds) < len(scan.meaning.table.columns) or scan.database.is_restricted
     )
     how = f"Rows that are the same in every column{' checked' if left_out else ''}{but}"
-    fault = scan.fault("Duplicate rows", f"{sql} ORDER BY {copies} DESC, 1", how, 5, say)
-    if _is_beyond_chance(fault.evidence.result.total_rows or 0, by_chance):
+    fault = scan.fault("Duplicate rows", f"{sql} ORDER BY {copies} DESC, 1", how, [], say)
+    is_a_line_again = is_of_lines and fault.count <= _MOST_BY_CHANCE * scan.size
+    if is_a_line_again or _is_beyond_chance(fault.count, by_chance):
         yield fault
+
+
+def _has_quantities_sold(scan: Scan) -> bool:
+    """On the lines of an invoice, a second of one thing raises the quantity and adds no line."""
+    measures = model_of(scan.profile).measures(scan.name)
+    return any(measure.operation == "distinct" for measure in measures)
 
 
 def _is_beyond_chance(found: int, expected: float) -> bool:
@@ -109,17 +119,31 @@ def _pairs_by_chance(scan: Scan, names: Sequence[str]) -> float:
     if len(distinct) < 2:
         return scan.size
     columns = sorted(zip(*distinct, strict=True), key=_pairs)[:_COLUMNS_WEIGHED]
-    chance = 1.0
+    shares = []
     for position, column in enumerate(columns):
         given = [
             (_pairs(list(zip(column, other, strict=True))) + 0.5) / pairs
             for other in columns[:position]
             if (pairs := _pairs(other)) >= _MIN_PAIRS
         ]
-        chance *= min(1, max(given, default=(_pairs(column) + 0.02) / comb(len(distinct), 2)))
+        shares.append(min(1, max(given, default=(_pairs(column) + 0.02) / comb(len(distinct), 2))))
+    chance = min([prod(shares), *_if_kept_apart(columns, shares)])
     # Where rows come in order of date, only those near each other can be alike.
     partners = len(distinct) if any(map(_is_in_order, columns)) else scan.size
     return chance * scan.size * partners / 2
+
+
+def _if_kept_apart(columns: Sequence[Sequence[Cell]], shares: Sequence[float]) -> Iterator[float]:
+    """The chance again, if the first column avoids another, as a pupil takes each course once.
+
+    Were it not so, rows would often agree in those two and differ in the rest.
+    """
+    pairs = _pairs(columns[0])
+    for position in range(1, len(columns) if pairs >= _MIN_PAIRS else 0):
+        rest = prod(share for at, share in enumerate(shares) if at not in (0, position))
+        if rest <= 0.5:
+            near_misses = _pairs(list(zip(columns[0], columns[position], strict=True)))
+            yield shares[0] * (near_misses + 0.5) / pairs * rest / (1 - rest)
 
 
 def _pairs(cells: Sequence[object]) -> int:
@@ -156,7 +180,7 @@ def _shared_key(scan: Scan, name: str, unique_share: float) -> Iterator[Fault]:
         f"Repeated {name}",
         scan.rows_where(f"{scan.exact(name)} IN ({shared})", column),
         f"Rows that have the same {name} as another, but differ from it",
-        5,
+        [name],
         lambda found: (
             f"{counted(found.total_rows or 0, 'different row')} share their {name} with another "
             f"(such as {examples(found, name)})."

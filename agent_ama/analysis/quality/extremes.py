@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator, Sequence
 from math import isfinite, log
 
-from agent_ama.analysis.first_look import number_sql
 from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
 from agent_ama.analysis.quality.tallies import largest_in
 from agent_ama.support.text import spoken
@@ -29,7 +28,7 @@ _NEVER_NEGATIVE = re.compile(
 
 def find(scan: Scan) -> Iterator[Fault]:
     names = scan.meaning.measures if scan.size >= MIN_VALUES else []
-    numbers = {name: number_sql(scan.database, scan.meaning.table, name) for name in names}
+    numbers = {name: _known(scan, name) for name in names}
     for name, largest in largest_in(scan, numbers, LARGEST_READ):
         number, values = numbers[name], list(map(abs, filter(isfinite, largest)))
         filled = scan.size if len(largest) == LARGEST_READ else len(values)
@@ -43,9 +42,16 @@ def find(scan: Scan) -> Iterator[Fault]:
         may_have_negatives = len(largest) == LARGEST_READ or any(n < 0 for n in largest)
         if may_have_negatives and _NEVER_NEGATIVE.search(spoken(name)):
             fault = _negative(scan, name, is_negative)
-            is_rare = (fault.evidence.result.total_rows or 0) <= max(1, RARE_SHARE * scan.size)
-            if is_rare and not scan.is_explained(name, lambda cell: str(cell).startswith("-")):
+            is_rare = 0 < fault.count <= max(1, RARE_SHARE * scan.size)
+            if is_rare and scan.unexplained({name: is_negative}):
                 yield fault
+
+
+def _known(scan: Scan, name: str) -> str:
+    """The column without its placeholders."""
+    number = scan.number(name)
+    named = sorted(value for value in scan.named[name] if isinstance(value, int))
+    return f"CASE WHEN {number} NOT {scan.among(named)} THEN {number} END" if named else number
 
 
 def _end_of_the_rest(values: Sequence[float], most: int) -> float | None:
@@ -67,24 +73,7 @@ def _end_of_the_rest(values: Sequence[float], most: int) -> float | None:
 def _is_a_fault(scan: Scan, name: str, is_extreme: str, largest: float) -> bool:
     if scan.meaning.kinds[name] == "integer" and largest < LEAST_EXTREME_COUNT:
         return False
-    return not _is_decided(scan, name, is_extreme)
-
-
-def _is_decided(scan: Scan, name: str, is_odd: str) -> bool:
-    """Whether another column's value decides it, as for a product that always costs more.
-
-    The engine is asked, since such rows are too rare to be counted on in the profile's sample.
-    """
-    for other in map(scan.quote, scan.deciders(name)):
-        counts = scan.run(
-            f"SELECT COUNT(*), COUNT(CASE WHEN {is_odd} THEN 1 END) FROM {scan.source} WHERE "
-            f"{other} IN (SELECT {other} FROM {scan.source} WHERE {is_odd}) GROUP BY {other}"
-        )
-        pairs = [(int(every or 0), int(odd or 0)) for every, odd in counts.rows]
-        explained = sum(odd for every, odd in pairs if odd == every > 1)
-        if explained >= max(3, 0.75 * sum(odd for _, odd in pairs)):
-            return True
-    return False
+    return bool(scan.unexplained({name: is_extreme}))
 
 
 def _extreme(scan: Scan, name: str, size: str, limit: float) -> Fault:
@@ -93,7 +82,7 @@ def _extreme(scan: Scan, name: str, size: str, limit: float) -> Fault:
         f"Extreme {name}",
         scan.rows_where(f"{size} > {_INTO_THE_BREAK * limit}", f"{size} DESC"),
         f"Rows whose {name} is {MIN_RATIO} or more times the size of any other",
-        4.5,
+        [name],
         lambda found: (
             f"{name} is extreme in {rows(found)} (such as {examples(found, name)}), "
             f"while the rest go no higher than {rest}."
@@ -106,6 +95,6 @@ def _negative(scan: Scan, name: str, condition: str) -> Fault:
         f"Negative {name}",
         scan.rows_where(condition, scan.quote(name)),
         f"Rows whose {name} is below zero, as few are",
-        2.5,
+        [name],
         lambda found: f"{name} is negative in {rows(found)} (such as {examples(found, name)}).",
     )

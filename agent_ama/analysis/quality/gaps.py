@@ -34,11 +34,11 @@ def gaps(scan: Scan, name: str, day_sql: str, counts: Mapping[date, int]) -> Ite
         f"Gaps in {name}",
         scan.rows_where(f"{day_sql} {scan.among(edges)}", scan.quote(name)),
         f"The rows on either side of each unusually long gap in {name}: {'; '.join(named)}",
-        0,
+        [name],
         lambda _: f"{name} has {counted(len(found), 'gap')}, {said}.",
     )
     share = sum((after - before).days for before, after in found) / (max(counts) - min(counts)).days
-    yield replace(fault, severity=3 + 2 * share**0.5)
+    yield replace(fault, lost=share)
 
 
 def _gaps(counts: Mapping[date, int]) -> list[tuple[date, date]]:

@@ -1,6 +1,7 @@
 """Keys that lead nowhere: rows that point at a row which is not there."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
 from agent_ama.events import Result
@@ -22,9 +23,9 @@ def find(scan: Scan) -> Iterator[Fault]:
         )
         if key.table == scan.name and is_open:
             fault = _orphans(scan, key)
-            share = (fault.evidence.result.total_rows or 0) / scan.size
             # A link that fails for most rows was a wrong guess.
-            if key in profile.schema.foreign_keys or share <= MAX_SHARE_IF_GUESSED:
+            is_declared = key in profile.schema.foreign_keys
+            if is_declared or fault.count <= MAX_SHARE_IF_GUESSED * scan.size:
                 yield fault
 
 
@@ -32,21 +33,24 @@ def _orphans(scan: Scan, key: ForeignKey) -> Fault:
     names = listed(key.columns)
     filled = " AND ".join(f"TRIM({scan.text(name)}) <> ''" for name in key.columns)
 
+    unmatched = model_of(scan.profile).unmatched(key)
+    meant = {str(one.value): one.nearly for one in unmatched if one.nearly}
+
     def said(found: Result) -> str:
-        misspelt = [one for one in model_of(scan.profile).unmatched(key) if one.nearly]
         spellings = (
-            f" {key.parent} spells '{one.value}' as '{one.nearly}'."
-            for one in misspelt[:MAX_SPELLINGS]
+            f" {key.parent} spells '{value}' as '{meant[value]}'."
+            for value in list(meant)[:MAX_SPELLINGS]
         )
         return (
             f"{names} leads to nothing in {key.parent} in {rows(found)} "
             f"(such as {examples(found, key.columns[0])}).{''.join(spellings)}"
         )
 
-    return scan.fault(
+    fault = scan.fault(
         f"Unknown {names}",
         scan.rows_where(f"{filled} AND {matches_nothing(scan.database, key, 't')}"),
         f"Rows whose {names} matches no {listed(key.parent_columns)} in {key.parent}",
-        4,
+        key.columns,
         said,
     )
+    return replace(fault, meant=meant)

@@ -1,16 +1,18 @@
 """One table under examination, and what is found wrong with it."""
 
+import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from agent_ama.analysis.first_look import readable
+from agent_ama.analysis.first_look import number_sql, readable
 from agent_ama.events import Cell, Evidence, Result
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.meaning.tables import TableMeaning
 from agent_ama.profile.profiler import Profile
 from agent_ama.sources.dialects import as_text
+from agent_ama.sources.files.types.column_format import MISSING
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.worker import TooSlowError
 from agent_ama.support.text import counted, shorten
@@ -24,21 +26,37 @@ EXAMPLE_ROWS = 5
 EXAMPLES = 3
 WIDE_COLUMNS = 100
 MAX_DECIDERS = 20
-STAND_INS = ("", "n/a", "#n/a", "null", "?", "-")
+MAX_LISTED = 500
+TOTALS_AT_ONCE = 500
+# Among names, NA may be North America, and "none" an answer.
+STAND_INS = ("", *sorted(mark for mark in MISSING - {"na", "none"} if mark.isascii()))
 
 
 @dataclass(frozen=True)
 class Fault:
-    """`evidence` holds the first of the rows at fault, and their number as its `total_rows`."""
+    """`evidence` holds the first of the rows at fault, and their number as its `total_rows`.
+
+    With no `columns`, whole rows are at fault. `meant` is what each wrong value should be read as.
+    `lost` is the share of the table that is not there at all.
+    """
 
     sentence: str
     evidence: Evidence
-    severity: float
+    columns: tuple[str, ...]
+    meant: Mapping[str, str] = field(default_factory=dict)
+    lost: float = 0
+
+    @property
+    def count(self) -> int:
+        return self.evidence.result.total_rows or 0
 
 
 @dataclass
 class Scan:
-    """`size` is the number of rows examined: with `is_sample`, only the first of the table."""
+    """`size` is the number of rows examined: with `is_sample`, only the first of the table.
+
+    `named` has each column's values that a finding is about, which later checks leave alone.
+    """
 
     profile: Profile
     meaning: TableMeaning
@@ -46,6 +64,8 @@ class Scan:
     is_sample: bool
     deadline: float
     notes: list[str] = field(default_factory=list)
+    named: dict[str, set[Cell]] = field(default_factory=lambda: defaultdict(set))
+    often_blank: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.database = self.profile.database
@@ -68,6 +88,13 @@ class Scan:
     def count(self, sql: str) -> int:
         return int(self.run(f"SELECT COUNT(*) FROM ({sql}) AS found").rows[0][0] or 0)
 
+    def totals(self, aggregates: Sequence[str], source: str = "") -> list[Cell]:
+        found: list[Cell] = []
+        for start in range(0, len(aggregates), TOTALS_AT_ONCE):
+            some = ", ".join(aggregates[start : start + TOTALS_AT_ONCE])
+            found += self.run(f"SELECT {some} FROM {source or self.source}").rows[0]
+        return found
+
     def rows_where(self, condition: str, order: str = "") -> str:
         if not order:
             return f"SELECT {self.columns} FROM {self.source} WHERE {condition}"
@@ -79,7 +106,7 @@ class Scan:
         column = self.meaning.table.column(name)
         return not (self.database.dialect == "mysql" and column and column.declared_type == "json")
 
-    def deciders(self, name: str) -> list[str]:
+    def deciders(self, name: str = "") -> list[str]:
         """The other columns whose value may decide what this one holds, the likeliest first."""
         others = dict.fromkeys((*self.meaning.links, *self.meaning.groups[:MAX_DECIDERS]))
         return [other for other in others if other != name and other in self.meaning.kinds]
@@ -87,6 +114,9 @@ class Scan:
     def text(self, name: str) -> str:
         """A column as text, whatever its type."""
         return as_text(readable(self.database, self.meaning.table, name), self.database.dialect)
+
+    def number(self, name: str) -> str:
+        return number_sql(self.database, self.meaning.table, name)
 
     def exact(self, name: str) -> str:
         """As `text`, but told apart by capitals and accents even where the engine would not."""
@@ -100,19 +130,32 @@ class Scan:
     def among(self, values: Sequence[Cell]) -> str:
         return f"IN ({', '.join(map(self.database.literal, values))})"
 
+    def quotable(self, values: Iterable[str]) -> list[str]:
+        """Those that hold no secret, since a finding's query shows them."""
+        values = list(values)
+        masked = self.profile.stored_secrets.masked(values)
+        return [value for value, shown in zip(values, masked, strict=True) if value == shown]
+
+    def rows_with(self, name: str, values: Sequence[str]) -> str:
+        """The rows with one of these texts, which no later check then reports."""
+        self.named[name].update(values)
+        if values[MAX_LISTED:]:
+            self.notes.append(f"{name} in {self.name} has more such values than were counted.")
+        condition = f"{self.exact(name)} {self.among(values[:MAX_LISTED])}"
+        return self.rows_where(condition, self.quote(name))
+
     def fault(
-        self, title: str, sql: str, how: str, weight: float, say: Callable[[Result], str]
+        self, title: str, sql: str, how: str, columns: Sequence[str], say: Callable[[Result], str]
     ) -> Fault:
-        """`weight` is how much this kind of fault matters; its share of the rows adds up to 2."""
         found = self.run(sql, EXAMPLE_ROWS if self.is_wide else FEW_ROWS)
         total = found.total_rows if found.total_rows is not None else self.count(sql)
         found = Result(sql, found.columns, found.rows[:EXAMPLE_ROWS], total, found.cells_cut)
         if self.is_sample:
             how += f"\nAmong its first {self.size:,} rows"
         # The profile has seen only some values, so a secret may yet lie among the examples.
-        sentence, how = self.profile.stored_secrets.masked([say(found), how])
+        sentence, how = self.profile.stored_secrets.masked([one_line(say(found)), how])
         evidence = Evidence(f"{title} in {self.name}", found, how)
-        return Fault(sentence, evidence, weight + 2 * (total / self.size) ** 0.5)
+        return Fault(sentence, evidence, tuple(columns))
 
     def which(self, found: Result) -> str:
         """A few of these rows, by what identifies them."""
@@ -128,23 +171,43 @@ class Scan:
                 )
         return ""
 
-    def is_explained(self, name: str, is_odd: Callable[[Cell], bool]) -> bool:
-        """Whether, in the profile's sample, another column's value decides which cells are odd.
+    def unexplained(self, odd: Mapping[str, str]) -> list[str]:
+        """Of columns, each with a condition: those where no other column's value decides it.
 
         Open orders have no courier, and one product may cost far more than the others.
         """
-        odd = list(map(is_odd, self.meaning.held(name).sample))
-        for other in self.deciders(name):
-            by_value: dict[Cell, list[bool]] = defaultdict(list)
-            for value, flag in zip(self.meaning.held(other).sample, odd, strict=False):
-                by_value[value].append(flag)
-            decided = [
-                flags for value, flags in by_value.items() if value is not None and all(flags)
+        left = dict(odd)
+        for other in self.deciders():
+            if not (names := [name for name in left if name != other][:WIDE_COLUMNS]):
+                continue
+            counts = (f"COUNT(CASE WHEN {left[n]} THEN 1 END) AS n{i}" for i, n in enumerate(names))
+            groups = (
+                f"(SELECT MIN({self.text(other)}) AS v, COUNT(*) AS n, {', '.join(counts)} "
+                f"FROM {self.source} GROUP BY {self.exact(other)}) AS alike"
+            )
+            is_shared = f"n > 1 AND LOWER(TRIM(v)) NOT {self.among(STAND_INS)}"
+            sums = [
+                (f"SUM(n{i})", f"SUM(CASE WHEN n{i} = n AND {is_shared} THEN n END)")
+                for i in range(len(names))
             ]
-            explained = sum(len(flags) for flags in decided if flags[1:])
-            if explained >= max(3, 0.75 * sum(odd)):
-                return True
-        return False
+            found = self.totals([one for both in sums for one in both], groups)
+            for name, every, decided in zip(names, found[::2], found[1::2], strict=True):
+                if int(decided or 0) >= max(3, 0.75 * int(every or 0)):
+                    del left[name]
+        return list(left)
+
+
+def is_a_stand_in(cell: Cell) -> bool:
+    return cell is None or str(cell).strip().lower() in STAND_INS
+
+
+def one_line(text: str) -> str:
+    return re.sub(r"\s", " ", text)
+
+
+def quoted(values: Sequence[str]) -> str:
+    shown = ", ".join(f'"{shorten(text, 40)}"' for text in values[:EXAMPLES])
+    return f"such as {shown}" if values[EXAMPLES:] else shown
 
 
 def rows(found: Result) -> str:

@@ -6,7 +6,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from agent_ama.analysis.first_look import counting_sql, sizes_in
-from agent_ama.analysis.quality import blanks, dates, duplicates, extremes, orphans, spellings
+from agent_ama.analysis.quality import (
+    blanks,
+    conflicts,
+    dates,
+    duplicates,
+    extremes,
+    orphans,
+    placeholders,
+    texts,
+    unreadable,
+)
+from agent_ama.analysis.quality.offers import offers_for
+from agent_ama.analysis.quality.ranking import ranked
 from agent_ama.analysis.quality.scan import QUERY_SECONDS, Fault, Scan
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.events import Analysis, Answer, Evidence, Step
@@ -24,18 +36,23 @@ MAX_TABLES = 100
 MAX_FINDINGS = 20
 MAX_ROWS = {"duckdb": 5_000_000}
 MAX_ROWS_ELSEWHERE = 500_000
+# A value that one check names is left alone by those after it.
 CHECKS: dict[str, Callable[[Scan], Iterator[Fault]]] = {
     "duplicate rows and keys": duplicates.find,
+    "words among numbers and dates": unreadable.find,
     "blanks": blanks.find,
     "keys that lead nowhere": orphans.find,
     "impossible dates and gaps in time": dates.find,
+    "placeholders": placeholders.among_numbers,
     "extreme values": extremes.find,
-    "names spelt several ways": spellings.find,
+    "misspelt and odd values": texts.find,
+    "conflicting values": conflicts.find,
 }
 _TOO_SLOW = f"it took too long (a query has {QUERY_SECONDS} seconds, and all have {BUDGET_SECONDS})"
 _LOOKED_FOR = (
-    "duplicate rows and keys, blanks, names spelt several ways, keys that lead nowhere, "
-    "impossible dates, extreme values and gaps in time"
+    "duplicate rows and keys, blanks and placeholders, names spelt several ways, odd, garbled "
+    "and conflicting values, keys that lead nowhere, impossible dates, extreme values and gaps "
+    "in time"
 )
 
 
@@ -68,12 +85,14 @@ def quality(analysis: Analysis, profile: Profile) -> Answer:
     else:
         verdict = "No faults found in what was checked of" if notes else "No faults found in"
         lines = [f"{verdict} {where} ({rows}).", f"I looked for {_LOOKED_FOR}."]
+    notes += _often_blank(scans)
     if reached & profile.secrets.keys():
         notes.append("Columns that may hold passwords or other secrets were not examined.")
     how = f"The number of rows in each table{f', up to {most + 1:,}' if sampled else ''}"
-    evidence = [fault.evidence for _, fault in faults[:MAX_FINDINGS]]
-    text = "\n".join(lines)
-    return Answer("", "answered", text, (*evidence, Evidence("Tables", counts, how)), tuple(notes))
+    shown = faults[:MAX_FINDINGS]
+    evidence = (*(fault.evidence for _, fault in shown), Evidence("Tables", counts, how))
+    answer = Answer("", "answered", "\n".join(lines), evidence, tuple(notes))
+    return answer.offering(offers_for(shown, profile))
 
 
 def _tables(schema: Schema, given: str) -> list[Table]:
@@ -115,9 +134,9 @@ def _examine(scans: Sequence[Scan]) -> tuple[list[tuple[str, Fault]], list[str],
         for done, (kind, check) in enumerate(CHECKS.items(), position * len(CHECKS)):
             report(Step(f"Checking {scan.name} for {kind}", done, len(scans) * len(CHECKS)))
             try:
-                real = (fault for fault in check(scan) if fault.evidence.rows)
+                real = (fault for fault in check(scan) if fault.count)
                 for count, fault in enumerate(real, 1):
-                    faults.append((scan.name, fault))
+                    faults.append((scan, fault))
                     # Each costs a query of all columns, and each column may have one.
                     if scan.is_wide and count == MAX_FINDINGS:
                         failed[f"it stopped at {count} findings of a kind"].append(kind)
@@ -132,7 +151,16 @@ def _examine(scans: Sequence[Scan]) -> tuple[list[tuple[str, Fault]], list[str],
             f"{scan.name} was not fully checked for {', '.join(kinds)}: {why}."
             for why, kinds in failed.items()
         ]
-    return sorted(faults, key=lambda pair: -pair[1].severity), notes, reached, has_failed
+    return ranked(faults, scans), notes, reached, has_failed
+
+
+def _often_blank(scans: Sequence[Scan]) -> list[str]:
+    columns = [
+        f"{name}{f' in {scan.name}' if scans[1:] else ''} ({min(share, 0.99):.0%})"
+        for scan in scans
+        for name, share in scan.often_blank.items()
+    ]
+    return [f"Often blank, perhaps by design: {shorten(listed(columns), 300)}."] if columns else []
 
 
 def _has_values(scan: Scan) -> bool:

@@ -6,6 +6,7 @@ would take the square of their number. Where rows are few beside that, they are 
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from agent_ama.analysis.quality.scan import Scan
 from agent_ama.analysis.queries import double
@@ -64,3 +65,31 @@ def _fetched(scan: Scan, values: Mapping[str, str]) -> Iterator[tuple[str, Seque
         sql = f"SELECT {', '.join(values[name] for name in some)} FROM {scan.source}"
         found = scan.run(sql, scan.size)
         yield from zip(some, zip(*found.rows, strict=True), strict=True)
+
+
+class Pair(NamedTuple):
+    """Two texts that stand together in so many `rows`. With no main date, the days are empty."""
+
+    one: str
+    other: str
+    rows: int
+    first_day: str
+    last_day: str
+
+
+def pairs_in(scan: Scan, name: str, other: str, condition: str) -> list[Pair] | None:
+    """The commonest first. None if there are too many."""
+    dated_by = scan.meaning.event_date
+    day = f"SUBSTR({scan.text(dated_by)}, 1, 10)" if dated_by else "''"
+    found = scan.run(
+        f"SELECT MIN(a), MIN(b), COUNT(*), MIN(d), MAX(d) FROM (SELECT {scan.text(name)} AS a, "
+        f"{scan.text(other)} AS b, {day} AS d FROM {scan.source} WHERE {condition}) AS pairs "
+        f"WHERE b IS NOT NULL GROUP BY {scan.exactly('a')}, {scan.exactly('b')} "
+        "ORDER BY 3 DESC, 1, 2"
+    )
+    if found.truncated:
+        return None
+    return [
+        Pair(str(a), str(b), int(count or 0), str(first or ""), str(last or ""))
+        for a, b, count, first, last in found.rows
+    ]
