@@ -81,6 +81,7 @@ class Evidence:
 
     With `ends`, each a name and a figure, the last column holds the steps from one to the other.
     One that `is_detail` is told well enough by the answer's text, where room is short.
+    A forecast is drawn after its `past`.
     """
 
     title: str
@@ -89,6 +90,11 @@ class Evidence:
     notes: tuple[str, ...] = ()
     ends: tuple[tuple[str, float], ...] = ()
     is_detail: bool = False
+    past: tuple[Row, ...] = ()
+
+    @property
+    def is_a_picture(self) -> bool:
+        return bool(self.ends or self.past)
 
     @property
     def sql(self) -> str | None:

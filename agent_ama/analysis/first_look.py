@@ -95,9 +95,9 @@ def readable(database: Database, table: Table, name: str, sql: str = "") -> str:
     return f"({sql} + 0)" if is_bit else sql
 
 
-def number_sql(database: Database, table: Table, name: str) -> str:
-    """A measure, fit for arithmetic. SQLite lets words stand among numbers."""
-    quoted, column = database.quote(name), table.column(name)
+def number_sql(database: Database, table: Table, name: str, sql: str = "") -> str:
+    """A measure, or `sql` for it, fit for arithmetic. SQLite lets words stand among numbers."""
+    quoted, column = sql or database.quote(name), table.column(name)
     if database.dialect == "sqlite":
         return f"CASE WHEN TYPEOF({quoted}) <> 'text' THEN {quoted} END"
     return f"CAST({quoted} AS NUMERIC)" if column and column.declared_type == "money" else quoted

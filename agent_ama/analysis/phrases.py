@@ -8,20 +8,20 @@ from agent_ama.sources.schema import Schema
 from agent_ama.support.text import fold, name_key
 from agent_ama.vocabulary.period_names import PeriodName, periods_in
 
-_POLITE = r"(?:(?:ok|okay|so|and|but|now|please|first|hm+|(?:can|could|would) you|tell me),? )*"
+POLITE = r"(?:(?:ok|okay|so|and|but|now|please|first|hm+|(?:can|could|would) you|tell me),? )*"
 _DATA = (
     r"(?:here|it|this|(?:this|the|my|our) "
     r"(?:data|database|data ?set|file|spreadsheet|sheet|workbook))"
 )
 _FAULTS = r"(?:(?:data )?quality )?(?:problems|errors|issues|mistakes|faults)"
 _OVERVIEW = re.compile(
-    rf"{_POLITE}(?:(?:(?:give|show) me |i want |i d like )?(?:an? )?(?:quick |short )?overview"
+    rf"{POLITE}(?:(?:(?:give|show) me |i want |i d like )?(?:an? )?(?:quick |short )?overview"
     rf"(?: of {_DATA})?|what(?: s| is) (?:in (?!it$){_DATA}|(?!it ){_DATA} about|here)|"
     rf"what (?:data )?do (?:i|we) have(?: here)?|what does (?!it ){_DATA} (?:hold|contain)|"
     rf"(?:describe|summari[sz]e|tell me about|about) (?=\w+ \w){_DATA})(?: please)?"
 )
 _QUALITY = [
-    re.compile(rf"{_POLITE}{form}(?: please)?")
+    re.compile(rf"{POLITE}{form}(?: please)?")
     for form in (
         r"(?:is there |is )?(?:anything|something) wrong (?:with|in) (?P<of>.+)",
         r"what(?: s| is) wrong with (?P<of>.+)",
@@ -33,13 +33,28 @@ _QUALITY = [
         r"is (?P<of>.+) (?:clean|ok|okay|reliable)",
     )
 ]
+_INSIGHTS = re.compile(
+    rf"{POLITE}(?:(?:is there )?(?:anything|something|what(?: s| is| else is)?) "
+    r"(?:(?:i|we) (?:should|need to|ought to)|(?:should|do) (?:i|we)(?: need to)?) "
+    r"(?:know(?: about)?|be (?:worried about|aware of)|worry about|look at)|"
+    r"(?:is there )?(?:anything|something|what(?: s| is)?) "
+    r"(?:interesting|unusual|notable|odd|surprising|(?:that )?stands? out)|"
+    r"(?:(?:give|show) me |find |what are )?(?:any |some |the )?(?:key |main |top )?"
+    rf"(?:insights|highlights|takeaways))(?: (?:in|about|from|on|of))?(?: {_DATA})?(?: please)?"
+)
+_TWO_LISTS = re.compile(
+    rf"{POLITE}(?:(?:compare|reconcile|diff)|what(?: s| is| has| are the)? "
+    r"(?:differs|different|changed|the difference|differences) (?:between|from)) "
+    r"(?:(?:the|these|those|my|our) (?:two |2 )?(?:files|tables|lists|sheets|exports)|"
+    r"(?P<first>.+?) (?:and|with|to|against|vs) (?P<second>.+))"
+)
 _MOVE = (
     r"(?:drop(?:ped)?|fall(?:en)?|fell|declined?|dip(?:ped)?|decreased?|slump(?:ed)?|shr[iau]nk|"
     r"plunged?|collapsed?|rise|risen|rose|increased?|jump(?:ed)?|spiked?|surged?|grown?|growth|"
     r"changed?|improved?|doubled?|(?:go(?:ne)? )?(?:down|up)|low(?:er)?|high(?:er)?|weak|strong)"
 )
 _WHY = [
-    re.compile(rf"{_POLITE}{form}[\s?.!]*", re.IGNORECASE)
+    re.compile(rf"{POLITE}{form}[\s?.!]*", re.IGNORECASE)
     for form in (
         r"(?:why|how come)(?: is that| was that| so)?(?P<subject>)(?P<rest>)",
         rf"why (?:did|is|are|was|were|has|have) (?P<subject>.+?)(?: so| so much| much)? {_MOVE}\b"
@@ -55,7 +70,10 @@ _WHY = [
 _RELATIVE = re.compile(r"(?i)\b(?:in |over )?(?:the )?(last|this|past) (week|month|quarter|year)\b")
 _AGAINST = r"(?i)\b(compared (to|with)|than|vs|versus|against)\b"
 _GLUE = r"(?i)\b(in|on|from|between|to|and|during|for|of|the|week)\W*$"
-_HINTS = re.compile(r"(?i)\b(why|chang|driv|drove|caus|reason|explain|unusual|quality|wrong)")
+_HINTS = re.compile(
+    r"(?i)\b(why|chang|driv|drove|caus|reason|explain|unusual|quality|wrong|insight|notabl|"
+    r"interesting|worr|forecast|predict|will\b|on track|differ(?!ent \w)|reconcil)"
+)
 
 
 @dataclass(frozen=True)
@@ -81,15 +99,25 @@ class Why:
 def survey_in(text: str, schema: Schema) -> Analysis | None:
     if _OVERVIEW.fullmatch(said := fold(text)):
         return Analysis("overview")
+    if _INSIGHTS.fullmatch(said):
+        return Analysis("insights")
+    if lists := _TWO_LISTS.fullmatch(said):
+        pair = [_table_called(words, schema) for words in lists.groups() if words]
+        if all(pair):
+            return Analysis("compare", tuple(pair))
     for found in filter(None, (form.fullmatch(said) for form in _QUALITY)):
         if not found["of"] or re.fullmatch(rf"(?!(it|this)$){_DATA}|data", found["of"]):
             return Analysis("quality")
-        key = name_key(re.sub(r"^(the|my|our) | (table|sheet|data)$", "", found["of"]))
-        tables = [table.name for table in schema.tables if name_key(table.name) == key]
+        table = _table_called(found["of"], schema)
         # "Any problems with orders?" may well be about late ones.
-        if tables and re.search(r"\b(table|sheet|data|quality|clean)\b", said):
-            return Analysis("quality", (tables[0],))
+        if table and re.search(r"\b(table|sheet|data|quality|clean)\b", said):
+            return Analysis("quality", (table,))
     return None
+
+
+def _table_called(words: str, schema: Schema) -> str:
+    key = name_key(re.sub(r"^(the|my|our) | (table|sheet|data|file|list|csv|xlsx)$", "", words))
+    return next((table.name for table in schema.tables if name_key(table.name) == key), "")
 
 
 def why_in(text: str) -> Why | None:

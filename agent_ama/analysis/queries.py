@@ -1,15 +1,20 @@
 """The little SQL that differs from engine to engine, and how the analyses run their queries."""
 
 import time
+from collections.abc import Sequence
+
+from sqlglot import exp
 
 from agent_ama.events import Cell, Result, Step
 from agent_ama.sources.dialects import as_text
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.read_only import Database
 from agent_ama.support.tasks import report
-from agent_ama.support.text import counted, shorten
+from agent_ama.support.text import counted, shorten, unique_names
+from agent_ama.wording.phrase import capitalised
 
 TIMEOUT_SECONDS = 120
+MAX_HEADING_CHARACTERS = 55  # PostgreSQL cuts a longer name.
 BLANK, EMPTY = "(blank)", "(empty)"
 _DOUBLE = {"sqlite": "REAL", "postgres": "DOUBLE PRECISION"}
 
@@ -22,6 +27,20 @@ def run(database: Database, sql: str, doing: str, max_rows: int = 1_000) -> Resu
     seconds = time.monotonic() - started
     report(Step(counted(len(result.rows), "row"), kind="observation", seconds=seconds))
     return result
+
+
+def named_columns(
+    database: Database, doing: str, columns: Sequence[tuple[str, str]], rest: str, most: int = 100
+) -> Result:
+    """Runs the query that has these headings and their SQL, and `rest` after its FROM."""
+    names = unique_names(
+        [shorten(capitalised(name), MAX_HEADING_CHARACTERS) for name, _ in columns]
+    )
+    outputs = ", ".join(
+        f"{sql} AS {exp.to_identifier(name, quoted=True).sql(database.dialect)}"
+        for (_, sql), name in zip(columns, names, strict=True)
+    )
+    return run(database, f"SELECT {outputs} FROM {rest}", doing, most)
 
 
 def double(database: Database, sql: str) -> str:

@@ -7,6 +7,7 @@ from agent_ama.events import Analysis, AnalysisName, Answer, Step
 from agent_ama.support.tasks import report
 from agent_ama.support.text import shorten
 
+_OF_A_TABLE = ("insights", "quality")
 WITHHELD = "It ran. The user sees what it found; you may not."
 ONLY_ONE = "Error: one analysis is all that a question may have. Answer from it, or run a query."
 NEXT = (
@@ -20,11 +21,11 @@ def run_analysis(workspace: Workspace, kind: AnalysisName, written: str, of: str
     if workspace.analysis:
         return ONLY_ONE
     profile, redactor, sql = workspace.brief.profile, workspace.redactor, ""
-    if kind == "drivers":
+    if Analysis(kind).is_of_an_answer:
         observation = workspace.run_query(written)
         if not (sql := workspace.accepted_sql):
             return observation
-    arguments = of.split() if kind == "drivers" else [of] if of and kind == "quality" else []
+    arguments = [] if kind == "overview" else [of] if of and kind in _OF_A_TABLE else of.split()
     words = tuple(redactor.restore_value(word.strip("'")) for word in arguments)
     report(Step(f"Analysing (model call {workspace.calls} of at most {MAX_MODEL_CALLS})"))
     try:

@@ -25,7 +25,9 @@ DESCRIPTIONS = {
     "a dict or a list of dicts.",
     "analyse": 'kind "drivers" finds why a figure changed: give a query of just that figure by '
     'period or group, and as `of` the two to compare, such as "2024-05 2024-06". "overview" says '
-    'what the data holds. "quality" finds its faults; `of` may name a table.',
+    'what the data holds. "quality" finds its faults and "insights" what is notable; `of` may '
+    'name a table. "compare" gives what differs between the two tables in `of`. "forecast" carries '
+    'on a query by period; `of` is as "3 months" or "target 5000 year".',
     "run_saved": "Run a query that the user approved, with other values for its filters in order.",
     "search_documents": "Search the user's documents.",
 }

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from agent_ama.analysis.analyse import analyse
-from agent_ama.chat.explaining import explained, query_to_explain, without_a_model
+from agent_ama.chat.explaining import explained, for_the_model, query_to_explain, without_a_model
 from agent_ama.chat.remembering import (
     NOTHING_TO_FIX,
     acknowledgement,
@@ -164,7 +164,8 @@ class Chat:
         if turn := without_a_model(question, self.transcript.current, self.profiler):
             return turn, None
         recall, earlier = self.transcript.memory.recall(question.text), self.transcript.findings()
-        turn, outcome = self._with_a_model(lambda one: one.answer(question, recall, earlier))
+        asked = for_the_model(question)
+        turn, outcome = self._with_a_model(lambda one: one.answer(asked, recall, earlier))
         turn = explained(turn, question.text, self.profiler)
         return turn, None if turn.answer.analysis else outcome
 

@@ -4,10 +4,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from agent_ama.analysis.analyse import analyse
+from agent_ama.analysis.main_figure import main_figure
 from agent_ama.analysis.phrases import survey_in, why_in
+from agent_ama.analysis.phrases_ahead import Ahead, ahead_in
 from agent_ama.conversation import Question, Turn
 from agent_ama.errors import AmaError
 from agent_ama.events import Analysis
+from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.profile.profiler import Profiler
 from agent_ama.support.text import name_key
 from agent_ama.vocabulary.period_names import parse_period
@@ -19,7 +23,7 @@ def query_to_explain(turn: Turn | None) -> str:
         return answer.analysis.sql
     if not (answer and answer.result):
         raise AmaError(
-            'There is no figure to explain yet. Ask for one first, as in "sales by month".'
+            'There is no figure to work on yet. Ask for one first, as in "sales by month".'
         )
     if answer.alternatives:
         raise AmaError("That answer has two readings. Type 1 or 2 to choose one first.")
@@ -34,6 +38,8 @@ def without_a_model(question: Question, last: Turn | None, profiler: Profiler) -
     """If the question asks for an analysis, and names no figure that has yet to be worked out."""
     if analysis := survey_in(question.text, profiler.database.known_schema):
         return Turn(analyse(analysis, profiler()))
+    if (ahead := ahead_in(question.text)) and (sql := _series_in_hand(ahead, last, profiler)):
+        return Turn(analyse(Analysis("forecast", ahead.arguments, sql), profiler()))
     why = why_in(question.text)
     if not (why and last and last.answer.result) or why.filters or question.hints:
         return None
@@ -50,14 +56,38 @@ def without_a_model(question: Question, last: Turn | None, profiler: Profiler) -
     return None
 
 
+def _series_in_hand(ahead: Ahead, last: Turn | None, profiler: Profiler) -> str | None:
+    """The last answer's, if the question names no figure. A target is of a total, such as sales."""
+    if ahead.subject:
+        return None
+    answer = last.answer if last else None
+    fields = shape_of(answer.result).fields if answer and answer.result else ()
+    is_a_total = any(field.operation == "sum" for field in fields)
+    is_carried_on = answer and answer.analysis and answer.analysis.sql
+    if is_carried_on or (fields and (is_a_total or "target" not in ahead.arguments)):
+        with suppress(AmaError):
+            return query_to_explain(last)
+    return main_figure(model := model_of(profiler())).sql(model)
+
+
+def for_the_model(question: Question) -> Question:
+    """Asked what lies ahead, a model need only give the figure so far."""
+    ahead = ahead_in(question.text)
+    return replace(question, text=ahead.plain_question) if ahead else question
+
+
 def explained(turn: Turn, question: str, profiler: Profiler) -> Turn:
-    """Where the question was why a figure changed, and the model gave just that figure."""
-    answer, why = turn.answer, why_in(question)
+    """Where the question was why a figure changed or where it is going, and the model gave just
+    that figure."""
+    answer, why, ahead = turn.answer, why_in(question), ahead_in(question)
+    wanted = (
+        Analysis("forecast", ahead.arguments) if ahead else why and Analysis("drivers", why.between)
+    )
     sql = answer.result.source if answer.result else None
-    if not (why and sql) or answer.analysis or answer.alternatives or answer.evidence[1:]:
+    if not (wanted and sql) or answer.analysis or answer.alternatives or answer.evidence[1:]:
         return turn
     try:
-        found = analyse(Analysis("drivers", why.between, sql), profiler())
+        found = analyse(replace(wanted, sql=sql), profiler())
     except AmaError as error:
         if answer.status == "unsure":  # The doubt is what matters.
             return turn
@@ -65,7 +95,7 @@ def explained(turn: Turn, question: str, profiler: Profiler) -> Turn:
     notes = dict.fromkeys((*found.notes, *(answer.notes if answer.status == "unsure" else ())))
     found = replace(
         found,
-        status=answer.status,
+        status=answer.status if found.status == "answered" else found.status,
         notes=tuple(notes),
         used=tuple(dict.fromkeys((*answer.used, *found.used))),
     )

@@ -189,7 +189,11 @@ class TableMeaning:
     @cached_property
     def measures(self) -> list[str]:
         """The likeliest to be asked about come first."""
-        names = [name for name in self.with_role("measure") if not name_hints(name).is_position]
+        names = [
+            name
+            for name in self.with_role("measure")
+            if not (name_hints(name).is_position or name_hints(name).is_period)
+        ]
         return sorted(names, key=lambda name: -name_hints(name).interest)
 
     @property
@@ -201,7 +205,9 @@ class TableMeaning:
     def amount(self) -> str | None:
         """The first of the main measures whose name says that it adds up."""
         named = ((name, name_hints(name)) for name in self.measures)
-        return next((n for n, h in named if h.interest and (h.is_flow or h.is_quantity)), None)
+        return next(
+            (n for n, h in named if h.interest and (h.is_flow or h.is_quantity or h.is_count)), None
+        )
 
     @cached_property
     def dates(self) -> list[str]:

@@ -235,7 +235,8 @@ def _evidence(fields: Fields) -> Evidence:
     result = Result(**kept | {"columns": tuple(kept["columns"]), "rows": rows, "shape": shape})
     ends = tuple((name, figure) for name, figure in fields.get("ends", ()))
     notes, is_detail = tuple(fields["notes"]), fields.get("is_detail", False)
-    return Evidence(fields["title"], result, fields["how"], notes, ends, is_detail)
+    past = tuple(map(tuple, fields.get("past", ())))
+    return Evidence(fields["title"], result, fields["how"], notes, ends, is_detail, past)
 
 
 def _shape(kept: Fields) -> Shape:

@@ -35,7 +35,7 @@ def render(answer: Answer, width: int, *, is_whole: bool = True) -> Iterator[Ren
         return
     if answer.status == "unsure":
         yield Text("I am not sure of this answer.", CAUTION)
-    if answer.analysis:
+    if answer.analysis and answer.status != "declined":
         yield from _analysis(answer, answer.analysis.name, width)
         return
     yield from _reading(answer, width, None, is_whole)
@@ -59,20 +59,22 @@ def _analysis(answer: Answer, name: str, width: int) -> Iterator[RenderableType]
     if answer.used:
         yield inert(f"Using: {listed(answer.used)}")
     hint = "/why has the SQL."
-    if name == "drivers":
+    if name in ("drivers", "forecast"):
         shown = [evidence for evidence in answer.evidence if not evidence.is_detail]
         for evidence in shown or answer.evidence[:1]:
             yield from _titled(evidence, width)
             yield Text()
             yield listing([("How:", evidence.how or "")])
-        hint = f"/chart draws it. {hint}" if answer.evidence[-1].ends else hint
+        hint = f"/chart draws it. {hint}" if answer.result and answer.evidence[-1].ends else hint
     elif name == "overview":
         if answer.result and answer.result.rows[1:]:
             yield from _titled(answer.evidence[-1], width)
         hint = f"/describe TABLE lists the columns. /quality looks for faults. {hint}"
     elif answer.evidence[1:]:
         hint = f"/rows N shows the rows of finding N. {hint}"
-    if answer.choices:
+    if answer.offers:
+        yield from _choices(answer)
+    elif answer.choices:
         yield Text()
         yield inert("\n  ".join(["You could ask:", *answer.choices]))
     yield Text()

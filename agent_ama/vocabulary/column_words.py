@@ -54,6 +54,10 @@ COLUMN_NOUNS = re.compile(
 )
 FREE_TEXT = re.compile(r"\b(note|comment|remark|description|memo|message|text|body|reason)s?\b")
 STATES = stems("status stage outcome")
+OUTCOMES = re.compile(
+    r"\b(churn(ed)?|attrition|exited|left|terminated|survived|cancell?ed|no show|default(ed)?|"
+    r"fraud|late|won|converted|returned|refunded|resolved|disputed|escalated|approved|outcome)\b"
+)
 PLACES = stems("country state province county city town")
 CLASSES = stems("category genre department region segment sector industry campaign channel tier")
 GROUPS = (
@@ -91,7 +95,7 @@ REVENUES = stems("revenue sales turnover takings umsatz ventas ventes")
 MAIN_MEASURES = (
     REVENUES | stems("amount total betrag importe montant"),
     PRICES | stems("cost value salary freight profit spend"),
-    stems("quantity qty units count increase menge cantidad unidades"),
+    stems("quantity qty units count cnt increase menge cantidad unidades"),
 )
 """By the last word of a name, the likeliest to be asked about first."""
 CONVERTING = stems("rate fx factor conversion exchange")
@@ -125,11 +129,12 @@ FALLS = stems("drop decrease decline fall reduction")
 
 # When.
 PERIODS = stems("year quarter month week day date period season hour time")
+CALENDAR = re.compile(r"\b(holiday|weekend|(work|working|business) ?day)\b")
 GRAINS = {
     "weekday": r"weekday|day of (the )?week|dow",
     "year": r"year|yr|fy|jahr|annee|ano|anno",
     "quarter": r"quarter|qtr|quartal|trimestre",
-    "month": r"month|monat|mois|mes",
+    "month": r"month|mnth|monat|mois|mes",
     "week": r"week|wk",
     "day": r"day",
     "hour": r"hour( of (the )?day)?",

@@ -211,7 +211,7 @@ def test_a_filter_is_in_the_sentence(opened):
 
 def test_what_cannot_be_taken_apart_gets_the_reason(opened):
     chat = opened(ROWS)
-    assert "no figure to explain yet" in chat.drivers().text
+    assert "no figure to work on yet" in chat.drivers().text
     for sql, between, reason in [
         ("SELECT * FROM sales", "", "it has no total, count or average"),
         (f"SELECT {MONTH}, MAX(price) FROM sales GROUP BY 1", "", "comes from one row"),

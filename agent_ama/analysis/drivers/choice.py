@@ -2,7 +2,7 @@
 
 import re
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -13,6 +13,7 @@ from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.drivers.measure import one_if
 from agent_ama.analysis.drivers.periods import between, latest_periods, named_periods
 from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
+from agent_ama.analysis.drivers.standout import odd_group, odd_periods
 from agent_ama.analysis.drivers.subject import refusal
 from agent_ama.analysis.drivers.timeline import Timeline
 from agent_ama.analysis.queries import equals, run, shown
@@ -32,11 +33,15 @@ Group = tuple[Side, int]
 
 
 def choose_sides(
-    fields: Fields, dated: tuple[Source, str] | None, dimensions: Sequence[Dimension], said: str
+    fields: Fields,
+    dated: tuple[Source, str] | None,
+    dimensions: Sequence[Dimension],
+    said: str,
+    *,
+    keeps_to_the_latest: bool,
 ) -> Sides:
-    subject, named, unit = fields.subject, only_periods(said), _UNIT.fullmatch(said)
-    times = [key for key in subject.keys if _is_a_period(fields, key)]
-    keys = [key for key in subject.keys if not any(key is one for one in times)]
+    named, unit = only_periods(said), _UNIT.fullmatch(said)
+    times, keys = periods_and_groups(fields)
     if sides := _of_columns(fields, said):
         return sides
 
@@ -47,6 +52,12 @@ def choose_sides(
             raise refusal("it has no rows with a date")
         return found
 
+    if not said and (
+        odd := _standing_out(
+            fields, times, keys, timeline if dated and not keeps_to_the_latest else None
+        )
+    ):
+        return odd
     if dated and unit:
         return latest_periods(timeline(), unit[2].lower(), so_far=bool(unit[1]))
     if times and dated and (labelled := timeline().labelled):
@@ -62,6 +73,24 @@ def choose_sides(
     if dated and 0 < len(named) < 3:
         return named_periods(timeline(), named, "week" in said)
     raise _no_sides(said)
+
+
+def _standing_out(
+    fields: Fields,
+    times: Sequence[exp.Expr],
+    keys: Sequence[exp.Expr],
+    timeline: Callable[[], Timeline] | None,
+) -> Sides | None:
+    if times:
+        return odd_periods(timeline()) if timeline else None
+    return odd_group(fields, keys[0]) if len(keys) == 1 else None
+
+
+def periods_and_groups(fields: Fields) -> tuple[list[exp.Expr], list[exp.Expr]]:
+    """The answer's keys, of each kind."""
+    keys = fields.subject.keys
+    times = [key for key in keys if _is_a_period(fields, key)]
+    return times, [key for key in keys if not any(key is one for one in times)]
 
 
 def _no_sides(said: str) -> AmaError:

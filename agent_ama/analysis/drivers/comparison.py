@@ -9,7 +9,7 @@ from agent_ama.analysis.drivers.fields import Fields
 from agent_ama.analysis.drivers.measure import Measure, Total
 from agent_ama.analysis.drivers.sides import Side, Sides
 from agent_ama.analysis.queries import double, equals, shown
-from agent_ama.events import Cell
+from agent_ama.events import Cause, Cell
 from agent_ama.sources.read_only import Database
 
 
@@ -28,6 +28,11 @@ class Part:
     def name(self) -> str:
         pairs = zip(self.dimensions, self.values, strict=True)
         return " with ".join(f"{one.name} {shown(value)}" for one, value in pairs)
+
+    @property
+    def as_a_cause(self) -> Cause:
+        pairs = zip(self.dimensions, self.values, strict=True)
+        return {one.column or one.name: value for one, value in pairs}
 
     def condition(self, database: Database) -> str:
         pairs = zip(self.dimensions, self.values, strict=True)
@@ -99,7 +104,8 @@ class Comparison:
 
 def _sorting(sides: Sequence[Side]) -> tuple[list[str], str]:
     """The test for each side in turn, and that for any. One stretch of dates is far quicker."""
-    if all(one.ends and one.ends[1] == other.ends[0] for one, other in pairwise(sides)):
+    are_periods = all(one.ends for one in sides)
+    if are_periods and all(one.ends[1] == other.ends[0] for one, other in pairwise(sides)):
         date, (start, _), (_, end) = sides[0].date, sides[0].ends, sides[-1].ends
         tests = [f"{date} < '{side.ends[1]}'" for side in sides]
         return tests, f"{date} >= '{start}' AND {date} < '{end}'"

@@ -7,6 +7,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from agent_ama.analysis.chance import Array
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.sides import Side
@@ -15,7 +16,6 @@ from agent_ama.events import Row
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import listed
 
-Array = NDArray[np.float64]
 MAX_VALUES = 300
 MAX_CELLS = 4_000
 OTHER = "\0other"

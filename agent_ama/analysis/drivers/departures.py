@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent_ama.analysis.drivers.cube import Array, Sum
+from agent_ama.analysis.chance import Array, as_normal
+from agent_ama.analysis.drivers.cube import Sum
 
 FIGURE, NUMBER, SIZE, PRICE, SALES = TESTS = range(5)
 MIN_ROWS_FOR_SIZE = 5
@@ -67,11 +68,6 @@ def _typical(own: Array, rest: Array) -> Array:
     t = (moved - general) / np.sqrt(ours * smallness + theirs * their_smallness)
     is_enough = np.minimum(own[0], rest[0]).min(axis=0) >= MIN_ROWS_FOR_SIZE
     return np.where(is_enough, as_normal(t, freedom + MIN_ROWS_FOR_SIZE), 0)
-
-
-def as_normal(t: Array, freedom: Array | float) -> Array:
-    """The z that is about as unlikely as this value of Student's t."""
-    return np.asarray(np.sign(t) * np.sqrt((freedom - 0.5) * np.log1p(t**2 / freedom)))
 
 
 def _of_a_total(own: Array, rest: Array) -> tuple[Array, Array, Array]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
+from agent_ama.analysis.drivers.bands import banded, is_banded
 from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.first_look import readable
 from agent_ama.corrections import ColumnRef
@@ -20,7 +21,7 @@ from agent_ama.support.text import (
     spoken,
     words,
 )
-from agent_ama.vocabulary.column_words import CUSTOMERS, ID_ENDING, PRODUCTS, SALES
+from agent_ama.vocabulary.column_words import CALENDAR, CUSTOMERS, ID_ENDING, PRODUCTS, SALES
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.names import rows_of
 
@@ -32,13 +33,23 @@ UNKNOWN_SIZE = 1_000_000
 
 @dataclass(frozen=True)
 class Dimension:
-    """`size` is about how many values it has. `stored` are some of those."""
+    """`size` is about how many values it has. `stored` are some of those. `column` is its name
+    in its table."""
 
     name: str
     sql: str
     size: int
     stored: tuple[str, ...] = ()
     origins: frozenset[ColumnRef] = frozenset()
+    column: str = ""
+    is_a_band: bool = False
+
+    @property
+    def is_of_the_calendar(self) -> bool:
+        """Known from the date alone, so that one period has more of it than another by nature."""
+        return name_hints(self.column).grain in ("weekday", "day") or bool(
+            CALENDAR.search(self.name.lower())
+        )
 
     @property
     def is_customer(self) -> bool:
@@ -53,13 +64,15 @@ class Dimension:
 class Sale:
     """What is counted when more is told from larger. With no `key`, each row is one.
 
-    `table` has a row for each, if the figure is of their lines.
+    `table` has a row for each, if the figure is of their lines. `id` is what one is known by.
     """
 
     noun: str
     key: str = ""
     table: str = ""
     origins: frozenset[ColumnRef] = frozenset()
+    id: str = ""
+    lines: float = 1
 
 
 def dimensions_of(fields: Fields, sale: Sale) -> list[Dimension]:
@@ -104,6 +117,11 @@ def _of_a_table(fields: Fields, source: Source, sale: Sale) -> Iterator[Dimensio
         elif not is_key and _sorts_rows(meaning, column):
             owner = f"{thing} " if is_a_thing and thing not in spoken(column) else ""
             yield _by_column(fields, source, owner + words(column), column)
+        elif is_banded(meaning, column, fields.model) and (
+            bands := banded(meaning, column, source.sql(column), fields.model)
+        ):
+            origins = frozenset({(table.name, column)})
+            yield Dimension(words(column), *bands, (), origins, column, is_a_band=True)
 
 
 def _keys_in_reach(fields: Fields, table: str) -> tuple[set[str], list[tuple[str, ...]]]:
@@ -123,13 +141,16 @@ def _by_name(
     held = fields.held(table, names[0])
     origins = {(table.name, c) for c in (*names, *key)}
     origins |= {(k.table, c) for k in keys if k.parent == table.name for c in k.columns}
-    return Dimension(thing, sql, _size(held) * len(names), tuple(held.texts), frozenset(origins))
+    size, column = _size(held) * len(names), " ".join(names)
+    return Dimension(thing, sql, size, tuple(held.texts), frozenset(origins), column)
 
 
 def _by_column(fields: Fields, source: Source, name: str, column: str) -> Dimension:
     table, held = source.table, fields.held(source.table, column)
     sql = readable(fields.database, table, column, source.sql(column))
-    return Dimension(name, sql, _size(held), tuple(held.texts), frozenset({(table.name, column)}))
+    return Dimension(
+        name, sql, _size(held), tuple(held.texts), frozenset({(table.name, column)}), column
+    )
 
 
 def _is_telling(held: ColumnProfile) -> bool:
@@ -176,11 +197,14 @@ def sale_of(fields: Fields, dated: Source | None) -> Sale:
     for column in finest.columns:
         header = links.get(column, "") if dated and dated.table.name == links.get(column) else ""
         said = SALES.search(spoken(column))
-        if (header or said) and MIN_LINES < _lines_each(fields.held(table, column)) < MAX_LINES:
+        lines = _lines_each(fields.held(table, column)) if header or said else 1
+        if MIN_LINES < lines < MAX_LINES:
             noun = pluralised(said[1]) if said else rows_of(header) or "rows"
-            return Sale(noun, finest.sql(column), header, frozenset({(table.name, column)}))
-    noun = fields.model.table(table.name).noun
-    return Sale("rows" if noun == RECORD else pluralised(noun))
+            key = finest.sql(column)
+            return Sale(noun, key, header, frozenset({(table.name, column)}), key, lines)
+    meaning = fields.model.table(table.name)
+    known_by = finest.sql(meaning.key) if meaning.key and meaning.key in finest.columns else ""
+    return Sale("rows" if meaning.noun == RECORD else pluralised(meaning.noun), id=known_by)
 
 
 def _finest(fields: Fields) -> Source | None:

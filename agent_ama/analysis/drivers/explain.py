@@ -9,90 +9,117 @@ from sqlglot import exp
 from agent_ama.analysis.drivers import tables
 from agent_ama.analysis.drivers.choice import choose_sides
 from agent_ama.analysis.drivers.comparison import Comparison, Part
+from agent_ama.analysis.drivers.context import Context
 from agent_ama.analysis.drivers.dimensions import dimensions_of, quantity_of, sale_of
+from agent_ama.analysis.drivers.earlier_years import earlier_years
 from agent_ama.analysis.drivers.fields import Fields
+from agent_ama.analysis.drivers.finding import where_it_lies
 from agent_ama.analysis.drivers.remarks import remarks, some
-from agent_ama.analysis.drivers.search import Search
 from agent_ama.analysis.drivers.sentences import Wording
 from agent_ama.analysis.drivers.subject import refusal, subject_of
 from agent_ama.analysis.drivers.survey import Survey
 from agent_ama.analysis.drivers.timeline import date_column
 from agent_ama.analysis.queries import number
 from agent_ama.errors import QueryError
-from agent_ama.events import Analysis, Answer, Evidence, Result
+from agent_ama.events import Analysis, Answer, Evidence, Result, Step
 from agent_ama.profile.profiler import UNREAD, Profile
+from agent_ama.support.tasks import report
 from agent_ama.wording.phrase import capitalised
 
 MAX_DIMENSIONS = 60
 FEW_ROWS = 20_000
+NO_PART = "It runs through the whole answer, and no one part leads it."
 
 
 def explain(analysis: Analysis, profile: Profile) -> Answer:
-    words = " ".join(analysis.arguments).split()
     try:
-        subject, said = subject_of(analysis.sql, words, profile.database)
-        fields = Fields(subject, profile)
-        for source in fields.sources:
-            if source.table.name in profile.unread and not source.via:
-                raise refusal(
-                    f"for {source.table.name}, {UNREAD}", "Start again, and try once more."
-                )
-        if "interval" in fields.types_in(subject.figure) and not subject.figure.find(
-            exp.Extract, exp.TimeToUnix
-        ):
-            raise refusal(f"{subject.name} is a length of time", "Ask for it in hours or days.")
-        dated = date_column(fields)
-        sale = sale_of(fields, dated[0] if dated else None)
-        dimensions = dimensions_of(fields, sale)
-        sides = choose_sides(fields, dated, dimensions, said)
-        usable = [one for one in dimensions if one.origins.isdisjoint(sides.made_of)]
-        tried = tuple(usable[:MAX_DIMENSIONS])
-        answer = _explained(Comparison(fields, sides, tried, sale, quantity_of(fields)))
+        comparison = _comparison(analysis, profile)
+        tried = replace(comparison, dimensions=comparison.dimensions[:MAX_DIMENSIONS])
+        answer = _explained(tried)
+        if comparison.sides.is_a_trend and not answer.causes:  # The latest change may have one.
+            latest = explain(replace(analysis, keeps_to_the_latest=True), profile)
+            return replace(latest, notes=(f"{comparison.sides.pattern} {NO_PART}", *latest.notes))
     except QueryError as error:
         raise refusal(f"the database would not run a query for it ({error})") from error
-    if usable[MAX_DIMENSIONS:]:
-        cut = f"Only the nearest {MAX_DIMENSIONS} of {len(usable)} columns were tried."
+    if tried != comparison:
+        count = len(comparison.dimensions)
+        cut = f"Only the nearest {MAX_DIMENSIONS} of {count} columns were tried."
         return replace(answer, notes=(*answer.notes, cut))
     return answer
 
 
+def _comparison(analysis: Analysis, profile: Profile) -> Comparison:
+    words = " ".join(analysis.arguments).split()
+    subject, said = subject_of(analysis.sql, words, profile.database)
+    fields = Fields(subject, profile)
+    for source in fields.sources:
+        if source.table.name in profile.unread and not source.via:
+            raise refusal(f"for {source.table.name}, {UNREAD}", "Start again, and try once more.")
+    if "interval" in fields.types_in(subject.figure) and not subject.figure.find(
+        exp.Extract, exp.TimeToUnix
+    ):
+        raise refusal(f"{subject.name} is a length of time", "Ask for it in hours or days.")
+    dated = date_column(fields)
+    sale = sale_of(fields, dated[0] if dated else None)
+    dimensions = dimensions_of(fields, sale)
+    sides = choose_sides(
+        fields, dated, dimensions, said, keeps_to_the_latest=analysis.keeps_to_the_latest
+    )
+    usable = tuple(
+        one
+        for one in sorted(dimensions, key=lambda one: one.is_a_band)
+        if one.origins.isdisjoint(sides.made_of) and not (sides.unit and one.is_of_the_calendar)
+    )
+    return Comparison(fields, sides, usable, sale, quantity_of(fields))
+
+
 def _explained(comparison: Comparison) -> Answer:
-    sides, wording = comparison.sides, Wording(comparison)
-    name = capitalised(comparison.fields.subject.name)
-    how = [*comparison.fields.subject.how(), sides.how]
+    sides, wording, subject = comparison.sides, Wording(comparison), comparison.fields.subject
+    name, how = capitalised(subject.name), [*subject.how(), sides.how]
+    if sides.are_pooled and not comparison.measure.bottom:
+        how.append(f"Each side is the average for one {sides.unit or 'group'}")
     totals = tables.totals(comparison)
     figures, rows = _figures(comparison, totals)
     title = f"{name} by {sides.unit or 'group'}"
     evidence = [Evidence(title, totals, "\n".join(how), is_detail=True)]
     searched = replace(comparison, is_small=rows <= FEW_ROWS)
-    survey = Survey(searched, rows)
-    verdict = Search(searched, survey, figures[-2:]).verdict() if survey.columns else None
-    is_usual, usual = wording.usual(figures)
-    parts = tables.parts(comparison, verdict.leading, verdict.causes) if verdict else None
-    filters = [f"{line.strip()}." for line in how if line.strip().startswith("Only ")]
-    lines = [sides.warning, wording.headline(*figures[-2:]), *filters]
-    if verdict and verdict.causes and parts:
-        lines += [wording.causes(verdict, parts), usual if is_usual else ""]
-    else:
-        lines += [wording.no_cause(verdict, is_usual, bool(survey.skipped)), usual]
-    lines = [" ".join(filter(None, lines)), wording.largest(parts) if parts else ""]
-    cause = verdict.causes[0] if verdict and verdict.causes else None
-    for title, result, method, sentence in _splits(comparison, survey, cause):
-        evidence.append(Evidence(title, _adding_up(result, figures), method, is_detail=True))
-        lines.append(sentence)
-    if parts:
-        how.append(f"Split by {parts.columns[0].lower()}")
-        tried = [one.name for one in comparison.dimensions if one in survey.columns]
-        how.append(f"Columns tried: {some(tried)}")
-        ends = tuple(
-            zip((capitalised(side.name) for side in sides.pair), figures[-2:], strict=True)
+    survey, context = Survey(searched, rows), Context(comparison, figures)
+    found = where_it_lies(searched, survey, figures, context)
+    evidence += found.evidence
+    calendar, is_seasonal = context.by_the_day(), False
+    if years := earlier_years(comparison, found.cause):
+        own = found.parts.rows[0][1:3] if found.parts and found.cause else None
+        is_seasonal, season = context.season(
+            years, found.cause, own and (number(own[0]), number(own[1]))
         )
-        title = f"{name}: the change by {parts.columns[0].lower()}"
-        evidence.append(Evidence(title, _adding_up(parts, figures), "\n".join(how), ends=ends))
-        if comparison.measure.bottom:
-            lines.append(wording.mix_and_rate(parts))
+        calendar = f"{calendar} {season}"
+        evidence.append(Evidence("The same periods in earlier years", years.result, is_detail=True))
+    usual = context.usual() if not is_seasonal and (context.is_usual or not found.causes) else ""
+    details = (
+        [wording.mix_and_rate(found.parts)] if found.parts and comparison.measure.bottom else []
+    )
+    for title, result, method, sentence in _splits(comparison, survey, found.cause):
+        evidence.append(Evidence(title, _adding_up(result, figures), method, is_detail=True))
+        details.append(sentence)
+    if found.parts:
+        by = found.parts.columns[0].lower()
+        tried = [one.name for one in comparison.dimensions if one in survey.columns]
+        how += [f"Split by {by}", f"Columns tried: {some(tried)}"]
+        ends = tuple(zip((capitalised(s.name) for s in sides.pair), figures[-2:], strict=True))
+        parts = _adding_up(found.parts, figures)
+        evidence.append(Evidence(f"{name}: the change by {by}", parts, "\n".join(how), ends=ends))
+    for sentence in details[1:]:  # /why has them.
+        report(Step(sentence, kind="check"))
+    opening = [sides.warning, sides.pattern, wording.headline(*figures[-2:]), *subject.filters()]
+    lines = [
+        " ".join(filter(None, (*opening, found.sentence))),
+        f"{calendar} {usual}".strip(),
+        wording.largest(found.parts) if found.parts else "",
+        *details[:1],
+    ]
     text, notes = "\n".join(filter(None, lines)), dict.fromkeys(remarks(comparison, survey))
-    return Answer("/drivers", "answered", text, tuple(evidence), tuple(notes))
+    causes = tuple(part.as_a_cause for part in found.causes)
+    return Answer("/drivers", "answered", text, tuple(evidence), tuple(notes), causes=causes)
 
 
 def _figures(comparison: Comparison, totals: Result) -> tuple[list[float], float]:
@@ -114,7 +141,7 @@ def _splits(
 ) -> Iterator[tuple[str, Result, str, str]]:
     """The other ways to cut a total's change: each with its title, its method and its sentence."""
     measure, wording, noun = comparison.measure, Wording(comparison), comparison.sale.noun
-    if measure.bottom:
+    if measure.bottom or comparison.sides.are_pooled:
         return
     if not measure.is_count and not (survey.columns and survey.is_panel):
         result = tables.number_and_size(comparison, cause)
@@ -131,6 +158,7 @@ def _splits(
         result = tables.customers(comparison, customer)
         before, after = (side.name for side in comparison.sides.pair)
         method = f"By whether each {customer.name} has rows in {after}, in {before}, or in both"
+        method += ", and at any other time" * bool(comparison.sides.spans)
         if result.rows[1:]:
             yield "Who came, went and stayed", result, method, wording.customers(result)
 

@@ -9,13 +9,17 @@ from sqlglot import exp
 
 from agent_ama.analysis.drivers.subject import Subject
 from agent_ama.corrections import ColumnRef
+from agent_ama.events import Result
 from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.describe import described
+from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.meaning.scope import aggregates
 from agent_ama.meaning.subqueries import alias_of, expanded, ungrouped
 from agent_ama.profile.columns import ColumnProfile
 from agent_ama.profile.profiler import Profile
+from agent_ama.shape import Field
 from agent_ama.sources.collations import key_matches
-from agent_ama.sources.query import Relation
+from agent_ama.sources.query import Query, Relation
 from agent_ama.sources.schema import ForeignKey, Table
 
 MAX_LINKS = 4
@@ -66,6 +70,13 @@ class Fields:
             self.subject.scope, self.subject.select, outputs or [exp.alias_("1", "c0")]
         )
         return f"{select} FROM ({inner.sql(self.database.dialect, comments=False)}) r{joins}{where}"
+
+    @cached_property
+    def figure(self) -> Field:
+        """What the answer's figure is, and so how it is written."""
+        sql, name = self.subject.total_sql(), self.subject.name
+        query = Query.parse(sql, self.profile.schema, self.database.dialect)
+        return shape_of(described(Result(sql, (name,), (), 0), query, self.model)).fields[0]
 
     def held(self, table: Table, column: str) -> ColumnProfile:
         return self.profile.held(table, column)

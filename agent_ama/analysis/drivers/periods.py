@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import partial
 
 from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
 from agent_ama.analysis.drivers.subject import refusal
@@ -26,7 +27,7 @@ def latest_periods(timeline: Timeline, grain: str = "", *, so_far: bool = False)
     if grain and not (periods and periods[0].noun == grain):
         periods = timeline.by(grain)
     periods = periods or _likely_periods(timeline)
-    whole = [one for one in periods if timeline.is_whole(one) and _is_shown(timeline, one)]
+    whole = [one for one in periods if timeline.is_whole(one) and is_shown(timeline, one)]
     if periods[2:] and not periods[-1].grain and periods[-1].days < 0.9 * periods[-2].days:
         whole = whole[:-1]
     if len(whole) < 2 or so_far:
@@ -42,7 +43,7 @@ def latest_periods(timeline: Timeline, grain: str = "", *, so_far: bool = False)
     return between(timeline, whole[-2], whole[-1], notes, whole[:-2] if not last.grain else ())
 
 
-def _is_shown(timeline: Timeline, span: Period) -> bool:
+def is_shown(timeline: Timeline, span: Period) -> bool:
     """A filter often loses the last day by accident, which should not lose the period."""
     return timeline.days_cut(span) <= UNEVEN_LENGTH * span.days
 
@@ -52,7 +53,7 @@ def _likely_periods(timeline: Timeline) -> list[Period]:
     if window := timeline.window:
         for grain in timeline.grains:
             span = period_around(window.first, grain)
-            if span.holds(window.last) and _is_shown(timeline, span):
+            if span.holds(window.last) and is_shown(timeline, span):
                 return [span]
         return [window]
     likely = [grain for grain in ("month", "week", "day") if grain in timeline.grains]
@@ -110,10 +111,7 @@ def between(
     if timeline.undated:
         notes.append(f"Left out: {counted(timeline.undated, 'row')} with no {timeline.name}.")
 
-    def side(span: Period) -> Side:
-        date, start, end = timeline.sql, str(span.first), str(span.last + DAY)
-        return Side(span.name, f"{date} >= '{start}' AND {date} < '{end}'", date, (start, end))
-
+    side, opening = partial(Side.of, date=timeline.sql), period_around(extent.first, "month")
     return Sides(
         side(before),
         side(after),
@@ -123,6 +121,9 @@ def between(
         f"{capitalised(after.name)} against {before.name}, by {timeline.name}",
         warning,
         tuple(notes),
+        (before, after),
+        Period(extent.first if timeline.starts_late(opening) else opening.first, extent.last),
+        not timeline.is_monthly,
     )
 
 

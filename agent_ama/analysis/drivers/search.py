@@ -89,6 +89,8 @@ class Search:
         suspects = []
         for test in TESTS:
             cells = np.flatnonzero(is_named & (abs(found.excess[:, test]) >= self._least))
+            if not self._comparison.sides.unit:  # It must widen the gap between two groups.
+                cells = cells[found.excess[cells, test] * self._change >= 0]
             scores = found.z[cells, test] ** 2 / 2 + np.log(found.share[cells])
             if self._survey.is_panel:
                 scores = abs(found.excess[cells, test])
@@ -155,7 +157,8 @@ class Search:
 
     def _of_two_halves(self, suspect: Suspect) -> Suspect:
         """Of a column with two values, each departs from the other. The one that moved is named."""
-        sums = suspect.cube.sums
+        pools = np.array([side.pools for side in self._comparison.sides.pair])
+        sums = suspect.cube.sums / pools[:, None]
         rows = sums[..., Sum.N].sum(axis=1)
         rows[suspect.cell] = 0
         other = int(rows.argmax())

@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 
 from agent_ama.analysis.drivers.comparison import Comparison, Part
+from agent_ama.analysis.drivers.concentration import Bulk
 from agent_ama.analysis.drivers.search import Verdict
 from agent_ama.analysis.drivers.tables import REST
-from agent_ama.analysis.queries import number
+from agent_ama.analysis.queries import number, shown
 from agent_ama.events import Cell, Result, Row
-from agent_ama.support.text import listed, pluralised
+from agent_ama.support.text import listed, pluralised, singular
 from agent_ama.wording.phrase import capitalised
 
-MIN_EARLIER_MOVES = 3
 MAX_NAMED_PARTS = 3
 
 
@@ -28,7 +27,7 @@ def signed(cell: Cell) -> str:
     return f"+{said}" if not (said := amount(cell)).startswith("-") and said != "0" else said
 
 
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
     return f"{100 * share:,.{0 if share >= 0.095 else 1 if share >= 0.001 else 2}f}%"
 
 
@@ -46,45 +45,49 @@ class Wording:
         self._comparison, self._sides = comparison, comparison.sides
         self._is_ratio = bool(comparison.measure.bottom)
 
-    def _moved(self, before: float, after: float) -> str:
+    def moved(self, before: float, after: float) -> str:
         """A percentage of a ratio would be taken for points, and one of a loss means nothing."""
         if math.isclose(before, after, rel_tol=1e-12):
             return "did not change" if self._sides.unit else "is the same"
         by = amount(abs(after - before))
         if before > 0 and after >= 0 and not self._is_ratio:
-            by = _percent(abs(after - before) / before)
+            by = percent(abs(after - before) / before)
         if self._sides.unit:
             return f"{'rose' if after > before else 'fell'} by {by}"
         return f"is {by} {'higher' if after > before else 'lower'}"
 
     def headline(self, before: float, after: float) -> str:
-        name, moved = capitalised(self._comparison.fields.subject.name), self._moved(before, after)
+        name, moved = capitalised(self._comparison.fields.subject.name), self.moved(before, after)
         first, second = (side.name for side in self._sides.pair)
-        was, now = amount(before), amount(after)
+        each = f" a {self._sides.unit}" if self._sides.unit else " each"
+        was, now = (
+            amount(figure) + each * (side.pools > 1 and not self._is_ratio)
+            for figure, side in zip((before, after), self._sides.pair, strict=True)
+        )
         if not self._sides.unit:
             return f"{name} {moved} for {second}: {now}, against {was} for {first}."
         return f"{name} {moved}, from {was} {_when(first)} to {now} {_when(second)}."
 
-    def causes(self, verdict: Verdict, parts: Result) -> str:
-        rows, others = parts.rows[: len(verdict.causes)], parts.rows[len(verdict.causes) :]
-        first, *more = (self._cause(c, row) for c, row in zip(verdict.causes, rows, strict=False))
+    def causes(self, causes: Sequence[Part], parts: Result) -> str:
+        rows, others = parts.rows[: len(causes)], parts.rows[len(causes) :]
+        first, *more = (self._cause(c, row) for c, row in zip(causes, rows, strict=False))
         said = " ".join(
             [f"What stands out is {first}.", *(f"Also standing out is {one}." for one in more)]
         )
         if self._is_ratio:
             return f"{said} The rest accounts for {signed(_added(others, -1))}."
         before, after = _added(others, 1), _added(others, 2)
-        return f"{said} The rest {self._moved(before, after)} ({signed(after - before)})."
+        return f"{said} The rest {self.moved(before, after)} ({signed(after - before)})."
 
     def _cause(self, cause: Part, row: Row) -> str:
         before, after = number(row[1]), number(row[2])
         if not self._is_ratio:
-            moved = self._moved(before, after)
+            moved = self.moved(before, after)
             amounts = f", {signed(row[-1])}" if "%" in moved else ""
             return f"{cause.name}, which {moved} ({amount(before)} to {amount(after)}{amounts})"
         weight_before, weight_after, mix, rate, change = map(number, row[3:])
         if abs(mix) > abs(rate):
-            weights = f"from {_percent(weight_before / 100)} to {_percent(weight_after / 100)}"
+            weights = f"from {percent(weight_before / 100)} to {percent(weight_after / 100)}"
             level = amount(before if row[1] is not None else after)
             what = f"at {level}, whose weight went {weights}"
         else:
@@ -100,17 +103,25 @@ class Wording:
             return "Everything moved alike: no one part stands out."
         return "No one part stands out by more than chance."
 
-    def usual(self, figures: Sequence[float]) -> tuple[bool, str]:
-        """Whether the change is no larger than earlier ones, where there are enough to tell."""
-        is_relative = min(figures) > 0 and not self._is_ratio
-        *earlier, now = (abs(b - a) / (a if is_relative else 1) for a, b in pairwise(figures))
-        if len(earlier) < MIN_EARLIER_MOVES:
-            return False, ""
-        most = _percent(max(earlier)) if is_relative else amount(max(earlier))
-        moves = f"the {len(earlier)} moves from {self._sides.unit} to {self._sides.unit} before it"
-        if now <= max(earlier):
-            return True, f"The change is within the usual ups and downs: {moves} were up to {most}."
-        return False, f"The change is larger than {moves}, which were up to {most}."
+    def bulk(self, bulk: Bulk, parts: Result, *, may_be_chance: bool) -> str:
+        share = percent(bulk.share) if bulk.share < 0.995 else "all"
+        size = f"{percent(bulk.size)} of the {'weight' if self._is_ratio else 'figure'}"
+        chance = " Chance alone could do that." if may_be_chance else ""
+        return (
+            f"It lies in {self._cause(bulk.part, parts.rows[0])}. That is {share} of the change, "
+            f"from {f'a part that was {size}' if bulk.size else 'a new part'}.{chance}"
+        )
+
+    def record(self, largest: Result) -> str:
+        side, *cells, figure = largest.rows[0]
+        pairs = zip(largest.columns[1:], cells, strict=False)
+        known_by = ", ".join(f"{name.lower()} {shown(cell)}" for name, cell in pairs)
+        when = _when(str(side)) if self._sides.unit else f"in {side}"
+        noun = singular(self._comparison.sale.noun)
+        return (
+            f"One {noun} of {amount(figure)} {when} makes most or all of that"
+            f"{f': {known_by}' if known_by else ''}."
+        )
 
     def largest(self, parts: Result) -> str:
         rows = [row for row in parts.rows if row[0] != REST and amount(row[-1]) != "0"]

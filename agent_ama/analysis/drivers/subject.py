@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from sqlglot import exp
 
 from agent_ama.analysis.drivers.measure import Measure, NoPartsError, condition_of, measure_of
+from agent_ama.analysis.drivers.twin_queries import as_one_query
 from agent_ama.errors import AmaError
 from agent_ama.events import Cell, Result, Row
 from agent_ama.meaning.scope import Scope, aggregates, is_star
@@ -23,8 +24,12 @@ MAX_NAME_CHARACTERS = 60
 Figure = tuple[str, exp.Expr]
 
 
+class WholeAnswerError(AmaError):
+    """An answer cannot be taken apart."""
+
+
 def refusal(reason: str, step: str = ASK_PLAINLY) -> AmaError:
-    return AmaError(f"I cannot take that answer apart: {reason}. {step}")
+    return WholeAnswerError(f"I cannot take that answer apart: {reason}. {step}")
 
 
 @dataclass(frozen=True)
@@ -64,10 +69,15 @@ class Subject:
         plain = Query.parse(self.total_sql(), self.scope.query.schema, self.scope.query.dialect)
         return how(plain).splitlines() if plain else []
 
+    def filters(self) -> list[str]:
+        """A sentence for each."""
+        return [f"{line.strip()}." for line in self.how() if line.strip().startswith("Only ")]
+
 
 def subject_of(sql: str, words_given: Sequence[str], database: Database) -> tuple[Subject, str]:
     """Also gives what is left of the user's words, which may end with the name of a figure."""
     query = Query.parse(sql, database.schema(), database.dialect)
+    query = query and as_one_query(query, database)
     top = query.tree.unnest() if query else None
     if not (query and isinstance(top, exp.Select)):
         raise refusal("it is not one plain query")
@@ -180,6 +190,12 @@ def _grouping_select(scope: Scope, select: exp.Select) -> tuple[exp.Select, bool
     grouped = [r for r in relations if r.subquery and r.subquery.find(exp.AggFunc)]
     if not grouped:
         raise refusal("it has no total, count or average")
+    if (
+        len(relations) == 2
+        and isinstance(twin := relations[0].subquery, exp.Select)
+        and twin is relations[1].subquery
+    ):
+        return _grouping_select(scope, twin)[0], True  # Each period beside the one before.
     if relations[1:] or not isinstance(relations[0].subquery, exp.Select):
         raise refusal("it puts the totals of one query beside the rows of another")
     inner, was_narrowed = _grouping_select(scope, relations[0].subquery)

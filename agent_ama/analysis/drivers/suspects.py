@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from agent_ama.analysis.chance import surprise
 from agent_ama.analysis.drivers.comparison import Part
 from agent_ama.analysis.drivers.cube import Cube
 from agent_ama.analysis.drivers.departures import departures
@@ -35,9 +36,7 @@ class Suspect:
     @property
     def evidence(self) -> float:
         """In natural logarithms; above zero is more than chance."""
-        z = abs(self.z) / math.sqrt(self.clumping)
-        chance = math.erfc(z / math.sqrt(2))
-        return self.prior + (-math.log(chance) if chance else z * z / 2 + math.log(z))
+        return self.prior + surprise(self.z / math.sqrt(self.clumping))
 
     def is_narrower(self, *, is_ratio: bool) -> bool:
         """Whether a pair departs from the rest of each of its values, not only from everything."""

@@ -2,19 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from sqlglot import exp
-
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.dimensions import Dimension
-from agent_ama.analysis.queries import double, run, shown, text
+from agent_ama.analysis.drivers.sides import Side
+from agent_ama.analysis.queries import double, named_columns, shown, text
 from agent_ama.events import Result
-from agent_ama.support.text import shorten, unique_names
 from agent_ama.wording.phrase import capitalised
 
 MAX_PARTS = 6
-MAX_HEADING_CHARACTERS = 55  # PostgreSQL cuts a longer name.
 REST, EVERYTHING = "Everything else", "All"
-NEW, LOST, STAYED = "New", "Lost", "Stayed"
+LOST_AFTER_PERIODS = 3
 
 
 def _each_side(value: str, name: str) -> str:
@@ -25,19 +22,11 @@ def _each_side(value: str, name: str) -> str:
     )
 
 
-def _table(
-    comparison: Comparison, doing: str, columns: Sequence[tuple[str, str]], rest: str
-) -> Result:
-    database = comparison.database
-    names = unique_names(
-        [shorten(capitalised(name), MAX_HEADING_CHARACTERS) for name, _ in columns]
-    )
-    pairs = zip(columns, names, strict=True)
-    outputs = ", ".join(
-        f"{sql} AS {exp.to_identifier(name, quoted=True).sql(database.dialect)}"
-        for (_, sql), name in pairs
-    )
-    return run(database, f"SELECT {outputs} FROM {rest}", doing)
+def figure_sql(comparison: Comparison, factor: str = "") -> str:
+    if not comparison.measure.bottom:
+        return f"COALESCE(SUM({factor}x), 0)"
+    top, bottom = (double(comparison.database, f"SUM({factor}{name})") for name in "xw")
+    return f"{top} / NULLIF({bottom}, 0)"
 
 
 def totals(comparison: Comparison) -> Result:
@@ -46,16 +35,17 @@ def totals(comparison: Comparison) -> Result:
     names = " ".join(
         f"WHEN {n} THEN {database.literal(capitalised(s.name))}" for n, s in enumerate(sides)
     )
-    figure = "COALESCE(SUM(x), 0)"
-    if comparison.measure.bottom:
-        figure = f"{double(database, 'SUM(x)')} / NULLIF({double(database, 'SUM(w)')}, 0)"
+    figure = figure_sql(comparison)
+    if comparison.sides.are_pooled and not comparison.measure.bottom:
+        before, after = (side.pools for side in sides)
+        figure = f"{double(database, figure)} / CASE side WHEN 0 THEN {before} ELSE {after} END"
     columns = [
         (comparison.sides.unit or "group", f"CASE side {names} END"),
         ("counted" if comparison.measure.key else "rows", "COUNT(*)"),
         (comparison.fields.subject.name, figure),
     ]
     rest = f"({comparison.units({}, sides)}) u GROUP BY side ORDER BY side"
-    return _table(comparison, "Adding up each side", columns, rest)
+    return named_columns(comparison.database, "Adding up each side", columns, rest)
 
 
 def parts(comparison: Comparison, leading: Dimension, causes: Sequence[Part]) -> Result:
@@ -63,7 +53,11 @@ def parts(comparison: Comparison, leading: Dimension, causes: Sequence[Part]) ->
     database, is_ratio = comparison.database, bool(comparison.measure.bottom)
     ranks = " ".join(f"WHEN {one.condition(database)} THEN {n}" for n, one in enumerate(causes))
     keys = {"v": leading.sql} | ({"cause": f"CASE {ranks} END"} if causes else {})
-    sums = _each_side("x", "x") + (f", {_each_side('w', 'w')}" if is_ratio else "")
+    value = "x"
+    if comparison.sides.are_pooled and not is_ratio:
+        first, second = (side.pools for side in comparison.sides.pair)
+        value = f"{double(database, 'x')} / CASE side WHEN 0 THEN {first} ELSE {second} END"
+    sums = _each_side(value, "x") + (f", {_each_side('w', 'w')}" if is_ratio else "")
     groups = f"SELECT {', '.join(keys)}, {sums} FROM ({comparison.units(keys)}) u"
     groups += f" GROUP BY {', '.join(keys)}"
     effects = {"moved": "x_b - x_a"}
@@ -101,7 +95,9 @@ def parts(comparison: Comparison, leading: Dimension, causes: Sequence[Part]) ->
     rest = (
         f"({ranked}) h GROUP BY CASE WHEN place <= {MAX_PARTS} THEN place END ORDER BY MIN(place)"
     )
-    return _table(comparison, "Adding up the parts", [*columns, ("change", "SUM(moved)")], rest)
+    return named_columns(
+        comparison.database, "Adding up the parts", [*columns, ("change", "SUM(moved)")], rest
+    )
 
 
 def _as(dimension: Dimension, sql: str) -> Dimension:
@@ -157,7 +153,9 @@ def number_and_size(comparison: Comparison, cause: Part | None) -> Result:
         ("from size", f"x_b - x_a - {number}"),
         ("change", "x_b - x_a"),
     ]
-    return _table(comparison, "Counting the sales", columns, f"({groups}) g ORDER BY g.part")
+    return named_columns(
+        comparison.database, "Counting the sales", columns, f"({groups}) g ORDER BY g.part"
+    )
 
 
 def price_and_quantity(comparison: Comparison, cause: Part | None) -> Result:
@@ -182,28 +180,50 @@ def price_and_quantity(comparison: Comparison, cause: Part | None) -> Result:
         ("change", change),
     ]
     rest = f"({groups}) g GROUP BY g.part ORDER BY g.part"
-    return _table(comparison, "Telling price from quantity", columns, rest)
+    return named_columns(comparison.database, "Telling price from quantity", columns, rest)
 
 
 def customers(comparison: Comparison, customer: Dimension) -> Result:
-    before, after = comparison.sides.pair
-    names = (NEW, LOST) if comparison.sides.unit else (f"Only {after.name}", f"Only {before.name}")
-    new, lost = map(comparison.database.literal, names)
-    kind = (
-        "CASE WHEN v IS NULL THEN 3 WHEN MIN(side) = 1 THEN 0 WHEN MAX(side) = 0 THEN 1 ELSE 2 END"
+    """Between periods, "new" and "lost" go by all the rows that there are."""
+    database, sides = comparison.database, comparison.sides
+    before, after = sides.pair
+    kinds = {
+        "Not named": "v IS NULL",
+        "Stayed" if sides.unit else "Both": "in_0 + in_1 = 2",
+        f"Only {after.name}": "in_1 = 1",
+        f"Only {before.name}": "in_0 = 1",
+    }
+    every = [before, after]
+    if sides.spans and sides.extent and sides.spans[0] < sides.spans[1]:
+        date, (start, end) = after.date, after.ends
+        every += [Side("", f"{date} < '{start}'"), Side("", f"{date} >= '{end}'")]
+        # Where many come back after a gap, a short silence is no loss.
+        back, gone = (
+            f"SUM({a} * (1 - {b})) OVER ()" for a, b in (("in_1 * in_2", "in_0"), ("in_0", "in_1"))
+        )
+        is_long = (
+            sides.extent.last - sides.spans[1].last
+        ).days >= LOST_AFTER_PERIODS * sides.spans[1].days
+        kinds = dict(list(kinds.items())[:2]) | {
+            "New": "in_1 = 1 AND in_2 = 0",
+            "Came back": "in_1 = 1",
+            "Lost": "in_0 = 1 AND in_3 = 0" + ("" if is_long else f" AND 4 * {back} < {gone}"),
+            "Away": "in_0 = 1",
+        }
+    flags = ", ".join(
+        f"MAX(CASE WHEN side = {n} THEN 1 ELSE 0 END) AS in_{n}" for n in range(len(every))
     )
-    rows = comparison.units({"v": customer.sql})
-    groups = f"SELECT {kind} AS kind, {_each_side('x', 'x')} FROM ({rows}) u GROUP BY v"
-    both = STAYED if comparison.sides.unit else "Both"
-    name = (
-        f"CASE kind WHEN 0 THEN {new} WHEN 1 THEN {lost} WHEN 2 THEN '{both}' ELSE 'Not named' END"
-    )
+    rows = comparison.units({"v": customer.sql}, every)
+    groups = f"SELECT v, {flags}, {_each_side('x', 'x')} FROM ({rows}) u GROUP BY v"
+    kind = " ".join(f"WHEN {test} THEN {n}" for n, test in enumerate(kinds.values()))
+    sorted_out = f"SELECT g.*, CASE {kind} END AS kind FROM ({groups}) g WHERE in_0 + in_1 > 0"
+    names = " ".join(f"WHEN {n} THEN {database.literal(name)}" for n, name in enumerate(kinds))
     columns = [
-        (customer.name, name),
-        ("how many", "CASE WHEN kind < 3 THEN COUNT(*) END"),
+        (customer.name, f"CASE kind {names} END"),
+        ("how many", "CASE WHEN kind > 0 THEN COUNT(*) END"),
         (before.name, "SUM(x_a)"),
         (after.name, "SUM(x_b)"),
         ("change", "SUM(x_b - x_a)"),
     ]
-    rest = f"({groups}) g GROUP BY kind ORDER BY kind"
-    return _table(comparison, "Telling new customers from old", columns, rest)
+    rest = f"({sorted_out}) k GROUP BY kind ORDER BY CASE WHEN kind < 2 THEN 9 - kind ELSE kind END"
+    return named_columns(comparison.database, "Telling new customers from old", columns, rest)

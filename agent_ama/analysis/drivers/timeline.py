@@ -1,7 +1,8 @@
 """The days on which an answer has rows, and which periods of them can fairly be compared."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from functools import cached_property
 from itertools import pairwise
@@ -115,13 +116,23 @@ class Timeline:
         if self.window:
             self.fields.subject.select.set("where", self._undated_filter)
 
+    @contextmanager
+    def filter_lifted(self) -> Iterator[None]:
+        where = self.fields.subject.select.args.get("where")
+        self.lift_filter()
+        yield
+        self.fields.subject.select.set("where", where)
+
     def _daily(self, tests: Sequence[exp.Expr]) -> list[_Day]:
         fields = self.fields
         is_text = fields.database.dialect == "sqlite"
         day = f"SUBSTR({self.sql}, 1, 10)" if is_text else f"CAST({self.sql} AS DATE)"
         flag = one_if(exp.and_(*tests)) if tests else ONE
         keys = [day, *map(fields.expose, (flag, *self.keys))]
-        rows = fields.rows([f"{key} AS k{n}" for n, key in enumerate(keys)], [])
+        # A day on which an average's column is always blank has no figure.
+        counted = fields.subject.measure.bottom if fields.subject.figure.find(exp.Avg) else None
+        filled = [f"{fields.expose(counted.value)} > 0"] if counted else []
+        rows = fields.rows([f"{key} AS k{n}" for n, key in enumerate(keys)], filled)
         names = ", ".join(f"k{n}" for n in range(len(keys)))
         sql = f"SELECT {names}, COUNT(*) FROM ({rows}) u GROUP BY {names} ORDER BY k0 DESC"
         found = run(fields.database, sql, "Looking at the dates", MAX_DAYS).rows

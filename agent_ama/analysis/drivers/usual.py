@@ -6,9 +6,10 @@ from functools import cache
 
 import numpy as np
 
+from agent_ama.analysis.chance import as_normal
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.cube import OTHER, Cube, Sum, scan
-from agent_ama.analysis.drivers.departures import FIGURE, Departures, as_normal, departures
+from agent_ama.analysis.drivers.departures import FIGURE, Departures, departures
 from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.survey import Survey, lumps_in
 from agent_ama.events import Row

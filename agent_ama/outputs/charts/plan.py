@@ -8,6 +8,7 @@ from agent_ama.events import Evidence, Row
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.outputs.charts import columns, keys, partial, shapes, wholes
+from agent_ama.outputs.charts.ahead import forecast_chart
 from agent_ama.outputs.charts.grid import grid
 from agent_ama.outputs.charts.layout import MAX_PERIOD_SERIES, Layout, arrange
 from agent_ama.outputs.charts.measures import Measure, families
@@ -28,6 +29,8 @@ def plan(
 ) -> Chart:
     if evidence.ends and kind in (None, "waterfall"):
         chart = _from_end_to_end(evidence, rows)
+    elif evidence.past and kind in (None, "line"):
+        chart = forecast_chart(evidence)
     elif not rows or (len(rows) == 1 and len(rows[0]) == 1):
         raise AmaError("A chart needs several values. Ask for them by month or by kind, say.")
     else:

@@ -155,11 +155,11 @@ def _caveats(answer: Answer) -> list[str]:
 def _blocks(
     answer: Answer, title: str, facts: DataFacts, chart_for: ChartMaker | None
 ) -> Iterator[Block]:
-    for evidence in sorted(answer.evidence, key=lambda one: not one.ends):  # A waterfall leads.
+    for evidence in sorted(answer.evidence, key=lambda one: not one.is_a_picture):
         result = evidence.result
         if answer.evidence[1:]:
             yield Text("subheading", title := one_line(evidence.title))
-        is_drawn = evidence.ends or not answer.analysis
+        is_drawn = evidence.is_a_picture or not answer.analysis
         if chart := chart_for(title, evidence) if chart_for and is_drawn else None:
             yield chart
             if notes := [note for note in chart.notes if not note.startswith("Not drawn")]:

@@ -1,6 +1,7 @@
 """The analyses, which call no model."""
 
 from agent_ama.events import Analysis
+from agent_ama.terminal.commands.chart import chart
 from agent_ama.terminal.commands.words import split
 from agent_ama.terminal.session import Session
 
@@ -22,7 +23,9 @@ def compare(session: Session, tables: str = "") -> None:
 
 
 def forecast(session: Session, periods: str = "") -> None:
-    session.follow(session.chat.analyse(Analysis("forecast", tuple(split(periods)))))
+    answer = session.follow(session.chat.analyse(Analysis("forecast", tuple(split(periods)))))
+    if answer.evidence and answer.evidence[-1].past:
+        chart(session)
 
 
 def drivers(session: Session, between: str = "") -> None:

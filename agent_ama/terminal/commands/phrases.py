@@ -94,6 +94,8 @@ def act_on(session: Session, line: str) -> None:
     session.awaited_chart = chart if answer.alternatives or answer.choices else ""
     if chart and answer.result and answer.result.rows[1:] and not answer.alternative:
         dispatch(session, chart)
+    elif answer.evidence and answer.evidence[-1].past:
+        dispatch(session, "/chart")
     return None
 
 

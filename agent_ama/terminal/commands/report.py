@@ -89,7 +89,7 @@ def save_report(
         result = evidence.result
         chosen = session.chart_kinds.get(result.sql or "")
         is_worth_it = result.sql and 1 < (result.total_rows or 0) <= MAX_CHARTED_ROWS
-        if not (chosen or evidence.ends or is_worth_it):
+        if not (chosen or evidence.is_a_picture or is_worth_it):
             return None
         try:
             points = points_of(result, facts.database)

@@ -1,0 +1,54 @@
+"""Where a change lies: in parts that chance does not explain, else in one record or one part."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agent_ama.analysis.drivers import tables
+from agent_ama.analysis.drivers.comparison import Comparison, Part
+from agent_ama.analysis.drivers.concentration import bulk_of, one_record
+from agent_ama.analysis.drivers.context import Context
+from agent_ama.analysis.drivers.search import Search
+from agent_ama.analysis.drivers.sentences import Wording
+from agent_ama.analysis.drivers.survey import Survey
+from agent_ama.events import Evidence, Result
+
+MIN_CHANGE = 0.02
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Only `causes` are claimed. `parts` start with them, or with the part that is named."""
+
+    sentence: str
+    parts: Result | None = None
+    causes: tuple[Part, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+
+    @property
+    def cause(self) -> Part | None:
+        return self.causes[0] if self.causes else None
+
+
+def where_it_lies(
+    comparison: Comparison, survey: Survey, figures: Sequence[float], context: Context
+) -> Finding:
+    wording, (before, after) = Wording(comparison), figures[-2:]
+    if not survey.columns:
+        return Finding(wording.no_cause(None, context.is_usual, bool(survey.skipped)))
+    verdict = Search(comparison, survey, (before, after)).verdict()
+    if verdict.causes:
+        parts = tables.parts(comparison, verdict.leading, verdict.causes)
+        return Finding(wording.causes(verdict.causes, parts), parts, verdict.causes)
+    is_material = abs(after - before) > MIN_CHANGE * abs(before) and not context.by_the_day()
+    if is_material and (largest := one_record(comparison, survey, after - before)):
+        evidence = Evidence(f"The largest {comparison.sale.noun}", largest, is_detail=True)
+        parts = tables.parts(comparison, verdict.leading, ())
+        return Finding(wording.record(largest), parts, evidence=(evidence,))
+    if is_material and (bulk := bulk_of(survey, is_ratio=bool(comparison.measure.bottom))):
+        parts = tables.parts(comparison, bulk.part.dimensions[0], [bulk.part])
+        # Rows that are totals already do not come and go by chance.
+        is_sure = survey.is_panel and context.is_far_from_usual
+        sentence = wording.bulk(bulk, parts, may_be_chance=not is_sure)
+        return Finding(sentence, parts, (bulk.part,) * is_sure)
+    parts = tables.parts(comparison, verdict.leading, ())
+    return Finding(wording.no_cause(verdict, context.is_usual, bool(survey.skipped)), parts)

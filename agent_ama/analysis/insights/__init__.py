@@ -1,0 +1,1 @@
+"""What is most worth knowing in the data."""

@@ -1,0 +1,116 @@
+"""`/insights`: try every figure by every column and by period, and tell the best five."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from agent_ama.analysis.drivers.remarks import some
+from agent_ama.analysis.insights.finding import Movement, OddGroup
+from agent_ama.analysis.insights.movements import Movements
+from agent_ama.analysis.insights.odd_groups import cause_of, odd_groups
+from agent_ama.analysis.insights.scope import Scope, scope_of
+from agent_ama.analysis.insights.tally import tally
+from agent_ama.analysis.insights.telling import Insight, of_a_group, of_a_movement, of_few_customers
+from agent_ama.analysis.main_figure import main_figure
+from agent_ama.errors import AmaError, QueryError
+from agent_ama.events import Analysis, Answer, Evidence, Result
+from agent_ama.meaning.data_model import model_of
+from agent_ama.profile.profiler import UNREAD, Profile
+from agent_ama.support.text import counted
+
+MOST = 5
+# The chance of any false finding that is allowed in time, and as much among groups.
+RISK = 0.02
+FOR_ANOTHER_OF_A_KIND = 0.75
+
+
+def insights(analysis: Analysis, profile: Profile) -> Answer:
+    model = model_of(profile)
+    main = main_figure(model, " ".join(analysis.arguments))
+    if main.table.table.name in profile.unread:
+        raise AmaError(f"For {main.table.table.name}, {UNREAD}. Start again, and try once more.")
+    try:
+        scope = scope_of(main, model)
+        with np.errstate(all="ignore"):
+            found, tried, rows = _search(scope)
+        told = _told(found, scope, rows)
+    except QueryError as error:
+        raise AmaError(f"The database would not run a query for that ({error}).") from error
+    looked_at = f"{rows:,.0f} {scope.things}"
+    headline = f"{counted(len(told), 'thing')} worth knowing in {looked_at}, best first:"
+    lines = [headline, *(f"{n}. {one.sentence}" for n, one in enumerate(told, 1))]
+    if not told:
+        lines = [f"Nothing stands out in {looked_at} by more than chance."]
+    over_time = f", and by {scope.periods[0].noun}" if scope.periods else ""
+    how = (
+        f"{counted(tried, 'comparison')}, allowing for their number\n"
+        f"Figures: {some([f'the number of {scope.things}', *(f.name for f in scope.figures)])}\n"
+        f"By: {some([one.name for one in scope.columns]) or 'no column'}{over_time}"
+    )
+    summary = tuple((n, one.evidence.title) for n, one in enumerate(told, 1))
+    listing = Evidence("Findings", Result(None, ("Finding", "Of"), summary, len(summary)), how)
+    causes = [cause for one in told for cause in one.causes]
+    return Answer(
+        "",
+        "answered",
+        "\n".join(lines if told else [*lines, *how.splitlines()[1:]]),
+        (*(one.evidence for one in told), listing),
+        causes=tuple(cause for at, cause in enumerate(causes) if cause not in causes[:at]),
+    )
+
+
+def _search(scope: Scope) -> tuple[list[Movement | OddGroup], int, float]:
+    """What is beyond chance, the number of comparisons, and the number of rows."""
+    tallies = [found for one in (None, *scope.columns) if (found := tally(scope, one))]
+    movements = Movements(scope, -math.log(RISK))
+    in_time = [
+        movement
+        for one in tallies
+        if not (one.column and one.column.is_a_band)
+        for movement in movements.found_in(one)
+    ]
+    groups = [group for one in tallies if one.column for group in odd_groups(scope, one)]
+    pairs = max(len(scope.columns) * len(scope.figures), 1)
+    sure: list[Movement | OddGroup] = [
+        *_one_for_each_event([m for m in in_time if m.surprise > math.log(movements.tried / RISK)]),
+        *(group for group in groups if group.surprise > math.log(pairs / RISK)),
+    ]
+    return sure, movements.tried + pairs, float(tallies[0].rows.sum()) if tallies else 0
+
+
+def _one_for_each_event(found: Sequence[Movement]) -> list[Movement]:
+    """One event shows in several figures and columns. A part says more of it than the whole."""
+    kept: list[Movement] = []
+    for one in sorted(found, key=lambda one: (not one.part, -one.surprise)):
+        if not any(
+            one.pattern.overlaps(other.pattern)
+            and (one.pattern.size * other.pattern.size > 0 or one.part == other.part)
+            for other in kept
+        ):
+            kept.append(one)
+    return kept
+
+
+def _told(found: Sequence[Movement | OddGroup], scope: Scope, rows: float) -> list[Insight]:
+    """The best, where each makes another like it worth less."""
+    chosen: list[Movement | OddGroup] = []
+
+    def worth(one: Movement | OddGroup) -> float:
+        alike = [other for other in chosen if type(other) is type(one)]
+        is_told = any(
+            other.own == one.own or (one.part and other.part == one.part) for other in alike
+        )
+        of_its_figure = sum(other.figure == one.figure for other in alike)
+        return one.worth * FOR_ANOTHER_OF_A_KIND ** (len(alike) + of_its_figure) * (not is_told)
+
+    told, left = list(of_few_customers(scope)), list(found)
+    while left and len(chosen) < MOST and (now := worth(best := max(left, key=worth))):
+        left.remove(best)
+        chosen.append(best)
+        if isinstance(best, Movement):
+            insight = of_a_movement(best, scope)
+        else:
+            insight = of_a_group(best, cause_of(best, scope, rows), scope)
+        told.append(Insight(insight.sentence, insight.evidence, now, insight.causes))
+    return sorted(told, key=lambda one: -one.worth)[:MOST]

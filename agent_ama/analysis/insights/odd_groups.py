@@ -1,0 +1,82 @@
+"""A group whose average, or whose rate of an outcome, is unlike that of the rest."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from agent_ama.analysis.chance import as_normal, surprise
+from agent_ama.analysis.drivers import cube as cubes
+from agent_ama.analysis.drivers.comparison import Comparison, Part
+from agent_ama.analysis.drivers.dimensions import dimensions_of, sale_of
+from agent_ama.analysis.drivers.fields import Fields
+from agent_ama.analysis.drivers.search import Search
+from agent_ama.analysis.drivers.sides import Side, Sides
+from agent_ama.analysis.drivers.subject import subject_of
+from agent_ama.analysis.drivers.survey import Survey
+from agent_ama.analysis.insights.finding import OddGroup
+from agent_ama.analysis.insights.scope import Scope
+from agent_ama.analysis.insights.tally import Sum, Tally, mean_and_variance
+from agent_ama.meaning.short.expand import expand
+
+MIN_ROWS, MIN_GAP = 8, 0.2
+# Past this correlation, one column only says the other again.
+RESTATES = 0.9
+WORTH_OF_AN_OUTCOME = 0.3
+NEARLY_ALL = 0.9
+
+
+def odd_groups(scope: Scope, tally: Tally) -> Iterator[OddGroup]:
+    """For each figure, the value that tells most about it."""
+    assert tally.column
+    for figure, by_period in zip(scope.figures, tally.sums, strict=True):
+        # Rows with a blank belong to no group, and may differ just for being unfinished.
+        own = by_period.sum(axis=2) * np.array([value is not None for value in tally.values])
+        rest, whole = own.sum(axis=1, keepdims=True) - own, own.sum(axis=1)
+        (mean, variance), (other, theirs) = mean_and_variance(own), mean_and_variance(rest)
+        overall, share = mean_and_variance(whole)[1], own[Sum.N] / whole[Sum.N]
+        noise = np.maximum(variance, overall) / own[Sum.N] + theirs / rest[Sum.N]
+        z = as_normal((mean - other) / np.sqrt(noise * scope.sale.lines), own[Sum.N].clip(2) * 2)
+        correlation = abs(mean - other) * np.sqrt(share * (1 - share) / overall)
+        average, usual = own[Sum.X] / own[Sum.N], rest[Sum.X] / rest[Sum.N]
+        is_fit = (np.minimum(own[Sum.N], rest[Sum.N]) >= MIN_ROWS) & ((average - usual) * z > 0)
+        is_fit &= abs(average - usual) >= MIN_GAP * abs(usual)
+        is_fit &= np.isfinite(correlation)
+        # A lost deal has no value, and a call that nobody took is not resolved.
+        is_by_definition = (is_fit & (average == 0) & (own[Sum.N] * usual > MIN_ROWS**2)).any()
+        is_said_again = figure.is_an_outcome and np.nanmax(correlation, initial=0) > RESTATES
+        if is_by_definition or is_said_again or figure.origins & tally.column.origins:
+            continue
+        if not is_fit.any():
+            continue
+        # Of two halves, the smaller is the odd one.
+        at = int(np.argmax(np.where(is_fit, correlation * (1 - share / 100), 0)))
+        worth = (correlation[at] + WORTH_OF_AN_OUTCOME * figure.is_an_outcome) * figure.weight
+        paid = surprise(z[at]) - math.log(len(tally.values))
+        part = Part((tally.column,), (tally.values[at],))
+        yield OddGroup(part, figure, float(average[at]), float(usual[at]), float(worth), paid)
+
+
+def cause_of(group: OddGroup, scope: Scope, rows: float) -> Part | None:
+    """Where its gap lies, as `/drivers` would find."""
+    model, (column,) = scope.fields.model, group.part.dimensions
+    if not group.figure.short:
+        return None
+    sql = expand(f"SELECT AVG({group.figure.short})", model).sql
+    fields = Fields(subject_of(sql, (), model.database)[0], model.profile)
+    every = dimensions_of(fields, sale := sale_of(fields, None))
+    if not (same := next((one for one in every if one.origins == column.origins), None)):
+        return None
+    test = Part((same,), group.part.values).condition(model.database)
+    sides = Sides(Side("the rest", f"NOT ({test})"), Side(group.part.name, test))
+    others = tuple(one for one in every if one is not same and one.size <= 100)
+    comparison = Comparison(fields, sides, others, sale, "")
+    if not (survey := Survey(comparison, rows)).columns:
+        return None
+    for cause in Search(comparison, survey, (group.rest, group.own)).verdict().causes[:1]:
+        cube = survey.columns[cause.dimensions[0]]
+        own = cube.sums[cube.keys.index(cause.values[:1]), 1, cubes.Sum.N]
+        # That a state lies in its region says nothing.
+        if not cause.dimensions[1:] and own < NEARLY_ALL * cube.total[1, cubes.Sum.N]:
+            return cause
+    return None

@@ -1,0 +1,140 @@
+"""What is looked at: the rows, their figures, the columns to split them by, and their periods."""
+
+import statistics
+from dataclasses import dataclass, replace
+
+from agent_ama.analysis.drivers.by_period import periods_from
+from agent_ama.analysis.drivers.dimensions import Dimension, Sale, dimensions_of, sale_of
+from agent_ama.analysis.drivers.fields import Fields
+from agent_ama.analysis.drivers.subject import subject_of
+from agent_ama.analysis.drivers.timeline import Timeline, date_column
+from agent_ama.analysis.first_look import number_sql
+from agent_ama.analysis.main_figure import MainFigure
+from agent_ama.analysis.queries import double, equals
+from agent_ama.analysis.series.patterns import MIN_PERIODS
+from agent_ama.corrections import ColumnRef
+from agent_ama.meaning.data_model import DataModel
+from agent_ama.meaning.nouns import RECORD
+from agent_ama.meaning.outcomes import outcome_of
+from agent_ama.meaning.short.dates import of_dates
+from agent_ama.meaning.short.names import names_of
+from agent_ama.shape import Field
+from agent_ama.support.text import pluralised
+from agent_ama.vocabulary.calendar import Period
+from agent_ama.vocabulary.names import name_hints
+from agent_ama.wording.cells import is_number
+
+MAX_FIGURES, MAX_COLUMNS, MAX_VALUES, MAX_PERIODS = 5, 20, 60, 120
+SIDE_WEIGHT, MIN_SHARE_FILLED = 0.7, 0.25
+
+
+@dataclass(frozen=True)
+class Figure:
+    """What each row holds, as `sql` and in a `short` query. `typical` is its usual size.
+
+    `weight` is how much a finding about it is worth, beside one about the main figure.
+    """
+
+    name: str
+    sql: str
+    short: str
+    field: Field
+    origins: frozenset[ColumnRef]
+    adds_up: bool = False
+    is_an_outcome: bool = False
+    typical: float = 1
+    weight: float = 1
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`periods` are the whole ones, and `period` is the SQL for a row's."""
+
+    fields: Fields
+    sale: Sale
+    things: str
+    figures: list[Figure]
+    columns: list[Dimension]
+    customer: Dimension | None
+    periods: list[Period]
+    period: str = "NULL"
+    date: str = ""
+    is_daily: bool = False
+
+    @property
+    def amount(self) -> Figure | None:
+        """The main figure, if it adds up."""
+        return next((one for one in self.figures if one.adds_up and one.weight == 1), None)
+
+
+def scope_of(main: MainFigure, model: DataModel) -> Scope:
+    fields = Fields(subject_of(main.sql(model), (), model.database)[0], model.profile)
+    dated = date_column(fields)
+    sale = sale_of(fields, dated[0] if dated else None)
+    every = dimensions_of(fields, sale)
+    few = [one for one in every if 1 < one.size <= MAX_VALUES and not one.is_of_the_calendar]
+    scope = Scope(
+        fields,
+        sale,
+        "rows" if main.table.noun == RECORD else pluralised(main.table.noun),
+        _figures(main, fields),
+        sorted(few, key=lambda one: one.is_a_band)[:MAX_COLUMNS],
+        next((one for one in every if one.is_customer), None),
+        [],
+    )
+    timeline = Timeline(fields, *dated, ()) if dated else None
+    for grain in ("month", "week", "day") if timeline and timeline.shown else ():
+        assert timeline
+        whole = [one for one in timeline.by(grain) if timeline.is_whole(one)][-MAX_PERIODS:]
+        if grain in timeline.grains and len(whole) >= MIN_PERIODS:
+            return replace(
+                scope,
+                periods=periods_from(whole[0], whole[-1])[-MAX_PERIODS:],
+                period=of_dates(grain.upper(), model.database.dialect, timeline.sql),
+                date=timeline.sql,
+                is_daily=not timeline.is_monthly,
+            )
+    return scope
+
+
+def _figures(main: MainFigure, fields: Fields) -> list[Figure]:
+    """The main amount, the outcome, and then the other measures of the same rows."""
+    model, table, database = fields.model, main.table, fields.database
+    source = next(one for one in fields.sources if one.table.name == table.table.name)
+    names, found = names_of(model), []
+    if main.amount in names.formulas(table.table.name):
+        value = fields.subject.measure.top.value
+        sql, origins = double(database, fields.expose(value)), frozenset(fields.stored_in(value))
+        found.append(Figure(fields.subject.name, sql, main.amount, fields.figure, origins, True))
+    if outcome := outcome_of(table):
+        test = equals(database, source.sql(outcome.column), outcome.value)
+        sql = f"CASE WHEN {test} THEN 1 WHEN NOT ({test}) THEN 0 END"
+        field = Field("", "figure", unit="fraction")
+        origins = frozenset({(table.table.name, outcome.column)})
+        found.append(Figure(f"the {outcome.name} rate", sql, "", field, origins, False, True))
+    for column in sorted(
+        table.measures, key=lambda c: names.written((source.table.name, c)) != main.amount
+    ):
+        ref, meaning = (source.table.name, column), table.column(column)
+        sizes = [abs(cell) for cell in table.held(column).sample if is_number(cell) and cell]
+        short = names.written(ref)
+        # That dear things have high prices is no news where there is revenue.
+        is_a_factor = any(ref in one.origins for one in found) and name_hints(column).is_price
+        is_rare = len(sizes) < MIN_SHARE_FILLED * len(table.held(column).sample)
+        is_wanted = short == main.amount or not (is_a_factor or is_rare)
+        if is_wanted and len(set(sizes)) > 1 and len(found) < MAX_FIGURES:
+            found.append(
+                Figure(
+                    name_hints(column).plain,
+                    double(
+                        database, number_sql(database, source.table, column, source.sql(column))
+                    ),
+                    short,
+                    Field("", "figure", unit=meaning.unit, symbol=meaning.symbol),
+                    frozenset({ref}),
+                    adds_up=model.adding(ref).additivity == "sums",
+                    typical=statistics.median(sizes),
+                    weight=1 if short == main.amount or not main.amount else SIDE_WEIGHT,
+                )
+            )
+    return found

@@ -1,0 +1,131 @@
+"""Each finding as one sentence, and the table that shows it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agent_ama.analysis.drivers.comparison import Part
+from agent_ama.analysis.drivers.sentences import amount
+from agent_ama.analysis.insights.finding import Movement, OddGroup
+from agent_ama.analysis.insights.scope import Figure, Scope
+from agent_ama.analysis.queries import named_columns, number, shown
+from agent_ama.analysis.series.contrast import what_happened
+from agent_ama.events import Cause, Evidence
+from agent_ama.support.text import listed, pluralised, singular
+from agent_ama.wording.cells import FIGURE, say_roughly
+from agent_ama.wording.phrase import capitalised
+
+MIN_CUSTOMERS, FEW_CUSTOMERS, MAX_NAMED = 20, 0.1, 3
+WORTH_OF_FEW_CUSTOMERS = 0.45
+
+
+@dataclass(frozen=True)
+class Insight:
+    sentence: str
+    evidence: Evidence
+    worth: float
+    causes: tuple[Cause, ...] = ()
+
+
+def _claimed(*parts: Part | None) -> tuple[Cause, ...]:
+    """A band of numbers is no stored value."""
+    return tuple(p.as_a_cause for p in parts if p and not any(d.is_a_band for d in p.dimensions))
+
+
+def _say(figure: Figure | None, value: float) -> str:
+    field = figure.field if figure else FIGURE
+    is_small = abs(value) < 1 and field.unit not in ("percent", "fraction")
+    return amount(value) if is_small else say_roughly(field, value)
+
+
+def _average(figure: Figure) -> str:
+    return figure.name if figure.is_an_outcome else f"average {figure.name}"
+
+
+def of_a_movement(found: Movement, scope: Scope) -> Insight:
+    figure, part, database = found.figure, found.part, scope.fields.database
+    adds_up, noun = not figure or figure.adds_up, scope.periods[0].noun
+    name = f"the number of {scope.things}"
+    if figure:
+        name = figure.name if adds_up else _average(figure)
+    (was, now), (before, after) = (_say(figure, x) for x in found.own), found.pools
+    was, now = (
+        f"{said}{f' a {noun}' * (adds_up and len(pool.places) > 1)}"
+        for said, pool in zip((was, now), found.pools, strict=True)
+    )
+    happened = what_happened(found.pattern, scope.periods)
+    figures = f"{now}, against {was} in {before.name}"
+    if found.pattern.kind == "trend":
+        figures = f"from {was} in {before.name} to {now} in {after.name}"
+    sentence = f"{capitalised(name)} shows {happened}: {figures}."
+    value, add = figure.sql if figure else "1", "SUM" if adds_up else "AVG"
+    outputs, columns = [f"{scope.period} AS p", f"{value} AS x"], [(name, f"{add}(x)")]
+    if part:
+        rest = " to ".join(_say(figure, x) for x in found.rest)
+        sentence = (
+            f"For {part.name}, {name} shows {happened}: {figures}, while the rest went from {rest}."
+        )
+        outputs.append(f"CASE WHEN {part.condition(database)} THEN 1 ELSE 0 END AS own")
+        pairs = (part.label, 1), ("the rest", 0)
+        columns = [(label, f"{add}(CASE WHEN own = {n} THEN x END)") for label, n in pairs]
+    first, last = scope.periods[0], scope.periods[-1]
+    whole = replace(before, periods=scope.periods).condition(scope.date)
+    rest = f"({scope.fields.rows(outputs, [whole])}) u GROUP BY p ORDER BY p"
+    result = named_columns(database, "Adding up each period", [(noun, "p"), *columns], rest, 1_000)
+    title = f"{capitalised(name)} by {noun}{f': {part.name} and the rest' if part else ''}"
+    how = f"For each {noun} from {first.name} to {last.name}: {name}"
+    return Insight(sentence, Evidence(title, result, how), found.worth, _claimed(part))
+
+
+def of_a_group(found: OddGroup, cause: Part | None, scope: Scope) -> Insight:
+    figure, (column,), name = found.figure, found.part.dimensions, _average(found.figure)
+    rows = scope.fields.rows([f"{column.sql} AS v", f"{figure.sql} AS x"], [])
+    columns = [(column.name, "v"), (scope.things, "COUNT(x)"), (name, "AVG(x)")]
+    rest = f"({rows}) u GROUP BY v ORDER BY 3 DESC, 1"
+    result = named_columns(scope.fields.database, "Adding up each group", columns, rest, 1_000)
+    each = f" per {singular(scope.things)}" if figure.adds_up else ""
+    where = f"; the gap lies most in {cause.name}" if cause else ""
+    sentence = (
+        f"For {found.part.name}, {name} is {_say(figure, found.own)}{each}, against "
+        f"{_say(figure, found.rest)} for the rest{where}."
+    )
+    evidence = Evidence(
+        f"{capitalised(name)} by {column.name}", result, f"For each {column.name}: {name}"
+    )
+    return Insight(sentence, evidence, found.worth, _claimed(found.part, cause))
+
+
+def of_few_customers(scope: Scope) -> Sequence[Insight]:
+    """If a tenth of them make half of the main amount."""
+    figure = scope.amount
+    if not (figure and (customer := scope.customer)):
+        return []
+    rows = scope.fields.rows([f"{customer.sql} AS v", f"{figure.sql} AS x"], [])
+    totals = (
+        f"SELECT v, SUM(x) AS x FROM ({rows}) u WHERE v IS NOT NULL GROUP BY v HAVING SUM(x) > 0"
+    )
+    ranked = (
+        "SELECT v, x, SUM(x) OVER (ORDER BY x DESC, v ROWS UNBOUNDED PRECEDING) AS so_far, "
+        f"SUM(x) OVER () AS whole, COUNT(*) OVER () AS everyone FROM ({totals}) g"
+    )
+    many = pluralised(customer.name.split()[0].lower())
+    columns = [
+        (customer.name, "v"),
+        (figure.name, "x"),
+        ("running share, %", "100 * so_far / whole"),
+        (f"of all {many}", "everyone"),
+    ]
+    rest = f"({ranked}) r WHERE 2 * (so_far - x) < whole ORDER BY so_far"
+    result = named_columns(scope.fields.database, f"Ranking the {many}", columns, rest, 1_000)
+    everyone, few = number(result.rows[0][-1]) if result.rows else 0, len(result.rows)
+    if everyone < MIN_CUSTOMERS or few > FEW_CUSTOMERS * everyone or result.rows_cut:
+        return []
+    led = listed(
+        [f"{shown(v)} ({_say(figure, number(x))})" for v, x, *_ in result.rows[:MAX_NAMED]]
+    )
+    led = f", led by {led}" if few > MAX_NAMED else f": {led}"
+    sentence = (
+        f"Just {few:,} of {everyone:,.0f} {many} {'make' if few > 1 else 'makes'} "
+        f"{number(result.rows[-1][2]):.0f}% of {figure.name}{led}."
+    )
+    how = f"The largest {many} by {figure.name}, until they make half of it"
+    return [Insight(sentence, Evidence(f"The largest {many}", result, how), WORTH_OF_FEW_CUSTOMERS)]

@@ -1,0 +1,88 @@
+"""What stands out in a series: a spike, a lasting shift, or a slow rise or fall."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from agent_ama.analysis.chance import Array, as_normal, surprise
+
+Kind = Literal["spike", "shift", "trend"]
+MIN_PERIODS = 5
+LONGEST_SPIKE = 3
+_KINDS_TRIED = 3
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """`periods` are those that differ from the rest; of a trend, the last third.
+
+    `size` is by how much: of a trend, from end to end. `surprise` is minus the logarithm of the
+    chance that noise would give anything as striking, anywhere in the series.
+    """
+
+    kind: Kind
+    periods: range
+    size: float
+    surprise: float
+
+    def overlaps(self, other: "Pattern") -> bool:
+        if "spike" not in (self.kind, other.kind):
+            return True
+        return self.kind == other.kind and bool({*self.periods} & {*other.periods})
+
+
+def patterns_in(
+    values: Array, weights: Array | None = None, least_noise: float = 0, spent: float = 0
+) -> list[Pattern]:
+    """The likeliest spike, and the likeliest lasting change; the more striking first.
+
+    `weights` are the periods' precisions. The noise is judged from what the pattern leaves, but
+    is at least `least_noise` at a weight of 1. `spent` is the freedom that a season has used up.
+    """
+    weights = np.ones(len(values)) if weights is None else weights
+    weights = np.where(np.isfinite(values), weights, 0)
+    if (count := np.count_nonzero(weights)) < MIN_PERIODS:
+        return []
+    root, found = np.sqrt(weights), []
+    for kind, (spans, shapes, basis) in _candidates(len(values)).items():
+        plain = np.linalg.qr(basis * root[:, None])[0]
+        rest, tried = np.nan_to_num(values) * root, shapes * root
+        rest, tried = rest - rest @ plain @ plain.T, tried - tried @ plain @ plain.T
+        reach = (tried**2).sum(axis=1).clip(1e-12)
+        sizes = tried @ rest / reach
+        best = int(np.argmax(sizes**2 * reach))
+        explained, freedom = sizes[best] ** 2 * reach[best], count - basis.shape[1] - 1 - spent
+        noise = max((rest @ rest - explained) / max(freedom, 1), least_noise**2, 1e-24)
+        z = float(as_normal(np.sqrt(explained / noise), max(freedom, 1)))
+        if least_noise and noise <= 2 * least_noise**2:  # It is then no mere estimate.
+            z = max(z, math.sqrt(explained / noise / (1 + 2 / max(freedom, 1) ** 0.5)))
+        paid = surprise(z) - math.log(_KINDS_TRIED * len(spans))
+        found.append(Pattern(kind, spans[best], float(sizes[best]), paid))
+    spike, *lasting = found
+    best_two = spike, max(lasting, key=lambda one: one.surprise)
+    return sorted(best_two, key=lambda one: -one.surprise)
+
+
+@cache
+def _candidates(count: int) -> dict[Kind, tuple[list[range], Array, Array]]:
+    """Of each kind: the periods, the shapes, and what they are set against."""
+    times, flat = np.arange(count), np.ones(count)
+    lengths = range(1, min(LONGEST_SPIKE, count // 3) + 1)
+    spikes = [range(at, at + n) for n in lengths for at in range(count - n + 1)]
+    shifts = [range(at, count) for at in range(2, count - 1)]
+
+    def shapes(spans: list[range]) -> Array:
+        return np.array([(times >= one.start) & (times < one.stop) for one in spans], float)
+
+    return {
+        "spike": (spikes, shapes(spikes), np.stack([flat, times], axis=1)),
+        "shift": (shifts, shapes(shifts), flat[:, None]),
+        "trend": (
+            [range(count - (count + 1) // 3, count)],
+            times[None] / (count - 1),
+            flat[:, None],
+        ),
+    }

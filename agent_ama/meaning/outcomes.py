@@ -1,0 +1,31 @@
+"""What a table is often kept to find out: who left, which deals were won."""
+
+from dataclasses import dataclass
+
+from agent_ama.events import Cell
+from agent_ama.meaning.columns import YES
+from agent_ama.meaning.tables import TableMeaning
+from agent_ama.support.text import spoken, stems
+from agent_ama.vocabulary.column_words import OUTCOMES, STATES
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The rows whose `column` has this `value`. Its `name` goes before "rate"."""
+
+    column: str
+    value: Cell
+    name: str
+
+
+def outcome_of(table: TableMeaning) -> Outcome | None:
+    """A flag that is named for one; or else a status with a value that is."""
+    for name in table.with_role("flag"):
+        yes = [value for value in table.held(name).values if str(value).lower() in YES]
+        if yes and OUTCOMES.search(spoken(name)):
+            return Outcome(name, yes[0], spoken(name).removeprefix("is ").removesuffix(" flag"))
+    for name in (name for name in table.groups if stems(name) & STATES):
+        for value in table.held(name).texts:
+            if OUTCOMES.fullmatch(spoken(value)):
+                return Outcome(name, value, spoken(value))
+    return None
