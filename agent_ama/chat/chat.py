@@ -14,6 +14,7 @@ from agent_ama.chat.remembering import (
     acknowledgement,
     answered_again,
     asks_to_fix_that,
+    findings_to_mend,
     note_in,
 )
 from agent_ama.chat.transcript import Transcript
@@ -94,7 +95,8 @@ class Chat:
         The work waits at each step but a status. Close the generator to stop it, or call `steer`.
         """
         question = without_secrets(question)
-        text, current = question.strip(), self.transcript.current
+        text = question.strip()
+        current = findings_to_mend(self.transcript.turns) or self.transcript.current
         readings = current.answer.readings if current and current.answer.alternatives else ()
         if current and (picked := _position(text, len(readings))) is not None:
             chosen, asked = _chosen(current, picked), current.answer.question

@@ -222,3 +222,11 @@ def test_names_that_are_said_to_differ_are_left_alone():
         assert found_in(chat.quality()) == {"Spellings of client in things": 1}
         chat.ask("Harman and Harmon are different")
         assert found_in(chat.quality()) == {}
+
+
+def test_a_number_picks_the_correction_and_the_check_is_made_again(piped):
+    source = stored(region=cycle(["North", "South"], r2="Norht", r4="north "))
+    shown = piped("/quality", "/rows 1", "1", db=source).stdout
+    assert "1. Treat 'Norht' as 'North' and 'north ' as 'North', from now on (finding 1)" in shown
+    assert "No faults found in things" in shown
+    assert "No faults found in things" in piped("/quality", db=source).stdout
