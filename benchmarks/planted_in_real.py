@@ -177,7 +177,11 @@ def main() -> int:
         for is_null, i in trials:
             rng = np.random.default_rng([args.seed, size == "cut", is_null, i])
             name, kind = list(TABLES)[(i + args.seed) % len(TABLES)], list(SIZES)[i % len(SIZES)]
-            table, cause, group = prepare(rng, tables[name], name, size, kind, is_null)
+            try:
+                table, cause, group = prepare(rng, tables[name], name, size, kind, is_null)
+            except ValueError as misfit:
+                print(misfit)
+                continue
             line = f"{name}, {size}, {kind}: {group | cause if cause else 'null'}"
             for analysis, answer in answers(table, name, group, analyses).items():
                 verdict = score(table, cause, group, analysis, answer)

@@ -28,13 +28,11 @@ class ByPeriod:
 def by_period(timeline: Timeline, grain: str, keys: Sequence[exp.Expr] = ()) -> ByPeriod:
     """Something that is counted once is counted once in each month, week or day."""
     fields = timeline.fields
-    noun, is_ratio = grain.partition(" ")[0], bool(fields.subject.measure.bottom)
-    unit = "month" if noun in MONTHS_IN else "week" if grain == "week" else "day"
+    (unit, period), is_ratio = period_sql(timeline, grain), bool(fields.subject.measure.bottom)
     groups = {f"g{n}": fields.expose(key) for n, key in enumerate(keys)}
     last = min(timeline.extent.last, (timeline.window or timeline.extent).last)
     every = Side.of(Period(timeline.days[0], last), timeline.sql)
     comparison = Comparison(fields, Sides(every, every), (), Sale("rows"), "")
-    period = of_dates(unit.upper(), fields.database.dialect, timeline.sql)
     with timeline.filter_lifted():
         rows = comparison.units({"p": period, **groups}, [every])
     names = (key.parent.alias if key.parent else "" for key in keys)
@@ -59,6 +57,12 @@ def by_period(timeline: Timeline, grain: str, keys: Sequence[exp.Expr] = ()) -> 
             both[1] = both[1] + weight[0] if weight else 1
     figures = {g: {p: x / w for p, (x, w) in some.items() if w} for g, some in sums.items()}
     return ByPeriod(result, figures)
+
+
+def period_sql(timeline: Timeline, grain: str) -> tuple[str, str]:
+    """The longest unit that makes up such periods on every engine, and a row's in SQL."""
+    unit = "month" if grain.partition(" ")[0] in MONTHS_IN else "week" if grain == "week" else "day"
+    return unit, of_dates(unit.upper(), timeline.fields.database.dialect, timeline.sql)
 
 
 def periods_from(first: Period, last: Period) -> list[Period]:

@@ -4,7 +4,6 @@ import re
 import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 
 from sqlglot import exp
 
@@ -13,7 +12,6 @@ from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.drivers.measure import one_if
 from agent_ama.analysis.drivers.periods import between, latest_periods, named_periods
 from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
-from agent_ama.analysis.drivers.standout import odd_group, odd_periods
 from agent_ama.analysis.drivers.subject import refusal
 from agent_ama.analysis.drivers.timeline import Timeline
 from agent_ama.analysis.queries import equals, run, shown
@@ -34,56 +32,37 @@ Group = tuple[Side, int]
 
 def choose_sides(
     fields: Fields,
-    dated: tuple[Source, str] | None,
+    timeline: Callable[[], Timeline] | None,
     dimensions: Sequence[Dimension],
     said: str,
-    *,
-    keeps_to_the_latest: bool,
 ) -> Sides:
+    """`timeline` is given if the rows have a date."""
     named, unit = only_periods(said), _UNIT.fullmatch(said)
     times, keys = periods_and_groups(fields)
     if sides := _of_columns(fields, said):
         return sides
 
-    @cache
-    def timeline() -> Timeline:
-        assert dated
-        if not (found := Timeline(fields, *dated, times)).shown:
-            raise refusal("it has no rows with a date")
-        return found
-
-    if not said and (
-        odd := _standing_out(
-            fields, times, keys, timeline if dated and not keeps_to_the_latest else None
-        )
-    ):
-        return odd
-    if dated and unit:
+    if timeline and unit:
         return latest_periods(timeline(), unit[2].lower(), so_far=bool(unit[1]))
-    if times and dated and (labelled := timeline().labelled):
+    if times and timeline and (labelled := timeline().labelled):
         if sides := _as_the_answer_shows(timeline(), labelled, said):
             return sides
     elif times and (sides := _of_labels(fields, times, "" if unit else said)):
         return sides
-    may_be_groups = not (named and dated) and (said or not times)
+    may_be_groups = not (named and timeline) and (said or not times)
     if may_be_groups and (sides := _of_groups(fields, keys, dimensions, said)):
         return sides
-    if dated and not said:
+    if timeline and not said:
         return latest_periods(timeline())
-    if dated and 0 < len(named) < 3:
+    if timeline and 0 < len(named) < 3:
         return named_periods(timeline(), named, "week" in said)
     raise _no_sides(said)
 
 
-def _standing_out(
-    fields: Fields,
-    times: Sequence[exp.Expr],
-    keys: Sequence[exp.Expr],
-    timeline: Callable[[], Timeline] | None,
-) -> Sides | None:
-    if times:
-        return odd_periods(timeline()) if timeline else None
-    return odd_group(fields, keys[0]) if len(keys) == 1 else None
+def timeline_of(fields: Fields, dated: tuple[Source, str]) -> Timeline:
+    if not (found := Timeline(fields, *dated, periods_and_groups(fields)[0])).shown:
+        raise refusal("it has no rows with a date")
+    return found
 
 
 def periods_and_groups(fields: Fields) -> tuple[list[exp.Expr], list[exp.Expr]]:

@@ -29,19 +29,29 @@ class Part:
         pairs = zip(self.dimensions, self.values, strict=True)
         return " with ".join(f"{one.name} {shown(value)}" for one, value in pairs)
 
-    @property
-    def as_a_cause(self) -> Cause:
-        pairs = zip(self.dimensions, self.values, strict=True)
-        return {one.column or one.name: value for one, value in pairs}
-
     def condition(self, database: Database) -> str:
         pairs = zip(self.dimensions, self.values, strict=True)
         return " AND ".join(equals(database, one.sql, value) for one, value in pairs)
 
 
+def claimed(*parts: Part | None) -> tuple[Cause, ...]:
+    """A band of numbers is no stored value, so a program could not use it."""
+    return tuple(
+        {
+            one.column or one.name: value
+            for one, value in zip(part.dimensions, part.values, strict=True)
+        }
+        for part in parts
+        if part and not any(one.is_a_band for one in part.dimensions)
+    )
+
+
 @dataclass(frozen=True)
 class Comparison:
-    """One that `is_small` is worth the dearer tests, which large ones have no need of."""
+    """One that `is_small` is worth the dearer tests, which large ones have no need of.
+
+    It has a `known_cause` if the sides were chosen for that part's movement.
+    """
 
     fields: Fields
     sides: Sides
@@ -49,6 +59,7 @@ class Comparison:
     sale: Sale
     quantity: str
     is_small: bool = False
+    known_cause: Part | None = None
 
     @property
     def counts_sales(self) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from agent_ama.analysis.drivers.comparison import Comparison, Part
-from agent_ama.analysis.drivers.cube import Cube, Sum
+from agent_ama.analysis.drivers.cube import Cube, Sum, changes_in
 from agent_ama.analysis.drivers.survey import Survey
 from agent_ama.analysis.queries import double, named_columns, number
 from agent_ama.events import Result
@@ -25,19 +25,19 @@ class Bulk:
     size: float
 
 
-def bulk_of(survey: Survey, *, is_ratio: bool) -> Bulk | None:
+def bulk_of(comparison: Comparison, survey: Survey) -> Bulk | None:
     """Of the parts that make most of the change, the one that is smallest for it."""
-    found = (_bulk_in(cube, is_ratio=is_ratio) for cube in survey.columns.values())
+    found = (_bulk_in(cube, comparison) for cube in survey.columns.values())
     return max(filter(None, found), key=lambda one: min(one.share, 1) - one.size, default=None)
 
 
-def _bulk_in(cube: Cube, *, is_ratio: bool) -> Bulk | None:
-    x, w = cube.sums[..., Sum.X], cube.sums[..., Sum.W]
+def _bulk_in(cube: Cube, comparison: Comparison) -> Bulk | None:
+    is_ratio = bool(comparison.measure.bottom)
+    changes = changes_in(cube, comparison.sides, is_ratio=is_ratio)
+    x, w = abs(cube.sums[:, 0, Sum.X]), cube.sums[..., Sum.W]
     with np.errstate(all="ignore"):
-        if is_ratio:
-            x = (x - w * x[:, 0].sum() / w[:, 0].sum()) / w.sum(axis=0)
-        sizes = (w / w.sum(axis=0)).max(axis=1) if is_ratio else abs(x[:, 0]) / abs(x[:, 0]).sum()
-        shares = (x[:, 1] - x[:, 0]) / (x[:, 1] - x[:, 0]).sum()
+        sizes = (w / w.sum(axis=0)).max(axis=1) if is_ratio else x / x.sum()
+        shares = changes / changes.sum()
     beyond = np.nan_to_num(shares - sizes, posinf=0, neginf=0) * cube.is_named
     cell = int(beyond.argmax())
     rivals = np.delete(abs(shares) * cube.is_named, cell)

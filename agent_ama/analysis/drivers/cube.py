@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from agent_ama.analysis.chance import Array
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.dimensions import Dimension
-from agent_ama.analysis.drivers.sides import Side
+from agent_ama.analysis.drivers.sides import Side, Sides
 from agent_ama.analysis.queries import double, number, quick_sum, run
 from agent_ama.events import Row
 from agent_ama.sources.read_only import Database
@@ -76,6 +76,17 @@ class Cube:
 
     def part(self, cell: int) -> Part:
         return Part(self.dimensions, self.keys[cell])
+
+
+def changes_in(cube: Cube, sides: Sides, *, is_ratio: bool) -> Array:
+    """What each cell adds to the figure's change, as the table of parts has it."""
+    x, w = cube.sums[..., Sum.X], cube.sums[..., Sum.W]
+    with np.errstate(all="ignore"):
+        if is_ratio:
+            x = (x - w * x[:, 0].sum() / w[:, 0].sum()) / w.sum(axis=0)
+        else:
+            x = x / [side.pools for side in sides.pair]
+    return np.asarray(np.nan_to_num(x[:, 1] - x[:, 0]))
 
 
 def most_cells(comparison: Comparison) -> int:

@@ -3,17 +3,20 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from sqlglot import exp
 
 from agent_ama.analysis.drivers import tables
-from agent_ama.analysis.drivers.choice import choose_sides
-from agent_ama.analysis.drivers.comparison import Comparison, Part
+from agent_ama.analysis.drivers.choice import choose_sides, periods_and_groups, timeline_of
+from agent_ama.analysis.drivers.comparison import Comparison, Part, claimed
 from agent_ama.analysis.drivers.context import Context
 from agent_ama.analysis.drivers.dimensions import dimensions_of, quantity_of, sale_of
 from agent_ama.analysis.drivers.earlier_years import earlier_years
 from agent_ama.analysis.drivers.fields import Fields
 from agent_ama.analysis.drivers.finding import where_it_lies
+from agent_ama.analysis.drivers.odd_group import odd_group
+from agent_ama.analysis.drivers.odd_periods import odd_periods
 from agent_ama.analysis.drivers.remarks import remarks, some
 from agent_ama.analysis.drivers.sentences import Wording
 from agent_ama.analysis.drivers.subject import refusal, subject_of
@@ -62,15 +65,20 @@ def _comparison(analysis: Analysis, profile: Profile) -> Comparison:
     dated = date_column(fields)
     sale = sale_of(fields, dated[0] if dated else None)
     dimensions = dimensions_of(fields, sale)
-    sides = choose_sides(
-        fields, dated, dimensions, said, keeps_to_the_latest=analysis.keeps_to_the_latest
-    )
+    timeline = cache(partial(timeline_of, fields, dated)) if dated else None
+    (times, keys), odd, cause = periods_and_groups(fields), None, None
+    if not (said or subject.columns):
+        if times and timeline and not analysis.keeps_to_the_latest:
+            odd, cause = odd_periods(timeline(), dimensions, sale) or (None, None)
+        elif not times and len(keys) == 1:
+            odd = odd_group(fields, keys[0])
+    sides = odd or choose_sides(fields, timeline, dimensions, said)
     usable = tuple(
         one
         for one in sorted(dimensions, key=lambda one: one.is_a_band)
         if one.origins.isdisjoint(sides.made_of) and not (sides.unit and one.is_of_the_calendar)
     )
-    return Comparison(fields, sides, usable, sale, quantity_of(fields))
+    return Comparison(fields, sides, usable, sale, quantity_of(fields), known_cause=cause)
 
 
 def _explained(comparison: Comparison) -> Answer:
@@ -88,10 +96,9 @@ def _explained(comparison: Comparison) -> Answer:
     evidence += found.evidence
     calendar, is_seasonal = context.by_the_day(), False
     if years := earlier_years(comparison, found.cause):
-        own = found.parts.rows[0][1:3] if found.parts and found.cause else None
-        is_seasonal, season = context.season(
-            years, found.cause, own and (number(own[0]), number(own[1]))
-        )
+        first = found.parts.rows[0] if found.parts and found.cause else None
+        own = (number(first[1]), number(first[2])) if first else None
+        is_seasonal, season = context.season(years, found.cause, own)
         calendar = f"{calendar} {season}"
         evidence.append(Evidence("The same periods in earlier years", years.result, is_detail=True))
     usual = context.usual() if not is_seasonal and (context.is_usual or not found.causes) else ""
@@ -118,7 +125,7 @@ def _explained(comparison: Comparison) -> Answer:
         *details[:1],
     ]
     text, notes = "\n".join(filter(None, lines)), dict.fromkeys(remarks(comparison, survey))
-    causes = tuple(part.as_a_cause for part in found.causes)
+    causes = claimed(*found.causes)
     return Answer("/drivers", "answered", text, tuple(evidence), tuple(notes), causes=causes)
 
 

@@ -35,6 +35,9 @@ def where_it_lies(
     wording, (before, after) = Wording(comparison), figures[-2:]
     if not survey.columns:
         return Finding(wording.no_cause(None, context.is_usual, bool(survey.skipped)))
+    if known := comparison.known_cause:
+        parts = tables.parts(comparison, known.dimensions[0], [known])
+        return Finding(wording.causes([known], parts), parts, (known,))
     verdict = Search(comparison, survey, (before, after)).verdict()
     if verdict.causes:
         parts = tables.parts(comparison, verdict.leading, verdict.causes)
@@ -44,7 +47,7 @@ def where_it_lies(
         evidence = Evidence(f"The largest {comparison.sale.noun}", largest, is_detail=True)
         parts = tables.parts(comparison, verdict.leading, ())
         return Finding(wording.record(largest), parts, evidence=(evidence,))
-    if is_material and (bulk := bulk_of(survey, is_ratio=bool(comparison.measure.bottom))):
+    if is_material and (bulk := bulk_of(comparison, survey)):
         parts = tables.parts(comparison, bulk.part.dimensions[0], [bulk.part])
         # Rows that are totals already do not come and go by chance.
         is_sure = survey.is_panel and context.is_far_from_usual

@@ -13,7 +13,7 @@ import numpy as np
 
 from agent_ama.analysis.drivers.clumping import with_clumping
 from agent_ama.analysis.drivers.comparison import Comparison, Part
-from agent_ama.analysis.drivers.cube import OTHER, Cube, Sum, most_cells
+from agent_ama.analysis.drivers.cube import OTHER, Cube, Sum, changes_in, most_cells
 from agent_ama.analysis.drivers.departures import FIGURE, NUMBER, SALES, TESTS, departures
 from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.survey import Survey, has_many
@@ -25,7 +25,9 @@ from agent_ama.events import Row
 RISKS = {1: 0.03, 2: 0.015}
 UNLIKE_TESTS = 4  # Of the five, those of rows and of sales are much the same.
 MAX_CHECKED = 5
+MAX_TIMES_THE_CHANGE = 1.7
 MAX_CAUSES = 3
+TIMES_A_LABEL = 2
 ALIKE = 0.45
 MIN_SHARE_FOR_PAIRS, MIN_SHARE_OF_A_PAIR = 0.08, 0.05
 MIN_SHARE_OF_THE_FIGURE = 0.005
@@ -61,14 +63,20 @@ class Search:
         survey = self._survey
         singles = [cube.without(survey.lumps) for cube in survey.columns.values()]
         suspects = [s for cube in singles for s in self._suspects(cube, len(singles))]
-        pairs = list(self._pairs(singles, suspects))
+        labels = [cube for cube in singles if not cube.dimensions[0].is_a_band]
+        pairs = list(self._pairs(labels, suspects))
         suspects += [
             s
             for cube in pairs
             for s in self._suspects(cube, len(pairs))
             if s.share >= MIN_SHARE_OF_A_PAIR and s.is_narrower(is_ratio=self._is_ratio)
         ]
-        found = [one for one in (self._best(suspects), self._lump()) if one]
+        banded = [one for one in suspects if one.cube.dimensions[0].is_a_band]
+        best = self._best([one for one in suspects if not one.cube.dimensions[0].is_a_band])
+        # A number may only follow from a label, so it must explain far more.
+        bar = TIMES_A_LABEL * abs(best.excess) if best else 0
+        best = self._best([one for one in banded if abs(one.excess) > bar]) or best
+        found = [one for one in (best, self._lump()) if one]
         if not found:
             leading = self._leading(suspects)
             return Verdict((), leading, self._is_alike())
@@ -89,8 +97,10 @@ class Search:
         suspects = []
         for test in TESTS:
             cells = np.flatnonzero(is_named & (abs(found.excess[:, test]) >= self._least))
-            if not self._comparison.sides.unit:  # It must widen the gap between two groups.
-                cells = cells[found.excess[cells, test] * self._change >= 0]
+            sides = self._comparison.sides
+            if sides.pattern or not sides.unit:  # It must make the gap, and not merely lie in it.
+                made = changes_in(cube, sides, is_ratio=self._is_ratio)[cells] / (self._change or 1)
+                cells = cells[(made > 0) & (made < MAX_TIMES_THE_CHANGE)]
             scores = found.z[cells, test] ** 2 / 2 + np.log(found.share[cells])
             if self._survey.is_panel:
                 scores = abs(found.excess[cells, test])
@@ -140,7 +150,7 @@ class Search:
         """A cause in two columns can be too thin to show in either, so large parts are paired."""
         promise = {cube.dimensions: -math.inf for cube in singles}
         for one in suspects:
-            promise[one.cube.dimensions] = max(promise[one.cube.dimensions], one.evidence)
+            promise[one.cube.dimensions] = max(promise.get(one.cube.dimensions, 0), one.evidence)
         large: dict[Dimension, list[Row]] = {}
         cells = 1
         for cube in sorted(singles, key=lambda cube: -promise[cube.dimensions]):

@@ -29,6 +29,12 @@ def figure_sql(comparison: Comparison, factor: str = "") -> str:
     return f"{top} / NULLIF({bottom}, 0)"
 
 
+def _for_one(comparison: Comparison, total: str) -> str:
+    """Of the periods or groups that a side pools."""
+    before, after = (side.pools for side in comparison.sides.pair)
+    return f"{double(comparison.database, total)} / CASE side WHEN 0 THEN {before} ELSE {after} END"
+
+
 def totals(comparison: Comparison) -> Result:
     """The figure and its rows, for the earlier periods and then the two sides."""
     database, sides = comparison.database, (*comparison.sides.earlier, *comparison.sides.pair)
@@ -37,8 +43,7 @@ def totals(comparison: Comparison) -> Result:
     )
     figure = figure_sql(comparison)
     if comparison.sides.are_pooled and not comparison.measure.bottom:
-        before, after = (side.pools for side in sides)
-        figure = f"{double(database, figure)} / CASE side WHEN 0 THEN {before} ELSE {after} END"
+        figure = _for_one(comparison, figure)
     columns = [
         (comparison.sides.unit or "group", f"CASE side {names} END"),
         ("counted" if comparison.measure.key else "rows", "COUNT(*)"),
@@ -55,8 +60,7 @@ def parts(comparison: Comparison, leading: Dimension, causes: Sequence[Part]) ->
     keys = {"v": leading.sql} | ({"cause": f"CASE {ranks} END"} if causes else {})
     value = "x"
     if comparison.sides.are_pooled and not is_ratio:
-        first, second = (side.pools for side in comparison.sides.pair)
-        value = f"{double(database, 'x')} / CASE side WHEN 0 THEN {first} ELSE {second} END"
+        value = _for_one(comparison, "x")
     sums = _each_side(value, "x") + (f", {_each_side('w', 'w')}" if is_ratio else "")
     groups = f"SELECT {', '.join(keys)}, {sums} FROM ({comparison.units(keys)}) u"
     groups += f" GROUP BY {', '.join(keys)}"

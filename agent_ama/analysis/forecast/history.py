@@ -73,8 +73,8 @@ class History:
         if len(known) < MIN_SHARE_WITH_ROWS * len(found):
             return np.zeros(0)
         if self.field.operation in ("sum", "count", "distinct") or not len(known):
-            return np.nan_to_num(found)
-        return np.interp(np.arange(len(found)), known, found[known])
+            return np.where(np.isfinite(found), found, 0)
+        return np.asarray(np.interp(np.arange(len(found)), known, found[known]))
 
 
 def history_of(sql: str, profile: Profile, grain: str = "") -> History:
@@ -173,8 +173,10 @@ def _as_shown(sql: str, profile: Profile, grain: str) -> History:
     )
     for ref in fields[times[0]].origins[:1]:
         for cut in partial_periods(profile.column(ref)):
-            if cut.period == (last if cut.is_at_the_end else first):
-                history = replace(history, **{"ends" if cut.is_at_the_end else "starts": cut.edge})
+            if cut.is_at_the_end and cut.period == last:
+                history = replace(history, ends=cut.edge)
+            elif not cut.is_at_the_end and cut.period == first:
+                history = replace(history, starts=cut.edge)
     return history
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent_ama.analysis.chance import Array
 from agent_ama.analysis.series.seasons import season_of
@@ -52,7 +53,7 @@ def outlook(values: Array, ahead: int, season_length: int) -> Outlook:
     plain = np.array([season.removed(values) for season in seasons])
     carried = _carried_on(plain, ends, ahead)
     forecasts, sizes = np.empty((2, *carried.shape))
-    for row, (season, end) in enumerate(zip(seasons, ends, strict=True)):
+    for row, (season, end) in enumerate(zip(seasons, ends.tolist(), strict=True)):
         forecasts[row] = season.restored(carried[row], end)
         # Errors are taken against the size of the time, since a series may have grown since.
         size = np.full(ahead, abs(values[:end][-12:]).mean() or abs(values).mean() or 1)
@@ -64,7 +65,7 @@ def outlook(values: Array, ahead: int, season_length: int) -> Outlook:
     return Outlook(forecasts[-1], errors, _together(misses), len(misses), seasons[-1].is_evident)
 
 
-def _carried_on(series: Array, ends: Array, ahead: int) -> Array:
+def _carried_on(series: Array, ends: NDArray[np.int_], ahead: int) -> Array:
     """Each row from its own end. All rows and all rates of smoothing are run at once."""
     level = np.repeat(series[:, :MIN_TRAINING].mean(axis=1, keepdims=True), len(_ALPHA), axis=1)
     trend, squares = np.zeros((2, *level.shape))

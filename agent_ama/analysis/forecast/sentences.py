@@ -71,8 +71,8 @@ class Wording:
         )
         step = history.periods[-1]
         gone, left = (history.ends - period.first).days + 1, (period.last - history.ends).days
-        unit, days = ("day", 1) if period.days < 32 else (step.noun, step.days)
-        days = 365.25 / 12 if unit == "month" else days
+        unit = "day" if period.days < 32 else step.noun
+        days = {"day": 1, "month": 365.25 / 12}.get(unit, step.days)
         pace = f"{self._say(estimate.so_far / gone * days)} a {unit}"
         said = f"Up to {spelt(history.ends)} it has {self._say(estimate.so_far)}, or {pace}."
         if (lacking := target - estimate.so_far) > 0:

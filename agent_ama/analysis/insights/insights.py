@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from agent_ama.analysis.drivers.movements import RISK, Movement, movements_in, narrowed
 from agent_ama.analysis.drivers.remarks import some
-from agent_ama.analysis.insights.finding import Movement, OddGroup
-from agent_ama.analysis.insights.movements import Movements
-from agent_ama.analysis.insights.odd_groups import cause_of, odd_groups
-from agent_ama.analysis.insights.scope import Scope, scope_of
-from agent_ama.analysis.insights.tally import tally
+from agent_ama.analysis.drivers.scope import Scope
+from agent_ama.analysis.drivers.tally import tally
+from agent_ama.analysis.insights.odd_groups import OddGroup, cause_of, odd_groups
+from agent_ama.analysis.insights.scope import scope_of
 from agent_ama.analysis.insights.telling import Insight, of_a_group, of_a_movement, of_few_customers
 from agent_ama.analysis.main_figure import main_figure
 from agent_ama.errors import AmaError, QueryError
@@ -20,8 +20,6 @@ from agent_ama.profile.profiler import UNREAD, Profile
 from agent_ama.support.text import counted
 
 MOST = 5
-# The chance of any false finding that is allowed in time, and as much among groups.
-RISK = 0.02
 FOR_ANOTHER_OF_A_KIND = 0.75
 
 
@@ -63,31 +61,21 @@ def insights(analysis: Analysis, profile: Profile) -> Answer:
 def _search(scope: Scope) -> tuple[list[Movement | OddGroup], int, float]:
     """What is beyond chance, the number of comparisons, and the number of rows."""
     tallies = [found for one in (None, *scope.columns) if (found := tally(scope, one))]
-    movements = Movements(scope, -math.log(RISK))
-    in_time = [
-        movement
-        for one in tallies
-        if not (one.column and one.column.is_a_band)
-        for movement in movements.found_in(one)
-    ]
+    in_time, tried = movements_in(scope, tallies)
     groups = [group for one in tallies if one.column for group in odd_groups(scope, one)]
     pairs = max(len(scope.columns) * len(scope.figures), 1)
     sure: list[Movement | OddGroup] = [
-        *_one_for_each_event([m for m in in_time if m.surprise > math.log(movements.tried / RISK)]),
+        *_once_each(in_time),
         *(group for group in groups if group.surprise > math.log(pairs / RISK)),
     ]
-    return sure, movements.tried + pairs, float(tallies[0].rows.sum()) if tallies else 0
+    return sure, tried + pairs, float(tallies[0].rows.sum()) if tallies else 0
 
 
-def _one_for_each_event(found: Sequence[Movement]) -> list[Movement]:
-    """One event shows in several figures and columns. A part says more of it than the whole."""
+def _once_each(movements: Sequence[Movement]) -> list[Movement]:
+    """A part says more of an event than the whole does."""
     kept: list[Movement] = []
-    for one in sorted(found, key=lambda one: (not one.part, -one.surprise)):
-        if not any(
-            one.pattern.overlaps(other.pattern)
-            and (one.pattern.size * other.pattern.size > 0 or one.part == other.part)
-            for other in kept
-        ):
+    for one in sorted(movements, key=lambda one: not one.part):
+        if not any(map(one.repeats, kept)):
             kept.append(one)
     return kept
 
@@ -109,7 +97,7 @@ def _told(found: Sequence[Movement | OddGroup], scope: Scope, rows: float) -> li
         left.remove(best)
         chosen.append(best)
         if isinstance(best, Movement):
-            insight = of_a_movement(best, scope)
+            insight = of_a_movement(narrowed(best, scope), scope)
         else:
             insight = of_a_group(best, cause_of(best, scope, rows), scope)
         told.append(Insight(insight.sentence, insight.evidence, now, insight.causes))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,13 +11,12 @@ from agent_ama.analysis.drivers import cube as cubes
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.dimensions import dimensions_of, sale_of
 from agent_ama.analysis.drivers.fields import Fields
+from agent_ama.analysis.drivers.scope import Figure, Scope, few_valued
 from agent_ama.analysis.drivers.search import Search
 from agent_ama.analysis.drivers.sides import Side, Sides
 from agent_ama.analysis.drivers.subject import subject_of
 from agent_ama.analysis.drivers.survey import Survey
-from agent_ama.analysis.insights.finding import OddGroup
-from agent_ama.analysis.insights.scope import Scope
-from agent_ama.analysis.insights.tally import Sum, Tally, mean_and_variance
+from agent_ama.analysis.drivers.tally import Sum, Tally, mean_and_variance
 from agent_ama.meaning.short.expand import expand
 
 MIN_ROWS, MIN_GAP = 8, 0.2
@@ -24,6 +24,18 @@ MIN_ROWS, MIN_GAP = 8, 0.2
 RESTATES = 0.9
 WORTH_OF_AN_OUTCOME = 0.3
 NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True)
+class OddGroup:
+    """A part whose average is unlike that of the `rest`."""
+
+    part: Part
+    figure: Figure
+    own: float
+    rest: float
+    worth: float
+    surprise: float
 
 
 def odd_groups(scope: Scope, tally: Tally) -> Iterator[OddGroup]:
@@ -34,16 +46,22 @@ def odd_groups(scope: Scope, tally: Tally) -> Iterator[OddGroup]:
         own = by_period.sum(axis=2) * np.array([value is not None for value in tally.values])
         rest, whole = own.sum(axis=1, keepdims=True) - own, own.sum(axis=1)
         (mean, variance), (other, theirs) = mean_and_variance(own), mean_and_variance(rest)
-        overall, share = mean_and_variance(whole)[1], own[Sum.N] / whole[Sum.N]
-        noise = np.maximum(variance, overall) / own[Sum.N] + theirs / rest[Sum.N]
-        z = as_normal((mean - other) / np.sqrt(noise * scope.sale.lines), own[Sum.N].clip(2) * 2)
+        overall, share = mean_and_variance(whole)[1], own[Sum.SIZED] / whole[Sum.SIZED]
+        noise = np.maximum(variance, overall) / own[Sum.SIZED] + theirs / rest[Sum.SIZED]
+        z = as_normal(
+            (mean - other) / np.sqrt(noise * scope.sale.lines), own[Sum.SIZED].clip(2) * 2
+        )
         correlation = abs(mean - other) * np.sqrt(share * (1 - share) / overall)
         average, usual = own[Sum.X] / own[Sum.N], rest[Sum.X] / rest[Sum.N]
-        is_fit = (np.minimum(own[Sum.N], rest[Sum.N]) >= MIN_ROWS) & ((average - usual) * z > 0)
+        is_fit = (np.minimum(own[Sum.SIZED], rest[Sum.SIZED]) >= MIN_ROWS) & (
+            (average - usual) * z > 0
+        )
         is_fit &= abs(average - usual) >= MIN_GAP * abs(usual)
         is_fit &= np.isfinite(correlation)
-        # A lost deal has no value, and a call that nobody took is not resolved.
-        is_by_definition = (is_fit & (average == 0) & (own[Sum.N] * usual > MIN_ROWS**2)).any()
+        # A call that nobody took is not resolved.
+        is_by_definition = (
+            (average == 0) & (own[Sum.N] >= MIN_ROWS**2) & figure.is_an_outcome
+        ).any()
         is_said_again = figure.is_an_outcome and np.nanmax(correlation, initial=0) > RESTATES
         if is_by_definition or is_said_again or figure.origins & tally.column.origins:
             continue
@@ -69,7 +87,7 @@ def cause_of(group: OddGroup, scope: Scope, rows: float) -> Part | None:
         return None
     test = Part((same,), group.part.values).condition(model.database)
     sides = Sides(Side("the rest", f"NOT ({test})"), Side(group.part.name, test))
-    others = tuple(one for one in every if one is not same and one.size <= 100)
+    others = tuple(one for one in few_valued(every) if one is not same)
     comparison = Comparison(fields, sides, others, sale, "")
     if not (survey := Survey(comparison, rows)).columns:
         return None

@@ -1,70 +1,29 @@
-"""What is looked at: the rows, their figures, the columns to split them by, and their periods."""
+"""What `/insights` looks at: the main table, with its figures and whatever its keys lead to."""
 
 import statistics
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from agent_ama.analysis.drivers.by_period import periods_from
-from agent_ama.analysis.drivers.dimensions import Dimension, Sale, dimensions_of, sale_of
+from agent_ama.analysis.drivers.by_period import period_sql, periods_from
+from agent_ama.analysis.drivers.dimensions import dimensions_of, sale_of
 from agent_ama.analysis.drivers.fields import Fields
+from agent_ama.analysis.drivers.scope import Figure, Scope, few_valued
 from agent_ama.analysis.drivers.subject import subject_of
 from agent_ama.analysis.drivers.timeline import Timeline, date_column
 from agent_ama.analysis.first_look import number_sql
 from agent_ama.analysis.main_figure import MainFigure
 from agent_ama.analysis.queries import double, equals
 from agent_ama.analysis.series.patterns import MIN_PERIODS
-from agent_ama.corrections import ColumnRef
 from agent_ama.meaning.data_model import DataModel
 from agent_ama.meaning.nouns import RECORD
 from agent_ama.meaning.outcomes import outcome_of
-from agent_ama.meaning.short.dates import of_dates
 from agent_ama.meaning.short.names import names_of
 from agent_ama.shape import Field
 from agent_ama.support.text import pluralised
-from agent_ama.vocabulary.calendar import Period
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import is_number
 
-MAX_FIGURES, MAX_COLUMNS, MAX_VALUES, MAX_PERIODS = 5, 20, 60, 120
+MAX_FIGURES, MAX_PERIODS = 5, 120
 SIDE_WEIGHT, MIN_SHARE_FILLED = 0.7, 0.25
-
-
-@dataclass(frozen=True)
-class Figure:
-    """What each row holds, as `sql` and in a `short` query. `typical` is its usual size.
-
-    `weight` is how much a finding about it is worth, beside one about the main figure.
-    """
-
-    name: str
-    sql: str
-    short: str
-    field: Field
-    origins: frozenset[ColumnRef]
-    adds_up: bool = False
-    is_an_outcome: bool = False
-    typical: float = 1
-    weight: float = 1
-
-
-@dataclass(frozen=True)
-class Scope:
-    """`periods` are the whole ones, and `period` is the SQL for a row's."""
-
-    fields: Fields
-    sale: Sale
-    things: str
-    figures: list[Figure]
-    columns: list[Dimension]
-    customer: Dimension | None
-    periods: list[Period]
-    period: str = "NULL"
-    date: str = ""
-    is_daily: bool = False
-
-    @property
-    def amount(self) -> Figure | None:
-        """The main figure, if it adds up."""
-        return next((one for one in self.figures if one.adds_up and one.weight == 1), None)
 
 
 def scope_of(main: MainFigure, model: DataModel) -> Scope:
@@ -72,15 +31,13 @@ def scope_of(main: MainFigure, model: DataModel) -> Scope:
     dated = date_column(fields)
     sale = sale_of(fields, dated[0] if dated else None)
     every = dimensions_of(fields, sale)
-    few = [one for one in every if 1 < one.size <= MAX_VALUES and not one.is_of_the_calendar]
     scope = Scope(
         fields,
         sale,
-        "rows" if main.table.noun == RECORD else pluralised(main.table.noun),
         _figures(main, fields),
-        sorted(few, key=lambda one: one.is_a_band)[:MAX_COLUMNS],
-        next((one for one in every if one.is_customer), None),
-        [],
+        few_valued(every),
+        things="rows" if main.table.noun == RECORD else pluralised(main.table.noun),
+        customer=next((one for one in every if one.is_customer), None),
     )
     timeline = Timeline(fields, *dated, ()) if dated else None
     for grain in ("month", "week", "day") if timeline and timeline.shown else ():
@@ -90,7 +47,7 @@ def scope_of(main: MainFigure, model: DataModel) -> Scope:
             return replace(
                 scope,
                 periods=periods_from(whole[0], whole[-1])[-MAX_PERIODS:],
-                period=of_dates(grain.upper(), model.database.dialect, timeline.sql),
+                period=period_sql(timeline, grain)[1],
                 date=timeline.sql,
                 is_daily=not timeline.is_monthly,
             )
@@ -116,7 +73,8 @@ def _figures(main: MainFigure, fields: Fields) -> list[Figure]:
         table.measures, key=lambda c: names.written((source.table.name, c)) != main.amount
     ):
         ref, meaning = (source.table.name, column), table.column(column)
-        sizes = [abs(cell) for cell in table.held(column).sample if is_number(cell) and cell]
+        cells = list(filter(is_number, table.held(column).sample))
+        sizes = [abs(cell) for cell in cells if cell]
         short = names.written(ref)
         # That dear things have high prices is no news where there is revenue.
         is_a_factor = any(ref in one.origins for one in found) and name_hints(column).is_price
@@ -133,7 +91,7 @@ def _figures(main: MainFigure, fields: Fields) -> list[Figure]:
                     Field("", "figure", unit=meaning.unit, symbol=meaning.symbol),
                     frozenset({ref}),
                     adds_up=model.adding(ref).additivity == "sums",
-                    typical=statistics.median(sizes),
+                    typical=statistics.median(sizes) if min(cells) < 0 else 0,
                     weight=1 if short == main.amount or not main.amount else SIDE_WEIGHT,
                 )
             )

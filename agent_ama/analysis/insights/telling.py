@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from agent_ama.analysis.drivers.comparison import Part
+from agent_ama.analysis.drivers.comparison import Part, claimed
+from agent_ama.analysis.drivers.movements import Movement
+from agent_ama.analysis.drivers.scope import Figure, Scope
 from agent_ama.analysis.drivers.sentences import amount
-from agent_ama.analysis.insights.finding import Movement, OddGroup
-from agent_ama.analysis.insights.scope import Figure, Scope
+from agent_ama.analysis.insights.odd_groups import OddGroup
 from agent_ama.analysis.queries import named_columns, number, shown
 from agent_ama.analysis.series.contrast import what_happened
 from agent_ama.events import Cause, Evidence
@@ -24,11 +25,6 @@ class Insight:
     evidence: Evidence
     worth: float
     causes: tuple[Cause, ...] = ()
-
-
-def _claimed(*parts: Part | None) -> tuple[Cause, ...]:
-    """A band of numbers is no stored value."""
-    return tuple(p.as_a_cause for p in parts if p and not any(d.is_a_band for d in p.dimensions))
 
 
 def _say(figure: Figure | None, value: float) -> str:
@@ -61,19 +57,21 @@ def of_a_movement(found: Movement, scope: Scope) -> Insight:
     outputs, columns = [f"{scope.period} AS p", f"{value} AS x"], [(name, f"{add}(x)")]
     if part:
         rest = " to ".join(_say(figure, x) for x in found.rest)
-        sentence = (
-            f"For {part.name}, {name} shows {happened}: {figures}, while the rest went from {rest}."
-        )
+        others = f"the rest of {found.rest_of}" if found.rest_of else "the rest"
+        sentence = f"For {part.name}, {name} shows {happened}: {figures}"
+        sentence += f", while {others} went from {rest}."
         outputs.append(f"CASE WHEN {part.condition(database)} THEN 1 ELSE 0 END AS own")
-        pairs = (part.label, 1), ("the rest", 0)
+        pairs = (part.label, 1), (others, 0)
         columns = [(label, f"{add}(CASE WHEN own = {n} THEN x END)") for label, n in pairs]
     first, last = scope.periods[0], scope.periods[-1]
     whole = replace(before, periods=scope.periods).condition(scope.date)
-    rest = f"({scope.fields.rows(outputs, [whole])}) u GROUP BY p ORDER BY p"
+    within = [Part(part.dimensions[:1], part.values[:1])] if part and found.rest_of else []
+    tests = [whole, *(one.condition(database) for one in within)]
+    rest = f"({scope.fields.rows(outputs, tests)}) u GROUP BY p ORDER BY p"
     result = named_columns(database, "Adding up each period", [(noun, "p"), *columns], rest, 1_000)
     title = f"{capitalised(name)} by {noun}{f': {part.name} and the rest' if part else ''}"
     how = f"For each {noun} from {first.name} to {last.name}: {name}"
-    return Insight(sentence, Evidence(title, result, how), found.worth, _claimed(part))
+    return Insight(sentence, Evidence(title, result, how), found.worth, claimed(part))
 
 
 def of_a_group(found: OddGroup, cause: Part | None, scope: Scope) -> Insight:
@@ -91,7 +89,7 @@ def of_a_group(found: OddGroup, cause: Part | None, scope: Scope) -> Insight:
     evidence = Evidence(
         f"{capitalised(name)} by {column.name}", result, f"For each {column.name}: {name}"
     )
-    return Insight(sentence, evidence, found.worth, _claimed(found.part, cause))
+    return Insight(sentence, evidence, found.worth, claimed(found.part, cause))
 
 
 def of_few_customers(scope: Scope) -> Sequence[Insight]:

@@ -28,6 +28,10 @@ class Pattern:
     size: float
     surprise: float
 
+    def is_at(self, other: "Pattern") -> bool:
+        """Of the same kind, and starting at much the same time."""
+        return self.kind == other.kind and abs(self.periods[0] - other.periods[0]) < LONGEST_SPIKE
+
     def overlaps(self, other: "Pattern") -> bool:
         if "spike" not in (self.kind, other.kind):
             return True

@@ -6,22 +6,24 @@ from enum import IntEnum
 import numpy as np
 
 from agent_ama.analysis.chance import Array
+from agent_ama.analysis.drivers.comparison import Part
 from agent_ama.analysis.drivers.dimensions import Dimension
-from agent_ama.analysis.insights.scope import Figure, Scope
+from agent_ama.analysis.drivers.scope import Figure, Scope
 from agent_ama.analysis.queries import number, quick_sum, run
 from agent_ama.events import Cell
-from agent_ama.vocabulary.calendar import iso_period
+from agent_ama.vocabulary.calendar import iso_period, period_around
 
 MAX_CELLS = 20_000
 
 
 class Sum(IntEnum):
-    """The rows that have a figure, its total, and that of its logarithm and of their squares."""
+    """The rows that have a figure, and its total; then the same of its logarithm, and squares."""
 
     N = 0
     X = 1
-    G = 2
-    GG = 3
+    SIZED = 2
+    G = 3
+    GG = 4
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Tally:
     sums: Array
 
 
-def tally(scope: Scope, column: Dimension | None) -> Tally | None:
+def tally(scope: Scope, column: Dimension | None, within: Part | None = None) -> Tally | None:
     """None if it has far more values than was thought."""
     fields, add = scope.fields, quick_sum(scope.fields.database)
     keys = {"p": scope.period} if scope.periods else {}
@@ -46,18 +48,28 @@ def tally(scope: Scope, column: Dimension | None) -> Tally | None:
     sums = ["COUNT(*)"]
     for n, figure in enumerate(scope.figures):
         inner += [f"{figure.sql} AS x{n}", f"{_tamed(figure)} AS g{n}"]
-        sums += [f"COUNT(x{n})", f"{add}(x{n})", f"{add}(g{n})", f"{add}(g{n} * g{n})"]
+        sums += [
+            f"COUNT(x{n})",
+            f"{add}(x{n})",
+            f"COUNT(g{n})",
+            f"{add}(g{n})",
+            f"{add}(g{n} * g{n})",
+        ]
     outputs = ", ".join([*(name if name in keys else f"NULL AS {name}" for name in "pv"), *sums])
     by = f" GROUP BY {', '.join(keys)}" if keys else ""
-    sql = f"SELECT {outputs} FROM ({fields.rows(inner or ['1 AS one'], [])}) u{by}"
+    rows = fields.rows(inner or ["1 AS one"], [within.condition(fields.database)] if within else [])
+    sql = f"SELECT {outputs} FROM ({rows}) u{by}"
     result = run(
         fields.database, sql, f"Trying {column.name if column else 'the whole'}", MAX_CELLS
     )
     if result.rows_cut or not result.rows:
         return None
-    starts = {period.first: at for at, period in enumerate(scope.periods)}
+    starts = {period: at for at, period in enumerate(scope.periods)}
+    grain = scope.periods[0].grain if starts else ""
     places = {
-        cell: starts.get(period.first, -1) if (period := iso_period(str(cell))) else -1
+        cell: starts.get(period_around(own.first, grain), -1)
+        if (own := iso_period(str(cell)))
+        else -1
         for cell in {row[0] for row in result.rows}
     }
     values = {
@@ -72,12 +84,14 @@ def tally(scope: Scope, column: Dimension | None) -> Tally | None:
 
 
 def _tamed(figure: Figure) -> str:
-    """A logarithm that allows for zero and for losses, so that no few rows can carry a test."""
+    """A logarithm, so that no few rows can carry a test. A zero has no size."""
     x, unit = figure.sql, f"{figure.typical / 5:.6e}"
-    return x if figure.is_an_outcome else f"SIGN({x}) * LN(1 + ABS({x}) / {unit})"
+    if figure.typical:
+        return f"SIGN({x}) * LN(1 + ABS({x}) / {unit})"
+    return x if figure.is_an_outcome else f"LN(NULLIF(ABS({x}), 0))"
 
 
 def mean_and_variance(sums: Array) -> tuple[Array, Array]:
     """Of the logarithm. `sums` is by `Sum` first."""
-    mean = sums[Sum.G] / sums[Sum.N]
-    return mean, (sums[Sum.GG] / sums[Sum.N] - mean**2).clip(0)
+    mean = sums[Sum.G] / sums[Sum.SIZED]
+    return mean, (sums[Sum.GG] / sums[Sum.SIZED] - mean**2).clip(0)
