@@ -6,9 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from agent_ama.analysis import first_look
+from agent_ama.analysis.main_figure import main_figure
+from agent_ama.analysis.questions import main_questions
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.events import Analysis, Answer, Cell, Evidence, Result, Step
 from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.outcomes import outcome_of
 from agent_ama.meaning.tables import TableMeaning, own_tables
 from agent_ama.profile.profiler import UNREAD, Profile
 from agent_ama.sources.limits import Limits
@@ -36,7 +39,12 @@ def overview(_: Analysis, profile: Profile) -> Answer:
     notes: list[str] = []
     counts, is_whole = _count(profile, tables, notes)
     sizes = first_look.sizes_in(counts[0].result if counts else None)
-    main = first_look.main_tables(schema, sizes, profile)
+    model = model_of(profile)
+    # A sheet of order lines goes by its own name, and not by those of the tables made from it.
+    ranked = (one.table for one in first_look.main_tables(schema, sizes, profile))
+    main = list(
+        map(model.table, dict.fromkeys(t.lines.flat if t.lines else t.name for t in ranked))
+    )
     spans, ranges = list(_spans(database, main, notes)), _ranges(database, main, notes)
     if unread := [table.name for table in tables if table.name in profile.unread]:
         notes.append(f"No dates or measures are given for {_some(unread)}, as {UNREAD}.")
@@ -45,21 +53,21 @@ def overview(_: Analysis, profile: Profile) -> Answer:
         *(first_look.span_in(span.result) for span in spans),
         *map(_measures_line, ranges),
         *dict.fromkeys(
-            line
-            for one in main[:MAX_NAMED]
-            for line in measure_lines(model_of(profile), one.table.name)
+            line for one in main[:MAX_NAMED] for line in measure_lines(model, one.table.name)
         ),
+        *_outcome_lines(main),
         *_group_lines(main),
         *_link_lines(profile, main),
     ]
-    questions = first_look.suggestions(schema, sizes, profile)
+    questions = list(main_questions(main_figure(model), model)) if main else []
+    questions = list(dict.fromkeys([*questions, *first_look.suggestions(schema, sizes, profile)]))
     return Answer(
         "",
         "answered",
         "\n".join(lines),
         (*spans, *ranges, *counts),
         tuple(notes),
-        choices=tuple(questions) if first_look.are_suggestions_wanted() else (),
+        choices=tuple(questions[:3]) if first_look.are_suggestions_wanted() else (),
     )
 
 
@@ -160,6 +168,13 @@ def _measures_line(ranges: Evidence) -> str:
 
     said = [f"{name} ({extent(lowest, highest)})" for name, lowest, _, highest in ranges.rows]
     return f"Main measures: {listed(said)}."
+
+
+def _outcome_lines(main: Sequence[TableMeaning]) -> Iterator[str]:
+    for meaning in main[:MAX_NAMED]:
+        if outcome := outcome_of(meaning):
+            where = f" in {meaning.table.name}" if main[1:] else ""
+            yield f"The outcome{where} seems to be whether {outcome.column} is {outcome.value}."
 
 
 def _group_lines(main: Sequence[TableMeaning]) -> list[str]:

@@ -41,6 +41,8 @@ data dataset export sheet table tbl raw sample list final copy new old all repor
 record entry unique serial week month year day q v
 """)
 """Words in the name of a file or a key that say nothing of what a row is."""
+OLDER = stems("old older before previous prior last original backup")
+NEWER = stems("new newer after current this latest updated final")
 SORTING = re.compile(r"\b(by|to|status|type)$")
 # Among these, World is a name like any other.
 THINGS = re.compile(

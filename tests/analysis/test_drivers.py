@@ -91,7 +91,7 @@ def test_an_average_that_moves_only_by_its_mix(opened):
 )
 def test_no_cause_is_claimed_where_there_is_none(opened, change, said):
     answer = opened(sales(0, change=change)).drivers(sql=BY_MONTH)
-    assert said in first_line(answer)
+    assert said in answer.text.replace("\n", " ") and not answer.causes
     assert "The largest parts, by" in answer.text
 
 
@@ -99,8 +99,8 @@ def test_a_large_customer_who_comes_and_goes_is_shown_but_not_blamed(opened):
     rows = sales(2)
     large = [s._replace(customer_id=4, quantity=40) for s in rows[::25] if s.sold_on.month % 2]
     answer = opened(rows + large).drivers(sql=BY_MONTH)
-    assert "No one part stands out" in first_line(answer)
-    assert answer.result.rows[0][0] == "Firm 004"
+    assert "It lies in customer Firm 004" in first_line(answer)
+    assert first_line(answer).endswith("Chance alone could do that.") and not answer.causes
 
 
 def test_a_large_customer_who_never_left_before_is_the_cause(opened):
@@ -127,18 +127,19 @@ def test_a_table_of_monthly_totals_is_judged_by_its_earlier_months(groq, make_db
         assert "No one part stands out" in first_line(chat.drivers("June", "July", sql=sql))
 
 
-def test_new_lost_and_staying_customers(opened):
-    rows = [s for s in sales() if (s.customer_id, s.sold_on.month) not in ((1, 5), (2, 6))]
-    answer = opened(rows).drivers(sql=BY_MONTH)
-    may, june = ({s.customer_id for s in rows if s.sold_on.month == m} for m in (5, 6))
-    new = total(rows, 6, lambda sale: sale.customer_id not in may)
-    table = next(one for one in answer.evidence if one.title == "Who came, went and stayed")
-    assert [row[:2] for row in table.rows] == [
-        ("New", len(june - may)),
-        ("Lost", len(may - june)),
-        ("Stayed", len(may & june)),
+def test_new_and_lost_customers_are_judged_on_all_the_history(opened):
+    absent = {1: {1, 2, 3}, 2: {3}, 3: {4, 5, 6, 7, 8}, 4: {4}}
+    rows = [
+        s
+        for s in sales(months=8, rows=1500)
+        if s.sold_on.month not in absent.get(s.customer_id, ())
     ]
-    assert table.rows[0][-1] == pytest.approx(new)
+    answer = opened(rows).drivers("March", "April", sql=BY_MONTH)
+    table = next(one for one in answer.evidence if one.title == "Who came, went and stayed")
+    kinds = [("New", 1), ("Came back", 1), ("Lost", 1), ("Away", 1), ("Stayed", 116)]
+    assert [row[:2] for row in table.rows] == kinds
+    assert table.rows[0][-1] == pytest.approx(total(rows, 4, lambda sale: sale.customer_id == 1))
+    assert any("new (1)" in step.text for step in answer.steps) and answer.text.count("\n") < 4
 
 
 def test_an_incomplete_period_is_left_out_or_compared_like_for_like(opened):
@@ -294,7 +295,7 @@ def test_the_parts_always_add_up(opened, seed):
         )
         (before,), (after,) = truth["rows"]
         assert ends(answer) == pytest.approx([before, after])
-        for table in answer.evidence[1:]:
+        for table in (one for one in answer.evidence if one.columns[-1] == "Change"):
             assert math.fsum(row[-1] for row in table.rows) == pytest.approx(
                 after - before, abs=1e-9
             )

@@ -7,11 +7,9 @@ from agent_ama.errors import AmaError
 from agent_ama.sources.files.derived.part_names import is_counter
 from agent_ama.sources.schema import Schema, Table
 from agent_ama.support.text import listed, name_key, shorten, singular, stems
-from agent_ama.vocabulary.column_words import NO_THINGS
+from agent_ama.vocabulary.column_words import NEWER, NO_THINGS, OLDER
 from agent_ama.vocabulary.periods_in_names import periods_of, words_of
 
-_OLDER = stems("old older before previous prior last original backup")
-_NEWER = stems("new newer after current this latest updated final")
 _MAX_TABLES = 200
 
 
@@ -37,7 +35,7 @@ def are_named_alike(one: str, other: str) -> bool:
     ours, theirs = (
         {singular(word) for word in words_of(name) if not is_counter(word)} for name in (one, other)
     )
-    return ours ^ theirs <= NO_THINGS | _OLDER | _NEWER
+    return ours ^ theirs <= NO_THINGS | OLDER | NEWER
 
 
 def _named(schema: Schema, stored: Sequence[Table], name: str) -> Table:
@@ -66,7 +64,7 @@ def _older_first(tables: Sequence[Table]) -> list[Table]:
         words = stems(table.name)
         return (
             periods[table.name].order if len(periods) == 2 else (),
-            bool(words & _NEWER) - bool(words & _OLDER),
+            bool(words & NEWER) - bool(words & OLDER),
             [int(word) for word in words_of(table.name) if word.isdecimal()],
             table.file.stat().st_mtime if table.file and table.file.exists() else 0,
         )

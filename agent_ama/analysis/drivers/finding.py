@@ -12,7 +12,7 @@ from agent_ama.analysis.drivers.sentences import Wording
 from agent_ama.analysis.drivers.survey import Survey
 from agent_ama.events import Evidence, Result
 
-MIN_CHANGE = 0.02
+MIN_CHANGE, MIN_USUAL_CHANGE = 0.02, 0.15
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,8 @@ def where_it_lies(
     if verdict.causes:
         parts = tables.parts(comparison, verdict.leading, verdict.causes)
         return Finding(wording.causes(verdict.causes, parts), parts, verdict.causes)
-    is_material = abs(after - before) > MIN_CHANGE * abs(before) and not context.by_the_day()
+    least = MIN_USUAL_CHANGE if context.is_usual else MIN_CHANGE
+    is_material = abs(after - before) > least * abs(before) and not context.by_the_day()
     if is_material and (largest := one_record(comparison, survey, after - before)):
         evidence = Evidence(f"The largest {comparison.sale.noun}", largest, is_detail=True)
         parts = tables.parts(comparison, verdict.leading, ())

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from sqlglot import exp
 
+from agent_ama.analysis.chance import Array
 from agent_ama.analysis.drivers.by_period import by_period, period_sql, periods_from
 from agent_ama.analysis.drivers.comparison import Part
 from agent_ama.analysis.drivers.dimensions import Dimension, Sale
@@ -118,3 +119,9 @@ def _explained(found: Movement) -> float:
     if found.figure and not found.figure.adds_up:
         own, rest = own * found.share, rest * (1 - found.share)
     return own / (own + rest) - found.share / 2
+
+
+def _goes_by_length(values: Array, days: Sequence[int]) -> bool:
+    """Takings grow with the days of a month, but rents do not."""
+    by_the_day, as_they_are = (np.median(abs(np.diff(one))) for one in (values / days, values))
+    return bool(by_the_day * np.mean(days) < as_they_are)
