@@ -128,3 +128,13 @@ def test_it_is_drawn_reported_and_kept(piped):
 def test_the_ways_of_asking(question, meant):
     found = ahead_in(question)
     assert (found and (found.subject, found.arguments)) == meant
+
+
+def test_under_private_another_model_is_told_no_figure_of_an_analysis():
+    rows = entries(factor=lambda row: 5 if row.kind == "Jam" else 1, start=date(2023, 1, 1))
+    by_kind = by_month(figure="kind, SUM(amount)") + ", 2"
+    with chat_on(rows, private=True) as chat:
+        for answer in (chat.forecast(1, by_kind), chat.insights()):
+            assert "Jam" in answer.text
+            told = chat.tools.for_another_model(answer)
+            assert "Jam" not in str(told) and not told["rows"]

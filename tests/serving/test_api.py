@@ -109,6 +109,9 @@ def test_mcp_serves_schema_query_and_ask(groq, shop, private):
                 "drivers",
                 "overview",
                 "quality",
+                "insights",
+                "forecast",
+                "compare",
             }
             calls = [
                 ("schema", {}),

@@ -98,7 +98,9 @@ def _table(history: History, projections: Sequence[Projection]) -> Evidence:
         *(replace(figure, name=name) for name in ("forecast", "low", "high")),
     )
     columns = tuple(field.name for field in fields)
-    result = Result(None, columns, tuple(rows), len(rows), shape=Shape(fields))
+    # As a calculation on the history's query, it is withheld from a model wherever that would be.
+    sql, code = history.evidence.sql, "# Carried on by /forecast"
+    result = Result(sql, columns, tuple(rows), len(rows), code=code, shape=Shape(fields))
     past = tuple(row for one in projections for row in _past(history, one.group, first))
     return Evidence(f"Forecast of {history.name}", result, METHOD, past=past)
 

@@ -13,8 +13,9 @@ from agent_ama.analysis.insights.odd_groups import OddGroup, cause_of, odd_group
 from agent_ama.analysis.insights.scope import scope_of
 from agent_ama.analysis.insights.telling import Insight, of_a_group, of_a_movement, of_few_customers
 from agent_ama.analysis.main_figure import main_figure
+from agent_ama.analysis.queries import named_columns, number
 from agent_ama.errors import AmaError, QueryError
-from agent_ama.events import Analysis, Answer, Evidence, Result
+from agent_ama.events import Analysis, Answer, Evidence
 from agent_ama.meaning.data_model import model_of
 from agent_ama.profile.profiler import UNREAD, Profile
 from agent_ama.support.text import counted
@@ -31,7 +32,10 @@ def insights(analysis: Analysis, profile: Profile) -> Answer:
     try:
         scope = scope_of(main, model)
         with np.errstate(all="ignore"):
-            found, tried, rows = _search(scope)
+            found, tried = _search(scope)
+        every = f"({scope.fields.rows(['1 AS one'], [])}) u"
+        size = named_columns(profile.database, "Counting", [(scope.things, "COUNT(*)")], every)
+        rows = number(size.rows[0][0])
         told = _told(found, scope, rows)
     except QueryError as error:
         raise AmaError(f"The database would not run a query for that ({error}).") from error
@@ -46,20 +50,18 @@ def insights(analysis: Analysis, profile: Profile) -> Answer:
         f"Figures: {some([f'the number of {scope.things}', *(f.name for f in scope.figures)])}\n"
         f"By: {some([one.name for one in scope.columns]) or 'no column'}{over_time}"
     )
-    summary = tuple((n, one.evidence.title) for n, one in enumerate(told, 1))
-    listing = Evidence("Findings", Result(None, ("Finding", "Of"), summary, len(summary)), how)
     causes = [cause for one in told for cause in one.causes]
     return Answer(
         "",
         "answered",
         "\n".join(lines if told else [*lines, *how.splitlines()[1:]]),
-        (*(one.evidence for one in told), listing),
+        (*(one.evidence for one in told), Evidence("What was looked at", size, how)),
         causes=tuple(cause for at, cause in enumerate(causes) if cause not in causes[:at]),
     )
 
 
-def _search(scope: Scope) -> tuple[list[Movement | OddGroup], int, float]:
-    """What is beyond chance, the number of comparisons, and the number of rows."""
+def _search(scope: Scope) -> tuple[list[Movement | OddGroup], int]:
+    """What is beyond chance, and the number of comparisons."""
     tallies = [found for one in (None, *scope.columns) if (found := tally(scope, one))]
     in_time, tried = movements_in(scope, tallies)
     groups = [group for one in tallies if one.column for group in odd_groups(scope, one)]
@@ -68,7 +70,7 @@ def _search(scope: Scope) -> tuple[list[Movement | OddGroup], int, float]:
         *_once_each(in_time),
         *(group for group in groups if group.surprise > math.log(pairs / RISK)),
     ]
-    return sure, tried + pairs, float(tallies[0].rows.sum()) if tallies else 0
+    return sure, tried + pairs
 
 
 def _once_each(movements: Sequence[Movement]) -> list[Movement]:
