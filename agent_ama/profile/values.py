@@ -128,7 +128,8 @@ class ValueIndex:
         # The keys are sorted, and "!" is the character after a space.
         start, end = (bisect_left(self._keys, word + after) for after in " !")
         keys = list(dict.fromkeys(self._keys[start:end]))
-        if len(keys) <= _MAX_VALUES_SHARING_A_WORD:
+        # A letter or two is the prefix of a code, or the end of "customer's".
+        if len(word) < 3 or len(keys) <= _MAX_VALUES_SHARING_A_WORD:
             return None
         stored = self._stored_as(keys[0])[0]
         spelt = (one for one in written_words(stored.value) if fold(one) == word)

@@ -122,6 +122,14 @@ def test_an_average_of_lines_is_doubted_where_orders_are_asked_about(ask):
     assert ask("average quantity of cakes", "SELECT AVG(quantity)").status == "answered"
 
 
+def test_a_reading_that_finds_something_leads_one_that_finds_nothing(ask):
+    blank, filled = (f"{TOTAL} WHERE settled_date IS {test}" for test in ("NULL", "NOT NULL"))
+    answer = ask(
+        "amount settled", (blank, 0.55, (0.3, f"{TOTAL} WHERE settled_date IS NOT")), filled
+    )
+    assert answer.result.rows == ((190,),)
+
+
 def test_an_unlikely_query_with_no_other_is_unsure(ask):
     assert ask("total amount", (TOTAL, 0.1)).status == "unsure"
 

@@ -31,7 +31,7 @@ from agent_ama.wording.phrase import capitalised
 
 MAX_DIMENSIONS = 60
 FEW_ROWS = 20_000
-NO_PART = "It runs through the whole answer, and no one part leads it."
+NO_PART = "It runs through the whole answer, and I found no sure cause of it."
 
 
 def explain(analysis: Analysis, profile: Profile) -> Answer:

@@ -26,6 +26,7 @@ from agent_ama.answering.strategies.structure_routing import listing_for
 from agent_ama.answering.structure import may_be_about_structure
 from agent_ama.answering.vote import QUORUM, agree
 from agent_ama.brief.briefer import Brief, Overview
+from agent_ama.checks.sql.outcome import is_blank
 from agent_ama.events import Step
 from agent_ama.knowledge.knowledge_base import KnowledgeBase
 from agent_ama.meaning.data_model import model_of
@@ -42,6 +43,7 @@ MAX_RIVAL_SHARE = 0.35
 MIN_BRANCH = 0.04
 SURE_ENOUGH_TO_GIVE_UP = 0.8
 LOST = 0.2
+EMPTY_SHARE = 0.25
 MAX_BRANCHES = 2
 BEST_WEIGHT, RUNNER_UP_WEIGHT = 0.75, 0.5
 MAX_VALUES_TO_CHOOSE_FROM = 60
@@ -198,7 +200,8 @@ def _add(readings: list[Reading], other: Candidate, probability: float, brief: B
     def worth(reading: Reading) -> float:
         candidate = weighed(reading.candidate, 1, brief)
         is_usable = candidate.ending in (Ending.ROWS, *_REFUSALS)
-        return reading.probability * candidate.confidence * is_usable
+        is_empty = candidate.main and candidate.main.result and is_blank(candidate.main.result)
+        return reading.probability * candidate.confidence * (EMPTY_SHARE if is_empty else is_usable)
 
     if same := next((one for one in readings if is_the_same(one.candidate)), None):
         same.probability += probability
