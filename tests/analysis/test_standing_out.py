@@ -40,6 +40,18 @@ def test_the_pattern_and_its_cause(factor, said, cause):
     assert said in answer.text and answer.causes == (cause,)
 
 
+def test_years_have_no_season():
+    rows = entries(
+        factor=lambda r: 5 if (r.sold_on.year, r.kind) == (2020, "Tea") else 1,
+        start=date(2018, 1, 1),
+    )
+    with chat_on(rows) as chat:
+        answer = chat.drivers(sql=EACH)
+    assert answer.text.startswith("There is a spike in 2020.") and answer.causes == (
+        {"kind": "Tea"},
+    )
+
+
 def test_a_routine_keeps_to_the_latest_periods(piped):
     db = stored(entries(factor=spike, **ONE_YEAR))
     first = piped(f"/sql {by_month()}", "/drivers", "/routine weekly", flags=["--json"], db=db)

@@ -128,7 +128,7 @@ class _Search:
     ) -> Iterator[Movement]:
         periods = self._scope.periods
         self.tried += 1
-        season = evident_season(values, LENGTHS[periods[0].noun])
+        season = evident_season(values, LENGTHS.get(periods[0].noun, 1))
         for pattern in patterns_in(season.removed(values), weights, least_noise, season.spent):
             if pattern.surprise < -math.log(RISK):
                 continue
