@@ -13,6 +13,7 @@ from training.fit import fit
 from training.written import LABELLED
 
 PUBLIC_PACKS = 50
+LEARNING_RATE = 4e-4
 
 
 def main() -> None:
@@ -22,6 +23,7 @@ def main() -> None:
     parser.add_argument("--start", type=Path, help="an adapter to go on from")
     parser.add_argument("--files", type=Path, nargs="+", help="of conversations; by default all")
     parser.add_argument("--public", type=int, default=PUBLIC_PACKS, help="steps from Spider")
+    parser.add_argument("--rate", type=float, default=LEARNING_RATE, help="of learning, at most")
     parser.add_argument("--seed", type=int, default=1)
     flags = parser.parse_args()
     checkpoint, examples = flags.work / "checkpoint", flags.work / "packs.jsonl"
@@ -36,7 +38,7 @@ def main() -> None:
         made = packs(files, flags.spider, flags.public, flags.seed)
         print("".join(f"Left out: {fault}\n" for pack in made for fault in pack["rejected"]))
         examples.write_text("".join(json.dumps(pack) + "\n" for pack in made), encoding="utf-8")
-    fit(checkpoint, examples, state, flags.seed, flags.start)
+    fit(checkpoint, examples, state, flags.seed, flags.start, flags.rate)
     export(checkpoint, state, adapter)
     print(f"Wrote {adapter}")
 

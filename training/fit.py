@@ -14,19 +14,18 @@ from training.export import read_back
 from training.network import Checkpoint, Network
 from training.packing import Pack, packed
 
-LEARNING_RATE = 4e-4
 WARM_UP_STEPS = 6
 DECAY_SHARE = 0.5
 
 
-def learning_rate(step: int, steps: int) -> float:
+def learning_rate(peak: float, step: int, steps: int) -> float:
     """Level at first, so that a run can be lengthened until its decay begins."""
-    return LEARNING_RATE * min(
-        (step + 1) / WARM_UP_STEPS, 1, (steps - step) / (steps * DECAY_SHARE)
-    )
+    return peak * min((step + 1) / WARM_UP_STEPS, 1, (steps - step) / (steps * DECAY_SHARE))
 
 
-def fit(checkpoint: Path, examples: Path, state: Path, seed: int, start: Path | None) -> None:
+def fit(
+    checkpoint: Path, examples: Path, state: Path, seed: int, start: Path | None, rate: float
+) -> None:
     """`start` is an adapter to go on from."""
     torch.manual_seed(seed)
     torch._dynamo.config.recompile_limit = 32
@@ -51,7 +50,7 @@ def fit(checkpoint: Path, examples: Path, state: Path, seed: int, start: Path | 
         loss = _loss(network, pack)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
-        optimiser.param_groups[0]["lr"] = learning_rate(step, steps)
+        optimiser.param_groups[0]["lr"] = learning_rate(rate, step, steps)
         optimiser.step()
         optimiser.zero_grad()
         saved = {"adapter": network.state_dict(), "optimiser": optimiser.state_dict()}
