@@ -1,5 +1,6 @@
 """Three years of seeded takings in one table, into which a test plants what it needs."""
 
+import os
 import random
 from datetime import date, timedelta
 from pathlib import Path
@@ -48,7 +49,9 @@ def stored(rows, engine="sqlite"):
         "CREATE TABLE takings (sold_on DATE, region VARCHAR(9), kind VARCHAR(9), client VARCHAR(9), "
         f"discount DECIMAL(4, 2), amount DECIMAL(10, 2), churned VARCHAR(3));\nINSERT INTO takings VALUES {values}"
     )
-    return database_on(engine, f"ledger{len(list(Path().glob('ledger*')))}", script, Path.cwd())
+    # Files of tests run side by side, on the same servers.
+    name = f"ledger{os.getpid()}_{len(list(Path().glob('ledger*')))}"
+    return database_on(engine, name, script, Path.cwd())
 
 
 def chat_on(rows, engine="sqlite", **options):

@@ -7,7 +7,8 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
-from test_quality import found_in, source_from
+from engines import database_on
+from test_quality import found_in
 
 import main
 from agent_ama.analysis.quality import survey
@@ -61,7 +62,9 @@ def test_every_engine_finds_each_wrong_value_and_mends_what_can_be(engine, monke
         "quantity": drawn(range(1, 9)),
         "unit_price": [0.0 if n in (5, 77) else 10.0 + n % 43 for n in range(600)],
     }
-    with main.open_chat(source_from(engine, script("sales", columns))) as chat:
+    with main.open_chat(
+        database_on(engine, "odd_values", script("sales", columns), Path.cwd())
+    ) as chat:
         answer = chat.quality()
         mendable = {"Garbled town in sales": 1, "Spellings of paid in sales": 2}
         mendable["Odd postcode in sales"] = 1

@@ -66,7 +66,7 @@ def test_it_greets_before_the_opening_ends_and_tells_of_progress():
         messages.append(message)
 
     async def talk(client):
-        assert len((await client.list_tools()).tools) == 6
+        assert len((await client.list_tools()).tools) == 9
         await cancel(client.call_tool("schema", {}, progress_callback=note), lambda: messages)
         assert messages[0] == "Opening the data"
 
