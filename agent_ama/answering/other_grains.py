@@ -1,18 +1,22 @@
-"""On the lines of orders, a count or an average may be of other things than were asked about."""
+"""On the lines of orders, a figure may be of other things than were asked about."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from agent_ama.brief.briefer import Brief
 from agent_ama.checks.query_run import Finding, QueryRun
+from agent_ama.corrections import ColumnRef
 from agent_ama.errors import ShortQueryError
 from agent_ama.meaning.data_model import DataModel, model_of
 from agent_ama.meaning.measures import UNITS_SOLD
 from agent_ama.meaning.short.expand import expand
 from agent_ama.meaning.short.names import names_of
-from agent_ama.support.text import pluralised, singular, stems
+from agent_ama.support.text import pluralised, singular, spoken, stems
 from agent_ama.vocabulary.names import name_hints
+from agent_ama.wording.cells import is_number
 
+_PRODUCT = re.compile(r"\(([\w.]+) \* ([\w.]+)\)")
 Swap = tuple[str, str, str]
 """A figure as it may have been written, the one that may be meant, and how they differ."""
 
@@ -21,7 +25,11 @@ def other_grains(run: QueryRun, short: str, brief: Brief) -> Iterator[Finding]:
     model = model_of(brief.profile)
     read = [table.name for table in run.query.tables()] if run.query else []
     for lines in read if "HAS(" not in short and "HAVING" not in short else ():
-        swaps = (*_kinds_for_units(lines, read, model), *_lines_for_orders(lines, brief, model))
+        swaps = (
+            *_kinds_for_units(lines, read, model),
+            *_lines_for_orders(lines, brief, model),
+            *_totals_for_units(lines, short, model),
+        )
         for written, meant, fact in (swap for swap in swaps if swap[0] in short):
             with suppress(ShortQueryError):
                 other = short.replace(written, meant)
@@ -54,3 +62,25 @@ def _lines_for_orders(lines: str, brief: Brief, model: DataModel) -> Iterator[Sw
             yield from (
                 (f"AVG({x})", f"AVG(SUM({x}) PER {names.written(key)})", fact) for x in amounts
             )
+
+
+def _totals_for_units(lines: str, short: str, model: DataModel) -> Iterator[Swap]:
+    """A row's total is multiplied as if it were a quantity, by another sum of money."""
+    names = names_of(model)
+    for product in _PRODUCT.finditer(short):
+        pair = [names.columns(word.rpartition(".")[2]) for word in product.groups()]
+        if not all(len(refs) == 1 for refs in pair):
+            continue
+        (first,), (second,) = pair
+        totals = [ref for ref in (first, second) if ref[0] == lines and name_hints(ref[1]).is_flow]
+        if totals and all(_is_money(ref, model) for ref in (first, second)):
+            kept = second if name_hints(first[1]).is_price else first
+            fact = f"It multiplies {spoken(first[1])} by {spoken(second[1])}, but both are money."
+            yield product[0], f"({names.written(kept)})", fact
+
+
+def _is_money(ref: ColumnRef, model: DataModel) -> bool:
+    """Going by its values too: a tax or a discount of under 1 is a share."""
+    hints, cells = name_hints(ref[1]), model.profile.column(ref).sample
+    is_named = hints.may_be_money and not hints.is_rate
+    return is_named and any(is_number(cell) and abs(cell) > 1 for cell in cells)

@@ -1,5 +1,6 @@
 """Figures that are no one column: the obvious ones, and those that the user has defined."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from agent_ama.vocabulary.column_words import BUYING, REVENUES, SALES
 from agent_ama.vocabulary.names import name_hints
 
 UNITS_SOLD = "units sold"
+_MOSTLY = 0.8
 _OF_A_SALE = stems("sold ordered order line item sale")
 _SIGNS = str.maketrans({"*": "×", "/": "÷", "-": "−"})
 
@@ -53,7 +55,7 @@ def obvious_measures(
     if is_bought or not (quantity and (sale or is_dated)):
         return
     # The price of the day is the line's own. The product's is that of today.
-    prices = [(t.table.name, c) for t in (lines, *parents) if (c := _selling_price(t))]
+    prices = [(t.table.name, c) for t in (lines, *parents) if (c := _selling_price(t, quantity))]
     if prices and not any(map(_is_revenue, lines.measures)):
         yield Measure("revenue", "{0} * {1}", ((name, quantity), prices[0]))
     if prices or sale:
@@ -71,7 +73,22 @@ def _is_a_quantity_sold(name: str) -> bool:
     return hints.is_quantity and not hints.is_balance and len(stems(name) - _OF_A_SALE) <= 1
 
 
-def _selling_price(table: TableMeaning) -> str | None:
-    """Of several, the plainest: "price" before "list price"."""
+def _selling_price(table: TableMeaning, quantity: str) -> str | None:
+    """Of several, the one that a stored total bears out, as when packs are sold and not units.
+
+    Else the plainest: "price" before "list price".
+    """
     prices = [c for c in table.measures if name_hints(c).is_price and not stems(c) & BUYING]
+    if prices[1:] and quantity in table.measures:
+        prices = [price for price in prices if _makes_a_total(table, quantity, price)] or prices
     return min(prices, key=lambda name: len(stems(name) - {"unit", "selling"}), default=None)
+
+
+def _makes_a_total(table: TableMeaning, quantity: str, price: str) -> bool:
+    def matches(total: str) -> bool:
+        cells = zip(*(table.held(name).sample for name in (quantity, price, total)), strict=True)
+        numbers = [[float(c) for c in row if isinstance(c, int | float) and c] for row in cells]
+        fits = [math.isclose(n[0] * n[1], n[2], rel_tol=0.01) for n in numbers if len(n) == 3]
+        return sum(fits) > _MOSTLY * len(fits)
+
+    return any(matches(name) for name in table.measures if not name_hints(name).is_price)

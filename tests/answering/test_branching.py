@@ -19,6 +19,8 @@ INSERT INTO invoices VALUES (1, 1, '2023-12-20', '2024-01-05', 100, 'Paid'),
   (2, 1, '2024-02-01', '2024-02-09', 70, 'Paid'), (3, 2, '2024-03-01', '2024-03-02', 20, 'Disputed');
 CREATE TABLE cakes (cake_id INTEGER PRIMARY KEY, price REAL, cake TEXT);
 CREATE TABLE sales (cake_id INT REFERENCES cakes, sold_on DATE, quantity INT, order_no INT);
+CREATE TABLE tabs (tab_id INTEGER PRIMARY KEY, takings REAL, cover_price REAL, tip_share REAL);
+INSERT INTO tabs VALUES (1, 40, 3, 0.1), (2, 60, 4, 0.2);
 INSERT INTO cakes VALUES (1, 2.5, 'Kipfel Nut'), (2, 4, 'Kipfel Jam'), (3, 3, 'Kipfel Plain'),
   (4, 5, 'Scone'), (5, 5, 'Bun'), (6, 5, 'Tart'), (7, 5, 'Flan'), (8, 5, 'Pie');
 INSERT INTO sales VALUES (1, '2024-01-05', 3, 1), (1, '2024-01-05', 4, 1)
@@ -114,6 +116,13 @@ def test_a_count_of_the_kinds_sold_is_offered_beside_the_units(ask):
     answer = ask("cakes sold in 2024", "SELECT COUNT(cakes) WHERE sold_on = '2024'")
     assert [one.result.rows for one in answer.readings] == [((7,),), ((1,),)]
     assert ask("how many cakes are there", "SELECT COUNT(cakes)").status == "answered"
+
+
+def test_money_is_not_multiplied_by_money(ask):
+    answer = ask("what did the tabs bring in", "SELECT SUM(takings * cover_price)")
+    assert answer.status == "unsure"
+    assert [one.result.rows for one in answer.readings] == [((100,),), ((360,),)]
+    assert ask("tips", "SELECT SUM(takings * tip_share)").status == "answered"
 
 
 def test_an_average_of_lines_is_doubted_where_orders_are_asked_about(ask):

@@ -66,3 +66,10 @@ def test_a_definition_outranks_a_column_of_its_name(groq, tmp_path):
         assert numbers(answer) == [(40, 10)]
         answer = ask(chat, groq, "Margin?", "SELECT SUM(revenue - cost) / SUM(revenue) FROM s")
         assert numbers(answer) == [(0.5,)]
+
+
+def test_revenue_goes_by_the_price_that_the_lines_own_value_bears_out(groq, tmp_path):
+    rows = [(f"2024-01-{n:02}", n, 30 + n, (30 + n) / 60, n * (30 + n)) for n in range(2, 20)]
+    names = ("Shipped", "Quantity", "Pack Price", "Unit Price", "Line Value")
+    with main.open_chat(write_csv(tmp_path / "lines.csv", names, rows)) as opened:
+        assert "Revenue means quantity × pack price" in opened.overview().text
