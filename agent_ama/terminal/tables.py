@@ -104,7 +104,7 @@ def _heading(field: Field) -> str:
         case "count" | "distinct":
             return pluralised(field.subject)
         case "sum":
-            return f"total {field.subject}"
+            return f"total {field.subject}".replace("total total", "total")
         case "average" | "median" | "lowest" | "highest" if field.is_figure:
             return f"{field.operation} {field.subject}"
     return field.name

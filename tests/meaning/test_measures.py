@@ -73,3 +73,9 @@ def test_revenue_goes_by_the_price_that_the_lines_own_value_bears_out(groq, tmp_
     names = ("Shipped", "Quantity", "Pack Price", "Unit Price", "Line Value")
     with main.open_chat(write_csv(tmp_path / "lines.csv", names, rows)) as opened:
         assert "Revenue means quantity × pack price" in opened.overview().text
+
+
+def test_the_sum_of_a_column_called_total_is_just_the_total(piped, tmp_path):
+    path = write_csv(tmp_path / "tills.csv", ("shop", "total"), [("A", 5), ("A", 6), ("B", 2)])
+    shown = piped("/sql SELECT shop, SUM(total) FROM tills GROUP BY 1", db=path).stdout
+    assert "The total is 11 for shop A" in shown and "total total" not in shown.lower()

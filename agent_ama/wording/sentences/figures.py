@@ -114,7 +114,7 @@ def is_plural(subject: str) -> bool:
 def _total(subject: str) -> str:
     if any(sign in subject for sign in ARITHMETIC):
         return f"sum of {subject}"
-    return subject if subject.startswith("total ") or not subject else f"total {subject}"
+    return subject if subject.partition(" ")[0] in ("total", "") else f"total {subject}"
 
 
 def _merged(field: Field) -> str:
