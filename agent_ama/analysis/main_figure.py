@@ -28,12 +28,13 @@ class MainFigure:
 def main_figure(model: DataModel, table: str = "") -> MainFigure:
     """Revenue before other amounts, and a dated table before a list of things."""
     profile = model.profile
+    if table:
+        if not (named := profile.schema.table(table)):
+            raise AmaError(f"There is no table {shorten(table, 80)}. /tables lists them.")
+        meaning = model.table(named.name)
+        return MainFigure(meaning, _amount(meaning, model)[1])
     ranked = first_look.main_tables(profile.schema, first_look.row_counts(model.database), profile)
-    named = profile.schema.table(table)
-    if table and not named:
-        raise AmaError(f"There is no table {shorten(table, 80)}. /tables lists them.")
-    tables = [model.table(named.name)] if named else [model.table(r.table.name) for r in ranked]
-    if not tables:
+    if not (tables := [model.table(one.table.name) for one in ranked]):
         raise AmaError("There are no rows here to look at. /tables lists what there is.")
 
     def interest(meaning: TableMeaning) -> tuple[bool, int]:

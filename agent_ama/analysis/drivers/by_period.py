@@ -30,8 +30,7 @@ def by_period(timeline: Timeline, grain: str, keys: Sequence[exp.Expr] = ()) -> 
     fields = timeline.fields
     (unit, period), is_ratio = period_sql(timeline, grain), bool(fields.subject.measure.bottom)
     groups = {f"g{n}": fields.expose(key) for n, key in enumerate(keys)}
-    last = min(timeline.extent.last, (timeline.window or timeline.extent).last)
-    every = Side.of(Period(timeline.days[0], last), timeline.sql)
+    every = Side.of(Period(timeline.days[0], timeline.last_day), timeline.sql)
     comparison = Comparison(fields, Sides(every, every), (), Sale("rows"), "")
     with timeline.filter_lifted():
         rows = comparison.units({"p": period, **groups}, [every])

@@ -150,6 +150,11 @@ class Timeline:
             last = past[-1]
         return Period(first, last)
 
+    @property
+    def last_day(self) -> date:
+        """Where the data ends, or the answer's filter on dates if that is sooner."""
+        return min(self.extent.last, (self.window or self.extent).last)
+
     @cached_property
     def labelled(self) -> dict[Row, Period]:
         """The answer's groups, if each is one stretch of whole days."""

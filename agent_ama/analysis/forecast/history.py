@@ -111,7 +111,7 @@ def _of_the_rows(fields: Fields, grain: str) -> History | None:
         notes.append(f"This is for all {counted(len(figures), 'group')} together.")
         keys, found = [], by_period(timeline, step)
         figures = found.figures
-    last = min(timeline.extent.last, (timeline.window or timeline.extent).last)
+    last = timeline.last_day
     first, final = (period_around(day, step) for day in (timeline.days[0], last))
     is_cut = timeline.is_unfinished(final) or timeline.days_cut(Period(last, final.last))
     with timeline.filter_lifted():
