@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from agent_ama.shape import Shape
+from agent_ama.shape import Field, Shape
 
 Cell = str | int | float | None
 Row = tuple[Cell, ...]
@@ -152,6 +152,56 @@ class Offer:
 
 
 @dataclass(frozen=True)
+class Move:
+    """One figure at a routine's last run, and now. `label` names its row, if it is not of all."""
+
+    name: str
+    field: Field
+    before: float
+    now: float
+    label: str = ""
+
+    @property
+    def change(self) -> float:
+        return self.now - self.before
+
+    @property
+    def percent(self) -> float | None:
+        """None where it would mislead: of a percentage, or from or to a loss, or from nothing."""
+        is_a_rate = self.field.unit in ("percent", "fraction")
+        has_a_base = self.before > 0 and self.now >= 0
+        return 100 * self.change / self.before if has_a_base and not is_a_rate else None
+
+    def as_json(self) -> dict[str, object]:
+        names = ("name", "label", "before", "now", "change", "percent")
+        return {name: getattr(self, name) for name in names}
+
+
+@dataclass(frozen=True)
+class Movement:
+    """How an answer differs from that of its routine's last run, all told in `text`.
+
+    `before` and `now` say what each side is of, as "23 June 2025" or "May 2025". The `figures` of
+    the whole come first, the main one leading, and then those of the rows that moved most. `came`
+    and `went` name the first of so many rows. `size` is 0 if nothing moved, and at most 1.
+    """
+
+    text: str
+    before: str
+    now: str
+    figures: tuple[Move, ...] = ()
+    came: tuple[str, ...] = ()
+    went: tuple[str, ...] = ()
+    came_count: int = 0
+    went_count: int = 0
+    size: float = 0
+
+    def as_json(self) -> dict[str, object]:
+        lists = {"came": list(self.came), "went": list(self.went)}
+        return {**vars(self), **lists, "figures": [one.as_json() for one in self.figures]}
+
+
+@dataclass(frozen=True)
 class Answer:
     """The end of a turn: a sentence, and the `evidence` for it, of which the last is the main one.
 
@@ -161,7 +211,8 @@ class Answer:
     `analysis` is set if one gave the answer. One that `is_a_note` only says what was remembered.
     `offers` are what its `choices` do, if they are corrections. They are numbered after any
     readings. `sense` is what sets this reading apart from the other, as in "by invoice date".
-    `causes` are those that an analysis claims, best first.
+    `causes` are those that an analysis claims, best first. `wording` is what a model wrote for
+    `text`, with its slots unfilled. A routine's answer has a `movement` since its last run.
     """
 
     question: str
@@ -178,6 +229,8 @@ class Answer:
     is_a_note: bool = False
     sense: str = ""
     causes: tuple[Cause, ...] = ()
+    wording: str = field(default="", repr=False)
+    movement: Movement | None = None
     steps: tuple[Step, ...] = field(default=(), repr=False)
     model_calls: int = 0
     prompt_tokens: int = 0
@@ -220,6 +273,7 @@ class Answer:
             "choices": list(self.choices),
             "sense": self.sense,
             "causes": [{name: json_cell(v) for name, v in one.items()} for one in self.causes],
+            "movement": self.movement.as_json() if self.movement else None,
             "alternative": self.alternative.as_json() if self.alternative else None,
             "model_calls": self.model_calls,
             "prompt_tokens": self.prompt_tokens,

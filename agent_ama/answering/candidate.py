@@ -51,6 +51,8 @@ class Candidate:
     corrects: tuple[Finding, ...] = ()
     """The findings whose rival query this is. Empty if the model wrote it."""
     context: str = ""
+    wording: str = ""
+    """`words` as the model wrote them, with their slots unfilled."""
     analysis: Answer | None = None
     forks: tuple[tuple[float, str], ...] = ()
     """Where the model wavered: the probability of each other start to its reply, and that start."""

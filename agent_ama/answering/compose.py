@@ -70,6 +70,7 @@ def _from_rows(brief: Brief, candidate: Candidate, status: Status) -> Answer:
         status=status,
         notes=(*notes, *candidate.reservations),
         used=(*_used(brief, candidate), *answer.used),
+        wording=candidate.wording if candidate.words else "",
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent_ama.checks.sentence import faults, words
 from agent_ama.checks.sentence.currency import without_guessed_currency
@@ -26,8 +26,9 @@ _LEANS_BACK = r"^\W*(that|this|these|those|it|its|they|their|he|she|so|but|toget
 
 @dataclass(frozen=True)
 class Checked:
-    """`text` has its slots filled. Each fault is a reason that the model can act on.
+    """`text` is what was `written`, with its slots filled.
 
+    Each fault is a reason that the model can act on.
     `before` and `after` are what stands, on either side of the first sentence that does not.
     It `needs_the_model` if it has lost what no sentence of code's could replace, such as advice.
     """
@@ -37,6 +38,7 @@ class Checked:
     before: str = ""
     after: str = ""
     needs_the_model: bool = False
+    written: str = ""
 
     def mended(self, stand_in: str) -> str:
         """Empty if none of it stands."""
@@ -72,7 +74,8 @@ def check_sentence(written: str, grounds: Grounds, *, saw_rows: bool) -> Checked
         *faults.omission(text, traced),
         *(() if saw_rows else faults.guesses(text, turns)),
     ]
-    return _without_faulty_sentences(text, traced, found) if found else Checked(filled)
+    checked = _without_faulty_sentences(text, traced, found) if found else Checked(filled)
+    return replace(checked, written=written)
 
 
 def check_reply(written: str, grounds: Grounds) -> Checked:
