@@ -184,6 +184,7 @@ class Movement:
     `before` and `now` say what each side is of, as "23 June 2025" or "May 2025". The `figures` of
     the whole come first, the main one leading, and then those of the rows that moved most. `came`
     and `went` name the first of so many rows. `size` is 0 if nothing moved, and at most 1.
+    The `summary` is the text without any row's name.
     """
 
     text: str
@@ -195,6 +196,7 @@ class Movement:
     came_count: int = 0
     went_count: int = 0
     size: float = 0
+    summary: str = ""
 
     def as_json(self) -> dict[str, object]:
         lists = {"came": list(self.came), "went": list(self.went)}
