@@ -1,32 +1,21 @@
 """Write up the findings as a document."""
 
-import dataclasses
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from pkgutil import resolve_name
 from types import MappingProxyType
 
+from agent_ama.arrangement import Arrangement
 from agent_ama.chat.findings import findings
-from agent_ama.conversation import RoutineStep
+from agent_ama.conversation import RoutineStep, Turn
 from agent_ama.errors import AmaError
-from agent_ama.events import Answer, Evidence, Result, Step
-from agent_ama.meaning.data_facts import DataFacts
-from agent_ama.outputs.charts.model import Chart
-from agent_ama.outputs.charts.plan import plan
-from agent_ama.outputs.reports.seal import condition_of, seal
-from agent_ama.outputs.reports.withholding import WITHHOLDING, outline_without_secrets
-from agent_ama.support.tasks import report as report_step
-from agent_ama.support.text import counted
-from agent_ama.terminal.commands.chart import points_of
+from agent_ama.events import Answer
+from agent_ama.outputs.reports.seal import condition_of
+from agent_ama.outputs.reports.writing import WRITERS, write_report
 from agent_ama.terminal.commands.export import with_suffix
 from agent_ama.terminal.commands.freshness import as_of_now
 from agent_ama.terminal.saving import check_place, explained, save_file
 from agent_ama.terminal.session import Session
-
-MAX_CHARTED_ROWS = 5_000
-# Each is imported on first use, since each brings a library of its own.
-_WRITERS = {".html": "page", ".htm": "page", ".docx": "word", ".xlsx": "workbook"}
 
 
 def report(session: Session, argument: str) -> None:
@@ -39,7 +28,7 @@ def report(session: Session, argument: str) -> None:
 
 
 def report_path(argument: str) -> Path:
-    return with_suffix(argument, list(_WRITERS))
+    return with_suffix(argument, list(WRITERS))
 
 
 def unattended_report_path(session: Session, argument: str) -> Path:
@@ -70,6 +59,7 @@ def save_report(
     path: Path,
     answers: Sequence[Answer],
     *,
+    arrangement: Arrangement = Arrangement(),  # noqa: B008 - It is frozen.
     title: str = "",
     remarks: Sequence[str] = (),
     failed: Mapping[str, RoutineStep] = MappingProxyType({}),
@@ -81,36 +71,23 @@ def save_report(
     """
     if not answers:
         raise AmaError("There is nothing to report yet. Ask a question first.")
-    facts = DataFacts(session.database)
-
-    def chart_for(
-        heading: str, evidence: Evidence, is_open: Callable[[Result], bool]
-    ) -> Chart | None:
-        result = evidence.result
-        chosen = session.chart_kinds.get(result.sql or "")
-        is_worth_it = result.sql and 1 < (result.total_rows or 0) <= MAX_CHARTED_ROWS
-        if not (chosen or evidence.is_a_picture or is_worth_it):
-            return None
-        try:
-            points = points_of(result, facts.database)
-        except AmaError:
-            return None
-        if result.truncated and not is_open(dataclasses.replace(result, rows=points)):
-            return None
-        for kind in dict.fromkeys((chosen, None)):  # Newer rows may not suit the chosen kind.
-            with suppress(AmaError):
-                drawing = plan(heading, evidence, points, kind, facts)
-                return drawing if kind or drawing.is_telling else None
-        return None
-
-    def write(draft: Path) -> str:
-        content = outline_without_secrets(title, remarks, failed, answers, facts, chart_for)
-        report_step(Step("Writing the report"))
-        writer = _WRITERS[path.suffix.lower()]
-        resolve_name(f"agent_ama.outputs.reports.{writer}:write")(content, draft)
-        seal(draft, path.suffix.lower())
-        has_lost = any(WITHHOLDING in finding.caveats for finding in content.findings)
-        aside = " (with passwords, keys and card numbers withheld)" if has_lost else ""
-        return f"a report of {counted(len(answers), 'finding')}{aside}"
-
+    write = partial(
+        write_report,
+        answers=answers,
+        database=session.database,
+        suffix=path.suffix,
+        arrangement=arrangement,
+        chart_kinds=session.chart_kinds,
+        title=title,
+        remarks=remarks,
+        failed=failed,
+    )
     save_file(session, path, write, unasked=_check_untouched if replace else None)
+
+
+def arrangement_for(session: Session, turns: Sequence[Turn]) -> Arrangement:
+    """What the user last chose in this chat, with its positions those of `turns`."""
+    arranged = list(getattr(session, "arranged", ()))
+    answers = [turn.answer for turn in turns]
+    positions = {old: answers.index(one) for old, one in enumerate(arranged) if one in answers}
+    return getattr(session, "arrangement", Arrangement()).moved(positions)
