@@ -215,6 +215,7 @@ class Answer:
     readings. `sense` is what sets this reading apart from the other, as in "by invoice date".
     `causes` are those that an analysis claims, best first. `wording` is what a model wrote for
     `text`, with its slots unfilled. A routine's answer has a `movement` since its last run.
+    `hints` say what to type next: they are for the person at the keyboard, and never for a report.
     """
 
     question: str
@@ -231,6 +232,7 @@ class Answer:
     is_a_note: bool = False
     sense: str = ""
     causes: tuple[Cause, ...] = ()
+    hints: tuple[str, ...] = ()
     wording: str = field(default="", repr=False)
     movement: Movement | None = None
     steps: tuple[Step, ...] = field(default=(), repr=False)
@@ -266,8 +268,8 @@ class Answer:
         return {
             "question": self.question,
             "status": self.status,
-            "answer": " ".join((self.text, *self.notes)),
-            "notes": list(self.notes),
+            "answer": " ".join((self.text, *self.notes, *self.hints)),
+            "notes": [*self.notes, *self.hints],
             "how": self.how,
             **(self.result or Result(None, (), (), 0)).as_json(),
             "evidence": [evidence.as_json() for evidence in self.evidence],

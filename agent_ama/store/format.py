@@ -136,7 +136,17 @@ def _plain(kept: Routine | Timing) -> Fields:
 
 
 def _answer_fields(answer: Answer) -> Fields:
-    plain = ("question", "status", "text", "notes", "choices", "used", "sense", "causes")
+    plain: tuple[str, ...] = (
+        "question",
+        "status",
+        "text",
+        "notes",
+        "choices",
+        "used",
+        "sense",
+        "causes",
+    )
+    plain += ("hints", "wording")
     return {
         **{name: getattr(answer, name) for name in plain},
         "has_cause": answer.cause is not None,
@@ -224,6 +234,8 @@ def _answer(fields: Fields) -> Answer:
         offers=tuple(Offer(**one) for one in fields.get("offers", ())),
         sense=fields.get("sense", ""),
         causes=tuple(fields.get("causes", ())),
+        hints=tuple(fields.get("hints", ())),
+        wording=fields.get("wording", ""),
         steps=tuple(Step(text, kind=kind) for kind, text in fields["steps"]),
     )
 
