@@ -51,7 +51,7 @@ class Workspace:
         self._told: set[str] = set()
         self._owes_a_reply = False
         self._is_content = False
-        self._sentence = self._mended = ""
+        self._sentence = self._mended = self._wording = ""
         self._has_retried = self._is_made_good = False
         self._without_rows: Candidate | None = None
 
@@ -143,7 +143,8 @@ class Workspace:
                 report(Step("Refused, as it would do more than read", kind="observation"))
                 return f"Error: {refusal}"
             run = self._titled(run, title)
-            self._sentence, self._mended, self._is_made_good = "", "", False
+            self._sentence = self._mended = self._wording = ""
+            self._is_made_good = False
             if not self._owes_a_reply:  # Otherwise it was sent before any objection was heard.
                 self._superseded += [old for old in self._objected_to if _may_replace(run, old)]
         self._runs.append(run)
@@ -192,6 +193,8 @@ class Workspace:
             with_all = self._checked(written, everything, saw_rows)
             if not with_all.faults:
                 sentence, self._superseded = with_all, []
+        if not sentence.faults or (not self._sentence and sentence.mended("")):
+            self._wording = sentence.written
         if not sentence.faults:
             self._sentence = sentence.text
             return ""
@@ -252,9 +255,8 @@ class Workspace:
         said = self._without_rows or Candidate(Ending.FAILED)
         if not self._without_rows and (runs := self._rested_on()):
             passages = self.citations.behind("", has_rows=True)
-            return Candidate(
-                Ending.ROWS, self._sentence or self._mended, tuple(runs), passages=passages
-            )
+            words, wording = self._sentence or self._mended, self._wording
+            return Candidate(Ending.ROWS, words, tuple(runs), passages=passages, wording=wording)
         if self.analysis:
             return Candidate(Ending.CHAT)
         is_deliberate = said.ending in (Ending.READ_ONLY, Ending.ASK, Ending.MISSING)

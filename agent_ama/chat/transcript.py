@@ -28,7 +28,7 @@ class Transcript:
         self.thread: int | None = None
         self.turns: list[Turn] = []
         self.store_trouble = ""
-        self._database = database
+        self.database = database
         self._store = store
         self._state = self._state_now()
         self._first_fresh = 0
@@ -41,7 +41,7 @@ class Transcript:
     def add(self, turn: Turn) -> None:
         if self._store:  # What "last month" meant can only be told now.
             with suppress(AmaError):
-                turn.timings.update(timings_of(turn, self.turns, self._database))
+                turn.timings.update(timings_of(turn, self.turns, self.database))
         state = self._state_now()
         rests_on_older = turn.revises and not (self.current and self._is_recent(self.current))
         self.turns.append(turn)
@@ -59,13 +59,13 @@ class Transcript:
 
     def findings(self) -> list[Answer]:
         """The latest answers that rest on data or documents, and were not corrected."""
-        kept = findings(self.turns, self._database).turns
+        kept = findings(self.turns, self.database).turns
         return [turn.answer for turn in kept if not turn.is_an_aside][-MAX_FINDINGS:]
 
     def may_be_stale(self, turn: Turn) -> bool:
         """False only if it was answered today, in this run, from data known not to have changed."""
         try:
-            self._database.schema()  # A file that has changed is read again.
+            self.database.schema()  # A file that has changed is read again.
         except AmaError:
             return True
         state = self._state_now()
@@ -74,7 +74,7 @@ class Transcript:
 
     def _state_now(self) -> tuple[object, Corrections]:
         """A correction changes what a query gives, as new rows do."""
-        return self._database.known_state(), self._database.corrections
+        return self.database.known_state(), self.database.corrections
 
     def _is_recent(self, turn: Turn) -> bool:
         later = self.turns[self._first_fresh :]
@@ -83,13 +83,13 @@ class Transcript:
     def resume(self, thread: int | None) -> None:
         """Go on with a stored conversation, or with None start a new one."""
         turns = self._store.turns(thread) if self._store and thread else []
-        self.restore(thread, list(map(_hidden, turns)) if self._database.is_restricted else turns)
+        self.restore(thread, list(map(_hidden, turns)) if self.database.is_restricted else turns)
 
     def restore(self, thread: int | None, turns: Sequence[Turn]) -> None:
         self.thread, self.turns = thread, list(turns)
         self._first_fresh = len(turns)
         self.memory.clear()
-        schema = self._database.schema() if turns else self._database.known_schema
+        schema = self.database.schema() if turns else self.database.known_schema
         for turn in turns:
             if turn.records and _still_applies(turn.records[0], schema):
                 self._remember(replace(turn.records[0], context=""), turn.revises)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent_ama.conversation import Turn
@@ -14,6 +13,7 @@ from agent_ama.events import Answer, Event, Result, Step
 from agent_ama.knowledge.kinship import Kinship
 from agent_ama.knowledge.library import NOT_INHERITED, Library
 from agent_ama.models.choice import ModelChoice
+from agent_ama.outputs.saving import Saver
 from agent_ama.settings import Settings
 from agent_ama.sources.read_only import Database
 from agent_ama.store.store import Store
@@ -70,6 +70,7 @@ class Session:
         self.database, self._told = database, database.known_schema
         self.store = Store(self.settings.store_path, database.identity)
         self.library = Library(self.store, database)
+        self.saver = Saver(self.settings, database, self.options.inputs)
         self.history_edition += 1
         self.chart_kinds: dict[str, str] = {}
         self.view: Answer | None = None
@@ -218,10 +219,6 @@ class Session:
             names += [*self.library.saved(), *(table.name for table in tables)]
             names += [column.name for table in tables for column in table.columns]
         return list(dict.fromkeys(names))
-
-    def protected_files(self) -> list[Path]:
-        sources = [] if self.database.is_server else self.database.identity.split("\n")
-        return [Path(name).expanduser() for name in (*sources, *self.options.inputs)]
 
     def _close_chat(self) -> None:
         opening, self._opening = self._opening, None

@@ -8,6 +8,7 @@ from functools import partial
 
 from agent_ama.analysis.first_look import row_counts
 from agent_ama.answering.direct import answer_records, answer_sql
+from agent_ama.chat.freshness import has_changed, last_with_rows
 from agent_ama.conversation import MemoryRecord, Question, Turn
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Result, Step
@@ -17,7 +18,7 @@ from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.tasks import report
 from agent_ama.support.text import counted, listed, name_key, shorten
-from agent_ama.terminal.commands.freshness import has_changed, may_be_stale, view_as_of_now
+from agent_ama.terminal.commands.freshness import view_as_of_now
 from agent_ama.terminal.commands.sorting import sorted_by
 from agent_ama.terminal.render import PAGE_ROWS, first_page
 from agent_ama.terminal.session import Session, rows_of
@@ -35,7 +36,8 @@ def more(session: Session) -> None:
     _, result = session.last_result()
     start, end = session.rows_shown, session.rows_shown + PAGE_ROWS
     if end > len(result.rows) and result.rows_cut and result.source:
-        held, is_recounted = result.rows, may_be_stale(session)
+        held = result.rows
+        is_recounted = session.transcript.may_be_stale(last_with_rows(session.transcript))
         work = partial(_longer, result, end + 1_000, is_recounted, session.database)
         session.rearrange(result := session.screen.run(work))
         if result.rows[:start] != held[:start]:
@@ -143,7 +145,7 @@ def rows(session: Session, number: str = "") -> None:
 
 def _records(result: Result, row: int | None, session: Session) -> Answer:
     answer, subject = answer_records(result, row, session.database), session.transcript.current
-    if answer.result and subject and has_changed(session, subject):
+    if answer.result and subject and has_changed(session.transcript, subject):
         return replace(answer, notes=(RECORDS_CHANGED, *answer.notes))
     return answer
 

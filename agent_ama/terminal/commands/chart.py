@@ -2,20 +2,18 @@
 
 import re
 from dataclasses import replace
-from itertools import islice
 
 from agent_ama.errors import AmaError
-from agent_ama.events import Evidence, Result, Row, Step
+from agent_ama.events import Evidence
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.charts import image
 from agent_ama.outputs.charts.model import KINDS, Chart
-from agent_ama.outputs.charts.plan import MAX_POINTS, plan
+from agent_ama.outputs.charts.plan import plan
 from agent_ama.outputs.headings import heading
-from agent_ama.sources.read_only import Database
-from agent_ama.support.tasks import report as report_step
+from agent_ama.outputs.rows import points_of as points_of
+from agent_ama.outputs.saving import with_suffix
 from agent_ama.support.text import listed
 from agent_ama.terminal import text_chart
-from agent_ama.terminal.commands.export import every_row, with_suffix
 from agent_ama.terminal.commands.freshness import view_as_of_now
 from agent_ama.terminal.saving import save_file
 from agent_ama.terminal.session import Session
@@ -52,12 +50,3 @@ def chart(session: Session, argument: str = "") -> None:
 
 def planned(title: str, evidence: Evidence, kind: str | None, facts: DataFacts) -> Chart:
     return plan(title, evidence, points_of(evidence.result, facts.database), kind, facts)
-
-
-def points_of(result: Result, database: Database) -> tuple[Row, ...]:
-    report_step(Step("Gathering the rows"))
-    with every_row(result, database) as rows:
-        points = tuple(islice(rows, MAX_POINTS + 1))
-    if len(points) > MAX_POINTS:
-        raise AmaError(f"A chart can hold {MAX_POINTS:,} rows. Ask for totals, such as by month.")
-    return points

@@ -2,7 +2,7 @@
 
 from agent_ama.errors import AmaError
 from agent_ama.knowledge.kinship import Kinship
-from agent_ama.terminal.commands.words import as_path
+from agent_ama.outputs.saving import as_path
 from agent_ama.terminal.inheriting import what_is_inherited
 from agent_ama.terminal.session import Session
 

@@ -13,6 +13,7 @@ from agent_ama.knowledge.changed_columns import cause_of, is_about_types
 from agent_ama.knowledge.moving import has_its_dates
 from agent_ama.knowledge.notes import as_file, read_notes, tidy_note
 from agent_ama.knowledge.saved import bind, fitted, notes_on_age, parameters, signature, unfit
+from agent_ama.outputs.saving import as_path
 from agent_ama.routines.period_notes import period_notes, unrecorded, what_moves
 from agent_ama.routines.timing import as_read_now, timings_of
 from agent_ama.sources.query import Query
@@ -20,7 +21,7 @@ from agent_ama.store.store import Kept, Saved
 from agent_ama.support.safe_text import without_secrets
 from agent_ama.support.text import counted
 from agent_ama.terminal.commands.saved_names import claim, find, from_where
-from agent_ama.terminal.commands.words import as_path, split
+from agent_ama.terminal.commands.words import split
 from agent_ama.terminal.saving import save_file
 from agent_ama.terminal.session import Session, rows_of
 from agent_ama.terminal.tables import CAUTION, listing

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from agent_ama.errors import AmaError
 from agent_ama.models.choice import choose_models
+from agent_ama.outputs.saving import remove_abandoned_drafts
 from agent_ama.sources.kept import forget_kept
 from agent_ama.support.text import counted, shorten
 from agent_ama.terminal.commands.words import split
 from agent_ama.terminal.render import render
-from agent_ama.terminal.saving import remove_abandoned_drafts
 from agent_ama.terminal.session import Session
 from agent_ama.terminal.tables import plain_page
 from agent_ama.terminal.welcome import introduce_data, introduce_models, make_ready
