@@ -1,21 +1,27 @@
 """A heading for a result, made from what its query shows and what it is narrowed to."""
 
 import re
+from collections.abc import Sequence
+from datetime import date
 
 from sqlglot import exp
 
 from agent_ama.events import Result
+from agent_ama.meaning.date_parts import is_today, time_between
 from agent_ama.meaning.joins import links_and_filters
 from agent_ama.meaning.plain_fields import shape_of
+from agent_ama.shape import Field
 from agent_ama.sources.query import Query
 from agent_ama.support.text import listed, shorten, stems, words
+from agent_ama.vocabulary.calendar import day_in
 from agent_ama.vocabulary.column_words import STATES
 from agent_ama.wording import conditions, dates
 from agent_ama.wording.describer import Describer
 from agent_ama.wording.phrase import capitalised
+from agent_ama.wording.sentences.figures import name_of
 
 MAX_CHARACTERS = 80
-MAX_LABELS = 3
+MAX_LABELS, MAX_VALUES = 3, 4
 MAX_FILTER_CHARACTERS = 45
 _VAGUE = STATES | stems("type kind priority level")  # "Open" alone says too little.
 _BOUNDS: dict[type[exp.Expr], str] = {
@@ -35,12 +41,31 @@ def heading(result: Result, query: Query | None, labels: list[str]) -> str:
     if relations and all(relation.table for relation in relations):
         subject = listed([words(relation.node.name) for relation in relations])
     elif figures and keys and len(keys) <= 2:
-        subject = f"{_some(figures)} by {listed(keys)}"
+        subject = f"{_all_of(fields) or _some(figures)} by {listed(keys)}"
     else:
         subject = _some(labels)
     years = re.findall(r"\d{4}", subject)  # Not "Sales 2026, 2026".
     parts = [subject, *(part for part in (_scope_of(query) if query else ()) if part not in years)]
     return shorten(capitalised(" ".join(", ".join(parts).split())), MAX_CHARACTERS)
+
+
+def _all_of(fields: Sequence[Field]) -> str:
+    """The columns of a pivot, such as "not due" and "over 60", are all of one thing."""
+    figures = [field for field in fields if field.is_figure]
+    kinds = {(field.operation, field.subject) for field in figures}
+    is_a_pivot = len(kinds) == 1 and sum(bool(field.filters) for field in figures) > 2
+    is_vague = len(figures) == 1 and figures[0].name.lower() in ("total", "sum", "value")
+    return name_of(figures[0]) if is_a_pivot or is_vague else ""
+
+
+def day_counted_to(query: Query, today: date) -> date | None:
+    """The one day that it counts ages up to, as an aged list of debts does."""
+    if any(map(is_today, query.tree.walk())):
+        return today
+    scope = Describer(query).scope
+    ends = (scope.definition(span[2]) for span in map(time_between, query.tree.walk()) if span)
+    days = {day_in(text.name) for end in ends for text in end.find_all(exp.Literal)} - {None}
+    return days.pop() if len(days) == 1 else None
 
 
 def _some(labels: list[str]) -> str:
@@ -56,7 +81,11 @@ def _scope_of(query: Query) -> list[str]:
         if len(relations) != 1 or not relations[0].subquery:
             break
         select = relations[0].subquery
-    return list(dict.fromkeys(filter(None, (_narrowing(describer, term) for term in terms))))
+    bounded = [term for term in terms if type(term) in _BOUNDS and dates.written(term.expression)]
+    # "After June, to June" would pass for the two ends of one date.
+    unclear = bounded if len({term.this for term in bounded}) > 1 else []
+    said = ("filtered" if term in unclear else _narrowing(describer, term) for term in terms)
+    return list(dict.fromkeys(filter(None, said)))
 
 
 def _narrowing(describer: Describer, term: exp.Expr) -> str:
@@ -71,6 +100,9 @@ def _narrowing(describer: Describer, term: exp.Expr) -> str:
     is_filled = term.find(exp.Is) and (isinstance(term, exp.Not) or term.args.get("negate"))
     if is_filled or any(node.find(exp.Window) for node in defined):
         return ""
+    values = term.expressions if isinstance(term, exp.In) else []
+    if 0 < len(values) <= MAX_VALUES and all(v.is_string and v.name[:1].isalpha() for v in values):
+        return listed([value.name for value in values])
     if isinstance(term, exp.EQ) and isinstance(term.expression, exp.Literal):
         if found := conditions.period(describer, term.this, term.expression):
             return found[1]

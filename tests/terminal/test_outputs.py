@@ -13,7 +13,7 @@ from pathlib import Path
 import openpyxl
 from groq_mock import query, say
 
-from agent_ama.outputs import exports
+from agent_ama.outputs import exports, sheets
 
 PIECES = [
     "=1+1",
@@ -67,7 +67,7 @@ def test_any_text_survives_every_export_as_text(piped, make_db):
 
 
 def test_excel_gets_real_types_and_as_many_sheets_as_it_needs(piped, monkeypatch):
-    monkeypatch.setattr(exports, "SHEET_ROWS", 200)
+    monkeypatch.setattr(sheets, "SHEET_ROWS", 200)
     piped("/sql SELECT PlacedAt, Freight, 12345678901234567, NULL, '02134' FROM Orders", "/export a.xlsx",
           "/sql SELECT a.Name FROM Customers a, Customers b, Customers c, Customers d", "/export b.xlsx")  # fmt: skip
     assert list(openpyxl.load_workbook("a.xlsx").active.values)[1] == (

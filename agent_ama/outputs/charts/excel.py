@@ -12,7 +12,7 @@ from agent_ama.outputs.charts.model import (
     colour,
     figures,
 )
-from agent_ama.outputs.exports import FIRST_EXCEL_DAY, write_text
+from agent_ama.outputs.sheets import FIRST_EXCEL_DAY, write_text
 from agent_ama.wording.phrase import capitalised
 
 WIDTH, HEIGHT = 760, 380
