@@ -109,6 +109,6 @@ class SharedTools:
         notes = (NOTES_WITHHELD,) if answer.notes and any(rows["columns"] for rows in shown) else ()
         used = tuple(one for one in answer.used if not one.startswith(CORRECTION))  # It quotes.
         hidden = replace(answer, text=WITHHELD, notes=notes, evidence=(), choices=(), used=used)
-        bare = replace(hidden, alternatives=(), causes=()).as_json()
+        bare = replace(hidden, alternatives=(), causes=(), hints=(), movement=None).as_json()
         evidence = [{"title": "", "sql": None, "how": None, **rows} for rows in shown]
         return bare | (shown[-1] if shown else {}) | {"evidence": evidence}

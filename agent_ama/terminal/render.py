@@ -42,6 +42,13 @@ def render(answer: Answer, width: int, *, is_whole: bool = True) -> Iterator[Ren
     yield from _choices(answer)
 
 
+def _remarks(answer: Answer) -> Iterator[RenderableType]:
+    if answer.movement:
+        yield inert(answer.movement.text)
+    yield from (inert(note, CAUTION) for note in answer.notes)
+    yield from (inert(hint, "dim") for hint in answer.hints)
+
+
 def _choices(answer: Answer) -> Iterator[RenderableType]:
     if answer.choices and answer.evidence:
         yield Text()
@@ -54,8 +61,7 @@ def _analysis(answer: Answer, name: str, width: int) -> Iterator[RenderableType]
     headline, *lines = answer.text.split("\n")
     yield inert(headline, "bold")
     yield from _lines(lines)
-    for note in answer.notes:
-        yield inert(note, CAUTION)
+    yield from _remarks(answer)
     if answer.used:
         yield inert(f"Using: {listed(answer.used)}")
     hint = "/why has the SQL."
@@ -118,8 +124,7 @@ def _reading(
     yield inert(f"{number}. {first}" if number else first, _STYLES.get(answer.status, ""))
     if rest:
         yield inert(f"\n{rest}")
-    for note in answer.notes:
-        yield inert(note, CAUTION)
+    yield from _remarks(answer)
     for evidence in answer.evidence:
         if answer.evidence[1:]:
             yield Text()

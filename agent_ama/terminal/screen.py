@@ -133,9 +133,18 @@ class Screen:
             if typed.strip() in numbers:
                 return numbers.index(typed.strip())
 
+    def ask(self, prompt: str) -> str:
+        """One line from the keyboard. Ctrl-D raises EOFError, so that it cannot pass for Enter."""
+        self._aside.print(inert(prompt), end="")
+        if not (typed := sys.stdin.readline()):
+            raise EOFError
+        return typed.strip()
+
     def confirm(self, question: str) -> bool:
-        self._aside.print(inert(f"{question} (y/n) "), end="")
-        return sys.stdin.readline().strip().lower() in ("y", "yes")
+        try:
+            return self.ask(f"{question} (y/n) ").lower() in ("y", "yes")
+        except EOFError:
+            return False
 
     @contextmanager
     def status(self) -> Iterator[Callable[[Step], None]]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from agent_ama.arrangement import Arrangement
+from agent_ama.chat.view import rows_of, view_after
 from agent_ama.conversation import Turn
 from agent_ama.errors import AmaError, ModelLoadError, StoreError
 from agent_ama.events import Answer, Event, Result, Step
@@ -49,6 +51,7 @@ class Session:
     `subject` is the same, except that it stays put while `/rows` shows its records.
     `chart_kinds` holds the kind of chart that the user chose for a query.
     `sorted_by` is the position of the column that `/sort` went by, and whether downwards.
+    `arrangement` is what the user said of their report, whose positions are those of `arranged`.
     """
 
     def __init__(
@@ -74,7 +77,12 @@ class Session:
         self.history_edition += 1
         self.chart_kinds: dict[str, str] = {}
         self.view: Answer | None = None
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
         self.subject: Answer | None = None
+        self.arrangement = Arrangement()
+        self.arranged: list[Answer] = []
         self._look_at(None)
 
     def tell_of_inherited(self) -> None:
@@ -129,8 +137,7 @@ class Session:
     def resume(self, thread: int | None) -> None:
         """A stored conversation, or with None a new one."""
         self.transcript.resume(thread)
-        self.subject = None
-        self._look_at(None)
+        self._start_afresh()
         for turn in self.transcript.turns:
             self._follow_the_subject(turn)
 
@@ -171,14 +178,8 @@ class Session:
         self._store_trouble = trouble
 
     def _follow_the_subject(self, turn: Turn) -> None:
-        """After an answer with no rows, older ones must not pass for its own. Thanks is none."""
-        answer = turn.answer
-        if answer.result and turn.revises and turn.records:
-            self._look_at(replace(answer, question=turn.records[0].question.text))
-        elif answer.result:
-            self._look_at(answer)
-        elif turn.records or answer.status != "answered":
-            self._look_at(None)
+        if (view := view_after(self.view, turn)) is not self.view:
+            self._look_at(view)
         if not turn.is_an_aside:
             self.subject = self.view
 
@@ -230,12 +231,3 @@ class Session:
     def close(self) -> None:
         self._close_chat()
         self.database.close()
-
-
-def rows_of(answer: Answer | None) -> tuple[Answer, Result]:
-    """The answer and its main result, if a command can work on that."""
-    if not (answer and answer.result):
-        raise AmaError("There are no rows to work on. Ask a question that gives some.")
-    if answer.alternatives:
-        raise AmaError("That answer has two readings. Type 1 or 2 to choose one first.")
-    return answer, answer.result

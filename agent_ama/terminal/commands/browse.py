@@ -9,6 +9,7 @@ from functools import partial
 from agent_ama.analysis.first_look import row_counts
 from agent_ama.answering.direct import answer_records, answer_sql
 from agent_ama.chat.freshness import has_changed, last_with_rows
+from agent_ama.chat.view import rows_of
 from agent_ama.conversation import MemoryRecord, Question, Turn
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Result, Step
@@ -21,7 +22,7 @@ from agent_ama.support.text import counted, listed, name_key, shorten
 from agent_ama.terminal.commands.freshness import view_as_of_now
 from agent_ama.terminal.commands.sorting import sorted_by
 from agent_ama.terminal.render import PAGE_ROWS, first_page
-from agent_ama.terminal.session import Session, rows_of
+from agent_ama.terminal.session import Session
 from agent_ama.terminal.tables import CAUTION, page, plain_page
 
 ROWS_CHANGED = "The earlier rows, or their order, have changed, so the list starts again."

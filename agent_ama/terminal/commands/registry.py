@@ -44,7 +44,11 @@ COMMANDS = {
             "/chart [KIND] [FILE]", "Draw the result, or save it as .png or .svg", "chart:chart"
         ),
         Command("/export FILE", "Save every row as .csv, .xlsx, .json or .md", "export:export"),
-        Command("/report FILE", "Write up the findings as .html, .docx or .xlsx", "report:report"),
+        Command(
+            "/report FILE",
+            "Write up the findings, or the data itself, as .html, .docx or .xlsx",
+            "report:report",
+        ),
         Command(
             "/rows [N]", "Show the records behind the answer, row N or finding N", "browse:rows"
         ),
