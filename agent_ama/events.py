@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Literal
 
 from agent_ama.shape import Field, Shape
@@ -12,6 +12,7 @@ Row = tuple[Cell, ...]
 StepKind = Literal["status", "request", "thought", "action", "observation", "check"]
 Status = Literal["answered", "unsure", "clarify", "declined", "failed"]
 AnalysisName = Literal["compare", "drivers", "forecast", "insights", "overview", "quality"]
+WishKind = Literal["report", "chart", "export", "routine", "run"]
 Cause = dict[str, Cell]
 """The rows that have these values, by the bare names of their columns."""
 _BINARY = "<binary, "
@@ -152,6 +153,23 @@ class Offer:
 
 
 @dataclass(frozen=True)
+class Wish:
+    """Something that the user asked in words to have made, which is left to the front end.
+
+    `suffix` is that of its file, if it is to have one. `name` is a file's or a routine's, if the
+    user gave one. `style` is a kind of chart, or "one page". `subject` is what must be asked of the
+    data first. `instead_of` is a kind that they named and we lack.
+    """
+
+    kind: WishKind
+    suffix: str = ""
+    name: str = ""
+    style: str = ""
+    subject: str = ""
+    instead_of: str = ""
+
+
+@dataclass(frozen=True)
 class Move:
     """One figure at a routine's last run, and now. `label` names its row, if it is not of all."""
 
@@ -235,6 +253,7 @@ class Answer:
     hints: tuple[str, ...] = ()
     wording: str = field(default="", repr=False)
     movement: Movement | None = None
+    wish: Wish | None = None
     steps: tuple[Step, ...] = field(default=(), repr=False)
     model_calls: int = 0
     prompt_tokens: int = 0
@@ -278,6 +297,7 @@ class Answer:
             "sense": self.sense,
             "causes": [{name: json_cell(v) for name, v in one.items()} for one in self.causes],
             "movement": self.movement.as_json() if self.movement else None,
+            "wish": asdict(self.wish) if self.wish else None,
             "alternative": self.alternative.as_json() if self.alternative else None,
             "model_calls": self.model_calls,
             "prompt_tokens": self.prompt_tokens,

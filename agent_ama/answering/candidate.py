@@ -53,6 +53,8 @@ class Candidate:
     context: str = ""
     wording: str = ""
     """`words` as the model wrote them, with their slots unfilled."""
+    sees_a_wish: bool = False
+    """The model said that the user wants something made."""
     analysis: Answer | None = None
     forks: tuple[tuple[float, str], ...] = ()
     """Where the model wavered: the probability of each other start to its reply, and that start."""

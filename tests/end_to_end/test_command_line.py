@@ -31,7 +31,7 @@ def test_ask_and_json_form_one_conversation(groq, shop):
         "question": "How many customers?", "status": "answered", "answer": "There are 4.",
         "sql": COUNT, "columns": ["COUNT(*)"], "rows": [[4]], "truncated": False, "total_rows": 1,
         "model_calls": 2, "prompt_tokens": 200, "seconds": 0, "how": "", "choices": [],
-        "alternative": None, "sense": "", "causes": [], "movement": None,
+        "alternative": None, "sense": "", "causes": [], "movement": None, "wish": None,
         "code": None, "used": [], "notes": [],
     }  # fmt: skip
     assert (second["status"], second["sql"], done.returncode) == ("failed", None, 1)
