@@ -12,6 +12,7 @@ from rich.text import Text
 
 from agent_ama.events import Cell, Result, Row
 from agent_ama.meaning.plain_fields import shape_of
+from agent_ama.meaning.total_rows import with_totals_named
 from agent_ama.shape import Field
 from agent_ama.support.safe_text import visible
 from agent_ama.support.text import pluralised, shorten
@@ -51,7 +52,8 @@ def plain_page(names: Sequence[str], rows: Sequence[Row], width: int) -> Iterato
 
 def page(result: Result, rows: Sequence[Row], width: int) -> Iterator[RenderableType]:
     """Some of a result's rows, each column shown as what it is."""
-    return _page(shape_of(result).fields, rows, width)
+    shape = shape_of(result)
+    return _page(shape.fields, with_totals_named(shape, rows), width)
 
 
 def _page(fields: Sequence[Field], rows: Sequence[Row], width: int) -> Iterator[RenderableType]:

@@ -16,9 +16,11 @@ from agent_ama.vocabulary.names import name_hints
 MAX_CHARACTERS_IN_A_SENTENCE = 80
 FIGURE = Field("", "figure")
 _MAX_STORED_DECIMALS = 4
-_ROUND_FROM = 10_000
+ROUND_FROM = 10_000
+_NOISE = 1e-12
 _MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[ T]00:00:00(\.0+)?(\+00(:00)?)?")
 _INTERVAL = re.compile(r"(?:(\d+) days?,? ?)?(?:(\d+):(\d\d):(\d\d(?:\.\d+)?))?")
+_MINUS = re.compile(r"(?<![^\s(\[:])-(?=[$€£¥₹]?\d)")
 _SIGNS = {"GBP": "£", "EUR": "€"}  # Unlike $, each stands for one currency.
 _TIME_UNITS = ((86_400, "d"), (3_600, "h"), (60, "min"), (1, "s"))
 
@@ -62,7 +64,7 @@ def say_roughly(field: Field, cell: Cell) -> str:
         decimals = 1 if abs(percent) >= 1 else _decimals_for_two_digits(percent)
         return f"{percent:,.{decimals}f}".removesuffix(".0") + "%"
     is_worked_out = field.operation != "stored"
-    if is_worked_out and (abs(cell) >= _ROUND_FROM or field.unit != "money"):
+    if is_worked_out and (abs(cell) >= ROUND_FROM or field.unit != "money"):
         decimals = 0 if abs(cell) >= 1_000 else 1 if abs(cell) >= 10 else 2
         cell = round(cell, decimals if abs(cell) >= 0.01 else _decimals_for_two_digits(cell))
     text = say_with_its_unit(field, cell)
@@ -79,6 +81,12 @@ def say_with_its_unit(field: Field, cell: Cell) -> str:
     if symbol[-1].isalnum() or len(symbol) > 3:
         return f"{text} {symbol}"
     return f"{'-' * (cell < 0)}{symbol}{text.removeprefix('-')}"
+
+
+def unbroken(text: str) -> str:
+    """With a true minus for each negative number: a page may break a line after a hyphen."""
+    text = _MINUS.sub("−", text)
+    return re.sub(r"−(?=[$€£¥₹]\d)", "−\u2060", text)  # A joiner keeps it by a currency's sign.
 
 
 def show_row(fields: Sequence[Field], row: Sequence[Cell]) -> str:
@@ -139,7 +147,9 @@ def _names_its_unit(field: Field) -> bool:
 def _decimals(field: Field, numbers: Sequence[float]) -> int | None:
     """None where each is best left with its own: they are very small, or very exact."""
     exact = [_decimals_in(number) for number in numbers]
-    sizes = [abs(number) for number in numbers if number]
+    largest = max(map(abs, numbers), default=0)
+    # What is left of 0.1 + 0.2 - 0.3 is no small number, but zero.
+    sizes = [abs(number) for number in numbers if abs(number) > _NOISE * largest]
     if not any(exact):
         return 0
     if field.unit == "money" and max(sizes) >= 1:
@@ -147,7 +157,8 @@ def _decimals(field: Field, numbers: Sequence[float]) -> int | None:
     if field.unit in ("percent", "fraction"):
         return max(exact) if max(exact) <= 2 else max(1, _decimals_for_two_digits(max(sizes)))
     if min(sizes) < 0.01 and max(exact) > _MAX_STORED_DECIMALS:
-        return None
+        decimals = max(_decimals_for_two_digits(min(sizes)), _MAX_STORED_DECIMALS)
+        return decimals if decimals <= 5 and largest < 1 else None
     # Up to four decimals are what someone stored; more come from arithmetic.
     is_stored = max(exact) <= _MAX_STORED_DECIMALS and (
         field.operation == "stored" or max(sizes) < 100

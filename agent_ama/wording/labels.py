@@ -7,6 +7,7 @@ from agent_ama.meaning.aggregation import counts_if, picked
 from agent_ama.meaning.date_parts import part_of
 from agent_ama.sources.query import Query
 from agent_ama.support.text import NAMING_WORDS, stems, words
+from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.aggregates import WORDS
 from agent_ama.wording.describer import Describer
 
@@ -74,6 +75,8 @@ def column_labels(
         )
         if prefer_aliases and is_clear and phrase.endswith(f"'s {name}"):
             phrase = name
+        if prefer_aliases and not is_coined and phrase == name:  # As "Order Date" is stored.
+            phrase = name_hints(name).plain if not name_hints(name).currency else name
         labels.append(phrase or _last_resort(describer, output))
     return labels
 

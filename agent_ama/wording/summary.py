@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agent_ama.events import Result, Row
+from agent_ama.meaning.plain_fields import shape_of
+from agent_ama.meaning.total_rows import grouped_by, total_rows
 from agent_ama.sources.listings import list_tables
 from agent_ama.sources.query import Query
 from agent_ama.sources.schema import Schema
@@ -14,7 +17,7 @@ from agent_ama.wording.labels import column_labels
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.sentences.breakdowns import breakdown
 from agent_ama.wording.sentences.filters import MATCHING
-from agent_ama.wording.sentences.lists import listing
+from agent_ama.wording.sentences.lists import amounts, listing
 from agent_ama.wording.sentences.one_row import one_row
 from agent_ama.wording.sentences.rankings import top_rows
 from agent_ama.wording.sentences.result_words import ResultWords
@@ -28,13 +31,27 @@ def summarise(result: Result, query: Query | None, tied: Sequence[Row] = ()) -> 
     if result.sql is None and not result.code:
         return _summarise_schema(result)
     try:
-        sentence = _sentence(ResultWords(result, query, tied)).strip()
+        sentence = _sentence(ResultWords(_without_totals(result), query, tied)).strip()
     except Exception as error:  # The rows stand, whatever shape the words stumble on.
         report_fault(error)
         return "The result is below."
     # A value such as "Acme Inc." brings its own full stop, and one such as "eBay" its own capitals.
     sentence = re.sub(r"(?<!\.)\.\.(?=$| )", ".", sentence)
     return capitalised(sentence) if sentence.split()[0].islower() else sentence
+
+
+def _without_totals(result: Result) -> Result:
+    """A total is no group, and would be the highest of them."""
+    shape = shape_of(result)
+    totals = total_rows(shape, result.rows)
+    if not totals or len(totals) == len(result.rows):
+        return result
+    rows = tuple(row for number, row in enumerate(result.rows) if number not in totals)
+    count = None if result.rows_cut else len(rows)
+    keys = grouped_by(shape) if shape.has_totals else ()
+    fields = [replace(one, is_key=one.is_key or at in keys) for at, one in enumerate(shape.fields)]
+    shape = replace(shape, fields=tuple(fields), has_totals=False)
+    return replace(result, rows=rows, total_rows=count, shape=shape)
 
 
 def _sentence(told: ResultWords) -> str:
@@ -48,8 +65,12 @@ def _sentence(told: ResultWords) -> str:
     if not (sentence := _of_its_figures(told)):
         return listing(told)
     if told.group_filters:
-        groups = told.words(told.group_filters).around(pluralised(told.row_noun))
-        return f"among {groups}, {sentence}"
+        said = told.words(told.group_filters)
+        if told.result.rows_cut or told.shape.is_cut or not told.rows[1:]:
+            return f"among {said.around(pluralised(told.row_noun))}, {sentence}"
+        groups = told.counted(len(told.rows), told.row_noun, said)
+        has_its_total = "%)" in sentence or " came to " in sentence
+        return f"among the {groups}, {sentence}{'' if has_its_total else amounts(told)}"
     return sentence
 
 
@@ -64,7 +85,8 @@ def _of_its_figures(told: ResultWords) -> str:
     is_sorted_by_a_figure = ranking is not None and ranking.position in told.figures
     is_a_small_table = len(told.fields) <= _MAX_COLUMNS_OF_FIGURES and not told.filters
     are_figures = is_by_group or is_sorted_by_a_figure or is_a_small_table
-    return breakdown(told) if are_figures and told.are_distinct else ""
+    is_a_list = shape.are_records and told.filters and amounts(told)
+    return breakdown(told) if are_figures and told.are_distinct and not is_a_list else ""
 
 
 def _only_names_it(told: ResultWords) -> bool:

@@ -67,6 +67,14 @@ FORMS = {
         "February 2024 had the highest total sales.",
     "SELECT agent, COUNT(*) FROM deals WHERE calls < 9 GROUP BY 1":
         "Of the deals with fewer than 9 calls, Ana and Bo account for the most, 2 each, and Cy and Di the fewest, 1 each.",
+    f"SELECT {MONTH}, region, SUM(sales) FROM deals GROUP BY 1, 2":
+        "Over the 4 months together, the total sales are 520 for South and 230 for North. The peak was February 2024 (350).",
+    f"SELECT {MONTH}, SUM(sales * 50.011) AS revenue FROM deals GROUP BY 1":
+        "Revenue from January to April 2024 came to 37,508, with a high in February (17,504) and a low in January and April (5,001).",
+    "SELECT deal_id, profit FROM deals WHERE status = 'Won' ORDER BY 2 DESC":
+        "There are 3 won deals: 2, 4 and 1. Their total profit is 140. The highest profit is 90, for deal 2.",
+    "SELECT agent, SUM(profit) FROM deals GROUP BY 1 HAVING SUM(profit) > 10":
+        "Among the 2 agents whose total profit is over 10, the total profit is 100 for Ana and 35 for Bo. Their total profit is 135.",
 }  # fmt: skip
 
 

@@ -9,7 +9,7 @@ from agent_ama.profile.profiler import Profile
 from agent_ama.shape import Field
 from agent_ama.sources.listings import list_columns, list_tables
 from agent_ama.sources.query import Query
-from agent_ama.wording.cells import show_column
+from agent_ama.wording.cells import show_column, unbroken
 from agent_ama.wording.summary import summarise, title
 
 BY_MONTH = "SELECT strftime('%m', PlacedAt) AS month, SUM(Freight) / 3 AS cost FROM Orders"
@@ -85,6 +85,8 @@ def test_listings_of_the_schema(shop, open_db):
         (Field("price", "figure", unit="money"), [1200, 2.5, None], ["1,200.00", "2.50", ""]),
         (Field("profit", "figure", "sum", unit="money"), [604763.2914, -0.001], ["604,763.29", "0.00"]),
         (Field("n", "figure", "count"), [1200, 1819], ["1,200", "1,819"]),
+        (Field("gap", "figure", "difference"), [12.5, 0.1 + 0.2 - 0.3], ["12.50", "0.00"]),
+        (Field("ratio", "figure", "ratio"), [1 / 3, 1 / 300], ["0.3333", "0.0033"]),
         (Field("sku", "code"), [104548, 7.0], ["104548", "7"]),
         (Field("late", "figure", "share", unit="fraction"), [0.39583, 1], ["39.6%", "100.0%"]),
         (Field("growth", "figure", "change", unit="percent"), [5.9, -2.25], ["+5.90%", "-2.25%"]),
@@ -99,6 +101,12 @@ def test_listings_of_the_schema(shop, open_db):
 )  # fmt: skip
 def test_a_column_is_shown_as_what_it_is(field, cells, shown):
     assert show_column(field, cells) == shown
+
+
+def test_only_a_negative_number_gets_a_true_minus():
+    assert unbroken("-5 (-1.2%), A-1, 2024-01-05, 1-30, -£7") == (
+        "−5 (−1.2%), A-1, 2024-01-05, 1-30, −\u2060£7"
+    )
 
 
 def test_a_heading_is_plain_and_keeps_every_filter(tmp_path, open_db):

@@ -9,9 +9,10 @@ from agent_ama.shape import Field, Filter
 from agent_ama.support.text import listed, pluralised
 from agent_ama.vocabulary.calendar import Period, period_between
 from agent_ama.wording.cells import is_number, say_roughly
+from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.sentences.comparisons import is_a_state
 from agent_ama.wording.sentences.one_row import growth
-from agent_ama.wording.sentences.result_words import ResultWords, named
+from agent_ama.wording.sentences.result_words import ResultWords, is_or_are, named
 from agent_ama.wording.sentences.times import during
 
 MAX_LISTED = 4
@@ -25,12 +26,37 @@ def breakdown(told: ResultWords) -> str:
     figures = [at for at in told.figures if any(is_number(row[at]) for row in told.rows)]
     if not figures or told.shape.has_totals or not told.naming:
         return ""
+    # Where some columns are of a part of the rows, as in a pivot, the one of them all leads.
+    is_a_pivot = sum(bool(told.fields[at].filters) for at in figures) > 1
+    figures.sort(key=lambda at: is_a_pivot and bool(told.fields[at].filters))
     figures.sort(key=lambda at: (not ranking or at != ranking.position, not told.fields[at].sign))
     if told.result.rows_cut or told.shape.is_cut:
         return _some_of_them(told, figures[0])
+    if sentence := _groups_in_time(told, figures[0]):
+        return sentence
     is_in_time = all(told.fields[at].role == "period" for at in told.naming)
+    is_in_time &= len({told.kind(at) for at in told.naming}) == len(told.naming)
     first = (_series if is_in_time else _groups)(told, figures[0])
     return f"{first} {_another(told, figures[1])}" if len(figures) == 2 and first else first
+
+
+def _groups_in_time(told: ResultWords, at: int) -> str:
+    """Sales by month and region are told by region, then by month. One cell says little."""
+    times = [key for key in told.naming if told.fields[key].role == "period"]
+    others = [key for key in told.naming if key not in times]
+    is_ranked = told.shape.ranking is not None and told.shape.ranking.position == at
+    if len(times) != 1 or len(others) != 1 or told.fields[others[0]].role == "figure":
+        return ""
+    if is_ranked or told.group_filters or _total(told, at) is None:
+        return ""
+    groups, periods = told.by(others[0], at), told.by(times[0], at)
+    if min(len(groups.rows), len(periods.rows)) < 2 or len(told.rows) == len(groups.rows):
+        return ""
+    highest = _ends(periods, 1)[0]
+    peak = f"{_whose(periods, highest)} ({periods.value(highest[0], 1)})"
+    opening = f"over the {told.counted(len(periods.rows), periods.kind(0))} together"
+    is_level = len(highest) == len(periods.rows)
+    return f"{opening}, {_groups(groups, 1)}" + ("" if is_level else f" The peak was {peak}.")
 
 
 def _filled(told: ResultWords, at: int) -> list[Row]:
@@ -131,7 +157,7 @@ def _few_groups(told: ResultWords, at: int, rows: Sequence[Row]) -> str:
         things = f"{say_roughly(field, total)} {told.things(field)}"
         return f"there are {things}: {named([_part(told, at, row) for row in rows])}."
     pairs = [f"{told.value(row, at)} for {told.who(row)}" for row in rows]
-    return f"the {told.figure_of(field)} is {named(pairs)}."
+    return f"the {told.figure_of(field)} {is_or_are(told.name(field))} {named(pairs)}."
 
 
 def _part(told: ResultWords, at: int, row: Row) -> str:
@@ -243,4 +269,7 @@ def _another(told: ResultWords, at: int) -> str:
     if highest == lowest or field.filters or not (name := told.name(field)):
         return ""
     low, high = (f"{told.value(end[0], at)} ({_whose(told, end)})" for end in (lowest, highest))
-    return f"The {name} ranges from {low} to {high}."
+    if told.is_only_called(at):
+        return f"{capitalised(name)}: from {low} to {high}."
+    verb = "range" if is_or_are(name) == "are" or name.startswith(f"{field.unit} ") else "ranges"
+    return f"The {name} {verb} from {low} to {high}."

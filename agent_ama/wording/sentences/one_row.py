@@ -10,7 +10,7 @@ from agent_ama.wording.cells import is_number, say_roughly
 from agent_ama.wording.sentences.comparisons import party
 from agent_ama.wording.sentences.figures import is_plural, name_of, things_counted
 from agent_ama.wording.sentences.filters import MATCHING
-from agent_ama.wording.sentences.result_words import ResultWords, in_the_singular, named
+from agent_ama.wording.sentences.result_words import ResultWords, in_the_singular, is_or_are, named
 
 MAX_FACTS = 4
 _MAX_CONDITIONS = 2  # With more, the sentence is longer than anyone reads.
@@ -40,7 +40,11 @@ def _one_figure(told: ResultWords, field: Field, cell: float) -> str:
         return f"{told.figure_of(field)} came to {value}."
     if told.is_only_called(0):
         return f"{told.figure_of(field)}: {value}."
-    verb = {"is": "was", "are": "were"}[_is(told.name(field))] if is_past else _is(told.name(field))
+    verb = (
+        {"is": "was", "are": "were"}[is_or_are(told.name(field))]
+        if is_past
+        else is_or_are(told.name(field))
+    )
     return f"the {told.figure_of(field)} {verb} {value}."
 
 
@@ -175,7 +179,7 @@ def _each_fact(told: ResultWords, row: Row, positions: Sequence[int]) -> str:
     facts = [(_name(told, at), told.value(row, at)) for at in positions]
     if any(map(told.is_only_called, positions)):
         return "; ".join(f"{name}: {value}" for name, value in facts)
-    return named([f"the {name} {_is(name)} {value}" for name, value in facts])
+    return named([f"the {name} {is_or_are(name)} {value}" for name, value in facts])
 
 
 def _name(told: ResultWords, at: int) -> str:
@@ -188,7 +192,3 @@ def _name(told: ResultWords, at: int) -> str:
     elif name != told.label(at):
         name += own.of_a_figure(told.noun)
     return name
-
-
-def _is(name: str) -> str:
-    return "are" if is_plural(name) or name.endswith("sales") else "is"

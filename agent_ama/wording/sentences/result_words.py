@@ -8,7 +8,7 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from agent_ama.events import Result, Row
+from agent_ama.events import Cell, Result, Row
 from agent_ama.meaning.arithmetic import SECONDS_IN, is_of_one_row
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.shape import Field, Filter
@@ -17,7 +17,7 @@ from agent_ama.support.text import listed, pluralised, stems
 from agent_ama.vocabulary.calendar import first_month
 from agent_ama.vocabulary.column_words import CLASSES
 from agent_ama.vocabulary.names import name_hints
-from agent_ama.wording.cells import is_number, say, say_roughly, seconds_in
+from agent_ama.wording.cells import ROUND_FROM, is_number, say, say_roughly, seconds_in
 from agent_ama.wording.describer import Describer
 from agent_ama.wording.labels import column_labels
 from agent_ama.wording.sentences.comparisons import rate_of
@@ -49,7 +49,8 @@ class ResultWords:
         self.keys = [
             at
             for at, field in enumerate(self.fields)
-            if at not in self.figures and not field.has("rank", "lowest", "highest", "previous")
+            if at not in self.figures
+            and (field.is_key or not field.has("rank", "lowest", "highest", "previous"))
         ]
         starts = [first_month(one.field.grain) for one in self.shape.filters if one.field]
         self.words = FilterWords(self.noun, self._condition, max([self.shape.year_starts, *starts]))
@@ -216,12 +217,43 @@ class ResultWords:
         """The "number of days late" is 3, and not 3 days."""
         field = self.fields[at]
         is_said = field.unit and f"number of {field.unit}" in name_of(field)
-        return say_roughly(replace(field, unit="") if is_said else field, row[at])
+        cell = row[at]
+        if is_number(cell) and abs(cell) >= 100 and at in self._in_whole_units:
+            cell = round(cell)
+        return say_roughly(replace(field, unit="") if is_said else field, cell)
+
+    @cached_property
+    def _in_whole_units(self) -> set[int]:
+        """A low of 4,519.89 does not stand beside a high of 118,448."""
+        return {
+            at
+            for at, field in enumerate(self.fields)
+            if field.unit == "money"
+            and field.operation != "stored"
+            and any(is_number(cell := row[at]) and abs(cell) >= ROUND_FROM for row in self.rows)
+        }
+
+    def by(self, key: int, figure: int) -> "ResultWords":
+        """The same figure, added up for each value of just one of the keys."""
+        sums: dict[Cell, float] = {}
+        for row in self.rows:
+            if is_number(cell := row[figure]):
+                sums[row[key]] = sums.get(row[key], 0) + cell
+        fields = (self.fields[key], self.fields[figure])
+        shape = replace(self.shape, fields=fields, ranking=None)
+        names = (self.result.columns[key], self.result.columns[figure])
+        rows = tuple(sums.items())
+        result = replace(self.result, columns=names, rows=rows, total_rows=len(rows), shape=shape)
+        merged = ResultWords(result, self._query, ())
+        merged._labels = [self._labels[key], self._labels[figure]]
+        return merged
 
     @cached_property
     def naming(self) -> list[int]:
         """The columns that say which thing a row is: its name rather than its id."""
         keys = [at for at in self.keys if self.fields[at].is_key] or self.keys
+        # A cohort's size may be grouped by, only so that it can be shown.
+        keys = [at for at in keys if not self.fields[at].has("count", "distinct")] or keys
         named = {self.fields[at].subject for at in keys if self.fields[at].role == "label"}
         keys = [
             at
@@ -247,6 +279,9 @@ class ResultWords:
             return " ".join(say(self.fields[at], row[at]) for at in chosen)
         names = [self._one_name(row, at, is_bare and not chosen[1:]) for at in chosen]
         if all(self.fields[at].role == "period" for at in chosen):
+            if len({self.kind(at) for at in chosen}) < len(chosen):  # A cohort and a later year.
+                pairs = zip(chosen, names, strict=True)
+                return " / ".join(f"{self.label(at)} {name}" for at, name in pairs)
             return " ".join(sorted(names, key=lambda name: name.replace("/", "").isdecimal()))
         return " / ".join(names)
 
@@ -340,6 +375,10 @@ def _with_durations_as_numbers(result: Result) -> Result:
             fields[at] = replace(fields[at], role="figure", unit=unit)
     rows = tuple(zip(*columns, strict=True))
     return replace(result, rows=rows, shape=replace(shape, fields=tuple(fields)))
+
+
+def is_or_are(name: str) -> str:
+    return "are" if is_plural(name) or (name.endswith("sales") and " of " not in name) else "is"
 
 
 def in_the_singular(phrase: str) -> str:
