@@ -6,9 +6,11 @@ from itertools import chain, islice
 from pathlib import Path
 
 from agent_ama.errors import AmaError
-from agent_ama.events import Result, Row, Step, is_binary
+from agent_ama.events import Evidence, Result, Row, Step, is_binary
+from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs import exports
 from agent_ama.outputs.charts.plan import MAX_POINTS
+from agent_ama.outputs.covers import Cover, cover_of
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.worker import Batch, rows_in
 from agent_ama.support.tasks import report
@@ -36,14 +38,27 @@ def points_of(result: Result, database: Database) -> tuple[Row, ...]:
     return points
 
 
-def write_export(result: Result, database: Database, suffix: str, draft: Path) -> str:
-    """Returns a few words on what it wrote."""
-    done = counted(_write(result, database, suffix, draft), "row")
+def write_export(
+    evidence: Evidence,
+    database: Database,
+    suffix: str,
+    note: str,
+    draft: Path,
+    *,
+    is_readable: bool = False,
+) -> str:
+    """Returns a few words on what it wrote. One that `is_readable` carries its doubts with it."""
+    result, suffix, cover = evidence.result, suffix.lower(), None
+    if is_readable and suffix == ".xlsx":
+        cover = cover_of(evidence, DataFacts(database), (note, *evidence.notes))
+    done = counted(_write(result, database, suffix, draft, cover), "row")
     has_binary = any(map(is_binary, chain.from_iterable(result.rows)))
     return f"{done} (binary values as their size only)" if has_binary else done
 
 
-def _write(result: Result, database: Database, suffix: str, draft: Path) -> int:
+def _write(
+    result: Result, database: Database, suffix: str, draft: Path, cover: Cover | None
+) -> int:
     """Returns the number of rows."""
     if result.truncated and result.source and suffix in (".csv", ".json"):
         report(Step("Exporting"))
@@ -60,5 +75,5 @@ def _write(result: Result, database: Database, suffix: str, draft: Path) -> int:
             report(Step(f"Exporting row {done:,}", done, result.total_rows or 0))
 
     with _every_batch(result, database) as batches:
-        exports.WRITERS[suffix](draft, result.columns, counting(batches))
+        exports.write(draft, suffix, result, counting(batches), cover)
     return done

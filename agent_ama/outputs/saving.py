@@ -16,11 +16,11 @@ from agent_ama.errors import AmaError
 from agent_ama.settings import Settings
 from agent_ama.sources.read_only import Database
 from agent_ama.support.tasks import stop_if_cancelled
-from agent_ama.support.text import fold, listed
+from agent_ama.support.text import fold, listed, written_words
 
 T = TypeVar("T")
 ABANDONED_SECONDS = 600
-MAX_WORDS_OF_A_NAME, MAX_CHARACTERS_OF_A_NAME = 8, 60
+MAX_NAME_CHARACTERS = 100
 
 
 def refuse(path: Path) -> None:
@@ -70,8 +70,7 @@ class Saver:
 
     def free_path(self, words: str, suffix: str) -> Path:
         """In the current folder. Only letters and digits of `words` are used: they may be data."""
-        stem = "-".join(fold(words).split()[:MAX_WORDS_OF_A_NAME])[:MAX_CHARACTERS_OF_A_NAME]
-        stem = stem.rstrip("-") or "answer"
+        stem = "-".join(written_words(fold(words)))[:MAX_NAME_CHARACTERS]
         names = (f"{stem}-{n}{suffix}" if n > 1 else stem + suffix for n in count(1))
         return Path(next(name for name in names if not os.path.lexists(name)))
 

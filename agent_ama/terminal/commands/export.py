@@ -11,7 +11,7 @@ from agent_ama.terminal.session import Session
 from agent_ama.terminal.tables import CAUTION
 
 
-def export(session: Session, argument: str) -> None:
+def export(session: Session, argument: str | Path, *, is_readable: bool = False) -> None:
     path = with_suffix(argument, list(exports.WRITERS))
     session.last_result()  # With no rows, there is no need to ask about replacing a file.
     note = ""
@@ -19,7 +19,9 @@ def export(session: Session, argument: str) -> None:
     def write(draft: Path) -> str:
         nonlocal note
         evidence, note = view_as_of_now(session)
-        return write_export(evidence.result, session.database, path.suffix.lower(), draft)
+        return write_export(
+            evidence, session.database, path.suffix, note, draft, is_readable=is_readable
+        )
 
     save_file(session, path, write)
     if note:
