@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from agent_ama.errors import ModelLoadError
 from agent_ama.models.choice import EmbeddedChoice, choose_models
+from agent_ama.outputs.saving import Saver
 from agent_ama.settings import Settings
 from agent_ama.sources.files.options import parse_options
 from agent_ama.sources.read_only import Database
@@ -98,6 +99,7 @@ def open_chat(
             from .prompt import PlainSqlPrompt, ReactPrompt, TrainedPrompt
         from agent_ama.answering.strategies import Branching, Sampling, ToolCalling
         from agent_ama.chat.answerer import Answerer
+        from agent_ama.chat.wish_reader import WishReader
         from agent_ama.models.plain_sql import PlainSqlModel
 
         llm = create_llm(choice, settings, cache, takes_tools=takes_tools, source=database.identity)
@@ -116,10 +118,17 @@ def open_chat(
             report(step)
         use_langsmith = settings.is_on("AMA_LANGSMITH") and not private
         is_hosted = not isinstance(choice, EmbeddedChoice)
-        return Answerer(agent, strategy, profiler, knowledge, redactor, use_langsmith, is_hosted)
+        writer = llm if isinstance(llm, PlainSqlModel) else PlainSqlModel(writer=llm, cache=False)
+        wishes = WishReader(writer, is_told=isinstance(strategy, ToolCalling))
+        return Answerer(
+            agent, strategy, wishes, profiler, knowledge, redactor, use_langsmith, is_hosted
+        )
 
     transcript = Transcript(database, create_memory(), kept if store == "write" else None)
-    return Chat(Fallbacks(models, build), transcript, profiler, knowledge, redactor, resources)
+    saver = Saver(settings, database, [one for one in _many(docs) if isinstance(one, str | Path)])
+    return Chat(
+        Fallbacks(models, build), transcript, profiler, knowledge, redactor, saver, resources
+    )
 
 
 def _many(given: object) -> list[Any]:

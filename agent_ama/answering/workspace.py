@@ -17,7 +17,7 @@ from agent_ama.checks.query_run import Finding, QueryRun
 from agent_ama.checks.sentence.check import Checked, check_reply, check_sentence
 from agent_ama.errors import WriteRefusedError
 from agent_ama.events import Answer, Result, Step
-from agent_ama.models.replies import Reply, plain_text, read_reply, split_off_title
+from agent_ama.models.replies import Reply, final_words, plain_text, read_reply, split_off_title
 from agent_ama.privacy.redaction import Redactor
 from agent_ama.sources.dialects import literal
 from agent_ama.support.tasks import report
@@ -29,6 +29,7 @@ MAX_OBSERVATION_CHARACTERS = 2_000
 ROWS_WITHHELD = "It ran. The user sees the rows; you may not."
 NOT_USED = "A sentence was not used:"
 ALL_TOOLS_OFFERED = "You now have every tool. Carry on."
+_MAKE = re.compile(r"\s*\[MAKE\]|\A\W*MAKE\W*\Z")
 
 
 class Workspace:
@@ -52,7 +53,7 @@ class Workspace:
         self._owes_a_reply = False
         self._is_content = False
         self._sentence = self._mended = self._wording = ""
-        self._has_retried = self._is_made_good = False
+        self._has_retried = self._is_made_good = self._sees_a_wish = False
         self._without_rows: Candidate | None = None
 
     @property
@@ -97,10 +98,16 @@ class Workspace:
         self._owes_a_reply = self._is_content = False
         sentences = [str(call["args"].get("answer") or "") for call in message.tool_calls]
         self.citations.notice(message.text, *sentences)
+        says_make = any(map(_MAKE.search, (final_words(message), *sentences)))
+        self._sees_a_wish |= says_make
         if message.tool_calls:
             self._without_rows, self._has_offered_words = None, any(sentences)
             return None
+        if says_make and not self._runs:
+            self._without_rows = Candidate(Ending.UNBACKED)
+            return None
         reply = read_reply(message, after_rows=self.has_rows)
+        reply = replace(reply, words=_MAKE.sub("", reply.words).strip())
         self._has_offered_words = bool(reply.words)
         if reply.marker == "TOOLS" and not self.wants_every_tool:
             self.wants_every_tool = True
@@ -128,6 +135,7 @@ class Workspace:
     def run_query(self, written: str, sentence: str = "", code: str = "", sql: str = "") -> str:
         """What the model is told of it. `sql` is what to run, if that is not what it wrote."""
         title, text = split_off_title(written)
+        sentence = _MAKE.sub("", sentence).strip()
         if self._approach.is_short:
             return self._run_short(self.redactor.restore(text, literal))
         sql = sql or self.redactor.restore(text)
@@ -249,6 +257,7 @@ class Workspace:
             probability=first.get("confidence", 1),
             forks=tuple((chance, start) for chance, start in first.get("forks", ())),
             analysis=self.analysis,
+            sees_a_wish=self._sees_a_wish,
         )
 
     def _ending(self) -> Candidate:

@@ -11,11 +11,17 @@ from agent_ama.answering.compose import UNCONFIRMED, compose
 from agent_ama.answering.vote import Group, Vote, vote
 from agent_ama.brief.briefer import Brief, Briefer
 from agent_ama.chat.entities import record_of
+from agent_ama.chat.wish_reader import WishReader
+from agent_ama.chat.wishing import alone, wishing
 from agent_ama.conversation import MemoryRecord, Question, Recall, Turn
-from agent_ama.events import Answer
+from agent_ama.errors import ModelError
+from agent_ama.events import Answer, Wish
 from agent_ama.knowledge.knowledge_base import KnowledgeBase
 from agent_ama.privacy.redaction import Redactor
 from agent_ama.profile.profiler import Profiler
+
+JUST_ANSWER = "only the rows are needed from you"
+BY_COMMAND = "/report, /chart, /export and /routine make a report, a chart, a file or a routine."
 
 
 class Agent(Protocol):
@@ -38,6 +44,7 @@ class Answerer:
 
     agent: Agent
     strategy: Strategy
+    wishes: WishReader
     profiler: Profiler
     knowledge: KnowledgeBase
     redactor: Redactor
@@ -45,12 +52,44 @@ class Answerer:
     is_hosted: bool = True
     _briefer: Briefer | None = None
 
-    def answer(self, question: Question, recall: Recall, earlier: Sequence[Answer]) -> Outcome:
-        brief = self._current_briefer().brief(self.strategy.reworded(question), recall, earlier)
-        brief = replace(brief, instructions=self.strategy.instructions)
+    def answer(
+        self, question: Question, recall: Recall, earlier: Sequence[Answer], wish: Wish | None
+    ) -> Outcome:
+        """`wish` is what is to be made of the answer, if that is known already."""
+
+        def briefed(asked: Question) -> Brief:
+            brief = self._current_briefer().brief(self.strategy.reworded(asked), recall, earlier)
+            return replace(brief, instructions=self.strategy.instructions)
+
+        brief = briefed(question)
         with langsmith.tracing_context(enabled=self.use_langsmith):
-            outcome = vote(self.strategy.candidates(brief, self.agent.run), self.profiler.database)
-        return Outcome(self._turn(brief, outcome), brief, outcome)
+            if wish:
+                return self._worked_out(brief, wish)
+            if self.wishes.goes_first(brief):
+                wish = self.wishes.read(brief)
+            else:
+                first = self._worked_out(brief)
+                candidate, answer = first.vote.candidates[0], first.turn.answer
+                if not self.wishes.follows(brief, candidate):
+                    return first
+                try:
+                    wish = self.wishes.read(brief)
+                except ModelError:  # What has been worked out is worth more than the wish.
+                    answer = replace(answer, hints=(*answer.hints, BY_COMMAND))
+                    return replace(first, turn=replace(first.turn, answer=answer))
+                if answer.evidence or not (wish or candidate.sees_a_wish):
+                    return replace(first, turn=wishing(first.turn, wish))
+                question = question.with_hints([JUST_ANSWER])
+            if wish and not wish.subject:
+                return Outcome(alone(wish), brief, Vote(()))
+            question = replace(question, text=wish.subject) if wish else question
+            return self._worked_out(
+                brief if question == brief.question else briefed(question), wish
+            )
+
+    def _worked_out(self, brief: Brief, wish: Wish | None = None) -> Outcome:
+        outcome = vote(self.strategy.candidates(brief, self.agent.run), self.profiler.database)
+        return Outcome(wishing(self._turn(brief, outcome), wish), brief, outcome)
 
     def verify(self, last: Outcome) -> Outcome:
         """Add a second opinion, unless the model has already given two."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from agent_ama.analysis.analyse import analyse
 from agent_ama.chat.explaining import explained, for_the_model, query_to_explain, without_a_model
+from agent_ama.chat.files import Files
 from agent_ama.chat.remembering import (
     NOTHING_TO_FIX,
     acknowledgement,
@@ -18,11 +19,14 @@ from agent_ama.chat.remembering import (
     note_in,
 )
 from agent_ama.chat.transcript import Transcript
+from agent_ama.chat.wish_phrases import plain_wish
+from agent_ama.chat.wishing import alone, as_given, as_kept, is_alone, wishing
 from agent_ama.conversation import Question, Turn
 from agent_ama.errors import AmaError
-from agent_ama.events import Analysis, Answer, Event, Offer, Step
+from agent_ama.events import Analysis, Answer, Event, Offer, Step, Wish
 from agent_ama.knowledge.knowledge_base import KnowledgeBase
 from agent_ama.models.fallbacks import Fallbacks
+from agent_ama.outputs.saving import Saver
 from agent_ama.privacy.redaction import Redactor
 from agent_ama.profile.profiler import Profile, Profiler
 from agent_ama.serving.shared_tools import SharedTools
@@ -38,7 +42,7 @@ Events = Generator[Event, None, None]
 Work = Callable[[], "tuple[Turn, Outcome | None]"]
 
 
-class Chat:
+class Chat(Files):
     """Closing it closes `resources`. A turn that is interrupted leaves no trace.
 
     `tools` are read-only tools on the same data, for other agents.
@@ -51,11 +55,12 @@ class Chat:
         profiler: Profiler,
         knowledge: KnowledgeBase,
         redactor: Redactor,
+        saver: Saver,
         resources: ExitStack,
     ) -> None:
+        super().__init__(transcript, saver)
         self.tools = SharedTools(self.profile, redactor)
         self.knowledge = knowledge
-        self.transcript = transcript
         self.profiler = profiler
         self._models = models
         self._resources = resources
@@ -63,6 +68,7 @@ class Chat:
         self._warming: Task[None] | None = None
         self._last_outcome: tuple[Turn, Outcome] | None = None
         self._guidance: list[str] = []
+        self._last_wish: tuple[Turn, Wish] | None = None
 
     def profile(self) -> Profile:
         """Of the data as it is now, with the user's corrections as they are now."""
@@ -98,20 +104,25 @@ class Chat:
         text = question.strip()
         current = findings_to_mend(self.transcript.turns) or self.transcript.current
         readings = current.answer.readings if current and current.answer.alternatives else ()
+        # What was to be made of an answer is made of the reading or the correction that is picked.
+        wished_of, wish = self._last_wish or (None, None)
+        wish = replace(wish, subject="") if wish and wished_of is current else None
         if current and (picked := _position(text, len(readings))) is not None:
             chosen, asked = _chosen(current, picked), current.answer.question
             return self._take_turn(
-                question, lambda: (explained(chosen, asked, self.profiler), None)
+                question, lambda: (explained(chosen, asked, self.profiler), None), wish
             )
         answer = current.answer if current else Answer("", "answered", "")
         position = _position(text, len(answer.choices), answer.first_choice)
         if answer.offers and asks_to_fix_that(text):
             position = 0
         if current and answer.offers and position is not None:
-            return self._take_turn(question, partial(self._corrected, current, position))
+            return self._take_turn(question, partial(self._corrected, current, position), wish)
         if position is not None:
             text = answer.choices[position]
-        return self._take_turn(question, partial(self._answer, Question(text, tuple(hints))))
+        is_a_reply = position is not None and answer.status == "clarify"
+        work = partial(self._answer, Question(text, tuple(hints)))
+        return self._take_turn(question, work, wish if is_a_reply else None)
 
     def verify(self) -> Events:
         """Work the last answer out a second way."""
@@ -162,13 +173,17 @@ class Chat:
             return Turn(Answer("", "clarify", NOTHING_TO_FIX)), None
         if note := note_in(question.text, lambda: self.profiler().uncorrected()):
             return Turn(Answer("", "answered", self.remember(note), is_a_note=True)), None
+        if (wish := plain_wish(question.text)) and not wish.subject:
+            return alone(wish), None
+        question = replace(question, text=wish.subject) if wish else question
         question = question.with_hints(self._guidance)
         if turn := without_a_model(question, self.transcript.current, self.profiler):
-            return turn, None
+            return wishing(turn, wish), None
         recall, earlier = self.transcript.memory.recall(question.text), self.transcript.findings()
         asked = for_the_model(question)
-        turn, outcome = self._with_a_model(lambda one: one.answer(asked, recall, earlier))
-        turn = explained(turn, question.text, self.profiler)
+        turn, outcome = self._with_a_model(lambda one: one.answer(asked, recall, earlier, wish))
+        wish = turn.answer.wish
+        turn = wishing(explained(turn, question.text, self.profiler), wish)
         return turn, None if turn.answer.analysis else outcome
 
     def _corrected(self, last: Turn, position: int) -> "tuple[Turn, None]":
@@ -204,7 +219,7 @@ class Chat:
         if self._warming:
             self._warming.cancel(wait_seconds)
 
-    def _take_turn(self, question: str, work: Work) -> Events:
+    def _take_turn(self, question: str, work: Work, wish: Wish | None = None) -> Events:
         def corrected_work() -> "tuple[Turn, Outcome | None]":
             self.knowledge.correct(self.profiler)
             return work()
@@ -222,16 +237,19 @@ class Chat:
         answer = replace(
             turn.answer,
             question=question,
+            wish=turn.answer.wish or wish,
             steps=tuple(steps),
             model_calls=sum(task.model_calls for task in tasks),
             prompt_tokens=sum(task.prompt_tokens for task in tasks),
             seconds=time.monotonic() - started,
         )
         stop_if_cancelled()  # Nobody would see the answer, so no later turn may lean on it.
-        self.transcript.add(turn := replace(turn, answer=answer))
-        if outcome and not turn.is_an_aside:
-            self._last_outcome = turn, outcome
-        yield answer
+        if not is_alone(answer):
+            self.transcript.add(turn := replace(turn, answer=as_kept(answer)))
+        if not turn.is_an_aside:
+            self._last_wish = (turn, answer.wish) if answer.wish else None
+            self._last_outcome = (turn, outcome) if outcome else self._last_outcome
+        yield as_given(answer)
 
     def _follow(
         self, task: "Task[tuple[Turn, Outcome | None]]", question: str, steps: list[Step]

@@ -97,7 +97,7 @@ class SharedTools:
             is_open = all(self._redactor.is_open(result, profile) for result in results)
             self._has_withheld |= not is_open
         else:  # A reply with no query may repeat an earlier answer.
-            is_open = not (self._has_withheld and answer.status == "answered")
+            is_open = not (self._has_withheld and answer.status == "answered" and not answer.wish)
         if answer.status == "failed" and not answer.cause:  # An engine's error can quote a value.
             return replace(answer, text=NO_ANSWER).as_json()
         if answer.status == "failed" and is_analysis:

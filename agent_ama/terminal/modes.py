@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -23,6 +23,7 @@ from agent_ama.sources.files.options import parse_options
 from agent_ama.sources.read_only import Database
 from agent_ama.store.store import Store
 from agent_ama.support.faults import explain
+from agent_ama.terminal.commands.phrases import may_need_a_model
 from agent_ama.terminal.commands.registry import dispatch
 from agent_ama.terminal.screen import Screen
 from agent_ama.terminal.session import Options, Session
@@ -116,10 +117,10 @@ class _Modes:
 
     def chat(self, repl: Repl) -> int:
         flags, screen, session = self.flags, self.screen, self._session()
-        if flags.ask and all(line.startswith("/") for line in flags.ask):
-            session.models = choose_models(flags.model, self.settings)  # Nothing to download for.
+        if screen.interactive and (not flags.ask or any(map(may_need_a_model, flags.ask))):
+            session.models = self._ready_models()  # The user may rather give a key.
         else:
-            session.models = self._ready_models()
+            session.models = choose_models(flags.model, self.settings)
         session.is_live = screen.interactive and not flags.ask
         if not flags.ask:
             greet(screen, session.database, session.models, private=flags.private)
@@ -131,8 +132,16 @@ class _Modes:
 
             repl(typed_lines(session, session.prepare), session)
         else:
-            repl(flags.ask or screen.piped_lines(), session)
+            repl(self._with_models(flags.ask or screen.piped_lines(), session.models), session)
         return EXIT_FAILED if session.has_failed else 0
+
+    def _with_models(self, lines: Iterable[str], models: Sequence[ModelChoice]) -> Iterator[str]:
+        """A script downloads a model only when it comes to a line that may need one."""
+        for line in lines:
+            if any(map(_needs_a_download, models)) and may_need_a_model(line):
+                for model in models:
+                    make_ready(self.screen, model, self.settings, offer_groq=False)
+            yield line
 
     def sql(self) -> int:
         from agent_ama.answering.direct import answer_sql

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from agent_ama.errors import AmaError
 from agent_ama.outputs.saving import allow, refuse
-from agent_ama.outputs.saving import explained as explained
 from agent_ama.terminal.session import Session
 
 
@@ -30,7 +29,3 @@ def save_file(
         check_earlier = allow
     what = session.screen.run(lambda: session.saver.save(path, write, check_earlier))
     session.screen.draw(f"Saved {what} to {path.absolute()}")
-
-
-def check_place(session: Session, path: Path) -> None:
-    session.saver.check_place(path)

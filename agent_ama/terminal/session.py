@@ -63,7 +63,6 @@ class Session:
         self.usage: Counter[str] = Counter()
         self.sent: list[str] = []
         self.has_failed = False
-        self.awaited_chart = ""
         self.history_edition = 0
         self._opening: Task[Chat] | None = None
         self._store_trouble = ""
@@ -142,13 +141,14 @@ class Session:
             self._follow_the_subject(turn)
 
     def follow(self, events: "Events") -> Answer:
-        """Show a turn of the chat as it happens."""
+        """Show a turn of the chat as it happens. A wish's line of JSON waits until it is met."""
         self.sent = []
         with closing(events):
             answer = self.screen.follow(self._observed(events))
         if isinstance(answer.cause, ModelLoadError) and not self.is_live:
             raise answer.cause
-        self._show(self.transcript.turns[-1])
+        if answer.evidence or not answer.wish:
+            self._show(self.transcript.turns[-1], is_held=self.screen.as_json and bool(answer.wish))
         return answer
 
     def _observed(self, events: Iterator[Event]) -> Iterator[Event]:
@@ -167,11 +167,12 @@ class Session:
         self.transcript.add(turn)
         self._show(turn)
 
-    def _show(self, turn: Turn) -> None:
+    def _show(self, turn: Turn, *, is_held: bool = False) -> None:
         self.has_failed |= turn.answer.status == "failed"
         self._follow_the_subject(turn)
         self.tell_of_a_new_reading()
-        self.screen.show(turn.answer)
+        if not is_held:
+            self.screen.show(turn.answer)
         trouble = self.transcript.store_trouble
         if trouble not in ("", self._store_trouble):
             self.screen.say(f"This conversation is not being saved. {trouble}", CAUTION)

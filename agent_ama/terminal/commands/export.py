@@ -4,7 +4,7 @@ from pathlib import Path
 
 from agent_ama.outputs import exports
 from agent_ama.outputs.rows import write_export
-from agent_ama.outputs.saving import with_suffix as with_suffix
+from agent_ama.outputs.saving import with_suffix
 from agent_ama.terminal.commands.freshness import view_as_of_now
 from agent_ama.terminal.saving import save_file
 from agent_ama.terminal.session import Session

@@ -1,18 +1,11 @@
 """The rows in view as they are now, sorted as the user left them."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from agent_ama.chat import freshness
 from agent_ama.chat.freshness import last_with_rows, newer_evidence
-from agent_ama.conversation import Turn
-from agent_ama.events import Answer, Evidence
+from agent_ama.events import Evidence
 from agent_ama.terminal.commands.sorting import sorted_by
 from agent_ama.terminal.session import Session
-
-
-def as_of_now(session: Session, turns: Sequence[Turn]) -> list[Answer]:
-    return freshness.as_of_now(session.transcript, turns)
 
 
 def view_as_of_now(session: Session, *, is_sorted: bool = True) -> tuple[Evidence, str]:

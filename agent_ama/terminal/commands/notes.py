@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from agent_ama.answering.direct import answer_sql
+from agent_ama.chat.view import rows_of
 from agent_ama.conversation import MemoryRecord, Question, Turn
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.events import Answer
@@ -23,7 +24,7 @@ from agent_ama.support.text import counted
 from agent_ama.terminal.commands.saved_names import claim, find, from_where
 from agent_ama.terminal.commands.words import split
 from agent_ama.terminal.saving import save_file
-from agent_ama.terminal.session import Session, rows_of
+from agent_ama.terminal.session import Session
 from agent_ama.terminal.tables import CAUTION, listing
 from agent_ama.wording.corrections import understood
 
