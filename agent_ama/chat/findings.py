@@ -48,7 +48,7 @@ def findings(turns: Sequence[Turn], database: Database) -> Findings:
             corrected.append((subject.answer, answer.question))
         subject = turn if _is_finding(answer) else None
         if subject:
-            kept = [other for other in kept if _grounds(other.answer) != _grounds(answer)]
+            kept = [other for other in kept if grounds(other.answer) != grounds(answer)]
             kept.append(subject)
     left_out = [
         f'Left out "{shorten(answer.question, 100)}", as corrected by "{shorten(words, 100)}".'
@@ -63,6 +63,7 @@ def _is_finding(answer: Answer) -> bool:
     )
 
 
-def _grounds(answer: Answer) -> object:
+def grounds(answer: Answer) -> object:
+    """What makes two answers the same finding."""
     queries = [(evidence.sql, evidence.result.code) for evidence in answer.evidence]
     return answer.analysis, queries or answer.text

@@ -45,7 +45,7 @@ def heading(result: Result, query: Query | None, labels: list[str]) -> str:
     else:
         subject = _some(labels)
     years = re.findall(r"\d{4}", subject)  # Not "Sales 2026, 2026".
-    parts = [subject, *(part for part in (_scope_of(query) if query else ()) if part not in years)]
+    parts = [subject, *(part for part in (scope_of(query) if query else ()) if part not in years)]
     return shorten(capitalised(" ".join(", ".join(parts).split())), MAX_CHARACTERS)
 
 
@@ -72,7 +72,7 @@ def _some(labels: list[str]) -> str:
     return listed(labels if len(labels) <= MAX_LABELS else [*labels[:2], "more"])
 
 
-def _scope_of(query: Query) -> list[str]:
+def scope_of(query: Query) -> list[str]:
     """The periods and values that the rows are narrowed to."""
     describer, select, terms = Describer(query), query.tree, []
     while isinstance(select, exp.Select):

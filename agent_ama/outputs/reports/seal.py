@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
+from agent_ama.errors import AmaError
 from agent_ama.outputs.reports import unsealed
 
 Condition = Literal["untouched", "edited", "foreign"]
@@ -29,6 +30,21 @@ def seal(path: Path, suffix: str) -> None:
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as package:
         for name, content in parts.items():
             package.writestr(name, content)
+
+
+def check_untouched(path: Path) -> None:
+    """Raises unless it is empty, or a report of ours that nobody has changed."""
+    condition = condition_of(path) if path.stat().st_size else "untouched"
+    if condition == "foreign":
+        raise AmaError(
+            f"{path} is not a report that Agent-AMA wrote, and such a file is never replaced. "
+            "Choose another name, or move it away."
+        )
+    if condition == "edited":
+        raise AmaError(
+            f"{path} seems to have been edited since Agent-AMA wrote it, and was left as it is. "
+            "Rename it to keep the edits, or delete it, or choose another name."
+        )
 
 
 def condition_of(path: Path) -> Condition:

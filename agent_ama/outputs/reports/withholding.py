@@ -8,11 +8,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
+from agent_ama.arrangement import Arrangement
 from agent_ama.conversation import RoutineStep
 from agent_ama.events import Answer, Cell, Evidence, Result
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.charts.model import Chart
-from agent_ama.outputs.reports.outline import Finding, Report, outline
+from agent_ama.outputs.reports.document import Finding, Report, Text
+from agent_ama.outputs.reports.outline import outline
+from agent_ama.outputs.reports.topics import WITHHOLDING
 from agent_ama.privacy.cells import without_secret_values
 from agent_ama.privacy.lineage import groups_by_a_secret, secrets_in_reach
 from agent_ama.privacy.redaction import Redactor, touches_a_secret
@@ -25,9 +28,9 @@ from agent_ama.support.text import shorten
 from agent_ama.wording.summary import summarise
 
 T = TypeVar("T")
-WITHHOLDING = "What may be a password, a key or a card number is withheld."
 ALL_WITHHELD = f"The groups that this compares may be named by secrets: {WITHHELD}."
-FAILED_UNDER_RESTRICTION = "A question did not run. Under --tables or --hide it is not shown."
+FAILED_UNDER_RESTRICTION = "A question did not run. It is not shown, as some of the data is hidden."
+CAVEAT = Text("caveat", WITHHOLDING)
 # These fields say how to show the others, and are never shown themselves.
 _NOT_TEXT = {"status", "style", "kind", "analysis", "fields"}
 
@@ -39,6 +42,7 @@ def outline_without_secrets(
     answers: Sequence[Answer],
     facts: DataFacts,
     chart_for: Callable[[str, Evidence, Callable[[Result], bool]], Chart | None],
+    arrangement: Arrangement,
 ) -> Report:
     """`chart_for` may read more rows than an answer holds, so it is given a test of them."""
     queries = [sql for answer in answers for sql in _queries(answer)]
@@ -51,12 +55,16 @@ def outline_without_secrets(
 
     said = [withholder.failure(r, failed[r]) if r in failed else r for r in remarks]
     shown = list(map(withholder.answer, answers))
-    return withholder.report(outline(title, said, shown, facts, chart_if_open))
+    return withholder.report(outline(title, said, shown, facts, chart_if_open, arrangement))
 
 
 def _queries(answer: Answer) -> list[str]:
     found = [one.sql for reading in answer.readings for one in reading.evidence]
     return list(filter(None, [*found, answer.analysis.sql if answer.analysis else ""]))
+
+
+def _moving(answer: Answer) -> list[str]:
+    return _queries(answer) if answer.movement and not answer.analysis else []
 
 
 def _profile(queries: Sequence[str], database: Database) -> Profile:
@@ -74,14 +82,15 @@ class _Withholder:
         self._texts = SecretTexts(profile)
 
     def report(self, report: Report) -> Report:
-        findings = [self._finding(finding) for finding in report.findings]
-        return replace(self._masked(replace(report, findings=())), findings=findings)
+        front = self._masked(replace(report, main=(), further=()))
+        main, further = (list(map(self._finding, part)) for part in (report.main, report.further))
+        return replace(front, main=main, further=further)
 
     def _finding(self, finding: Finding) -> Finding:
         masked = self._masked(finding)
-        if masked is finding or WITHHOLDING in finding.caveats:
+        if masked is finding or CAVEAT in finding.statement:
             return masked
-        return replace(masked, caveats=[*masked.caveats, WITHHOLDING])
+        return replace(masked, statement=[*masked.statement, CAVEAT])
 
     def failure(self, text: str, step: RoutineStep) -> str:
         """An engine's error can quote any part of a value, and a question what is now hidden."""
@@ -99,10 +108,10 @@ class _Withholder:
     def answer(self, answer: Answer) -> Answer:
         """If it has lost anything, it has `WITHHOLDING` among its notes. So has such evidence."""
         others = tuple(map(self.answer, answer.alternatives))
-        own = replace(answer, alternatives=(), steps=(), choices=())
+        own = replace(answer, alternatives=(), steps=(), choices=(), hints=())
         subject = own.analysis.sql if own.analysis else ""
         if subject and groups_by_a_secret(subject, self._profile):
-            return replace(own, text=ALL_WITHHELD, evidence=(), notes=(WITHHOLDING,))
+            return replace(own, text=ALL_WITHHELD, evidence=(), notes=(WITHHOLDING,), movement=None)
         results = [self._traced(one.result, is_ours=bool(own.analysis)) for one in own.evidence]
         pairs = list(zip(own.evidence, results, strict=True))
         lost = [cell for one, result in pairs for cell in _lost(one.result, result)]
@@ -113,6 +122,8 @@ class _Withholder:
             for old, new in zip(own.evidence, evidence, strict=True)
         )
         said = replace(own, evidence=())
+        if has_lost_cells or any(touches_a_secret(sql, self._profile) for sql in _moving(own)):
+            said = replace(said, movement=None)  # The last run's secrets are not known to look for.
         if has_lost_cells and not own.analysis:  # The sentence may quote or work on any of them.
             said = replace(said, text="\n".join(summarise(one.result, None) for one in evidence))
         masked = self._masked(said, near)

@@ -15,68 +15,127 @@ from docx.shared import Cm, Pt, RGBColor
 
 from agent_ama.outputs.charts import image
 from agent_ama.outputs.charts.model import Chart
-from agent_ama.outputs.reports.outline import Block, Finding, Report, Table
+from agent_ama.outputs.reports.document import (
+    MAIN,
+    MOVES,
+    Block,
+    KeyFigure,
+    Report,
+    Table,
+    captions,
+)
 
 MAX_ROWS = 50
 WIDTH_CM, CHARACTER_CM, PADDING_CM = 16.6, 0.16, 0.4
 WIDEST_UNWRAPPED = 32
 ROWS_KEPT_TOGETHER = 14
+LONGEST_LARGE_FIGURE = 11
 _NAVY, _INK, _GREY, _AMBER = "1B365D", "1C2430", "5A6472", "8A4200"
 # Each style's size in points, its colour, and the space before and after it.
 _STYLES = {
-    "Normal": (11, _INK, 0, 6),
-    "Title": (26, _NAVY, 0, 10),
-    "Heading 1": (15, _NAVY, 22, 6),
-    "Heading 2": (11.5, _NAVY, 12, 3),
-    "Caption": (9, _GREY, 2, 6),
-    "About": (10, _GREY, 0, 0),
-    "Warning": (11, _INK, 4, 8),
-    "Caveat": (10, _AMBER, 2, 4),
-    "How": (9.5, _GREY, 6, 4),
+    "Normal": (10.5, _INK, 0, 4),
+    "Title": (24, _NAVY, 0, 4),
+    "Heading 1": (10, _GREY, 14, 2),
+    "Heading 2": (11.5, _NAVY, 9, 2),
+    "List Bullet": (10.5, _INK, 0, 3),
+    "Caption": (9, _GREY, 2, 4),
+    "About": (9.5, _GREY, 0, 10),
+    "Label": (10, _INK, 8, 2),
+    "Figure": (18, _NAVY, 5, 0),
+    "Warning": (10.5, _INK, 3, 6),
+    "Remark": (10.5, _NAVY, 3, 8),
+    "Caveat": (9.5, _AMBER, 0, 4),
+    "How": (9.5, _GREY, 4, 4),
     "Code": (8.5, _INK, 2, 6),
     "Cell": (9.5, _INK, 1.5, 1.5),
 }
-_STYLE_OF = {"subheading": "Heading 2", "body": "Normal"}
+_STYLE_OF = {"body": "Normal", "bullet": "List Bullet"}
 
 
 def write(report: Report, path: Path) -> None:
-    document = _blank(report.title)
-    document.add_paragraph(report.title, "Title")
-    for remark in report.remarks:
-        document.add_paragraph(remark, "Warning")
-    for name, text in report.about:
-        document.add_paragraph(f"{name}\t{text}", "About")
-    if report.findings[1:]:
-        document.add_heading("Findings", 1)
-        for finding in report.findings:
-            _statement(document, finding, 2)
-    for finding in report.findings:
-        heading = _statement(document, finding, 1)
-        if finding is report.findings[0] and report.findings[3:]:
-            heading.paragraph_format.page_break_before = True
-        for block in finding.blocks:
-            _block(document, block)
-    if backed := [finding for finding in report.findings if finding.queries]:
-        document.add_heading("Appendix: the queries", 1).paragraph_format.page_break_before = True
-        for finding in backed:
-            document.add_heading(finding.heading, 2)
-            for query in finding.queries:
-                _block(document, query)
+    document = _blank(report.title, is_numbered=not report.is_one_page)
+    _first_page(document, report)
+    for number, (name, findings) in enumerate(report.later_parts):
+        document.add_heading(name, 1).paragraph_format.page_break_before = not number
+        for finding in findings:
+            _together(document, finding.title, report.told_later(finding))
+    if report.with_sql:
+        _appendix(document, report)
     document.save(str(path))
+
+
+def _first_page(document: Any, report: Report) -> None:
+    document.add_paragraph(report.title, "Title")
+    document.add_paragraph("     ".join(f"{name}: {text}" for name, text in report.about), "About")
+    for text in report.opening:
+        _block(document, text)
+    if report.figures:
+        _key_figures(document, report.figures)
+    if report.moves:
+        document.add_heading(MOVES, 1)
+        for text in report.moves:
+            _block(document, text)
+    document.add_heading(MAIN, 1)
+    for finding in report.main:
+        _together(document, finding.title, finding.statement)
+    if report.chart:
+        _block(document, report.chart)
+
+
+def _key_figures(document: Any, figures: Sequence[KeyFigure]) -> None:
+    grid = document.add_table(1, len(figures))
+    grid.autofit = False
+    for column, cell, figure in zip(grid.columns, grid.rows[0].cells, figures, strict=True):
+        column.width = cell.width = Cm(WIDTH_CM / max(len(figures), 2))
+        look = cell._tc.get_or_add_tcPr()
+        look.append(borders := _element("tcBorders"))
+        borders.append(_element("right", val="single", sz="36", color="FFFFFF"))
+        look.append(_element("shd", val="clear", fill="EEF2F7"))
+        cell.paragraphs[0].style = "Figure"
+        value = cell.paragraphs[0].add_run(figure.value)
+        value.font.size = Pt(14) if len(figure.value) > LONGEST_LARGE_FIGURE else None
+        cell.add_paragraph(figure.label, "Cell")
+        if figure.change:
+            cell.add_paragraph(figure.change, "Caption")
+
+
+def _together(document: Any, heading: str, blocks: Sequence[Block]) -> None:
+    """A finding is not parted from its doubts or its chart by the end of a page."""
+    last = document.add_heading(heading, 2)
+    for block in blocks:
+        if last is not None:
+            last.paragraph_format.keep_with_next = True
+        last = _block(document, block)
+    if not blocks:
+        last.paragraph_format.keep_with_next = False
+
+
+def _appendix(document: Any, report: Report) -> None:
+    heading = document.add_heading("Appendix: the figures and the queries", 1)
+    heading.paragraph_format.page_break_before = True
+    for finding in report.findings:
+        tables = [one for one in finding.tables if report.is_one_page or not one.is_all_in_view]
+        if tables or finding.workings:
+            document.add_heading(finding.title, 2)
+        for table in tables:
+            _tables(document, table)
+        for text in finding.workings:
+            _block(document, text)
 
 
 def _element(name: str, **attributes: str) -> Any:
     return OxmlElement(f"w:{name}", {qn(f"w:{key}"): value for key, value in attributes.items()})
 
 
-def _blank(title: str) -> Any:
+def _blank(title: str, *, is_numbered: bool) -> Any:
     document: Any = docx.Document()
     about = document.core_properties
     about.title, about.author, about.comments = title[:255], "Agent-AMA", ""
     about.created = about.modified = datetime.now(UTC)
     page = document.sections[0]
     page.page_width, page.page_height = Cm(21), Cm(29.7)
-    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm(2.2)
+    page.left_margin = page.right_margin = Cm(2.2)
+    page.top_margin = page.bottom_margin = Cm(1.9)
     for name, (size, shade, before, after) in _STYLES.items():
         if name not in document.styles:
             document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
@@ -87,45 +146,37 @@ def _blank(title: str) -> Any:
         font, spacing = style.font, style.paragraph_format
         font.name, font.size = "Consolas" if name == "Code" else "Calibri", Pt(size)
         font.color.rgb = RGBColor.from_string(shade)
-        font.bold = name.startswith(("Heading", "Warning", "Title"))
+        font.bold = name.startswith(("Heading", "Warning", "Title", "Label", "Figure"))
+        font.italic, font.all_caps = name == "Remark", name == "Heading 1"
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1.0
-    hanging = document.styles["About"].paragraph_format
-    hanging.left_indent, hanging.first_line_indent = Cm(2.5), Cm(-2.5)
-    footer = page.footer.paragraphs[0]
-    footer.style, footer.alignment = "Caption", WD_ALIGN_PARAGRAPH.RIGHT
-    footer._p.append(number := _element("fldSimple", instr="PAGE"))
-    number.append(footer.add_run("1")._r)
+    document.styles["Label"].paragraph_format.keep_with_next = True
+    if is_numbered:
+        footer = page.footer.paragraphs[0]
+        footer.style, footer.alignment = "Caption", WD_ALIGN_PARAGRAPH.RIGHT
+        footer._p.append(number := _element("fldSimple", instr="PAGE"))
+        number.append(footer.add_run("1")._r)
     return document
 
 
-def _statement(document: Any, finding: Finding, level: int) -> Any:
-    heading = document.add_heading(finding.heading, level)
-    lines = [(finding.doubt, "Warning"), (finding.text, "Normal")]
-    lines += [(caveat, "Caveat") for caveat in finding.caveats]
-    for text, style in lines:
-        if text:
-            paragraph = document.add_paragraph(text, style)
-            paragraph.paragraph_format.keep_with_next = level == 1 or style == "Warning"
-    return heading
-
-
-def _block(document: Any, block: Block) -> None:
-    if isinstance(block, Chart):
-        image.save(block, picture := BytesIO(), "png", on_a_page=True)
-        shape = document.add_picture(picture, width=Cm(WIDTH_CM))
-        shape._inline.docPr.set("descr", f"Chart of {block.panels[0].label}")
-    elif isinstance(block, Table):
-        _tables(document, block)
-    elif block.style == "how":
-        paragraph = document.add_paragraph(style="How")
-        paragraph.paragraph_format.keep_together = True
-        paragraph.add_run("How\n").bold = True
-        paragraph.add_run(block.text)
-    else:
-        document.add_paragraph(block.text, _STYLE_OF.get(block.style, block.style.capitalize()))
+def _block(document: Any, block: Block) -> Any:
+    """Returns its last paragraph, unless it is a table."""
+    if isinstance(block, Table):
+        return _tables(document, block.in_view)
+    if not isinstance(block, Chart):
+        return document.add_paragraph(block.text, _STYLE_OF.get(block.style, block.style.title()))
+    document.add_paragraph(block.title, "Label")
+    image.save(block, picture := BytesIO(), "png", on_a_page=True)
+    paragraph = document.add_paragraph()
+    shape = paragraph.add_run().add_picture(picture, width=Cm(WIDTH_CM))
+    shape._inline.docPr.set("descr", f"Chart: {block.title}")
+    for note in captions(block):
+        paragraph.paragraph_format.keep_with_next = True
+        paragraph = document.add_paragraph(note, "Caption")
+    return paragraph
 
 
 def _tables(document: Any, table: Table) -> None:
+    document.add_paragraph(table.title, "Label")
     rows, are_numbers = [table.labels, *table.shown(MAX_ROWS)], table.are_numbers()
     widths = [
         PADDING_CM
@@ -147,7 +198,7 @@ def _tables(document: Any, table: Table) -> None:
             cells = [(row[at], are_numbers[at]) for at in columns]
             _fill(grid.add_row(), cells, is_header=row is rows[0], is_kept=is_kept)
     if note := table.cut_note(MAX_ROWS):
-        document.add_paragraph(note, "Caveat")
+        document.add_paragraph(note, "Caption")
 
 
 def _fitting(widths: Sequence[float]) -> Iterator[list[int]]:

@@ -1,4 +1,4 @@
-"""A report as an Excel workbook: the findings, a sheet for each, then the queries."""
+"""A report as an Excel workbook: the first page, a sheet for each finding, then the queries."""
 
 import re
 from collections.abc import Sequence
@@ -9,28 +9,46 @@ from typing import Any
 import xlsxwriter
 
 from agent_ama.events import Cell
+from agent_ama.meaning.periods import period_in
 from agent_ama.outputs.charts.excel import WIDTH, ChartData
 from agent_ama.outputs.charts.model import Chart
-from agent_ama.outputs.exports import (
+from agent_ama.outputs.plain import printable
+from agent_ama.outputs.reports.document import (
+    FURTHER,
+    MAIN,
+    MOVES,
+    Block,
+    Finding,
+    KeyFigure,
+    Report,
+    Table,
+    captions,
+)
+from agent_ama.outputs.sheets import (
     CELL_CHARACTERS,
     as_date,
     close_workbook,
+    number_format,
     write_cell,
     write_text,
 )
-from agent_ama.outputs.plain import printable
-from agent_ama.outputs.reports.outline import Block, Finding, Report, Table
-from agent_ama.support.text import shorten, stems
+from agent_ama.shape import Field
+from agent_ama.support.text import shorten
+from agent_ama.wording.cells import show_column
 
 MAX_ROWS = 100_000
-ROW_PIXELS, CHARACTER_PIXELS, COLUMN_CHARACTERS = 20, 7, 15
+ROW_PIXELS, CHARACTER_PIXELS, COLUMN_CHARACTERS = 20, 7, 14
 MAX_LINES_IN_A_ROW = 24  # Excel's rows are at most 409 points high.
 _NAVY, _GREY = "#1b365d", "#5a6472"
 _STYLES: dict[str, dict[str, object]] = {
     "title": {"font_size": 20, "bold": True, "font_color": _NAVY},
     "heading": {"font_size": 15, "bold": True, "font_color": _NAVY},
     "subheading": {"font_size": 12, "bold": True, "font_color": _NAVY},
+    "part": {"font_size": 10, "bold": True, "font_color": _GREY, "bottom": 1},
+    "label": {"bold": True},
     "body": {},
+    "bullet": {},
+    "remark": {"italic": True, "font_color": _NAVY},
     "warning": {"bold": True, "bg_color": "#fff4e0"},
     "caveat": {"font_color": "#8a4200"},
     "caption": {"font_color": _GREY, "font_size": 10},
@@ -42,34 +60,62 @@ _STYLES: dict[str, dict[str, object]] = {
 def write(report: Report, path: Path) -> None:
     book = xlsxwriter.Workbook(str(path), {"tmpdir": str(path.parent)})
     book.set_properties({"title": report.title[:255], "author": "Agent-AMA"})
-    front = _Sheet(book, "Findings")
-    sheets = [_Sheet(book, _sheet_name(one.heading), one) for one in report.findings]
-    back = _Sheet(book, "Queries")
-    has_charts = any(isinstance(b, Chart) for one in report.findings for b in one.blocks)
+    front = _Sheet(book, "Summary")
+    backed = [] if report.is_one_page else [one for one in report.findings if one.blocks]
+    sheets = {one.number: _Sheet(book, _sheet_name(one), one) for one in backed}
+    if report.with_sql or not report.is_one_page:
+        _queries(_Sheet(book, "Queries"), report)
+    blocks = [report.chart, *(block for one in backed for block in one.blocks)]
+    has_charts = any(isinstance(block, Chart) for block in blocks)
     data = ChartData(book, book.add_worksheet("Chart data")) if has_charts else None
-    front.say("title", report.title)
-    for remark in report.remarks:
-        front.say("warning", remark)
-    for name, text in report.about:
-        front.say("caption", f"{name}: {text}")
-    back.say("heading", "The queries")
-    for finding, sheet in zip(report.findings, sheets, strict=True):
-        front.row += 1
-        front.link(sheet)
-        front.state("subheading", finding)
-        sheet.state("heading", finding)
-        for block in finding.blocks:
+    _first_page(front, report, sheets, data)
+    for finding in backed:
+        sheet = sheets[finding.number]
+        sheet.say("heading", finding.title)
+        # A sheet may be printed or copied alone, so its figures keep their doubts.
+        said = [one for one in finding.statement if one.style in ("warning", "caveat")]
+        for block in (*(said if finding in report.main else finding.statement), *finding.blocks):
             sheet.add(block, data)
-        if finding.queries:
-            back.row += 1
-            back.say("subheading", finding.heading)
-        for query in finding.queries:
-            back.say(query.style, query.text)
     close_workbook(book)
 
 
-def _sheet_name(heading: str) -> str:
+def _first_page(
+    front: "_Sheet", report: Report, sheets: dict[int, "_Sheet"], data: ChartData | None
+) -> None:
+    front.say("title", report.title)
+    front.say("caption", "     ".join(f"{name}: {text}" for name, text in report.about))
+    for text in report.opening:
+        front.add(text, data)
+    front.key_figures(report.figures)
+    if report.moves:
+        front.start(MOVES)
+    for text in report.moves:
+        front.add(text, data)
+    for name, findings in ((MAIN, report.main), (FURTHER, report.further)):
+        if findings:
+            front.start(name)
+        for finding in findings:
+            if sheet := sheets.get(finding.number):
+                front.link(sheet)
+            front.say("subheading", finding.title)
+            for text in finding.statement if name == MAIN or not sheet else ():
+                front.add(text, data)
+        if name == MAIN and report.chart:
+            front.add(report.chart, data)
+
+
+def _queries(sheet: "_Sheet", report: Report) -> None:
+    sheet.say("heading", "How the figures were worked out")
+    for finding in (one for one in report.findings if one.workings):
+        sheet.row += 1
+        sheet.say("subheading", finding.title)
+        for text in finding.workings:
+            sheet.say(text.style, text.text)
+
+
+def _sheet_name(finding: Finding) -> str:
     """Its number keeps it apart from the others. Excel counts a rare character as two."""
+    heading = f"{finding.number}. {finding.tables[0].title if finding.tables else finding.heading}"
     words = re.sub(r"[^\w .,%&-]|[^\x00-\uffff]", " ", heading)
     return shorten(" ".join(words.split()), 31).strip()
 
@@ -83,9 +129,8 @@ class _Sheet:
         self._sheet.hide_gridlines(2)
         self._sheet.set_paper(9)
         self._sheet.fit_to_pages(1, 0)
-        tables = [b for b in finding.blocks if isinstance(b, Table)] if finding else []
         widths = dict.fromkeys(range(8), COLUMN_CHARACTERS)
-        for table in tables:
+        for table in finding.tables if finding else ():
             for at, texts in enumerate(zip(table.labels, *table.shown(200), strict=True)):
                 widths[at] = max(widths.get(at, 10), min(max(map(len, texts)) + 3, 50))
         self._span = self._characters = 0
@@ -112,42 +157,58 @@ class _Sheet:
         target = f"internal:'{other._sheet.name}'!A1"
         self._sheet.write_url(self.row, self._span + 1, target, string="Details")
 
-    def state(self, style: str, finding: Finding) -> None:
-        self.say(style, finding.heading)
-        if finding.doubt:
-            self.say("warning", finding.doubt)
-        self.say("body", finding.text)
-        for caveat in finding.caveats:
-            self.say("caveat", caveat)
+    def start(self, part: str) -> None:
+        self.row += 1
+        self.say("part", part.upper())
+
+    def key_figures(self, figures: Sequence[KeyFigure]) -> None:
+        """Each is two columns wide."""
+        box = {"bg_color": "#eef2f7", "right": 5, "right_color": "white", "indent": 1}
+        box |= {"text_wrap": True, "valign": "top"}
+        lines = (
+            ([one.value for one in figures], _STYLES["title"]),
+            ([one.label for one in figures], _STYLES["body"]),
+            ([one.change for one in figures], _STYLES["caption"]),
+        )
+        self.row += bool(figures)
+        for texts, style in (line for line in lines if any(line[0])):
+            look = self._format(**box, **style)
+            for at, text in enumerate(texts):
+                self._sheet.merge_range(self.row, 2 * at, self.row, 2 * at + 1, "", look)
+                write_text(self._sheet, self.row, 2 * at, text, look)
+            wraps = 1 + max(map(len, texts)) // (2 * COLUMN_CHARACTERS - 2)
+            self._sheet.set_row(self.row, 30 if style is _STYLES["title"] else 15 * wraps + 2)
+            self.row += 1
 
     def add(self, block: Block, data: ChartData | None) -> None:
         if isinstance(block, Chart):
+            self.row += 1
+            self.say("label", block.title)
             for native, height in data.charts(block) if data else ():
-                self._sheet.insert_chart(self.row + 1, 0, native)
-                self.row += height // ROW_PIXELS + 2
+                self._sheet.insert_chart(self.row, 0, native)
+                self.row += height // ROW_PIXELS + 1
+            for note in captions(block):
+                self.say("caption", note)
         elif isinstance(block, Table):
             self._table(block)
         else:
-            self.row += block.style in ("how", "subheading")
-            self.say(block.style, f"How\n{block.text}" if block.style == "how" else block.text)
+            self.say(block.style, "• " * (block.style == "bullet") + block.text)
 
     def _table(self, table: Table) -> None:
         self.row += 1
+        self.say("label", table.title)
         if note := table.cut_note(MAX_ROWS):
             self.say("caveat", note)
-        shown = zip(*table.shown(200), strict=True)
-        columns = zip(
-            table.labels, table.columns(MAX_ROWS), shown, table.are_numbers(), strict=True
-        )
-        for at, (label, cells, texts, is_number) in enumerate(columns):
-            side = "right" if is_number else "left"
+        columns = zip(table.labels, table.fields, table.columns(MAX_ROWS), strict=True)
+        for at, (label, field, cells) in enumerate(columns):
+            form = number_format(field, cells)
+            side = "right" if form and field.role == "figure" else "left"
             head = self._format(bold=True, bg_color="#eef2f7", align=side, indent=1)
             write_text(self._sheet, self.row, at, label[:CELL_CHARACTERS], head)
-            form = _number_format(texts) if is_number else "General"
-            if _are_months(label, cells):
-                form, cells = "yyyy-mm", [cell and f"{cell}-01" for cell in cells]
+            if field.role == "period" and field.grain not in ("", "day", "week", "year"):
+                form, cells = _as_periods(field, cells)
             for row, cell in enumerate(cells, self.row + 1):
-                self._cell(row, at, cell, form, side)
+                self._cell(row, at, cell, form or "General", side)
         self.row += min(len(table.rows), MAX_ROWS) + 1
 
     def _cell(self, row: int, column: int, cell: Cell, form: str, side: str) -> None:
@@ -156,23 +217,16 @@ class _Sheet:
             self._sheet.write_blank(row, column, None, self._format(**look))
         elif isinstance(cell, str) and (stamp := as_date(cell)):
             if form == "General":
-                form = "yyyy-mm-dd" if len(cell) == 10 else "yyyy-mm-dd hh:mm:ss"
+                form = "d mmm yyyy" if len(cell) == 10 else "d mmm yyyy hh:mm:ss"
             self._sheet.write_datetime(row, column, stamp, self._format(num_format=form, **look))
         else:
             cell = shorten(printable(cell), CELL_CHARACTERS) if isinstance(cell, str) else cell
             write_cell(self._sheet, row, column, cell, self._format(num_format=form, **look))
 
 
-def _are_months(label: str, cells: Sequence[Cell]) -> bool:
-    """2026-03 could as well be a week or a code, so the column's name must say so too."""
-    are_so = all(c is None or (isinstance(c, str) and as_date(f"{c}-01")) for c in cells)
-    return are_so and bool(stems(label) & {"month", "cohort"})
-
-
-def _number_format(texts: tuple[str, ...]) -> str:
-    """As the chat shows them: a year or an id has no separator."""
-    if any("e" in text for text in texts):
-        return "General"
-    decimals = max(len(text.partition(".")[2]) for text in texts)
-    whole = "#,##0" if decimals or any("," in text for text in texts) else "0"
-    return f"{whole}.{'0' * decimals}" if decimals else whole
+def _as_periods(field: Field, cells: Sequence[Cell]) -> tuple[str, Sequence[Cell]]:
+    """Months are dates, which Excel can show by name. Other periods go by their names."""
+    periods = [period_in(field, cell) for cell in cells]
+    if all(period and period.grain == "month" for period in periods):
+        return "mmm yyyy", [str(period.first) for period in periods if period]
+    return "", [text or None for text in show_column(field, cells)]

@@ -14,8 +14,10 @@ from agent_ama.events import Answer, Evidence, Result, Step
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.charts.model import Chart
 from agent_ama.outputs.charts.plan import plan
+from agent_ama.outputs.reports.cover import title_of
 from agent_ama.outputs.reports.seal import seal
-from agent_ama.outputs.reports.withholding import WITHHOLDING, outline_without_secrets
+from agent_ama.outputs.reports.withholding import CAVEAT, outline_without_secrets
+from agent_ama.outputs.rows import points_of
 from agent_ama.sources.read_only import Database
 from agent_ama.support.tasks import report as report_step
 from agent_ama.support.text import counted
@@ -37,7 +39,10 @@ def write_report(
     remarks: Sequence[str] = (),
     failed: Mapping[str, RoutineStep] = MappingProxyType({}),
 ) -> str:
-    """Returns a few words on what it wrote. `suffix` names the format, if `path` does not."""
+    """Returns a few words on what it wrote. `suffix` names the format, if `path` does not.
+
+    `remarks` are warnings about the whole, and `failed` has the step that some of them are about.
+    """
     facts, suffix = DataFacts(database), (suffix or path.suffix).lower()
 
     def chart_for(
@@ -49,7 +54,7 @@ def write_report(
         if not (chosen or evidence.is_a_picture or is_worth_it):
             return None
         try:
-            points = resolve_name("agent_ama.terminal.commands.chart:points_of")(result, database)
+            points = points_of(result, database)
         except AmaError:
             return None
         if result.truncated and not is_open(dataclasses.replace(result, rows=points)):
@@ -60,11 +65,13 @@ def write_report(
                 return drawing if kind or drawing.is_telling else None
         return None
 
-    title = arrangement.title or title
-    content = outline_without_secrets(title, remarks, failed, answers, facts, chart_for)
+    title = (arrangement.title or title or title_of(database.name)) + " (incomplete)" * bool(failed)
+    report = outline_without_secrets(title, remarks, failed, answers, facts, chart_for, arrangement)
     report_step(Step("Writing the report"))
-    resolve_name(f"{__package__}.{WRITERS[suffix]}:write")(content, path)
+    resolve_name(f"{__package__}.{WRITERS[suffix]}:write")(report, path)
     seal(path, suffix)
-    has_lost = any(WITHHOLDING in finding.caveats for finding in content.findings)
-    aside = " (with passwords, keys and card numbers withheld)" if has_lost else ""
-    return f"a report of {counted(len(answers), 'finding')}{aside}"
+    kind = "a one-page report" if report.is_one_page else "a report"
+    has_lost = any(CAVEAT in finding.statement for finding in report.findings)
+    asides = ["with passwords, keys and card numbers withheld"] * has_lost + [*report.left_out]
+    aside = f" ({'; '.join(asides)})" if asides else ""
+    return f"{kind} of {counted(len(report.findings), 'finding')}{aside}"

@@ -1,30 +1,67 @@
 """Write up the findings as a document."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 
 from agent_ama.arrangement import Arrangement
-from agent_ama.chat.findings import findings
+from agent_ama.chat.findings import findings, grounds
+from agent_ama.chat.freshness import as_of_now
+from agent_ama.chat.write_up import own_findings
 from agent_ama.conversation import RoutineStep, Turn
-from agent_ama.errors import AmaError
 from agent_ama.events import Answer
-from agent_ama.outputs.reports.seal import condition_of
+from agent_ama.meaning.data_facts import DataFacts
+from agent_ama.outputs.reports.instructions import is_an_instruction, rearranged
+from agent_ama.outputs.reports.seal import check_untouched
+from agent_ama.outputs.reports.topics import topics_of
 from agent_ama.outputs.reports.writing import WRITERS, write_report
-from agent_ama.terminal.commands.export import with_suffix
-from agent_ama.terminal.commands.freshness import as_of_now
-from agent_ama.terminal.saving import check_place, explained, save_file
+from agent_ama.outputs.saving import as_path, explained, with_suffix
+from agent_ama.terminal.commands.arranging import arrange, show
+from agent_ama.terminal.saving import save_file
 from agent_ama.terminal.session import Session
 
 
-def report(session: Session, argument: str) -> None:
-    path = report_path(argument)
+def report(session: Session, argument: str, *, is_one_page: bool = False) -> None:
+    """With an instruction in place of a file, it only changes how the next one is arranged."""
+    if as_path(argument).suffix.lower() in WRITERS or not is_an_instruction(argument):
+        return write_up(session, report_path(argument), is_one_page=is_one_page)
+    answers, facts = _gathered(session), DataFacts(session.database)
+    topics = session.screen.run(partial(topics_of, answers, facts, session.arrangement))
+    session.arrangement = rearranged(session.arrangement, topics, argument)
+    return show(session, answers, facts)
+
+
+def write_up(session: Session, path: Path, *, is_one_page: bool = False) -> None:
+    """At a keyboard, the findings are listed first, to be arranged. `is_one_page` does not last."""
+    session.saver.check_place(path)
+    answers = _gathered(session)
+    is_for_once = is_one_page and not session.arrangement.is_one_page
+    if is_for_once:
+        session.arrangement = dataclasses.replace(session.arrangement, is_one_page=True)
+    try:
+        if session.is_live and not arrange(session, answers):
+            session.screen.say("No report was written.")
+        else:
+            save_report(session, path, answers, arrangement=session.arrangement)
+    finally:
+        if is_for_once:
+            session.arrangement = dataclasses.replace(session.arrangement, is_one_page=False)
+
+
+def _gathered(session: Session) -> list[Answer]:
+    """The answers as of now. The chat's arrangement is left referring to them."""
     found = findings(session.transcript.turns, session.database)
-    answers = session.screen.run(lambda: as_of_now(session, found.turns))
     for line in found.left_out:
         session.screen.say(line)
-    save_report(session, path, answers)
+    if found.turns:
+        asked = [turn.answer for turn in found.turns]
+        answers = session.screen.run(partial(as_of_now, session.transcript, found.turns))
+    else:
+        asked = answers = session.screen.run(lambda: own_findings(session.chat.profiler()))
+    session.arrangement, session.arranged = _arrangement_of(session, asked), asked
+    return answers
 
 
 def report_path(argument: str) -> Path:
@@ -33,25 +70,11 @@ def report_path(argument: str) -> Path:
 
 def unattended_report_path(session: Session, argument: str) -> Path:
     """Refused before any work is done, if what is there may not be replaced."""
-    check_place(session, path := report_path(argument))
+    session.saver.check_place(path := report_path(argument))
     if path.exists():
         with explained(path):
-            _check_untouched(path)
+            check_untouched(path)
     return path
-
-
-def _check_untouched(path: Path) -> None:
-    condition = condition_of(path) if path.stat().st_size else "untouched"
-    if condition == "foreign":
-        raise AmaError(
-            f"{path} is not a report that Agent-AMA wrote, and such a file is never replaced. "
-            "Choose another name, or move it away."
-        )
-    if condition == "edited":
-        raise AmaError(
-            f"{path} seems to have been edited since Agent-AMA wrote it, and was left as it is. "
-            "Rename it to keep the edits, or delete it, or choose another name."
-        )
 
 
 def save_report(
@@ -69,8 +92,6 @@ def save_report(
 
     With `replace`, an untouched report goes unasked.
     """
-    if not answers:
-        raise AmaError("There is nothing to report yet. Ask a question first.")
     write = partial(
         write_report,
         answers=answers,
@@ -82,12 +103,15 @@ def save_report(
         remarks=remarks,
         failed=failed,
     )
-    save_file(session, path, write, unasked=_check_untouched if replace else None)
+    save_file(session, path, write, unasked=check_untouched if replace else None)
 
 
 def arrangement_for(session: Session, turns: Sequence[Turn]) -> Arrangement:
     """What the user last chose in this chat, with its positions those of `turns`."""
-    arranged = list(getattr(session, "arranged", ()))
-    answers = [turn.answer for turn in turns]
-    positions = {old: answers.index(one) for old, one in enumerate(arranged) if one in answers}
-    return getattr(session, "arrangement", Arrangement()).moved(positions)
+    return _arrangement_of(session, [turn.answer for turn in turns])
+
+
+def _arrangement_of(session: Session, answers: Sequence[Answer]) -> Arrangement:
+    now, before = list(map(grounds, answers)), map(grounds, session.arranged)
+    positions = {old: now.index(one) for old, one in enumerate(before) if one in now}
+    return session.arrangement.moved(positions)

@@ -1,0 +1,175 @@
+"""What an answer found, in a line: from its checked sentence, or else from its rows."""
+
+import re
+
+from agent_ama.errors import AmaError
+from agent_ama.events import Answer, Result
+from agent_ama.meaning.data_facts import DataFacts
+from agent_ama.outputs.headings import heading
+from agent_ama.outputs.plain import one_line
+from agent_ama.outputs.trends import change_in, name_of, trend_of, whole_periods
+from agent_ama.routines.follow_ups import standing_alone
+from agent_ama.support.text import listed, pluralised, topic_words
+from agent_ama.wording.cells import is_number
+from agent_ama.wording.heading import scope_of
+from agent_ama.wording.phrase import capitalised
+from agent_ama.wording.sentences.filters import MATCHING
+from agent_ama.wording.sentences.result_words import ResultWords
+from agent_ama.wording.summary import summarise
+
+MAX_CHARACTERS = 105
+NEARLY_LEVEL = 0.05
+# A short word before a full stop may be an abbreviation: "St. Louis", "Acme Inc. leads".
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bInc)(?<!\bLtd)\. (?=[A-Z])|\n")
+_NO_CLAIM = re.compile(r"(?i)(yes|no|probably|here|this|that|they|i)\b|.*(\bbelow|[:?])$")
+_MOVED = re.compile(
+    r"(?P<claim>.+? (?:(?:rose|fell) by .+?|did not change)), from "
+    r"|(?P<gap>.+? is .+? (?:higher|lower)) for "
+)
+
+
+def headline(answer: Answer, facts: DataFacts) -> str:
+    """Where nothing short and true can be said, it is what the answer is about."""
+    try:
+        if answer.alternatives:
+            said = ""
+        elif answer.analysis:
+            said = _of_an_analysis(answer, facts)
+        else:
+            said = _of_an_answer(answer, facts)
+    except AmaError:  # The answer stands even if the data has since gone.
+        said = ""
+    return one_line(said) if 0 < len(said) <= MAX_CHARACTERS else heading(answer, facts)
+
+
+def sentences_of(text: str) -> list[str]:
+    """Without their full stops."""
+    return [part.removesuffix(".") for part in _SENTENCE_END.split(text.strip())]
+
+
+def words_for(result: Result, facts: DataFacts) -> ResultWords:
+    return ResultWords(facts.described(result), facts.query(result), ())
+
+
+def main_figures(told: ResultWords) -> list[int]:
+    """The one that the rows are sorted by comes first, as in code's own sentence."""
+    ranking = told.shape.ranking
+    filled = [at for at in told.figures if any(is_number(row[at]) for row in told.rows)]
+    return sorted(filled, key=lambda at: not ranking or at != ranking.position)
+
+
+def plain_name(told: ResultWords, at: int) -> str:
+    """With all its filters: "sales for Furniture"."""
+    return re.sub("^total (?!value|for |in |$)", "", told.figure_of(told.fields[at]))
+
+
+def _of_an_answer(answer: Answer, facts: DataFacts) -> str:
+    first, result = sentences_of(answer.text)[0], answer.result
+    if not (result and result.sql):
+        return first if _stands_alone(first, answer) else ""
+    described = facts.described(result)
+    own = sentences_of(summarise(described, facts.query(result)))[0]
+    is_one_row = result.total_rows in (0, 1)
+    if (first != own or is_one_row) and _stands_alone(first, answer) and not answer.evidence[1:]:
+        return first
+    if result.code or answer.evidence[1:]:  # What was found may lie between the results.
+        is_labelled = first.startswith(answer.evidence[0].title)
+        return first if _stands_alone(first, answer) and not is_labelled else ""
+    if is_one_row:
+        return own if _stands_alone(own, answer) else ""
+    return _of_rows(words_for(result, facts), answer, facts)
+
+
+def _stands_alone(sentence: str, answer: Answer) -> bool:
+    """It does not if it leans on the question, as "Yes, by 4 days" does."""
+    if len(sentence) > MAX_CHARACTERS or _NO_CLAIM.match(sentence):
+        return False
+    about = " ".join([answer.question, *(one.title for one in answer.evidence)])
+    is_whole = standing_alone(sentence) or sentence.lower().startswith(("in ", "for ", "by "))
+    return bool(is_whole and topic_words(sentence) & topic_words(about))
+
+
+def _of_rows(told: ResultWords, answer: Answer, facts: DataFacts) -> str:
+    if told.narrowing() == MATCHING or told.group_filters or told.shape.skipped:
+        return ""
+    figures, ranking = main_figures(told), told.shape.ranking
+    is_ranked = ranking is not None and ranking.position in figures and not ranking.within
+    if told.shape.are_records and not (is_ranked and told.shape.is_cut):
+        return capitalised(count_of(told))
+    if not (figures and told.naming and told.are_distinct) or told.shape.has_totals:
+        return ""
+    if not answer.question.startswith("/") and not is_ranked:
+        asked = topic_words(answer.question)
+        figures.sort(key=lambda at: not topic_words(told.label(at)) & asked)
+    if told.fields[figures[0]].has("running"):
+        return ""
+    if said := _over_time(told, figures[0], facts):
+        return capitalised(said)
+    is_whole = not (told.shape.is_cut or told.result.rows_cut)
+    is_in_time = any(told.fields[at].role == "period" for at in told.naming)
+    if not (is_whole or is_ranked) or (is_in_time and told.naming[1:]):
+        return ""
+    is_upwards = bool(is_ranked and ranking and not ranking.is_descending)
+    return capitalised(_of_groups(told, figures[0], is_whole=is_whole, is_highest=not is_upwards))
+
+
+def count_of(told: ResultWords) -> str:
+    """Empty for a list that is only a look at some rows."""
+    narrowing = told.narrowing()
+    if told.shape.is_cut or not narrowing or narrowing == MATCHING or not told.shape.are_records:
+        return ""
+    count = told.result.total_rows
+    return f"there {'is' if count == 1 else 'are'} {told.counted(count, told.noun, narrowing)}"
+
+
+def _over_time(told: ResultWords, at: int, facts: DataFacts) -> str:
+    values = whole_periods(told, at, facts)
+    if not values or told.shape.is_cut:
+        return ""
+    name, trend = plain_name(told, at), trend_of(told, at, values)
+    name = f"the {name}" if name.startswith(("number of", "share of")) else name
+    if trend and trend.is_telling:
+        way, _, size = change_in(trend.move).partition(" ")
+        verb = {"up": f"rose {size}", "down": f"fell {size}"}.get(way, "did not change")
+        return f"{name} {verb} in {trend.now}, against {trend.before}"
+    top = [period for period, value in values.items() if value == max(values.values())]
+    highest = max(cell for row in told.rows if is_number(cell := row[at]))
+    if top[1:] or values[top[0]] != highest:
+        return ""
+    return f"{name} peaked {'on' if top[0].days == 1 else 'in'} {name_of(top[0])}"
+
+
+def _of_groups(told: ResultWords, at: int, *, is_whole: bool, is_highest: bool) -> str:
+    field = told.fields[at]
+    pairs = [(row, float(cell)) for row in told.rows if is_number(cell := row[at])]
+    numbers = [number for _, number in pairs]
+    end = max(numbers) if is_highest else min(numbers)
+    leaders = [row for row, number in pairs if number == end]
+    is_a_rate = field.unit in ("percent", "fraction")
+    if is_whole and max(numbers) - min(numbers) < NEARLY_LEVEL * abs(end) / (1 + is_a_rate):
+        kinds = listed([pluralised(told.kind(key)) for key in told.naming])
+        return f"there is little between the {kinds} in {plain_name(told, at)}"
+    if leaders[1:] or not (most := told.most(field, is_highest=is_highest)):
+        return ""
+    if " that " in told.name(field):  # "Dan has the highest share of" would be of the whole.
+        which = most.split()[1]
+        return f"the {plain_name(told, at)} is {which} for {told.introduced(leaders[0])}"
+    is_past = told.fields[told.naming[0]].role == "period"
+    most = most.replace("est total ", "est ")
+    return f"{told.introduced(leaders[0])} {'had' if is_past else 'has'} {most}"
+
+
+def _of_an_analysis(answer: Answer, facts: DataFacts) -> str:
+    assert answer.analysis
+    sentences, claim = sentences_of(answer.text), ""
+    ends = [re.sub("^The ", "the ", name) for one in answer.evidence for name, _ in one.ends]
+    if answer.analysis.name == "forecast":
+        # The ranges are in the text, which follows.
+        claim = re.sub(r" \(between [^)]*\)|^[^:]*: (?=\w+.* will likely end)", "", sentences[0])
+        claim = capitalised(claim.partition(", and ")[0])
+    elif ends and (found := next(filter(None, map(_MOVED.match, sentences)), None)):
+        claim = f"{found['claim']} from {ends[0]} to {ends[-1]}"
+        claim = f"{found['gap']} for {ends[-1]} than for {ends[0]}" if found["gap"] else claim
+    query = facts.query(Result(answer.analysis.sql, (), (), 0)) if claim else None
+    scope = [part for part in (scope_of(query) if query else ()) if part not in claim]
+    return f"{claim} ({', '.join(scope)})" if scope else claim

@@ -1,0 +1,63 @@
+"""What a report is called, and what data and period it is of."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+
+from agent_ama.errors import AmaError
+from agent_ama.events import Answer, Result
+from agent_ama.meaning.data_facts import DataFacts
+from agent_ama.meaning.plain_fields import shape_of
+from agent_ama.outputs.plain import one_line
+from agent_ama.support.text import singular, written_words
+from agent_ama.vocabulary.calendar import Period, day_in, spelt
+from agent_ama.vocabulary.column_words import NO_THINGS
+from agent_ama.wording.phrase import capitalised
+
+MAX_TITLE_WORDS = 3
+
+
+def title_of(name: str) -> str:
+    """Of a file's name, the last few words that say something: no "final", "v2" or time stamp."""
+    stem = re.sub(r"^the |\.[a-z]\w{1,6}$", "", name).replace("_", " ")
+    words = [w for w in written_words(stem) if w.isalpha() and singular(w.lower()) not in NO_THINGS]
+    words = words[-2:] if words[MAX_TITLE_WORDS:] else words
+    spelling = [
+        w.lower() if re.search("(?i)[aeiouy]", w) and not w.isupper() else w.upper() for w in words
+    ]
+    return capitalised(" ".join([*spelling, "report"]))
+
+
+def about(answers: Sequence[Answer], facts: DataFacts) -> list[tuple[str, str]]:
+    lines = [("Data", one_line(facts.database.name)), ("Written", spelt(date.today()))]
+    try:
+        periods = [period for answer in answers if (period := _period(answer, facts))]
+    except AmaError:  # The answers stand even if the data has since gone.
+        return lines
+    if periods:
+        whole = Period(min(one.first for one in periods), max(one.last for one in periods))
+        lines.insert(0, ("Period", whole.name))
+    return lines
+
+
+def _period(answer: Answer, facts: DataFacts) -> Period | None:
+    """The days that its rows come from: those of the data, within any that its query picks."""
+    subject = answer.analysis.sql if answer.analysis else ""
+    result = Result(subject, (), (), 0) if subject else answer.result
+    if not (result and (query := facts.query(result))):
+        return None
+    names = [table.name for table in query.tables()]
+    events = [(name, day) for name in names if (day := facts.model(name).table(name).event_date)]
+    filters = () if answer.analysis else shape_of(facts.described(result)).filters
+    picked = [
+        (one.field.origins, one.values) for one in filters if one.test == "during" and one.field
+    ]
+    refs = facts.dates_among(ref for origins, _ in picked for ref in origins)
+    used = facts.dates_in(query)
+    refs = refs or [ref for ref in used if ref in events] or events or used
+    if not (refs and (span := facts.span(refs[0]))):
+        return None
+    first, last = span.first, span.last
+    for start, end in (values for origins, values in picked if refs[0] in origins):
+        first, last = max(first, day_in(start) or first), min(last, day_in(end) or last)
+    return Period(first, last) if first <= last else None

@@ -1,0 +1,147 @@
+"""One finding as a report gives it: its statement, its chart or table, and its workings."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from agent_ama.events import Answer, Evidence, Row
+from agent_ama.meaning.data_facts import DataFacts
+from agent_ama.meaning.plain_fields import shape_of
+from agent_ama.outputs.charts.columns import labels_of
+from agent_ama.outputs.charts.model import Chart
+from agent_ama.outputs.headings import heading
+from agent_ama.outputs.plain import one_line, printable
+from agent_ama.outputs.reports.document import Block, Finding, Table, Text
+from agent_ama.outputs.reports.topics import Topic
+from agent_ama.support.text import listed
+from agent_ama.wording.cells import say_roughly
+from agent_ama.wording.phrase import capitalised
+from agent_ama.wording.summary import cut_notice, title
+
+UNSURE = "Not certain: this answer could not be confirmed."
+TWO_READINGS = "Not certain: this can be worked out in two ways, and they differ."
+MAX_LEAD_CHARACTERS = 330
+MAX_ROWS_BESIDE_A_CHART = 5
+_MIDNIGHT = re.compile(r"\d{4}-\d\d-\d\d[ T]00:00:00")
+ChartMaker = Callable[[str, Evidence], Chart | None]
+
+
+@dataclass(frozen=True)
+class Writer:
+    """`read` puts the chat's words as a document has them."""
+
+    facts: DataFacts
+    chart_for: ChartMaker
+    read: Callable[[str], str]
+
+    def finding(self, number: int, topic: Topic, moved: str) -> Finding:
+        """`moved` is what it says of the last run."""
+        answer, choice = topic.answer, topic.choice
+        lead, rest = _parted(topic.lines) if answer.analysis else (topic.lines, ())
+        doubt = TWO_READINGS if answer.alternatives else UNSURE * (answer.status == "unsure")
+        said = [Text("warning", doubt), Text("body", self._sense(answer) + "\n".join(lead))]
+        said += [Text("bullet", item) for item in topic.items]
+        said += [Text("body", moved), *_caveats(answer)]
+        for other in answer.alternatives:
+            said += [Text("body", (self._sense(other) or "The other reading: ") + other.text)]
+            said += [note for note in _caveats(other) if note not in said]
+        statement = [replace(one, text=self.read(one.text)) for one in said if one.text]
+        statement += [Text("remark", printable(choice.remark))] * bool(choice.remark)
+        words = one_line(choice.title) or self.read(topic.heading)
+        blocks: list[Block] = [Text("body", self.read(" ".join(rest)))] * bool(rest)
+        blocks += self._blocks(answer)
+        return Finding(number, words, statement, blocks, list(self._workings(answer)))
+
+    @staticmethod
+    def _sense(answer: Answer) -> str:
+        return f"{capitalised(answer.sense)}: " if answer.sense else ""
+
+    def _blocks(self, answer: Answer) -> Iterator[Block]:
+        """One result is in view: the picture if there is one, and else the last.
+
+        A chart stands under the heading that states its finding, so only says what it draws.
+        """
+        pictures = [one for one in answer.evidence if one.is_a_picture]
+        main = (pictures or answer.evidence)[-1:]
+        is_drawn = not answer.alternatives and (
+            not answer.analysis or pictures or answer.analysis.name == "insights"
+        )
+        for evidence in (*main, *(one for one in answer.evidence if one not in main)):
+            is_main = evidence is main[0]
+            table = self._table(evidence, answer)
+            asked = table.title if answer.analysis else heading(answer, self.facts)
+            chart = self.chart_for(asked, evidence) if is_main and is_drawn else None
+            if chart:
+                yield replace(chart, title=table.title, notes=tuple(map(self.read, chart.notes)))
+            if evidence.rows and not _is_said(evidence, answer):
+                is_in_view = is_main and (not chart or _adds_to(chart, table))
+                yield replace(table, is_folded=not is_in_view)
+        for other in answer.alternatives:
+            for evidence in (one for one in other.evidence if one.rows[1:]):
+                name = capitalised(other.sense or "the other reading")
+                yield replace(self._table(evidence, other), title=name, is_folded=True)
+
+    def _table(self, evidence: Evidence, answer: Answer) -> Table:
+        result, name = evidence.result, evidence.title
+        query = None if answer.analysis else self.facts.query(result)
+        if query and not answer.evidence[1:]:
+            name = title(self.facts.described(result), query)
+        labels = [capitalised(label) for label in labels_of(result, query)]
+        rows, fields = _with_days(result.rows), shape_of(result).fields
+        return Table(self.read(one_line(name)), labels, rows, result.total_rows, fields)
+
+    def _workings(self, answer: Answer) -> Iterator[Text]:
+        for reading in answer.readings:
+            if reading is not answer:
+                yield Text("caption", "The other reading")
+            for evidence in reading.evidence:
+                texts = list(filter(None, (evidence.sql, evidence.result.code)))
+                if texts and reading.evidence[1:]:
+                    yield Text("caption", one_line(evidence.title))
+                if evidence.how:
+                    yield Text("how", printable(evidence.how))
+                yield from (Text("code", printable(text.strip())) for text in texts)
+
+
+def _parted(lines: Sequence[str]) -> tuple[list[str], list[str]]:
+    """An analysis says what matters most first. The rest goes with its chart."""
+    count = 1
+    while lines[count:] and len(" ".join(lines[: count + 1])) <= MAX_LEAD_CHARACTERS:
+        count += 1
+    return [" ".join(lines[:count])], list(lines[count:])
+
+
+def _caveats(answer: Answer) -> list[Text]:
+    """Its notes and those of its results, but for where one is cut, which its table says."""
+    cuts = tuple(cut for one in answer.evidence for cut in cut_notice(one.result))
+    own = [n for one in answer.evidence for n in one.notes if not any(n in x for x in answer.notes)]
+    notes = [note for note in dict.fromkeys((*answer.notes, *own)) if not note.endswith(cuts)]
+    basis = [Text("caption", f"Based on: {listed(answer.used)}")] if answer.used else []
+    return [*(Text("caveat", note) for note in notes), *basis]
+
+
+def _is_said(evidence: Evidence, answer: Answer) -> bool:
+    """A lone row of a few figures is in the sentence already."""
+    result = evidence.result
+    if result.total_rows != 1 or answer.evidence[1:]:
+        return False
+    pairs = zip(shape_of(result).fields, result.rows[0], strict=True)
+    return all(say_roughly(field, cell) in answer.text for field, cell in pairs)
+
+
+def _adds_to(chart: Chart, table: Table) -> bool:
+    """Whether it is a small table with figures that the chart leaves out."""
+    drawn = sum(len(panel.series) for panel in chart.panels)
+    is_small = len(table.rows) <= MAX_ROWS_BESIDE_A_CHART and chart.kind != "waterfall"
+    return is_small and sum(field.is_figure for field in table.fields) > drawn
+
+
+def _with_days(rows: Sequence[Row]) -> list[Row]:
+    """A column whose every time is midnight holds days."""
+    columns = [
+        [cell and str(cell)[:10] for cell in cells]
+        if all(cell is None or _MIDNIGHT.fullmatch(str(cell)) for cell in cells)
+        else cells
+        for cells in zip(*rows, strict=True)
+    ]
+    return list(zip(*columns, strict=True))

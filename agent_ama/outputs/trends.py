@@ -1,0 +1,103 @@
+"""The fairest comparison that a series of periods allows."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from agent_ama.events import Move
+from agent_ama.meaning.data_facts import DataFacts
+from agent_ama.meaning.periods import period_in
+from agent_ama.shape import Field
+from agent_ama.vocabulary.calendar import MONTHS_IN, Period, period_between
+from agent_ama.wording.cells import is_number, say_roughly
+from agent_ama.wording.sentences.result_words import ResultWords
+
+MAX_PERIODS_OF_A_PAIR = 3
+_PERCENT = Field("", "figure", unit="percent")
+
+
+@dataclass(frozen=True)
+class Trend:
+    """A figure in the latest whole stretch of time, `now`, against one `before`.
+
+    It `is_telling` unless it is just the last step of a long series, which may be the season's.
+    """
+
+    move: Move
+    now: str
+    before: str
+    is_telling: bool = True
+
+
+def whole_periods(told: ResultWords, at: int, facts: DataFacts) -> dict[Period, float]:
+    """A figure's values in time order, less any of a period that the data covers only in part."""
+    if len(told.naming) != 1 or told.result.rows_cut or told.shape.has_totals:
+        return {}
+    key = told.fields[position := told.naming[0]]
+    if key.role != "period" or not told.are_distinct or told.shape.are_records:
+        return {}
+    found = {
+        period: float(cell)
+        for row in told.rows
+        if (period := period_in(key, row[position])) and is_number(cell := row[at])
+    }
+    parts = set()
+    if found and (query := facts.query(told.result)):
+        for ref in facts.dates_among(key.origins) or facts.dates_in(query)[:1]:
+            for span in facts.spans_in(query, ref, [position]) or (None,):
+                cuts = facts.partial_periods(ref, span)
+                parts |= {(cut.period.first, cut.period.last) for cut in cuts}
+    return {one: found[one] for one in sorted(found) if (one.first, one.last) not in parts}
+
+
+def trend_of(told: ResultWords, at: int, values: Mapping[Period, float]) -> Trend | None:
+    """A year against the year before; or else like against like; or else the last two periods."""
+    field, ranking = told.fields[at], told.shape.ranking
+    are_picked = told.group_filters or (
+        told.shape.is_cut and not (ranking and ranking.position in told.naming)
+    )
+    is_worked_along = field.rise or field.has("change", "running", "previous", "rank", "overall")
+    if len(values) < 2 or are_picked or is_worked_along:
+        return None
+
+    def move(before: float, now: float) -> Move:
+        return Move(field.name, field, before, now)
+
+    last = max(values)
+    if last.noun in ("month", "quarter"):
+        count, periods = 12 // MONTHS_IN[last.noun], [last]
+        while len(periods) < 2 * count:
+            periods.append(periods[-1].previous())
+        if field.adds_up and all(one in values for one in periods):
+            years = periods[count:], periods[:count]
+            before, now = (sum(values[one] for one in year) for year in years)
+            year = period_between(periods[count - 1].first, last.last, told.shape.year_starts)
+            if year.grain:
+                return Trend(move(before, now), year.short_name, year.previous().short_name)
+            return Trend(move(before, now), f"the year to {last.name}", "the year before")
+        if (like := periods[count]) in values:
+            return Trend(
+                move(values[like], values[last]), name_of(last), name_of(like), is_telling=False
+            )
+    is_short = len(values) <= MAX_PERIODS_OF_A_PAIR
+    earlier = sorted(values)[-2]
+    if not is_short and earlier != last.previous():
+        return None
+    is_telling = is_short or last.noun == "year"
+    return Trend(move(values[earlier], values[last]), name_of(last), name_of(earlier), is_telling)
+
+
+def change_in(move: Move) -> str:
+    """As in "up 20.4%", "down 1.2 points" or "unchanged"."""
+    if math.isclose(move.before, move.now):
+        return "unchanged"
+    if move.percent is not None:
+        size = say_roughly(_PERCENT, abs(move.percent))
+    else:
+        size = say_roughly(replace(move.field, operation="sum"), abs(move.change))
+        size = size.replace("%", " point" if size == "1%" else " points")
+    return f"{'up' if move.change > 0 else 'down'} {size}"
+
+
+def name_of(period: Period) -> str:
+    return period.short_name if period.noun == "year" else period.name
