@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Protocol
 
+from agent_ama.arrangement import Arrangement
 from agent_ama.events import Analysis, Answer, Cell
 from agent_ama.timing import Timing
 
@@ -94,6 +95,17 @@ class RoutineQuery:
 
 
 @dataclass(frozen=True)
+class KeptSentence:
+    """A model's sentence, with slots for all that it took from the rows.
+
+    It holds only while each result in `row_counts`, given by its position, has so many rows.
+    """
+
+    text: str
+    row_counts: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True)
 class RoutineStep:
     """One answer of a routine: that of its `queries`, or of an `analysis` of the first, if any.
 
@@ -106,6 +118,7 @@ class RoutineStep:
     analysis: Analysis | None = None
     is_verbatim: bool = False
     is_unsure: bool = False
+    sentences: tuple[KeptSentence, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -122,6 +135,53 @@ class Progress:
 class Routine:
     steps: tuple[RoutineStep, ...]
     progress: Progress
+    arrangement: Arrangement = field(default_factory=Arrangement)
+
+
+@dataclass(frozen=True)
+class SeenRow:
+    """`key` is a hash of what tells it apart, if its `name` may not."""
+
+    name: str
+    key: str
+    figures: tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What is kept of one result, for a later run to be set against.
+
+    Its rows are known by the columns of `keys`, and have the figures of `columns`, as the `whole`
+    does. It `is_complete` if no row was left out. `period` is what its moving dates covered, for
+    so many `days` from the `first`.
+    """
+
+    keys: tuple[str, ...]
+    columns: tuple[str, ...]
+    whole: tuple[float | None, ...]
+    rows: tuple[SeenRow, ...] = ()
+    count: int | None = None
+    is_complete: bool = False
+    period: str = ""
+    first: date | None = None
+    days: int = 0
+
+
+@dataclass(frozen=True)
+class Run:
+    """What each result of each step of a routine was, on the data at `source`, called `name`.
+
+    `state` is equal for the very same data. It `is_apart` if that data may be of another branch or
+    client than the routine's own. `thread` is the conversation that it came from, if any.
+    """
+
+    progress: Progress
+    steps: tuple[tuple[Seen | None, ...], ...]
+    source: str
+    name: str
+    state: str = ""
+    is_apart: bool = False
+    thread: int | None = None
 
 
 @dataclass(frozen=True)

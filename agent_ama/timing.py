@@ -1,4 +1,4 @@
-"""The periods that a query covers, and how each moves on with today or with the data's end."""
+"""The periods that a query covers, and how each moves on with today or with the data."""
 
 import re
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from typing import Literal
 from agent_ama.vocabulary.calendar import DAY, MONTHS_IN, add_months, months_between
 
 Unit = Literal["day", "week", "month", "quarter", "year"]
-Anchor = Literal["today", "data"]
+Anchor = Literal["today", "data", "export"]
 _CODE = re.compile(r"%(-?)(\d?)(.)")
 
 
@@ -86,12 +86,28 @@ class MovingPeriod:
 
 
 @dataclass(frozen=True)
+class ExportDay:
+    """The `day` on which some data was exported, and the `basis` for taking that one.
+
+    Other days may show it: the data's `end`, one that the file is `named` for, and that on which
+    it was `written`. `state` is equal for the very same data.
+    """
+
+    day: date
+    end: date | None = None
+    named: date | None = None
+    written: date | None = None
+    state: str = ""
+    basis: str = "the day that it was saved with"
+
+
+@dataclass(frozen=True)
 class Timing:
     """What the dates in one query meant on the day that it was `asked`.
 
     `end` is the last day then in the `column` that they filter, which is named with its table.
     `words` are those that they were judged by. It `is_stuck` if the words are relative, but the
-    dates are written in a way that cannot be moved.
+    dates are written in a way that cannot be moved. `export` is there if that is the `anchor`.
     """
 
     asked: date
@@ -101,6 +117,12 @@ class Timing:
     column: tuple[str, str] | None = None
     end: date | None = None
     is_stuck: bool = False
+    export: ExportDay | None = None
+
+    @property
+    def stands_still(self) -> bool:
+        """Whether dates that were meant to move on have not."""
+        return self.is_stuck or bool(self.export and not self.export.basis)
 
 
 def week_of(day: date, mode: int) -> tuple[int, int]:

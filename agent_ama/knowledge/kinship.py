@@ -36,7 +36,7 @@ class Judge:
         if not (likeness := self.likeness(shape)):
             return Kinship.OTHER
         said = [one for one in verdicts if _carries_over(one, own, source)]
-        is_vouched_for = _are_editions(own, source) or bool(said and said[-1].is_same)
+        is_vouched_for = are_editions_of_a_source(own, source) or bool(said and said[-1].is_same)
         # A hotel has other guests each month, which need be asked about only once.
         changing = {column for one in said if one.is_same for column in one.columns}
         if likeness.disagreeing - changing:
@@ -51,6 +51,15 @@ class Judge:
             return Kinship.OTHER
         return Kinship.SAME if likeness.has_its_customers else Kinship.IN_DOUBT
 
+    def continues(self, source: str, shape: DataShape) -> bool:
+        """Whether this is a later edition of that data, and not only of the same business.
+
+        Two branches may share their customers and their routines, but not their figures.
+        """
+        if are_editions_of_a_source(self._database.identity, source):
+            return True
+        return bool((likeness := self.likeness(shape)) and likeness.has_its_rows)
+
     def likeness(self, shape: DataShape) -> Likeness | None:
         """None if it has other columns. No two shapes have the same salt."""
         if (salt := shape.fingerprint.salt) not in self._likenesses:
@@ -62,10 +71,14 @@ class Judge:
 def _carries_over(verdict: Verdict, own: str, other: str) -> bool:
     """To next week's file; but a no for values that disagreed was about that file alone."""
     is_general = verdict.is_same or not verdict.columns
-    return is_general and _are_editions(verdict.source, own) and _are_editions(verdict.other, other)
+    return (
+        is_general
+        and are_editions_of_a_source(verdict.source, own)
+        and are_editions_of_a_source(verdict.other, other)
+    )
 
 
-def _are_editions(one: str, other: str) -> bool:
+def are_editions_of_a_source(one: str, other: str) -> bool:
     """A source may be several files. Numbered databases on one server may be anyone's."""
     paths, others = one.split("\n"), other.split("\n")
     if "://" in one or len(paths) != len(others):

@@ -1,9 +1,11 @@
 """The notes, saved questions and routines for some data: its own, and those of data like it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
+from agent_ama.conversation import Run
 from agent_ama.errors import StoreError
 from agent_ama.knowledge.fingerprints import Sample
 from agent_ama.knowledge.kinship import Judge, Kinship
@@ -57,6 +59,10 @@ class Library:
     def shape_then(self, kept: Kept[T]) -> DataShape:
         return self._shapes.get(kept.shape or 0) or shape_of(self.database)
 
+    def continues(self, kept: Kept[T]) -> bool:
+        """Whether this data is an edition of that which it was saved on."""
+        return self._judge.continues(kept.source, self.shape_then(kept))
+
     def origin(self, kept: Kept[T]) -> str:
         """The name of the data that it was saved on, if that is other data. Never its path."""
         if kept.source == self.database.identity:
@@ -92,5 +98,5 @@ class Library:
         found = {kept.item.name: kept for kept in self.store.saved(self.others(Kinship.SAME))}
         return dict(sorted(found.items()))
 
-    def save(self, saved: Saved) -> None:
-        self.store.save(self._shape_now(), saved)
+    def save(self, saved: Saved, runs: Sequence[Run] = ()) -> None:
+        self.store.save(self._shape_now(), saved, runs)

@@ -1,4 +1,4 @@
-"""Move a saved query's relative periods on to today, or to the data's end."""
+"""Move a saved query's relative periods on to today, the data's end, or the export's day."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,6 +9,7 @@ from sqlglot import exp
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.knowledge.changed_columns import cause_of, emptied
 from agent_ama.knowledge.divisors import redivided
+from agent_ama.knowledge.export_day import export_now
 from agent_ama.knowledge.labels import dated_labels, relabelled, unfounded_labels
 from agent_ama.knowledge.older_readings import with_periods_as_dates
 from agent_ama.knowledge.retarget import retarget, table_now
@@ -49,7 +50,9 @@ def brought_up_to_date(
         held = date_range(column, database, PATIENT) if timing.anchor else None
         timing = replace(timing, column=column, end=held.last if held else None)
     if timing and timing.anchor:
-        if not (anchor := date.today() if timing.anchor == "today" else timing.end):
+        if timing.export:
+            timing = replace(timing, export=export_now(timing.export, database))
+        if not (anchor := _anchor_of(timing, database)):
             unknown = "its period is counted from the data's last day, which cannot be found"
             raise AmaError((query and emptied(query, database)) or unknown)
         if not query:
@@ -69,6 +72,14 @@ def brought_up_to_date(
         splices = []
     splices += _without_strays(query, database) if query else ()
     return spliced(sql, splices), timing, notes
+
+
+def _anchor_of(timing: Timing, database: Database) -> date | None:
+    if timing.export:
+        return timing.export.day
+    if timing.anchor == "data":
+        return timing.end
+    return said.day if (said := database.corrections.as_of) else date.today()
 
 
 def _by_days(query: Query, spans: Sequence[MovingPeriod]) -> tuple[Query, tuple[MovingPeriod, ...]]:

@@ -14,6 +14,8 @@ from agent_ama.sources.splices import Splice, in_place_of, spliced
 from agent_ama.store.store import DataShape
 from agent_ama.support.text import listed
 
+NOT_THE_NEWER = "as it did when saved, and not the newer"
+
 
 def table_now(name: str, old: DataShape, database: Database) -> Table:
     schema = database.known_schema
@@ -39,7 +41,7 @@ def retarget(sql: str, old: DataShape, database: Database) -> tuple[str, list[st
         return sql, []
     now = {table.name: table_now(table.name, old, database) for table in query.tables()}
     notes = [
-        f"This reads {table.name}, as it did when saved, and not the newer {listed(others)}."
+        f"This reads {table.name}, {NOT_THE_NEWER} {listed(others)}."
         for table in now.values()
         if (others := _left_out(table, old, new, schema))
     ]

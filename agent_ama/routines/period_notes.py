@@ -8,17 +8,26 @@ from typing import get_args
 from sqlglot import exp
 
 from agent_ama.knowledge.moving import is_an_anchor
+from agent_ama.meaning.date_parts import grain_of
 from agent_ama.profile.date_ranges import date_range, stray_day
+from agent_ama.routines.as_of import holds
 from agent_ama.routines.literals import date_columns, periods_of
 from agent_ama.routines.words import Words
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import listed
-from agent_ama.timing import Anchor, MovingPeriod, Timing, Unit
-from agent_ama.vocabulary.calendar import DAY, add_months, spelt
+from agent_ama.timing import Anchor, ExportDay, MovingPeriod, Timing, Unit
+from agent_ama.vocabulary.calendar import (
+    DAY,
+    Period,
+    add_months,
+    period_around,
+    period_between,
+    spelt,
+)
 from agent_ama.vocabulary.names import name_hints
 
-_ANCHORS = {"today": "today's date", "data": "the data's last day"}
+_ANCHORS = {"today": "today's date", "data": "the data's last day", "export": "the export's day"}
 _DATE_IN_CODE = re.compile(r"(?<![\w.])(?:19|20)\d\d(?:-\d\d){0,2}(?![\d.])")
 
 
@@ -43,7 +52,20 @@ def _periods(timing: Timing | None, *, moving: bool) -> str:
     return "; ".join(dict.fromkeys(days_in(span) for span in spans if span.moves == moving))
 
 
-def _own_anchors(query: Query | None) -> dict[Anchor, tuple[str, str] | None]:
+def _is_as_of_a_day(timing: Timing) -> bool:
+    """Whether all that moves is counted from the export's day, as the ages of debts are."""
+    spans = [span for span in timing.spans if span.moves]
+    is_by_day = all(edge.unit == "day" for span in spans for edge in span.edges)
+    return bool(timing.export and is_by_day and holds(spans, timing.export.day))
+
+
+def moving_days(timing: Timing) -> str:
+    if timing.export and _is_as_of_a_day(timing):
+        return spelt(timing.export.day)
+    return _periods(timing, moving=True)
+
+
+def own_anchors(query: Query | None) -> dict[Anchor, tuple[str, str] | None]:
     """What the query itself counts from, with the column of dates that it sets that against."""
     found: dict[Anchor, tuple[str, str] | None] = {}
     if not query:
@@ -71,9 +93,9 @@ def unrecorded(sql: str, question: str, database: Database) -> Timing | None:
 def what_moves(sql: str, timing: Timing | None, database: Database) -> str:
     """For the one who saves it. Empty if it has no period."""
     query = Query.parse(sql, database.known_schema, database.dialect)
-    said = [f"Its period moves on with {_ANCHORS[anchor]}." for anchor in _own_anchors(query)]
+    said = [f"Its period moves on with {_ANCHORS[anchor]}." for anchor in own_anchors(query)]
     if timing and timing.anchor:
-        said.append(f"Moves on with {_ANCHORS[timing.anchor]}: {_periods(timing, moving=True)}.")
+        said.append(f"Moves on with {_ANCHORS[timing.anchor]}: {moving_days(timing)}.")
     if fixed := _periods(timing, moving=False):
         said.append(f"Stays: {fixed}." if not (timing and timing.is_stuck) else "")
     if timing and timing.is_stuck:
@@ -96,8 +118,11 @@ def what_is_compared(arguments: Sequence[str]) -> str:
 def period_notes(sql: str, timing: Timing | None, database: Database) -> Iterator[str]:
     """For the one who reads the figures of a later run."""
     query = Query.parse(sql, database.known_schema, database.dialect)
-    for anchor, column in _own_anchors(query).items():
+    for anchor, column in own_anchors(query).items():
         held = date_range(column, database) if column else None
+        if anchor == "today" and (said := database.corrections.as_of):
+            yield f"The period is counted from {_ANCHORS['export']}, {spelt(said.day)}."
+            continue
         if day := date.today() if anchor == "today" else held and held.last:
             yield f"The period is counted from {_ANCHORS[anchor]}, {spelt(day)}."
         if column and held:
@@ -108,8 +133,54 @@ def period_notes(sql: str, timing: Timing | None, database: Database) -> Iterato
         yield "Its dates have not moved on: they are those that it was saved with."
     if fixed := _periods(timing, moving=False):
         yield f"Fixed period: {fixed}."
-    if timing.anchor:
+    if timing.export:
+        yield from _export_notes(timing, timing.export, database)
+    elif timing.anchor:
         yield f"Period: {_periods(timing, moving=True)}, going by {_ANCHORS[timing.anchor]}."
+        yield from _coverage(timing, database)
+
+
+def days_compared(
+    sql: str, timing: Timing | None, end: date | None, database: Database
+) -> tuple[str, date | None, int]:
+    """The name of the latest period that moves, its first day, and how many of its days are in."""
+    if timing and timing.export and _is_as_of_a_day(timing):
+        return spelt(timing.export.day), None, 0
+    if spans := [span for span in (timing.spans if timing else ()) if span.moves]:
+        latest = max(spans, key=lambda span: (span.last_named, span.edges[0].day))
+        end = (timing and timing.end) or end
+        if not latest.first or latest.is_a_reference:
+            return spelt(latest.last_named), None, 0
+        first, last = latest.first.day, latest.last_named if latest.after else end
+        if last and end and first <= end:
+            # A last day or two may have had no business.
+            last = end if (last - end).days > 2 else last
+            return period_between(first, last).name, first, (last - first).days + 1
+        return days_in(latest), first, 0
+    period = _period_so_far(Query.parse(sql, database.known_schema, database.dialect), end)
+    return ("", period.first, period.days) if period else ("", None, 0)
+
+
+def _period_so_far(query: Query | None, end: date | None) -> Period | None:
+    """Where a query finds the start of this month, say, for itself."""
+    for node in filter(is_an_anchor, query.tree.walk()) if query and end else ():
+        test = node.find_ancestor(exp.EQ, exp.GTE)
+        if query and end and test and not test.find(exp.Sub, exp.DateSub, exp.Interval):
+            grains = (grain_of(part, query.dialect) for part in test.walk())
+            periods = [period_around(end, found[0]) for found in grains if found]
+            if first := max((period.first for period in periods), default=None):
+                return Period(first, end)
+    return None
+
+
+def _export_notes(timing: Timing, export: ExportDay, database: Database) -> Iterator[str]:
+    day = spelt(export.day)
+    if not export.basis:
+        yield f"It is still as of {day}: nothing in this data shows that it was exported later."
+    else:
+        yield f"As of {day}, going by {export.basis}."
+    if not _is_as_of_a_day(timing):
+        yield f"Period: {moving_days(timing)}."
         yield from _coverage(timing, database)
 
 

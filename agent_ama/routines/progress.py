@@ -32,13 +32,13 @@ def _queries_of(answers: Sequence[Answer], database: Database) -> list[Query]:
 
 
 def _columns_of_dates(queries: Sequence[Query], database: Database) -> list[tuple[str, str]]:
-    """The dates that the queries use, or else their tables' event dates."""
-    columns = [column for query in queries for column in date_columns(query)]
-    if not columns:
-        tables = [t for query in queries for t in query.tables()] or database.known_schema.offered
-        meanings = (TableMeaning(table, database.known_schema) for table in dict.fromkeys(tables))
-        columns = [(one.table.name, one.event_date) for one in meanings if one.event_date]
-    return list(dict.fromkeys(columns))
+    """The event dates of the queries' tables, and any like them that the queries use."""
+    used = [column for query in queries for column in date_columns(query)]
+    tables = [t for query in queries for t in query.tables()] or database.known_schema.offered
+    meanings = {table.name: TableMeaning(table, database.known_schema) for table in tables}
+    events = [ref for ref in used if ref[0] in meanings and meanings[ref[0]].dates_events(ref[1])]
+    events += [(name, one.event_date) for name, one in meanings.items() if one.event_date]
+    return list(dict.fromkeys(events or used))
 
 
 def progress_of(answers: Sequence[Answer], covered: Period | None) -> Progress:

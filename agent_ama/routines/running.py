@@ -1,10 +1,12 @@
-"""Run a routine's steps on the data as it is now. No sentence of an earlier run is used."""
+"""Run a routine's steps on the data as it is now. No figure of an earlier run is used."""
 
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from agent_ama.analysis.analyse import analyse
+from agent_ama.analysis.compare.choosing import _older_first as older_first
+from agent_ama.analysis.compare.choosing import are_named_alike
 from agent_ama.answering.evidence import answer_of, evidence_of
 from agent_ama.answering.sandbox import INPUT, calculate
 from agent_ama.checks.query_run import QueryRun
@@ -15,9 +17,10 @@ from agent_ama.errors import AmaError
 from agent_ama.events import Analysis, Answer, Step
 from agent_ama.knowledge.changed_columns import cause_of, is_about_types
 from agent_ama.knowledge.moving import brought_up_to_date
-from agent_ama.knowledge.retarget import table_now
+from agent_ama.knowledge.retarget import NOT_THE_NEWER, table_now
 from agent_ama.profile.profiler import Profiler
 from agent_ama.routines.period_notes import dates_in_code, period_notes
+from agent_ama.routines.sentences import filled_afresh
 from agent_ama.routines.timing import as_read_now
 from agent_ama.routines.words import Words
 from agent_ama.store.store import DataShape
@@ -26,6 +29,7 @@ from agent_ama.support.text import listed, shorten
 from agent_ama.timing import Timing
 
 WAS_UNSURE = "This query could not be confirmed when it was first asked."
+NOT_CURRENT = "This may not be current, as it could not be moved on to the newer data."
 
 
 @dataclass
@@ -67,7 +71,9 @@ class Runner:
     def _analysis(self, step: RoutineStep, analysis: Analysis) -> Turn:
         sql, timing, notes = self._now(step.queries[0]) if step.queries else ("", None, [])
         arguments = analysis.arguments
-        if analysis.lists_findings:  # Its arguments are tables.
+        if self.moves_on and analysis.name == "compare" and (pair := self._latest_pair(arguments)):
+            arguments = pair
+        elif analysis.lists_findings:  # Its arguments are tables.
             names = {name.lower(): name for name in self.shape.tables}
             arguments = tuple(
                 table_now(names[given.lower()], self.shape, self.profiler.database).name
@@ -81,15 +87,30 @@ class Runner:
             raise AmaError(answer.text)
         asked = " ".join((f"/{analysis.name}", *arguments))
         answer = replace(answer, question=asked, notes=(*notes, *answer.notes))
+        answer = _as_not_current(answer) if _stands_still(timing, notes) else answer
         return Turn(answer, timings={sql: timing} if timing else {})
 
+    def _latest_pair(self, names: Sequence[str]) -> tuple[str, ...]:
+        """Last week's list against this week's becomes this week's against next week's."""
+        if len(names) != 2 or not are_named_alike(*names):
+            return ()
+        tables = self.profiler.database.known_schema.tables
+        own = [
+            t
+            for t in tables
+            if not (t.is_view or t.is_derived) and are_named_alike(t.name, names[0])
+        ]
+        has_newer = any(table.name not in self.shape.tables for table in own)
+        return tuple(table.name for table in older_first(own)[-2:]) if has_newer and own[1:] else ()
+
     def _queries(self, step: RoutineStep) -> Turn:
-        runs, evidence, timings, is_unsure = [], [], {}, step.is_unsure
+        runs, evidence, timings, stands_still = [], [], [], False
         for query in step.queries:
             sql, timing, notes = self._now(query)
+            stands_still |= _stands_still(timing, notes)
             if self.moves_on and (stuck := dates_in_code(query.code)):
                 notes.append(stuck)
-                is_unsure |= bool(timing and timing.anchor) or Words(step.question).is_relative
+                stands_still |= bool(timing and timing.anchor) or Words(step.question).is_relative
             try:
                 runs.append(run := self._checked(sql, query.code, is_verbatim=step.is_verbatim))
             except AmaError as error:
@@ -98,19 +119,24 @@ class Runner:
                 raise AmaError(cause_of(error, sql, self.profiler.database)) from None
             made = evidence_of(run, query.title if step.queries[1:] else step.heading)
             evidence.append(replace(made, notes=(*notes, *made.notes)))
-            if timing:
-                timings[run.sql or sql] = timing
+            timings.append(timing)
             if query.chart:
                 self.chart_kinds[run.sql or sql] = query.chart
-        heading, answer = step.heading or evidence[-1].title, answer_of(runs, evidence)
+        words, wording = "", ""
+        if step.sentences and not stands_still:  # They may well speak of this week.
+            words, wording = filled_afresh(step, runs, timings, self.profiler())
+        heading, answer = step.heading or evidence[-1].title, answer_of(runs, evidence, words)
         answer = replace(
             answer,
             question=heading,
-            status="unsure" if is_unsure else answer.status,
+            wording=wording,
+            status="unsure" if step.is_unsure else answer.status,
             notes=(*answer.notes, *[WAS_UNSURE] * step.is_unsure),
             steps=tuple(Step(run.sql or "", kind="action") for run in runs),
         )
-        return Turn(answer, (_record(heading, runs),), timings=timings)
+        dated = {run.sql: one for run, one in zip(runs, timings, strict=True) if run.sql and one}
+        answer = _as_not_current(answer) if stands_still else answer
+        return Turn(answer, (_record(heading, runs),), timings=dated)
 
     def _checked(self, sql: str, code: str, *, is_verbatim: bool) -> QueryRun:
         if is_verbatim:
@@ -119,6 +145,14 @@ class Runner:
         if not run.result:
             raise AmaError(run.error)
         return replace(run, result=calculate(code, run.result), tied=()) if code else run
+
+
+def _stands_still(timing: Timing | None, notes: Sequence[str]) -> bool:
+    return bool(timing and timing.stands_still) or any(NOT_THE_NEWER in note for note in notes)
+
+
+def _as_not_current(answer: Answer) -> Answer:
+    return replace(answer, status="unsure", notes=(NOT_CURRENT, *answer.notes))
 
 
 def _record(heading: str, runs: Sequence[QueryRun]) -> MemoryRecord:

@@ -6,8 +6,17 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from agent_ama.conversation import Turn
+from agent_ama.corrections import Corrections
 from agent_ama.knowledge.retarget import retarget
 from agent_ama.profile.date_ranges import date_range
+from agent_ama.routines.as_of import (
+    holds,
+    implied_export,
+    known_export,
+    moved_by_the_day,
+    stated_export,
+    without_the_day,
+)
 from agent_ama.routines.literals import Found, periods_of
 from agent_ama.routines.units import UNITS, Calendar
 from agent_ama.routines.words import Words
@@ -37,7 +46,6 @@ def timings_of(turn: Turn, earlier: Sequence[Turn], database: Database) -> dict[
         queries = [answer.analysis.sql]
     else:
         queries = [one.sql or "" for reading in answer.readings for one in reading.evidence]
-    before = next((t for t in reversed(earlier) if t.records), None)
     is_asked = not (turn.revises or answer.analysis or answer.question.startswith("/"))
     for sql in queries:
         known = (t.timings[sql] for t in reversed(earlier) if sql in t.timings)
@@ -48,7 +56,7 @@ def timings_of(turn: Turn, earlier: Sequence[Turn], database: Database) -> dict[
         elif query := Query.parse(sql, database.known_schema, database.dialect):
             found = periods_of(query, turn.day, database)
             if found.grains or found.is_unread:
-                timings[sql] = _timing(found, turn, before, database)
+                timings[sql] = _timing(found, turn, earlier, database)
     return timings
 
 
@@ -56,7 +64,7 @@ def as_read_now(
     sql: str, timing: Timing | None, old: DataShape, database: Database
 ) -> Timing | None:
     """0.3.0 took a week's numbering from how it looked, so what it recorded of one is not used."""
-    if not (timing and re.search(r"(?i)week|%[uvw]|[iw]w'|-W\d", sql)):
+    if not timing or timing.export or not re.search(r"(?i)week|%[uvw]|[iw]w'|-W\d", sql):
         return timing
     query = Query.parse(retarget(sql, old, database)[0], database.known_schema, database.dialect)
     found = periods_of(query, timing.asked, database) if query else None
@@ -69,11 +77,45 @@ def as_read_now(
     return replace(decided, is_stuck=decided.is_stuck or bool(timing.anchor and not decided.anchor))
 
 
-def _timing(found: Found, turn: Turn, before: Turn | None, database: Database) -> Timing:
+def with_the_clock_stopped(
+    sql: str, turn: Turn, earlier: Sequence[Turn], database: Database
+) -> tuple[str, Timing] | None:
+    """Where the export's day is taken for today. That lapses on newer data, so it is written in."""
+    said, dialect = database.corrections.as_of, database.dialect
+    if not said or (dated := database.corrected(sql, Corrections((said,)))) == sql:
+        return None
+    query = Query.parse(dated, database.known_schema, dialect)
+    if not (query and (found := periods_of(query, said.day, database)).grains):
+        return dated, Timing(turn.day, is_stuck=True)
+    return dated, _timing(found, turn, earlier, database)
+
+
+def _timing(found: Found, turn: Turn, earlier: Sequence[Turn], database: Database) -> Timing:
+    is_verbatim = turn.answer.question.startswith("/sql")
     text = turn.records[0].question.in_full if turn.records else turn.answer.question
-    own, timing = Words(text), Timing(turn.day, text, tuple(found.grains), column=found.column)
-    if turn.answer.question.startswith("/sql"):  # The user chose those dates.
-        return replace(timing, words=turn.answer.question)
+    timing = Timing(turn.day, text, tuple(found.grains), column=found.column)
+    known = known_export(earlier, database)
+    if is_verbatim:  # The user chose those dates.
+        timing = replace(timing, words=turn.answer.question)
+        if not (known and holds(timing.spans, known.day)):
+            return timing
+        return moved_by_the_day(replace(timing, words="/sql"), known, ages=(0,))
+    stated = stated_export(text, timing.spans, known, database)
+    words = without_the_day(text, stated.day) if stated else text
+    timing = replace(timing, words=words, export=stated or known)
+    before = next((t for t in reversed(earlier) if t.records), None)
+    decided = _by_its_words(found, timing, before, database)
+    export = timing.export or (None if decided.anchor else implied_export(timing, database))
+    if export and (stated or holds(timing.spans, export.day)):
+        if decided.anchor != "export":
+            fixed = replace(decided, spans=timing.spans, anchor=None, is_stuck=False, export=export)
+            decided = decide(found, fixed, "export") if decided.anchor else decided
+        decided = moved_by_the_day(decided, export)
+    return decided if decided.anchor == "export" else replace(decided, export=None)
+
+
+def _by_its_words(found: Found, timing: Timing, before: Turn | None, database: Database) -> Timing:
+    text, own = timing.words, Words(timing.words)
     ends = [span.after.day for span in found.grains if span.first and span.after]
     if own.names_a_period and not own.is_relative and all(map(own.ends, ends)):
         return timing  # On a large table, finding the data's end takes a while.
@@ -109,6 +151,7 @@ def _inherited(found: Found, timing: Timing, last: Timing) -> Timing:
     timing = replace(timing, words=f"{timing.words}\n{last.words}"[:MAX_WORDS_CHARACTERS])
     if not last.anchor and not Words(last.words).is_relative:
         return timing
+    timing = replace(timing, export=timing.export or last.export)
     return decide(found, timing, last.anchor)
 
 
@@ -144,8 +187,9 @@ class _Reading:
 def _readings(
     found: Found, timing: Timing, words: Words, inherited: Anchor | None
 ) -> list[_Reading]:
-    """From today first, unless the words speak of the data."""
-    anchors: dict[Anchor, date | None] = {"today": timing.asked, "data": timing.end}
+    """From the day that stands for today first, unless the words speak of the data."""
+    anchors: dict[Anchor, date | None] = {"export": timing.export.day if timing.export else None}
+    anchors |= {"today": timing.asked, "data": timing.end}
     if words.has("data|file|latest|newest|most recent|available"):
         anchors = dict(reversed(anchors.items()))
     return [

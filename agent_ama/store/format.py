@@ -8,21 +8,26 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date, datetime
 from typing import Any
 
+from agent_ama.arrangement import Arrangement, Choice
 from agent_ama.conversation import (
     Entity,
+    KeptSentence,
     MemoryRecord,
     Progress,
     Question,
     Routine,
     RoutineQuery,
     RoutineStep,
+    Run,
+    Seen,
+    SeenRow,
     Turn,
 )
 from agent_ama.errors import AmaError
-from agent_ama.events import Analysis, Answer, Evidence, Offer, Result, Step
+from agent_ama.events import Analysis, Answer, Evidence, Move, Movement, Offer, Result, Step
 from agent_ama.shape import Field, Filter, Ranking, Shape
 from agent_ama.support.exact import from_json, to_json
-from agent_ama.timing import Edge, MovingPeriod, Slot, Timing
+from agent_ama.timing import Edge, ExportDay, MovingPeriod, Slot, Timing
 
 FORMAT = 4
 ENTRY_FORMAT = 4
@@ -55,6 +60,8 @@ _UPGRADES = {
         "reading TEXT NOT NULL)",
         "CREATE TABLE verdicts (source TEXT, other TEXT, is_same INTEGER NOT NULL, "
         "columns TEXT NOT NULL, PRIMARY KEY (source, other))",
+        "CREATE TABLE runs (id INTEGER PRIMARY KEY, source TEXT NOT NULL, name TEXT NOT NULL, "
+        "data TEXT NOT NULL, thread INTEGER, entry TEXT NOT NULL)",
         "ALTER TABLE shapes ADD COLUMN kinds TEXT NOT NULL DEFAULT '{}'",
         "ALTER TABLE saved ADD COLUMN format INTEGER NOT NULL DEFAULT 1",
         "UPDATE saved SET format = 3 WHERE timing IS NOT NULL OR routine IS NOT NULL",
@@ -124,11 +131,11 @@ def encode(turn: Turn) -> str:
     )
 
 
-def encode_entry(kept: Routine | Timing) -> str:
+def encode_entry(kept: Routine | Run | Timing) -> str:
     return json.dumps({"format": ENTRY_FORMAT, **_plain(kept)})
 
 
-def _plain(kept: Routine | Timing) -> Fields:
+def _plain(kept: Routine | Run | Timing) -> Fields:
     def with_dates_as_text(pairs: list[tuple[str, Any]]) -> Fields:
         return {name: str(value) if isinstance(value, date) else value for name, value in pairs}
 
@@ -151,6 +158,7 @@ def _answer_fields(answer: Answer) -> Fields:
         **{name: getattr(answer, name) for name in plain},
         "has_cause": answer.cause is not None,
         "analysis": asdict(answer.analysis) if answer.analysis else None,
+        "movement": asdict(answer.movement) if answer.movement else None,
         "offers": list(map(asdict, answer.offers)),
         "evidence": [asdict(_shortened(evidence)) for evidence in answer.evidence],
         "alternatives": [_answer_fields(other) for other in answer.alternatives],
@@ -180,8 +188,26 @@ def decode_timing(text: str) -> Timing:
 
 def decode_routine(text: str) -> Routine:
     fields = json.loads(text)
-    progress = Progress(**_with_dates(fields["progress"], "day", "end"))
-    return Routine(tuple(map(_step, fields["steps"])), progress)
+    arranged = fields.get("arrangement", {})
+    choices = tuple(Choice(**one) for one in arranged.get("choices", ()))
+    arrangement = Arrangement(**arranged | {"choices": choices})
+    return Routine(tuple(map(_step, fields["steps"])), _progress(fields), arrangement)
+
+
+def _progress(fields: Fields) -> Progress:
+    return Progress(**_with_dates(fields["progress"], "day", "end"))
+
+
+def decode_run(text: str) -> Run:
+    fields = _with_tuples(json.loads(text))
+    del fields["format"]
+    steps = tuple(tuple(one and _seen(one) for one in step) for step in fields["steps"])
+    return Run(**fields | {"progress": _progress(fields), "steps": steps})
+
+
+def _seen(fields: Fields) -> Seen:
+    rows = tuple(SeenRow(**row) for row in fields["rows"])
+    return Seen(**_with_dates(fields, "first") | {"rows": rows})
 
 
 def _step(fields: Fields) -> RoutineStep:
@@ -190,6 +216,8 @@ def _step(fields: Fields) -> RoutineStep:
         for one in fields["queries"]
     )
     decoded: Fields = {"queries": queries, "analysis": _analysis(fields)}
+    sentences = _with_tuples(fields.get("sentences", []))
+    decoded["sentences"] = tuple(KeptSentence(**one) for one in sentences)
     return RoutineStep(**fields | decoded)
 
 
@@ -198,6 +226,8 @@ def _timing(fields: Fields) -> Timing:
     fields.pop("format", None)
     column = fields["column"] and tuple(fields["column"])
     decoded: Fields = {"spans": tuple(map(_span, fields["spans"])), "column": column}
+    if export := fields.get("export"):
+        decoded["export"] = ExportDay(**_with_dates(export, "day", "end", "named", "written"))
     return Timing(**fields | decoded)
 
 
@@ -235,9 +265,16 @@ def _answer(fields: Fields) -> Answer:
         sense=fields.get("sense", ""),
         causes=tuple(fields.get("causes", ())),
         hints=tuple(fields.get("hints", ())),
+        movement=_movement(fields["movement"]) if fields.get("movement") else None,
         wording=fields.get("wording", ""),
         steps=tuple(Step(text, kind=kind) for kind, text in fields["steps"]),
     )
+
+
+def _movement(kept: Fields) -> Movement:
+    kept = _with_tuples(kept)
+    figures = tuple(Move(**one | {"field": _field(one["field"])}) for one in kept["figures"])
+    return Movement(**kept | {"figures": figures})
 
 
 def _evidence(fields: Fields) -> Evidence:

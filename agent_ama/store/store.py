@@ -6,14 +6,14 @@ The format is described in docs/storage.md; a change to it needs a migration fro
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from agent_ama.conversation import Routine, Turn
+from agent_ama.conversation import Routine, Run, Turn
 from agent_ama.errors import StoreError
 from agent_ama.store.format import (
     FORMAT,
@@ -21,6 +21,7 @@ from agent_ama.store.format import (
     askings_of,
     decode,
     decode_routine,
+    decode_run,
     decode_timing,
     encode,
     encode_entry,
@@ -199,9 +200,10 @@ class Store:
         return thread
 
     def forget(self, thread: int) -> None:
-        """With it go its typed lines, and any that belong to no conversation."""
+        """With it go its typed lines, any of no conversation, and its figures in any routine."""
         with self._open() as db:
             db.execute("DELETE FROM turns WHERE thread = ?", (thread,))
+            db.execute("DELETE FROM runs WHERE thread = ?", (thread,))
             db.execute("DELETE FROM threads WHERE id = ?", (thread,))
             db.execute(
                 "DELETE FROM lines WHERE source = ? AND COALESCE(thread, ?) = ?",
@@ -209,7 +211,7 @@ class Store:
             )
 
     def forget_all(self) -> None:
-        """This source's conversations and typed lines. Notes and what was saved stay."""
+        """This source's conversations, typed lines and routines' runs. What was saved stays."""
         if not self.path.exists():
             return
         with self._open() as db:
@@ -217,6 +219,7 @@ class Store:
             db.execute(f"DELETE FROM turns WHERE thread IN {own}", (self._source,))
             for table in ("threads", "lines"):
                 db.execute(f"DELETE FROM {table} WHERE source = ?", (self._source,))
+            db.execute("DELETE FROM runs WHERE ? IN (source, data)", (self._source,))
             db.execute(f"DELETE FROM shapes WHERE id NOT IN ({_SHAPES_IN_USE})")
 
     def lines(self) -> list[str]:
@@ -334,7 +337,7 @@ class Store:
                 for source, shape, name, question, sql, timing, routine, saved_in in rows
             ]
 
-    def save(self, shape: DataShape, saved: Saved) -> None:
+    def save(self, shape: DataShape, saved: Saved, runs: Sequence[Run] = ()) -> None:
         entries = [encode_entry(one) if one else None for one in (saved.timing, saved.routine)]
         with self._open() as db:
             db.execute(
@@ -349,6 +352,7 @@ class Store:
                     saved.format,
                 ),
             )
+            _keep_runs(db, self._source, saved.name, runs)
 
     def asking_of(self, saved: Saved) -> Asking | None:
         """The answer that it was saved from on this source, unless that has been forgotten."""
@@ -356,19 +360,33 @@ class Store:
             found = askings_of(db, self._source, saved.sql)
             return [None, *(one for one in found if one.format <= saved.format)][-1]
 
-    def change_routine(self, old: Kept[Saved], new: Routine) -> None:
-        """Unless it has been saved anew meanwhile."""
-        assert old.item.routine
+    def runs(self, kept: Kept[Saved]) -> list[Run]:
+        """Oldest first."""
+        sql = "SELECT entry FROM runs WHERE source = ? AND name = ? ORDER BY id"
+        with self._decoding():
+            return [decode_run(one) for (one,) in self._read_all(sql, kept.source, kept.item.name)]
+
+    def record_run(self, old: Kept[Saved], new: Routine, runs: Sequence[Run]) -> None:
+        """Unless it has been saved anew, or deleted, meanwhile."""
+        key, which = (old.source, old.item.name), "WHERE source = ? AND name = ?"
         with self._open() as db:
-            db.execute(
-                "UPDATE saved SET routine = ? WHERE source = ? AND name = ? AND routine = ?",
-                (encode_entry(new), old.source, old.item.name, encode_entry(old.item.routine)),
-            )
+            db.execute("BEGIN IMMEDIATE")
+            (stored,) = db.execute(f"SELECT routine FROM saved {which}", key).fetchone() or [""]
+            if stored and decode_routine(stored) == old.item.routine:
+                db.execute(f"UPDATE saved SET routine = ? {which}", (encode_entry(new), *key))
+                _keep_runs(db, *key, runs)
 
     def unsave(self, kept: Kept[Saved]) -> None:
         with self._open() as db:
-            sql = "DELETE FROM saved WHERE source = ? AND name = ?"
-            db.execute(sql, (kept.source, kept.item.name))
+            for table in ("saved", "runs"):
+                sql = f"DELETE FROM {table} WHERE source = ? AND name = ?"
+                db.execute(sql, (kept.source, kept.item.name))
+
+
+def _keep_runs(db: sqlite3.Connection, source: str, name: str, runs: Sequence[Run]) -> None:
+    db.execute("DELETE FROM runs WHERE source = ? AND name = ?", (source, name))
+    rows = [(source, name, run.source, run.thread, encode_entry(run)) for run in runs]
+    db.executemany("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?)", rows)
 
 
 def _fingerprint(text: str) -> Fingerprint:

@@ -55,7 +55,7 @@ def test_it_says_what_will_move_and_gives_next_weeks_figures(weekly, piped):
     assert (total["rows"], by_rep["rows"]) == ([[364]], [["Ana", 208], ["Ben", 156]])
     assert (done.status, cost["rows"], total["model_calls"]) == (0, [[1]], 0)
     assert "364" in total["answer"] and "21 December 2020 to 27 December 2020" in total["answer"]
-    assert total["question"] == "What were sales last week?" and "fine" not in total["answer"]
+    assert total["question"] == "What were sales last week?" and "A fine 364." in total["answer"]
     assert by_rep["question"] == "Sales by rep, 21 December 2020 to 27 December 2020"
     assert "saved on sales_week51.db" in done.stderr and "not advanced" not in done.stderr
 
@@ -67,7 +67,7 @@ def test_the_report_is_replaced_and_says_when_the_data_stands_still(weekly, pipe
 
     assert "has not advanced since the routine was saved" in report(51)
     fresh = report(52)
-    assert "364" in fresh and "357" not in fresh and "not advanced" not in fresh
+    assert "from 357 to 364" in fresh and "not advanced" not in fresh
     assert "30 November 2020 to 27 December 2020" in fresh
     assert "it is older than" in report(50)
     assert "has not advanced since the routine was last run" in report(52)
@@ -228,7 +228,7 @@ def test_dates_in_a_calculation_are_said_to_stay(open_db):
     asked = RoutineQuery("SELECT Date, Amount FROM sales_week51", code=code)
     step = RoutineStep("Sales last week", queries=(asked,))
     answer = Runner(shape_of(database), Profiler(database)).run(step).answer
-    assert answer.status == "unsure" and "names 2020-12-14, and that does not" in answer.notes[0]
+    assert answer.status == "unsure" and "names 2020-12-14, and that does not" in answer.notes[1]
 
 
 def test_recording_a_period_does_not_stand_in_the_way_of_verify(piped, groq):

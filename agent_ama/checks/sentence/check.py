@@ -21,7 +21,7 @@ MAX_FIGURES = 80
 MAX_FAULTS = 4
 _TOO_LONG = "It is too long: answer in a few sentences."
 _A_VERDICT = rf"{words.YES_OR_NO}|{words.ADVICE}|{words.JUDGEMENT}|so|therefore|means|probably"
-_LEANS_BACK = r"^\W*(that|this|these|those|it|its|they|their|he|she|so|but|together|next)"
+LEANS_BACK = r"^\W*(that|this|these|those|it|its|they|their|he|she|so|but|together|next)"
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,19 @@ def check_sentence(written: str, grounds: Grounds, *, saw_rows: bool) -> Checked
         return Checked(
             written, (_TOO_LONG if written else "There is no sentence.",), needs_the_model=True
         )
+    text, traced, found = examine(written, grounds, saw_rows=saw_rows)
+    if len(text.figures) > MAX_FIGURES:
+        return Checked(text.text, (_TOO_LONG,), needs_the_model=True)
+    checked = _without_faulty_sentences(text, traced, found) if found else Checked(text.text)
+    return replace(checked, written=written)
+
+
+def examine(written: str, grounds: Grounds, *, saw_rows: bool) -> tuple[Text, Traced, list[Fault]]:
+    """The text with its slots filled, what its figures stand for, and its faults."""
     filled, slots = fill(without_guessed_currency(written, grounds), grounds.tables)
     text = Text(filled, grounds, slots)
     if len(text.figures) > MAX_FIGURES:
-        return Checked(filled, (_TOO_LONG,), needs_the_model=True)
+        return text, {}, [Fault(span.start, _TOO_LONG) for span in text.sentences]
     traced = trace(text)
     turns = list(directions(text, traced))
     found = [
@@ -74,8 +83,7 @@ def check_sentence(written: str, grounds: Grounds, *, saw_rows: bool) -> Checked
         *faults.omission(text, traced),
         *(() if saw_rows else faults.guesses(text, turns)),
     ]
-    checked = _without_faulty_sentences(text, traced, found) if found else Checked(filled)
-    return replace(checked, written=written)
+    return text, traced, found
 
 
 def check_reply(written: str, grounds: Grounds) -> Checked:
@@ -127,7 +135,7 @@ def _dropped(text: Text, traced: Traced, found: Sequence[Fault]) -> list[range]:
         is_a_headline = sentence.start == 0 and text.words(sentence).rstrip().endswith(".")
         is_unbacked = not has_evidence and (is_a_headline or text.says(_A_VERDICT, sentence))
         follows_one = dropped and dropped[-1].stop == sentence.start
-        leans_back = follows_one and text.says(_LEANS_BACK, sentence)
+        leans_back = follows_one and text.says(LEANS_BACK, sentence)
         if is_unbacked or leans_back or any(fault.position in sentence for fault in found):
             dropped.append(sentence)
     return dropped

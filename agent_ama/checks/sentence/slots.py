@@ -41,7 +41,10 @@ class SlotError(Exception):
 
 @dataclass(frozen=True)
 class Slot:
-    """What one became: an `amount`, the `cell` at a row and position, a choice, or a `fault`."""
+    """What one became: an `amount`, the `cell` at a row and position, a choice, or a `fault`.
+
+    `cells` are those that it was made from, each as it was written and with its row and position.
+    """
 
     text: str
     written: str = ""
@@ -51,6 +54,7 @@ class Slot:
     cell: tuple[Table, int, int] | None = None
     is_a_choice: bool = False
     fault: str = ""
+    cells: tuple[tuple[str, Table, int, int], ...] = ()
 
 
 def fill(written: str, tables: Sequence[Table]) -> tuple[str, list[Slot]]:
@@ -60,8 +64,10 @@ def fill(written: str, tables: Sequence[Table]) -> tuple[str, list[Slot]]:
     for found in SLOT.finditer(written) if tables else ():
         text += written[position : found.start()]
         position = found.end()
+        filler.cells = []
         try:
             slot = filler.fill(found[1].strip(), written[position:])
+            slot = replace(slot, cells=tuple(filler.cells))
         except SlotError as error:
             slot = Slot(found[0], fault=f"{found[0]} {error}.")
         follows_a_choice = slots and slots[-1].is_a_choice and len(text) - slots[-1].end < 8
@@ -99,6 +105,7 @@ class _Filler:
 
     def __init__(self, written: str, tables: Sequence[Table]) -> None:
         self._written, self._tables = written, tables
+        self.cells: list[tuple[str, Table, int, int]] = []
         self._slots = [slot.strip() for slot in SLOT.findall(written)]
         self._owns_to_a_part = re.search(rf"(?i)\b({words.SOME_ROWS})\b", SLOT.sub("", written))
 
@@ -162,6 +169,7 @@ class _Filler:
         )
         if row not in table.shown or table.rows[row][position] is None:
             raise SlotError(f"{WHICH_ROW}: that one is blank or missing")
+        self.cells.append((term, table, row, position))
         return table, row, position
 
     def _has_a_first(self, table: Table, position: int) -> bool:

@@ -1,24 +1,25 @@
 """Keep a conversation's questions, and ask them again of newer data."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from datetime import date
+from collections.abc import Iterator, Sequence
 from functools import partial
 
+from agent_ama.arrangement import Arrangement
 from agent_ama.chat.findings import findings
-from agent_ama.conversation import Progress, Routine, RoutineStep, Turn
+from agent_ama.chat.freshness import as_of_now
+from agent_ama.conversation import Routine, RoutineStep, Turn
 from agent_ama.errors import AmaError, StoreError
 from agent_ama.profile.profiler import Profiler
+from agent_ama.routines.history import ThisRun
+from agent_ama.routines.outcome import Outcome, run_routine
 from agent_ama.routines.period_notes import dates_in_code, what_is_compared, what_moves
-from agent_ama.routines.progress import days_covered, progress_of, standstill
-from agent_ama.routines.running import Runner
+from agent_ama.routines.progress import days_covered, progress_of
 from agent_ama.routines.steps import step_of
 from agent_ama.store.store import Kept, Saved
 from agent_ama.support.text import counted, listed, shorten
+from agent_ama.terminal.commands.report import arrangement_for, save_report, unattended_report_path
 from agent_ama.terminal.commands.saved_names import claim, find, from_where
 from agent_ama.terminal.session import Session
 from agent_ama.terminal.tables import CAUTION, listing
-from agent_ama.vocabulary.calendar import spelt
 
 
 def routine(session: Session, name: str = "") -> None:
@@ -28,18 +29,22 @@ def routine(session: Session, name: str = "") -> None:
     kept: list[tuple[Turn, RoutineStep]] = []
     found = findings(turns, session.database)
     left_out = found.left_out
+    profile = session.screen.run(session.chat.profiler)
     for turn in found.turns:
         try:
-            kept.append((turn, step_of(turn, turns, session.chart_kinds, session.database)))
+            kept.append((turn, step_of(turn, turns, session.chart_kinds, profile)))
         except AmaError as reason:
             left_out.append(f'Left out "{shorten(turn.answer.question, 100)}", as {reason}.')
     if not kept:
         raise AmaError(" ".join([*left_out, "There is nothing to keep yet. Ask a question first."]))
     name = claim(session, name, "/routine weekly")
-    answers, steps = [turn.answer for turn, _ in kept], tuple(step for _, step in kept)
-    covered = session.screen.run(partial(days_covered, answers, session.database))
-    made = Routine(steps, progress_of(answers, covered))
-    session.library.save(Saved(name, counted(len(steps), "question"), "", routine=made))
+    steps = tuple(step for _, step in kept)
+    first = session.screen.run(partial(_first_run, session, kept))
+    made = Routine(steps, first.run.progress, arrangement_for(session, [turn for turn, _ in kept]))
+    replaced = session.library.saved().get(name)
+    earlier = first.carried_over(session.store.runs(replaced) if replaced else ())
+    runs = first.kept_with(earlier, session.transcript.thread)
+    session.library.save(Saved(name, counted(len(steps), "question"), "", routine=made), runs)
     session.screen.draw(
         f"Saved the routine {name}, of {counted(len(steps), 'question')}.",
         listing(list(_described(session, steps))),
@@ -49,6 +54,18 @@ def routine(session: Session, name: str = "") -> None:
         f"--db FILE --routine {name} --report {name}.html",
     )
     return None
+
+
+def _first_run(session: Session, kept: Sequence[tuple[Turn, RoutineStep]]) -> ThisRun:
+    """The conversation's own figures. A resumed one has kept only some rows, of older data."""
+    answers = as_of_now(session.transcript, [turn for turn, _ in kept])
+    turns = [
+        Turn(answer, timings={e.sql: q.timing for e, q in pairs if e.sql and q.timing})
+        for answer, (_, step) in zip(answers, kept, strict=True)
+        for pairs in [zip(answer.evidence, step.queries, strict=False)]
+    ]
+    progress = progress_of(answers, days_covered(answers, session.database))
+    return ThisRun(turns, progress, session.chat.profiler())
 
 
 def _described(session: Session, steps: tuple[RoutineStep, ...]) -> Iterator[tuple[str, str]]:
@@ -78,57 +95,55 @@ def _list(session: Session) -> None:
 
 
 def run_in_the_chat(session: Session, kept: Kept[Saved]) -> None:
-    turns, remarks, progress = _run(session, kept, session.chat.profiler)
-    for turn in turns:
+    done = _run(session, kept, session.chat.profiler)
+    for turn in done.turns:
         _announce(session, turn)
         session.add(turn)
-    session.screen.draw(*remarks)
-    if all(turn.answer.status != "failed" for turn in turns):
-        _record(session, kept, progress)
+    session.screen.draw(*done.remarks)
+    if session.arrangement == Arrangement():  # A report of it, or the routine saved again, has it.
+        session.arrangement, session.arranged = done.arrangement, done.answers
+    _record(session, kept, done, session.transcript.thread)
 
 
 def run_unattended(session: Session, name: str, report: str | None) -> None:
     """Sets `has_failed` if any step fails, or the report cannot be saved."""
-    from agent_ama.terminal.commands.report import save_report, unattended_report_path
-
     kept = find(session, name, "routine")
     if not kept.item.routine:
         raise AmaError(f'{name} is a saved question. Run it with: --ask "/run {name}"')
     path = unattended_report_path(session, report) if report else None
-    turns, remarks, progress = _run(session, kept, Profiler(session.database))
-    answers = [turn.answer for turn in turns if turn.answer.status != "failed"]
-    session.has_failed = len(answers) < len(turns)
-    for turn in turns:
+    done = _run(session, kept, Profiler(session.database))
+    session.has_failed = bool(done.failed)
+    for turn in done.turns:
         if session.screen.as_json or not path:
             _announce(session, turn)
             session.screen.show(turn.answer)
-    for remark in remarks:
+    for remark in done.remarks:
         session.screen.say(remark)
-    if path and not answers:
+    if path and not done.answers:
         session.screen.say(f"Nothing ran, so {path} was not written.", "red")
     elif path:
-        title = kept.item.name.replace("_", " ").replace("-", " ").capitalize()
-        title += " (incomplete)" * session.has_failed
-        ran = zip(kept.item.routine.steps, (turn.answer for turn in turns), strict=True)
-        failed = {answer.text: step for step, answer in ran if answer.status == "failed"}
         try:
             save_report(
-                session, path, answers, title=title, remarks=remarks, failed=failed, replace=True
+                session,
+                path,
+                done.answers,
+                arrangement=done.arrangement,
+                title=kept.item.name.replace("_", " ").replace("-", " ").capitalize(),
+                remarks=done.warnings,
+                failed=done.failed,
+                replace=True,
             )
         except AmaError as error:
             session.screen.say(str(error), "red")
             session.has_failed = True
-    if not session.has_failed:
-        _record(session, kept, progress)
+            return  # Nobody has seen it, so it is not the last run.
+    _record(session, kept, done)
 
 
-def _record(session: Session, kept: Kept[Saved], progress: Progress) -> None:
-    """A look at older data does not set it back."""
-    made = kept.item.routine
-    if not made or (progress.end and made.progress.end and progress.end < made.progress.end):
-        return
+def _record(session: Session, kept: Kept[Saved], done: Outcome, thread: int | None = None) -> None:
     try:
-        session.store.change_routine(kept, replace(made, progress=replace(progress, was_run=True)))
+        if record := done.to_record(thread):
+            session.store.record_run(kept, *record)
     except StoreError as error:
         session.screen.say(f"This run was not recorded. {error}", CAUTION)
 
@@ -138,28 +153,9 @@ def _announce(session: Session, turn: Turn) -> None:
         session.screen.draw(f"› {turn.answer.question}")
 
 
-def _run(
-    session: Session, kept: Kept[Saved], profiler: Profiler
-) -> tuple[list[Turn], list[str], Progress]:
-    """A turn for each step, what the reader must know of the whole, and how far it got."""
-    assert kept.item.routine
-    made, database = kept.item.routine, session.database
+def _run(session: Session, kept: Kept[Saved], profiler: Profiler) -> Outcome:
     if origin := session.library.origin(kept):  # The reader of a report need not know of it.
         session.screen.say(f"The routine {kept.item.name} was saved on {origin}.", "dim")
-    runner = Runner(session.library.shape_then(kept), profiler, session.chart_kinds)
-    turns = session.screen.run(lambda: [runner.run(step) for step in made.steps])
-    failures = [turn.answer.text for turn in turns if turn.answer.status == "failed"]
-    answers = [turn.answer for turn in turns if turn.answer.status != "failed"]
-    covered = session.screen.run(partial(days_covered, answers, database))
-    days = (
-        f", whose dates run from {spelt(covered.first)} to {spelt(covered.last)}" if covered else ""
+    return session.screen.run(
+        partial(run_routine, kept, session.library, profiler, session.chart_kinds)
     )
-    today = spelt(date.today())
-    remarks = [f"The routine {kept.item.name} ran on {today}, on {database.name}{days}."]
-    progress = progress_of(answers, covered)
-    if answers and (stalled := standstill(made.progress, progress)):
-        remarks.append(stalled)
-    if failures:
-        share = f"{len(failures)} of {counted(len(turns), 'question')}"
-        remarks[:0] = [f"Incomplete: {share} could not be answered.", *failures]
-    return turns, remarks, progress

@@ -1,0 +1,129 @@
+"""Which date of a query stood for "when this was exported", and so moves with the file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+
+from agent_ama.conversation import Turn
+from agent_ama.knowledge.export_day import MAX_DAYS_APART, exported_on
+from agent_ama.routines.words import Words
+from agent_ama.sources.read_only import Database
+from agent_ama.timing import Edge, ExportDay, MovingPeriod, Timing
+from agent_ama.vocabulary.calendar import DAY
+from agent_ama.vocabulary.period_names import PeriodName, periods_in
+
+_MAKING = (
+    r"(?:exported|extracted|downloaded|pulled|(?:ran|run|did|made|took|saved) (?:the|this|my|our) "
+    r"(?:export|extract|download|report|snapshot|file)|(?:export|extract|snapshot)(?:['’]s)? "
+    r"(?:date|day|is|was)|(?:date|day) of (?:the|this|my|our) (?:export|extract|snapshot|file))"
+)
+# "Goods exported on 23 June" are no sign of when the file was.
+_OF_THE_EXPORT = re.compile(
+    rf"(?i)\b(?:(?:when|day|date) (?:\w+ ){{1,3}}?|(?:i|we) |(?:the|this|my|our) |"
+    rf"(?:file|data|this|it) (?:was|is) ){_MAKING}\b|\btoday is\b|\b(?:as|for) today\b"
+)
+_LEADS_IN = re.compile(r"(?i)[\s,]*\b(?:(?P<as_of>as (?:of|at|on))|on|at|by|to|until)( the)? $")
+_CLAUSE = re.compile(r"[^,;.?!()—]+[;.?!)]?")
+_AGES = (0, 7, 14, 15, 28, 30, 45, 60, 90, 120, 180, 365)
+
+
+def known_export(earlier: Sequence[Turn], database: Database) -> ExportDay | None:
+    """The day that the user has given for this data, in a note or in an earlier question."""
+    if said := database.corrections.as_of:
+        return exported_on(said.day, database)
+    timings = (timing for turn in reversed(earlier) for timing in turn.timings.values())
+    if not (last := next((timing.export for timing in timings if timing.export), None)):
+        return None
+    now = exported_on(last.day, database)
+    return now if now.end == last.end else None  # The file may since have been saved over.
+
+
+def stated_export(
+    text: str, spans: Sequence[MovingPeriod], known: ExportDay | None, database: Database
+) -> ExportDay | None:
+    """A day of the query that the words give as the export's, or "as of" where the data ends."""
+    for day in _days_of(spans):
+        for start, _ in _mentions(text, day):
+            if _OF_THE_EXPORT.search(text) and _days_named(text) == 1:
+                return exported_on(day, database)
+            if (opening := _LEADS_IN.search(text[:start])) and opening["as_of"]:
+                export = known if known and known.day == day else exported_on(day, database)
+                is_at_the_end = export.end and 0 <= (day - export.end).days <= MAX_DAYS_APART
+                if export is known or is_at_the_end:
+                    return export
+    return None
+
+
+def implied_export(timing: Timing, database: Database) -> ExportDay | None:
+    """A model that has seen where the data ends may count from that day, unasked."""
+    words = Words(timing.words)
+    if not (days := [d for d in _days_of(_open(timing.spans)) if not words.starts(d)]):
+        return None
+    export = exported_on(days[0], database)
+    is_unnamed = export.end and not words.ends(export.end + DAY)
+    return replace(export, day=export.end) if export.end in days and is_unnamed else None
+
+
+def holds(spans: Sequence[MovingPeriod], day: date) -> bool:
+    """Whether the query counts from that day, or tests what lies before or after it."""
+    return day in _days_of(_open(spans))
+
+
+def _open(spans: Sequence[MovingPeriod]) -> list[MovingPeriod]:
+    return [span for span in spans if span.is_a_reference or not (span.first and span.after)]
+
+
+def _days_of(spans: Sequence[MovingPeriod]) -> list[date]:
+    """Each that is written as a day, and the day before one that ends a period. Latest first."""
+    days = {span.day_of(slot) for span in spans for slot in span.slots if "d" in slot.form}
+    return sorted(days | {span.after.day - DAY for span in spans if span.after}, reverse=True)
+
+
+def _periods(text: str) -> list[tuple[int, int, PeriodName]]:
+    return periods_in(text.title() if len(text.title()) == len(text) else text)
+
+
+def _days_named(text: str) -> int:
+    return len({period[1:3] for *_, period in _periods(text) if period.day})
+
+
+def _mentions(text: str, day: date) -> Iterator[tuple[int, int]]:
+    for start, end, period in _periods(text):
+        with suppress(ValueError):
+            if period.day and date(period.year or day.year, period.month, period.day) == day:
+                yield start, end
+
+
+def without_the_day(text: str, day: date) -> str:
+    """ "What is due as of 23 June? That's when I ran the export" is "What is due?"."""
+    for start, end in reversed(list(_mentions(text, day))):
+        opening = _LEADS_IN.search(text[:start])
+        text = text[: opening.start() if opening else start] + text[end:]
+    text = _CLAUSE.sub(lambda clause: "" if _OF_THE_EXPORT.search(clause[0]) else clause[0], text)
+    return re.sub(r"[\s,;(—]+(?=[?.]|$)", "", text).lstrip(" ,;:.")
+
+
+def moved_by_the_day(timing: Timing, export: ExportDay, ages: Sequence[int] = _AGES) -> Timing:
+    """With each bound that is the export's day, or a usual age back from it, moving with that."""
+    words = Words(timing.words)
+    near = {n + slip for n in (*ages, *words.numbers) for slip in (-1, 0, 1)}
+
+    def is_counted(edge: Edge) -> bool:
+        is_named = words.starts(edge.day) or words.ends(edge.day)
+        return abs((edge.day - export.day).days) in near and not is_named
+
+    def moving(edge: Edge | None) -> Edge | None:
+        return edge and Edge(edge.day, "day", days=(edge.day - export.day).days)
+
+    spans = tuple(
+        replace(span, first=moving(span.first), after=moving(span.after))
+        if all(map(is_counted, span.edges)) and not (words.units and span.moves)
+        else span
+        for span in timing.spans
+    )
+    if not any(span.moves for span in spans):
+        return timing
+    is_stuck = timing.is_stuck and not all(span.moves for span in spans)
+    return replace(timing, spans=spans, anchor="export", export=export, is_stuck=is_stuck)
