@@ -1,4 +1,7 @@
-"""Charts, exports and reports of a conversation, for a Python program."""
+"""Charts, exports and reports of a conversation, for a Python program.
+
+Each writer is imported on first use, so that a chat opens quickly.
+"""
 
 import os
 from abc import ABC, abstractmethod
@@ -14,13 +17,8 @@ from agent_ama.chat.transcript import Transcript
 from agent_ama.chat.view import rows_of, view_after
 from agent_ama.chat.wish_forms import ONE_PAGE
 from agent_ama.chat.wishing import how_to, nearest, path_for
-from agent_ama.chat.write_up import own_findings
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Evidence
-from agent_ama.outputs import exports
-from agent_ama.outputs.drawing import PICTURES, drawn, write_picture
-from agent_ama.outputs.reports.writing import WRITERS, write_report
-from agent_ama.outputs.rows import write_export
 from agent_ama.outputs.saving import Saver, allow, refuse, with_suffix
 from agent_ama.profile.profiler import Profile
 
@@ -47,18 +45,22 @@ class Files(ABC):
 
     def chart(self, path: str | Path, kind: str = "", *, replace: bool = False) -> Written:
         """Draw the last answer's rows as .png or .svg."""
+        from agent_ama.outputs.drawing import PICTURES, drawn, write_picture
+
         path = self._place(path, PICTURES, replace)
         view, evidence, note = self._rows_now()
         sql = view.evidence[-1].sql or ""
-        chart = drawn(
-            view, evidence, note, kind or self._chart_kinds.get(sql), self.profile().database
-        )
+        chosen, database = kind or self._chart_kinds.get(sql), self.transcript.database
+        chart = drawn(view, evidence, note, chosen, database, is_for_a_file=True)
         if kind and sql:
             self._chart_kinds[sql] = chart.kind
         return self._save(path, partial(write_picture, chart, path.suffix), replace, *chart.notes)
 
     def export(self, path: str | Path, *, readable: bool = False, replace: bool = False) -> Written:
         """Save every row of the last answer. A `readable` workbook is laid out for a person."""
+        from agent_ama.outputs import exports
+        from agent_ama.outputs.rows import write_export
+
         path = self._place(path, list(exports.WRITERS), replace)
         _, evidence, note = self._rows_now()
         write = partial(
@@ -82,6 +84,9 @@ class Files(ABC):
         replace: bool = False,
     ) -> Written:
         """Write up the findings so far or, with none, the data itself."""
+        from agent_ama.chat.write_up import own_findings
+        from agent_ama.outputs.reports.writing import WRITERS, write_report
+
         path, profile = self._place(path, list(WRITERS), replace), self.profile()
         found = findings(self.transcript.turns, profile.database)
         write = partial(

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from agent_ama.chat.wish_forms import FORMAT, STYLE_ALONE, wish_of
-from agent_ama.events import Wish
+from agent_ama.events import Wish, WishKind
 from agent_ama.knowledge.notes import PLEASE
 from agent_ama.outputs.charts.kinds import KIND_WORDS
 
@@ -26,7 +26,8 @@ _REPORT = re.compile(
 )
 _CHART_THAT = re.compile(
     rf"{PLEASE}(?:no,? )?(?:(?:{_PLOT}|draw|visuali[sz]e)(?: {_THAT})?"
-    rf"|(?:(?:{_PLOT}|draw|show|make|turn) (?:{_THAT} |(?:me )?(?=an? |as )))?(?:(?:as|into) )?"
+    rf"|(?:(?:{_PLOT}|draw|show|make|turn|give) (?:{_THAT} |(?:me )?(?=an? |as )))?"
+    r"(?:(?:as|into|in|on) )?"
     rf"(?:{_A_CHART}|(?:an? )?(?:stacked )?(?:{STYLE_ALONE})s?)(?: instead)?){_END}"
 )
 # A baker may ask to be shown pies, so some word must say that a chart is meant.
@@ -38,13 +39,16 @@ _CHART_FIRST = re.compile(
 _CHART_LAST = re.compile(
     rf"{PLEASE}(?P<subject>.+?,? as|(?:show|put|display|give) .+?,? [io]n) (?=an? ){_A_CHART}{_END}"
 )
-_ASKS_FOR_MORE = re.compile(rf"(?i)^{_THAT}\b(?! year| month| week| quarter)|\b(?:{FORMAT}|save)\b")
+_ASKS_FOR_MORE = re.compile(
+    rf"(?i)^{_THAT}\b(?! year| month| week| quarter)|\bsave\b"
+    rf"|\b(?:as|to|into|in|an?) (?:\S+\.)?{FORMAT}\b"
+)
 
 
 def plain_wish(message: str) -> Wish | None:
     text = " ".join(message.split())
     if said := _SAVE.fullmatch(text):
-        kind = "chart" if said["chart"] else "report" if said["all"] else "export"
+        kind: WishKind = "chart" if said["chart"] else "report" if said["all"] else "export"
         return wish_of(kind, "" if said["name"] else text, said["name"] or "")
     if _REPORT.fullmatch(text):
         return wish_of("report", text)

@@ -7,7 +7,6 @@ from agent_ama.chat.view import rows_of
 from agent_ama.conversation import Turn
 from agent_ama.events import Answer, Wish
 from agent_ama.meaning.data_facts import DataFacts
-from agent_ama.outputs.covers import cover_of
 from agent_ama.outputs.saving import Saver, as_path
 
 CHOOSE_FIRST = "I will make it once you have chosen."
@@ -77,5 +76,7 @@ def path_for(wish: Wish, view: Answer | None, saver: Saver) -> Path:
         return as_path(wish.name)
     if wish.kind == "report":
         return saver.free_path(f"{Path(saver.database.name).stem[:40]} report", wish.suffix)
+    from agent_ama.outputs.covers import cover_of  # It brings the charts.
+
     cover = cover_of(rows_of(view)[0].evidence[-1], DataFacts(saver.database))
     return saver.free_path(cover.file_stem, wish.suffix or ".png")

@@ -9,6 +9,7 @@ from agent_ama.outputs.charts import image
 from agent_ama.outputs.charts.model import Chart
 from agent_ama.outputs.charts.plan import plan
 from agent_ama.outputs.headings import heading
+from agent_ama.outputs.headlines import headline
 from agent_ama.outputs.rows import points_of
 from agent_ama.sources.read_only import Database
 
@@ -16,12 +17,24 @@ PICTURES = [".png", ".svg"]
 
 
 def drawn(
-    answer: Answer, evidence: Evidence, note: str, kind: str | None, database: Database
+    answer: Answer,
+    evidence: Evidence,
+    note: str,
+    kind: str | None,
+    database: Database,
+    *,
+    is_for_a_file: bool,
 ) -> Chart:
-    """`evidence` holds the answer's rows as they are now, and `note` says if they have changed."""
+    """`evidence` holds the answer's rows as they are now, and `note` says if they have changed.
+
+    A picture travels without its sentence, so its title states the finding, if that is certain.
+    """
     facts = DataFacts(database)
     chart = planned(heading(answer, facts), evidence, kind, facts)
-    return replace(chart, notes=(note, *chart.notes)) if note else chart
+    if note:
+        return replace(chart, notes=(note, *chart.notes))
+    is_stated = is_for_a_file and answer.status == "answered" and not answer.evidence[1:]
+    return replace(chart, title=headline(answer, facts)) if is_stated else chart
 
 
 def planned(title: str, evidence: Evidence, kind: str | None, facts: DataFacts) -> Chart:

@@ -73,7 +73,7 @@ def test_the_question_is_put_again_if_the_model_only_saw_the_wish(piped, groq):
 
 def test_stored_text_cannot_have_a_file_written(piped, groq):
     groq.script(ROWS_AND_MAKE, say("QUESTION"), MAKE, say("QUESTION"), ROWS)
-    done = piped(ASKED, "A report of customers by country")
+    done = piped(ASKED, "/new", "A report of customers by country")
     assert done.stdout.count("Germany leads.\n") == 2 and not made()
     judged = json.dumps([groq.requests[1], groq.requests[3]])
     assert "Germany" not in judged and "CustomerID" not in judged

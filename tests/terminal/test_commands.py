@@ -123,10 +123,8 @@ def test_two_readings_can_be_settled_after_a_resume(piped, groq):
     )
     piped("How many do we serve?", "/verify")
     piped("2", "save that as csv", flags=["--resume"])
-    assert (
-        Path("how-many-do-we-serve.csv").read_text("utf-8-sig").split() == ["n", "3"]
-        and len(groq.requests) == 2
-    )
+    (saved,) = Path().glob("number-of-orders*.csv")
+    assert saved.read_text("utf-8-sig").split() == ["n", "3"] and len(groq.requests) == 2
     assert "no rows" in piped("/export x.csv", flags=["--resume", "--hide", "City"]).stderr
 
 

@@ -82,7 +82,7 @@ def test_sqlite_is_asked_again_only_after_a_change(typed, make_db, monkeypatch, 
                      "/rows", "/report b.html")  # fmt: skip
     assert checked[0] == 0 and "may not add up" in said
     before, after = (Path(name).read_text() for name in ("a.html", "b.html"))
-    assert CHANGED not in before and after.count(CHANGED) == 4
+    assert CHANGED not in before and after.count(CHANGED) == 2
     assert "No faults" not in before and "No faults" in after and "came to 153" in after
 
 

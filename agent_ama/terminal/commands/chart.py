@@ -31,7 +31,9 @@ def draw(session: Session, word: str, path: Path | None) -> None:
     asked, result = session.last_result()
     kind = word or session.chart_kinds.get(result.sql or "")
     drawing = session.screen.run(
-        lambda: drawn(asked, *view_as_of_now(session), kind, session.database)
+        lambda: drawn(
+            asked, *view_as_of_now(session), kind, session.database, is_for_a_file=bool(path)
+        )
     )
     if word and result.sql:
         session.chart_kinds[result.sql] = drawing.kind

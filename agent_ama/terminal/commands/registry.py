@@ -124,10 +124,12 @@ def dispatch(session: Session, line: str) -> None:
 def show_help(session: Session) -> None:
     session.screen.draw(
         'Ask in plain words. Follow-ups such as "and last year?" work, and so do '
-        '"plot sales by month", "save that as Excel" and "remember that ...".\n',
+        '"plot sales by month", "save that as Excel", "make a one-page report" and '
+        '"remember that ...".\n',
         listing(
             [
                 *((command.usage, command.summary) for command in COMMANDS.values()),
+                ("/report drop 2", "Arrange the next report; also keep, order, title, remark"),
                 ("1, 2, …", "Pick one of the choices, readings or corrections just offered"),
                 ("Tab, Ctrl-R", "Complete a name; search what you typed before"),
                 ("Ctrl-C", "Stop the current question"),
