@@ -1,25 +1,19 @@
 """A line on what the data holds, and three questions that fit it. No model is asked."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
+from agent_ama.analysis.gist import Gist
+from agent_ama.analysis.questions import questions_about
 from agent_ama.events import Result
-from agent_ama.meaning.nouns import RECORD
 from agent_ama.meaning.tables import TableMeaning, own_tables
 from agent_ama.settings import Settings
 from agent_ama.sources.limits import Limits
 from agent_ama.sources.read_only import Database
 from agent_ama.sources.schema import Schema, Table
-from agent_ama.support.text import counted, pluralised, shorten, spoken
+from agent_ama.support.text import counted, shorten, spoken
 from agent_ama.vocabulary.calendar import day_in, spelt
 
-if TYPE_CHECKING:
-    from agent_ama.profile.profiler import Profile
-
 MAX_COUNTED_TABLES = 40
-MAX_MAIN_TABLES = 20
-_SMALL_SHARE = 0.005
 # SQLite's dates are text, among which a blank or a word would sort first or last. So would
 # MySQL's zero dates.
 _IS_A_REAL_DATE = {"sqlite": "LIKE '____-__-__%'", "mysql": ">= '0001-01-01'"}
@@ -60,32 +54,8 @@ def summary(schema: Schema, sizes: Mapping[str, int]) -> str:
     return text + shorten(f": {', '.join(names)}", 150) if names else text
 
 
-def main_tables(
-    schema: Schema, sizes: Mapping[str, int], profile: "Profile | None" = None
-) -> list[TableMeaning]:
-    """Those best to ask about come first: dated amounts, then what is large and well linked."""
-    tables = [t for t in schema.offered if not t.is_view and sizes.get(t.name, 1)]
-    reshaped = {source for t in tables for column in t.columns for source, _ in column.origins}
-    keys = profile.foreign_keys if profile else schema.foreign_keys
-    links = Counter(name for key in keys for name in (key.table, key.parent))
-    tables.sort(key=lambda table: (-sizes.get(table.name, 0), -links[table.name]))
-    chosen = [
-        TableMeaning(table, schema, profile)
-        for table in [table for table in tables if table.name not in reshaped][:MAX_MAIN_TABLES]
-    ]
-    least = _SMALL_SHARE * max(sizes.values(), default=0)
-
-    def interest(meaning: TableMeaning) -> int:
-        if sizes.get(meaning.table.name, least) < least:
-            return -1
-        return sum(
-            map(
-                bool,
-                (meaning.event_date, meaning.main_measures, meaning.measures or meaning.groups),
-            )
-        )
-
-    return sorted(chosen, key=interest, reverse=True)
+def main_tables(schema: Schema, sizes: Mapping[str, int]) -> list[TableMeaning]:
+    return Gist(schema, sizes).tables
 
 
 def readable(database: Database, table: Table, name: str, sql: str = "") -> str:
@@ -131,58 +101,6 @@ def are_suggestions_wanted() -> bool:
     return not Settings().is_off("AMA_SUGGESTIONS")
 
 
-def suggestions(
-    schema: Schema, sizes: Mapping[str, int], profile: "Profile | None" = None
-) -> list[str]:
-    tables = main_tables(schema, sizes, profile)
-    questions = [next(kind(tables), "") for kind in (_by_group, _highest, _by_month)]
-    for first in tables[:1]:
-        questions += [
-            f"How many {_rows(first)} are there?",
-            f"Show some {_rows(first)}",
-            f"Describe the {first.table.name} table",
-        ]
-    return list(filter(None, questions))[:3]
-
-
-def _rows(meaning: TableMeaning) -> str:
-    is_a_thing = meaning.noun != RECORD
-    return pluralised(meaning.noun) if is_a_thing else f"rows of {meaning.table.name}"
-
-
-def _figure(meaning: TableMeaning) -> str:
-    """A total where one has a meaning, else a count of things, else an average."""
-    rows = _rows(meaning)
-    is_a_thing = not rows.startswith("rows of ")
-    where = f" of {rows}" if is_a_thing else f" in {meaning.table.name}"
-    where = where if meaning.schema.offered[1:] else ""
-    if meaning.amount:
-        name = spoken(meaning.amount)
-        return f"the total {'amount' if name == 'total' else name.removeprefix('total ')}{where}"
-    if meaning.main_measures and not is_a_thing:
-        return f"the average {spoken(meaning.main_measures[0])}{where}"
-    return f"the number of {rows}"
-
-
-def _by_group(tables: Sequence[TableMeaning]) -> Iterator[str]:
-    for meaning in tables:
-        for group in (spoken(name) for name in meaning.groups if not name.startswith("column_")):
-            if (figure := _figure(meaning)).startswith("the number of"):
-                yield f"How many {_rows(meaning)} are there for each {group}?"
-            else:
-                yield f"What is {figure} for each {group}?"
-
-
-def _highest(tables: Sequence[TableMeaning]) -> Iterator[str]:
-    for meaning in tables:
-        for measure in meaning.main_measures:
-            yield f"Which 5 {_rows(meaning)} have the highest {spoken(measure)}?"
-
-
-def _by_month(tables: Sequence[TableMeaning]) -> Iterator[str]:
-    for meaning in tables:
-        if not meaning.event_date:
-            continue
-        ends = meaning.held(meaning.event_date).date_range
-        if not ends or ends[0][:7] != ends[1][:7]:
-            yield f"Plot {_figure(meaning)} by month"
+def suggestions(schema: Schema, sizes: Mapping[str, int]) -> list[str]:
+    """Those of `/overview`, as far as names and declared links tell."""
+    return questions_about(Gist(schema, sizes))

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from agent_ama.analysis import first_look
+from agent_ama.analysis.first_look import row_counts
+from agent_ama.analysis.gist import Gist
+from agent_ama.analysis.named_tables import table_named
 from agent_ama.errors import AmaError
 from agent_ama.meaning.data_model import DataModel
 from agent_ama.meaning.short.expand import expand
-from agent_ama.meaning.short.names import names_of
+from agent_ama.meaning.short.names import names_of, snake_case
 from agent_ama.meaning.tables import TableMeaning
-from agent_ama.support.text import shorten
-from agent_ama.vocabulary.names import name_hints
 
 
 @dataclass(frozen=True)
@@ -27,36 +27,14 @@ class MainFigure:
 
 def main_figure(model: DataModel, table: str = "") -> MainFigure:
     """Revenue before other amounts, and a dated table before a list of things."""
-    profile = model.profile
-    if table:
-        if not (named := profile.schema.table(table)):
-            raise AmaError(f"There is no table {shorten(table, 80)}. /tables lists them.")
-        meaning = model.table(named.name)
-        return MainFigure(meaning, _amount(meaning, model)[1])
-    ranked = first_look.main_tables(profile.schema, first_look.row_counts(model.database), profile)
-    if not (tables := [model.table(one.table.name) for one in ranked]):
+    schema = model.profile.schema
+    gist = Gist(schema, {} if table else row_counts(model.database), model)
+    if not (table or gist.tables):
         raise AmaError("There are no rows here to look at. /tables lists what there is.")
-
-    def interest(meaning: TableMeaning) -> tuple[bool, int]:
-        parents = map(model.table, meaning.links.values())
-        is_dated = any(one.event_date for one in (meaning, *parents))
-        return is_dated, _amount(meaning, model)[0]
-
-    best = max(tables, key=interest)
-    return MainFigure(best, _amount(best, model)[1])
-
-
-def _amount(table: TableMeaning, model: DataModel) -> tuple[int, str]:
-    names, own = names_of(model), table.table.name
-    found = [
-        (name_hints(name).interest, name)
-        for name, measure in names.formulas(own).items()
-        if measure.columns[0][0] == own
-    ]
-    found += [
-        (name_hints(name).interest, names.written((own, name)))
-        for name in table.measures
-        if name_hints(name).interest or name_hints(name).is_flow or name_hints(name).is_count
-        if model.adding((own, name)).additivity == "sums"
-    ]
-    return max(found, key=lambda one: one[0], default=(-1, ""))
+    main = model.table(table_named(schema, table).name) if table else gist.tables[0]
+    if not (amount := gist.amount(main)):
+        return MainFigure(main, "")
+    names = names_of(model)
+    if snake_case(amount.name) in names.formulas(main.table.name):
+        return MainFigure(main, snake_case(amount.name))
+    return MainFigure(main, names.written(amount.columns[0]))

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from agent_ama.analysis import first_look
-from agent_ama.analysis.main_figure import main_figure
-from agent_ama.analysis.questions import main_questions
+from agent_ama.analysis.gist import Gist, importance
+from agent_ama.analysis.questions import questions_about, splits_of
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.events import Analysis, Answer, Cell, Evidence, Result, Step
-from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.data_model import DataModel, model_of
 from agent_ama.meaning.outcomes import outcome_of
 from agent_ama.meaning.tables import TableMeaning, own_tables
 from agent_ama.profile.profiler import UNREAD, Profile
@@ -20,8 +20,9 @@ from agent_ama.sources.schema import Table
 from agent_ama.sources.worker import TooSlowError
 from agent_ama.support.tasks import report
 from agent_ama.support.text import counted, listed
+from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import show_number
-from agent_ama.wording.meanings import measure_lines
+from agent_ama.wording.meanings import measure_line
 
 MAX_TABLES = 100
 MAX_NAMED = 4
@@ -40,11 +41,10 @@ def overview(_: Analysis, profile: Profile) -> Answer:
     counts, is_whole = _count(profile, tables, notes)
     sizes = first_look.sizes_in(counts[0].result if counts else None)
     model = model_of(profile)
+    gist = Gist(schema, sizes, model)
     # A sheet of order lines goes by its own name, and not by those of the tables made from it.
-    ranked = (one.table for one in first_look.main_tables(schema, sizes, profile))
-    main = list(
-        map(model.table, dict.fromkeys(t.lines.flat if t.lines else t.name for t in ranked))
-    )
+    names = (one.table.lines.flat if one.table.lines else one.table.name for one in gist.tables)
+    main = list(map(model.table, dict.fromkeys(names)))
     spans, ranges = list(_spans(database, main, notes)), _ranges(database, main, notes)
     if unread := [table.name for table in tables if table.name in profile.unread]:
         notes.append(f"No dates or measures are given for {_some(unread)}, as {UNREAD}.")
@@ -52,22 +52,19 @@ def overview(_: Analysis, profile: Profile) -> Answer:
         _about(profile, tables, main, sizes if is_whole else {}),
         *(first_look.span_in(span.result) for span in spans),
         *map(_measures_line, ranges),
-        *dict.fromkeys(
-            line for one in main[:MAX_NAMED] for line in measure_lines(model, one.table.name)
-        ),
+        *dict.fromkeys(_formula_lines(model, main)),
         *_outcome_lines(main),
         *_group_lines(main),
         *_link_lines(profile, main),
     ]
-    questions = list(main_questions(main_figure(model), model)) if main else []
-    questions = list(dict.fromkeys([*questions, *first_look.suggestions(schema, sizes, profile)]))
     return Answer(
         "",
         "answered",
         "\n".join(lines),
         (*spans, *ranges, *counts),
         tuple(notes),
-        choices=tuple(questions[:3]) if first_look.are_suggestions_wanted() else (),
+        choices=tuple(questions_about(gist)) if first_look.are_suggestions_wanted() else (),
+        hints=("/tables lists all the tables.",) if tables[MAX_TABLES:] else (),
     )
 
 
@@ -79,7 +76,7 @@ def _count(
     database, linked = profile.database, {table for table, _ in profile.linked}
     chosen = sorted(tables, key=lambda table: table.name not in linked)[:MAX_TABLES]
     if len(chosen) < len(tables):
-        notes.append(f"Only {len(chosen)} of the tables were counted. /tables lists them all.")
+        notes.append(f"Only {len(chosen)} of the tables were counted.")
     for at_most in (0, COUNTED_IF_SLOW):
         sql = f"{first_look.counting_sql(database, chosen, at_most)}\nORDER BY 2 DESC, 1"
         failures: list[str] = []
@@ -110,15 +107,16 @@ def _about(
     sizes: Mapping[str, int],
 ) -> str:
     name = re.sub("^the ", "The ", profile.database.name)  # A file's name keeps its capitals.
+    has = "have" if " and " in name and len({table.file for table in tables}) > 1 else "has"
     rows = [counted(sum(sizes.values()), "row")] if sizes else []
     if len(tables) == 1:
         size = listed([*rows, counted(len(tables[0].columns), "column")])
         return f"{name} has one table, {tables[0].name}, with {size}."
     size = " with ".join([counted(len(tables), "table"), *rows])
     if len(tables) <= MAX_NAMED or not main:
-        return f"{name} has {size}: {_some([table.name for table in tables])}."
+        return f"{name} {has} {size}: {_some([table.name for table in tables])}."
     names = [meaning.table.name for meaning in main[:MAX_NAMED]]
-    return f"{name} has {size}. It is mainly about {listed(names)}."
+    return f"{name} {has} {size}. It is mainly about {listed(names)}."
 
 
 def _spans(
@@ -136,11 +134,16 @@ def _spans(
 
 def _ranges(database: Database, main: Sequence[TableMeaning], notes: list[str]) -> list[Evidence]:
     """No totals: whether a column may be added up is for a question and its checks to find."""
-    named = [(meaning.table, name) for meaning in main for name in meaning.main_measures]
+    named = [
+        (meaning.table, name)
+        for meaning in main
+        for name in sorted(meaning.measures, key=importance, reverse=True)
+        if importance(name)[0] and len(meaning.held(name).values) != 1
+    ]
     others = [
         (meaning.table, name)
         for meaning in main[:1]
-        for name in meaning.measures
+        for name in sorted(meaning.measures, key=lambda name: not name_hints(name).is_amount)
         if len(meaning.held(name).values) > 1
     ]
     quote, selects = database.quote, []
@@ -158,7 +161,9 @@ def _ranges(database: Database, main: Sequence[TableMeaning], notes: list[str]) 
     sql = "\nUNION ALL ".join(selects)
     if not (result := _read(database, sql, "The main measures could not be read", notes)):
         return []
-    return [Evidence("Main measures", result, "The lowest, average and highest value of each")]
+    # That a column holds numbers does not make it what the data is about.
+    title = "Main measures" if named else "Numbers"
+    return [Evidence(title, result, "The lowest, average and highest value of each")]
 
 
 def _measures_line(ranges: Evidence) -> str:
@@ -167,7 +172,14 @@ def _measures_line(ranges: Evidence) -> str:
         return f"{start} {show_number(highest)}"
 
     said = [f"{name} ({extent(lowest, highest)})" for name, lowest, _, highest in ranges.rows]
-    return f"Main measures: {listed(said)}."
+    return f"{ranges.title}: {listed(said)}."
+
+
+def _formula_lines(model: DataModel, main: Sequence[TableMeaning]) -> Iterator[str]:
+    for meaning in main[:MAX_NAMED]:
+        for measure in model.measures(meaning.table.name):
+            if measure.note or measure.columns[1:]:
+                yield measure_line(measure)
 
 
 def _outcome_lines(main: Sequence[TableMeaning]) -> Iterator[str]:
@@ -178,8 +190,8 @@ def _outcome_lines(main: Sequence[TableMeaning]) -> Iterator[str]:
 
 
 def _group_lines(main: Sequence[TableMeaning]) -> list[str]:
-    grouped = (meaning for meaning in main if meaning.groups)
-    return [f"{r.table.name} can be split by {_some(r.groups, 'or')}." for r in islice(grouped, 1)]
+    split = [(meaning.table.name, groups) for meaning in main if (groups := splits_of(meaning))]
+    return [f"{table} can be split by {_some(groups, 'or')}." for table, groups in split[:1]]
 
 
 def _link_lines(profile: Profile, main: Sequence[TableMeaning]) -> list[str]:

@@ -7,12 +7,15 @@ mark it, and stand in when that reply fails its check.
 import re
 from enum import Enum
 
-from agent_ama.analysis.first_look import row_counts, suggestions, summary
+from agent_ama.analysis.first_look import row_counts, summary
+from agent_ama.analysis.gist import Gist
+from agent_ama.analysis.questions import questions_about
 from agent_ama.answering.candidate import Candidate, Ending
 from agent_ama.answering.structure import may_be_about_structure
 from agent_ama.brief.briefer import Brief
 from agent_ama.checks.query_run import QueryRun
 from agent_ama.events import Answer
+from agent_ama.meaning.data_model import model_of
 from agent_ama.sources.listings import list_tables
 from agent_ama.support.text import fold
 
@@ -90,7 +93,7 @@ def reply_on(topic: Topic, brief: Brief) -> Candidate:
     elif topic == Topic.SUGGESTIONS:
         sizes = row_counts(brief.profile.database)
         lines = [f"The data has {summary(schema, sizes)}.", "You could ask:"]
-        lines += suggestions(schema, sizes)
+        lines += questions_about(Gist(schema, sizes, model_of(brief.profile)))
     elif not earlier:
         lines = ["Nothing has been worked out yet. Ask a question about your data first."]
     elif topic == Topic.EXPLANATION:

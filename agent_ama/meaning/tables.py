@@ -253,10 +253,10 @@ class TableMeaning:
         """Labels that many rows share, the likeliest first."""
 
         def is_shared(name: str) -> bool:
-            return _is_shared(self.held(name)) if self.profile else _rank(name) < len(GROUPS)
+            return _is_shared(self.held(name)) if self.profile else group_rank(name) < len(GROUPS)
 
         names = (name for name in self.labels if name.lower() != self.table.name.lower())
-        return sorted(filter(is_shared, names), key=_rank)
+        return sorted(filter(is_shared, names), key=group_rank)
 
 
 def _seldom_repeats(held: ColumnProfile) -> bool:
@@ -269,7 +269,8 @@ def _is_shared(held: ColumnProfile) -> bool:
     return len(held.values) > 1 and 2 * len(set(filled)) <= len(filled) >= len(held.sample) / 2
 
 
-def _rank(name: str) -> int:
+def group_rank(name: str) -> int:
+    """The lower, the likelier that rows are split by a column of this name."""
     last_word = stems(spoken(name).rpartition(" ")[2])
     return next((rank for rank, words in enumerate(GROUPS) if last_word & words), len(GROUPS))
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from agent_ama.analysis.analyse import analyse
-from agent_ama.analysis.compare.choosing import _older_first as older_first
-from agent_ama.analysis.compare.choosing import are_named_alike
+from agent_ama.analysis.compare.choosing import are_named_alike, older_first
 from agent_ama.answering.evidence import answer_of, evidence_of
 from agent_ama.answering.sandbox import INPUT, calculate
 from agent_ama.checks.query_run import QueryRun
@@ -19,7 +18,7 @@ from agent_ama.knowledge.changed_columns import cause_of, is_about_types
 from agent_ama.knowledge.moving import brought_up_to_date
 from agent_ama.knowledge.retarget import NOT_THE_NEWER, table_now
 from agent_ama.profile.profiler import Profiler
-from agent_ama.routines.period_notes import dates_in_code, period_notes
+from agent_ama.routines.period_notes import dates_in_code, period_notes, period_of_target
 from agent_ama.routines.sentences import filled_afresh
 from agent_ama.routines.timing import as_read_now
 from agent_ama.routines.words import Words
@@ -85,6 +84,14 @@ class Runner:
         answer = analyse(Analysis(analysis.name, arguments, sql, latest), self.profiler())
         if answer.status not in ("answered", "unsure"):
             raise AmaError(answer.text)
+        if step.target_for and period_of_target(answer) not in ("", step.target_for):
+            notes.append(f"The target is the one that was given for {step.target_for}.")
+        if (
+            self.moves_on
+            and analysis.name == "drivers"
+            and Words(" ".join(arguments)).names_a_period
+        ):
+            notes.append("These periods were asked for by name, and do not move on.")
         asked = " ".join((f"/{analysis.name}", *arguments))
         answer = replace(answer, question=asked, notes=(*notes, *answer.notes))
         answer = _as_not_current(answer) if _stands_still(timing, notes) else answer

@@ -88,7 +88,8 @@ class NameHints:
     def is_price(self) -> bool:
         """Of one unit. A "total price" is that of several."""
         is_per_unit = self._words & known.PRICES or (self.is_money and "unit" in self._words)
-        return bool(is_per_unit) and not self._words & {"total", "extended", "line", "gesamt"}
+        of_several = {"total", "extended", "ext", "line", "gesamt"}
+        return bool(is_per_unit) and not self._words & of_several
 
     @cached_property
     def may_be_money(self) -> bool:

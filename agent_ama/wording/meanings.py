@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from agent_ama.meaning.columns import Role
 from agent_ama.meaning.data_model import DataModel
+from agent_ama.meaning.measures import Measure
 from agent_ama.sources.schema import ForeignKey
 from agent_ama.support.text import counted, listed
 
@@ -36,13 +37,12 @@ def table_account(model: DataModel, name: str) -> Iterator[str]:
     if (snapshot := model.snapshot(name)) and snapshot.series:
         yield f"Each {listed(snapshot.series)} is listed again for each {snapshot.time}."
     yield from (_link(model, link) for link in model.profile.foreign_keys if link.table == name)
-    yield from measure_lines(model, name)
+    yield from map(measure_line, model.measures(name))
 
 
-def measure_lines(model: DataModel, table: str) -> Iterator[str]:
-    for measure in model.measures(table):
-        basis = "as you said" if measure.note else "at a guess"
-        yield f"{measure.name.capitalize()} means {measure.definition}, {basis}."
+def measure_line(measure: Measure) -> str:
+    basis = "as you said" if measure.note else "at a guess"
+    return f"{measure.name.capitalize()} means {measure.definition}, {basis}."
 
 
 def _link(model: DataModel, link: ForeignKey) -> str:

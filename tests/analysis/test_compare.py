@@ -81,12 +81,12 @@ def test_two_files_by_any_of_their_names(groq):
         assert "Choose from staff_new and staff_old" in chat.compare("staff_old", "pay").text
     assert answer.status == "answered"
     assert answer.text.split("\n") == [
-        "From staff_old (7 staff) to staff_new (7): 1 added, 1 gone, 2 changed and 4 unchanged. The total of salary went from 28,000 to 22,400.",
-        "1. 1 staff added, with 900 in salary: Hal Hart.",
-        "2. 1 staff gone, with 7,000 in salary: Gus Gray.",
-        "3. 2 staff changed, in 2 columns: Ann Ames and Bob Birch.",
-        "4. salary changed for 1 staff: Ann Ames (1,000 to 1,500).",
-        "5. dept changed for 1 staff: Bob Birch (Legal to Sales).",
+        "From staff_old (7 rows) to staff_new (7): 1 added, 1 gone, 2 changed and 4 unchanged. The total of salary went from 28,000 to 22,400.",
+        "1. 1 row added, with 900 in salary: Hal Hart.",
+        "2. 1 row gone, with 7,000 in salary: Gus Gray.",
+        "3. 2 rows changed, in 2 columns: Ann Ames and Bob Birch.",
+        "4. salary changed for 1 row: Ann Ames (1,000 to 1,500).",
+        "5. dept changed for 1 row: Bob Birch (Legal to Sales).",
     ]
     assert answer.evidence[-1].title == "What differs between staff_old and staff_new"
     assert answer.result.rows == (
@@ -105,7 +105,7 @@ def test_the_command_and_the_rows_of_a_finding(piped, make_db):
     assert "From staff_v9" in out
     assert "Only in staff_v9: 1 row." in out
     with open("differences.html") as report:
-        assert "What differs between staff_v9 and staff_v10" in report.read()
+        assert "1 added, 1 gone, 2 changed and 4 unchanged" in report.read()
 
 
 def test_what_cannot_be_compared_is_refused(chat):
@@ -288,7 +288,7 @@ def test_columns_that_are_respelt_or_on_one_side(compare):
         [(n, who, pay, "A") for n, who, _, pay in OLD],
     )
     answer = compare(old=staff(OLD), new=new)
-    assert answer.text.endswith("hold the same 7 employees, in the columns compared.")
+    assert answer.text.endswith("hold the same 7 rows, in the columns compared.")
     assert answer.notes[1:] == (
         "Only in old, so not compared: dept.",
         "Only in new, so not compared: room.",
@@ -311,7 +311,7 @@ def test_blanks_and_the_noise_of_fractions_are_no_changes(compare):
         ([], [], "are both empty"),
         ([], OLD, "7 added, 0 gone"),
         (OLD, [], "0 added, 7 gone"),
-        (OLD, OLD, "hold the same 7 employees."),
+        (OLD, OLD, "hold the same 7 rows."),
     ],
 )
 def test_empty_and_identical_tables(compare, old, new, said):
@@ -360,3 +360,48 @@ def test_lists_that_are_both_numbered_from_one_are_not_linked(compare):
         vans=("id INT, make TEXT, miles INT", [(n, "Ford", 9) for n in range(1, 9)]),
     )
     assert answer.status == "failed"
+
+
+def test_a_first_column_of_codes_is_the_key_though_names_change(compare):
+    columns = "ticker TEXT, name TEXT, filer INT"
+    old = [(f"T{who[:2].upper()}", f"{who} Inc", 900 + 37 * n) for n, who in enumerate(PEOPLE)]
+    answer = compare(old=(columns, old), new=(columns, [("TAN", "Zenith Inc", 900), *old[1:]]))
+    assert (sizes(answer), answer.notes) == (
+        {"Changes in name": 1},
+        ("Rows were matched by ticker.",),
+    )
+    assert "total" not in answer.text
+
+
+def test_lists_that_share_only_their_names_are_matched_by_those(compare):
+    answer = compare(
+        members=("surname TEXT, town TEXT, phone TEXT", [(who, "York", "") for who in PEOPLE]),
+        guests=("surname TEXT, diet TEXT, seat TEXT", [(who, "", "A") for who in PEOPLE[1:]]),
+    )
+    assert (answer.status, sizes(answer)) == ("answered", {"Only in members": 1})
+
+
+def test_a_link_is_found_by_a_word_of_the_tables_name(compare):
+    answer = compare(
+        raw_orders=("id INT, town TEXT, day TEXT", [(n, "York", "Mon") for n in range(1, 9)]),
+        raw_payments=("id INT, order_id INT, way TEXT", [(n, n + 2, "card") for n in range(1, 7)]),
+    )
+    assert sizes(answer) == {"Only in raw_orders": 2}
+
+
+def test_payments_are_set_against_the_amount_that_they_pay(compare):
+    invoices = [(f"INV-{n}", 10 * n, 12 * n, ("EUR", "USD")[n % 2]) for n in range(1, 9)]
+    payments = [(n, f"INV-{n}", 12 * n, ("Sent", "Held")[n % 2]) for n in range(2, 9)]
+    answer = compare(
+        invoices=("invoice_no TEXT, amount INT, gross INT, currency TEXT", invoices),
+        payments=(
+            "payment_id INT, invoice_no TEXT, amount INT, status TEXT",
+            [(1, "inv-1 ", 11, "Sent"), *payments],
+        ),
+    )
+    assert answer.evidence[0].rows == (("INV-1", 12, 11, -1),)
+    assert answer.notes == (
+        "Rows were matched by invoice_no, whatever its capitals and spaces, and gross in invoices was set against amount in payments.",
+        "The totals of gross take no account of currency, which differs from row to row.",
+        "Every row of payments counts, whatever its status.",
+    )

@@ -176,12 +176,49 @@ def test_blanks_that_another_column_decides_are_no_fault_however_late_they_come(
     assert found_in(checked(stored(stage=stages, amount=amounts))) == {}
 
 
+@pytest.mark.parametrize("rare", ["Ashfort", "Äshford"])
 @pytest.mark.parametrize(("county", "count"), [("Devon", 0), ("Kent", 2)])
-def test_a_like_name_is_a_slip_only_in_the_same_place(county, count):
-    places = [("Ashford", "Kent"), ("Exeter", "Devon"), ("Dover", "Kent")] * 40
-    towns, counties = zip(*places, *[("Ashfort", county)] * 2, strict=True)
+def test_a_like_name_is_a_slip_only_in_the_same_place(rare, county, count):
+    homes = cycle(["Kent", "Essex", "Surrey"], 40)
+    places = [("Ashford", home) for home in homes] + [("Exeter", "Devon"), ("Dover", "Kent")] * 40
+    towns, counties = zip(*places, *[(rare, county)] * 2, strict=True)
     found = found_in(checked(stored(town=towns, county=counties)))
     assert found == ({"Spellings of town in things": count} if count else {})
+
+
+@pytest.mark.parametrize(("stray", "is_offered"), [("Mug, blue", True), ("Red mug", False)])
+def test_a_second_name_for_a_code_is_mended_only_if_it_is_a_rewording(stray, is_offered):
+    names = ["Blue mug", *(f"{one} {other}" for one in ("Big", "Old", "Tin") for other in ("jar", "pan", "cup"))]  # fmt: skip
+    codes = cycle(f"K{n}" for n in range(10))
+    answer = checked(stored(product_code=codes, product=cycle(names, r10=stray)))
+    assert found_in(answer) == {"Conflicting product in things": 1}
+    assert [one.note for one in answer.offers] == ["treat 'Mug, blue' as 'Blue mug'"] * is_offered
+    assert bool(answer.hints) != is_offered
+
+
+def test_what_no_correction_mends_has_a_next_step_that_works(piped):
+    lines = [f"2023-01-{1 + n % 28:02},Client {n},{20 + n}" for n in range(60)]
+    Path("t.csv").write_text("\n".join(["day,client,amount", *lines, lines[7], "2023-01-09,Al,"]))
+    before, after = piped("/quality", "/read skip 62", "/quality", db="t.csv").stdout.split(
+        "1 thing"
+    )
+    assert "if the extra rows are copies, delete them" in before and "/read skip" in before
+    assert "For 1: fill in the values" in after and "/read skip" not in after
+
+
+def test_a_negative_quantity_and_its_total_are_one_finding():
+    quantities = cycle(range(1, 9), r5=-1, r9=-2)
+    totals = [n * (3.5 + at % 7) for at, n in enumerate(quantities)]
+    assert list(found_in(checked(stored(quantity=quantities, total=totals))).values()) == [2]
+
+
+def test_a_fault_in_what_feeds_the_main_figure_comes_before_one_on_the_side(make_db):
+    days = [str(date(2022, 1, 1) + timedelta(n // 2)) for n in range(600)]
+    sales = {"day": days, "amount": cycle(range(10, 90))}
+    sales["amount"][100:140:2] = [None] * 20
+    vans = {"van_id": range(20), "cost": cycle(range(50, 70), 20, r3=None, r4=None)}
+    answer = checked(make_db(f"{script('sales', sales)};{script('vans', vans)}"))
+    assert list(found_in(answer)) == ["Blank amount in sales", "Blank cost in vans"]
 
 
 @pytest.mark.parametrize(("strays", "count"), [(range(10, 400, 200), 2), (range(410, 600, 20), 0)])

@@ -55,7 +55,7 @@ def test_a_fitting_reply_stands_with_or_without_its_marker(asked, groq, marker, 
     [
         ("ok, thank you", "You are welcome."),
         ("explain that", "the answer was: Freight comes to 70.\nIt was worked out like this:"),
-        ("What can I ask?", "You could ask:\nHow many"),
+        ("What can I ask?", "You could ask:\nPlot the total revenue"),
         ("Summarise what we've found so far", "- What is the total freight? Freight comes to 70."),
         ("Which tables do we have?", "The database has 6 tables: Suppliers,"),
     ],

@@ -97,7 +97,8 @@ def examples(texts: Sequence[str], count: int, lead: str = "") -> str:
     while shown[1:] and len("".join(shown)) > _EXAMPLE_CHARACTERS:
         shown.pop()
     said = f"{lead} {listed(shown)}".strip()
-    return f"{', such as' if count > len(shown) else ':'} {said}." if shown else "."
+    ending = f"{', such as' if count > len(shown) else ':'} {said}" if shown else ""
+    return ending.removesuffix(".") + "."
 
 
 def too_few_match(sides: Sides, matched: int, sizes: Sequence[int]) -> list[str]:

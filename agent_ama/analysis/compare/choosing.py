@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+from agent_ama.analysis.named_tables import choice_of, stored_tables, table_named
 from agent_ama.errors import AmaError
 from agent_ama.sources.files.derived.part_names import is_counter
 from agent_ama.sources.schema import Schema, Table
-from agent_ama.support.text import listed, name_key, shorten, singular, stems
+from agent_ama.support.text import singular, stems
 from agent_ama.vocabulary.column_words import NEWER, NO_THINGS, OLDER
 from agent_ama.vocabulary.periods_in_names import periods_of, words_of
 
@@ -14,20 +15,20 @@ _MAX_TABLES = 200
 
 
 def chosen(schema: Schema, names: Sequence[str]) -> list[Table]:
-    stored = [t for t in schema.tables if not (t.is_view or t.is_derived or t.describes)]
+    stored = stored_tables(schema)
     if len(schema.tables) < 2:
         raise AmaError("It takes two tables to compare. Open both files, with --db before each.")
     if len(names) == 2:
-        tables = [_named(schema, stored, name.strip("\"'` ")) for name in names]
+        tables = [table_named(schema, name) for name in names]
         if tables[0] is tables[1]:
-            raise AmaError(f"Both names are of {tables[0].name}. {_choice(stored)}")
+            raise AmaError(f"Both names are of {tables[0].name}. {choice_of(stored)}")
         return tables
     pairs = list(combinations(stored[:_MAX_TABLES], 2))
     if pairs[1:]:
         pairs = [(one, other) for one, other in pairs if are_named_alike(one.name, other.name)]
     if names or len(pairs) != 1:
-        raise AmaError(f"Name two tables, the older first: /compare A B. {_choice(stored)}")
-    return _older_first(pairs[0])
+        raise AmaError(f"Name two tables, the older first: /compare A B. {choice_of(stored)}")
+    return older_first(pairs[0])
 
 
 def are_named_alike(one: str, other: str) -> bool:
@@ -38,26 +39,7 @@ def are_named_alike(one: str, other: str) -> bool:
     return ours ^ theirs <= NO_THINGS | OLDER | NEWER
 
 
-def _named(schema: Schema, stored: Sequence[Table], name: str) -> Table:
-    if table := schema.table(name):
-        return table
-    key, file = name_key(name), name_key(name.replace("\\", "/").rpartition("/")[2])
-    found = (
-        [t for t in stored if t.file and file == name_key(t.file.name)]
-        or [t for t in schema.tables if key in (name_key(t.name), name_key(t.bare_name))]
-        or [t for t in stored if t.file and file == name_key(t.file.stem)]
-    )
-    if len(found) != 1:
-        fault = f"{name} stands for several tables" if found else f"There is no table {name}"
-        raise AmaError(f"{fault}. {_choice(found or stored)}")
-    return found[0]
-
-
-def _choice(tables: Sequence[Table]) -> str:
-    return f"Choose from {shorten(listed([table.name for table in tables]), 300)}."
-
-
-def _older_first(tables: Sequence[Table]) -> list[Table]:
+def older_first(tables: Sequence[Table]) -> list[Table]:
     periods = periods_of([table.name for table in tables])
 
     def age(table: Table) -> tuple[object, ...]:

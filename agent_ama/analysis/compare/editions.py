@@ -12,7 +12,7 @@ from agent_ama.analysis.compare.account import (
     total,
 )
 from agent_ama.analysis.compare.matching import CHANGED, Match, best_match, change_in
-from agent_ama.analysis.compare.sides import Pair, Sides, so_many
+from agent_ama.analysis.compare.sides import Pair, Sides
 from agent_ama.analysis.queries import run
 from agent_ama.events import Answer, Cell, Evidence, Result
 from agent_ama.shape import Field
@@ -54,16 +54,15 @@ def compare_editions(sides: Sides) -> Answer:
         )
     elif not key.is_clean:
         how += f" Some have the same {key.name} or none, so equal rows were paired first."
+    notes = [how, *sides.mixed_units(match.amounts[0].names if match.amounts else ())]
+    if key.is_a_name and match.rows["Added"] and match.rows["Gone"]:
+        notes.append(f"A row whose {key.name} was reworded counts as gone and added.")
     title = f"What differs between {listed(sides.names)}"
     summary = Evidence(title, match.totals.result, how)
     findings = _findings(match, list(_sets(match)), how)
     if renumbering:
         findings += _findings(renumbering, list(_renumbered(renumbering, key.replaces)), how)
-    return answer(_headline(match), findings, summary, doubts, [how, *_of_columns(match)])
-
-
-def _noun(match: Match) -> str:
-    return match.sides.tables[bool(match.rows["After"])].noun if match.key.is_clean else "row"
+    return answer(_headline(match), findings, summary, doubts, [*notes, *_of_columns(match)])
 
 
 def _field(sides: Sides, pair: Pair) -> Field:
@@ -82,12 +81,12 @@ def _headline(match: Match) -> str:
             sides.only_in(0) or sides.only_in(1) or sides.has_unread_columns or match.key.replaces
         )
         return (
-            f"{listed(sides.names)} hold the same {so_many(rows['After'], _noun(match))}"
+            f"{listed(sides.names)} hold the same {counted(rows['After'], 'row')}"
             f"{', in the columns compared' if is_partial else ''}."
         )
     steps = ("Added", "Gone", *["Changed"] * bool(match.key.parts), "Unchanged")
     text = (
-        f"From {sides.names[0]} ({so_many(rows['Before'], _noun(match))}) to {sides.names[1]} "
+        f"From {sides.names[0]} ({counted(rows['Before'], 'row')}) to {sides.names[1]} "
         f"({rows['After']:,}): {listed([f'{rows[step]:,} {step.lower()}' for step in steps])}."
     )
     for pair in match.amounts[:1]:
@@ -112,10 +111,10 @@ def _changed(match: Match) -> list[Pair]:
 
 
 def _sets(match: Match) -> Iterator[_Rows]:
-    sides, noun, at = match.sides, _noun(match), match.sides.shared.index
+    sides, at = match.sides, match.sides.shared.index
     for step, side, letter in (("Added", 1, "b"), ("Gone", 0, "a")):
         if count := match.rows[step]:
-            sentence, size = f"{so_many(count, noun)} {step.lower()}", ""
+            sentence, size = f"{counted(count, 'row')} {step.lower()}", ""
             for pair in match.amounts[:1]:
                 amount = total(_field(sides, pair), match.totals.amounts[step] * (side or -1))
                 sentence += f", with {amount} in {pair.name}"
@@ -126,14 +125,14 @@ def _sets(match: Match) -> Iterator[_Rows]:
     changed = _changed(match)
     if changed[1:]:
         count = match.rows["Changed"]
-        sentence = f"{so_many(count, noun)} changed, in {len(changed):,} columns"
+        sentence = f"{counted(count, 'row')} changed, in {len(changed):,} columns"
         yield _Rows("Changed", sentence, count, CHANGED, 1, _old_and_new(match, changed))
     yield from (_changes_in(match, pair) for pair in changed[:MAX_COLUMNS])
 
 
 def _changes_in(match: Match, pair: Pair) -> _Rows:
     n, count = match.sides.shared.index(pair), match.changes[pair]
-    sentence = f"{pair.name} changed for {so_many(count, _noun(match))}"
+    sentence = f"{pair.name} changed for {counted(count, 'row')}"
     if count > 1 and (moved := match.totals.more.get(f"s{n}")):
         amount = total(_field(match.sides, pair), abs(moved))
         sentence += f", {'up' if moved > 0 else 'down'} {amount} in all"
@@ -144,7 +143,7 @@ def _changes_in(match: Match, pair: Pair) -> _Rows:
 
 def _renumbered(match: Match, ids: Sequence[Pair]) -> Iterator[_Rows]:
     for pair in filter(match.changes.get, ids):
-        rows = so_many(match.changes[pair], _noun(match))
+        rows = counted(match.changes[pair], "row")
         sentence = f"Not counted as a change: {pair.name} was renumbered for {rows}"
         yield replace(_changes_in(match, pair), title=f"Renumbered {pair.name}", sentence=sentence)
 

@@ -47,7 +47,9 @@ def find_key(sides: Sides, without: Sequence[Pair] = ()) -> Key:
     label = label_of(sides, without)
     likely = (one for one in _candidates(sides, usable, label) if _fits_the_first_rows(*one))
     for parts, share in islice(likely, _MAX_TRIED):
-        is_a_name = list(parts) == label and not any(part.is_id for part in parts)
+        is_a_name = list(parts) == label and not any(
+            part.is_id or _opens_with_codes(sides, part) for part in parts
+        )
         counts = [_count(sides, side, Key(parts, is_a_name=is_a_name)) for side in (0, 1)]
         if all(different >= share * rows for rows, different, _ in counts):
             return Key(parts, all(rows == filled for rows, _, filled in counts), is_a_name)
@@ -69,12 +71,21 @@ def _candidates(sides: Sides, usable: Sequence[Pair], label: Sequence[Pair]) -> 
             yield parts, _OWN_ID
     columns = sorted((p for p in usable if not p.is_measure), key=lambda pair: not pair.is_id)
     yield from (([pair], _OTHER_IDS) for pair in columns if pair.is_id)
+    yield from (([pair], _OTHER_IDS) for pair in columns if _opens_with_codes(sides, pair))
     if label and label[0].names[0] in sides.tables[0].label:
         yield label, _NAME
     for size in range(1, _MAX_PARTS + 1):
         for some in combinations(columns[:_MAX_COLUMNS], size):
             if some[1:] or not some[0].is_id:
                 yield some, _OTHER_IDS if some[0].is_id else 1
+
+
+def _opens_with_codes(sides: Sides, pair: Pair) -> bool:
+    """A list often starts with a code that is not named like one, such as a ticker."""
+    if pair is not sides.shared[0] or pair.is_id or pair.names[0] in sides.tables[0].label:
+        return False
+    texts = [text for held in pair.held for text in held.texts]
+    return pair.stored[0].kind == "text" and 50 * sum(" " in text for text in texts) < len(texts)
 
 
 def _fits_the_first_rows(parts: Sequence[Pair], share: float) -> bool:

@@ -5,7 +5,7 @@ from itertools import product
 from agent_ama.analysis.compare.sides import Pair, Sides
 from agent_ama.meaning.codes import are_serial
 from agent_ama.meaning.nouns import thing_in
-from agent_ama.support.text import name_key
+from agent_ama.support.text import name_key, stems
 
 
 def link_between(sides: Sides) -> list[Pair]:
@@ -25,6 +25,7 @@ def link_between(sides: Sides) -> list[Pair]:
         for names in product(*sides.open)
         if (one.is_key(names[0]) or other.is_key(names[1]))
         or (names[0] == one.key or names[1] == other.key)
+        or name_key(names[0]) == name_key(names[1])
     }
     best = max(scores, key=scores.__getitem__, default=None)
     return [Pair(sides, best)] if best and scores[best] else []
@@ -42,8 +43,15 @@ def _likelihood(sides: Sides, names: tuple[str, ...]) -> float:
         column.kind == "integer" and (are_serial(column.values) or len(column.values) < 6)
         for column in held
     ) and any(len(value) < 4 for value in ours & theirs)
+    owners = [table for table, name in both if name == table.key]
     is_named = name_key(names[0]) == name_key(names[1]) and bool(thing_in(names[0]))
-    is_own = any(name == table.key for table, name in both)
-    if is_named or (is_own and overlap >= 0.5 and not are_counters):
-        return 2 * is_own + is_named + overlap
+    if is_named and not any(table.is_key(name) for table, name in both):
+        # Two lists may share names or tickers, which one of them holds once each.
+        is_a_list = any(column.texts[5:] and not column.repeats for column in held)
+        return overlap if is_a_list and overlap >= 0.5 else 0
+    # The `order_id` of payments is the `id` of raw_orders.
+    things = [stems(thing_in(name)) for table, name in both if name != table.key]
+    is_named |= any(t and t <= stems(own.table.bare_name) for t in things for own in owners)
+    if is_named or (owners and overlap >= 0.5 and not are_counters):
+        return 2 * bool(owners) + is_named + overlap
     return 0

@@ -18,14 +18,16 @@ from agent_ama.analysis.compare.account import (
     too_few_match,
     total,
 )
-from agent_ama.analysis.compare.sides import Pair, Sides, so_many
+from agent_ama.analysis.compare.sides import Pair, Sides
 from agent_ama.analysis.queries import quick_sum, run
 from agent_ama.events import Answer, Evidence, Result
-from agent_ama.support.text import listed, name_key
+from agent_ama.support.text import counted, listed, name_key, stems
+from agent_ama.vocabulary.column_words import STATES
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import say
 
 _DIFFER = "Amounts differ"
+_TELLING_SHARE = 0.2
 
 
 def match_lists(sides: Sides, link: Sequence[Pair]) -> Answer:
@@ -38,21 +40,28 @@ def match_lists(sides: Sides, link: Sequence[Pair]) -> Answer:
     findings += [lists.differing(totals)] if differ else []
     found = [size - unmatched for size, unmatched in zip(sizes, alone, strict=True)]
     headline = " ".join(
-        f"{found[side]:,} of {so_many(sizes[side], 'row')} of {names[side]} "
+        f"{found[side]:,} of {counted(sizes[side], 'row')} of {names[side]} "
         f"{'has' if found[side] == 1 else 'have'} a match in {names[1 - side]}."
         for side in (0, 1)
     )
     doubts, notes = too_few_match(sides, max(found), sizes), [lists.how]
     if lists.amounts:
         first, second = (lists.said(n, totals.amounts[f"All of {names[n]}"]) for n in (0, 1))
-        verdict = f"differ for {differ:,}" if differ else "agree for every match"
-        headline += f" The amounts {verdict}, and total {first} against {second}."
+        verdict = f"differ for {differ:,}, and " if differ else "agree for every match, and "
+        headline += f" The amounts {verdict if matched else ''}total {first} against {second}."
         if differ > 2 and 2 * differ > matched:
             doubts.append(f"Most amounts differ, so {listed(lists.amounts)} may not be comparable.")
         notes += [
             f"Several rows of {name} for one {link[0].names[side]} were added up."
             for side, name in enumerate(names)
             if found[side] > matched
+        ]
+        notes += sides.mixed_units(lists.amounts)
+        notes += [
+            f"Every row of {table.table.name} counts, whatever its {name}."
+            for table in sides.tables[1:]
+            for name in table.groups
+            if stems(name) & STATES
         ]
     else:
         notes.append("They have no amounts of one kind to compare.")
@@ -61,7 +70,10 @@ def match_lists(sides: Sides, link: Sequence[Pair]) -> Answer:
 
 
 def _amounts(sides: Sides) -> Sequence[str]:
-    """One of each side: two sums of money, two of one name, or money and what may be money."""
+    """One of each side: two sums of money, two of one name, or money and what may be money.
+
+    An invoice has a net, a tax and a gross. The one that is paid shares its figures.
+    """
 
     def likelihood(names: Sequence[str]) -> int:
         hints = list(map(name_hints, names))
@@ -69,16 +81,25 @@ def _amounts(sides: Sides) -> Sequence[str]:
         is_counted = any(hint.is_quantity or hint.is_count or hint.time_unit for hint in hints)
         return 2 * (name_key(names[0]) == name_key(names[1])) + (0 if is_counted else money**2)
 
-    pairs = product(sides.amounts(0), sides.amounts(1))
-    return max(filter(likelihood, pairs), key=likelihood, default=())
+    def agreement(names: Sequence[str]) -> float:
+        both = zip(sides.tables, names, strict=True)
+        ours, theirs = ({*filter(None, table.held(name).values)} for table, name in both)
+        share = len(ours & theirs) / max(len(ours), len(theirs), 1)
+        return share if share >= _TELLING_SHARE else 0
+
+    pairs = filter(likelihood, product(sides.amounts(0), sides.amounts(1)))
+    return max(pairs, key=lambda names: (agreement(names), likelihood(names)), default=())
 
 
 class _Lists:
     def __init__(self, sides: Sides, link: Sequence[Pair]) -> None:
         self.sides, self.link, self.database = sides, link, sides.database
         self.amounts = _amounts(sides)
+        for pair in link:
+            pair.loosen()
         by = (listed([pair.names[side] for pair in link]) for side in (0, 1))
         self.how = f"Rows were matched by {' = '.join(dict.fromkeys(by))}"
+        self.how += ", whatever its capitals and spaces" * any(pair.is_loose for pair in link)
         if self.amounts:
             one, other = (f"{a} in {n}" for a, n in zip(self.amounts, sides.names, strict=True))
             self.how += f", and {one} was set against {other}"
@@ -154,7 +175,7 @@ class _Lists:
             for row in found.rows
         ]
         has = "has" if count == 1 else "have"
-        sentence = f"{so_many(count, 'row')} of {name} {has} no match in {other}"
+        sentence = f"{counted(count, 'row')} of {name} {has} no match in {other}"
         if self.amounts:
             sentence += f", for {self.said(side, totals.amounts[title] * (side or -1))}"
         return sentence + examples(texts, count, lead), Evidence(title, found, self.how)
@@ -189,8 +210,8 @@ class _Lists:
         lead = "" if labels else listed([name for _, name in naming])
         net = totals.amounts[_DIFFER]
         sentence = (
-            f"The amounts differ for {so_many(count, 'match')}, with {self.said(1, abs(net))} "
-            f"{'less' if net < 0 else 'more'} in {sides.names[1]}"
+            f"The amounts differ for {count:,} {'match' if count == 1 else 'matches'}, with "
+            f"{self.said(1, abs(net))} {'less' if net < 0 else 'more'} in {sides.names[1]}"
         )
         return sentence + examples(texts, count, lead), Evidence(_DIFFER, found, self.how)
 

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from agent_ama.analysis.compare.values import ALIASES, Stored, comparable
+from agent_ama.analysis.gist import importance
 from agent_ama.meaning.data_model import model_of
-from agent_ama.meaning.nouns import RECORD
 from agent_ama.meaning.plain_fields import stored_field
 from agent_ama.privacy.redaction import touches_a_secret
 from agent_ama.profile.profiler import Profile
+from agent_ama.profile.units import units_of
 from agent_ama.shape import Field
 from agent_ama.sources.schema import Table
-from agent_ama.support.text import name_key, pluralised
+from agent_ama.support.text import name_key
 from agent_ama.vocabulary.names import name_hints
 
 
@@ -25,6 +26,16 @@ class Pair:
         self.is_id = any(column.table.is_key(column.name) for column in self.stored)
         roles = {column.table.column(column.name).role for column in self.stored}
         self.is_measure = self.is_number and "measure" in roles and not self.is_id
+        self.is_loose = False
+
+    def loosen(self) -> None:
+        """Lets inv-7 match INV-7, if the first rows show that more would then match."""
+        ours, theirs = ({*held.texts} for held in self.held)
+        known = {text.strip().lower() for text in theirs}
+        strays = (text for text in ours - theirs if text.strip().lower() in known)
+        if not self.is_number and any(strays):
+            self.sql = [column.as_text(is_text=False, is_loose=True) for column in self.stored]
+            self.is_loose = True
 
 
 class Sides:
@@ -69,21 +80,31 @@ class Sides:
 
     def amounts(self, side: int) -> list[str]:
         """The columns whose total tells something, the main one first."""
-
-        measures = self.tables[side].measures
+        table = self.tables[side]
 
         def is_amount(name: str) -> bool:
             hints, adding = name_hints(name), self.model.adding((self.names[side], name))
-            is_named = hints.interest or hints.may_be_money or hints.is_flow or hints.is_balance
+            is_money = hints.may_be_money or table.column(name).unit == "money"
+            is_named = hints.interest or is_money or hints.is_flow or hints.is_balance
+            is_the_only_one = hints.is_amount and not table.measures[1:]
             adds_up = adding.additivity != "never" and not (adding.time or adding.ledger)
-            return adds_up and bool(is_named or adding.basis == "user" or not measures[1:])
+            return adds_up and bool(is_named or is_the_only_one or adding.basis == "user")
 
-        return [n for n in measures if n in self.open[side] and is_amount(n)]
+        def rank(name: str) -> tuple[object, ...]:
+            return table.column(name).basis == "user", importance(name)
 
+        names = (name for name in table.measures if name in self.open[side] and is_amount(name))
+        return sorted(names, key=rank, reverse=True)
 
-def so_many(count: int, noun: str) -> str:
-    noun = "row" if noun == RECORD else noun
-    return f"{count:,} {noun if count == 1 else pluralised(noun)}"
+    def mixed_units(self, amounts: Sequence[str]) -> list[str]:
+        """A remark on each side's amount whose total adds up unlike things."""
+        remarks = (
+            f"The totals of {amount} take no account of {unit.name}, which differs from row to row."
+            for table, amount in zip(self.tables, amounts, strict=False)
+            for unit in units_of(self.profile, table.table, amount)
+            if table.held(unit.name).texts[1:]
+        )
+        return list(dict.fromkeys(remarks))
 
 
 def _counterparts(ours: Sequence[str], theirs: Sequence[str]) -> list[tuple[str, str]]:

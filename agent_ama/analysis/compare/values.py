@@ -58,8 +58,9 @@ class Stored:
     def as_day(self) -> str:
         return self._exactly(f"NULLIF(REPLACE({self._text}, ' 00:00:00', ''), '')")
 
-    def as_text(self, *, is_text: bool) -> str:
+    def as_text(self, *, is_text: bool, is_loose: bool = False) -> str:
         text = self.sql if is_text else self._text
+        text = f"UPPER(TRIM({text}))" if is_loose else text
         return self._exactly(f"NULLIF({text}, '')" if "" in self.held.stand_ins else text)
 
     def _exactly(self, text: str) -> str:

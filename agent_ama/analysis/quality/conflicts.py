@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from agent_ama.analysis.quality.scan import MAX_LISTED, Fault, Scan, is_a_stand_in, quoted, rows
@@ -139,7 +140,7 @@ def _fault(scan: Scan, owner: str, name: str, things: Sequence[Sequence[Pair]]) 
     usual, stray, *_ = things[0]
     shown = f"{shorten(usual.one, 40)} has {quoted([usual.other])} and {quoted([stray.other])}"
     is_a_stray = f"{scan.exactly(both)} {scan.among(strays[:MAX_LISTED])}"
-    return scan.fault(
+    fault = scan.fault(
         f"Conflicting {name}",
         scan.rows_where(is_a_stray, scan.quote(owner)),
         f"Rows whose {name} is not the commonest for their {owner}, which nearly always decides it",
@@ -149,3 +150,29 @@ def _fault(scan: Scan, owner: str, name: str, things: Sequence[Sequence[Pair]]) 
             f"with a rarer value in {rows(found)} ({shown})."
         ),
     )
+    return replace(fault, meant=_other_names(scan, owner, name, things))
+
+
+def _is_a_rewording(one: str, other: str) -> bool:
+    """As "Mug, blue" is of "Blue mug 300 ml", and "Red mug" is not."""
+    shorter, longer = sorted((stems(one), stems(other)), key=len)
+    return len(shorter) > 1 and shorter <= longer
+
+
+def _other_names(
+    scan: Scan, owner: str, name: str, things: Sequence[Sequence[Pair]]
+) -> dict[str, str]:
+    """A rarer name that no other thing has can be read as the usual one, wherever it stands."""
+    if scan.meaning.kinds[name] != "text" or scan.meaning.is_key(name):
+        return {}
+    meant = {
+        stray.other: usual.other
+        for usual, *strays in things[:MAX_LISTED]
+        for stray in strays
+        if stray.rows < usual.rows and _is_a_rewording(usual.other, stray.other)
+    }
+    if not meant:
+        return {}
+    beside = pairs_in(scan, name, owner, f"{scan.exact(name)} {scan.among(list(meant))}")
+    owners = Counter(pair.one for pair in beside or ())
+    return {written: usual for written, usual in meant.items() if owners[written] == 1}

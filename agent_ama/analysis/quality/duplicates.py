@@ -42,7 +42,11 @@ def _says_much(names: Sequence[str], meaning: TableMeaning) -> bool:
         for n in varied
         if n not in meaning.links and (n not in meaning.dates or n == meaning.event_date)
     ]
-    return len(varied) >= MIN_COLUMNS_BESIDE_A_KEY and len(facts) > 1
+    # Accounts that were opened in one minute and have spent nothing are not one account.
+    says_who_or_what = any(
+        meaning.column(n).role not in ("measure", "date", "flag") for n in varied
+    )
+    return len(varied) >= MIN_COLUMNS_BESIDE_A_KEY and len(facts) > 1 and says_who_or_what
 
 
 def _is_another_key(meaning: TableMeaning, name: str) -> bool:

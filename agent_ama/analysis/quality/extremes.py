@@ -29,6 +29,7 @@ _NEVER_NEGATIVE = re.compile(
 def find(scan: Scan) -> Iterator[Fault]:
     names = scan.meaning.measures if scan.size >= MIN_VALUES else []
     numbers = {name: _known(scan, name) for name in names}
+    negatives: list[str] = []
     for name, largest in largest_in(scan, numbers, LARGEST_READ):
         number, values = numbers[name], list(map(abs, filter(isfinite, largest)))
         filled = scan.size if len(largest) == LARGEST_READ else len(values)
@@ -43,8 +44,17 @@ def find(scan: Scan) -> Iterator[Fault]:
         if may_have_negatives and _NEVER_NEGATIVE.search(spoken(name)):
             fault = _negative(scan, name, is_negative)
             is_rare = 0 < fault.count <= max(1, RARE_SHARE * scan.size)
-            if is_rare and scan.unexplained({name: is_negative}):
+            if is_rare and _is_news(scan, name, is_negative, negatives):
+                negatives.append(is_negative)
                 yield fault
+
+
+def _is_news(scan: Scan, name: str, condition: str, earlier: Sequence[str]) -> bool:
+    """A negative quantity makes a negative total, which is the same fault."""
+    others = f"CASE WHEN {' OR '.join(earlier)} THEN 0 ELSE 1 END = 1"
+    if earlier and not scan.count(scan.rows_where(f"{condition} AND {others}")):
+        return False
+    return bool(scan.unexplained({name: condition}))
 
 
 def _known(scan: Scan, name: str) -> str:

@@ -1,6 +1,6 @@
 """The corrections that would mend findings. Only one value can be read as another."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
 from agent_ama.analysis.quality.scan import Fault, one_line
@@ -15,7 +15,9 @@ MAX_TRIED = 50
 MAX_NAMED = 3
 
 
-def offers_for(faults: Sequence[tuple[str, Fault]], profile: Profile) -> Iterator[Offer]:
+def offers_for(faults: Sequence[tuple[str, Fault]], profile: Profile) -> dict[int, Offer]:
+    """By the number of the finding."""
+    offers = {}
     for number, (table, fault) in enumerate(faults, 1):
         pairs: list[str] = []
         for written, meant in islice(fault.meant.items(), MAX_TRIED):
@@ -26,7 +28,8 @@ def offers_for(faults: Sequence[tuple[str, Fault]], profile: Profile) -> Iterato
         if pairs:
             more = [f"{len(pairs) - MAX_NAMED} more likewise"] if pairs[MAX_NAMED:] else []
             label = f"Treat {listed([*pairs[:MAX_NAMED], *more])}, from now on (finding {number})"
-            yield Offer(one_line(label), _note(pairs))
+            offers[number] = Offer(one_line(label), _note(pairs))
+    return offers
 
 
 def _note(pairs: Sequence[str]) -> str:

@@ -37,6 +37,8 @@ def among_texts(scan: Scan, name: str, counts: Mapping[str, int]) -> Iterator[Fa
         fillers = list(are_common) if name not in scan.meaning.labels else []
     elif 2 * sum(text[:1].isdigit() for text in real) > len(real):
         fillers = [text for text in fillers if text != "0"]  # The band before "1 to 5".
+    if 2 * len(counts) > sum(counts.values()):  # Among tickers, a lone XXX is one more.
+        fillers = [text for text in fillers if counts[text] > 1 or not text.isalpha()]
     # One of a few answers, and about as common as the rest, is an answer in its own right.
     usual = sum(counts[text] for text in real) / len(real)
     if len(real) < _MANY_VALUES:

@@ -5,10 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import isfinite, sqrt
 
+from agent_ama.analysis.gist import Gist
 from agent_ama.analysis.quality.scan import Fault, Scan
 from agent_ama.analysis.queries import double, number
 from agent_ama.errors import QueryError
 from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.measures import Measure
 from agent_ama.sources.worker import TooSlowError
 
 # A wrong amount changes the total. A wrong date, key or group only moves a part of it elsewhere.
@@ -27,37 +29,50 @@ class _Figure:
 
 def ranked(faults: Sequence[tuple[Scan, Fault]], scans: Sequence[Scan]) -> list[tuple[str, Fault]]:
     """Each with the name of its table."""
-    largest = max((scan.size for scan in scans), default=1)
+    if not faults:
+        return []
+    model, sizes = model_of(scans[0].profile), {scan.name: scan.size for scan in scans}
+    gist = Gist(model.profile.schema, sizes, model)
+    main = _main_table(gist, scans)
+    main_amount = gist.amount(main.meaning)
+    # A tenth of the customers stand for about a tenth of the sales. A list on the side for none.
+    feeding = {one.table.name for one in gist.around(main.meaning)}
     figures: dict[str, _Figure | None] = {}
     weighed = []
     for scan, fault in faults:
         share, figure = fault.lost or fault.count / scan.size, None
         with suppress(QueryError, TooSlowError):  # Its share of the rows will do.
             if scan.name not in figures:
-                figures[scan.name] = _main_figure(scan)
+                figures[scan.name] = _figure(scan, gist.amount(scan.meaning))
             figure = figures[scan.name]
             if figure and not fault.lost:
                 share, fault = _weighed(scan, fault, figure)
-        # A short list on the side matters less than the table of sales.
-        standing = 1 if figure else sqrt(scan.size / largest)
-        weighed.append((share * _reach(scan, fault, figure) * standing, scan.name, fault))
+        standing = 1 if scan.name in feeding else IN_A_SPLIT * sqrt(min(1, scan.size / main.size))
+        amount = main_amount if scan.name in feeding else gist.amount(scan.meaning)
+        weighed.append((share * _reach(scan, fault, amount) * standing, scan.name, fault))
     return [(table, fault) for _, table, fault in sorted(weighed, key=lambda one: -one[0])]
 
 
-def _main_figure(scan: Scan) -> _Figure | None:
-    """What the user has defined, or revenue, or else the table's amount."""
-    own = {(scan.name, name) for name in scan.meaning.kinds}
-    choices = [
-        (measure.name, measure.formula, tuple(name for _, name in measure.columns))
-        for measure in model_of(scan.profile).measures(scan.name)
-        if (measure.note or measure.columns[1:]) and own.issuperset(measure.columns)
-    ]
-    choices += [(amount, "{0}", (amount,))] if (amount := scan.meaning.amount) else []
-    for name, formula, columns in choices[:1]:
-        size = f"ABS({formula.format(*(double(scan.database, scan.number(c)) for c in columns))})"
-        if (total := number(scan.totals([f"SUM({size})"])[0])) and isfinite(total):
-            return _Figure(name, columns, size, total)
-    return None
+def _main_table(gist: Gist, scans: Sequence[Scan]) -> Scan:
+    """A sheet of order lines is checked under its own name."""
+    by_name = {scan.name: scan for scan in scans}
+    names = (t.table.lines.flat if t.table.lines else t.table.name for t in gist.tables)
+    return next((by_name[name] for name in names if name in by_name), scans[0])
+
+
+def _figure(scan: Scan, amount: Measure | None) -> _Figure | None:
+    """Of revenue whose prices are in another table, the quantity stands for it."""
+    if not amount:
+        return None
+    columns = tuple(name for table, name in amount.columns if table == scan.name)
+    if not set(columns) <= set(scan.meaning.kinds):
+        return None
+    numbers = [double(scan.database, scan.number(name)) for name in columns]
+    is_whole = len(columns) == len(amount.columns)
+    size = f"ABS({amount.formula.format(*numbers) if is_whole else numbers[0]})"
+    total = number(scan.totals([f"SUM({size})"])[0])
+    name = amount.name if is_whole else columns[0]
+    return _Figure(name, columns, size, total) if total and isfinite(total) else None
 
 
 def _weighed(scan: Scan, fault: Fault, figure: _Figure) -> tuple[float, Fault]:
@@ -74,10 +89,11 @@ def _weighed(scan: Scan, fault: Fault, figure: _Figure) -> tuple[float, Fault]:
     return share, replace(fault, evidence=replace(fault.evidence, how=how))
 
 
-def _reach(scan: Scan, fault: Fault, figure: _Figure | None) -> float:
+def _reach(scan: Scan, fault: Fault, amount: Measure | None) -> float:
     meaning, columns = scan.meaning, set(fault.columns)
-    totalled = figure.columns if figure else meaning.main_measures or meaning.measures
+    totalled = [name for table, name in amount.columns if table == scan.name] if amount else []
     if fault.lost or not columns or columns.intersection(totalled):
         return IN_THE_TOTAL
-    main = {meaning.event_date, *meaning.groups, *meaning.main_measures}
+    measures = meaning.main_measures or (() if amount else meaning.measures)
+    main = {meaning.event_date, *meaning.groups, *measures}
     return IN_A_SPLIT if columns & main or any(map(meaning.is_key, columns)) else ASIDE

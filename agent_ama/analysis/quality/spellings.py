@@ -23,7 +23,12 @@ def find(scan: Scan, name: str, counts: Mapping[str, int]) -> Iterator[Fault]:
     is_a_label = name in scan.meaning.labels
     slips = [*slips_in_a_short_list(counts, name)]
     slips += slips_in_names(counts, name) if is_a_label else ()
-    pairs = [*(_same_words(counts) if is_a_label else ()), *of_one_thing(scan, name, slips)]
+    alike = [pair for pair in _same_words(counts) if pair[0] != pair[1]] if is_a_label else []
+    # San Jose and San José may be two towns. Leeds and LEEDS are one name, wherever they are.
+    pairs = [
+        pair for pair in alike if len({"".join(text.casefold().split()) for text in pair}) == 1
+    ]
+    pairs += of_one_thing(scan, name, [*sorted(set(alike) - set(pairs)), *slips])
     apart = {said.values for said in scan.database.corrections.every(DifferentValues)}
     groups = _groups(counts, (pair for pair in pairs if frozenset(pair) not in apart))
     if groups := [group for group in groups if scan.quotable(group) == group]:

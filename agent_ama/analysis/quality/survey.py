@@ -1,11 +1,11 @@
 """Run every check on every table, within a budget, and put the worst findings first."""
 
-import difflib
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from agent_ama.analysis.first_look import counting_sql, sizes_in
+from agent_ama.analysis.named_tables import table_named
 from agent_ama.analysis.quality import (
     blanks,
     conflicts,
@@ -19,6 +19,7 @@ from agent_ama.analysis.quality import (
 )
 from agent_ama.analysis.quality.offers import offers_for
 from agent_ama.analysis.quality.ranking import ranked
+from agent_ama.analysis.quality.remedies import next_steps
 from agent_ama.analysis.quality.scan import QUERY_SECONDS, Fault, Scan
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.events import Analysis, Answer, Evidence, Step
@@ -29,7 +30,7 @@ from agent_ama.sources.limits import Limits
 from agent_ama.sources.schema import Schema, Table
 from agent_ama.sources.worker import TooSlowError
 from agent_ama.support.tasks import report
-from agent_ama.support.text import counted, listed, name_key, shorten
+from agent_ama.support.text import counted, listed, shorten
 
 BUDGET_SECONDS = 60
 MAX_TABLES = 100
@@ -69,8 +70,9 @@ def quality(analysis: Analysis, profile: Profile) -> Answer:
     faults, notes, reached, has_failed = _examine(scans)
     missed = [t.name for t in wanted if sizes.get(t.name, 1) and t.name not in reached]
     notes += _why_missed(missed, scans)
+    hints = ["/quality TABLE checks one table."] if missed and wanted[1:] else []
     if missed and not reached:
-        raise AmaError(" ".join(notes))
+        raise AmaError(" ".join([*notes, *hints]))
     if sampled := [scan.name for scan in scans if scan.is_sample and scan.name in reached]:
         part = f"the first {most:,} rows of {listed(sampled)}"
         notes.insert(0, f"Only {part} were checked, and not for gaps in time.")
@@ -91,20 +93,18 @@ def quality(analysis: Analysis, profile: Profile) -> Answer:
     how = f"The number of rows in each table{f', up to {most + 1:,}' if sampled else ''}"
     shown = faults[:MAX_FINDINGS]
     evidence = (*(fault.evidence for _, fault in shown), Evidence("Tables", counts, how))
-    answer = Answer("", "answered", "\n".join(lines), evidence, tuple(notes))
-    return answer.offering(offers_for(shown, profile))
+    offers = offers_for(shown, profile)
+    hints = [*next_steps(shown, offers.keys(), profile.schema), *hints]
+    answer = Answer("", "answered", "\n".join(lines), evidence, tuple(notes), hints=tuple(hints))
+    return answer.offering(offers.values())
 
 
 def _tables(schema: Schema, given: str) -> list[Table]:
-    if not (name := given.strip("\"'` ")):
+    if not given.strip("\"'` "):
         if not (tables := own_tables(schema)):
             raise AmaError("There are no tables to check.")
         return tables
-    alike = (table for table in schema.tables if name_key(table.name) == name_key(name))
-    if not (table := schema.table(name) or next(alike, None)):
-        close = difflib.get_close_matches(name, [table.name for table in schema.tables], 1)
-        advice = f"Did you mean {close[0]}?" if close else "/tables lists them."
-        raise AmaError(f"There is no table {name}. {advice}")
+    table = table_named(schema, given)
     if table.is_view:
         raise AmaError(f"{table.name} is a view. /quality checks the tables that it is made from.")
     return [table]
@@ -171,13 +171,13 @@ def _why_missed(missed: Sequence[str], scans: Sequence[Scan]) -> list[str]:
     by_name, by_reason = {scan.name: scan for scan in scans}, defaultdict(list)
     for name in missed:
         if not (scan := by_name.get(name)):
-            reason = f"only {MAX_TABLES} tables are checked at once. /quality TABLE checks one"
+            reason = f"only {MAX_TABLES} tables are checked at once"
         elif name in scan.profile.unread:
             reason = f"{UNREAD}. Start again, and try once more"
         elif not _has_values(scan):
             reason = "the first rows hold only blanks and secrets"
         else:
-            reason = f"the {BUDGET_SECONDS} seconds ran out. /quality TABLE checks one"
+            reason = f"the {BUDGET_SECONDS} seconds ran out"
         by_reason[reason].append(name)
     return [
         f"Not checked: {shorten(listed(names), 300)}, as {r}." for r, names in by_reason.items()
