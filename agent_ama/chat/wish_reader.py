@@ -95,10 +95,16 @@ class WishReader:
         subject = "" if _POINTS_BACK.fullmatch(subject) else subject
         rest = re.sub(re.escape(subject), "", text, count=1, flags=re.I)
         wish = _made(kind, word, rest)
+        leaves_data_out = _names_the_data(rest.replace(wish.name, ""), brief)
+        is_of_new_data = subject or (leaves_data_out and not _POINTS_BACK.search(text))
         # A small model takes "a report of sales" and "export sales" for orders too readily.
-        if subject and wish.suffix and not (self.is_told or _TO_TAKE_AWAY.search(rest)):
+        if is_of_new_data and wish.suffix and not (self.is_told or _TO_TAKE_AWAY.search(rest)):
             return None
-        return replace(wish, subject=_to_ask(wish, subject, rest, brief))
+        if not is_of_new_data or (wish.kind == "report" and not subject):
+            return wish
+        # The whole message is asked, if the model's part of it may have lost a condition.
+        is_whole = rest != text and not leaves_data_out
+        return replace(wish, subject=f"Show {subject}" if is_whole else text)
 
 
 def _made(kind: str, word: str, words: str) -> Wish:
@@ -111,17 +117,10 @@ def _made(kind: str, word: str, words: str) -> Wish:
     return replace(wish, suffix=".png") if kind == "PICTURE" and not wish.suffix else wish
 
 
-def _to_ask(wish: Wish, subject: str, rest: str, brief: Brief) -> str:
-    """The whole message, if the model's part of it may have lost a condition."""
-    whole = brief.question.text
-    said = _SIGN.sub("", rest.replace(wish.name, ""))
+def _names_the_data(words: str, brief: Brief) -> bool:
     values = {word for match in brief.matches if match.exact for word in stems(match.words)}
-    names_the_data = topic_words(said) & (brief.profile.words | values) or re.search(r"\d\d", said)
-    if not subject:
-        is_new = names_the_data and wish.kind != "report" and not _POINTS_BACK.search(whole)
-        return whole if is_new else ""
-    is_copied = len(rest) < len(" ".join(whole.split()))
-    return f"Show {subject}" if is_copied and not names_the_data else whole
+    named = topic_words(_SIGN.sub("", words)) & (brief.profile.words | values)
+    return bool(named or re.search(r"\d\d", words))
 
 
 def _has_a_sign(brief: Brief) -> bool:

@@ -168,7 +168,7 @@ def test_python_never_replaces_the_data_and_reports_with_no_conversation(groq):
         with pytest.raises(AmaError, match="part of your data"):
             chat.export("d.csv", replace=True)
     with main.open_chat("d.csv") as chat:
-        assert "kilos" in chat.report("r.html").path.read_text("utf-8").lower()
+        assert "2 rows" in chat.report("r.html").path.read_text("utf-8")
     assert Path("d.csv").read_text() == data
 
 
