@@ -94,7 +94,10 @@ def _from_the_outside_in(scope: Scope, select: exp.Expr | None) -> Iterator[exp.
 
 def _is_a_key(scope: Scope, output: exp.Expr, merging: exp.Select | None) -> bool:
     keys = map(scope.definition, scope.groups(merging)) if merging else ()
-    return any(scope.definition(output) == key for key in keys)
+    own = scope.definition(output)
+    # Its own COUNT(*) is not that of a subquery which it groups by, though they read alike.
+    is_merged_here = isinstance(own, exp.AggFunc) and own.parent_select is merging
+    return not is_merged_here and any(own == key for key in keys)
 
 
 def _named(field: Field, name: str, cells: Sequence[Cell]) -> Field:

@@ -3,9 +3,10 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from agent_ama.events import Row
-from agent_ama.shape import Shape
+from agent_ama.shape import Filter, Shape
 
 TOTAL = "Total"
 _NAMED_SO = re.compile(
@@ -28,7 +29,12 @@ def total_rows(shape: Shape, rows: Sequence[Row]) -> set[int]:
     if not shape.has_totals:
         adding = [at for at, field in enumerate(shape.fields) if field.adds_up]
         named = (n for n, row in enumerate(rows) if any(_is_named_so(row[at]) for at in names))
-        return {n for n in list(named)[:2] if adding and _is_the_sum(rows, n, adding[0])}
+        is_united = Filter("other") in shape.filters and not any(
+            field.is_key for field in shape.fields
+        )
+        added = [len(rows) - 1] if is_united and not shape.are_records and rows[3:] else []
+        suspects = {*islice(named, 2), *added}  # What a UNION adds last may be called anything.
+        return {n for n in suspects if adding and _is_the_sum(rows, n, adding[0])}
     if named_so := {n for n, row in enumerate(rows) if any(_is_named_so(row[at]) for at in names)}:
         return named_so
     # ROLLUP leaves the name blank. Where a group has no name either, the total is the larger.

@@ -12,10 +12,12 @@ from agent_ama.outputs.charts.columns import labels_of
 from agent_ama.outputs.plain import one_line
 from agent_ama.shape import Shape
 from agent_ama.sources.query import Query
-from agent_ama.support.text import fold
+from agent_ama.support.text import fold, pluralised
 from agent_ama.vocabulary.calendar import Period, spelt
 from agent_ama.wording.heading import day_counted_to
 from agent_ama.wording.phrase import capitalised
+from agent_ama.wording.sentences.filters import MATCHING
+from agent_ama.wording.sentences.result_words import ResultWords
 from agent_ama.wording.summary import title
 
 MAX_WORDS_IN_A_NAME = 8
@@ -49,8 +51,14 @@ def cover_of(evidence: Evidence, facts: DataFacts, notes: Sequence[str] = ()) ->
     span = _span_of_the_data(query, facts) if query and not as_of else None
     when = f"As of {spelt(as_of)}" if as_of else f"The data covers {span.name}" if span else ""
     has_a_period = any(one.test == "during" for one in shape_of(result).filters)
+    name = one_line(title(result, query) if query or not evidence.title else evidence.title)
+    if query and (name.endswith("…") or ", filtered" in name):  # There is room to say by what.
+        told = ResultWords(result, query, ())
+        if (said := told.narrowing()) and said != MATCHING:
+            name = name.replace(", filtered", "")
+            notes = [f"Only {said.around(pluralised(told.noun))}", *notes]
     return Cover(
-        one_line(title(result, query) if query or not evidence.title else evidence.title),
+        name,
         [one_line(remark) for remark in dict.fromkeys((when, *notes)) if remark],
         list(map(capitalised, labels_of(result, query))),
         shape_of(result),

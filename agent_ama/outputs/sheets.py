@@ -66,8 +66,9 @@ class _Table:
     def add_sheet(self, rows: Iterable[Row]) -> None:
         sheet = self._book.add_worksheet()
         self._head(sheet)
-        styles = [self._style(num_format=form) if form else None for form in self._forms]
-        day, moment = (self._style(num_format=f"yyyy-mm-dd{t}") for t in ("", " hh:mm:ss"))
+        styles = [self._in_column(at) if form else None for at, form in enumerate(self._forms)]
+        stamps = ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss")
+        day, moment = (self._style(num_format=form, align="left") for form in stamps)
         room = SHEET_ROWS - self._top - bool(self._totals)
         rows = islice(map(self._for_a_person, rows) if self._cover else rows, room)
         number = self._top
@@ -81,6 +82,16 @@ class _Table:
         if self._cover:
             sheet.autofilter(self._top, 0, number, len(self._names) - 1)
 
+    def _in_column(self, at: int, **look: object) -> Any:
+        """Figures stand to the right, clear of the next column and of the filter's button."""
+        is_a_figure = self._forms[at] and self._fields[at].role == "figure"
+        side = {"align": "right", "indent": 2 if self._cover else 1}
+        own = {
+            "num_format": self._forms[at] or "General",
+            **(side if is_a_figure else {"align": "left"}),
+        }
+        return self._style(**own | look)
+
     def _head(self, sheet: Any) -> None:
         if cover := self._cover:
             write_text(sheet, 0, 0, cover.title, self._style(bold=True, font_size=14))
@@ -91,25 +102,22 @@ class _Table:
         widths = list(map(self._width, range(len(self._names))))
         for at, (name, width) in enumerate(zip(self._names, widths, strict=True)):
             sheet.set_column(at, at, width)
-            side = "right" if self._forms[at] else "left"
-            # The indent keeps a heading clear of its filter's button.
-            indent = 2 if cover and self._forms[at] else 0
-            write_text(
-                sheet, self._top, at, name, self._style(align=side, indent=indent, **_HEADING)
-            )
+            write_text(sheet, self._top, at, name, self._in_column(at, **_HEADING))
         if sum(widths) > 90:
             sheet.set_landscape()
-        if sum(widths) < 200:
+        if sum(widths) < 250:
             sheet.fit_to_pages(1, 0)
 
     def _width(self, at: int) -> int:
         """Excel shows a number that does not fit as ####, so there is room for larger ones."""
         cells = self._columns[at]
-        texts = show_column(self._fields[at], cells) if self._forms[at] else map(str, cells)
-        spare = 5 if at in self._totals or len(cells) == ROWS_LOOKED_AT else 3
+        is_shown = self._forms[at] or (self._cover and at in self._named)
+        texts = show_column(self._fields[at], cells) if is_shown else map(str, cells)
+        may_grow = self._forms[at] and (at in self._totals or len(cells) == ROWS_LOOKED_AT)
+        spare = (7 if self._cover else 5) if may_grow else 4 if self._forms[at] else 2
         heading = min(len(self._names[at]), WIDEST_HEADING if self._cover else WIDEST_COLUMN)
         widest = max(map(len, texts), default=0) + spare
-        return min(max(widest, heading + (5 if self._cover else 2)), WIDEST_COLUMN)
+        return min(max(widest, heading + (5 if self._cover else 3)), WIDEST_COLUMN)
 
     def _for_a_person(self, row: Row) -> Row:
         """With months and quarters by name. The totals are kept on the way."""
@@ -124,22 +132,24 @@ class _Table:
 
     def add_total(self) -> None:
         """A formula follows the sheet's filter, but cannot speak for earlier sheets."""
-        from xlsxwriter.utility import xl_range
+        import xlsxwriter
 
         *earlier, sheet = self._book.worksheets()
         row = self._last + 1
         label = next((at for at in range(len(self._names)) if at not in self._totals), None)
         for at, form in enumerate(self._forms if self._totals else ()):
-            style = self._style(bold=True, top=1, num_format=form or "General")
+            style = self._in_column(at, bold=True, top=1)
             if at not in self._totals:
                 write_text(sheet, row, at, "Total" if at == label else "", style)
                 continue
             if label is None and at == 0:
-                style = self._style(bold=True, top=1, num_format=f'"Total  "{form or "General"}')
+                style = self._in_column(
+                    at, bold=True, top=1, num_format=f'"Total  "{form or "General"}'
+                )
             if earlier:
                 sheet.write_number(row, at, self._totals[at], style)
             else:
-                cells = xl_range(self._top + 1, at, self._last, at)
+                cells = xlsxwriter.utility.xl_range(self._top + 1, at, self._last, at)
                 sheet.write_formula(row, at, f"=SUBTOTAL(109,{cells})", style, self._totals[at])
 
 

@@ -14,8 +14,8 @@ from agent_ama.outputs.charts.model import (
     Panel,
     Series,
     colour,
-    figures,
     layers,
+    part_figures,
     percentages,
     position,
 )
@@ -54,7 +54,7 @@ def draw(chart: Chart, width: int, *, is_plain: bool) -> Iterator[Text]:
 def _legend(panel: Panel, marks: str, width: int) -> Iterator[Text]:
     if len(panel.series) < 2:
         return
-    line = Text()
+    line = inert(f"{capitalised(panel.split_by)}:") if panel.split_by else Text()
     for number, series in enumerate(panel.series):
         entry = Text.assemble((marks[number], colour(number, series.name)), f" {series.name}")
         if line and line.cell_len + entry.cell_len + 3 > width:
@@ -96,10 +96,13 @@ def _lines(chart: Chart, panel: Panel, room: int, fills: str) -> Iterator[Line]:
     elif chart.kind in ("stacked", "shares"):
         stacks = layers(panel)
         sums = [tops[-1] for tops in stacks]
-        for name, tops, figure in zip(names, stacks, figures(sums), strict=True):
+        parts = part_figures(chart, panel)
+        for at, (name, tops, figure) in enumerate(
+            zip(names, stacks, panel.figures(sums), strict=True)
+        ):
             edges = [round(top * room / max(sums)) for top in tops]
             pieces = (
-                (fills[n] * (end - start), colour(n, panel.series[n].name))
+                (_part(parts[n][at], fills[n], end - start), colour(n, panel.series[n].name))
                 for n, (start, end) in enumerate(pairwise(edges))
             )
             yield [name], figure if chart.kind == "stacked" else "", Text.assemble(*pieces)
@@ -107,29 +110,38 @@ def _lines(chart: Chart, panel: Panel, room: int, fills: str) -> Iterator[Line]:
         yield from _side_by_side(chart, panel, room, fills)
 
 
+def _part(figure: str, fill: str, length: int) -> str:
+    """With its figure, if enough of the fill is left to tell the series by."""
+    return (
+        f" {figure} ".center(length, fill)
+        if figure and len(figure) + 6 <= length
+        else fill * length
+    )
+
+
 def _side_by_side(chart: Chart, panel: Panel, room: int, fills: str) -> Iterator[Line]:
     low, high = min([0, *panel.known]), max([0, *panel.known])
     scale, names = room / ((high - low) or 1), chart.starred_names
     cells = [(at, n, one) for at in range(len(names)) for n, one in enumerate(panel.series)]
-    shown = figures([one.values[at] for at, _, one in cells])
+    shown = panel.figures([one.values[at] for at, _, one in cells])
     if chart.kind == "pie":
         shares = percentages(panel.known)
         shown = [f"{figure} {share:>6}" for figure, share in zip(shown, shares, strict=True)]
     for (at, number, series), figure in zip(cells, shown, strict=True):
         value = series.values[at] or 0
         whole, part = divmod(round(abs(value) * scale * 8), 8)
-        fill = fills[3 if at in series.partial else 0]
+        fill = fills[3 if at in series.partial else 1 if value < 0 or at in chart.totals else 0]
         bar = fill * whole + (_EIGHTHS[part].strip() if fill == "█" and value > 0 else "")
         indent = " " * (round(-low * scale) - (whole if value < 0 else 0))
         labels = ["" if number else names[at], series.name] if panel.series[1:] else [names[at]]
-        yield labels, figure, Text(indent + bar, colour(number, series.name))
+        yield labels, figure, Text(indent + bar, chart.shade(panel, number, at))
 
 
 def _plot(chart: Chart, panel: Panel, width: int, marks: str) -> Iterator[Text]:
     rows = SMALL_PLOT_ROWS if chart.panels[1:] else PLOT_ROWS
     low, high = min(panel.known, default=0), max(panel.known, default=0)
     low = min(low, 0) if chart.kind == "line" else low
-    levels = [figures([level])[0] for level in (high, high / 2 + low / 2, low)]
+    levels = panel.figures([high, high / 2 + low / 2, low])
     scale = dict(zip((0, rows // 2, rows - 1), levels, strict=True))
     margin = max(map(len, levels))
     columns = max(width - margin - 3, 10)

@@ -12,7 +12,7 @@ from agent_ama.meaning.joins import links_and_filters
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.shape import Field
 from agent_ama.sources.query import Query
-from agent_ama.support.text import listed, shorten, stems, words
+from agent_ama.support.text import listed, pluralised, shorten, stems, words
 from agent_ama.vocabulary.calendar import day_in
 from agent_ama.vocabulary.column_words import STATES
 from agent_ama.wording import conditions, dates
@@ -40,6 +40,8 @@ def heading(result: Result, query: Query | None, labels: list[str]) -> str:
     relations = query.relations(select) if query and isinstance(select, exp.Select) else []
     if relations and all(relation.table for relation in relations):
         subject = listed([words(relation.node.name) for relation in relations])
+        noun = shape_of(result).noun  # A file's name may say little of what its rows are.
+        subject = pluralised(noun) if noun not in ("", "record") and not relations[1:] else subject
     elif figures and keys and len(keys) <= 2:
         subject = f"{_all_of(fields) or _some(figures)} by {listed(keys)}"
     else:

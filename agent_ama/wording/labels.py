@@ -6,7 +6,7 @@ from agent_ama.events import Result
 from agent_ama.meaning.aggregation import counts_if, picked
 from agent_ama.meaning.date_parts import part_of
 from agent_ama.sources.query import Query
-from agent_ama.support.text import NAMING_WORDS, stems, words
+from agent_ama.support.text import NAMING_WORDS, pluralised, stems, words
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.aggregates import WORDS
 from agent_ama.wording.describer import Describer
@@ -75,9 +75,15 @@ def column_labels(
         )
         if prefer_aliases and is_clear and phrase.endswith(f"'s {name}"):
             phrase = name
-        if prefer_aliases and not is_coined and phrase == name:  # As "Order Date" is stored.
-            phrase = name_hints(name).plain if not name_hints(name).currency else name
+        # "Order Date" and `avg_mrr` read as "order date" and "average MRR".
+        if prefer_aliases and phrase == name and (not is_coined or name.islower()):
+            hints = name_hints(name)
+            phrase = name if hints.currency or hints.is_percent else hints.plain
         labels.append(phrase or _last_resort(describer, output))
+    for at, field in enumerate(result.shape.fields if result.shape else ()):
+        # The data model knows that the rows of `human_resources` are employees.
+        if isinstance(outputs[at], exp.Count) and field.operation == "count" and field.subject:
+            labels[at] = labels[at] if field.filters else f"number of {pluralised(field.subject)}"
     return labels
 
 

@@ -15,10 +15,10 @@ from agent_ama.events import Evidence, Result
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.charts import image
 from agent_ama.outputs.charts.excel import ChartData
-from agent_ama.outputs.charts.model import KINDS
+from agent_ama.outputs.charts.model import FALL, KINDS
+from agent_ama.outputs.drawing import planned
 from agent_ama.settings import Settings
 from agent_ama.terminal import text_chart
-from agent_ama.terminal.commands.chart import planned
 from database import initialize_database
 
 # A sale a day in each of three regions, worth 10, 20 and 30, from 1 January 2023 to 10 March 2024.
@@ -28,6 +28,7 @@ WITH RECURSIVE d(day) AS (SELECT '2023-01-01' UNION ALL SELECT date(day, '+1 day
   r(region, n) AS (VALUES ('East', 1), ('North', 2), ('West', 3))
 INSERT INTO sales SELECT day, region, strftime('%d', day), 10 * n, 25, 'EUR' FROM d, r;
 """
+REGIONS = ("East", "North", "West")
 YEAR, MONTH, BOTH = (f"strftime('{form}', day)" for form in ("%Y", "%m", "%Y-%m"))
 BY_REGION = "SELECT region, SUM(amount) AS revenue FROM sales GROUP BY 1"
 BY_MONTH = f"SELECT {BOTH} AS month, SUM(amount) AS revenue FROM sales GROUP BY 1"
@@ -61,13 +62,13 @@ def test_like_measures_share_an_axis_and_others_get_their_own(chart):
     sql = """SELECT region, SUM(budget) AS budget, SUM(amount) AS actual, SUM(amount) - SUM(budget) AS gap,
         100 * SUM(amount) / SUM(budget) AS used_pct FROM sales WHERE day < '2023-01-11' GROUP BY 1"""
     assert list(map(values, chart(sql).panels)) == [
-        {"budget": [250, 250, 250], "actual": [100, 200, 300]},
-        {"gap": [-150, -50, 50]},
-        {"used %": [40, 80, 120]},
+        {"budget": [250, 250, 250], "actual": [300, 200, 100]},
+        {"gap": [50, -50, -150]},
+        {"used %": [120, 80, 40]},
     ]
     asked = chart(sql, question="How are we doing against budget?")
     assert [panel.label for panel in asked.panels] == ["budget and actual"]
-    assert asked.notes == ["Not drawn: gap and used %."]
+    assert list(asked.notes) == ["Not drawn: gap and used %."]
 
 
 @pytest.mark.parametrize(
@@ -205,7 +206,6 @@ def test_a_pie_of_the_largest_shows_the_rest_too(chart):
         ("WITH m AS (SELECT region, MAX(amount) AS x FROM sales GROUP BY 1) SELECT * FROM m", "pie", "do not add up"),
         ("SELECT region, COUNT(DISTINCT customer) FROM sales GROUP BY 1", "pie", "overlap"),
         (f"SELECT region, revenue FROM ({BY_REGION} LIMIT 2)", "pie", "only some"),
-        (f"{BY_REGION} UNION ALL SELECT 'Total', SUM(amount) FROM sales", "pie", "twice"),
         ("SELECT region, SUM(budget) AS budget, SUM(amount) AS actual FROM sales GROUP BY 1", "stacked", "not parts"),
         (f"SELECT {YEAR} AS year, region, AVG(amount) FROM sales GROUP BY 1, 2", "stacked", "do not add up"),
         (f"SELECT {YEAR} AS year, region, SUM(amount) FROM sales GROUP BY 1, 2 LIMIT 5", "shares", "only some"),
@@ -232,7 +232,12 @@ def test_a_waterfall_runs_from_one_end_to_the_other(facts):
         (0, 100, "100"), (-50, 100, "-150"), (-50, -20, "+30"), (-20, 0, "-20")
     ]  # fmt: skip
     tall = planned("", Evidence("", steps, ends=(("May", 9000), ("June", 8880))), None, facts)
-    assert tall.notes == ["The axis starts at 8,700, not at zero."]
+    assert tall.notes == ["Only the change is drawn: from 9,000 (May) to 8,880 (June)."]
+    assert [bar[:3] for bar in tall.falls()] == [
+        (-150, 0, "-150"), (-150, -120, "+30"), (-120, 0, "-120")
+    ]  # fmt: skip
+    fall = planned("", Evidence("", steps, ends=(("May", 420), ("June", 300))), None, facts)
+    assert (fall.falls()[0][:2], fall.falls()[-1][:2]) == ((0, 420), (0, 300))
 
 
 def test_a_line_is_broken_where_rows_are_missing(chart):
@@ -249,10 +254,10 @@ def test_a_line_is_broken_where_rows_are_missing(chart):
         (BY_REGION, "pie", "West   13,050  50.0% ███"),
         (BY_REGION, "waterfall", "Total   26,100 ███"),
         (BY_MONTH, "", "Mar 2024*"),
-        (f"SELECT {YEAR} AS year, region, SUM(amount) FROM sales GROUP BY 1, 2", "stacked bars", "█ East   ▒ North"),
+        (f"SELECT {YEAR} AS year, region, SUM(amount) FROM sales GROUP BY 1, 2", "stacked bars", "▓ 3,650 ▓"),
         ("SELECT NULLIF(amount, 10) AS a, customer * 1.5 AS b FROM sales", "", "Left out 435 rows"),
-        ("SELECT amount FROM sales", "", "10 to <12  435"),
-        ("SELECT region, -SUM(amount) AS loss FROM sales GROUP BY 1", "", "-13,050 ██"),
+        ("SELECT amount FROM sales", "", "10 to 11  435"),
+        ("SELECT region, -SUM(amount) AS loss FROM sales GROUP BY 1", "", "-13,050 ▒▒"),
     ],
 )  # fmt: skip
 def test_each_kind_is_drawn_and_saved(piped, sales, sql, kind, drawn):
@@ -329,16 +334,74 @@ def test_weeks_and_stored_months_run_on_too_but_seasons_keep_the_calendar(chart)
     assert seasons.names[:3] == ["Jan", "Feb", "Mar"]
 
 
-@pytest.mark.parametrize("name", ["'All regions'", "'Gesamt'", "NULL"])
-def test_a_total_is_no_slice_whatever_it_is_called(chart, name):
-    with pytest.raises(AmaError, match="twice"):
-        chart(f"{BY_REGION} UNION ALL SELECT {name}, SUM(amount) FROM sales", "pie")
+@pytest.mark.parametrize("name", ["'Total'", "'All regions'", "'Gesamt'", "NULL"])
+@pytest.mark.parametrize("kind", [None, "pie"])
+def test_a_total_is_no_category_whatever_it_is_called(chart, name, kind):
+    drawn = chart(f"{BY_REGION} UNION ALL SELECT {name}, SUM(amount) FROM sales", kind)
+    assert sorted(drawn.names) == ["East", "North", "West"]
 
 
-def test_a_rollup_is_no_pie(piped):
-    Path("t.csv").write_text("region,amount\nEast,1\nWest,2\n")
-    sql = "SELECT region, SUM(amount) FROM t GROUP BY ROLLUP (region)"
-    assert "count the parts twice" in piped(f"/sql {sql}", "/chart pie", db="t.csv").stderr
+def test_a_rollup_is_named_in_the_table_and_left_out_of_the_sentence_and_the_chart(piped):
+    Path("t.csv").write_text("firm,amount\nEast,10\nWest,25\n,5\n")
+    sql = "SELECT firm, SUM(amount) AS amount FROM t GROUP BY ROLLUP (firm)"
+    told, drawn = piped(f"/sql {sql}", "/chart pie", db="t.csv").stdout.split("Amount by firm")
+    assert "is 25 for West, 10 for East and 5 for (no firm)" in told
+    assert re.search(r"Total +40", told) and "40" not in drawn and "62.5%" in drawn
+
+
+def test_a_firm_called_total_is_drawn(chart):
+    sql = (
+        "SELECT column1 AS firm, column2 AS sales FROM (VALUES ('Total', 9), ('BP', 5), ('Eni', 1))"
+    )
+    assert chart(sql).names == ["Total", "BP", "Eni"]
+
+
+def test_a_pivots_total_is_no_series(chart):
+    parts = ", ".join(f"SUM(amount) FILTER (WHERE region = '{r}') AS {r}" for r in REGIONS)
+    drawn = chart(f"SELECT {YEAR} AS year, {parts}, SUM(amount) AS total FROM sales GROUP BY 1")
+    assert [panel.legend for panel in drawn.panels] == [list(REGIONS)]
+
+
+def test_the_measure_that_was_asked_about_is_drawn_alone_and_its_losses_are_red(chart):
+    sql = "SELECT region, SUM(budget) AS sales, SUM(amount - 15) AS profit FROM sales GROUP BY 1"
+    drawn = chart(sql, question="Where do we make a profit?")
+    assert list(map(values, drawn.panels)) == [{"profit": [6525, 2175, -2175]}]
+    assert [drawn.shade(drawn.panels[0], 0, at) == FALL for at in range(3)] == [False, False, True]
+
+
+def test_a_cohorts_size_is_only_the_base_of_its_retention(chart):
+    sql = """WITH sizes AS (SELECT COUNT(*) AS customers FROM sales WHERE day < '2023-01-11')
+        SELECT IIF(region = 'West', '2023-02', '2023-01') AS cohort, customer AS months_since, customers, COUNT(*) AS back
+        FROM sales, sizes WHERE day < '2023-04-01' AND customer IN (1, 31) GROUP BY 1, 2, 3"""
+    (panel,) = chart(sql, question="How many customers return?").panels
+    assert panel.figures(panel.known) == ["20.0%", "13.3%", "10.0%", "6.7%"]
+
+
+@pytest.mark.parametrize("signs", [(1,), (1, -1)])
+def test_a_long_tail_does_not_crush_a_histogram(facts, signs):
+    chance = random.Random(1)
+    rows = tuple((chance.choice(signs) * chance.lognormvariate(4, 1.6),) for _ in range(900))
+    drawn = planned("", Evidence("", Result(None, ("sales",), rows, len(rows))), None, facts)
+    counts, start = drawn.panels[0].known, float(drawn.names[-1].split()[0].replace(",", ""))
+    assert sum(counts) == 900 and max(counts) < 600
+    assert counts[-1] == sum(value >= start for (value,) in rows)
+
+
+def test_a_histogram_states_its_middle(chart):
+    drawn = chart("SELECT amount FROM sales WHERE day >= '2024-01-01'")
+    assert drawn.finding == "Amount: 20 or less for 67% of sales from 2024 on"
+
+
+def test_a_kind_that_is_lacking_gets_the_nearest_and_says_so(chart):
+    drawn = chart(BY_REGION, "funnel")
+    assert drawn.names == ["West", "North", "East"]
+    assert drawn.notes == ("There is no funnel chart, so this is drawn as bars.",)
+
+
+def test_a_daily_axis_has_the_year(chart):
+    drawn = chart("SELECT day, SUM(amount) FROM sales WHERE day LIKE '2023-05-1%' GROUP BY 1")
+    image.save(drawn, picture := BytesIO(), "svg")
+    assert picture.getvalue().count(b"<!-- 2023 -->") > 2
 
 
 def test_a_figure_is_not_stacked_on_one_that_includes_it(chart):
@@ -351,8 +414,8 @@ def test_a_figure_is_not_stacked_on_one_that_includes_it(chart):
 
 def test_a_fraction_is_drawn_as_the_percentage_that_it_is_called(chart):
     form = "SELECT region, {} SUM(amount) / SUM(budget) AS pct_used FROM sales GROUP BY 1"
-    assert values(chart(form.format("")).panels[0]) == {"% used": [40, 80, 120]}
-    assert values(chart(form.format("100 *")).panels[0]) == {"% used": [40, 80, 120]}
+    assert values(chart(form.format("")).panels[0]) == {"% used": [120, 80, 40]}
+    assert values(chart(form.format("100 *")).panels[0]) == {"% used": [120, 80, 40]}
 
 
 def test_a_mistyped_date_in_the_future_does_not_hide_an_incomplete_month(piped, groq, make_db):

@@ -11,9 +11,13 @@ from datetime import datetime
 from pathlib import Path
 
 import openpyxl
+import pytest
 from groq_mock import query, say
 
+from agent_ama.events import Evidence
+from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs import exports, sheets
+from agent_ama.outputs.covers import cover_of
 
 PIECES = [
     "=1+1",
@@ -80,6 +84,41 @@ def test_excel_gets_real_types_and_as_many_sheets_as_it_needs(piped, monkeypatch
     assert [sheet.max_row for sheet in openpyxl.load_workbook("b.xlsx")] == [201, 57]
 
 
+AGED = """SELECT customer, SUM(amount) FILTER (WHERE DATE '2025-06-23' - due BETWEEN 1 AND 30) AS days_1_30,
+    SUM(amount) AS total, SUM(profit) / SUM(sales) AS margin FROM t GROUP BY 1 ORDER BY 1"""
+DEBTS = "customer,due,amount,sales,profit\nAcme,2025-06-01,1200.505,8,1\n=B1,2025-01-01,99,8,2\n"
+
+
+def test_an_export_by_name_has_formats_and_only_its_own_names_and_rows(piped):
+    Path("t.csv").write_text(DEBTS)
+    piped(f"/sql {' '.join(AGED.split())}", "/export a.xlsx", db="t.csv")
+    sheet = openpyxl.load_workbook("a.xlsx").active
+    assert list(sheet.values) == [
+        ("customer", "days_1_30", "total", "margin"),
+        ("=B1", None, 99, 0.25),
+        ("Acme", 1200.505, 1200.505, 0.125),
+    ]
+    assert [cell.number_format for cell in sheet[3]][2:] == ["#,##0.00", "#,##0.0%"]
+    assert sheet.freeze_panes == "A2"
+
+
+@pytest.mark.parametrize(("limit", "has_totals"), [("", True), ("LIMIT 2", False)])
+def test_an_export_for_a_person_has_a_cover_and_true_totals(open_db, limit, has_totals):
+    Path("t.csv").write_text(DEBTS)
+    database = open_db(Path("t.csv"))
+    database.schema()
+    result = database.run(f"{AGED} {limit}")
+    cover = cover_of(Evidence("", result), DataFacts(database))
+    exports.write(
+        Path("a.xlsx"), ".xlsx", result, iter([list(zip(*result.rows, strict=True))]), cover
+    )
+    rows = list(openpyxl.load_workbook("a.xlsx", data_only=True).active.values)
+    assert cover.file_stem.endswith("-by-customer-2025-06-23")
+    assert rows[1][0] == "As of 23 June 2025"
+    assert rows[3] == ("Customer", "Days 1–30", "Total", "Margin")
+    assert rows[6:] == [("Total", 1200.505, pytest.approx(1299.505), "")] * has_totals
+
+
 def test_an_export_replaces_nothing_and_leaves_nothing_half_written(piped, monkeypatch):
     def fill_the_disk(path, *_):
         path.write_text("half")
@@ -112,7 +151,7 @@ def test_only_the_users_own_words_choose_a_file(piped, groq):
         "Plot customers by country", "save that as Excel", "please save the chart as my chart.png"
     )
     assert "█" in done.stdout and len(groq.requests) == 2
-    assert sorted(os.listdir()) == ["my chart.png", "shop.db", "show-customers-by-country.xlsx"]
+    assert sorted(os.listdir()) == ["customers-by-country.xlsx", "my chart.png", "shop.db"]
 
 
 def test_older_rows_never_pass_for_an_answer_that_has_none(piped, groq):

@@ -40,7 +40,7 @@ FORMS = {
     "SELECT COUNT(*) FROM deals WHERE sales > (SELECT AVG(sales) FROM deals)":
         "There are 2 deals with above-average sales.",
     f"SELECT {MONTH}, COUNT(*) FROM deals WHERE topic = 'Renewal' GROUP BY 1":
-        "The number of deals on the topic 'Renewal' was 1 in January 2024, 1 in February and 1 in March.",
+        "The number of deals closed on the topic 'Renewal' was 1 in January 2024, 1 in February and 1 in March.",
     f"SELECT {MONTH}, SUM(sales) FROM deals GROUP BY 1":
         "Total sales from January to April 2024 came to 750, with a high in February (350) and a low in January and April (100).",
     f"SELECT {MONTH}, SUM(sales) - LAG(SUM(sales)) OVER (ORDER BY {MONTH}) FROM deals GROUP BY 1":

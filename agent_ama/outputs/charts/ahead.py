@@ -29,9 +29,8 @@ def forecast_chart(evidence: Evidence) -> Chart:
             for at in (-3, -2, -1)
         }
         label = ": ".join([*(one_line(str(cell)) for cell in group), evidence.title])
-        return Panel(
-            label, [Series(name, list(map(line.get, cells))) for name, line in lines.items()]
-        )
+        series = [Series(name, list(map(line.get, cells))) for name, line in lines.items()]
+        return Panel(label, series, has_a_range=True)
 
     places = [place for place in axis.places if place is not None]
     notes: Sequence[str] = [f"Only {MAX_PANELS} of the groups are drawn."] * (

@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from agent_ama.events import Cell, Result, Row
+from agent_ama.meaning.arithmetic import SECONDS_IN
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.outputs.charts import keys
@@ -19,6 +20,7 @@ from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.labels import column_labels
 
 MIN_PERIODS_ACROSS = 3
+_RANGE = re.compile(r"\b(\d{1,3}) (\d{1,3})\b")
 _ORDINAL = re.compile(
     r"\b(day|week|month|quarter|year|period)s? (since|after|offset|index)\b|^period$"
 )
@@ -35,7 +37,12 @@ class Columns:
 
 def labels_of(result: Result, query: Query | None) -> list[str]:
     labels = column_labels(result, query, prefer_aliases=True)
-    return [one_line(re.sub(r"\bpct\b", "%", label)) for label in labels]
+    return [one_line(_RANGE.sub(_as_a_range, re.sub(r"\bpct\b", "%", one))) for one in labels]
+
+
+def _as_a_range(found: re.Match[str]) -> str:
+    """`days_1_30` was written for 1–30."""
+    return f"{found[1]}–{found[2]}" if int(found[1]) < int(found[2]) else found[0]
 
 
 def read(result: Result, rows: Sequence[Row], query: Query | None, facts: DataFacts) -> Columns:
@@ -47,6 +54,8 @@ def read(result: Result, rows: Sequence[Row], query: Query | None, facts: DataFa
     for at, (label, field, cells) in enumerate(zip(labels, shape.fields, columns, strict=True)):
         if has_cohorts and field.grain in ("month number", "quarter number"):
             field = replace(field, role="code")  # Beside cohorts, month 1 is not January.
+        if field.is_key and field.has("count", "distinct") and _is_decided(cells, found.values()):
+            field = replace(field, is_key=False)  # A cohort's size is grouped by only to be shown.
         if key := _key(label, field, cells):
             found[at] = key
         elif any(cell is not None for cell in cells):
@@ -56,6 +65,10 @@ def read(result: Result, rows: Sequence[Row], query: Query | None, facts: DataFa
         starts = facts.starts(query, at) if query else {}
         found[at] = in_time(found[at], columns[at], starts, shape)
     return _lengthened(Columns(list(found.values()), measures, periods))
+
+
+def _is_decided(cells: Sequence[Cell], by: Iterable[Key]) -> bool:
+    return any(len(set(zip(key.names, cells, strict=True))) == key.size for key in by)
 
 
 def _key(label: str, field: Field, cells: Sequence[Cell]) -> Key | None:
@@ -68,7 +81,7 @@ def _key(label: str, field: Field, cells: Sequence[Cell]) -> Key | None:
     if not all(isinstance(cell, int | float) and not isinstance(cell, bool) for cell in filled):
         return keys.named(label, cells, field)
     if _ORDINAL.search(label) or (field.is_key and field.role != "code"):
-        return keys.numbered(label, list(map(_finite, cells)))
+        return keys.numbered(label, list(map(_finite, cells)), field.unit)
     return keys.named(label, cells, field) if field.role == "code" else None
 
 
@@ -77,6 +90,8 @@ def _measure(label: str, field: Field, position: int, cells: Sequence[Cell]) -> 
     scale = 100 if field.unit == "fraction" else 1
     values = [value and value * scale for value in map(_finite, cells)]
     unit = "%" if scale == 100 and not name_hints(label).is_percent else one_line(field.symbol)
+    if field.unit in SECONDS_IN and not name_hints(label).time_unit:
+        unit = field.unit
     return Measure(label, values, field, position, unit)
 
 

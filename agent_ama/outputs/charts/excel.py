@@ -10,7 +10,8 @@ from agent_ama.outputs.charts.model import (
     Panel,
     Series,
     colour,
-    figures,
+    ink_on,
+    part_figures,
 )
 from agent_ama.outputs.sheets import FIRST_EXCEL_DAY, write_text
 from agent_ama.wording.phrase import capitalised
@@ -74,7 +75,7 @@ class ChartData:
         for number, series in enumerate(panel.series):
             cells = [None if at is None else series.values[at] for at in rows]
             name, values = self._add(panel.legend[number], cells)
-            look = _look(chart, panel, series, colour(number, series.name), rows)
+            look = _look(chart, panel, number, rows)
             yield {"name": name, "values": values, **look}
 
     def _waterfall(self, chart: Chart, _: Panel, __: object) -> Iterator[dict[str, object]]:
@@ -122,42 +123,63 @@ def _height(chart: Chart, panel: Panel) -> int:
 
 
 def _number_format(panel: Panel) -> str:
-    return "#,##0.00" if any("." in figure for figure in figures(panel.known[:200])) else "#,##0"
+    shown = (text.rstrip("%") for text in panel.figures(panel.known[:200]))
+    decimals = min(max((len(text.partition(".")[2]) for text in shown), default=0), 4)
+    return f"#,##0{'.' * bool(decimals)}{'0' * decimals}" + '"%"' * panel.is_percent
 
 
-def _look(
-    chart: Chart, panel: Panel, series: Series, shade: str, rows: Sequence[int | None]
-) -> dict[str, object]:
+def _look(chart: Chart, panel: Panel, number: int, rows: Sequence[int | None]) -> dict[str, object]:
+    series = panel.series[number]
+    shade = colour(number, series.name)
     solid = {"fill": {"color": shade}, "border": {"color": shade}}
     hollow = {"fill": {"color": "white"}, "border": {"color": shade}}
     if chart.kind == "pie":
         slices = [{"fill": {"color": colour(*pair)}} for pair in enumerate(chart.names)]
         labels = {"percentage": True, "num_format": "0.0%", "position": "outside_end"}
         return {"points": slices, "data_labels": labels}
+    if panel.has_a_range and number > 1:
+        return {"line": {"color": colour(1, ""), "width": 1, "dash_type": "dash"}}
     points = [hollow if at in series.partial else None for at in rows]
     if chart.kind in ("line", "scatter"):
         is_few = len(rows) <= MAX_MARKED_POINTS
         marker = {"type": "circle", "size": 6 if is_few else 3, **solid}
         line = {"color": shade, "width": 2.25} if chart.kind == "line" else {"none": True}
         return {"marker": marker, "line": line, "points": points}
-    room = MAX_LABELLED_BARS // (2 if chart.is_upright else 1)
-    is_labelled = chart.kind in ("bars", "histogram") and len(panel.known) <= room
-    labels = {"value": True, "num_format": _number_format(panel)} if is_labelled else {}
-    faint = {"fill": {"color": shade, "transparency": 55}, "border": {"color": shade}}
     gap = {"gap": 4} if chart.kind == "histogram" else {}
-    return {**solid, "points": [p and faint for p in points], "data_labels": labels, **gap}
+    fills = [
+        {"color": chart.shade(panel, number, at), "transparency": 55 * (at in series.partial)}
+        for at in range(len(chart.names))
+    ]
+    bars = [{"fill": fill, "border": {"color": fill["color"]}} for fill in fills]
+    return {**solid, "points": bars, "data_labels": _bar_labels(chart, panel, number), **gap}
+
+
+def _bar_labels(chart: Chart, panel: Panel, number: int) -> dict[str, object]:
+    room = MAX_LABELLED_BARS // (2 if chart.is_upright else 1)
+    labels: dict[str, object] = {"value": True, "num_format": _number_format(panel)}
+    if chart.kind in ("bars", "histogram"):
+        return labels if len(panel.known) <= room else {}
+    fitting = [None if text else {"delete": True} for text in part_figures(chart, panel)[number]]
+    inside = {
+        "custom": fitting,
+        "font": {"color": ink_on(chart.shade(panel, number, 0)), "size": 9},
+    }
+    return labels | inside if len(chart.names) <= room else {}
 
 
 def _set_axes(native: Any, chart: Chart, panel: Panel, x_name: object, y_name: object) -> None:
     naming: dict[str, object] = {**_AXIS, "label_position": "low"}
     is_large = max(map(abs, panel.known), default=0) >= 100
-    form = "#,##0" if is_large else "General"
+    form = ("#,##0" if is_large else "General") + '"%"' * panel.is_percent
     measuring: dict[str, object] = {**_AXIS, "major_gridlines": _GRID, "num_format": form}
     if chart.kind != "waterfall":
         naming["name"], measuring["name"] = x_name if chart.x_label else None, y_name
-    if chart.kind == "waterfall":
-        measuring["min"] = chart.floor or None
-    elif chart.kind != "scatter" and min(panel.known, default=0) >= 0:
+    lowest = (
+        min(low for low, *_ in chart.falls())
+        if chart.kind == "waterfall"
+        else min(panel.known, default=0)
+    )
+    if chart.kind != "scatter" and lowest >= 0:
         measuring["min"] = 0  # Excel would otherwise cut the bars short.
     if chart.kind == "shares":
         measuring["max"] = 100

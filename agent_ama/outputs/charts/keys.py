@@ -12,7 +12,7 @@ from agent_ama.meaning.periods import name_in, period_in
 from agent_ama.meaning.plain_fields import field_of_cells
 from agent_ama.outputs.charts.model import Place
 from agent_ama.outputs.plain import one_line
-from agent_ama.shape import Field
+from agent_ama.shape import Field, Unit
 from agent_ama.vocabulary.calendar import (
     MONTH_NAMES,
     add_months,
@@ -59,9 +59,10 @@ def named(label: str, cells: Sequence[Cell], field: Field | None = None) -> Key:
     return Key(label, [names[cell] or BLANK for cell in cells])
 
 
-def numbered(label: str, cells: Sequence[Cell], grain: str = "") -> Key:
+def numbered(label: str, cells: Sequence[Cell], unit: Unit = "") -> Key:
     places = [None if cell is None else float(cell) for cell in cells]
-    return Key(label, named(label, cells, Field(label, "figure")).names, places, grain)
+    field = Field(label, "figure", unit=unit if unit in ("percent", "fraction") else "")
+    return Key(label, named(label, cells, field).names, places)
 
 
 def joined(keys: Sequence[Key]) -> Key:

@@ -60,8 +60,23 @@ class Measure:
     def adds_up(self) -> bool:
         return self.nature in ("count", "money", "amount")
 
+    @property
+    def is_percent(self) -> bool:
+        return self.nature == "percentage"
+
+    def is_set_against(self, other: "Measure") -> bool:
+        """As a budget is against what was spent, or one year's sales against another's."""
+        is_the_same = bool(self.inputs) and self.inputs == other.inputs
+        are_picked = self.is_picked and other.is_picked
+        return self is other or is_the_same or are_picked or self.is_scenario or other.is_scenario
+
     def is_like(self, other: "Measure") -> bool:
-        if self.nature != other.nature or len({self.unit, other.unit} - {""}) > 1:
+        # A target that was typed in is of the nature of whatever stands beside it.
+        has_a_target = any(one.is_scenario and not one.inputs for one in (self, other))
+        is_akin = self.nature == other.nature or (
+            has_a_target and self.is_percent == other.is_percent
+        )
+        if not is_akin or len({self.unit, other.unit} - {""}) > 1:
             return False
         small, large = sorted((self.size, other.size))
         if small and large > MAX_RATIO * small:
@@ -70,7 +85,7 @@ class Measure:
         are_periods = all(re.search(r"\d|year|month", one.label) for one in (self, other))
         is_same = bool(self.inputs) and self.inputs == other.inputs
         return self.nature in ("count", "money", "percentage") or bool(
-            shared or is_same or are_periods
+            shared or is_same or are_periods or has_a_target
         )
 
 
@@ -97,18 +112,24 @@ def families(measures: Sequence[Measure]) -> list[list[Measure]]:
 
 
 def _follows_from(measure: Measure, family: Sequence[Measure]) -> bool:
-    def matches(*terms: tuple[int, Measure]) -> bool:
-        return all(
-            math.isclose(
-                value, sum(sign * (term.values[at] or 0) for sign, term in terms), abs_tol=0.02
-            )
-            for at, value in enumerate(measure.values)
-            if value is not None
-        )
-
-    if len(family) < 2 or measure.size < 1:
+    if len(family) < 2 or measure.size < 1 or measure.is_picked:
         return False
-    is_total = matches(*((1, term) for term in family))
     pairs = permutations(family, 2) if len(family) == 2 else ()
-    is_change = any(matches((1, a), (-1, b)) for a, b in pairs)
-    return is_total or is_change
+    is_change = any(_comes_to(measure, (1, a), (-1, b)) for a, b in pairs)
+    return is_their_sum(measure, family) or is_change
+
+
+def is_their_sum(measure: Measure, terms: Sequence[Measure]) -> bool:
+    return _comes_to(measure, *((1, term) for term in terms))
+
+
+def _comes_to(measure: Measure, *terms: tuple[int, Measure]) -> bool:
+    are_whole = not any(value % 1 for value in measure.values if value)
+    slack = len(terms) * (0.5 if are_whole and measure.size >= 1_000 else 0.01)  # Of rounding.
+    return all(
+        math.isclose(
+            value, sum(sign * (term.values[at] or 0) for sign, term in terms), abs_tol=slack
+        )
+        for at, value in enumerate(measure.values)
+        if value is not None
+    )

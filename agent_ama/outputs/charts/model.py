@@ -10,9 +10,11 @@ from agent_ama.wording.cells import FIGURE, show_column
 from agent_ama.wording.phrase import capitalised
 
 KINDS = ("bars", "stacked", "shares", "line", "pie", "scatter", "histogram", "waterfall")
-COLOURS = ("#2b6cb0", "#e08a1e", "#2f9e77", "#c8475a", "#7d5fb2", "#3bb1cf", "#8c6340", "#d877b5",
-           "#1b365d", "#9aa825", "#7a1f3d", "#5c6773")  # fmt: skip
-RISE, FALL, GREY = COLOURS[2], COLOURS[3], "#a3abb5"
+# No series is red, which is kept for losses.
+COLOURS = ("#2b6cb0", "#e08a1e", "#2f9e77", "#7d5fb2", "#3bb1cf", "#8c6340", "#d877b5", "#1b365d",
+           "#9aa825", "#5c6773", "#0f6b6b", "#e3c13b")  # fmt: skip
+RISE, FALL, GREY, INK = COLOURS[2], "#c8475a", "#a3abb5", "#1c2430"
+_LIGHT = {*(COLOURS[number] for number in (1, 4, 6, 8, 11)), GREY}
 OTHERS = "All others"
 MAX_MARKED_POINTS = 60
 MAX_STEPS_BRIDGED = 4.5  # A long weekend, in daily figures.
@@ -34,10 +36,19 @@ class Series:
 
 @dataclass(frozen=True)
 class Panel:
-    """Series that may share an axis."""
+    """Series that may share an axis. `split_by` says what their names are, if those do not.
+
+    If it `has_a_range`, they are what was, a forecast, and its low and high.
+    """
 
     label: str
     series: Sequence[Series]
+    is_percent: bool = False
+    split_by: str = ""
+    has_a_range: bool = False
+
+    def figures(self, values: Sequence[float | None]) -> list[str]:
+        return figures(values, is_percent=self.is_percent)
 
     @property
     def known(self) -> list[float]:
@@ -54,7 +65,8 @@ class Panel:
 class Chart:
     """`places` put the names along an axis, where they have an order.
 
-    A waterfall's values are its steps, except for those at `totals`. Its axis starts at `floor`.
+    The bars at `totals` are unlike the rest: a waterfall's ends, or a histogram's tails.
+    `tags` name the points of a scatter chart. A `finding` is one that only the chart brings out.
     """
 
     kind: str
@@ -65,7 +77,8 @@ class Chart:
     notes: Sequence[str] = ()
     title: str = ""
     totals: frozenset[int] = frozenset()
-    floor: float = 0
+    finding: str = ""
+    tags: Sequence[str] = ()
     is_telling: bool = True
 
     @property
@@ -93,12 +106,20 @@ class Chart:
             parts[-1].append(at)
         return parts
 
+    def shade(self, panel: Panel, number: int, at: int) -> str:
+        """Of one bar. Where colours do not tell series apart, a loss has its own."""
+        series = panel.series[number]
+        if at in self.totals:
+            return GREY
+        is_a_loss = (series.values[at] or 0) < 0 and not panel.series[1:]
+        return FALL if is_a_loss else colour(number, series.name)
+
     def falls(self) -> list[tuple[float, float, str, str]]:
         """Each bar of a waterfall: its low end, its high end, its figure and its colour."""
         values, level, bars = self.panels[0].series[0].known, 0.0, []
         for at, (value, figure) in enumerate(zip(values, figures(values), strict=True)):
             if at in self.totals:
-                start, level, colour = self.floor, value, COLOURS[0]
+                start, level, colour = 0.0, value, COLOURS[0] if value >= 0 else FALL
             else:
                 start, level, colour = level, level + value, RISE if value > 0 else FALL
                 figure = f"+{figure}" if value > 0 else figure
@@ -114,13 +135,20 @@ def colour(number: int, name: str) -> str:
     return GREY if name == OTHERS else COLOURS[number % len(COLOURS)]
 
 
-def figures(values: Sequence[float | None]) -> list[str]:
-    """Short enough to stand beside a bar: where all are in the hundreds, cents say nothing."""
+def ink_on(shade: str) -> str:
+    return INK if shade in _LIGHT else "white"
+
+
+def figures(values: Sequence[float | None], *, is_percent: bool = False) -> list[str]:
+    """Short enough to stand beside a bar: among thousands, cents say nothing."""
     sizes = [abs(value) for value in values if value]
-    if sizes and min(sizes) >= 100 and max(sizes) >= 1000:
-        return ["" if value is None else f"{value:,.0f}" for value in values]
-    shown = show_column(FIGURE, values)
-    return ["" if value is None else text for value, text in zip(values, shown, strict=True)]
+    least, most = min(sizes, default=0), max(sizes, default=0)
+    if is_percent:
+        digits = 0 if not any(size % 1 for size in sizes) else 1 if most >= 1 else 2
+        return ["" if value is None else f"{value:,.{digits}f}%" for value in values]
+    if most >= 10_000 or (most >= 1000 and least >= 100):
+        return ["" if value is None else f"{round(value):,}" for value in values]
+    return show_column(FIGURE, values)
 
 
 def percentages(values: Sequence[float]) -> list[str]:
@@ -132,3 +160,17 @@ def layers(panel: Panel) -> list[list[float]]:
     """For each name, where each series of a stack starts, and lastly where the stack ends."""
     stacks = zip(*(series.values for series in panel.series), strict=True)
     return [list(accumulate((value or 0 for value in stack), initial=0.0)) for stack in stacks]
+
+
+def part_figures(chart: Chart, panel: Panel) -> list[list[str]]:
+    """For each series of a stack, the figures of those parts that are large enough to hold one."""
+    values = [value for series in panel.series for value in series.values]
+    texts = panel.figures(
+        [value and round(value) for value in values] if chart.kind == "shares" else values
+    )
+    longest, count = max(tops[-1] for tops in layers(panel)), len(chart.names)
+    fitting = [
+        text if (value or 0) >= longest * (0.05 if chart.is_upright else 0.013 * len(text)) else ""
+        for value, text in zip(values, texts, strict=True)
+    ]
+    return [fitting[start : start + count] for start in range(0, len(fitting), count)]

@@ -7,19 +7,23 @@ from agent_ama.errors import AmaError
 from agent_ama.events import Evidence, Row
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.plain_fields import shape_of
-from agent_ama.outputs.charts import columns, keys, partial, shapes, wholes
+from agent_ama.meaning.total_rows import grouped_by, total_rows
+from agent_ama.outputs.charts import columns, keys, shapes, wholes
 from agent_ama.outputs.charts.ahead import forecast_chart
+from agent_ama.outputs.charts.choice import Choice
+from agent_ama.outputs.charts.coverage import Coverage
 from agent_ama.outputs.charts.grid import grid
-from agent_ama.outputs.charts.layout import MAX_PERIOD_SERIES, Layout, arrange
+from agent_ama.outputs.charts.histogram import histogram
+from agent_ama.outputs.charts.kinds import in_place_of, kind_named
+from agent_ama.outputs.charts.layout import Layout, arrange
 from agent_ama.outputs.charts.measures import Measure, families
-from agent_ama.outputs.charts.model import Chart, Panel, layers
+from agent_ama.outputs.charts.model import Chart, layers
 from agent_ama.outputs.charts.shapes import MAX_BARS, MAX_SLICES, axis_label
 from agent_ama.outputs.plain import one_line
-from agent_ama.sources.query import Query
-from agent_ama.support.text import listed, shorten, topic_words
+from agent_ama.support.text import pluralised, shorten
+from agent_ama.wording.sentences.result_words import ResultWords
 
 MAX_POINTS = 200_000
-MAX_PANELS = 3
 MAX_KEYS_OF_A_SUMMARY = 4  # With more, the rows are records, which a table shows better.
 MAX_NAME_CHARACTERS = 40
 
@@ -27,6 +31,11 @@ MAX_NAME_CHARACTERS = 40
 def plan(
     title: str, evidence: Evidence, rows: Sequence[Row], kind: str | None, facts: DataFacts
 ) -> Chart:
+    """The `title` should be the user's question, since its words pick among the measures.
+
+    The `kind` may be any word that `kinds.py` knows.
+    """
+    kind, wanted = kind_named(kind) if kind else (None, "")
     if evidence.ends and kind in (None, "waterfall"):
         chart = _from_end_to_end(evidence, rows)
     elif evidence.past and kind in (None, "line"):
@@ -39,8 +48,14 @@ def plan(
         replace(panel, series=[replace(one, name=_short(one.name)) for one in panel.series])
         for panel in chart.panels
     ]
-    names = list(map(_short, chart.names))
-    return replace(chart, title=shorten(one_line(title), 110), names=names, panels=panels)
+    return replace(
+        chart,
+        title=shorten(one_line(title), 110),
+        names=list(map(_short, chart.names)),
+        tags=list(map(_short, chart.tags)),
+        panels=panels,
+        notes=(*chart.notes, in_place_of(wanted, chart.kind)) if wanted else chart.notes,
+    )
 
 
 def _short(name: str) -> str:
@@ -61,7 +76,13 @@ def _may_name_groups(values: Sequence[float | None]) -> bool:
     return are_whole and len({*values}) == len(values) <= MAX_BARS
 
 
-def _line_or_bars(layout: Layout) -> str:
+def _line_or_bars(layout: Layout, groups: Sequence[Sequence[Measure]]) -> str:
+    """Weekdays come round again, and rises and falls read best against zero."""
+    measures = [one for group in groups for one in group]
+    are_changes = all(one.field.operation == "change" for one in measures)
+    is_few = not (layout.split or measures[1:]) and layout.across.size <= MAX_BARS
+    if is_few and (are_changes or layout.across.grain == "weekday"):
+        return "bars"
     is_in_time = layout.across.grain or (layout.split and layout.split.is_cohort)
     is_long = layout.across.size > (2 if is_in_time else MAX_BARS)
     return "line" if layout.across.places and is_long else "bars"
@@ -71,29 +92,41 @@ class _Planner:
     def __init__(
         self, question: str, evidence: Evidence, rows: Sequence[Row], facts: DataFacts
     ) -> None:
-        self._question, self._facts, self._count = question, facts, len(rows)
+        self._question, self._facts = question, facts
         self._query = None if evidence.ends else facts.query(evidence.result)
         result = evidence.result if evidence.ends else facts.described(evidence.result)
-        self._shape = shape_of(result)
+        self._result, self._shape = result, shape_of(result)
+        totals = total_rows(self._shape, rows)
+        rows = [row for number, row in enumerate(rows) if number not in totals] or rows
+        if totals and len(grouped_by(self._shape)) == 1:  # With more, a subtotal may be left.
+            self._shape = replace(self._shape, has_totals=False)
+        self._count, self._had_totals = len(rows), bool(totals)
+        self._things = pluralised((self._shape.are_records and self._shape.noun) or "row")
         self._columns = columns.read(result, rows, self._query, facts)
         self._keys = list(self._columns.keys)
         self._measures = [m for m in self._columns.measures if {*m.values} - {None}]
+        self._choice = Choice(question, self._shape, self._keys, self._measures)
 
     def plan(self, kind: str | None) -> Chart:
         measures = self._measures
         if not measures and not self._keys:
             raise AmaError("These rows hold no values to draw. Ask for others.")
         if not measures:
-            return shapes.tally(self._keys[0])
+            return shapes.tally(self._keys[0], self._things)
         if len(measures[0].values) == 1:
             return self._one_row(kind)
         if kind == "histogram" or not (kind or self._keys or measures[1:]):
-            return shapes.histogram(self._main(measures))
+            return histogram(self._choice.main(measures), self._things, self._which_things())
         if kind == "scatter" or not (kind or self._keys or _may_name_groups(measures[0].values)):
             return self._scatter()
         if not self._keys:
             self._keys = [self._take_key()]
         return self._by_keys(kind)
+
+    def _which_things(self) -> str:
+        told = ResultWords(self._result, self._query, ())
+        is_known = self._shape.are_records and self._shape.noun and not self._shape.is_cut
+        return told.narrowing().around(self._things) if is_known else ""
 
     def _take_key(self) -> keys.Key:
         """For rows of numbers alone: the first of several columns, or else each row's place."""
@@ -116,36 +149,15 @@ class _Planner:
                 f"A line needs one value for each {layout.across.label}. "
                 "Ask for totals, or try /chart scatter."
             )
-        chart = self._grid(kind or _line_or_bars(layout), layout, self._wanted(layout))
+        groups = self._choice.panels(layout)
+        chart = self._grid(kind or _line_or_bars(layout, groups), layout, groups)
         return replace(chart, is_telling=len(self._keys) <= MAX_KEYS_OF_A_SUMMARY)
-
-    def _is_asked_for(self, measure: Measure) -> bool:
-        keyed = {word for key in self._keys for word in topic_words(key.label)}
-        return bool(topic_words(measure.label) & topic_words(self._question) - keyed)
-
-    def _main(self, measures: Sequence[Measure]) -> Measure:
-        return next(filter(self._is_asked_for, measures), measures[-1])
-
-    def _wanted(self, layout: Layout) -> list[list[Measure]]:
-        """Those that the question names; or else those that vary along the axis."""
-
-        def varies(measure: Measure) -> bool:
-            return any(len({*one.known}) > 1 for one in layout.series("", measure.values))
-
-        measures, most = self._measures, 2 if layout.split else MAX_PANELS
-        groups = [[one] for one in measures] if layout.split else families(measures)
-        named = [group for group in groups if any(map(self._is_asked_for, group))]
-        varied = [group for group in groups if any(map(varies, group))]
-        chosen = (named or varied or groups)[:most]
-        return [group[:MAX_PERIOD_SERIES] for group in chosen]
-
-    def _not_drawn(self, drawn: Sequence[Measure]) -> list[str]:
-        others = [measure.label for measure in self._measures if measure not in drawn]
-        return [f"Not drawn: {shorten(listed(others), 120)}."] if others else []
 
     def _scatter(self) -> Chart:
         measures, times = self._measures, [key for key in keys.in_one(self._keys) if key.places]
         names = [key for key in self._keys if not key.places]
+        asked = list(filter(self._choice.is_asked_for, measures))
+        measures = asked if asked[1:] else measures
         if measures[1:] and not (times and times[0].grain and times[0].size < self._count):
             across = keys.numbered(
                 axis_label(measures[-2].label, measures[-2].unit), measures[-2].values
@@ -160,13 +172,16 @@ class _Planner:
 
     def _one_row(self, kind: str | None) -> Chart:
         """Its figures side by side."""
-        family = max(families(self._measures), key=len)
+        asked = self._choice.is_asked_for
+        family = max(
+            families(self._measures), key=lambda f: (bool(f[1:]) and any(map(asked, f)), len(f))
+        )
         if not family[1:]:
             raise AmaError(
                 "A chart needs several figures of one kind. Ask for them by month or by kind, say."
             )
         parts = [(one.label, one.values[0] or 0) for one in family]
-        label, notes = axis_label("value", family[0].unit), self._not_drawn(family)
+        label, notes = axis_label("value", family[0].unit), self._choice.not_drawn(family)
         if kind in ("pie", "shares", "stacked"):
             for one in family:
                 wholes.check_parts(one, [sum(v for _, v in parts)], [name for name, _ in parts])
@@ -178,11 +193,13 @@ class _Planner:
             return shapes.simple("pie", "", label, parts)
         if kind not in (None, "bars"):
             raise AmaError(f"A {kind} chart needs several rows. Try /chart bars.")
-        return shapes.simple("bars", "", label, parts, notes=notes)
+        return shapes.simple("bars", "", label, parts, is_percent=family[0].is_percent, notes=notes)
 
     def _parts(self, kind: str, layout: Layout) -> Chart:
         summable = [one for one in self._measures if one.adds_up] or self._measures
-        measure = next(filter(self._is_asked_for, summable), summable[0])
+        if kind in ("stacked", "shares"):
+            summable = [one for one in summable if not self._choice.is_a_total(one)]
+        measure = self._choice.main(summable, 0)
         alike = [
             one for one in summable if (one.nature, one.unit) == (measure.nature, measure.unit)
         ]
@@ -206,7 +223,7 @@ class _Planner:
         sizes = replace(measure, values=[abs(value) for _, value in parts])
         checked = sizes if kind == "waterfall" else measure
         wholes.check_parts(checked, [sum(filter(None, sizes.values))], layout.names)
-        wholes.check_no_total(parts, self._shape, self._query)
+        wholes.check_no_total(parts, self._shape, None if self._had_totals else self._query)
         rest = wholes.remainder(measure, self._query, self._facts.database)
         label = chart.panels[0].label
         if kind == "waterfall":
@@ -240,50 +257,12 @@ class _Planner:
             for one in panel.series
         ]
         label = f"share of {stack[0].label if layout.split else 'the total'} (%)"
-        return replace(chart, panels=[Panel(label, series)])
+        return replace(chart, panels=[replace(panel, label=label, series=series, is_percent=True)])
 
     def _grid(self, kind: str, layout: Layout, groups: list[list[Measure]]) -> Chart:
         drawn = [measure for group in groups for measure in group]
-        return self._marked(grid(kind, layout, groups, self._not_drawn(drawn)), layout, drawn)
-
-    def _marked(self, chart: Chart, layout: Layout, drawn: Sequence[Measure]) -> Chart:
-        """With the periods that the data covers only in part."""
-        grain = layout.across.grain
-        is_age = layout.split and layout.split.is_cohort and not layout.across.is_dated
-        if not self._query or is_age or bool(chart.places) != bool(grain):
+        chart = grid(kind, layout, groups, self._choice.not_drawn(drawn), self._shape)
+        if not self._query:
             return chart
-        picked = {one.label: partial.year_picked(one.field.filters) for one in drawn}
-        names = [series.name for panel in chart.panels for series in panel.series]
-        own_years = {name: partial.year_in(name) or picked.get(name) for name in names}
-        overall = partial.year_picked(self._shape.filters) if grain else None
-        years = {name: year or overall for name, year in own_years.items()}
-        if not grain and len({*years.values()} - {None}) < 2:
-            return chart
-        is_yearless = grain in ("month", "quarter") and not (
-            layout.across.is_dated or any(own_years.values())
-        )
-        return self._with_partial_periods(chart, self._query, layout.across, years, is_yearless)
-
-    def _with_partial_periods(
-        self,
-        chart: Chart,
-        query: Query,
-        across: keys.Key,
-        years: dict[str, int | None],
-        is_yearless: bool,
-    ) -> Chart:
-        facts, axis = self._facts, self._columns.periods
-        stored = (ref for at in axis for ref in self._shape.fields[at].origins)
-        periods = []
-        for ref in facts.dates_among(stored) or facts.dates_in(query)[:1]:
-            spans = facts.spans_in(query, ref, axis)
-            span = spans[0] if len(spans) == 1 else None
-            if is_yearless and not (span and span.days < partial.YEAR_DAYS):
-                return partial.noted_if_uneven(chart, across.grain, span) if span else chart
-            ends = (held.first, held.last) if (held := facts.span(ref)) else ()
-            for one in spans or (span,):
-                periods += [(cut, cut.edge in ends) for cut in facts.partial_periods(ref, one)]
-        if across.grain == "week" and not across.is_dated:
-            weeks = "week from Sunday" if "%U" in query.sql else "week"
-            periods = [pair for pair in periods if pair[0].period.grain == weeks]
-        return partial.marked(chart, across.grain, periods, years, is_yearless=is_yearless)
+        axis = self._columns.periods
+        return Coverage(self._query, self._shape, axis, self._facts).marked(chart, layout, drawn)

@@ -1,6 +1,5 @@
 """The kinds of chart that are not a grid of values: pie, waterfall, histogram and scatter."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -8,10 +7,11 @@ from agent_ama.errors import AmaError
 from agent_ama.outputs.charts.keys import Key
 from agent_ama.outputs.charts.layout import MAX_SERIES
 from agent_ama.outputs.charts.measures import Measure
-from agent_ama.outputs.charts.model import OTHERS, Chart, Panel, Series, position
+from agent_ama.outputs.charts.model import OTHERS, Chart, Panel, Series, figures, position
 from agent_ama.support.text import counted
 
-MAX_BARS, MAX_SLICES, BINS = 30, 12, 12
+MAX_BARS, MAX_SLICES = 30, 12
+THINNEST_STEPS = 0.1
 Part = tuple[str, float]
 
 
@@ -19,8 +19,16 @@ def axis_label(label: str, unit: str) -> str:
     return f"{label} ({unit})" if unit and unit.lower() not in label.lower().split() else label
 
 
-def simple(kind: str, x_label: str, label: str, parts: Sequence[Part], **more: object) -> Chart:
-    panel = Panel(label, [Series(label, [value for _, value in parts])])
+def simple(
+    kind: str,
+    x_label: str,
+    label: str,
+    parts: Sequence[Part],
+    *,
+    is_percent: bool = False,
+    **more: object,
+) -> Chart:
+    panel = Panel(label, [Series(label, [value for _, value in parts])], is_percent)
     return Chart(kind, x_label, [name for name, _ in parts], [panel], **more)  # type: ignore[arg-type]
 
 
@@ -43,41 +51,24 @@ def waterfall(x_label: str, label: str, steps: Sequence[Part], ends: Sequence[Pa
     is_rounding = abs(rest) <= 1e-3 * sum(abs(value) for _, value in steps) + 1e-9
     steps = folded(steps, MAX_BARS - 2, 0 if is_rounding else rest)
     levels = [level, *(level := level + value for _, value in steps)]
-    low, high, floor = min(levels), max(levels), 0.0
-    if low > 2 * (high - low) > 0:  # From zero, the steps would be too thin to see.
-        unit = 10 ** math.floor(math.log10(high - low))
-        floor = math.floor((low - (high - low) / 2) / unit) * unit
+    notes = []
+    if start and max(levels) - min(levels) < THINNEST_STEPS * max(map(abs, levels)):
+        # Beside the ends the steps could not be seen, and a cut axis would swell the change.
+        before, after = figures([start[0][1], end[1]])
+        notes = [f"Only the change is drawn: from {before} ({start[0][0]}) to {after} ({end[0]})."]
+        start, end = [], ("Net change", end[1] - start[0][1])
     parts = [*start, *steps, end]
-    return simple(
-        "waterfall",
-        x_label,
-        label,
-        parts,
-        totals=frozenset({len(parts) - 1, *range(len(start))}),
-        floor=floor,
-        notes=[f"The axis starts at {floor:,.10g}, not at zero."] if floor else [],
-    )
+    totals = frozenset({len(parts) - 1, *range(len(start))})
+    return simple("waterfall", x_label, label, parts, totals=totals, notes=notes)
 
 
-def tally(key: Key) -> Chart:
+def tally(key: Key, things: str) -> Chart:
     counts = Counter(key.names)
     if max(counts.values()) == 1:
         raise AmaError("These rows hold no numbers to draw. Ask for a count or a total.")
     notes = [f"The {MAX_BARS} largest of {len(counts):,}."] if len(counts) > MAX_BARS else []
     parts = counts.most_common(MAX_BARS)
-    return simple("bars", key.label, "rows", parts, notes=notes, is_telling=False)
-
-
-def histogram(measure: Measure) -> Chart:
-    values = [value for value in measure.values if value is not None]
-    rough = (max(values) / BINS - min(values) / BINS) or 1
-    unit = 10 ** math.floor(math.log10(rough))
-    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
-    counts = Counter(math.floor(round(value / step, 9)) for value in values)
-    edges = range(min(counts), max(counts) + 1)
-    bins = [(f"{n * step:,.10g} to <{(n + 1) * step:,.10g}", float(counts[n])) for n in edges]
-    notes = left_out(len(measure.values) - len(values))
-    return simple("histogram", axis_label(measure.label, measure.unit), "rows", bins, notes=notes)
+    return simple("bars", key.label, things, parts, notes=notes, is_telling=False)
 
 
 def scatter(across: Key, measure: Measure, groups: Key | None) -> Chart:
@@ -86,18 +77,21 @@ def scatter(across: Key, measure: Measure, groups: Key | None) -> Chart:
     if not points:
         raise AmaError("No row has both of the values to draw. Ask for others.")
     points.sort(key=lambda point: position(point[1]))
+    names_each = groups is not None and groups.size == len(groups.names)
     names = groups.names if groups and groups.size <= MAX_SERIES else None
     series = [
         Series(name, [y if not names or names[row] == name else None for row, _, y in points])
         for name in dict.fromkeys(names or [measure.label])
     ]
+    label = axis_label(measure.label, measure.unit)
     return Chart(
         "scatter",
         across.label,
         [across.names[row] for row, _, _ in points],
-        [Panel(axis_label(measure.label, measure.unit), [one for one in series if one.known])],
+        [Panel(label, [one for one in series if one.known], measure.is_percent)],
         [x for _, x, _ in points],
         left_out(len(measure.values) - len(points)),
+        tags=[groups.names[row] for row, _, _ in points] if groups and names_each else (),
     )
 
 

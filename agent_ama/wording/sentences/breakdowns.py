@@ -191,6 +191,9 @@ def _series(told: ResultWords, at: int) -> str:
         return _few_periods(told, at, in_order or rows)
     if len(highest) == len(rows):
         return _groups(told, at)
+    if field.operation == "running" and periods:
+        period, row = max(zip(periods, rows, strict=True), key=itemgetter(0))
+        return f"the {told.figure_of(field)} reached {told.value(row, at)} {during(period)}."
     top, bottom = (
         f"{_for(told)} {_whose(told, end)} ({told.value(end[0], at)})" for end in (highest, lowest)
     )

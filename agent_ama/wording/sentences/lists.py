@@ -17,7 +17,9 @@ def listing(told: ResultWords) -> str:
     if len(names) == count and not names[MAX_NAMED:]:
         which = f": {named(names)}"
     else:
-        which = f", including {named(names[:_NAMED_OF_MANY])}" if names and not leader else ""
+        some = names[:_NAMED_OF_MANY]
+        are_telling = any(not name.isdecimal() or len(name) > 3 for name in some)  # Unlike 1, 2, 3.
+        which = f", including {named(some)}" if are_telling and not leader else ""
     return f"{among}{opening} {things}{which}.{amounts(told)}{leader}"
 
 

@@ -29,6 +29,7 @@ from agent_ama.wording.sentences.figures import (
     things_counted,
 )
 from agent_ama.wording.sentences.filters import MATCHING, FilterWords, Narrowing
+from agent_ama.wording.sentences.times import event_of
 
 MAX_NAMED = 5
 MAX_NAME_CHARACTERS = 100
@@ -190,7 +191,11 @@ class ResultWords:
         if field.operation == "distinct" and not self.noun.startswith(field.subject):
             among = said.of_a_figure(self.noun)
             return things_counted(field) + among.replace(" for ", " among ", bool(said.adjectives))
-        return said.around(things_counted(field))
+        # Those counted by their hire date were hired then. They are not all who were there.
+        times = [self.fields[at] for at in self.keys if self.fields[at].role == "period"]
+        event = event_of(times[0], self.noun) if len(times) == 1 and times[0].is_key else ""
+        things = said.around(things_counted(field))
+        return things if event in things else said.around(things_counted(field) + event)
 
     def most(self, field: Field, *, is_highest: bool) -> str:
         """As in "the most won deals" and "the lowest total profit"."""

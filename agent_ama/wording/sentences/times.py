@@ -42,6 +42,12 @@ def _of_its_event(when: str, field: Field, noun: str) -> str:
     return f"with {field.subject} {when}"
 
 
+def event_of(field: Field, noun: str) -> str:
+    """What happened in these periods, if it was not the record itself: " hired"."""
+    said = _of_its_event("in", field, noun)
+    return "" if said == "in" or said.startswith("with ") else f" {said.removesuffix(' in')}"
+
+
 def during(period: Period) -> str:
     if period.grain:
         return f"in {period.short_name if period.noun == 'year' else period.name}"
