@@ -1,6 +1,6 @@
 """The findings of a report on the data itself, for when nobody has asked anything."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,79 +8,137 @@ from agent_ama.analysis.analyse import analyse
 from agent_ama.analysis.main_figure import MainFigure, main_figure
 from agent_ama.answering.direct import answer_sql
 from agent_ama.errors import AmaError
-from agent_ama.events import Analysis, AnalysisName, Answer
+from agent_ama.events import Analysis, AnalysisName, Answer, Evidence
 from agent_ama.meaning.data_model import DataModel, model_of
+from agent_ama.meaning.nouns import RECORD
 from agent_ama.meaning.outcomes import outcome_of
 from agent_ama.meaning.short.expand import expand
 from agent_ama.meaning.short.names import names_of
-from agent_ama.meaning.tables import TableMeaning
 from agent_ama.profile.date_ranges import date_range
 from agent_ama.profile.profiler import Profile
+from agent_ama.support.text import stems
+from agent_ama.vocabulary.column_words import GROUPS
 from agent_ama.vocabulary.names import name_hints
+from agent_ama.wording.cells import is_number
 
-MAX_SPLITS = 2
-MAX_GROUPS = 12
+MAX_GROUPS, MAX_TRIED = 20, 6
+LEAST_SPREAD, MOSTLY = 0.1, 0.8
 _GRAINS = {6 * 365: "YEAR", 150: "MONTH", 42: "WEEK", 2: "DAY"}
 """By the fewest days that each takes."""
 
 
 def own_findings(profile: Profile) -> list[Answer]:
     """The main figure over time and by group, the insights, the main faults and the overview."""
-    model, answers = model_of(profile), []
-    main = main_figure(model)
-    for short in _short_queries(main, model):
-        with suppress(AmaError):  # The others will do.
-            sql = expand(short, model, [main.table.table.name]).sql
-            answer = replace(answer_sql(sql, profile.database), question=f"/sql {sql}")
-            answers += [answer] if answer.result and answer.result.rows else []
+    model = model_of(profile)
+    questions = _Questions(main_figure(model), model)
+    answers = [*questions.overall(), *questions.by_group()]
     names: tuple[AnalysisName, ...] = ("insights", "quality", "overview")
     for name in names:
-        with suppress(AmaError):
-            answers.append(analyse(Analysis(name), profile))
+        with suppress(AmaError):  # The others will do.
+            answer = analyse(Analysis(name), profile)
+            answers += _news(answer, answers) if name == "insights" else [answer]
     return answers
 
 
-def _short_queries(main: MainFigure, model: DataModel) -> Iterator[str]:
-    names, table = names_of(model), main.table
-    own, tables = table.table.name, _within_reach(table, model)
-    count = f"COUNT({names.of_table[own]})"
-    amounts = [main.amount] if main.amount else []
-    amounts += [
-        names.written((own, name))
-        for name in table.main_measures
-        if name_hints(name).is_flow and model.adding((own, name)).additivity == "sums"
+class _Questions:
+    """What a manager would ask first, as short queries."""
+
+    def __init__(self, main: MainFigure, model: DataModel) -> None:
+        self._model, self._names, self._table = model, names_of(model), main.table
+        self._own = own = main.table.table.name
+        flows = [
+            self._names.written((own, name))
+            for name in main.table.main_measures
+            if name_hints(name).is_flow and model.adding((own, name)).additivity == "sums"
+        ]
+        self._amounts = list(dict.fromkeys(filter(None, [main.amount, *flows])))[:2]
+        self._figures = [f"SUM({amount})" for amount in self._amounts]
+        if not self._figures or main.table.noun != RECORD:
+            self._figures.append(f"COUNT({self._names.of_table[own]})")
+        self._rate: list[str] = []
+        if outcome := outcome_of(main.table):
+            column, value = self._names.written((own, outcome.column)), outcome.value
+            self._rate = [f"SHARE(COUNT(*), {column} = {model.database.literal(value)})"]
+        measures = [] if self._amounts else main.table.measures
+        levels = [name for name in measures if model.adding((own, name)).additivity == "never"]
+        self._averages = [f"AVG({self._names.written((own, name))})" for name in levels[:2]]
+        self._tables = [main.table]
+        for _ in range(2):  # From a line to its order, and on to the customer.
+            parents = [model.table(name) for one in self._tables for name in one.links.values()]
+            self._tables = list(dict.fromkeys([*self._tables, *parents]))
+
+    def _ask(self, *items: str) -> list[Answer]:
+        try:
+            sql = expand(f"SELECT {', '.join(items)}", self._model, [self._own]).sql
+        except AmaError:
+            return []
+        answer = replace(answer_sql(sql, self._model.database), question=f"/sql {sql}")
+        return [answer] if answer.result and answer.result.rows else []
+
+    def overall(self) -> list[Answer]:
+        """The main figure over time. Its details give the other key figures."""
+        first, *others = self._figures
+        others += [*self._rate, *self._averages]
+        totals, period = self._ask(first, *others), self._period()
+        if not (series := self._ask(period, first) if period else []):
+            return totals
+        behind = [*(self._ask(period, *others) if others else ()), *totals]
+        sure = [one for one in behind if {*one.notes} <= {*series[0].notes}]
+        details = (replace(one.evidence[-1], notes=(), is_detail=True) for one in sure)
+        return [replace(series[0], evidence=(*details, *series[0].evidence))]
+
+    def _period(self) -> str:
+        """A close value goes by the close date, whatever date its rows go by."""
+        amount = stems(self._amounts[0].rpartition(".")[2]) if self._amounts else set()
+        dates = filter(self._table.dates_events, self._table.dates)
+        refs = [(self._own, name) for name in dates if stems(name) & amount]
+        refs += [(one.table.name, one.event_date) for one in self._tables if one.event_date]
+        span = date_range(refs[0], self._model.database) if refs else None
+        grains = (grain for days, grain in _GRAINS.items() if span and span.days >= days)
+        return next((f"{grain}({self._names.written(refs[0])})" for grain in grains), "")
+
+    def by_group(self) -> Iterator[Answer]:
+        """Two splits that show some difference, the second of any second amount. Then any rate."""
+        outcome, figures = outcome_of(self._table), [self._figures[0]] * 2
+        figures[: len(self._amounts)] = self._figures[: len(self._amounts)]
+        groups = [
+            (table, name)
+            for table in self._tables
+            for name in table.groups
+            if table.column(name).role == "label" and len(table.held(name).values) <= MAX_GROUPS
+            if not (outcome and name == outcome.column)
+        ]
+        groups.sort(key=lambda one: not any(stems(one[1]) & words for words in GROUPS))
+        for table, name in groups[:MAX_TRIED]:
+            for answer in self._ask(self._names.written((table.table.name, name)), figures[0]):
+                numbers = _numbers(answer.evidence[-1])
+                if numbers and max(numbers) - min(numbers) > LEAST_SPREAD * abs(max(numbers)):
+                    yield answer
+                    del figures[0]
+            if not figures:
+                break
+        for (table, name), rate in zip(groups, self._rate, strict=False):
+            yield from self._ask(self._names.written((table.table.name, name)), rate)
+
+
+def _numbers(evidence: Evidence) -> set[float]:
+    return {float(f"{cell:.5g}") for row in evidence.rows for cell in row[1:] if is_number(cell)}
+
+
+def _is_among(numbers: set[float], known: set[float]) -> bool:
+    """All but for a part period or two."""
+    return len(numbers & known) > MOSTLY * len(numbers)
+
+
+def _news(insights: Answer, told: Sequence[Answer]) -> list[Answer]:
+    """Less any that only tells of the same figures again."""
+    known = [_numbers(answer.evidence[-1]) for answer in told]
+    opening, *lines = insights.text.splitlines()
+    *each, summary = insights.evidence
+    pairs = zip(lines, each, strict=False)
+    new = [
+        (line, one) for line, one in pairs if not any(_is_among(_numbers(one), k) for k in known)
     ]
-    figures = [f"SUM({amount})" for amount in list(dict.fromkeys(amounts))[:2]] + [count]
-    rate = []
-    if outcome := outcome_of(table):
-        test = f"{names.written((own, outcome.column))} = {model.database.literal(outcome.value)}"
-        rate = [f"SHARE(COUNT(*), {test})"]
-    period = _period(tables, model)
-    yield f"SELECT {', '.join([*period, *figures, *rate])}"
-    groups = [
-        names.written((one.table.name, name))
-        for one in tables
-        for name in one.groups
-        if len(one.held(name).values) <= MAX_GROUPS and not (outcome and name == outcome.column)
-    ]
-    for figure, group in zip(
-        (figures[0], *rate, *figures[1:-1], figures[0]), groups[:MAX_SPLITS], strict=False
-    ):
-        yield f"SELECT {group}, {figure}"
-
-
-def _within_reach(table: TableMeaning, model: DataModel) -> list[TableMeaning]:
-    """From a line to its order, and on to the customer."""
-    tables = [table]
-    for _ in range(2):
-        parents = [model.table(name) for one in tables for name in one.links.values()]
-        tables = list(dict.fromkeys([*tables, *parents]))
-    return tables
-
-
-def _period(tables: list[TableMeaning], model: DataModel) -> list[str]:
-    for ref in ((one.table.name, one.event_date) for one in tables if one.event_date):
-        span = date_range(ref, model.database)
-        grains = [grain for days, grain in _GRAINS.items() if span and span.days >= days]
-        return [f"{grain}({names_of(model).written(ref)})" for grain in grains[:1]]
-    return []
+    text = "\n".join([opening, *(line for line, _ in new)])
+    evidence = (*(one for _, one in new), summary)
+    return [replace(insights, text=text, evidence=evidence)] if new else []

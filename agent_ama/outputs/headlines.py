@@ -7,14 +7,23 @@ from agent_ama.events import Answer, Result
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.headings import heading
 from agent_ama.outputs.plain import one_line
-from agent_ama.outputs.trends import change_in, name_of, trend_of, whole_periods
+from agent_ama.outputs.trends import (
+    change_in,
+    name_in_time,
+    plain_name,
+    trend_of,
+    when,
+    whole_periods,
+)
 from agent_ama.routines.follow_ups import standing_alone
-from agent_ama.support.text import listed, pluralised, topic_words
+from agent_ama.shape import Field
+from agent_ama.support.text import listed, topic_words
 from agent_ama.wording.cells import is_number
 from agent_ama.wording.heading import scope_of
 from agent_ama.wording.phrase import capitalised
+from agent_ama.wording.sentences.breakdowns import MAX_LISTED
 from agent_ama.wording.sentences.filters import MATCHING
-from agent_ama.wording.sentences.result_words import ResultWords
+from agent_ama.wording.sentences.result_words import ResultWords, is_or_are
 from agent_ama.wording.summary import summarise
 
 MAX_CHARACTERS = 105
@@ -47,6 +56,11 @@ def sentences_of(text: str) -> list[str]:
     return [part.removesuffix(".") for part in _SENTENCE_END.split(text.strip())]
 
 
+def own_sentence(result: Result, facts: DataFacts) -> str:
+    """The first that code would say of it."""
+    return sentences_of(summarise(facts.described(result), facts.query(result)))[0]
+
+
 def words_for(result: Result, facts: DataFacts) -> ResultWords:
     return ResultWords(facts.described(result), facts.query(result), ())
 
@@ -58,21 +72,46 @@ def main_figures(told: ResultWords) -> list[int]:
     return sorted(filled, key=lambda at: not ranking or at != ranking.position)
 
 
-def plain_name(told: ResultWords, at: int) -> str:
-    """With all its filters: "sales for Furniture"."""
-    return re.sub("^total (?!value|for |in |$)", "", told.figure_of(told.fields[at]))
+def _starts(field: Field) -> str:
+    return max(
+        (str(one.values[0] or "") for one in field.filters if one.test == "during"), default=""
+    )
+
+
+def subject_of(told: ResultWords) -> str:
+    """What one figure for each group or period is. Empty for any other result."""
+    figures = main_figures(told)
+    is_plain = told.naming and not (told.shape.are_records or told.group_filters)
+    if len(figures) != 1 or not is_plain or told.narrowing(told.fields[figures[0]]) == MATCHING:
+        return ""
+    kinds = listed(list(dict.fromkeys(map(told.kind, told.naming))))
+    is_in_time = told.fields[told.naming[0]].role == "period"
+    name = (name_in_time if is_in_time else plain_name)(told, figures[0])
+    if " by " in name:
+        return capitalised(f"{name}, for each {kinds}")
+    ranking = told.shape.ranking
+    end = (
+        "first"
+        if not ranking or ranking.position != figures[0]
+        else "top"
+        if ranking.is_descending
+        else "bottom"
+    )
+    is_picked = told.shape.is_cut and not (told.shape.skipped or (ranking and ranking.within))
+    some = f": the {end} {len(told.rows):,}" * is_picked
+    return capitalised(f"{name}{',' * bool(told.filters)} by {kinds}{some}")
 
 
 def _of_an_answer(answer: Answer, facts: DataFacts) -> str:
     first, result = sentences_of(answer.text)[0], answer.result
     if not (result and result.sql):
         return first if _stands_alone(first, answer) else ""
-    described = facts.described(result)
-    own = sentences_of(summarise(described, facts.query(result)))[0]
+    own = own_sentence(result, facts)
     is_one_row = result.total_rows in (0, 1)
-    if (first != own or is_one_row) and _stands_alone(first, answer) and not answer.evidence[1:]:
+    are_several = sum(not one.is_detail for one in answer.evidence) > 1
+    if (first != own or is_one_row) and _stands_alone(first, answer) and not are_several:
         return first
-    if result.code or answer.evidence[1:]:  # What was found may lie between the results.
+    if result.code or are_several:  # What was found may lie between the results.
         is_labelled = first.startswith(answer.evidence[0].title)
         return first if _stands_alone(first, answer) and not is_labelled else ""
     if is_one_row:
@@ -98,7 +137,9 @@ def _of_rows(told: ResultWords, answer: Answer, facts: DataFacts) -> str:
         return capitalised(count_of(told))
     if not (figures and told.naming and told.are_distinct) or told.shape.has_totals:
         return ""
-    if not answer.question.startswith("/") and not is_ranked:
+    if not is_ranked and _starts(told.fields[figures[0]]):  # This year's, before last year's.
+        figures.sort(key=lambda at: _starts(told.fields[at]), reverse=True)
+    elif not is_ranked and not answer.question.startswith("/"):
         asked = topic_words(answer.question)
         figures.sort(key=lambda at: not topic_words(told.label(at)) & asked)
     if told.fields[figures[0]].has("running"):
@@ -126,8 +167,8 @@ def _over_time(told: ResultWords, at: int, facts: DataFacts) -> str:
     values = whole_periods(told, at, facts)
     if not values or told.shape.is_cut:
         return ""
-    name, trend = plain_name(told, at), trend_of(told, at, values)
-    name = f"the {name}" if name.startswith(("number of", "share of")) else name
+    name, trend = name_in_time(told, at), trend_of(told, at, values)
+    name = _with_its_article(name)
     if trend and trend.is_telling:
         way, _, size = change_in(trend.move).partition(" ")
         verb = {"up": f"rose {size}", "down": f"fell {size}"}.get(way, "did not change")
@@ -136,7 +177,11 @@ def _over_time(told: ResultWords, at: int, facts: DataFacts) -> str:
     highest = max(cell for row in told.rows if is_number(cell := row[at]))
     if top[1:] or values[top[0]] != highest:
         return ""
-    return f"{name} peaked {'on' if top[0].days == 1 else 'in'} {name_of(top[0])}"
+    return f"{name} peaked {when(top[0])}"
+
+
+def _with_its_article(name: str) -> str:
+    return f"the {name}" if re.match(r"(total )?\w+ (of|rate)\b|average ", name) else name
 
 
 def _of_groups(told: ResultWords, at: int, *, is_whole: bool, is_highest: bool) -> str:
@@ -145,16 +190,19 @@ def _of_groups(told: ResultWords, at: int, *, is_whole: bool, is_highest: bool) 
     numbers = [number for _, number in pairs]
     end = max(numbers) if is_highest else min(numbers)
     leaders = [row for row, number in pairs if number == end]
-    is_a_rate = field.unit in ("percent", "fraction")
-    if is_whole and max(numbers) - min(numbers) < NEARLY_LEVEL * abs(end) / (1 + is_a_rate):
-        kinds = listed([pluralised(told.kind(key)) for key in told.naming])
-        return f"there is little between the {kinds} in {plain_name(told, at)}"
+    is_past = told.fields[told.naming[0]].role == "period"
+    is_of_one_kind = is_whole and not told.naming[1:] and numbers[1:]
+    if is_of_one_kind and max(numbers) - min(numbers) < NEARLY_LEVEL * abs(end):
+        name = _with_its_article(plain_name(told, at))
+        return f"there is little difference in {name} by {told.kind(told.naming[0])}"
     if leaders[1:] or not (most := told.most(field, is_highest=is_highest)):
         return ""
-    if " that " in told.name(field):  # "Dan has the highest share of" would be of the whole.
-        which = most.split()[1]
-        return f"the {plain_name(told, at)} is {which} for {told.introduced(leaders[0])}"
-    is_past = told.fields[told.naming[0]].role == "period"
+    # "Dan has the highest share of" would be of the whole, and "Paper has" is no sentence.
+    if " that " in told.name(field) or (is_whole and len(numbers) < MAX_LISTED):
+        name = _with_its_article(plain_name(told, at))
+        which = most.split()[1].replace("most", "highest").replace("fewest", "lowest")
+        verb = "is" if name.startswith("the ") else is_or_are(told.name(field))
+        return f"{name} {verb} {which} {'in' if is_past else 'for'} {told.who(leaders[0])}"
     most = most.replace("est total ", "est ")
     return f"{told.introduced(leaders[0])} {'had' if is_past else 'has'} {most}"
 

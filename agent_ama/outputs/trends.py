@@ -1,18 +1,23 @@
 """The fairest comparison that a series of periods allows."""
 
 import math
+import re
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 
 from agent_ama.events import Move
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.periods import period_in
 from agent_ama.shape import Field
+from agent_ama.support.text import pluralised, stems
 from agent_ama.vocabulary.calendar import MONTHS_IN, Period, period_between
+from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import is_number, say_roughly
 from agent_ama.wording.sentences.result_words import ResultWords
 
 MAX_PERIODS_OF_A_PAIR = 3
+_ANY_DATE = "date day time timestamp at on order created transaction"
 _PERCENT = Field("", "figure", unit="percent")
 
 
@@ -85,6 +90,45 @@ def trend_of(told: ResultWords, at: int, values: Mapping[Period, float]) -> Tren
         return None
     is_telling = is_short or last.noun == "year"
     return Trend(move(values[earlier], values[last]), name_of(last), name_of(earlier), is_telling)
+
+
+def extremes(told: ResultWords, at: int, values: Mapping[Period, float]) -> str:
+    """A sentence for a series whose lowest figure is only that of a part period. Else empty."""
+    lowest = min(cell for row in told.rows if is_number(cell := row[at]))
+    if len(values) <= MAX_PERIODS_OF_A_PAIR or lowest in values.values():
+        return ""
+    high, low = (
+        f"{say_roughly(told.fields[at], values[end])} {when(end)}"
+        for end in (max(values, key=values.__getitem__), min(values, key=values.__getitem__))
+    )
+    name, whole = name_in_time(told, at), pluralised(min(values).noun)
+    return f"Among whole {whole}, the {name} had a high of {high} and a low of {low}."
+
+
+def when(period: Period) -> str:
+    return f"{'on' if period.days == 1 else 'in'} {name_of(period)}"
+
+
+def name_in_time(told: ResultWords, at: int) -> str:
+    """Fees by their start date are not the fees of that month, so such a date is named."""
+    key = told.fields[told.naming[0]]
+    dated = copy(told)  # Whatever is in some period has a date.
+    dated.filters = [
+        one
+        for one in told.filters
+        if not (one.test == "filled" and one.field and one.field.origins == key.origins)
+    ]
+    name = plain_name(dated, at)
+    if name.startswith("number of ") or len(key.origins) != 1:  # "Employees hired" says it.
+        return name
+    hints = name_hints(key.origins[0][1])
+    is_plain = stems(hints.plain) <= stems(f"{told.noun} {name} {_ANY_DATE}")
+    return name if is_plain or not hints.is_date else f"{name} by {hints.plain}"
+
+
+def plain_name(told: ResultWords, at: int) -> str:
+    """With all its filters: "sales for Furniture"."""
+    return re.sub("^total (?!value|for |in |$)", "", told.figure_of(told.fields[at]))
 
 
 def change_in(move: Move) -> str:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
+from agent_ama.analysis.first_look import sizes_in
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Result
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.outputs.plain import one_line
-from agent_ama.support.text import singular, written_words
+from agent_ama.support.text import counted, singular, written_words
 from agent_ama.vocabulary.calendar import Period, day_in, spelt
 from agent_ama.vocabulary.column_words import NO_THINGS
 from agent_ama.wording.phrase import capitalised
@@ -29,7 +30,14 @@ def title_of(name: str) -> str:
 
 
 def about(answers: Sequence[Answer], facts: DataFacts) -> list[tuple[str, str]]:
-    lines = [("Data", one_line(facts.database.name)), ("Written", spelt(date.today()))]
+    counts = [
+        e.result
+        for one in answers
+        for e in one.evidence
+        if e.title == "Tables" and _counts_all(one)
+    ]
+    size = f" ({counted(sum(sizes_in(counts[0]).values()), 'row')})" if counts else ""
+    lines = [("Data", one_line(facts.database.name) + size), ("Written", spelt(date.today()))]
     try:
         periods = [period for answer in answers if (period := _period(answer, facts))]
     except AmaError:  # The answers stand even if the data has since gone.
@@ -40,8 +48,14 @@ def about(answers: Sequence[Answer], facts: DataFacts) -> list[tuple[str, str]]:
     return lines
 
 
+def _counts_all(answer: Answer) -> bool:
+    return bool(answer.analysis and answer.analysis.name == "overview" and not answer.notes)
+
+
 def _period(answer: Answer, facts: DataFacts) -> Period | None:
     """The days that its rows come from: those of the data, within any that its query picks."""
+    if answer.analysis and answer.analysis.name in ("overview", "quality"):
+        return None  # They read every table, whatever the findings are of.
     subject = answer.analysis.sql if answer.analysis else ""
     result = Result(subject, (), (), 0) if subject else answer.result
     if not (result and (query := facts.query(result))):

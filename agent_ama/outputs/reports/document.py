@@ -9,6 +9,7 @@ from agent_ama.outputs.charts.model import Chart
 from agent_ama.outputs.plain import printable
 from agent_ama.shape import Field
 from agent_ama.support.text import shorten
+from agent_ama.vocabulary.calendar import MONTH_NAMES, day_in
 from agent_ama.wording.cells import show_column, unbroken
 
 MOVES, MAIN, BEHIND, FURTHER = (
@@ -18,7 +19,8 @@ MOVES, MAIN, BEHIND, FURTHER = (
     "Further findings",
 )
 MAX_CELL_CHARACTERS = 300
-MAX_SHORT_ROWS, MAX_SHORT_COLUMNS = 10, 8
+MAX_SHORT_ROWS = 10
+PAGE_CHARACTERS, WIDEST = 96, 32
 
 
 @dataclass(frozen=True)
@@ -48,19 +50,28 @@ class Table:
 
     @property
     def in_view(self) -> "Table":
-        """With no more columns than fit across a page."""
-        most = MAX_SHORT_COLUMNS
+        """With the columns that fit across a page. The first comes first, then the figures."""
+        texts = zip(self.labels, *self.shown(self.rows_in_view), strict=True)
+        widths = [
+            3 + min(max(map(len, (*label.split(), *cells, ""))), WIDEST) for label, *cells in texts
+        ]
+        kept: list[int] = []
+        for at in sorted(
+            range(len(widths)), key=lambda at: (at > 1, not self.fields[at].is_figure)
+        ):
+            kept += [at] if sum(widths[n] for n in (*kept, at)) <= PAGE_CHARACTERS else []
+        kept.sort()
         return replace(
             self,
-            labels=self.labels[:most],
-            rows=[row[:most] for row in self.rows[: self.rows_in_view]],
-            fields=self.fields[:most],
-            columns_left_out=len(self.labels[most:]),
+            labels=[self.labels[at] for at in kept],
+            rows=[tuple(row[at] for at in kept) for row in self.rows[: self.rows_in_view]],
+            fields=[self.fields[at] for at in kept],
+            columns_left_out=len(widths) - len(kept),
         )
 
     @property
     def is_all_in_view(self) -> bool:
-        is_small = self.rows_in_view == len(self.rows) and not self.labels[MAX_SHORT_COLUMNS:]
+        is_small = self.rows_in_view == len(self.rows) and not self.in_view.columns_left_out
         return is_small and not self.is_folded
 
     def columns(self, most: int) -> list[Sequence[Cell]]:
@@ -88,12 +99,11 @@ class Table:
     def cut_note(self, most: int) -> str:
         count = min(most, len(self.rows))
         total = f" of {self.total_rows:,} rows" if self.total_rows else " rows; there are more"
-        parts = [f"{count:,}{total}"] * (count != self.total_rows)
+        parts = [f"the first {count:,}{total}"] * (count != self.total_rows)
         if self.columns_left_out:
-            parts.insert(
-                0, f"{len(self.labels)} of {len(self.labels) + self.columns_left_out} columns"
-            )
-        return f"The table shows the first {' and '.join(parts)}." if parts else ""
+            shown = len(self.labels)
+            parts.insert(0, f"{shown} of {shown + self.columns_left_out} columns")
+        return f"The table shows {' and '.join(parts)}." if parts else ""
 
 
 Block = Text | Table | Chart
@@ -102,13 +112,14 @@ Block = Text | Table | Chart
 @dataclass(frozen=True)
 class Finding:
     """The `statement` is given once, with every doubt. `blocks` bear it out, and `workings` are
-    for whoever wants to check it."""
+    for whoever wants to check it. The block at `in_front` is on the first page."""
 
     number: int
     heading: str
     statement: Sequence[Text]
     blocks: Sequence[Block]
     workings: Sequence[Text]
+    in_front: int | None = None
 
     @property
     def title(self) -> str:
@@ -120,7 +131,8 @@ class Finding:
 
     @property
     def in_view(self) -> list[Block]:
-        return [one for one in self.blocks if not (isinstance(one, Table) and one.is_folded)]
+        later = (one for at, one in enumerate(self.blocks) if at != self.in_front)
+        return [one for one in later if not (isinstance(one, Table) and one.is_folded)]
 
 
 @dataclass(frozen=True)
@@ -132,7 +144,7 @@ class KeyFigure:
 
 @dataclass(frozen=True)
 class Report:
-    """The first page has all down to the `chart`, and of the `main` findings their statements.
+    """The first page has all down to the `exhibit`, and of the `main` findings their statements.
 
     `moves` are those since a routine's last run, the largest first. `left_out` is for whoever
     writes it, and says what they did not drop themselves.
@@ -144,8 +156,9 @@ class Report:
     figures: Sequence[KeyFigure]
     moves: Sequence[Text]
     main: Sequence[Finding]
-    chart: Chart | None
+    exhibit: Chart | Table | None
     further: Sequence[Finding]
+    fills_its_page: bool = True
     is_one_page: bool = False
     with_sql: bool = False
     left_out: Sequence[str] = ()
@@ -166,6 +179,8 @@ class Report:
 
 
 def _fit(text: str, *, is_number: bool) -> str:
+    if len(text) == len("2024-03-05") and text[4] == "-" and (day := day_in(text)):
+        return f"{day.day} {MONTH_NAMES[day.month - 1][:3]} {day.year}"
     return unbroken(text) if is_number else shorten(printable(text), MAX_CELL_CHARACTERS)
 
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from agent_ama.events import Answer, Evidence, Row
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.plain_fields import shape_of
+from agent_ama.meaning.total_rows import with_totals_named
 from agent_ama.outputs.charts.columns import labels_of
 from agent_ama.outputs.charts.model import Chart
 from agent_ama.outputs.headings import heading
+from agent_ama.outputs.headlines import subject_of, words_for
 from agent_ama.outputs.plain import one_line, printable
 from agent_ama.outputs.reports.document import Block, Finding, Table, Text
-from agent_ama.outputs.reports.topics import Topic
-from agent_ama.support.text import listed
+from agent_ama.outputs.reports.topics import WITHHOLDING, Topic
 from agent_ama.wording.cells import say_roughly
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.summary import cut_notice, title
@@ -46,10 +47,14 @@ class Writer:
             said += [Text("body", (self._sense(other) or "The other reading: ") + other.text)]
             said += [note for note in _caveats(other) if note not in said]
         statement = [replace(one, text=self.read(one.text)) for one in said if one.text]
+        if answer.analysis:  # Its sentences may open with a column's name.
+            statement = [replace(one, text=capitalised(one.text)) for one in statement]
         statement += [Text("remark", printable(choice.remark))] * bool(choice.remark)
-        words = one_line(choice.title) or self.read(topic.heading)
         blocks: list[Block] = [Text("body", self.read(" ".join(rest)))] * bool(rest)
         blocks += self._blocks(answer)
+        drawn = (block.finding for block in blocks if isinstance(block, Chart))
+        own = (not topic.is_a_claim and next(drawn, "")) or topic.heading
+        words = one_line(choice.title) or self.read(own)
         return Finding(number, words, statement, blocks, list(self._workings(answer)))
 
     @staticmethod
@@ -74,7 +79,10 @@ class Writer:
             if chart:
                 yield replace(chart, title=table.title, notes=tuple(map(self.read, chart.notes)))
             if evidence.rows and not _is_said(evidence, answer):
-                is_in_view = is_main and (not chart or _adds_to(chart, table))
+                is_in_view = is_main and (
+                    not chart or (not answer.analysis and _adds_to(chart, table))
+                )
+                table = replace(table, title="") if chart and is_in_view else table
                 yield replace(table, is_folded=not is_in_view)
         for other in answer.alternatives:
             for evidence in (one for one in other.evidence if one.rows[1:]):
@@ -84,10 +92,11 @@ class Writer:
     def _table(self, evidence: Evidence, answer: Answer) -> Table:
         result, name = evidence.result, evidence.title
         query = None if answer.analysis else self.facts.query(result)
-        if query and not answer.evidence[1:]:
-            name = title(self.facts.described(result), query)
+        if query and evidence is answer.evidence[-1] and WITHHOLDING not in answer.notes:
+            name = subject_of(words_for(result, self.facts)) or title(result, query)
         labels = [capitalised(label) for label in labels_of(result, query)]
-        rows, fields = _with_days(result.rows), shape_of(result).fields
+        shape = shape_of(result)
+        rows, fields = _with_days(with_totals_named(shape, result.rows)), shape.fields
         return Table(self.read(one_line(name)), labels, rows, result.total_rows, fields)
 
     def _workings(self, answer: Answer) -> Iterator[Text]:
@@ -116,14 +125,13 @@ def _caveats(answer: Answer) -> list[Text]:
     cuts = tuple(cut for one in answer.evidence for cut in cut_notice(one.result))
     own = [n for one in answer.evidence for n in one.notes if not any(n in x for x in answer.notes)]
     notes = [note for note in dict.fromkeys((*answer.notes, *own)) if not note.endswith(cuts)]
-    basis = [Text("caption", f"Based on: {listed(answer.used)}")] if answer.used else []
-    return [*(Text("caveat", note) for note in notes), *basis]
+    return [Text("caveat", note) for note in notes]
 
 
 def _is_said(evidence: Evidence, answer: Answer) -> bool:
     """A lone row of a few figures is in the sentence already."""
     result = evidence.result
-    if result.total_rows != 1 or answer.evidence[1:]:
+    if result.total_rows != 1:
         return False
     pairs = zip(shape_of(result).fields, result.rows[0], strict=True)
     return all(say_roughly(field, cell) in answer.text for field, cell in pairs)

@@ -1,30 +1,30 @@
 """The few figures that head a report, each with its change where the findings give one."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from agent_ama.errors import AmaError
-from agent_ama.events import Answer
+from agent_ama.events import Answer, Result
 from agent_ama.meaning.data_facts import DataFacts
-from agent_ama.outputs.headlines import main_figures, plain_name, words_for
+from agent_ama.outputs.headlines import main_figures, words_for
 from agent_ama.outputs.plain import one_line
 from agent_ama.outputs.reports.document import KeyFigure
-from agent_ama.outputs.reports.topics import WITHHOLDING, Topic
-from agent_ama.outputs.trends import change_in, trend_of, whole_periods
+from agent_ama.outputs.reports.topics import Topic
+from agent_ama.outputs.trends import change_in, name_in_time, trend_of, whole_periods
 from agent_ama.wording.cells import is_number, say_roughly
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.sentences.filters import MATCHING
-from agent_ama.wording.sentences.result_words import ResultWords
 
 MOST = 4
-MAX_LABEL_CHARACTERS = 64
-MOVED, CHANGED, ALONE, ADDED_UP = range(4)
+WHOLE_PERIOD = ", whole period"
+MAX_LABEL_CHARACTERS = 72
+MOVED, CHANGED, ALONE, LAST_STEP, ADDED_UP = range(5)
 """Where a figure comes from, the best first."""
 
 
 def key_figures(topics: Sequence[Topic], facts: DataFacts) -> list[KeyFigure]:
-    """A figure in a box has no room for a doubt, so only those of sure answers go in."""
-    sure = [t.answer for t in topics if t.answer.status == "answered"]
-    sure = [answer for answer in sure if WITHHOLDING not in answer.notes]
+    """A figure in a box has no room for a doubt, so one that has any stays with its finding."""
+    sure = [topic.answer for topic in topics if topic.is_sure]
     sure.sort(key=lambda answer: -answer.movement.size if answer.movement else 0)
     found = [pair for answer in sure for pair in _moved(answer) or _of_its_rows(answer, facts)]
     kept: list[KeyFigure] = []
@@ -32,6 +32,8 @@ def key_figures(topics: Sequence[Topic], facts: DataFacts) -> list[KeyFigure]:
         is_new = all(figure.value != k.value and figure.label != k.label for k in kept)
         if is_new and len(figure.label) <= MAX_LABEL_CHARACTERS:
             kept.append(figure)
+    if not any(rank in (CHANGED, LAST_STEP) for rank, _ in found):  # None is of less than that.
+        kept = [replace(one, label=one.label.removesuffix(WHOLE_PERIOD)) for one in kept]
     return kept[:MOST]
 
 
@@ -57,20 +59,26 @@ def _moved(answer: Answer) -> list[tuple[int, KeyFigure]]:
 
 
 def _of_its_rows(answer: Answer, facts: DataFacts) -> list[tuple[int, KeyFigure]]:
-    result = answer.result
-    if answer.analysis or not (result and result.source and result.rows):
+    """Of its main result and any details. Other results may have been only steps on the way."""
+    if answer.analysis or not answer.result:
         return []
+    results = [answer.result, *(one.result for one in answer.evidence[:-1] if one.is_detail)]
     try:
-        told = words_for(result, facts)
-        return [] if told.narrowing() == MATCHING else list(_of_figures(told, facts))
+        found = [pair for result in results for pair in _of_figures(result, facts)]
     except AmaError:  # The answer stands even if the data has since gone.
         return []
+    is_first_a_step = found and found[0][0] == LAST_STEP
+    return [(CHANGED, found[0][1]), *found[1:]] if is_first_a_step else found
 
 
-def _of_figures(told: ResultWords, facts: DataFacts) -> Iterator[tuple[int, KeyFigure]]:
+def _of_figures(result: Result, facts: DataFacts) -> Iterator[tuple[int, KeyFigure]]:
+    if not (result.source and result.rows):
+        return
+    told = words_for(result, facts)
     is_whole = not (told.shape.are_records or told.result.rows_cut or told.group_filters)
     for at in main_figures(told) if is_whole else ():
-        field, name = told.fields[at], plain_name(told, at)
+        field = told.fields[at]
+        name = told.figure_of(field) + WHOLE_PERIOD * (not told.narrowing(field))
         numbers = [cell for row in told.rows if is_number(cell := row[at])]
         if told.narrowing(field) == MATCHING:
             continue
@@ -79,8 +87,10 @@ def _of_figures(told: ResultWords, facts: DataFacts) -> Iterator[tuple[int, KeyF
         elif trend := trend_of(told, at, whole_periods(told, at, facts)):
             change = change_in(trend.move)
             change += f" {'from' if change == 'unchanged' else 'on'} {trend.before}"
-            label = f"{name}, {trend.now.removeprefix('the ')}"
-            yield CHANGED, _figure(label, say_roughly(field, trend.move.now), change)
+            label = f"{name_in_time(told, at)}, {trend.now.removeprefix('the ')}"
+            yield (
+                CHANGED if trend.is_telling else LAST_STEP,
+                _figure(label, say_roughly(field, trend.move.now), change),
+            )
         elif field.operation in ("sum", "count") and told.shape.can_total(at):
-            total = told.figure_of(field)
-            yield ADDED_UP, _figure(total, say_roughly(field, sum(numbers)))
+            yield ADDED_UP, _figure(name, say_roughly(field, sum(numbers)))

@@ -1,7 +1,8 @@
 """What a report says and in what order: above all, what its first page has room for."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from agent_ama.arrangement import Arrangement
@@ -11,17 +12,17 @@ from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.charts.model import Chart
 from agent_ama.outputs.plain import one_line, printable
 from agent_ama.outputs.reports import cover
-from agent_ama.outputs.reports.document import Finding, Report, Text
+from agent_ama.outputs.reports.document import Block, Finding, Report, Table, Text, captions
 from agent_ama.outputs.reports.finding import ChartMaker, Writer
 from agent_ama.outputs.reports.key_figures import key_figures
 from agent_ama.outputs.reports.prose import reader_of
-from agent_ama.outputs.reports.topics import Topic, topics_of
-from agent_ama.support.text import counted
+from agent_ama.outputs.reports.topics import Topic, is_of_a_part_period, topics_of
+from agent_ama.support.text import counted, listed
 
 MAX_MAIN, MIN_MAIN, MAX_MOVES = 5, 3, 4
-MAX_BARS_IN_FRONT = 12
+BARS_OF_A_CHART = 9
 # An A4 page below its title, measured in lines of text as Word sets them.
-PAGE_LINES, FIGURES_LINES, CHART_LINES, LINE_CHARACTERS = 47, 6, 18, 105
+PAGE_LINES, FIGURES_LINES, CHART_LINES, LINE_CHARACTERS = 51, 6, 18, 105
 NOTHING_LEFT = (
     "Every finding is left out. A list of people's records goes in only if you choose it, as "
     "with /report include 1."
@@ -53,13 +54,15 @@ def outline(
     ]
     opening = [Text("warning", read(warning)) for warning in warnings]
     opening += [Text("remark", printable(arrangement.remark))] * bool(arrangement.remark)
+    opening += _basis(shown, read)
     moves = [Text("bullet", read(_moved(topic))) for topic in movers]
-    kept = {topic.choice.answer for topic in topics}
+    kept = {
+        t.choice.answer for t in every if not t.is_left_out or (t.is_a_look and t.answer.analysis)
+    }
     about = cover.about([answer for at, answer in enumerate(answers) if at in kept], facts)
     room = PAGE_LINES - _lines([*opening, *moves]) - 2 * bool(moves) - FIGURES_LINES * bool(figures)
-    main, chart = _first_page(findings, shown, room)
-    lists = sum(topic.hides_people and not topic.choice.is_dropped for topic in every)
-    left_out = [f"without {counted(lists, 'list')} of people"] * bool(lists)
+    main, exhibit, room = _first_page(findings, shown, room)
+    left_out = _left_out(every, arrangement)
     if arrangement.is_one_page and topics[len(main) :]:
         left_out.append(f"no room for {len(topics) - len(main)} more")
     return Report(
@@ -69,12 +72,29 @@ def outline(
         figures,
         moves,
         main,
-        chart,
-        [] if arrangement.is_one_page else findings[len(main) :],
+        exhibit,
+        [] if arrangement.is_one_page else list(map(_beside_its_chart, findings[len(main) :])),
+        room < PAGE_LINES / 2,
         arrangement.is_one_page,
         arrangement.with_sql,
         left_out,
     )
+
+
+def _left_out(topics: Sequence[Topic], arrangement: Arrangement) -> list[str]:
+    """What the user did not drop themselves. Of an overview, the heading has what matters."""
+    unasked = [t for t in topics if not (t.choice.is_dropped and t.choice in arrangement.choices)]
+    lists = sum(topic.hides_people for topic in unasked)
+    spare = sum(t.is_left_out and not (t.hides_people or t.answer.analysis) for t in unasked)
+    said = [f"without {counted(lists, 'list')} of people"] * bool(lists)
+    return said + [f"without {counted(spare, 'answer')} that added nothing"] * bool(spare)
+
+
+def _basis(topics: Sequence[Topic], read: Callable[[str], str]) -> list[Text]:
+    """Said once, and not to the reader, who made neither the guesses nor the notes."""
+    used = dict.fromkeys(one for topic in topics for one in topic.answer.used)
+    said = [re.sub("^your ", "the ", re.sub("^my guess", "the assumption", one)) for one in used]
+    return [Text("caption", read(f"Based on {listed(said)}."))] if said else []
 
 
 def _moved(topic: Topic) -> str:
@@ -96,31 +116,57 @@ def _lines(texts: Sequence[Text]) -> float:
 
 def _first_page(
     findings: Sequence[Finding], topics: Sequence[Topic], room: float
-) -> tuple[list[Finding], Chart | None]:
-    """As many findings as fit beside a chart of one of them. Three come before any chart."""
-    count, used = 0, 0.0
-    has_a_chart = any(map(_chart_of, findings[:MAX_MAIN]))
+) -> tuple[list[Finding], Chart | Table | None, float]:
+    """As many findings as fit beside one chart or table, and the room that is left.
+
+    Three findings come before any chart.
+    """
+    main: list[Finding] = []
+    has_an_exhibit = any(_height(block) for one in findings[:MAX_MAIN] for block in one.blocks)
     for finding, topic in zip(findings[:MAX_MAIN], topics, strict=False):
         size = 0.7 + 1.1 * math.ceil(len(finding.title) / 90) + _lines(finding.statement)
-        limit = room - CHART_LINES * (has_a_chart and count >= MIN_MAIN)
-        if count and (used + size > limit or (topic.is_background and count >= MIN_MAIN)):
+        has_enough = len(main) >= MIN_MAIN
+        is_too_long = size > room - CHART_LINES * (has_an_exhibit and has_enough)
+        if main and (is_too_long or (topic.is_background and has_enough)):
             break
-        count, used = count + 1, used + size
-    main = list(findings[:count])
-    charts = [(at, chart) for at, one in enumerate(main) if (chart := _chart_of(one))]
-    if not charts or used + CHART_LINES > room:
-        return main, None
-    at, chart = min(charts, key=lambda pair: not pair[1].places)  # One over time says most.
-    if not chart.panels[1:]:
-        main[at] = replace(main[at], blocks=[one for one in main[at].blocks if one is not chart])
-    label = f"{main[at].heading} (finding {main[at].number})" if main[1:] else chart.title
-    return main, replace(chart, title=label, panels=chart.panels[:1])
+        main.append(finding)
+        room -= size
+    fitting = [
+        (number, at, block)
+        for number, finding in enumerate(main)
+        for at, block in enumerate(finding.blocks)
+        if not isinstance(block, Text) and 0 < _height(block) <= room
+    ]
+    if not fitting:
+        return main, None, room
+    # A chart says more than a table, and one over time says most.
+    number, at, exhibit = max(
+        fitting, key=lambda one: isinstance(one[2], Chart) and 1 + bool(one[2].places)
+    )
+    finding = main[number]
+    if isinstance(exhibit, Table):
+        main[number] = replace(finding, in_front=at)
+        return main, exhibit, room - _height(exhibit)
+    main[number] = replace(_beside_its_chart(finding), in_front=None if exhibit.panels[1:] else at)
+    label = finding.heading if main[1:] else exhibit.title
+    return main, replace(exhibit, title=label, panels=exhibit.panels[:1]), room - _height(exhibit)
 
 
-def _chart_of(finding: Finding) -> Chart | None:
-    """One that is not too tall for the first page."""
-    for chart in (block for block in finding.blocks if isinstance(block, Chart)):
-        abreast = len(chart.panels[0].series) if chart.kind == "bars" else 1
-        if chart.is_upright or len(chart.names) * abreast <= MAX_BARS_IN_FRONT:
-            return chart
-    return None
+def _height(block: Block) -> float:
+    """In lines, if it may go on the first page."""
+    if isinstance(block, Table):
+        return 0 if block.is_folded else 4 + 1.25 * block.rows_in_view
+    if isinstance(block, Text):
+        return 0
+    abreast = len(block.panels[0].series) if block.kind == "bars" else 1
+    bars = 0 if block.is_upright or block.kind == "pie" else len(block.names) * abreast
+    return CHART_LINES + max(bars - BARS_OF_A_CHART, 0)
+
+
+def _beside_its_chart(finding: Finding) -> Finding:
+    """The chart's own footnote then says which periods are incomplete."""
+    charts = [block for block in finding.blocks if isinstance(block, Chart)]
+    if not any("incomplete" in note for chart in charts for note in captions(chart)):
+        return finding
+    kept = [one for one in finding.statement if not is_of_a_part_period(one.text)]
+    return replace(finding, statement=kept)

@@ -86,13 +86,14 @@ def _first_page(report: Report) -> Iterator[str]:
         if not (report.is_one_page or finding.in_view):
             yield from _folded(finding, report)
         yield "</section>"
-    if report.chart:
-        yield _block(report.chart)
+    if report.exhibit:
+        yield _block(report.exhibit)
 
 
 def _rest(report: Report) -> Iterator[str]:
     for number, (name, findings) in enumerate(report.later_parts):
-        yield f'<div class="rest{" first" * (not number)}">{_tag("h2", name)}'
+        is_first = report.fills_its_page and not number
+        yield f'<div class="rest{" first" * is_first}">{_tag("h2", name)}'
         for finding in findings:
             yield f"<section>{_tag('h3', finding.title)}"
             yield from map(_block, report.told_later(finding))
@@ -132,7 +133,7 @@ def _table(table: Table, most: int) -> Iterator[str]:
         "number" if is_number else "short" if max(map(len, texts)) <= WIDEST_UNWRAPPED else ""
         for is_number, texts in zip(table.are_numbers(), zip(*rows, strict=True), strict=True)
     ]
-    yield _tag("p", table.title, "label") + '<div class="rows"><table>'
+    yield _tag("p", table.title, "label") * bool(table.title) + '<div class="rows"><table>'
     for number, row in enumerate([table.labels, *rows]):
         cells = (_tag("td" if number else "th", *pair) for pair in zip(row, kinds, strict=True))
         yield f"<tr>{''.join(cells)}</tr>"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from agent_ama.meaning.tables import own_tables
 from agent_ama.outputs.plain import printable
 from agent_ama.sources.schema import Schema
 from agent_ama.support.text import spoken
@@ -20,11 +21,15 @@ def reader_of(schema: Schema) -> Callable[[str], str]:
     names = {name for t in schema.tables for name in (t.name, *(c.name for c in t.columns))}
     raw = {name for name in names if " " in spoken(name) and " " not in name}
 
+    # A lone table is named for its file, which may have been called anything.
+    only = {t.name for t in own if t.file} if len(own := own_tables(schema)) == 1 else set()
+
     def word(found: re.Match[str]) -> str:
         if found[0] not in raw:
             return found[0]
         is_first = not found.start() or found.string[: found.start()].endswith(". ")
-        return capitalised(spoken(found[0])) if is_first else spoken(found[0])
+        said = "the data" if found[0] in only else spoken(found[0])
+        return capitalised(said) if is_first else said
 
     def day(found: re.Match[str]) -> str:
         return spelt(known) if (known := day_in(found[0])) else found[0]

@@ -8,6 +8,7 @@ from typing import Any
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.table import WD_TABLE_ALIGNMENT
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
@@ -18,6 +19,7 @@ from agent_ama.outputs.charts.model import Chart
 from agent_ama.outputs.reports.document import (
     MAIN,
     MOVES,
+    WIDEST,
     Block,
     KeyFigure,
     Report,
@@ -27,7 +29,6 @@ from agent_ama.outputs.reports.document import (
 
 MAX_ROWS = 50
 WIDTH_CM, CHARACTER_CM, PADDING_CM = 16.6, 0.16, 0.4
-WIDEST_UNWRAPPED = 32
 ROWS_KEPT_TOGETHER = 14
 LONGEST_LARGE_FIGURE = 11
 _NAVY, _INK, _GREY, _AMBER = "1B365D", "1C2430", "5A6472", "8A4200"
@@ -56,7 +57,9 @@ def write(report: Report, path: Path) -> None:
     document = _blank(report.title, is_numbered=not report.is_one_page)
     _first_page(document, report)
     for number, (name, findings) in enumerate(report.later_parts):
-        document.add_heading(name, 1).paragraph_format.page_break_before = not number
+        document.add_heading(name, 1).paragraph_format.page_break_before = (
+            report.fills_its_page and not number
+        )
         for finding in findings:
             _together(document, finding.title, report.told_later(finding))
     if report.with_sql:
@@ -78,13 +81,14 @@ def _first_page(document: Any, report: Report) -> None:
     document.add_heading(MAIN, 1)
     for finding in report.main:
         _together(document, finding.title, finding.statement)
-    if report.chart:
-        _block(document, report.chart)
+    if report.exhibit:
+        _block(document, report.exhibit)
 
 
 def _key_figures(document: Any, figures: Sequence[KeyFigure]) -> None:
     grid = document.add_table(1, len(figures))
     grid.autofit = False
+    grid.alignment = WD_TABLE_ALIGNMENT.CENTER if figures[1:] else None
     for column, cell, figure in zip(grid.columns, grid.rows[0].cells, figures, strict=True):
         column.width = cell.width = Cm(WIDTH_CM / max(len(figures), 2))
         look = cell._tc.get_or_add_tcPr()
@@ -176,12 +180,11 @@ def _block(document: Any, block: Block) -> Any:
 
 
 def _tables(document: Any, table: Table) -> None:
-    document.add_paragraph(table.title, "Label")
+    if table.title:
+        document.add_paragraph(table.title, "Label")
     rows, are_numbers = [table.labels, *table.shown(MAX_ROWS)], table.are_numbers()
     widths = [
-        PADDING_CM
-        + CHARACTER_CM
-        * min(max(5, *map(len, (*label.split(), label[:10], *cells))) + 1, WIDEST_UNWRAPPED)
+        PADDING_CM + CHARACTER_CM * min(max(5, *map(len, (*label.split(), *cells))) + 1, WIDEST)
         for label, *cells in zip(*rows, strict=True)
     ]
     for number, columns in enumerate(_fitting(widths)):

@@ -22,6 +22,7 @@ from agent_ama.outputs.reports.document import (
     KeyFigure,
     Report,
     Table,
+    Text,
     captions,
 )
 from agent_ama.outputs.sheets import (
@@ -65,7 +66,7 @@ def write(report: Report, path: Path) -> None:
     sheets = {one.number: _Sheet(book, _sheet_name(one), one) for one in backed}
     if report.with_sql or not report.is_one_page:
         _queries(_Sheet(book, "Queries"), report)
-    blocks = [report.chart, *(block for one in backed for block in one.blocks)]
+    blocks = [report.exhibit, *(block for one in backed for block in one.blocks)]
     has_charts = any(isinstance(block, Chart) for block in blocks)
     data = ChartData(book, book.add_worksheet("Chart data")) if has_charts else None
     _first_page(front, report, sheets, data)
@@ -100,8 +101,8 @@ def _first_page(
             front.say("subheading", finding.title)
             for text in finding.statement if name == MAIN or not sheet else ():
                 front.add(text, data)
-        if name == MAIN and report.chart:
-            front.add(report.chart, data)
+        if name == MAIN and (exhibit := report.exhibit):
+            front.add(exhibit.in_view if isinstance(exhibit, Table) else exhibit, data)
 
 
 def _queries(sheet: "_Sheet", report: Report) -> None:
@@ -115,7 +116,8 @@ def _queries(sheet: "_Sheet", report: Report) -> None:
 
 def _sheet_name(finding: Finding) -> str:
     """Its number keeps it apart from the others. Excel counts a rare character as two."""
-    heading = f"{finding.number}. {finding.tables[0].title if finding.tables else finding.heading}"
+    titles = (one.title for one in finding.blocks if not isinstance(one, Text))
+    heading = f"{finding.number}. {next(titles, finding.heading)}"
     words = re.sub(r"[^\w .,%&-]|[^\x00-\uffff]", " ", heading)
     return shorten(" ".join(words.split()), 31).strip()
 
@@ -183,7 +185,6 @@ class _Sheet:
     def add(self, block: Block, data: ChartData | None) -> None:
         if isinstance(block, Chart):
             self.row += 1
-            self.say("label", block.title)
             for native, height in data.charts(block) if data else ():
                 self._sheet.insert_chart(self.row, 0, native)
                 self.row += height // ROW_PIXELS + 1
@@ -196,7 +197,8 @@ class _Sheet:
 
     def _table(self, table: Table) -> None:
         self.row += 1
-        self.say("label", table.title)
+        if table.title:
+            self.say("label", table.title)
         if note := table.cut_note(MAX_ROWS):
             self.say("caveat", note)
         columns = zip(table.labels, table.fields, table.columns(MAX_ROWS), strict=True)
