@@ -11,7 +11,6 @@ from pathlib import Path
 import duckdb
 import psutil
 
-from benchmarks.drivers_speed import timed
 from main import open_chat
 
 NUMBERS = {
@@ -57,6 +56,17 @@ JOINS = {
 COUNTING, FETCHING = "SELECT COUNT(*), SUM({1}) {0}", "SELECT * {0} ORDER BY ABS({1}) DESC LIMIT 5"
 
 
+def timed(work):
+    """With the CPU seconds that it took, in this process and the engine's."""
+
+    def used():
+        processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+    before = used()
+    return work(), used() - before
+
+
 def time_of(db, queries):
     return timed(lambda: [db.execute(sql).fetchall() for sql in queries])[1]
 
@@ -78,10 +88,10 @@ def measure(engine, path, connect, rows):
             memory = [p.memory_info().rss / 1e6 for p in psutil.Process().children(recursive=True)]
             steps = [step.seconds for step in answer.steps if step.kind == "observation"]
             print(
-                f"{engine}, {other}: {ours:.2f} s, {ours / (counting + fetching):.2f} times the plain joins that count and fetch ({counting + fetching:.2f} s), {ours / counting:.2f} times those that only count"
+                f"{engine}, {other}: {ours:.2f} CPU s, {ours / (counting + fetching):.2f} times the plain joins that count and fetch ({counting + fetching:.2f} s), {ours / counting:.2f} times those that only count"
             )
             print(
-                f"  {sum(memory):.0f} MB in the engine's process; outside queries {ours - sum(steps):.2f} s; each query:",
+                f"  {sum(memory):.0f} MB in the engine's process; each query, by the clock:",
                 *(f"{s:.2f}" for s in steps),
                 flush=True,
             )

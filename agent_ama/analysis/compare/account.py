@@ -43,7 +43,7 @@ def reconcile(
     """Each step has SQL for its rows and its amount. That may use the one row that `figures`
     gives, and each whole table's rows (n0, n1) and amount (m0, m1), which are counted apart."""
     database = sides.database
-    sums = [f"COALESCE(SUM({sql}), 0)" for sql in amount.sql] if amount else ["0", "0"]
+    sums = [sum_of_all(database, sql) for sql in amount.sql] if amount else ["0", "0"]
     wholes = "".join(
         f"\nCROSS JOIN (SELECT COUNT(*) AS n{n}, {sums[n]} AS m{n} FROM {source}) AS t{n}"
         for n, source in enumerate(sides.sources)
@@ -75,6 +75,14 @@ def count_of(condition: str) -> str:
 
 def sum_of(value: str, condition: str) -> str:
     return f"COALESCE(SUM(CASE WHEN {condition} THEN {value} END), 0)"
+
+
+def sum_of_all(database: Database, value: str) -> str:
+    """SQLite's own TOTAL is far quicker than our SUM, and as exact with the fractions apart."""
+    if database.dialect != "sqlite":
+        return f"COALESCE(SUM({value}), 0)"
+    whole = f"CAST({value} AS INTEGER)"
+    return f"(TOTAL({whole}) + TOTAL({value} - {whole}))"
 
 
 def rounded(database: Database, sql: str) -> str:

@@ -39,13 +39,12 @@ def _can_join(sides: Sides, key: Key) -> bool:
     if database.dialect not in ("sqlite", "mysql"):
         return True
     return all(
-        sql.removesuffix(" COLLATE BINARY") == column.sql
+        part.is_as_stored(side)
         and column.type == part.stored[0].type
         and not column.table.table.is_view
-        and (column.table.table.name, column.name) not in database.corrections.spellings
         and (database.dialect == "sqlite" or column.name in column.table.table.primary_key[:1])
         for part in key.parts
-        for sql, column in zip(part.sql, part.stored, strict=True)
+        for side, column in enumerate(part.stored)
     )
 
 

@@ -95,12 +95,14 @@ def _fits_the_first_rows(parts: Sequence[Pair], share: float) -> bool:
 
 def _count(sides: Sides, side: int, key: Key) -> list[int]:
     """Its rows, its different keys, and those of them with no blank."""
-    table, source = sides.tables[side].table, sides.sources[side]
+    source = sides.sources[side]
     values = [key.of(part.sql[side], sides.database.dialect) for part in key.parts]
-    is_declared = {part.names[side] for part in key.parts} == set(table.primary_key)
-    if is_declared and all(part.stored[side].is_number for part in key.parts):
-        filled = " AND ".join(f"{value} IS NOT NULL" for value in values)
-        sql = f"SELECT COUNT(*) AS n, COUNT(*) AS different, {count_of(filled)} FROM {source}"
+    if sides.is_primary_key(side, key.parts) and not key.is_a_name:
+        blank = " OR ".join(f"{value} IS NULL" for value in values)  # SQLite allows that.
+        sql = (
+            f"SELECT n, n AS different, n - blanks FROM (SELECT COUNT(*) AS n FROM {source}) AS t "
+            f"CROSS JOIN (SELECT COUNT(*) AS blanks FROM {source} WHERE {blank}) AS u"
+        )
     else:
         columns = ", ".join(f"{value} AS k{n}" for n, value in enumerate(values))
         filled = " AND ".join(f"k{n} IS NOT NULL" for n in range(len(values)))

@@ -15,6 +15,7 @@ from agent_ama.analysis.compare.account import (
     headed,
     reconcile,
     rounded,
+    sum_of_all,
     too_few_match,
     total,
 )
@@ -112,18 +113,22 @@ class _Lists:
     def _label(self, side: int) -> list[str]:
         return [name for name in self.sides.tables[side].label if name in self.sides.open[side]]
 
-    def matches(self, *more: Sequence[str]) -> str:
-        """A row for each key that both have, with each side's rows, amount and `more` outputs."""
+    def matches(self, labelled: int | None = None) -> str:
+        """A row for each key that both have: each side's rows and amount, and one side's label."""
 
         def by_key(side: int) -> str:
-            keys = [pair.sql[side] for pair in self.link]
-            amount = f"{quick_sum(self.database)}({self.values[side]})" if self.values else "0"
+            keys, value = [pair.sql[side] for pair in self.link], [*self.values, "0", "0"][side]
+            names = self._label(side) if side == labelled else []
+            labels = [self.sides.stored(side, name).as_text(is_text=False) for name in names]
+            count, rest = "1", self.sides.sources[side]
+            if not self.sides.is_primary_key(side, self.link):
+                count, value = "COUNT(*)", f"{quick_sum(self.database)}({value})"
+                labels = [f"MIN({label})" for label in labels]
+                rest += f" GROUP BY {', '.join(str(n + 1) for n in range(len(keys)))}"
             columns = [f"{sql} AS {name}" for sql, name in zip(keys, self.keys, strict=True)]
-            columns += [f"COUNT(*) AS n{side}", f"COALESCE({amount}, 0) AS m{side}"]
-            columns += more[side] if more else ()
-            places = ", ".join(str(n + 1) for n in range(len(keys)))
-            source = self.sides.sources[side]
-            return f"(SELECT {', '.join(columns)} FROM {source} GROUP BY {places}) AS g{side}"
+            columns += [f"{count} AS n{side}", f"COALESCE({value}, 0) AS m{side}"]
+            columns += [f"{label} AS l{n}" for n, label in enumerate(labels)]
+            return f"(SELECT {', '.join(columns)} FROM {rest}) AS g{side}"
 
         on = " AND ".join(f"g0.{key} = g1.{key}" for key in self.keys)
         return f"{by_key(0)}\nJOIN {by_key(1)} ON {on}"
@@ -132,7 +137,7 @@ class _Lists:
         figures = ["COUNT(*) AS paired", f"{count_of(self.differs)} AS differ"]
         for side in (0, 1):
             figures.append(f"COALESCE({quick_sum(self.database)}(n{side}), 0) AS found{side}")
-            figures.append(f"COALESCE(SUM(m{side}), 0) AS sum{side}")
+            figures.append(f"{sum_of_all(self.database, f'm{side}')} AS sum{side}")
         first, second = self.sides.names
         steps = {
             f"All of {first}": ("n0", "m0"),
@@ -184,11 +189,6 @@ class _Lists:
         sides, count = self.sides, totals.rows[_DIFFER]
         side = int(not self._label(0) and bool(self._label(1)))
         labels, keys = self._label(side), [f"g{side}.{key}" for key in self.keys]
-        more: list[list[str]] = [[], []]
-        more[side] = [
-            f"MIN({sides.stored(side, name).as_text(is_text=False)}) AS l{n}"
-            for n, name in enumerate(labels)
-        ]
         naming = [(key, pair.names[side]) for key, pair in zip(keys, self.link, strict=True)]
         naming += [(f"l{n}", name) for n, name in enumerate(labels)]
         figures = [
@@ -197,7 +197,7 @@ class _Lists:
         ]
         columns = headed(self.database, [*naming, *figures, (self.change, "Difference")])
         found = self._first_rows(
-            f"SELECT {columns} FROM {self.matches(*more)} WHERE {self.differs} "
+            f"SELECT {columns} FROM {self.matches(side)} WHERE {self.differs} "
             f"ORDER BY ABS({self.change}) DESC, {', '.join(keys)}",
             count,
         )

@@ -28,6 +28,11 @@ class Pair:
         self.is_measure = self.is_number and "measure" in roles and not self.is_id
         self.is_loose = False
 
+    def is_as_stored(self, side: int) -> bool:
+        column = self.stored[side]
+        is_respelt = (column.table.table.name, column.name) in column.database.corrections.spellings
+        return self.sql[side].removesuffix(" COLLATE BINARY") == column.sql and not is_respelt
+
     def loosen(self) -> None:
         """Lets inv-7 match INV-7, if the first rows show that more would then match."""
         ours, theirs = ({*held.texts} for held in self.held)
@@ -74,6 +79,13 @@ class Sides:
 
     def stored(self, side: int, name: str) -> Stored:
         return Stored(self.database, self.tables[side], name, side)
+
+    def is_primary_key(self, side: int, pairs: Sequence[Pair]) -> bool:
+        """Whether the engine keeps these columns unique, as they are compared."""
+        table = self.tables[side].table
+        return {pair.names[side] for pair in pairs} == set(table.primary_key) and all(
+            pair.is_as_stored(side) for pair in pairs
+        )
 
     def field(self, side: int, name: str) -> Field:
         return stored_field((self.names[side], name), self.model)
