@@ -1,4 +1,4 @@
-"""On the lines of orders, a figure may be of other things than were asked about."""
+"""A figure may be of other things, or other periods, than were asked about."""
 
 import re
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import is_number
 
 _PRODUCT = re.compile(r"\(([\w.]+) \* ([\w.]+)\)")
+_BY_MONTH = re.compile(r"(?i)\b((by|per|each) month|monthly)\b(?! of the year)")
 Swap = tuple[str, str, str]
 """A figure as it may have been written, the one that may be meant, and how they differ."""
 
@@ -29,6 +30,7 @@ def other_grains(run: QueryRun, short: str, brief: Brief) -> Iterator[Finding]:
             *_kinds_for_units(lines, read, model),
             *_lines_for_orders(lines, brief, model),
             *_totals_for_units(lines, short, model),
+            *_merged_years(lines, short, brief, model),
         )
         for written, meant, fact in (swap for swap in swaps if swap[0] in short):
             with suppress(ShortQueryError):
@@ -77,6 +79,17 @@ def _totals_for_units(lines: str, short: str, model: DataModel) -> Iterator[Swap
             kept = second if name_hints(first[1]).is_price else first
             fact = f"It multiplies {spoken(first[1])} by {spoken(second[1])}, but both are money."
             yield product[0], f"({names.written(kept)})", fact
+
+
+def _merged_years(lines: str, short: str, brief: Brief, model: DataModel) -> Iterator[Swap]:
+    """Figures "by month" are mostly wanted for each month as it came."""
+    dated = model.table(lines).event_date
+    span = model.profile.column((lines, dated)).date_range if dated else None
+    has_no_period = not re.search(r"YEAR\(|WHERE.*(MONTH|QUARTER|\d{4})", short)
+    if span and has_no_period and _BY_MONTH.search(brief.question.text):
+        first, last = (12 * int(day[:4]) + int(day[5:7]) for day in span)
+        if last - first >= 12:
+            yield "MONTHNAME(", "MONTH(", "It adds together the same month of different years."
 
 
 def _is_money(ref: ColumnRef, model: DataModel) -> bool:

@@ -21,6 +21,8 @@ CREATE TABLE cakes (cake_id INTEGER PRIMARY KEY, price REAL, cake TEXT);
 CREATE TABLE sales (cake_id INT REFERENCES cakes, sold_on DATE, quantity INT, order_no INT);
 CREATE TABLE tabs (tab_id INTEGER PRIMARY KEY, takings REAL, cover_price REAL, tip_share REAL);
 INSERT INTO tabs VALUES (1, 40, 3, 0.1), (2, 60, 4, 0.2);
+CREATE TABLE visits (visit_date DATE, spend INT);
+INSERT INTO visits VALUES ('2023-03-01', 5), ('2024-03-09', 7), ('2024-04-02', 1);
 INSERT INTO cakes VALUES (1, 2.5, 'Kipfel Nut'), (2, 4, 'Kipfel Jam'), (3, 3, 'Kipfel Plain'),
   (4, 5, 'Scone'), (5, 5, 'Bun'), (6, 5, 'Tart'), (7, 5, 'Flan'), (8, 5, 'Pie');
 INSERT INTO sales VALUES (1, '2024-01-05', 3, 1), (1, '2024-01-05', 4, 1)
@@ -123,6 +125,12 @@ def test_money_is_not_multiplied_by_money(ask):
     assert answer.status == "unsure"
     assert [one.result.rows for one in answer.readings] == [((100,),), ((360,),)]
     assert ask("tips", "SELECT SUM(takings * tip_share)").status == "answered"
+
+
+def test_by_month_keeps_the_years_apart(ask):
+    answer = ask("spend by month", "SELECT MONTHNAME(visit_date), SUM(spend)")
+    assert [[row[-1] for row in one.result.rows] for one in answer.readings] == [[5, 7, 1], [12, 1]]
+    assert ask("busy season", "SELECT MONTHNAME(visit_date), SUM(spend)").status == "answered"
 
 
 def test_an_average_of_lines_is_doubted_where_orders_are_asked_about(ask):

@@ -18,6 +18,8 @@ INSERT INTO Orders VALUES (31, 21, '2020-05-01 08:00:00', 10), (32, 21, '2020-05
     (33, 23, '2021-01-15 12:00:00', 40);
 INSERT INTO "Order Lines" VALUES (31, 11, 1), (31, 12, 4), (32, 12, 2), (33, 12, 7), (33, 13, 3);
 
+CREATE TABLE Parcels (Carriage TEXT, Duty TEXT, Filled DOUBLE);
+INSERT INTO Parcels VALUES ('12.5', '5', 0.75), ('Included', '1,200', 0.5), ('40', '7', 0.9), ('8', 'Waived', 0.2), ('3', '2', 0.4);
 CREATE TABLE Bills (Due TEXT, Amount TEXT, State TEXT, Payer TEXT);
 INSERT INTO Bills VALUES ('12/31/2023', '$9.00', 'Paid', 'Acme'), ('01/15/2024', '$1,200.00', 'Unpaid', 'ACME '),
     ('02/01/2024', '$30.00', 'Paid', '张');

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
+from statistics import mode
 
 from sqlglot import exp
 
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
-from agent_ama.support.text import spoken
+from agent_ama.support.text import NUMBER, spoken
 from agent_ama.vocabulary.amounts import is_amount
 from agent_ama.vocabulary.names import name_hints
 
@@ -16,6 +18,7 @@ RANKING = (exp.Ordered, exp.Min, exp.Max, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.
 _FORMATTING = re.compile(r"(?![eE][-+]\d)[^\W\d]+\.?|[^\w\s.+-]")
 _DECIMAL_COMMA = re.compile(r",\d\d?(?![\d,])")
 _MAX_WORDS = 5
+MIN_PERCENT, MAX_FRACTION = 5, 1.5
 
 
 def numbers_as_text(context: CheckContext) -> Iterator[Finding]:
@@ -75,6 +78,59 @@ def _as_number(context: CheckContext, column: exp.Column) -> str:
     )
     has_fractions = any("." in text or _DECIMAL_COMMA.search(text) for text in figures)
     return f"CAST({value} AS {fractional if has_fractions else whole})"
+
+
+def figures_among_words(context: CheckContext) -> Iterator[Finding]:
+    """A cost that in some rows says "included" can still be added up over the others."""
+    if context.query.dialect != "duckdb":
+        return
+    columns = list(context.query.tree.find_all(exp.Column))
+    added = {context.ref(one) for one in columns if isinstance(one.parent, exp.Sum | exp.Avg)}
+    for column in columns:
+        held = context.column(column)
+        is_a_figure = isinstance(column.parent, (*RANKING, exp.Sum, exp.Avg))
+        if not (is_a_figure and context.ref(column) in added and held.kind == "text"):
+            continue
+        cells = [cell for cell in held.sample if isinstance(cell, str)]
+        words = [cell for cell in cells if not NUMBER.fullmatch(cell)]
+        # An amount such as "1,200" would be lost with the words.
+        is_plain = all(NUMBER.fullmatch(text) or not is_amount(text) for text in held.texts)
+        if is_plain and 2 * len(words) < len(cells) and not name_hints(column.name).is_code:
+            example = "" if context.reads_secrets else f", such as '{mode(words or held.texts)}'"
+            yield context.repair(
+                partial(
+                    column.replace,
+                    context.expression(f"TRY_CAST({context.text(column)} AS DOUBLE)"),
+                ),
+                f"{context.text(column)} holds words among its numbers. Use TRY_CAST.",
+                f"In some rows the {spoken(column.name)} is words{example if words else ''}. "
+                "Those rows are left out.",
+            )
+
+
+def percent_for_fraction(context: CheckContext) -> Iterator[Finding]:
+    """`target >= 75`, where 75% is stored as 0.75."""
+    for test in context.query.tree.find_all(exp.GT, exp.GTE, exp.LT, exp.LTE, exp.EQ, exp.Between):
+        bounds = [one for one in test.iter_expressions() if one.is_number]
+        thing = test.this.this if isinstance(test.this, exp.Avg | exp.Min | exp.Max) else test.this
+        held = context.column(thing)
+        values = [value for value in held.values if isinstance(value, int | float)]
+        if (
+            held.kind == "number"
+            and bounds
+            and all(MIN_PERCENT <= float(one.to_py()) <= 100 for one in bounds)
+            and len(values) > 2
+            and all(0 <= value <= MAX_FRACTION for value in values)
+        ):
+            rival = context.rival_with((one, f"{float(one.to_py()) / 100:g}") for one in bounds)
+            if effect := context.effect(rival):
+                yield Finding(
+                    "doubt",
+                    f"The {context.words(thing)} seems to be stored as a fraction, but was "
+                    f"compared with {bounds[0].name}, which {effect}.",
+                    f"{context.text(thing)} holds fractions. Divide a percentage by 100.",
+                    rival,
+                )
 
 
 def integer_division(context: CheckContext) -> Iterator[Finding]:

@@ -71,6 +71,7 @@ IF_IT_DOES_NOT_COMPILE: tuple[Check, ...] = (
     typed.respelt_label,
     typed.missing_cast,
     stored_text.summed_duration,
+    numbers.figures_among_words,
     constants.numbered_column,
     epochs.misread_epoch,
 )
@@ -123,6 +124,7 @@ AFTER_RUNNING: tuple[Check, ...] = (
     numbers.numbers_as_text,
     nested.json_numbers_as_text,
     numbers.integer_division,
+    numbers.percent_for_fraction,
     dates.date_part_as_number,
     dates.year_for_date,
     dates.subtracted_dates,
