@@ -110,6 +110,7 @@ class RoutineStep:
     """One answer of a routine: that of its `queries`, or of an `analysis` of the first, if any.
 
     With no `heading`, one is made from the query. A query `is_verbatim` if the user wrote it.
+    `target_for` is the period that a forecast's target was given for.
     """
 
     question: str
@@ -119,6 +120,7 @@ class RoutineStep:
     is_verbatim: bool = False
     is_unsure: bool = False
     sentences: tuple[KeptSentence, ...] = ()
+    target_for: str = ""
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,7 @@ class Progress:
     end: date | None = None
     digest: str = ""
     was_run: bool = False
+    start: date | None = None
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,14 @@ from functools import cached_property
 
 from agent_ama.knowledge.fingerprints import Likeness, Sample
 from agent_ama.knowledge.shapes import are_about_other_things, has_its_columns, shape_of
+from agent_ama.sources.files.derived.part_names import is_counter
 from agent_ama.sources.files.editions import are_editions
 from agent_ama.sources.read_only import Database
 from agent_ama.store.store import DataShape, Verdict
+from agent_ama.support.text import singular, stems
+from agent_ama.vocabulary.periods_in_names import words_of
+
+_NUMBERED = stems("shop store branch site office plant depot region area team client company")
 
 
 class Kinship(Enum):
@@ -36,7 +41,7 @@ class Judge:
         if not (likeness := self.likeness(shape)):
             return Kinship.OTHER
         said = [one for one in verdicts if _carries_over(one, own, source)]
-        is_vouched_for = are_editions_of_a_source(own, source) or bool(said and said[-1].is_same)
+        is_vouched_for = _are_editions(own, source) or bool(said and said[-1].is_same)
         # A hotel has other guests each month, which need be asked about only once.
         changing = {column for one in said if one.is_same for column in one.columns}
         if likeness.disagreeing - changing:
@@ -56,7 +61,7 @@ class Judge:
 
         Two branches may share their customers and their routines, but not their figures.
         """
-        if are_editions_of_a_source(self._database.identity, source):
+        if are_of_one_series(self._database.identity, source):
             return True
         return bool((likeness := self.likeness(shape)) and likeness.has_its_rows)
 
@@ -68,17 +73,30 @@ class Judge:
         return self._likenesses[salt]
 
 
+def are_of_one_series(one: str, other: str) -> bool:
+    """By their paths: `week51/sales.csv` and `week52/sales.csv` are; `shop_1` and `shop_2` not."""
+
+    def lasting(source: str) -> list[str]:
+        parts = [word for word in words_of(source) if word not in ("st", "nd", "rd", "th")]
+        pairs = zip(["", *parts], parts, strict=False)
+        return [
+            word for last, word in pairs if not is_counter(word) or _numbers_a_place(last, word)
+        ]
+
+    return one == other or ("://" not in one and lasting(one) == lasting(other))
+
+
+def _numbers_a_place(word: str, number: str) -> bool:
+    return singular(word) in _NUMBERED and number.isdecimal() and len(number) < 4
+
+
 def _carries_over(verdict: Verdict, own: str, other: str) -> bool:
     """To next week's file; but a no for values that disagreed was about that file alone."""
     is_general = verdict.is_same or not verdict.columns
-    return (
-        is_general
-        and are_editions_of_a_source(verdict.source, own)
-        and are_editions_of_a_source(verdict.other, other)
-    )
+    return is_general and _are_editions(verdict.source, own) and _are_editions(verdict.other, other)
 
 
-def are_editions_of_a_source(one: str, other: str) -> bool:
+def _are_editions(one: str, other: str) -> bool:
     """A source may be several files. Numbered databases on one server may be anyone's."""
     paths, others = one.split("\n"), other.split("\n")
     if "://" in one or len(paths) != len(others):

@@ -59,11 +59,15 @@ def stated_export(
 def implied_export(timing: Timing, database: Database) -> ExportDay | None:
     """A model that has seen where the data ends may count from that day, unasked."""
     words = Words(timing.words)
-    if not (days := [d for d in _days_of(_open(timing.spans)) if not words.starts(d)]):
+    unnamed = [
+        span
+        for span in _open(timing.spans)
+        if not any(words.starts(edge.day) or words.ends(edge.day) for edge in span.edges)
+    ]
+    if not (days := _days_of(unnamed)):
         return None
     export = exported_on(days[0], database)
-    is_unnamed = export.end and not words.ends(export.end + DAY)
-    return replace(export, day=export.end) if export.end in days and is_unnamed else None
+    return replace(export, day=export.end) if export.end and export.end in days else None
 
 
 def holds(spans: Sequence[MovingPeriod], day: date) -> bool:

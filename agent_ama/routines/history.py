@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from agent_ama.conversation import Progress, Run, Seen, Turn
 from agent_ama.knowledge.export_day import state_of
-from agent_ama.knowledge.kinship import are_editions_of_a_source
+from agent_ama.knowledge.kinship import are_of_one_series
 from agent_ama.profile.profiler import Profile
 from agent_ama.routines.movement import movement_of
 from agent_ama.routines.running import NOT_CURRENT
@@ -68,7 +68,7 @@ class ThisRun:
 
     def _is_of_its_series(self, other: Run) -> bool:
         if other.is_apart or self.run.is_apart:
-            return are_editions_of_a_source(other.source, self.run.source)
+            return are_of_one_series(other.source, self.run.source)
         return True
 
     def _repeats(self, other: Run) -> bool:

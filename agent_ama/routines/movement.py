@@ -8,7 +8,7 @@ from agent_ama.events import Move, Movement
 from agent_ama.routines.seen import Reading
 from agent_ama.shape import Field
 from agent_ama.support.text import counted, listed, pluralised
-from agent_ama.vocabulary.calendar import spelt
+from agent_ama.vocabulary.calendar import period_between, spelt
 from agent_ama.wording.cells import say, say_roughly
 from agent_ama.wording.phrase import capitalised
 
@@ -31,8 +31,8 @@ class _Found:
     came: list[str] = field(default_factory=list)
     went: list[str] = field(default_factory=list)
     noun: str = ""
-    is_in_time: bool = False
     turnover: float = 0
+    are_periods: bool = False
 
 
 def movement_of(
@@ -50,14 +50,18 @@ def movement_of(
     found = _of_the_rows(reading, old, new)
     for pair in reversed(pairs):
         found.wholes += [move for move in _wholes(*pair) if move not in found.wholes]
+    if not found.wholes:
+        _lead_with_the_latest(found, reading.latest_name)
     if not (found.wholes or found.rows or found.came or found.went):
         return None
     before, after = _sides(old, new, then, now)
-    caveat = _caveat(old, new)
+    if old.first != new.first and abs(old.days - new.days) > min(LIKE_LENGTHS, old.days // 7):
+        said = _not_like_for_like(found, before, old.days, new.days)
+        return Movement(said, before, after, summary=said)
     opening = f"Compared with {before} (now {after}), "
     moved = [one for one in found.rows if one.change][:MAX_ROWS_MOVED]
     return Movement(
-        " ".join(filter(None, (opening + _told(found, is_named=True), caveat))),
+        opening + _told(found, is_named=True),
         before,
         after,
         (*found.wholes, *moved),
@@ -65,9 +69,15 @@ def movement_of(
         tuple(found.went[:MAX_NAMES]),
         len(found.came),
         len(found.went),
-        0 if caveat else round(_size(found), 4),
-        " ".join(filter(None, (opening + _told(found, is_named=False), caveat))),
+        round(_size(found), 4),
+        opening + _told(found, is_named=False),
     )
+
+
+def _lead_with_the_latest(found: _Found, period: str) -> None:
+    for move in [one for one in found.rows if period and one.label == period]:
+        found.rows.remove(move)
+        found.wholes.append(replace(move, name=f"{move.name} for {period}", label=""))
 
 
 def _are_alike(old: Seen, new: Seen, reading: Reading) -> bool:
@@ -98,7 +108,7 @@ def _wholes(reading: Reading, old: Seen, new: Seen) -> Iterator[Move]:
 
 
 def _of_the_rows(reading: Reading, old: Seen, new: Seen) -> _Found:
-    found = _Found(noun=reading.words.row_noun, is_in_time=reading.is_in_time)
+    found = _Found(noun=reading.words.row_noun)
     if not (sides := _by_identity(old.rows, new.rows)):
         return found
     before, now = sides
@@ -110,10 +120,14 @@ def _of_the_rows(reading: Reading, old: Seen, new: Seen) -> _Found:
             for move in list(_moves(reading, old, before[key].figures, row.figures))[:1]
         )
         found.rows = sorted(moves, key=lambda move: -abs(move.change))
-    if old.is_complete and new.is_complete and not (found.is_in_time and old.first != new.first):
-        found.came = [row.name for key, row in now.items() if key not in before]
-        found.went = [row.name for key, row in before.items() if key not in now]
-        found.turnover = (len(found.came) + len(found.went)) / (len(before) + len(now) or 1)
+    if not (old.is_complete and new.is_complete):
+        return found
+    came = [row.name for key, row in now.items() if key not in before]
+    if not reading.is_in_time:
+        found.came, found.went = came, [row.name for key, row in before.items() if key not in now]
+        found.turnover = (len(came) + len(found.went)) / (len(before) + len(now) or 1)
+    elif reading.latest_name and len(came) < len(now) and not reading.is_a_forecast:
+        found.came, found.are_periods = came, True  # That the oldest has dropped out is no news.
     return found
 
 
@@ -138,6 +152,9 @@ def _sides(old: Seen, new: Seen, then: Run, now: Run) -> tuple[str, str]:
     if old.period and new.period and old.period != new.period:
         return old.period, new.period
     was, end = then.progress.end, now.progress.end
+    began, start = then.progress.start, now.progress.start
+    if began and was and start and end and was < start:  # Each file holds only its own days.
+        return period_between(began, was).name, period_between(start, end).name
     if was and end and was != end:
         return f"the data to {spelt(was)}", f"to {spelt(end)}"
     if then.name != now.name:
@@ -145,39 +162,42 @@ def _sides(old: Seen, new: Seen, then: Run, now: Run) -> tuple[str, str]:
     return f"the data of {spelt(then.progress.day)}", f"of {spelt(now.progress.day)}"
 
 
-def _caveat(old: Seen, new: Seen) -> str:
+def _not_like_for_like(found: _Found, before: str, days_then: int, days: int) -> str:
     """A month so far grows. When the next one starts, it has not fallen."""
-    if old.first == new.first or abs(old.days - new.days) <= min(LIKE_LENGTHS, old.days // 7):
-        return ""
-    days = f"{counted(new.days, 'day')} against {old.days:,}"
-    return f"That is not like for like: a new period has begun, and the data has {days}."
+    length = counted(days_then, "day")
+    said = f"Not compared with {before}, which had {length} to this period's {days:,}."
+    figures = [f"{one.name} {_figures(one)[0]}" for one in found.wholes[:MAX_FIGURES_TOLD]]
+    return f"{said} It had {listed(figures)}." if figures else said
 
 
 def _size(found: _Found) -> float:
     def relative(move: Move) -> float:
         return min(abs(move.change) / (max(abs(move.before), abs(move.now)) or 1), 1)
 
-    if found.wholes:
-        return max(
-            relative(found.wholes[0]), *(relative(m) / 2 for m in found.wholes), found.turnover / 2
-        )
-    return max([found.turnover, *map(relative, found.rows[:1])]) / 2
+    lesser = [
+        found.turnover,
+        *map(relative, found.wholes),
+        *(relative(m) / 2 for m in found.rows[:1]),
+    ]
+    return max([max(lesser) / 2, *map(relative, found.wholes[:1])])
 
 
 def _told(found: _Found, *, is_named: bool) -> str:
     wholes = [one for one in found.wholes if one.change][:MAX_FIGURES_TOLD]
     rows = [one for one in found.rows if one.change]
-    if not (wholes or rows or found.came or found.went):
-        return (
-            "nothing has changed." if found.wholes else "the figures that both have are the same."
-        )
+    if not (found.wholes or rows or found.came or found.went):
+        return f"{found.rows[0].name} is the same for each {found.noun} that both runs have."
     if found.wholes and not found.wholes[0].change:
         wholes = [found.wholes[0], *wholes][:MAX_FIGURES_TOLD]
     sentences = ["; ".join(map(_change, wholes))]
-    if rows and not (wholes and (found.came or found.went)):  # Or it would be too much.
+    if rows and not (wholes and found.turnover):  # Or it would be too much.
         unnamed = f"{rows[0].name} changed for {counted(len(rows), found.noun)}"
         sentences.append(_rows(rows) if is_named else unnamed)
-    for verb, names in (("joined", found.came), ("left", found.went)):
+    if found.came and found.are_periods:
+        sentences.append(
+            f"{listed(found.came[-MAX_NAMES_TOLD:])} {'are' if found.came[1:] else 'is'} new"
+        )
+    for verb, names in () if found.are_periods else (("joined", found.came), ("left", found.went)):
         sentences += [_names(verb, names, found.noun, is_named=is_named)] if names else []
     first, *rest = filter(None, sentences)
     return " ".join(f"{one.removesuffix('.')}." for one in (first, *map(capitalised, rest)))
@@ -204,7 +224,9 @@ def _from_and_to(move: Move) -> str:
 
 def _figures(move: Move) -> tuple[str, str]:
     """As exact as it takes to tell them apart."""
-    before, now = (say_roughly(move.field, figure) for figure in (move.before, move.now))
+    is_said = move.field.unit in move.name.split()
+    shown = replace(move.field, unit="") if is_said and move.field.unit != "percent" else move.field
+    before, now = (say_roughly(shown, figure) for figure in (move.before, move.now))
     if before == now and move.change:
         return say(move.field, move.before), say(move.field, move.now)
     return before, now

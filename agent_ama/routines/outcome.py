@@ -62,7 +62,13 @@ class Outcome:
 
     @property
     def remarks(self) -> list[str]:
-        return [self.about, *self.warnings]
+        said = [self.about, *self.warnings]
+        if self.runs and not self.last and self.this.run.is_apart:
+            said.append(
+                f"Nothing is compared with the last run, as neither its name nor its rows show "
+                f"that {self.this.run.name} is a later edition of {self.runs[-1].name}."
+            )
+        return said
 
     def to_record(self, thread: int | None) -> tuple[Routine, list[Run]] | None:
         """A look at older data does not set it back. A step that failed keeps its last figures."""

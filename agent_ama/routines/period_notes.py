@@ -7,6 +7,7 @@ from typing import get_args
 
 from sqlglot import exp
 
+from agent_ama.events import Answer
 from agent_ama.knowledge.moving import is_an_anchor
 from agent_ama.meaning.date_parts import grain_of
 from agent_ama.profile.date_ranges import date_range, stray_day
@@ -26,6 +27,7 @@ from agent_ama.vocabulary.calendar import (
     spelt,
 )
 from agent_ama.vocabulary.names import name_hints
+from agent_ama.wording.cells import say
 
 _ANCHORS = {"today": "today's date", "data": "the data's last day", "export": "the export's day"}
 _DATE_IN_CODE = re.compile(r"(?<![\w.])(?:19|20)\d\d(?:-\d\d){0,2}(?![\d.])")
@@ -52,7 +54,7 @@ def _periods(timing: Timing | None, *, moving: bool) -> str:
     return "; ".join(dict.fromkeys(days_in(span) for span in spans if span.moves == moving))
 
 
-def _is_as_of_a_day(timing: Timing) -> bool:
+def is_as_of_a_day(timing: Timing) -> bool:
     """Whether all that moves is counted from the export's day, as the ages of debts are."""
     spans = [span for span in timing.spans if span.moves]
     is_by_day = all(edge.unit == "day" for span in spans for edge in span.edges)
@@ -60,7 +62,7 @@ def _is_as_of_a_day(timing: Timing) -> bool:
 
 
 def moving_days(timing: Timing) -> str:
-    if timing.export and _is_as_of_a_day(timing):
+    if timing.export and is_as_of_a_day(timing):
         return spelt(timing.export.day)
     return _periods(timing, moving=True)
 
@@ -115,6 +117,15 @@ def what_is_compared(arguments: Sequence[str]) -> str:
     return "Compares the latest periods that it covers." if is_in_time else ""
 
 
+def period_of_target(answer: Answer) -> str:
+    """Empty unless it is a forecast against one."""
+    analysis, result = answer.analysis, answer.result
+    if not (analysis and analysis.name == "forecast" and result and result.code and result.shape):
+        return ""
+    has_one = "target" in " ".join(analysis.arguments).lower()
+    return say(result.shape.fields[0], result.rows[0][0]) if has_one else ""
+
+
 def period_notes(sql: str, timing: Timing | None, database: Database) -> Iterator[str]:
     """For the one who reads the figures of a later run."""
     query = Query.parse(sql, database.known_schema, database.dialect)
@@ -134,7 +145,7 @@ def period_notes(sql: str, timing: Timing | None, database: Database) -> Iterato
     if fixed := _periods(timing, moving=False):
         yield f"Fixed period: {fixed}."
     if timing.export:
-        yield from _export_notes(timing, timing.export, database)
+        yield from _export_notes(timing, timing.export)
     elif timing.anchor:
         yield f"Period: {_periods(timing, moving=True)}, going by {_ANCHORS[timing.anchor]}."
         yield from _coverage(timing, database)
@@ -144,11 +155,11 @@ def days_compared(
     sql: str, timing: Timing | None, end: date | None, database: Database
 ) -> tuple[str, date | None, int]:
     """The name of the latest period that moves, its first day, and how many of its days are in."""
-    if timing and timing.export and _is_as_of_a_day(timing):
+    if timing and timing.export and is_as_of_a_day(timing):
         return spelt(timing.export.day), None, 0
     if spans := [span for span in (timing.spans if timing else ()) if span.moves]:
         latest = max(spans, key=lambda span: (span.last_named, span.edges[0].day))
-        end = (timing and timing.end) or end
+        end = (timing and (timing.export.day if timing.export else timing.end)) or end
         if not latest.first or latest.is_a_reference:
             return spelt(latest.last_named), None, 0
         first, last = latest.first.day, latest.last_named if latest.after else end
@@ -173,15 +184,14 @@ def _period_so_far(query: Query | None, end: date | None) -> Period | None:
     return None
 
 
-def _export_notes(timing: Timing, export: ExportDay, database: Database) -> Iterator[str]:
+def _export_notes(timing: Timing, export: ExportDay) -> Iterator[str]:
     day = spelt(export.day)
     if not export.basis:
         yield f"It is still as of {day}: nothing in this data shows that it was exported later."
     else:
         yield f"As of {day}, going by {export.basis}."
-    if not _is_as_of_a_day(timing):
+    if not is_as_of_a_day(timing):
         yield f"Period: {moving_days(timing)}."
-        yield from _coverage(timing, database)
 
 
 def _coverage(timing: Timing, database: Database) -> Iterator[str]:

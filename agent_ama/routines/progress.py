@@ -49,7 +49,8 @@ def progress_of(answers: Sequence[Answer], covered: Period | None) -> Progress:
         for one in answer.evidence
     ]
     digest = hashlib.sha256(repr(figures).encode(errors="replace")).hexdigest()[:16]
-    return Progress(date.today(), covered.last if covered else None, digest)
+    start, end = (covered.first, covered.last) if covered else (None, None)
+    return Progress(date.today(), end, digest, start=start)
 
 
 def standstill(then: Progress, now: Progress) -> str:

@@ -14,7 +14,7 @@ from agent_ama.meaning.data_model import model_of
 from agent_ama.meaning.total_rows import total_rows
 from agent_ama.privacy.redaction import Redactor
 from agent_ama.profile.profiler import Profile
-from agent_ama.routines.period_notes import days_compared
+from agent_ama.routines.period_notes import days_compared, is_as_of_a_day
 from agent_ama.sources.query import Query
 from agent_ama.support.text import shorten
 from agent_ama.wording.cells import is_number
@@ -39,11 +39,13 @@ class Reading:
         self.words = ResultWords(result, query, ())
         self.fields = self.words.fields
         self.names = [self._name_of(at) for at in range(len(self.fields))]
-        self.figures = sorted(self.words.figures, key=self._unimportance)[:MAX_FIGURES]
+        self.is_a_forecast = bool(turn.answer.analysis)
+        most = 1 if self.is_a_forecast else MAX_FIGURES  # Not the ends of its range.
+        self.figures = sorted(self.words.figures, key=self._unimportance)[:most]
+        self._timing = turn.timings.get(result.sql or "")
         self.seen = self._seen()
-        if self.seen and not (self.seen.period or turn.answer.analysis):
-            timing = turn.timings.get(result.sql or "")
-            period, first, days = days_compared(result.sql or "", timing, end, database)
+        if self.seen and not (self.seen.period or self.is_a_forecast):
+            period, first, days = days_compared(result.sql or "", self._timing, end, database)
             self.seen = replace(self.seen, period=period, first=first, days=days)
 
     def _name_of(self, at: int) -> str:
@@ -88,6 +90,27 @@ class Reading:
             self.fields[at].role == "period" and self.fields[at].grain for at in self._naming
         )
 
+    @property
+    def _has_a_whole(self) -> bool:
+        """This year and last year have no total that anyone asked for. The days of a week have."""
+        timing = self._timing
+        spans = [
+            one for one in (timing.spans if timing else ()) if one.first and not one.is_a_reference
+        ]
+        if self.is_in_time:
+            return len(spans) == 1 and not self.is_a_forecast
+        is_by_a_formula = any(self.fields[at].operation != "stored" for at in self._naming)
+        return not (is_by_a_formula and spans[1:] and timing and not is_as_of_a_day(timing))
+
+    @property
+    def latest_name(self) -> str:
+        """Of the period that matters most, if the rows are nothing but periods."""
+        if not (self.is_in_time and all(self.fields[at].role == "period" for at in self._naming)):
+            return ""
+        dated = (row for row in self.words.rows if None not in (row[at] for at in self._naming))
+        rows = sorted(dated, key=lambda row: [str(row[at]).zfill(4) for at in self._naming])
+        return self._row(rows[0 if self.is_a_forecast else -1]).name if rows else ""
+
     def _seen(self) -> Seen | None:
         result, rows = self._result, self.words.rows
         keys = sorted({*self._naming, *self._keys}) if self._naming else []
@@ -111,7 +134,10 @@ class Reading:
         return Seen(
             tuple(self.names[at] for at in keys),
             columns,
-            tuple(self._total(at, own) if is_complete else None for at in self.figures),
+            tuple(
+                self._total(at, own) if is_complete and self._has_a_whole else None
+                for at in self.figures
+            ),
             tuple(map(self._row, own[:MAX_ROWS])) if keys and not result.rows_cut else (),
             count,
             is_complete and bool(keys),

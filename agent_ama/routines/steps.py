@@ -14,6 +14,7 @@ from agent_ama.knowledge.moving import literals_of
 from agent_ama.profile.profiler import Profile
 from agent_ama.routines.as_of import without_the_day
 from agent_ama.routines.follow_ups import standing_alone
+from agent_ama.routines.period_notes import period_of_target
 from agent_ama.routines.sentences import sentences_of
 from agent_ama.routines.timing import timings_of, with_the_clock_stopped
 from agent_ama.routines.words import Words
@@ -39,7 +40,8 @@ def step_of(
         return stopped or (sql, timings.get(sql))
 
     if analysis := answer.analysis:
-        return _step_of_analysis(answer.question, analysis, *dated(analysis.sql), database)
+        step = _step_of_analysis(answer.question, analysis, *dated(analysis.sql), database)
+        return replace(step, target_for=period_of_target(answer))
     _check_repeatable(answer)
     is_verbatim = answer.question.startswith("/sql")
     is_typed = turn.records and not is_verbatim

@@ -195,7 +195,7 @@ def decode_routine(text: str) -> Routine:
 
 
 def _progress(fields: Fields) -> Progress:
-    return Progress(**_with_dates(fields["progress"], "day", "end"))
+    return Progress(**_with_dates(fields["progress"], "day", "end", "start"))
 
 
 def decode_run(text: str) -> Run:
@@ -241,7 +241,7 @@ def _span(fields: Fields) -> MovingPeriod:
 
 
 def _with_dates(fields: Fields, *names: str) -> Fields:
-    return fields | {name: date.fromisoformat(fields[name]) for name in names if fields[name]}
+    return fields | {name: date.fromisoformat(fields[name]) for name in names if fields.get(name)}
 
 
 def _analysis(fields: Fields) -> Analysis | None:

@@ -131,7 +131,9 @@ def _slot_naming(mention: Mention, text: Text) -> str:
         if is_that_row and mention.period:
             is_that_row = mention.period.grain == table.periods.get(min(rows), _NONE).grain
         if is_ordered and is_that_row and len(own) == 1:
-            return f"{{{own[0]} {min(rows) + 1}}}"
+            slot = f"{{{own[0]} {min(rows) + 1}}}"
+            is_as_stored = fill(slot, [table])[0] == text.text[mention.start : mention.end]
+            return slot if mention.period or is_as_stored else ""  # Not "women" for F.
     return ""
 
 
@@ -149,7 +151,7 @@ def _with_rows_tied(written: str, tables: Sequence[Table]) -> KeptSentence | Non
     counts = tuple(
         (number, len(table.shown))
         for number, table in enumerate(tables)
-        if table.labels and all((table, row) in told for row in table.shown)
+        if table.shown and all((table, row) in told for row in table.shown)
     )
     sentence = KeptSentence(tied, counts)
     is_faithful = fill(for_these_rows(sentence, tables), tables)[0] == filled
