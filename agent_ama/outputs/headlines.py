@@ -17,7 +17,7 @@ from agent_ama.outputs.trends import (
 )
 from agent_ama.routines.follow_ups import standing_alone
 from agent_ama.shape import Field
-from agent_ama.support.text import listed, topic_words
+from agent_ama.support.text import listed, pluralised, topic_words
 from agent_ama.wording.cells import is_number
 from agent_ama.wording.heading import scope_of
 from agent_ama.wording.phrase import capitalised
@@ -79,7 +79,9 @@ def _starts(field: Field) -> str:
 
 
 def subject_of(told: ResultWords) -> str:
-    """What one figure for each group or period is. Empty for any other result."""
+    """What some records are, or one figure for each group or period. Else empty."""
+    if count_of(told):
+        return capitalised(told.narrowing().around(pluralised(told.noun)))
     figures = main_figures(told)
     is_plain = told.naming and not (told.shape.are_records or told.group_filters)
     if len(figures) != 1 or not is_plain or told.narrowing(told.fields[figures[0]]) == MATCHING:

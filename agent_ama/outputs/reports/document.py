@@ -12,8 +12,7 @@ from agent_ama.support.text import shorten
 from agent_ama.vocabulary.calendar import MONTH_NAMES, day_in
 from agent_ama.wording.cells import show_column, unbroken
 
-MOVES, MAIN, BEHIND, FURTHER = (
-    "What moved",
+MAIN, BEHIND, FURTHER = (
     "Main findings",
     "Behind the main findings",
     "Further findings",
@@ -79,7 +78,7 @@ class Table:
 
     def are_numbers(self) -> list[bool]:
         return [
-            field.role != "period"
+            field.role not in ("period", "code")
             and {*cells} != {None}
             and not any(isinstance(cell, str) for cell in cells)
             for field, cells in zip(self.fields, self.columns(len(self.rows)), strict=True)
@@ -154,6 +153,7 @@ class Report:
     about: Sequence[tuple[str, str]]
     opening: Sequence[Text]
     figures: Sequence[KeyFigure]
+    moves_heading: str
     moves: Sequence[Text]
     main: Sequence[Finding]
     exhibit: Chart | Table | None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from agent_ama.events import Answer, Evidence, Row
+from agent_ama.events import Answer, Evidence, Result, Row
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.meaning.total_rows import with_totals_named
@@ -15,13 +15,14 @@ from agent_ama.outputs.headlines import subject_of, words_for
 from agent_ama.outputs.plain import one_line, printable
 from agent_ama.outputs.reports.document import Block, Finding, Table, Text
 from agent_ama.outputs.reports.topics import WITHHOLDING, Topic
-from agent_ama.wording.cells import say_roughly
+from agent_ama.wording.cells import is_number, say, say_roughly
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.summary import cut_notice, title
 
 UNSURE = "Not certain: this answer could not be confirmed."
 TWO_READINGS = "Not certain: this can be worked out in two ways, and they differ."
 MAX_LEAD_CHARACTERS = 330
+MAX_BARS, HIGHEST, LOWEST = 20, 9, 5
 MAX_ROWS_BESIDE_A_CHART = 5
 _MIDNIGHT = re.compile(r"\d{4}-\d\d-\d\d[ T]00:00:00")
 ChartMaker = Callable[[str, Evidence], Chart | None]
@@ -75,12 +76,15 @@ class Writer:
             is_main = evidence is main[0]
             table = self._table(evidence, answer)
             asked = table.title if answer.analysis else heading(answer, self.facts)
-            chart = self.chart_for(asked, evidence) if is_main and is_drawn else None
+            chart = self._chart(asked, evidence, answer.text) if is_main and is_drawn else None
+            is_said = _is_said(evidence, answer)
             if chart:
                 yield replace(chart, title=table.title, notes=tuple(map(self.read, chart.notes)))
-            if evidence.rows and not _is_said(evidence, answer):
-                is_in_view = is_main and (
-                    not chart or (not answer.analysis and _adds_to(chart, table))
+            if evidence.rows and not (is_said and not evidence.rows[1:]):
+                is_in_view = (
+                    is_main
+                    and not is_said
+                    and (not chart or (not answer.analysis and _adds_to(chart, table)))
                 )
                 table = replace(table, title="") if chart and is_in_view else table
                 yield replace(table, is_folded=not is_in_view)
@@ -88,6 +92,16 @@ class Writer:
             for evidence in (one for one in other.evidence if one.rows[1:]):
                 name = capitalised(other.sense or "the other reading")
                 yield replace(self._table(evidence, other), title=name, is_folded=True)
+
+    def _chart(self, asked: str, evidence: Evidence, text: str) -> Chart | None:
+        result, rows = evidence.result, _telling_rows(evidence.result, text)
+        if len(rows) == len(result.rows) or evidence.is_a_picture:
+            return self.chart_for(asked, evidence)
+        some = replace(evidence, result=replace(result, rows=rows, total_rows=len(rows)))
+        if not (chart := self.chart_for(asked, some)) or chart.kind != "bars":
+            return self.chart_for(asked, evidence)
+        note = f"{len(rows)} of the {len(result.rows):,} are drawn, from both ends."
+        return replace(chart, notes=(note, *chart.notes))
 
     def _table(self, evidence: Evidence, answer: Answer) -> Table:
         result, name = evidence.result, evidence.title
@@ -129,12 +143,31 @@ def _caveats(answer: Answer) -> list[Text]:
 
 
 def _is_said(evidence: Evidence, answer: Answer) -> bool:
-    """A lone row of a few figures is in the sentence already."""
+    """Whether the sentence has every figure of a row or two, and all of a lone one."""
     result = evidence.result
-    if result.total_rows != 1:
+    if result.total_rows not in (1, 2):
         return False
-    pairs = zip(shape_of(result).fields, result.rows[0], strict=True)
-    return all(say_roughly(field, cell) in answer.text for field, cell in pairs)
+    fields = shape_of(result).fields
+    cells = (pair for row in result.rows for pair in zip(fields, row, strict=True))
+    wanted = [(field, cell) for field, cell in cells if field.is_figure or result.total_rows == 1]
+    return bool(wanted) and all(
+        say_roughly(field, cell) in answer.text or say(field, cell) in answer.text
+        for field, cell in wanted
+    )
+
+
+def _telling_rows(result: Result, text: str) -> tuple[Row, ...]:
+    """Of more groups than half a page can draw: those at each end, and those that it names."""
+    shape, rows = shape_of(result), result.rows
+    keys = [at for at, field in enumerate(shape.fields) if not field.is_figure]
+    is_of_groups = keys == [0] and shape.fields[0].role != "period" and shape.fields[1:]
+    if not is_of_groups or result.truncated or shape.has_totals or len(rows) <= MAX_BARS:
+        return rows
+    by = shape.ranking.position if shape.ranking and shape.ranking.position else -1
+    ranked = sorted((row for row in rows if is_number(row[by])), key=lambda r: -float(r[by] or 0))
+    named = [row for row in ranked if re.search(rf"\b{re.escape(str(row[0]))}\b", text)]
+    kept = {*ranked[:HIGHEST], *ranked[-LOWEST:], *named[:LOWEST]}
+    return tuple(row for row in rows if row in kept)
 
 
 def _adds_to(chart: Chart, table: Table) -> bool:

@@ -38,7 +38,7 @@ _SWITCHES = {
 
 
 def is_an_instruction(line: str) -> bool:
-    forms = (_OF_NUMBERS, _OF_WORDS, *_SWITCHES, "reset")
+    forms = (_OF_NUMBERS.pattern, _OF_WORDS.pattern, *_SWITCHES, "reset")
     return any(re.fullmatch(form, line.strip().lower()) for form in forms)
 
 

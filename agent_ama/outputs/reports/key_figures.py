@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agent_ama.errors import AmaError
-from agent_ama.events import Answer, Result
+from agent_ama.events import Answer, Movement, Result
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.headlines import main_figures, words_for
 from agent_ama.outputs.plain import one_line
 from agent_ama.outputs.reports.document import KeyFigure
+from agent_ama.outputs.reports.moves import movers, name_of, since
 from agent_ama.outputs.reports.topics import Topic
 from agent_ama.outputs.trends import change_in, name_in_time, trend_of, whole_periods
 from agent_ama.wording.cells import is_number, say_roughly
@@ -18,15 +19,16 @@ from agent_ama.wording.sentences.filters import MATCHING
 MOST = 4
 WHOLE_PERIOD = ", whole period"
 MAX_LABEL_CHARACTERS = 72
-MOVED, CHANGED, ALONE, LAST_STEP, ADDED_UP = range(5)
+MOVED, ALSO_MOVED, CHANGED, ALONE, LAST_STEP, ADDED_UP = range(6)
 """Where a figure comes from, the best first."""
 
 
 def key_figures(topics: Sequence[Topic], facts: DataFacts) -> list[KeyFigure]:
-    """A figure in a box has no room for a doubt, so one that has any stays with its finding."""
-    sure = [topic.answer for topic in topics if topic.is_sure]
-    sure.sort(key=lambda answer: -answer.movement.size if answer.movement else 0)
-    found = [pair for answer in sure for pair in _moved(answer) or _of_its_rows(answer, facts)]
+    """A box has no room for a doubt. A figure with one stays out, or if it moved, points to it."""
+    moved = movers(topics)
+    found = [pair for topic, one in moved for pair in _moved(topic, one, topics, facts)]
+    sure = [topic for topic in topics if topic.is_sure and all(topic is not t for t, _ in moved)]
+    found += [pair for topic in sure for pair in _of_its_rows(topic.answer, facts)]
     kept: list[KeyFigure] = []
     for _, figure in sorted(found, key=lambda pair: pair[0]):
         is_new = all(figure.value != k.value and figure.label != k.label for k in kept)
@@ -41,21 +43,15 @@ def _figure(label: str, value: str, change: str = "") -> KeyFigure:
     return KeyFigure(capitalised(one_line(label)), value, capitalised(change))
 
 
-def _moved(answer: Answer) -> list[tuple[int, KeyFigure]]:
-    if not (movement := answer.movement):
-        return []
-    return [
-        (
-            MOVED,
-            _figure(
-                move.name,
-                say_roughly(move.field, move.now),
-                f"{change_in(move)} since {movement.before}",
-            ),
-        )
-        for move in movement.figures[:2]
-        if not move.label
-    ]
+def _moved(
+    topic: Topic, movement: Movement, topics: Sequence[Topic], facts: DataFacts
+) -> Iterator[tuple[int, KeyFigure]]:
+    for at, move in enumerate(one for one in movement.figures[:2] if not one.label):
+        name = name_of(move, topic, facts)
+        if not topic.is_sure or len(name) > MAX_LABEL_CHARACTERS:
+            name = f"{move.name} (see finding {topics.index(topic) + 1})"
+        value, change = say_roughly(move.field, move.now), change_in(move)
+        yield ALSO_MOVED if at else MOVED, _figure(name, value, f"{change} since {since(movement)}")
 
 
 def _of_its_rows(answer: Answer, facts: DataFacts) -> list[tuple[int, KeyFigure]]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 from agent_ama.arrangement import Arrangement
 from agent_ama.errors import AmaError
@@ -12,17 +12,25 @@ from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.charts.model import Chart
 from agent_ama.outputs.plain import one_line, printable
 from agent_ama.outputs.reports import cover
-from agent_ama.outputs.reports.document import Block, Finding, Report, Table, Text, captions
+from agent_ama.outputs.reports.document import (
+    Block,
+    Finding,
+    KeyFigure,
+    Report,
+    Table,
+    Text,
+    captions,
+)
 from agent_ama.outputs.reports.finding import ChartMaker, Writer
 from agent_ama.outputs.reports.key_figures import key_figures
+from agent_ama.outputs.reports.moves import movers, told_of, what_moved
 from agent_ama.outputs.reports.prose import reader_of
 from agent_ama.outputs.reports.topics import Topic, is_of_a_part_period, topics_of
 from agent_ama.support.text import counted, listed
 
-MAX_MAIN, MIN_MAIN, MAX_MOVES = 5, 3, 4
-BARS_OF_A_CHART = 9
+MAX_MAIN, MIN_MAIN = 5, 3
 # An A4 page below its title, measured in lines of text as Word sets them.
-PAGE_LINES, FIGURES_LINES, CHART_LINES, LINE_CHARACTERS = 51, 6, 18, 105
+PAGE_LINES, FIGURES_LINES, CHART_LINES, LINE_CHARACTERS = 51, 6, 18, 110
 NOTHING_LEFT = (
     "Every finding is left out. A list of people's records goes in only if you choose it, as "
     "with /report include 1."
@@ -42,43 +50,50 @@ def outline(
     if not topics:
         raise AmaError(NOTHING_LEFT)
     read = reader_of(facts.database.known_schema)
-    writer, movers = Writer(facts, chart_for, read), _movers(topics)
+    writer, in_the_lead = Writer(facts, chart_for, read), [topic for topic, _ in movers(topics)]
     shown = topics[:MAX_MAIN] if arrangement.is_one_page else topics
     findings = [
-        writer.finding(number, topic, "" if topic in movers else _moved(topic))
+        writer.finding(number, topic, "" if topic in in_the_lead else told_of(topic))
         for number, topic in enumerate(shown, 1)
-    ]
-    figures = [
-        replace(one, label=read(one.label), value=read(one.value), change=read(one.change))
-        for one in key_figures(topics, facts)
     ]
     opening = [Text("warning", read(warning)) for warning in warnings]
     opening += [Text("remark", printable(arrangement.remark))] * bool(arrangement.remark)
-    opening += _basis(shown, read)
-    moves = [Text("bullet", read(_moved(topic))) for topic in movers]
-    kept = {
-        t.choice.answer for t in every if not t.is_left_out or (t.is_a_look and t.answer.analysis)
-    }
-    about = cover.about([answer for at, answer in enumerate(answers) if at in kept], facts)
+    opening += _basis(topics, read)
+    figures, heading, moves = _lead(topics, len(topics), writer)
     room = PAGE_LINES - _lines([*opening, *moves]) - 2 * bool(moves) - FIGURES_LINES * bool(figures)
     main, exhibit, room = _first_page(findings, shown, room)
-    left_out = _left_out(every, arrangement)
-    if arrangement.is_one_page and topics[len(main) :]:
-        left_out.append(f"no room for {len(topics) - len(main)} more")
+    further, left_out = findings[len(main) :], _left_out(every, arrangement)
+    if arrangement.is_one_page and (rest := topics[len(main) :]):
+        # A figure of a finding that is not given may lead only if it has no doubt to point to.
+        standing = [*topics[: len(main)], *(topic for topic in rest if topic.is_sure)]
+        figures, heading, moves = _lead(standing, len(main), writer)
+        further, left_out = [], [*left_out, f"no room for {len(rest)} more"]
+    told = [t for t in every if not t.is_left_out or (t.is_a_look and t.answer.analysis)]
     return Report(
-        one_line(title),
-        about,
-        opening,
-        figures,
-        moves,
-        main,
-        exhibit,
-        [] if arrangement.is_one_page else list(map(_beside_its_chart, findings[len(main) :])),
-        room < PAGE_LINES / 2,
-        arrangement.is_one_page,
-        arrangement.with_sql,
-        left_out,
+        title=one_line(title),
+        about=cover.about([answers[at] for at in {t.choice.answer for t in told}], facts),
+        opening=opening,
+        figures=figures,
+        moves_heading=heading,
+        moves=moves,
+        main=main,
+        exhibit=exhibit,
+        further=list(map(_beside_its_chart, further)),
+        fills_its_page=room < PAGE_LINES / 2,
+        is_one_page=arrangement.is_one_page,
+        with_sql=arrangement.with_sql,
+        left_out=left_out,
     )
+
+
+def _lead(
+    topics: Sequence[Topic], given: int, writer: Writer
+) -> tuple[list[KeyFigure], str, list[Text]]:
+    """The key figures, and what moved with its heading."""
+    read = writer.read
+    figures = [KeyFigure(*map(read, astuple(one))) for one in key_figures(topics, writer.facts)]
+    heading, lines = what_moved(topics, given, writer.facts)
+    return figures, read(heading), [Text("bullet", read(line)) for line in lines]
 
 
 def _left_out(topics: Sequence[Topic], arrangement: Arrangement) -> list[str]:
@@ -97,18 +112,6 @@ def _basis(topics: Sequence[Topic], read: Callable[[str], str]) -> list[Text]:
     return [Text("caption", read(f"Based on {listed(said)}."))] if said else []
 
 
-def _moved(topic: Topic) -> str:
-    movement = topic.answer.movement
-    return "" if not movement else movement.summary if topic.hides_people else movement.text
-
-
-def _movers(topics: Sequence[Topic]) -> list[Topic]:
-    """An unsure answer's movement stays with its doubt."""
-    sizes = [(t.answer.movement.size, t) for t in topics if t.answer.movement and _moved(t)]
-    sure = [(size, topic) for size, topic in sizes if size and topic.answer.status == "answered"]
-    return [topic for _, topic in sorted(sure, key=lambda pair: -pair[0])][:MAX_MOVES]
-
-
 def _lines(texts: Sequence[Text]) -> float:
     lines = (line for one in texts for line in one.text.split("\n"))
     return sum(math.ceil(len(line) / LINE_CHARACTERS) for line in lines) + 0.3 * len(texts)
@@ -122,12 +125,11 @@ def _first_page(
     Three findings come before any chart.
     """
     main: list[Finding] = []
-    has_an_exhibit = any(_height(block) for one in findings[:MAX_MAIN] for block in one.blocks)
     for finding, topic in zip(findings[:MAX_MAIN], topics, strict=False):
         size = 0.7 + 1.1 * math.ceil(len(finding.title) / 90) + _lines(finding.statement)
         has_enough = len(main) >= MIN_MAIN
-        is_too_long = size > room - CHART_LINES * (has_an_exhibit and has_enough)
-        if main and (is_too_long or (topic.is_background and has_enough)):
+        needed = _least_for_a_chart([*main, finding], room) if has_enough else 0
+        if main and (size + needed > room or (has_enough and topic.is_background and topic.items)):
             break
         main.append(finding)
         room -= size
@@ -152,15 +154,23 @@ def _first_page(
     return main, replace(exhibit, title=label, panels=exhibit.panels[:1]), room - _height(exhibit)
 
 
+def _least_for_a_chart(findings: Sequence[Finding], room: float) -> float:
+    """Nothing, if none would fit anyway."""
+    charts = [one for finding in findings for one in finding.blocks if isinstance(one, Chart)]
+    fitting = [one for one in charts if _height(one) <= room]
+    return min(map(_height, [one for one in fitting if one.places] or fitting), default=0)
+
+
 def _height(block: Block) -> float:
     """In lines, if it may go on the first page."""
     if isinstance(block, Table):
         return 0 if block.is_folded else 4 + 1.25 * block.rows_in_view
     if isinstance(block, Text):
         return 0
+    if block.is_upright or block.kind == "pie":
+        return CHART_LINES
     abreast = len(block.panels[0].series) if block.kind == "bars" else 1
-    bars = 0 if block.is_upright or block.kind == "pie" else len(block.names) * abreast
-    return CHART_LINES + max(bars - BARS_OF_A_CHART, 0)
+    return 8 + len(block.names) * abreast
 
 
 def _beside_its_chart(finding: Finding) -> Finding:

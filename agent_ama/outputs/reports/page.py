@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent_ama.outputs.charts import image
 from agent_ama.outputs.charts.model import Chart
-from agent_ama.outputs.reports.document import MAIN, MOVES, Block, Finding, Report, Table, captions
+from agent_ama.outputs.reports.document import MAIN, Block, Finding, Report, Table, captions
 
 MAX_ROWS = 200
 WIDEST_UNWRAPPED = 20
@@ -77,7 +77,7 @@ def _first_page(report: Report) -> Iterator[str]:
             yield f"<div>{''.join(parts)}</div>"
         yield "</div>"
     if report.moves:
-        yield _tag("h2", MOVES)
+        yield _tag("h2", report.moves_heading)
         yield from map(_block, report.moves)
     yield _tag("h2", MAIN)
     for finding in report.main:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from agent_ama.analysis.first_look import sizes_in, span_in
 from agent_ama.arrangement import Arrangement, Choice
-from agent_ama.events import Answer
+from agent_ama.events import Answer, Result
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.headings import heading
 from agent_ama.outputs.headlines import (
@@ -35,6 +35,7 @@ MAX_SENTENCE_CHARACTERS = 125
 _BOTH_ENDS = re.compile(
     r"(?P<top>.+?[\d%)](?: \w+)?), and (?P<who>.+) (?P<bottom>the (?:\w+est|most), .+)"
 )
+_ONLY_POINTS = re.compile(r"(Here|Below) (is|are) [^:\d]*")
 _NUMBERED = re.compile(r"\d+\. (.*)")
 
 
@@ -45,7 +46,7 @@ class Topic:
     `number` is its place as found, by which the user knows it. Unless it `is_a_claim`, its heading
     only says what it is about. One that `is_background` is about
     the data itself. One that `is_a_look` is just some rows, and one that `has_people` lists their
-    records.
+    records. `source` is its query's result, even if the rows are not to be shown.
     """
 
     choice: Choice
@@ -58,6 +59,7 @@ class Topic:
     number: int = 0
     is_a_look: bool = False
     is_a_claim: bool = False
+    source: Result | None = None
 
     @property
     def is_sure(self) -> bool:
@@ -193,6 +195,7 @@ def _plain(topic: Topic, facts: DataFacts) -> Topic:
     # What was struck from its words would come back in those made from the rows' shape.
     is_open = WITHHOLDING not in answer.notes
     told = words_for(answer.result, facts) if answer.result and not answer.analysis else None
+    topic = replace(topic, source=answer.result if told else None)
     if topic.hides_people:
         is_counted = told and is_open and told.result.total_rows != 1 and not answer.alternatives
         count = capitalised(count_of(told)) if told and is_counted else ""
@@ -208,7 +211,7 @@ def _plain(topic: Topic, facts: DataFacts) -> Topic:
         topic = replace(topic, lines=[f"{capitalised(asked)} {topic.lines[0]}", *topic.lines[1:]])
     if claim == topic.heading:
         claim = ""
-    if told and is_open and not (answer.alternatives or topic.choice.title):
+    if told and is_open and answer.result and answer.result.source and not answer.alternatives:
         topic, claim = _in_other_words(topic, claim, told, facts)
     return _headed(topic, claim)
 
@@ -216,18 +219,33 @@ def _plain(topic: Topic, facts: DataFacts) -> Topic:
 def _in_other_words(
     topic: Topic, claim: str, told: ResultWords, facts: DataFacts
 ) -> tuple[Topic, str]:
-    """Code's own sentence, where it would say its heading again or make much of a part period."""
+    """Code's own sentence, where it would say its heading again or make much of a part period.
+
+    It also stands in for one that only points at the rows.
+    """
     first, *rest = topic.lines or [""]
     opening, figures = sentences_of(first)[0], main_figures(told)
-    if not (
-        figures and topic.answer.result and opening == own_sentence(topic.answer.result, facts)
-    ):
+    own, after = (
+        own_sentence(topic.answer.evidence[-1].result, facts),
+        first.strip()[len(opening) + 1 :],
+    )
+    if _ONLY_POINTS.fullmatch(opening):
+        opening, topic = own, replace(topic, lines=[f"{own}.{after}", *rest])
+    if opening != own:
         return topic, claim
-    after = first.strip()[len(opening) + 1 :]
+    claim = "" if topic.choice.title else claim
+    if claim and opening.startswith(f"{claim}, including "):  # Its table has them.
+        return replace(topic, lines=[after.strip(), *rest]), claim
+    if not figures:
+        return topic, claim
     if fairer := extremes(told, figures[0], whole_periods(told, figures[0], facts)):
         return replace(topic, lines=[fairer, *rest]), claim
     ends = _BOTH_ENDS.fullmatch(opening)
-    if not ends or len(ends["top"]) > MAX_CHARACTERS or claim.startswith("There is little"):
+    if (
+        not (ends and claim)
+        or len(ends["top"]) > MAX_CHARACTERS
+        or claim.startswith("There is little")
+    ):
         return topic, claim
     verb = "have" if ends["bottom"].endswith(" each") else "has"
     other = f"{capitalised(ends['who'])} {verb} {ends['bottom']}."

@@ -18,7 +18,6 @@ from agent_ama.outputs.charts import image
 from agent_ama.outputs.charts.model import Chart
 from agent_ama.outputs.reports.document import (
     MAIN,
-    MOVES,
     WIDEST,
     Block,
     KeyFigure,
@@ -75,7 +74,7 @@ def _first_page(document: Any, report: Report) -> None:
     if report.figures:
         _key_figures(document, report.figures)
     if report.moves:
-        document.add_heading(MOVES, 1)
+        document.add_heading(report.moves_heading, 1)
         for text in report.moves:
             _block(document, text)
     document.add_heading(MAIN, 1)

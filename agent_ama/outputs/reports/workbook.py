@@ -16,7 +16,6 @@ from agent_ama.outputs.plain import printable
 from agent_ama.outputs.reports.document import (
     FURTHER,
     MAIN,
-    MOVES,
     Block,
     Finding,
     KeyFigure,
@@ -89,7 +88,7 @@ def _first_page(
         front.add(text, data)
     front.key_figures(report.figures)
     if report.moves:
-        front.start(MOVES)
+        front.start(report.moves_heading)
     for text in report.moves:
         front.add(text, data)
     for name, findings in ((MAIN, report.main), (FURTHER, report.further)):

@@ -12,6 +12,7 @@ from agent_ama.conversation import RoutineStep
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Evidence, Result, Step
 from agent_ama.meaning.data_facts import DataFacts
+from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.outputs.charts.model import Chart
 from agent_ama.outputs.charts.plan import plan
 from agent_ama.outputs.reports.cover import title_of
@@ -25,6 +26,16 @@ from agent_ama.support.text import counted
 MAX_CHARTED_ROWS = 5_000
 # Each is imported on first use, since each brings a library of its own.
 WRITERS = {".html": "page", ".htm": "page", ".docx": "word", ".xlsx": "workbook"}
+
+
+def _is_worth_a_chart(result: Result) -> bool:
+    """Two figures are as clear in a sentence, and named records in a table."""
+    shape, count = shape_of(result), result.total_rows or 0
+    is_a_list = shape.are_records and any(field.role == "code" for field in shape.fields)
+    cells = count * sum(field.is_figure for field in shape.fields)
+    return (
+        bool(result.sql) and count > 1 and cells > 2 and count <= MAX_CHARTED_ROWS and not is_a_list
+    )
 
 
 def write_report(
@@ -50,8 +61,7 @@ def write_report(
     ) -> Chart | None:
         result = evidence.result
         chosen = chart_kinds.get(result.sql or "")
-        is_worth_it = result.sql and 1 < (result.total_rows or 0) <= MAX_CHARTED_ROWS
-        if not (chosen or evidence.is_a_picture or is_worth_it):
+        if not (chosen or evidence.is_a_picture or _is_worth_a_chart(result)):
             return None
         try:
             points = points_of(result, database)

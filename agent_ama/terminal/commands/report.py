@@ -26,11 +26,12 @@ from agent_ama.terminal.session import Session
 def report(session: Session, argument: str, *, is_one_page: bool = False) -> None:
     """With an instruction in place of a file, it only changes how the next one is arranged."""
     if as_path(argument).suffix.lower() in WRITERS or not is_an_instruction(argument):
-        return write_up(session, report_path(argument), is_one_page=is_one_page)
+        write_up(session, report_path(argument), is_one_page=is_one_page)
+        return
     answers, facts = _gathered(session), DataFacts(session.database)
     topics = session.screen.run(partial(topics_of, answers, facts, session.arrangement))
     session.arrangement = rearranged(session.arrangement, topics, argument)
-    return show(session, answers, facts)
+    show(session, answers, facts)
 
 
 def write_up(session: Session, path: Path, *, is_one_page: bool = False) -> None:
@@ -107,8 +108,10 @@ def save_report(
 
 
 def arrangement_for(session: Session, turns: Sequence[Turn]) -> Arrangement:
-    """What the user last chose in this chat, with its positions those of `turns`."""
-    return _arrangement_of(session, [turn.answer for turn in turns])
+    """What a routine of `turns` keeps of the user's choice. A remark is about today's figures."""
+    chosen = _arrangement_of(session, [turn.answer for turn in turns])
+    choices = tuple(dataclasses.replace(one, remark="") for one in chosen.choices)
+    return dataclasses.replace(chosen, choices=choices, remark="")
 
 
 def _arrangement_of(session: Session, answers: Sequence[Answer]) -> Arrangement:
