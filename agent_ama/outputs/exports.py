@@ -12,9 +12,7 @@ from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 from agent_ama.events import Cell, Result, json_cell
-from agent_ama.outputs.sheets import (
-    write_sheets,
-)
+from agent_ama.outputs.sheets import write_sheets
 from agent_ama.sources.worker import Batch, rows_in
 from agent_ama.support.exact import LongDecimal, to_json
 from agent_ama.support.safe_text import visible

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache, lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -24,6 +24,7 @@ SHEET_ROWS, CELL_CHARACTERS = 1_048_575, 32_767
 # Excel has no earlier dates but 1900-01-01, which XlsxWriter takes for a time of day.
 FIRST_EXCEL_DAY = datetime(1900, 1, 2)
 ROWS_LOOKED_AT, WIDEST_COLUMN, WIDEST_HEADING = 1_000, 50, 22
+_LONGEST = 10**15
 _STAMP = re.compile(r"(19|2\d)\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,3})?)?)?")
 _HEADING = {"bold": True, "bg_color": "#eef2f7", "bottom": 1, "text_wrap": True, "valign": "top"}
 
@@ -60,7 +61,11 @@ class _Table:
         self._last = 0
         self._named = {at for at, field in enumerate(self._fields) if _goes_by_name(field)}
         self._name = lru_cache(10_000)(lambda at, c: show_column(self._fields[at], [c])[0] or None)
-        adding = [at for at in range(len(self._fields)) if shape.can_total(at)]
+        # Nobody wants the sum of how many days late each invoice is.
+        ages = {
+            at for at, one in enumerate(self._fields) if one.unit == "days" and shape.are_records
+        }
+        adding = [at for at in range(len(self._fields)) if shape.can_total(at) and at not in ages]
         self._totals = dict.fromkeys(adding if cover and first[1:] else (), 0.0)
 
     def add_sheet(self, rows: Iterable[Row]) -> None:
@@ -74,8 +79,10 @@ class _Table:
         number = self._top
         for number, row in enumerate(rows, self._top + 1):
             for at, cell in enumerate(row):
-                if isinstance(cell, str) and (stamp := as_date(cell)):
-                    sheet.write_datetime(number, at, stamp, day if len(cell) == 10 else moment)
+                if type(cell) in (int, float) and abs(cell) < _LONGEST:  # type: ignore[arg-type]
+                    sheet.write_number(number, at, cell, styles[at])  # The usual case, at once.
+                elif isinstance(cell, str) and len(cell) < 24 and (serial := _serial(cell)):
+                    sheet.write_number(number, at, serial, day if len(cell) == 10 else moment)
                 else:
                     write_cell(sheet, number, at, cell, styles[at])
         self._last = number
@@ -183,7 +190,7 @@ def _fits_excel(number: float) -> bool:
     """Excel keeps 15 digits, so a longer id or decimal must be text."""
     if isinstance(number, float):
         return math.isfinite(number) and not isinstance(number, LongDecimal)
-    return abs(number) < 10**15
+    return abs(number) < _LONGEST
 
 
 def write_cell(sheet: Any, row: int, column: int, cell: Cell, style: Any = None) -> None:
@@ -214,6 +221,14 @@ def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) 
         sheet.write_rich_string(row, column, text[0], text[1], text[2:], *filter(None, [style]))
     else:
         sheet.write_string(row, column, text, style)
+
+
+@lru_cache(4_096)
+def _serial(text: str) -> float | None:
+    """Excel's number for a date. It counts a 29 February 1900 that never was."""
+    if not (stamp := as_date(text)):
+        return None
+    return (stamp - datetime(1899, 12, 30)) / timedelta(1) - (stamp < datetime(1900, 3, 1))
 
 
 def as_date(text: str) -> datetime | None:

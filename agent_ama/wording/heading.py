@@ -110,6 +110,8 @@ def _narrowing(describer: Describer, term: exp.Expr) -> str:
             return found[1]
         if isinstance(term.this, exp.Column):
             value = term.expression.name
+            if value.lower() in ("yes", "no"):
+                return f"{'not ' * (value.lower() == 'no')}{describer.value(term.this)}"
             is_a_name = len(value) > 3 and value[0].isalpha() and not stems(term.this.name) & _VAGUE
             return value if is_a_name else f"{describer.value(term.this)} {value}"
     is_a_prefix = isinstance(term, exp.Like) and not term.args.get("negate")

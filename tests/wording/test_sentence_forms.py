@@ -86,6 +86,15 @@ def test_a_duration_says_what_lasted(make_db, open_db):
     assert plain_sentence(run) == "The average lease duration is 15 days."
 
 
+def test_two_dates_do_not_run_on(make_db, open_db):
+    invoices = """CREATE TABLE invoices (invoice_date TEXT, settled_date TEXT);
+    INSERT INTO invoices VALUES ('2024-01-01', '2024-03-11'), ('2024-02-01', '2024-03-21')"""
+    sql = "SELECT COUNT(*) FROM invoices WHERE invoice_date < '2024-03-01' AND settled_date >= '2024-03-01'"
+    assert plain_sentence(check_and_run(sql, Profile(open_db(make_db(invoices))))) == (
+        "There were 2 invoices settled from 1 March 2024 on and dated up to 29 February 2024."
+    )
+
+
 def test_each_form(make_db, open_db):
     profile = Profile(open_db(make_db(DEALS)))
     assert {sql: plain_sentence(check_and_run(sql, profile)) for sql in FORMS} == FORMS

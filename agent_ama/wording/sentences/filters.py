@@ -63,12 +63,17 @@ class FilterWords:
     def __call__(self, filters: Sequence[Filter]) -> Narrowing:
         """No filter goes unsaid. Where they would not fit, the rows are "matching" ones."""
         adjectives, phrases, places = [], [], {}
+        dates = [one.field for one in filters if one.field and times.is_of_time(one)]
+        has_two_dates = len({times.is_its_own(field, self.noun) for field in dates}) > 1
         for one in dict.fromkeys(filters):
             if adjective := comparisons.adjective(one):
                 adjectives.append(adjective)
             elif phrase := self._phrase(one) or self._from_its_sql(one):
+                place = _place_in_a_sentence(phrase, is_of_time=times.is_of_time(one))
+                if has_two_dates and one.field in dates and _STANDS_ALONE.match(phrase):
+                    phrase = f"and dated {phrase}"  # Or it would run on from the other date.
                 phrases.append(phrase)
-                places[phrase] = _place_in_a_sentence(phrase, is_of_time=times.is_of_time(one))
+                places[phrase] = place
             else:
                 return MATCHING
         if len(" ".join(phrases)) > MAX_CHARACTERS:

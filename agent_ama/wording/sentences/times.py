@@ -33,9 +33,14 @@ def of_the_present(one: Filter, field: Field, other: Field, noun: str) -> str:
     return _of_its_event(f"{word} {unit}", field, noun) if is_plain else ""
 
 
+def is_its_own(field: Field, noun: str) -> bool:
+    """As the invoice date is an invoice's, and its due date is not."""
+    return stems(_OF_ANY_DATE.sub("", field.subject)) <= stems(f"{noun} order created transaction")
+
+
 def _of_its_event(when: str, field: Field, noun: str) -> str:
     event = _OF_ANY_DATE.sub("", field.subject).strip()
-    if not when or stems(event) <= stems(f"{noun} order created transaction"):
+    if not when or is_its_own(field, noun):
         return when
     if verb := _VERBS.get(event) or (event if event.endswith("ed") else ""):
         return f"{verb} {when}"
