@@ -1,7 +1,7 @@
 """Which date of a query stood for "when this was exported", and so moves with the file."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -14,18 +14,19 @@ from agent_ama.timing import Edge, ExportDay, MovingPeriod, Timing
 from agent_ama.vocabulary.calendar import DAY
 from agent_ama.vocabulary.period_names import PeriodName, periods_in
 
-_MAKING = (
-    r"(?:exported|extracted|downloaded|pulled|(?:ran|run|did|made|took|saved) (?:the|this|my|our) "
-    r"(?:export|extract|download|report|snapshot|file)|(?:export|extract|snapshot)(?:['’]s)? "
-    r"(?:date|day|is|was)|(?:date|day) of (?:the|this|my|our) (?:export|extract|snapshot|file))"
-)
-# "Goods exported on 23 June" are no sign of when the file was.
+_THE_FILE = r"(?:the|this|my|our) (?:export|extract|download|report|snapshot|file|data)"
+_TAKEN = "exported|extracted|downloaded|pulled"
+# "What have we exported since 10 June?" is no sign of when the file was.
 _OF_THE_EXPORT = re.compile(
-    rf"(?i)\b(?:(?:when|day|date) (?:\w+ ){{1,3}}?|(?:i|we) |(?:the|this|my|our) |"
-    rf"(?:file|data|this|it) (?:was|is) ){_MAKING}\b|\btoday is\b|\b(?:as|for) today\b"
+    rf"(?i)\b(?:(?:i|we) (?:{_TAKEN}|ran|did|made|took|saved) {_THE_FILE}"
+    rf"|(?:i|we) (?:{_TAKEN}) (?:it|this(?! (?:week|month|quarter|year)))"
+    rf"|{_THE_FILE} (?:is|was) (?:{_TAKEN}|run|made|taken|from|dated|as (?:of|at))"
+    rf"|(?:date|day) of {_THE_FILE}|(?:the|this|my|our) export(?:['’]s)? (?:date|day)"
+    r"|today is|(?:as|for) today)\b"
 )
+_MAY_BE_OF_IT = re.compile(r"(?i)\b(export|esport|extra[ci]t|download|snapshot|stand\b)")
 _LEADS_IN = re.compile(r"(?i)[\s,]*\b(?:(?P<as_of>as (?:of|at|on))|on|at|by|to|until)( the)? $")
-_CLAUSE = re.compile(r"[^,;.?!()—]+[;.?!)]?")
+_CLAUSE = re.compile(r"[^,;:.?!()—]+[;:.?!)]?")
 _AGES = (0, 7, 14, 15, 28, 30, 45, 60, 90, 120, 180, 365)
 
 
@@ -43,17 +44,29 @@ def known_export(earlier: Sequence[Turn], database: Database) -> ExportDay | Non
 def stated_export(
     text: str, spans: Sequence[MovingPeriod], known: ExportDay | None, database: Database
 ) -> ExportDay | None:
-    """A day of the query that the words give as the export's, or "as of" where the data ends."""
-    for day in _days_of(spans):
-        for start, _ in _mentions(text, day):
-            if _OF_THE_EXPORT.search(text) and _days_named(text) == 1:
-                return exported_on(day, database)
-            if (opening := _LEADS_IN.search(text[:start])) and opening["as_of"]:
-                export = known if known and known.day == day else exported_on(day, database)
-                is_at_the_end = export.end and 0 <= (day - export.end).days <= MAX_DAYS_APART
-                if export is known or is_at_the_end:
-                    return export
+    """The day that the words give as the export's. Looser words count if the data ends by then."""
+    named = [(start, period) for start, _, period in _periods(text) if period.day]
+    near = max((span.last_named for span in spans), default=date.today())
+    for start, period in named:
+        if not (day := _nearest(period, near)):
+            continue
+        if _OF_THE_EXPORT.search(text) and len({one[1:3] for _, one in named}) == 1:
+            return exported_on(day, database)
+        opening = _LEADS_IN.search(text[:start])
+        if (opening and opening["as_of"]) or (_MAY_BE_OF_IT.search(text) and holds(spans, day)):
+            export = known if known and known.day == day else exported_on(day, database)
+            is_at_the_end = export.end and 0 <= (day - export.end).days <= MAX_DAYS_APART
+            if export is known or is_at_the_end:
+                return export
     return None
+
+
+def _nearest(period: PeriodName, near: date) -> date | None:
+    days = []
+    for year in [period.year] if period.year else range(near.year - 1, near.year + 2):
+        with suppress(ValueError):
+            days.append(date(year, period.month, period.day))
+    return min(days, key=lambda day: abs(day - near), default=None)
 
 
 def implied_export(timing: Timing, database: Database) -> ExportDay | None:
@@ -86,23 +99,15 @@ def _days_of(spans: Sequence[MovingPeriod]) -> list[date]:
 
 
 def _periods(text: str) -> list[tuple[int, int, PeriodName]]:
-    return periods_in(text.title() if len(text.title()) == len(text) else text)
-
-
-def _days_named(text: str) -> int:
-    return len({period[1:3] for *_, period in _periods(text) if period.day})
-
-
-def _mentions(text: str, day: date) -> Iterator[tuple[int, int]]:
-    for start, end, period in _periods(text):
-        with suppress(ValueError):
-            if period.day and date(period.year or day.year, period.month, period.day) == day:
-                yield start, end
+    """People type months in lower case too."""
+    cased = text.title() if len(text.title()) == len(text) else text
+    readings = periods_in(cased), periods_in(text, is_english=False)
+    return max(readings, key=lambda found: sum(bool(period.day) for *_, period in found))
 
 
 def without_the_day(text: str, day: date) -> str:
     """ "What is due as of 23 June? That's when I ran the export" is "What is due?"."""
-    for start, end in reversed(list(_mentions(text, day))):
+    for start, end in reversed([one[:2] for one in _periods(text) if _nearest(one[2], day) == day]):
         opening = _LEADS_IN.search(text[:start])
         text = text[: opening.start() if opening else start] + text[end:]
     text = _CLAUSE.sub(lambda clause: "" if _OF_THE_EXPORT.search(clause[0]) else clause[0], text)

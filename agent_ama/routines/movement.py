@@ -54,6 +54,8 @@ def movement_of(
         _lead_with_the_latest(found, reading.latest_name)
     if not (found.wholes or found.rows or found.came or found.went):
         return None
+    if reading.is_of_the_past and not _size(found) and not found.came:
+        return None  # "Stayed at" would pass it off as this week's.
     before, after = _sides(old, new, then, now)
     if old.first != new.first and abs(old.days - new.days) > min(LIKE_LENGTHS, old.days // 7):
         said = _not_like_for_like(found, before, old.days, new.days)

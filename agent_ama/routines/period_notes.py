@@ -57,8 +57,9 @@ def _periods(timing: Timing | None, *, moving: bool) -> str:
 def is_as_of_a_day(timing: Timing) -> bool:
     """Whether all that moves is counted from the export's day, as the ages of debts are."""
     spans = [span for span in timing.spans if span.moves]
+    are_ages = not any(span.first for span in spans)
     is_by_day = all(edge.unit == "day" for span in spans for edge in span.edges)
-    return bool(timing.export and is_by_day and holds(spans, timing.export.day))
+    return bool(timing.export and is_by_day and (are_ages or holds(spans, timing.export.day)))
 
 
 def moving_days(timing: Timing) -> str:
@@ -161,7 +162,7 @@ def days_compared(
         latest = max(spans, key=lambda span: (span.last_named, span.edges[0].day))
         end = (timing and (timing.export.day if timing.export else timing.end)) or end
         if not latest.first or latest.is_a_reference:
-            return spelt(latest.last_named), None, 0
+            return spelt(latest.last_named) * latest.is_a_reference, None, 0
         first, last = latest.first.day, latest.last_named if latest.after else end
         if last and end and first <= end:
             # A last day or two may have had no business.

@@ -91,6 +91,12 @@ class Reading:
         )
 
     @property
+    def is_of_the_past(self) -> bool:
+        """Whether it ends on a day that stays."""
+        spans = self._timing.spans if self._timing else ()
+        return bool(spans) and all(span.after and not span.moves for span in spans)
+
+    @property
     def _has_a_whole(self) -> bool:
         """This year and last year have no total that anyone asked for. The days of a week have."""
         timing = self._timing

@@ -126,7 +126,8 @@ def _if_lasting(
 ) -> str:
     """The title, if each date and figure in it is one that the queries hold and will keep."""
     words, own = Words(title), [timings[sql] for sql in queries if sql in timings]
-    if any(timing.is_stuck or (words.is_relative and not timing.anchor) for timing in own):
+    is_relative = words.is_relative and (words.units or not words.named)  # Not "overdue on 1 May".
+    if any(timing.is_stuck or (is_relative and not timing.anchor) for timing in own):
         return ""
     kept = _periods_that_stay(words, own)
     if not kept.issuperset(words.named):

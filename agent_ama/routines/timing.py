@@ -111,7 +111,10 @@ def _timing(found: Found, turn: Turn, earlier: Sequence[Turn], database: Databas
             fixed = replace(decided, spans=timing.spans, anchor=None, is_stuck=False, export=export)
             decided = decide(found, fixed, "export") if decided.anchor else decided
         decided = moved_by_the_day(decided, export)
-    return decided if decided.anchor == "export" else replace(decided, export=None)
+    if decided.anchor == "export":
+        return decided
+    is_cut_short = stated and any(span.last_named == stated.day for span in decided.spans)
+    return replace(decided, export=None, is_stuck=decided.is_stuck or bool(is_cut_short))
 
 
 def _by_its_words(found: Found, timing: Timing, before: Turn | None, database: Database) -> Timing:

@@ -19,13 +19,27 @@ DUE = "SELECT SUM(amount) AS overdue " + UNPAID + " AND due_date < {}"
 def invoices(week, name="", days_short=0):
     """One of 100 a day from 1 May 2025 to that week's Monday. Five more are paid each week."""
     days = 54 + 7 * (week - 25) - days_short
-    lines = ["invoice_no,customer,invoice_date,due_date,amount,paid,password"]
+    rows = []
     for n in range(days):
         day, paid = date(2025, 5, 1) + timedelta(n), "Yes" if n < 5 * (week - 21) else "No"
         who = ("Acme", "Bolt", "Core", "Dyn")[n % 4]
-        lines.append(f"I{n:03},{who},{day},{day + timedelta(30)},100,{paid},hunter{n}x")
-    (path := Path(name or f"invoices_{week}.csv")).parent.mkdir(exist_ok=True)
-    path.write_text("\n".join(lines))
+        rows.append((f"I{n:03}", who, str(day), str(day + timedelta(30)), 100, paid, f"hunter{n}x"))
+    header = "invoice_no,customer,invoice_date,due_date,amount,paid,password"
+    return write(name or f"invoices_{week}.db", header, rows)
+
+
+def write(name, header, rows):
+    """SQLite opens quicker than CSV."""
+    (path := Path(name)).parent.mkdir(exist_ok=True)
+    path.unlink(missing_ok=True)
+    if path.suffix == ".csv":
+        path.write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]))
+        return path
+    table = path.stem.replace("-", "_")
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(f"CREATE TABLE {table} ({header})")
+        db.executemany(f"INSERT INTO {table} VALUES ({','.join('?' * len(rows[0]))})", rows)
+    os.utime(path, (0, 0))  # A database that has only just been written may still be changing.
     return path
 
 
@@ -61,7 +75,7 @@ def test_the_day_of_the_export_moves_and_each_run_is_set_against_the_last(save, 
     said = save(
         (
             "How much is overdue as of 23 June 2025? That's when I ran the export",
-            DUE.format("DATE '2025-06-23'"),
+            DUE.format("'2025-06-23'"),
             "As of 23 June, {overdue} is overdue.",
         ),
         (
@@ -82,7 +96,7 @@ def test_the_day_of_the_export_moves_and_each_run_is_set_against_the_last(save, 
     assert late["answer"].startswith("5 invoices are late, totalling 500.")
     assert late["movement"]["came"] == ["I025", "I026", "I027", "I028", "I029"]
     assert late["movement"]["went"] == ["I020", "I021", "I022"]
-    assert "'2025-06-23'" in named["sql"] and figures(named) == [(100, 100)]
+    assert "'2025-06-23'" in named["sql"] and not named["movement"]
     done = piped("/run weekly", "/routine again", db=invoices(27))
     assert "from 500 to 700" in done.stdout and "the export's day: 7 July 2025" in done.stdout
     assert len(kept_runs()) == 4 and "hunter" not in "".join(kept_runs())
@@ -90,9 +104,9 @@ def test_the_day_of_the_export_moves_and_each_run_is_set_against_the_last(save, 
 
 def test_a_remembered_day_moves_by_the_files_name_or_as_the_user_says(save, rerun, piped):
     sql = DUE.format("CURRENT_DATE").replace("invoices_25", "invoices_2025_06_23")
-    first = invoices(25, "invoices_2025-06-23.csv", days_short=10)
+    first = invoices(25, "invoices_2025-06-23.db", days_short=10)
     save("this export is as of 23 June 2025", ("What is overdue?", sql, "{overdue}."), db=first)
-    (answer,) = rerun(later := invoices(26, "invoices_2025-06-30.csv", days_short=3))
+    (answer,) = rerun(later := invoices(26, "invoices_2025-06-30.db", days_short=3))
     assert (
         answer["rows"] == [[500]] and "30 June 2025, going by the file's name" in answer["answer"]
     )
@@ -103,15 +117,15 @@ def test_a_remembered_day_moves_by_the_files_name_or_as_the_user_says(save, reru
 def test_a_day_that_nothing_moves_is_not_passed_off_as_current(save, rerun, piped):
     asked = "What was overdue when I ran the export, on 3 July 2025?"
     save((asked, DUE.format("'2025-07-03'"), "{overdue} is overdue now."))
-    assert rerun("invoices_25.csv")[0]["status"] == "answered"
+    assert rerun("invoices_25.db")[0]["status"] == "answered"
     (answer,) = rerun(later := invoices(26), "--report", "r.html")
     assert (answer["status"], answer["movement"]) == ("unsure", None)
     assert "still as of 3 July 2025" in answer["answer"] and "overdue now" not in answer["answer"]
     assert "perhaps not current" in Path("r.html").read_text("utf-8")
     for path, day in ((invoices(25), 3), (later, 10)):
         os.utime(path, (moment := datetime(2025, 7, day, 12).timestamp(), moment))
-    piped("/unsave weekly", db="invoices_25.csv")
-    save((asked, DUE.format("'2025-07-03'"), "{overdue}."), db="invoices_25.csv")
+    piped("/unsave weekly", db="invoices_25.db")
+    save((asked, DUE.format("'2025-07-03'"), "{overdue}."), db="invoices_25.db")
     assert "As of 10 July 2025, going by the day that the file" in rerun(later)[0]["answer"]
 
 
@@ -121,7 +135,7 @@ def test_a_cut_list_a_new_month_and_hidden_columns_are_not_compared_amiss(save, 
         f"/sql SELECT invoice_no, amount {UNPAID} ORDER BY 1 LIMIT 8",
         ("Invoiced this month so far", f"SELECT SUM(amount) AS sales FROM invoices_25 WHERE {month}", "{sales} in June."),
         "/sql SELECT * FROM invoices_25 WHERE paid = 'No' AND invoice_no < 'I022'",
-        "/sql SELECT month(invoice_date) AS month, SUM(amount) AS sales FROM invoices_25 GROUP BY 1",
+        "/sql SELECT strftime('%Y-%m', invoice_date) AS month, SUM(amount) AS sales FROM invoices_25 GROUP BY 1",
     )  # fmt: skip
     assert "I020" not in str(rerun(invoices(26), "--hide", "invoice_no"))
     cut, so_far, emptied, by_month = rerun(invoices(26))
@@ -136,11 +150,11 @@ def test_a_cut_list_a_new_month_and_hidden_columns_are_not_compared_amiss(save, 
 def test_the_figures_go_with_their_conversation_data_or_routine(save, rerun, piped):
     save(f"/sql SELECT SUM(amount) {UNPAID}")
     rerun(invoices(26))
-    piped("/forget 1", db="invoices_25.csv")
+    piped("/forget 1", db="invoices_25.db")
     assert len(kept_runs()) == 1 and figures(*rerun(invoices(27))) == [(3600, 3800)]
-    piped("/forget all", db="invoices_26.csv")
+    piped("/forget all", db="invoices_26.db")
     assert len(kept_runs()) == 1
-    piped("/unsave weekly", db="invoices_25.csv")
+    piped("/unsave weekly", db="invoices_25.db")
     assert not kept_runs()
 
 
@@ -159,17 +173,15 @@ def test_saving_it_again_keeps_its_sentences_its_last_run_and_its_arrangement(sa
 def test_another_branch_has_figures_of_its_own(rerun, piped):
     def takings(name, first, amount):
         days = (date(2025, 6, first) + timedelta(n) for n in range(7))
-        Path(name).parent.mkdir(exist_ok=True)
-        Path(name).write_text("till_day,takings\n" + "".join(f"{day},{amount}\n" for day in days))
-        return name
+        return write(name, "till_date,takings", [(str(day), amount) for day in days])
 
     piped(
-        "/sql SELECT SUM(takings) FROM shop_1", "/routine weekly", db=takings("w1/shop_1.csv", 2, 1)
+        "/sql SELECT SUM(takings) FROM shop_1", "/routine weekly", db=takings("w1/shop_1.db", 2, 1)
     )
-    for name, first, amount in (("w2/shop_2.csv", 9, 5), ("w2/shop_1.csv", 9, 2)):
-        piped("/inherit w1/shop_1.csv", db=takings(name, first, amount))
-    assert rerun("w2/shop_2.csv")[0]["movement"] is None
-    (answer,) = rerun("w2/shop_1.csv")
+    for name, first, amount in (("w2/shop_2.db", 9, 5), ("w2/shop_1.db", 9, 2)):
+        piped("/inherit w1/shop_1.db", db=takings(name, first, amount))
+    assert rerun("w2/shop_2.db")[0]["movement"] is None
+    (answer,) = rerun("w2/shop_1.db")
     assert figures(answer) == [(7, 14)] and answer["movement"]["before"] == "2 to 8 June 2025"
 
 

@@ -268,3 +268,27 @@ def test_whatever_the_day_it_gives_what_asking_afresh_would(later):
         if got != (STAYS if new == old else new):
             wrong.append((words, *days, old, got))
     assert not wrong, "\n".join(map(str, wrong))
+
+
+# The real table's one row is of 13 January 2026, which is where its data ends.
+EXPORTS = """
+Overdue as of 13 January | @ < '2026-01-13' | export
+Overdue as of 2 January 2026 | @ < '2026-01-02' | stays
+I exported this on 20 January. What is over 14 days old? | @ < '2026-01-06' | export
+Today is 20 January 2026. Sales this month | @ BETWEEN '2026-01-01' AND '2026-01-20' | export
+Was war am 13. Januar 2026 überfällig? Da habe ich den Export gemacht | @ < '2026-01-13' | export
+Who is late? | @ < '2026-01-13' | export
+What have we exported since 10 January? | @ >= '2026-01-10' | stays
+Sales before 13 January | @ < '2026-01-13' | stays
+Sales in January, as of 13 January | @ BETWEEN '2026-01-01' AND '2026-01-13' | stuck
+"""
+
+
+@pytest.mark.parametrize("case", EXPORTS.strip().splitlines())
+def test_which_date_is_the_exports_day(case, database):
+    question, condition, expected = case.split(" | ")
+    sql = f"SELECT SUM(n) FROM t WHERE {condition}".replace("@", "sale_date")
+    answer = Answer(question, "answered", "", (Evidence("", Result(sql, (), (), 0)),))
+    turn = Turn(answer, (MemoryRecord(Question(question), sql=sql),))
+    timing = deciding.timings_of(turn, [], database)[sql]
+    assert (timing.anchor or (STUCK if timing.is_stuck else STAYS)) == expected

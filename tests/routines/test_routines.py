@@ -68,7 +68,7 @@ def test_the_report_is_replaced_and_says_when_the_data_stands_still(weekly, pipe
     assert "has not advanced since the routine was saved" in report(51)
     fresh = report(52)
     assert "from 357 to 364" in fresh and "not advanced" not in fresh
-    assert "30 November 2020 to 27 December 2020" in fresh
+    assert "21 to 27 December 2020" in fresh
     assert "it is older than" in report(50)
     assert "has not advanced since the routine was last run" in report(52)
 

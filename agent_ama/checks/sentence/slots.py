@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from agent_ama.checks.sentence import words
 from agent_ama.checks.sentence.amounts import Amount, change, difference, level, ratio, share
 from agent_ama.checks.sentence.tables import Rows, Table
+from agent_ama.meaning.arithmetic import is_a_margin
 from agent_ama.shape import Field
 from agent_ama.support.text import listed, name_key
 from agent_ama.vocabulary.names import name_hints
@@ -123,7 +124,7 @@ class _Filler:
             chosen = choice[4] if _COMPARISONS[choice[2]](left, right) else choice[5]
             return Slot(chosen.strip(" '\""), is_a_choice=True)
         amount = self._amount(slot)
-        if amount.kind == "ratio" and after.startswith("%"):
+        if amount.kind == "ratio" and (after.startswith("%") or _is_a_margin(amount)):
             amount = replace(amount, value=100 * amount.value, kind="share", is_percent=True)
         if not (amount.column or amount.base or amount.kind == "count"):
             return Slot(show_number(amount.value))  # It is checked as if it had been typed.
@@ -247,6 +248,11 @@ class _Filler:
         if text.startswith("(") and text.endswith(")"):
             return self._amount(text[1:-1])
         raise SlotError("names no column of the result")
+
+
+def _is_a_margin(amount: Amount) -> bool:
+    top, bottom = amount.column, amount.base and amount.base.column
+    return bool(top and bottom and is_a_margin(top.field, bottom.field))
 
 
 def _combined(left: Amount, sign: str, right: Amount) -> Amount:
