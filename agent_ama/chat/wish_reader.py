@@ -11,7 +11,7 @@ from agent_ama.answering.candidate import Candidate, Ending
 from agent_ama.answering.small_talk import topic_of
 from agent_ama.answering.strategies.easy_choices import EasyChoices
 from agent_ama.brief.briefer import Brief
-from agent_ama.chat.wish_forms import FORMAT, ONE_PAGE, wish_of
+from agent_ama.chat.wish_forms import FORMAT, ONE_PAGE, STYLE_ALONE, wish_of
 from agent_ama.events import Wish
 from agent_ama.models.plain_sql import PlainSqlModel
 from agent_ama.models.replies import final_words
@@ -55,11 +55,17 @@ _SIGN = re.compile(
     r"summary|memo|write.{0,16}up|pager?|pie|draw|download|save|a file|send|e-?mail|forward|print|"
     r"re-?run|run (?:my|the|our)|(?:keep|repeat|remember) th[eo]se)\b"
 )
+_A_FORMAT = re.compile(rf"(?i)\b{FORMAT}\b")
+_A_CHART = re.compile(r"(?i)\b(?:chart|graph|plot)\b")
 _INTO_A_FORMAT = re.compile(rf"(?i)\b(?:as|to|into) (?:an? )?(?:\S+\.)?{FORMAT}\b")
 _TO_TAKE_AWAY = re.compile(
     rf"(?i)\b(?:{FORMAT}|file|save|download|send|e-?mail|write|for (?:my|our))\b"
 )
 _POINTS_BACK = re.compile(r"(?i)\b(?:that|this|it|them|these|those)\b")
+_NO_SUBJECT = re.compile(
+    rf"(?i)(?:(?:that|this|it|them|these|those|the|an?|all|same|rows|list|table|results?|answers?|"
+    rf"chart|graph|plot|{STYLE_ALONE}) )* ?"
+)
 
 
 @dataclass(frozen=True)
@@ -85,16 +91,20 @@ class WishReader:
         text = " ".join(brief.question.text.split())
         reply = WISHES.ask(self.model, brief, text)
         said = _REPLY.match(final_words(reply))
-        if not said or reply.response_metadata.get("confidence", 1) < SURE_ENOUGH:
+        if not said:
             return None
         kind, word = said["kind"], fold(said["word"] or "")
+        is_sure = reply.response_metadata.get("confidence", 1) >= SURE_ENOUGH
         if kind in ("ROUTINE", "RUN"):
             name = word.replace(" ", "-")[:30]
-            return Wish("routine" if kind == "ROUTINE" else "run", name=name)
-        subject = said["subject"].strip(' .?!*"')
-        subject = "" if _POINTS_BACK.fullmatch(subject) else subject
+            return Wish("routine" if kind == "ROUTINE" else "run", name=name) if is_sure else None
+        # Where a format is named, a small model wavers over which kind, and the format settles it.
+        if not (is_sure or _A_FORMAT.search(text)):
+            return None
+        subject = _subject(said["subject"], text)
         rest = re.sub(re.escape(subject), "", text, count=1, flags=re.I)
-        wish = _made(kind, word, rest)
+        # A small model names a style unasked. Code finds any that the user named.
+        wish = _made(kind, word if self.is_told else "", rest)
         leaves_data_out = _names_the_data(rest.replace(wish.name, ""), brief)
         is_of_new_data = subject or (leaves_data_out and not _POINTS_BACK.search(text))
         # A small model takes "a report of sales" and "export sales" for orders too readily.
@@ -107,10 +117,22 @@ class WishReader:
         return replace(wish, subject=f"Show {subject}" if is_whole else text)
 
 
+def _subject(written: str, text: str) -> str:
+    """Without any words on what to make of it. Empty if it only points back."""
+    subject = written.strip(' .?!*"')
+    if into := _INTO_A_FORMAT.search(subject):
+        subject = subject[: into.start()].strip()
+    elif subject.lower() not in text.lower():
+        subject = subject.partition(" as ")[0]
+    return "" if _NO_SUBJECT.fullmatch(f"{subject} ") else subject
+
+
 def _made(kind: str, word: str, words: str) -> Wish:
     if kind in ("REPORT", "PAGE"):
         wish = wish_of("report", words)
         return replace(wish, style=ONE_PAGE) if kind == "PAGE" and wish.kind == "report" else wish
+    if kind == "EXPORT" and _A_CHART.search(words) and not _A_FORMAT.search(words):
+        kind = "PICTURE"
     wish = wish_of("export" if kind == "EXPORT" else "chart", words)
     if wish.kind == "chart" and not wish.style and re.fullmatch(KIND_WORDS, word):
         wish = replace(wish, style=word)

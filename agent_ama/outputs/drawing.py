@@ -8,6 +8,7 @@ from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.charts import image
 from agent_ama.outputs.charts.model import Chart
 from agent_ama.outputs.charts.plan import plan
+from agent_ama.outputs.covers import cover_of
 from agent_ama.outputs.headings import heading
 from agent_ama.outputs.headlines import headline
 from agent_ama.outputs.rows import points_of
@@ -33,8 +34,13 @@ def drawn(
     chart = planned(heading(answer, facts), evidence, kind, facts)
     if note:
         return replace(chart, notes=(note, *chart.notes))
-    is_stated = is_for_a_file and answer.status == "answered" and not answer.evidence[1:]
-    return replace(chart, title=headline(answer, facts)) if is_stated else chart
+    is_of_one = answer.analysis.is_of_an_answer if answer.analysis else not answer.evidence[1:]
+    if not (is_for_a_file and is_of_one and answer.status == "answered"):
+        return chart
+    # The finding may leave out a period or a filter, so what is drawn is said under it.
+    finding, subject = chart.finding or headline(answer, facts), cover_of(evidence, facts).title
+    notes = chart.notes if finding == subject else (f"{subject}.", *chart.notes)
+    return replace(chart, title=finding, notes=notes)
 
 
 def planned(title: str, evidence: Evidence, kind: str | None, facts: DataFacts) -> Chart:

@@ -133,6 +133,10 @@ def test_a_small_model_is_asked_only_on_a_sign_and_keeps_every_condition(shop, m
             ask("Stick that in Excel", "EXPORT that") == Wish("export", ".xlsx") and not asked[1:]
         )
         assert ask("Export customers by country", "EXPORT customers by country") is None
+        assert ask("Dump these rows to a csv", "EXPORT those rows") == Wish("export", ".csv")
+        assert ask("Save the plot", "EXPORT that") == Wish("chart", ".png")
+        wish = ask("I want customers by city as a PNG", "CHART (line) customers by city as a PNG")
+        assert wish == Wish("chart", ".png", subject="Show customers by city")
         message = "For Germany, I want customers as a CSV"
         assert ask(message, "EXPORT customers").subject == message
 
