@@ -1,6 +1,7 @@
 """The analyses as people ask for them in English. In other words, a capable model calls them."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from agent_ama.events import Analysis
@@ -117,7 +118,14 @@ def survey_in(text: str, schema: Schema) -> Analysis | None:
 
 def _table_called(words: str, schema: Schema) -> str:
     key = name_key(re.sub(r"^(the|my|our) | (table|sheet|data|file|list|csv|xlsx)$", "", words))
-    return next((table.name for table in schema.tables if name_key(table.name) == key), "")
+    if named := next((table.name for table in schema.tables if name_key(table.name) == key), ""):
+        return named
+    # "The old export (v1)" names the one table that has such a word in its name.
+    own = Counter(word for table in schema.tables for word in set(fold(table.name).split()))
+    said = {word for word in words.split() if own[word] == 1 and any(map(str.isdigit, word))}
+    found = [table.name for table in schema.tables if said & set(fold(table.name).split())]
+    is_of_a_file = re.search(r"\b(export|file|version|list|sheet|table|one)\b|^\w+$", words)
+    return found[0] if len(found) == 1 and is_of_a_file and not words.isdecimal() else ""
 
 
 def why_in(text: str) -> Why | None:

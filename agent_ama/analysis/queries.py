@@ -33,14 +33,17 @@ def named_columns(
     database: Database, doing: str, columns: Sequence[tuple[str, str]], rest: str, most: int = 100
 ) -> Result:
     """Runs the query that has these headings and their SQL, and `rest` after its FROM."""
-    names = unique_names(
-        [shorten(capitalised(name), MAX_HEADING_CHARACTERS) for name, _ in columns]
-    )
-    outputs = ", ".join(
+    short = [(shorten(capitalised(name), MAX_HEADING_CHARACTERS), sql) for name, sql in columns]
+    return run(database, f"SELECT {headed(database, short)} FROM {rest}", doing, most)
+
+
+def headed(database: Database, columns: Sequence[tuple[str, str]]) -> str:
+    """A query's outputs, from each one's heading and SQL."""
+    names = unique_names([heading for heading, _ in columns])
+    return ", ".join(
         f"{sql} AS {exp.to_identifier(name, quoted=True).sql(database.dialect)}"
         for (_, sql), name in zip(columns, names, strict=True)
     )
-    return run(database, f"SELECT {outputs} FROM {rest}", doing, most)
 
 
 def double(database: Database, sql: str) -> str:

@@ -61,6 +61,8 @@ def _series_in_hand(ahead: Ahead, last: Turn | None, profiler: Profiler) -> str 
     if ahead.subject:
         return None
     answer = last.answer if last else None
+    if answer and answer.alternatives and "target" not in ahead.arguments:
+        return query_to_explain(last)
     fields = shape_of(answer.result).fields if answer and answer.result else ()
     is_a_total = any(field.operation == "sum" for field in fields)
     is_carried_on = answer and answer.analysis and answer.analysis.sql

@@ -12,9 +12,10 @@ from agent_ama.support.text import pluralised, spoken, stems
 from agent_ama.vocabulary.column_words import BUYING, REVENUES, SALES
 from agent_ama.vocabulary.names import name_hints
 
-UNITS_SOLD = "units sold"
-_MOSTLY = 0.8
+REVENUE, UNITS_SOLD = "revenue", "units sold"
+_MOSTLY, _SOME = 0.8, 0.1
 _OF_A_SALE = stems("sold ordered order line item sale")
+_OF_A_LINES_TOTAL = _OF_A_SALE | stems("total subtotal amount net value")
 _SIGNS = str.maketrans({"*": "×", "/": "÷", "-": "−"})
 
 
@@ -57,7 +58,9 @@ def obvious_measures(
     # The price of the day is the line's own. The product's is that of today.
     prices = [(t.table.name, c) for t in (lines, *parents) if (c := _selling_price(t, quantity))]
     if prices and not any(map(_is_revenue, lines.measures)):
-        yield Measure("revenue", "{0} * {1}", ((name, quantity), prices[0]))
+        total = _total_after_discounts(lines, quantity, prices[0][1])
+        columns = ((name, total),) if total else ((name, quantity), prices[0])
+        yield Measure(REVENUE, "{0}" if total else "{0} * {1}", columns)
     if prices or sale:
         yield Measure(UNITS_SOLD, "{0}", ((name, quantity),))
     if sale and (said := SALES.search(spoken(sale))):
@@ -85,10 +88,28 @@ def _selling_price(table: TableMeaning, quantity: str) -> str | None:
 
 
 def _makes_a_total(table: TableMeaning, quantity: str, price: str) -> bool:
-    def matches(total: str) -> bool:
-        cells = zip(*(table.held(name).sample for name in (quantity, price, total)), strict=True)
-        numbers = [[float(c) for c in row if isinstance(c, int | float) and c] for row in cells]
-        fits = [math.isclose(n[0] * n[1], n[2], rel_tol=0.01) for n in numbers if len(n) == 3]
-        return sum(fits) > _MOSTLY * len(fits)
+    totals = (name for name in table.measures if not name_hints(name).is_price)
+    shares = (_shares_paid(table, quantity, price, total) for total in totals)
+    return any(sum(map(_is_all, some)) > _MOSTLY * len(some) for some in shares)
 
-    return any(matches(name) for name in table.measures if not name_hints(name).is_price)
+
+def _total_after_discounts(table: TableMeaning, quantity: str, price: str) -> str | None:
+    """A stored total that is the quantity times the price in some rows, and less in the others."""
+    for total in table.measures if price in table.measures else ():
+        if stems(name_hints(total).plain) <= _OF_A_LINES_TOTAL:
+            shares = _shares_paid(table, quantity, price, total)
+            in_full = sum(map(_is_all, shares))
+            is_never_more = all(0 < share < 1 or _is_all(share) for share in shares)
+            if is_never_more and _SOME * len(shares) < in_full < len(shares):
+                return total
+    return None
+
+
+def _shares_paid(table: TableMeaning, quantity: str, price: str, total: str) -> list[float]:
+    cells = zip(*(table.held(name).sample for name in (quantity, price, total)), strict=False)
+    rows = [[float(c) for c in row if isinstance(c, int | float) and c] for row in cells]
+    return [row[2] / (row[0] * row[1]) for row in rows if len(row) == 3]
+
+
+def _is_all(share: float) -> bool:
+    return math.isclose(share, 1, rel_tol=0.01)

@@ -38,7 +38,7 @@ OF_LINES = stems("line detail item product sku")
 BUYING = stems("purchase purchasing po supplier vendor cost buy buying stock inventory")
 NO_THINGS = stems("""
 data dataset export sheet table tbl raw sample list final copy new old all report file row index
-record entry unique serial week month year day q v
+clean cleaned record entry unique serial week month year day q v
 """)
 """Words in the name of a file or a key that say nothing of what a row is."""
 OLDER = stems("old older before previous prior last original backup")

@@ -237,7 +237,7 @@ def test_a_key_that_leads_to_two_rows_is_not_followed(opened):
     )
     answer = opened(ROWS, more=more).drivers(sql=BY_MONTH.replace("sales", "sold"))
     assert ends(answer) == pytest.approx([MAY, JUNE])
-    assert answer.notes == ("Not tried, as it would count some rows twice: channel team.",)
+    assert answer.hints == ("Not tried, as it would count some rows twice: channel team.",)
 
 
 def test_hidden_columns_are_not_tried(opened):

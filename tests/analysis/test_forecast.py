@@ -105,8 +105,8 @@ def test_it_is_drawn_reported_and_kept(piped):
     shown = piped(
         f"/sql {by_month()}", "/forecast", "/report r.html", "/routine ahead", db=db
     ).stdout
-    assert "actual" in shown and "Forecast of revenue" in Path("r.html").read_text()
-    assert "<img" in Path("r.html").read_text().partition("Forecast of revenue</h")[2]
+    page = Path("r.html").read_text()
+    assert "actual" in shown and "Revenue will likely be about" in page and "<img" in page
     again = json_lines(piped("/run ahead", flags=["--json"], db=db))[-1]
     assert again["columns"][1:] == ["forecast", "low", "high"] and len(again["rows"]) == 4
 

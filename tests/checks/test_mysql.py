@@ -236,7 +236,7 @@ def test_analyses_get_past_bits_collations_long_json_and_zero_dates(open_db):
     by_month = "select date_format(sold_on, '%Y-%m'), sum(amount) from sales group by 1"
     drivers = analyse(Analysis("drivers", sql=by_month), profile)
     assert "stands out is online 1" in drivers.text
-    assert "Not tried" not in " ".join(drivers.notes)
+    assert "Not tried" not in " ".join(drivers.hints)
     assert "\x01" not in str([evidence.rows for evidence in drivers.evidence])
     assert "runs from 1 January 2025" in analyse(Analysis("overview"), profile).text
 

@@ -11,16 +11,22 @@ from agent_ama.sources.limits import PROBE
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import is_number, show_number
 
-BANDS, MAX_LISTED = 5, 50
+BANDS, MAX_LISTED, WIDE = 5, 50, 100
 
 
 def is_banded(table: TableMeaning, column: str, model: DataModel) -> bool:
     """Amounts and prices are not: they would only explain one sum of money by another."""
-    hints, adding = name_hints(column), model.adding((table.table.name, column))
-    is_money = hints.is_price or hints.is_quantity or (hints.is_money and not hints.is_rate)
-    is_a_share = table.column(column).unit in ("percent", "fraction")
-    is_a_condition = is_a_share or not (is_money or adding.additivity == "sums")
-    return column in table.measures and is_a_condition
+    if column not in table.measures:
+        return False
+    if table.column(column).unit in ("percent", "fraction"):
+        return True
+    hints = name_hints(column)
+    if hints.is_price or hints.is_quantity or (hints.is_money and not hints.is_rate):
+        return False
+    # Whatever its name, a number that spans orders of magnitude is an amount.
+    sizes = sorted(abs(cell) for cell in table.held(column).sample if is_number(cell) and cell)
+    is_wide = bool(sizes) and sizes[len(sizes) * 19 // 20] > WIDE * sizes[len(sizes) // 20]
+    return not is_wide and model.adding((table.table.name, column)).additivity != "sums"
 
 
 def banded(table: TableMeaning, column: str, sql: str, model: DataModel) -> tuple[str, int] | None:

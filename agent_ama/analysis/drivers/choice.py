@@ -7,13 +7,14 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from agent_ama.analysis.drivers.dating import Dating
 from agent_ama.analysis.drivers.dimensions import Dimension
-from agent_ama.analysis.drivers.fields import Fields, Source
+from agent_ama.analysis.drivers.fields import Fields
 from agent_ama.analysis.drivers.measure import one_if
 from agent_ama.analysis.drivers.periods import between, latest_periods, named_periods
 from agent_ama.analysis.drivers.sides import MAX_EARLIER_PERIODS, Side, Sides
 from agent_ama.analysis.drivers.subject import refusal
-from agent_ama.analysis.drivers.timeline import Timeline
+from agent_ama.analysis.drivers.timeline import FEW_ROWS, Timeline
 from agent_ama.analysis.queries import equals, run, shown
 from agent_ama.errors import AmaError
 from agent_ama.events import Row
@@ -23,7 +24,6 @@ from agent_ama.vocabulary.period_names import only_periods, parse_period
 from agent_ama.wording.phrase import capitalised
 
 MAX_GROUPS = 5_000
-FEW_ROWS = 0.6
 _PERIOD_NAME = re.compile(r"\b(year|yr|fy|quarter|month|week|period)\b")
 _BETWEEN = re.compile(r"(?i),|vs\.?|versus|against|and|to|with")
 _UNIT = re.compile(r"(?i)(?:by |last |(this ))?(day|week|month|quarter|year)s?")
@@ -59,8 +59,8 @@ def choose_sides(
     raise _no_sides(said)
 
 
-def timeline_of(fields: Fields, dated: tuple[Source, str]) -> Timeline:
-    if not (found := Timeline(fields, *dated, periods_and_groups(fields)[0])).shown:
+def timeline_of(fields: Fields, dating: Dating) -> Timeline:
+    if not (found := Timeline(fields, dating, periods_and_groups(fields)[0])).shown:
         raise refusal("it has no rows with a date")
     return found
 
@@ -160,12 +160,12 @@ def _of_labels(fields: Fields, keys: Sequence[exp.Expr], said: str) -> Sides | N
     (few, fewer), (many, _) = sorted((counts[side], side.name) for side in pair)
     if few < FEW_ROWS * many and fewer in (groups[0][0].name, groups[-1][0].name):
         warning = f"{fewer} may be incomplete: it has {few:,} rows, against {many:,}."
-    *others, before, after = (_in_full(side, keys[0]) for side in (*earlier, *pair))
+    *others, before, after = (in_full(side, keys[0]) for side in (*earlier, *pair))
     how = f"{capitalised(after.name)} against {before.name}"
     return Sides(before, after, tuple(others), "period", made_of, how, warning, tuple(notes))
 
 
-def _in_full(side: Side, key: exp.Expr) -> Side:
+def in_full(side: Side, key: exp.Expr) -> Side:
     """A bare 5 says little, where 2024 or May does."""
     noun = spoken(key.parent.alias if key.parent else "") or spoken(key.name) or "group"
     is_bare = (side.name.isdecimal() and len(side.name) < 4) or side.name in ("true", "false")
@@ -191,7 +191,7 @@ def _of_groups(
         filled = [side for side in groups if side.name != shown(None)]
         only_two = (filled[0], filled[1]) if len(filled) == 2 else None
         if pair := _named_among(groups, said) if said else only_two:
-            before, after = (_in_full(side, key) for side in pair)
+            before, after = (in_full(side, key) for side in pair)
             how = f"{capitalised(after.name)} against {before.name}"
             return Sides(before, after, made_of=frozenset(fields.stored_in(key)), how=how)
     for one in dimensions if said else ():

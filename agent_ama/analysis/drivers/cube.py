@@ -18,6 +18,7 @@ from agent_ama.support.text import listed
 
 MAX_VALUES = 300
 MAX_CELLS = 4_000
+MIN_ROWS_HANDED_OVER = 20
 OTHER = "\0other"
 
 
@@ -60,6 +61,18 @@ class Cube:
     def is_named(self) -> NDArray[np.bool_]:
         """For each cell, whether it is a part that can be named, and not the rest."""
         return np.array([OTHER not in key for key in self.keys], dtype=bool)
+
+    @property
+    def handovers(self) -> list[tuple[int, int]]:
+        """Cells that ended, each with one that began with about as large a share of the rows."""
+        rows = self.sums[..., Sum.N] * self.is_named[:, None]
+        shares = rows / self.total[:, Sum.N].clip(1)
+        ended, began = (
+            np.flatnonzero((rows[:, at] >= MIN_ROWS_HANDED_OVER) & (rows[:, 1 - at] == 0))
+            for at in (0, 1)
+        )
+        pairs = ((int(old), int(new)) for old in ended for new in began)
+        return [(old, new) for old, new in pairs if 0.7 < shares[new, 1] / shares[old, 0] < 1.4]
 
     def by(self, *dimensions: Dimension) -> "Cube":
         places = [self.dimensions.index(one) for one in dimensions]

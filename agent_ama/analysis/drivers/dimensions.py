@@ -11,7 +11,7 @@ from agent_ama.analysis.drivers.bands import banded, is_banded
 from agent_ama.analysis.drivers.fields import Fields, Source
 from agent_ama.analysis.first_look import readable
 from agent_ama.corrections import ColumnRef
-from agent_ama.meaning.nouns import RECORD
+from agent_ama.meaning.nouns import RECORD, thing_in
 from agent_ama.meaning.tables import TableMeaning
 from agent_ama.profile.columns import ColumnProfile
 from agent_ama.sources.schema import ForeignKey
@@ -19,14 +19,16 @@ from agent_ama.support.text import (
     pluralised,
     singular,
     spoken,
+    stems,
     words,
 )
 from agent_ama.vocabulary.column_words import CALENDAR, CUSTOMERS, ID_ENDING, PRODUCTS, SALES
-from agent_ama.vocabulary.names import name_hints
+from agent_ama.vocabulary.names import document_in, name_hints
 from agent_ama.wording.names import rows_of
 
 MAX_LEVELS_OF_A_NUMBER = 12
 MAX_NAME_CHARACTERS = 60
+MAX_DOCUMENTS = 1_000
 MIN_LINES, MAX_LINES = 1.3, 50
 UNKNOWN_SIZE = 1_000_000
 
@@ -112,6 +114,8 @@ def _of_a_table(fields: Fields, source: Source, sale: Sale) -> Iterator[Dimensio
         is_key = (column,) in pointed_at
         if column in names or (column in links and not is_key) or _is_of_time(meaning, column):
             continue
+        if _is_better_named(meaning, column, source.columns):
+            continue
         if is_key and is_a_thing and not names:  # With no name, a thing goes by its number.
             yield _by_column(fields, source, thing, column)
         elif not is_key and _sorts_rows(meaning, column):
@@ -122,6 +126,22 @@ def _of_a_table(fields: Fields, source: Source, sale: Sale) -> Iterator[Dimensio
         ):
             origins = frozenset({(table.name, column)})
             yield Dimension(words(column), *bands, (), origins, column, is_a_band=True)
+
+
+def _is_better_named(table: TableMeaning, column: str, others: Sequence[str]) -> bool:
+    """A supplier's number beside its name, or the number of a mere transaction."""
+    if not name_hints(column).is_key:
+        return False
+    # Customers are counted, so namesakes must be few.
+    least = 0.98 if CUSTOMERS.search(spoken(column)) else 0.7
+    thing, count = stems(thing_in(column)), len(table.held(column).values)
+    return (bool(document_in(column)) and count > MAX_DOCUMENTS) or any(
+        thing
+        and thing <= stems(other)
+        and least < len(table.held(other).values) / (count or 1) < 1.4
+        for other in others
+        if table.column(other).role == "label"
+    )
 
 
 def _keys_in_reach(fields: Fields, table: str) -> tuple[set[str], list[tuple[str, ...]]]:
@@ -154,7 +174,8 @@ def _by_column(fields: Fields, source: Source, name: str, column: str) -> Dimens
 
 
 def _is_telling(held: ColumnProfile) -> bool:
-    return len(held.values) > 0.8 * len([cell for cell in held.sample if cell is not None])
+    cells = [cell for cell in held.sample if cell is not None]
+    return len(set(cells)) > 0.8 * len(cells)
 
 
 def _joined_text(parts: list[str], dialect: str) -> str:

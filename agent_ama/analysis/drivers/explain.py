@@ -11,17 +11,17 @@ from agent_ama.analysis.drivers import tables
 from agent_ama.analysis.drivers.choice import choose_sides, periods_and_groups, timeline_of
 from agent_ama.analysis.drivers.comparison import Comparison, Part, claimed
 from agent_ama.analysis.drivers.context import Context
+from agent_ama.analysis.drivers.dating import dating_of
 from agent_ama.analysis.drivers.dimensions import dimensions_of, quantity_of, sale_of
 from agent_ama.analysis.drivers.earlier_years import earlier_years
 from agent_ama.analysis.drivers.fields import Fields
 from agent_ama.analysis.drivers.finding import where_it_lies
 from agent_ama.analysis.drivers.odd_group import odd_group
 from agent_ama.analysis.drivers.odd_periods import odd_periods
-from agent_ama.analysis.drivers.remarks import remarks, some
+from agent_ama.analysis.drivers.remarks import hints, remarks, some
 from agent_ama.analysis.drivers.sentences import Wording
 from agent_ama.analysis.drivers.subject import refusal, subject_of
 from agent_ama.analysis.drivers.survey import Survey
-from agent_ama.analysis.drivers.timeline import date_column
 from agent_ama.analysis.queries import number
 from agent_ama.errors import QueryError
 from agent_ama.events import Analysis, Answer, Evidence, Result, Step
@@ -30,8 +30,8 @@ from agent_ama.support.tasks import report
 from agent_ama.wording.phrase import capitalised
 
 MAX_DIMENSIONS = 60
-FEW_ROWS = 20_000
-NO_PART = "It runs through the whole answer, and I found no sure cause of it."
+FEW_ROWS, TIMES_AS_MANY = 20_000, 10
+NO_PART = "over all the periods, which no one part leads."
 
 
 def explain(analysis: Analysis, profile: Profile) -> Answer:
@@ -41,7 +41,8 @@ def explain(analysis: Analysis, profile: Profile) -> Answer:
         answer = _explained(tried)
         if comparison.sides.is_a_trend and not answer.causes:  # The latest change may have one.
             latest = explain(replace(analysis, keeps_to_the_latest=True), profile)
-            return replace(latest, notes=(f"{comparison.sides.pattern} {NO_PART}", *latest.notes))
+            trend = comparison.sides.pattern.removesuffix(".")
+            return replace(latest, notes=(f"{trend} {NO_PART}", *latest.notes))
     except QueryError as error:
         raise refusal(f"the database would not run a query for it ({error})") from error
     if tried != comparison:
@@ -62,8 +63,8 @@ def _comparison(analysis: Analysis, profile: Profile) -> Comparison:
         exp.Extract, exp.TimeToUnix
     ):
         raise refusal(f"{subject.name} is a length of time", "Ask for it in hours or days.")
-    dated = date_column(fields)
-    sale = sale_of(fields, dated[0] if dated else None)
+    dated = dating_of(fields)
+    sale = sale_of(fields, dated.source if dated else None)
     dimensions = dimensions_of(fields, sale)
     timeline = cache(partial(timeline_of, fields, dated)) if dated else None
     (times, keys), odd, cause = periods_and_groups(fields), None, None
@@ -94,10 +95,10 @@ def _explained(comparison: Comparison) -> Answer:
     survey, context = Survey(searched, rows), Context(comparison, figures)
     found = where_it_lies(searched, survey, figures, context)
     evidence += found.evidence
-    calendar, is_seasonal = context.by_the_day(), False
+    calendar, is_seasonal = "" if found.causes else context.by_the_day(), False
     if years := earlier_years(comparison, found.cause):
-        first = found.parts.rows[0] if found.parts and found.cause else None
-        own = (number(first[1]), number(first[2])) if first else None
+        row = found.parts.rows[0] if found.parts and found.cause else None
+        own = (number(row[1]), number(row[2])) if row else None
         is_seasonal, season = context.season(years, found.cause, own)
         calendar = f"{calendar} {season}"
         evidence.append(Evidence("The same periods in earlier years", years.result, is_detail=True))
@@ -118,15 +119,18 @@ def _explained(comparison: Comparison) -> Answer:
     for sentence in details[1:]:  # /why has them.
         report(Step(sentence, kind="check"))
     opening = [sides.warning, sides.pattern, wording.headline(*figures[-2:]), *subject.filters()]
+    first, second = found.sentence, f"{calendar} {usual}".strip()
+    if found.names_nothing and (is_seasonal or context.by_the_day()):  # That is then the finding.
+        first, second = calendar.strip(), f"{found.sentence} {usual}".strip()
     lines = [
-        " ".join(filter(None, (*opening, found.sentence))),
-        f"{calendar} {usual}".strip(),
+        " ".join(filter(None, (*opening, first))),
+        second,
         wording.largest(found.parts) if found.parts else "",
         *details[:1],
     ]
     text, notes = "\n".join(filter(None, lines)), dict.fromkeys(remarks(comparison, survey))
-    causes = claimed(*found.causes)
-    return Answer("/drivers", "answered", text, tuple(evidence), tuple(notes), causes=causes)
+    answer = Answer("/drivers", "answered", text, tuple(evidence), tuple(notes))
+    return replace(answer, causes=claimed(*found.causes), hints=tuple(hints(comparison, survey)))
 
 
 def _figures(comparison: Comparison, totals: Result) -> tuple[list[float], float]:
@@ -155,7 +159,11 @@ def _splits(
         method = (
             f"The change in the number of {noun}, at their earlier average size; the rest is size"
         )
-        yield f"More {noun}, or larger ones", result, method, wording.number_and_size(result, cause)
+        before, after = map(number, result.rows[0][1:3])
+        # With far more or fewer, they are hardly the same kind of thing.
+        if before != after and max(before, after) <= TIMES_AS_MANY * min(before, after):
+            sentence = wording.number_and_size(result, cause)
+            yield f"More {noun}, or larger ones", result, method, sentence
     if comparison.quantity:
         result = tables.price_and_quantity(comparison, cause)
         method = "Quantity is valued at the earlier average price, and price at the later quantity"

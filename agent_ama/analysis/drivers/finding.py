@@ -23,6 +23,7 @@ class Finding:
     parts: Result | None = None
     causes: tuple[Part, ...] = ()
     evidence: tuple[Evidence, ...] = ()
+    names_nothing: bool = False
 
     @property
     def cause(self) -> Part | None:
@@ -38,21 +39,23 @@ def where_it_lies(
     if known := comparison.known_cause:
         parts = tables.parts(comparison, known.dimensions[0], [known])
         return Finding(wording.causes([known], parts), parts, (known,))
-    verdict = Search(comparison, survey, (before, after)).verdict()
-    if verdict.causes:
-        parts = tables.parts(comparison, verdict.leading, verdict.causes)
-        return Finding(wording.causes(verdict.causes, parts), parts, verdict.causes)
+    verdict, change = Search(comparison, survey, (before, after)).verdict(), after - before
     least = MIN_USUAL_CHANGE if context.is_usual else MIN_CHANGE
-    is_material = abs(after - before) > least * abs(before) and not context.by_the_day()
-    if is_material and (largest := one_record(comparison, survey, after - before)):
+    is_material = abs(change) > least * abs(before) and not context.by_the_day()
+    if is_material and (largest := one_record(comparison, survey, change)):
         evidence = Evidence(f"The largest {comparison.sale.noun}", largest, is_detail=True)
         parts = tables.parts(comparison, verdict.leading, ())
         return Finding(wording.record(largest), parts, evidence=(evidence,))
-    if is_material and (bulk := bulk_of(comparison, survey)):
+    if verdict.causes:
+        parts = tables.parts(comparison, verdict.leading, verdict.causes)
+        return Finding(wording.causes(verdict.causes, parts), parts, verdict.causes)
+    if is_material and (bulk := bulk_of(comparison, survey, change)):
         parts = tables.parts(comparison, bulk.part.dimensions[0], [bulk.part])
         # Rows that are totals already do not come and go by chance.
         is_sure = survey.is_panel and context.is_far_from_usual
         sentence = wording.bulk(bulk, parts, may_be_chance=not is_sure)
         return Finding(sentence, parts, (bulk.part,) * is_sure)
     parts = tables.parts(comparison, verdict.leading, ())
-    return Finding(wording.no_cause(verdict, context.is_usual, bool(survey.skipped)), parts)
+    denial = wording.no_cause(verdict, context.is_usual, bool(survey.skipped))
+    breadth = wording.breadth(survey.whole_columns.values(), change) if is_material else ""
+    return Finding(f"{denial} {breadth}".strip(), parts, names_nothing=True)

@@ -5,14 +5,14 @@ A part is set against the rest in each period, so that what moves everything cou
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from agent_ama.analysis.chance import Array
 from agent_ama.analysis.drivers.comparison import Part
 from agent_ama.analysis.drivers.scope import Figure, Scope
-from agent_ama.analysis.drivers.tally import Sum, Tally, mean_and_variance, tally
+from agent_ama.analysis.drivers.tally import Sum, Tally, mean_and_variance
 from agent_ama.analysis.series.contrast import Pool, contrast
 from agent_ama.analysis.series.patterns import Pattern, patterns_in
 from agent_ama.analysis.series.seasons import LENGTHS, evident_season
@@ -20,7 +20,6 @@ from agent_ama.analysis.series.seasons import LENGTHS, evident_season
 MIN_SHARE, MIN_ROWS, MIN_MOVE = 0.02, 4, 0.15
 WORTH_FOR_BEING_NEWS = 0.4
 RISK = 0.02
-MAX_VALUES_TO_PAIR, HARDLY = 12, 0.3
 
 
 @dataclass(frozen=True)
@@ -29,22 +28,27 @@ class Movement:
 
     `own` and `rest` are the figure in each of the two `pools`. `share` is the part's of the
     rows, and `worth` is from 0 to about 1.
-    The rest is of everything, or else `rest_of` a larger part.
     """
 
     part: Part | None
     figure: Figure | None
+    by_size: bool
     pattern: Pattern
     pools: tuple[Pool, Pool]
     own: tuple[float, float]
     rest: tuple[float, float]
     share: float
     worth: float
-    rest_of: str = ""
 
     @property
     def surprise(self) -> float:
         return self.pattern.surprise
+
+    def may_rename(self, other: "Movement") -> bool:
+        """One value begins just as another of its column ends."""
+        is_its_column = self.part and other.part and self.part.dimensions == other.part.dimensions
+        take_turns = (self.own[0], other.own[1]) == (0, 0) or (self.own[1], other.own[0]) == (0, 0)
+        return bool(is_its_column and take_turns and self.pattern.is_at(other.pattern))
 
     def repeats(self, other: "Movement") -> bool:
         """One event shows in several figures and columns, and as its mirror in the other values."""
@@ -56,93 +60,87 @@ class Movement:
         return goes_alike and (not self.part or self.pattern.is_at(other.pattern))
 
 
-def movements_in(scope: Scope, tallies: Sequence[Tally]) -> tuple[list[Movement], int]:
+@dataclass(frozen=True)
+class Series:
+    """A part against the rest in each period: in the number of rows, or else `by_size`.
+
+    `weights` are the precisions of the `values`, and `sums` the part's and the rest's.
+    """
+
+    part: Part | None
+    figure: Figure | None
+    by_size: bool
+    values: Array
+    weights: Array
+    least_noise: float
+    sums: tuple[Array, Array]
+
+
+def movements_in(
+    scope: Scope, tallies: Sequence[Tally], risk: float = RISK
+) -> tuple[list[Movement], int]:
     """Those beyond chance, the surest first; and how many series were tried."""
-    search = _Search(scope)
     with np.errstate(all="ignore"):
-        found = [
-            movement
-            for one in tallies
-            if not (one.column and one.column.is_a_band)
-            for movement in search.found_in(one)
-        ]
-    sure = [one for one in found if one.surprise > math.log(search.tried / RISK)]
-    return sorted(sure, key=lambda one: -one.surprise), search.tried
+        tried = [series for one in tallies for series in series_in(scope, one, one)]
+        found = [movement for series in tried for movement in movements_of(series, scope)]
+    sure = [one for one in found if one.surprise > math.log(len(tried) / risk)]
+    return sorted(sure, key=lambda one: -one.surprise), len(tried)
 
 
-def narrowed(found: Movement, scope: Scope) -> Movement:
-    """To a pair of values, if the rest of its part has hardly moved."""
-    if not (part := found.part):
-        return found
-    same = replace(scope, figures=[found.figure] if found.figure else [])
-    columns = [one for one in scope.columns if one.size <= MAX_VALUES_TO_PAIR]
-    others = (one for one in columns if not (one.is_a_band or one in part.dimensions))
-    tallies = [inside for one in others if (inside := tally(same, one, part))]
-    for one in movements_in(same, tallies)[0]:
-        is_the_same = one.pattern.overlaps(found.pattern) and one.figure == found.figure
-        if one.part and is_the_same and abs(_move(*one.rest)) < HARDLY * abs(_move(*one.own)):
-            pair = Part(part.dimensions + one.part.dimensions, part.values + one.part.values)
-            return replace(one, part=pair, worth=found.worth, rest_of=part.name)
-    return found
+def series_in(
+    scope: Scope, counted: Tally, whole: Tally, within: Part | None = None
+) -> Iterator[Series]:
+    """Of each value that was `counted`, against the rest of the `whole`."""
+    column = counted.column
+    if not scope.periods or (column and column.is_a_band):
+        return
+    all_rows, all_sums = whole.rows[:, :-1].sum(axis=0), whole.sums[..., :-1].sum(axis=2)
+    for at, value in enumerate(counted.values):
+        part = Part((column,), (value,)) if column else None
+        if part and within:
+            part = Part(within.dimensions + part.dimensions, within.values + part.values)
+        own, sums = counted.rows[at, :-1], counted.sums[:, :, at, :-1]
+        if part and (value is None or not MIN_SHARE <= own.sum() / max(all_rows.sum(), 1) < 1):
+            continue
+        rest = all_rows - own
+        numbers = _numbers(own, rest, scope)
+        if amount := scope.amount:  # More orders are told as more sales.
+            n = scope.figures.index(amount)
+            yield Series(part, amount, False, *numbers, (sums[n], all_sums[n] - sums[n]))
+        yield Series(part, None, False, *numbers, (np.stack([own, own]), np.stack([rest, rest])))
+        for figure, ours, every in zip(scope.figures, sums, all_sums, strict=True):
+            if not (column and figure.origins & column.origins):
+                yield Series(part, figure, True, *_sizes(ours, every - ours), (ours, every - ours))
 
 
-class _Search:
-    """`tried` counts the series that have been looked at."""
+def movements_of(series: Series, scope: Scope) -> Iterator[Movement]:
+    part, figure, sums, periods = series.part, series.figure, series.sums, scope.periods
+    season = evident_season(series.values, LENGTHS.get(periods[0].noun, 1))
+    values = season.removed(series.values)
+    patterns = patterns_in(values, series.weights, series.least_noise, season.spent)
+    for pattern in patterns:
+        if pattern.surprise < -math.log(RISK) or pattern.is_an_echo_of(patterns[0]):
+            continue
+        pools = contrast(pattern, periods, season)
+        own, rest = (_figures(figure, one, pools) for one in sums)
+        moved, others_moved = _move(*own), _move(*rest) if part else 0
+        # A fall in the number of rows is borne out by those that there were before.
+        rows = sums[0][Sum.N, list(pools[series.by_size or pattern.size > 0].places)].sum()
+        is_its_own = moved * pattern.size > 0 and abs(moved) > abs(others_moved)
+        is_enough = rows >= MIN_ROWS or (rows and not series.least_noise)  # They are totals then.
+        if is_enough and is_its_own and abs(moved - others_moved) >= MIN_MOVE:
+            share = sums[0][Sum.N].sum() / (sums[0][Sum.N].sum() + sums[1][Sum.N].sum())
+            worth = WORTH_FOR_BEING_NEWS + min(abs(moved - others_moved) * math.sqrt(share), 1)
+            worth *= figure.weight if figure else 1
+            yield Movement(part, figure, series.by_size, pattern, pools, own, rest, share, worth)
 
-    def __init__(self, scope: Scope) -> None:
-        self._scope, self.tried = scope, 0
 
-    def found_in(self, counted: Tally) -> Iterator[Movement]:
-        rows, sums = counted.rows[:, :-1], counted.sums[..., :-1]
-        for at, value in enumerate(counted.values if self._scope.periods else ()):
-            part = Part((counted.column,), (value,)) if counted.column else None
-            own, rest = rows[at], rows.sum(axis=0) - rows[at]
-            if part and (value is None or not MIN_SHARE <= own.sum() / max(rows.sum(), 1) < 1):
-                continue
-            counts = np.stack([own, own]), np.stack([rest, rest])
-            if amount := self._scope.amount:  # More orders are told as more sales.
-                by_value = sums[self._scope.figures.index(amount)]
-                both = by_value[:, at], by_value.sum(axis=1) - by_value[:, at]
-                yield from self._found(part, amount, *self._numbers(own, rest), both)
-            yield from self._found(part, None, *self._numbers(own, rest), counts)
-            for n, figure in enumerate(self._scope.figures):
-                if not (counted.column and figure.origins & counted.column.origins):
-                    ours, theirs = sums[n, :, at], sums[n].sum(axis=1) - sums[n, :, at]
-                    yield from self._found(part, figure, *_sizes(ours, theirs), (ours, theirs))
-
-    def _numbers(self, own: Array, rest: Array) -> tuple[Array, Array, float]:
-        """On a scale where chance gives the same noise at any level."""
-        if rest.any():
-            return np.arcsin(np.sqrt(own / (own + rest))), 4 * (own + rest), 1
-        days = np.array([one.days if self._scope.is_daily else 1 for one in self._scope.periods])
-        return np.sqrt(own / days * days.mean()), np.full(len(own), 4.0), 1
-
-    def _found(
-        self,
-        part: Part | None,
-        figure: Figure | None,
-        values: Array,
-        weights: Array,
-        least_noise: float,
-        sums: tuple[Array, Array],
-    ) -> Iterator[Movement]:
-        periods = self._scope.periods
-        self.tried += 1
-        season = evident_season(values, LENGTHS.get(periods[0].noun, 1))
-        for pattern in patterns_in(season.removed(values), weights, least_noise, season.spent):
-            if pattern.surprise < -math.log(RISK):
-                continue
-            pools = contrast(pattern, periods, season)
-            own, rest = (_figures(figure, one, pools) for one in sums)
-            moved, others_moved = _move(*own), _move(*rest) if part else 0
-            # A fall in the number of rows is borne out by those that there were before.
-            rows = sums[0][Sum.N, list(pools[bool(figure) or pattern.size > 0].places)].sum()
-            is_its_own = moved * pattern.size > 0 and abs(moved) > abs(others_moved)
-            if rows >= MIN_ROWS and is_its_own and abs(moved - others_moved) >= MIN_MOVE:
-                share = sums[0][Sum.N].sum() / (sums[0][Sum.N].sum() + sums[1][Sum.N].sum())
-                worth = WORTH_FOR_BEING_NEWS + min(abs(moved - others_moved) * math.sqrt(share), 1)
-                weight = figure.weight if figure else 1
-                yield Movement(part, figure, pattern, pools, own, rest, share, worth * weight)
+def _numbers(own: Array, rest: Array, scope: Scope) -> tuple[Array, Array, float]:
+    """On a scale where chance gives the same noise at any level."""
+    if rest.any():
+        return np.arcsin(np.sqrt(own / (own + rest))), 4 * (own + rest), 1
+    days = np.array([one.days if scope.is_daily else 1 for one in scope.periods])
+    return np.sqrt(own / days * days.mean()), np.full(len(own), 4.0), 1
 
 
 def _sizes(own: Array, rest: Array) -> tuple[Array, Array, float]:

@@ -3,6 +3,7 @@
 import numpy as np
 from sqlglot import exp
 
+from agent_ama.analysis.drivers.choice import in_full
 from agent_ama.analysis.drivers.comparison import Comparison
 from agent_ama.analysis.drivers.dimensions import Sale
 from agent_ama.analysis.drivers.fields import Fields
@@ -43,11 +44,12 @@ def odd_group(fields: Fields, key: exp.Expr) -> Sides | None:
         ODD_IN_DEVIATIONS * spread, MIN_ODDNESS * abs(usual)
     ):
         return None
-    name, test = shown(groups[at][0]), equals(database, sql, groups[at][0])
+    own = in_full(Side(shown(groups[at][0]), equals(database, sql, groups[at][0])), key)
+    name, test = own.name, own.condition
     rest = Side(f"the other {len(others):,}", f"NOT ({test})", pools=len(others))
     return Sides(
         rest,
-        Side(name, test),
+        own,
         made_of=frozenset(fields.stored_in(key)),
         how=f"{capitalised(name)} against {rest.name}",
         pattern=f"{capitalised(name)} is unlike the rest.",

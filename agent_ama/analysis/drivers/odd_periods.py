@@ -10,8 +10,9 @@ from agent_ama.analysis.chance import Array
 from agent_ama.analysis.drivers.by_period import by_period, period_sql, periods_from
 from agent_ama.analysis.drivers.comparison import Part
 from agent_ama.analysis.drivers.dimensions import Dimension, Sale
-from agent_ama.analysis.drivers.movements import Movement, movements_in, narrowed
+from agent_ama.analysis.drivers.movements import Movement, movements_in
 from agent_ama.analysis.drivers.periods import is_shown
+from agent_ama.analysis.drivers.pinpoint import pinpointed
 from agent_ama.analysis.drivers.scope import Figure, Scope, few_valued
 from agent_ama.analysis.drivers.sides import Side, Sides
 from agent_ama.analysis.drivers.tally import tally
@@ -63,7 +64,7 @@ def odd_periods(
         before,
         after,
         unit=periods[0].noun,
-        made_of=frozenset({timeline.ref}),
+        made_of=timeline.refs,
         how=f"{capitalised(after.name)} against {before.name}, by {timeline.name}",
         pattern=f"There is {what_happened(pattern, periods)}.",
         is_a_trend=pattern.kind == "trend",
@@ -97,8 +98,13 @@ def _in_a_part(
     )
     tallies = [sums for one in scope.columns if (sums := tally(scope, one))]
     found = [one for one in movements_in(scope, tallies)[0] if one.figure or measure.is_count]
-    seen = [one for one in found if _effect(one, is_an_average=is_an_average) >= MIN_SIZE]
-    return narrowed(max(seen, key=_explained), scope) if seen else None
+    seen = [
+        one
+        for one in found
+        if _effect(one, is_an_average=is_an_average) >= MIN_SIZE
+        and not any(map(one.may_rename, found))
+    ]
+    return pinpointed(max(seen, key=_explained), scope, tallies) if seen else None
 
 
 def _effect(found: Movement, *, is_an_average: bool) -> float:

@@ -15,7 +15,7 @@ from agent_ama.vocabulary.period_names import PeriodName
 from agent_ama.wording.phrase import capitalised
 
 UNEVEN_LENGTH, FAR_LONGER = 0.05, 1.2
-BUSY_ROWS = 4
+BUSY_ROWS, ROWS_OF_A_BATCH = 4, 20
 
 
 def latest_periods(timeline: Timeline, grain: str = "", *, so_far: bool = False) -> Sides:
@@ -39,6 +39,8 @@ def latest_periods(timeline: Timeline, grain: str = "", *, so_far: bool = False)
         cause = "the answer has only part of it"
         if timeline.is_unfinished(last):
             cause = f"the data ends on {spelt(timeline.extent.last)}"
+        elif timeline.is_thin(last):
+            cause = "it has far fewer rows than the months before"
         notes.append(f"{capitalised(last.name)} is left out as incomplete: {cause}.")
     return between(timeline, whole[-2], whole[-1], notes, whole[:-2] if not last.grain else ())
 
@@ -101,13 +103,20 @@ def between(
         earlier = _earlier(timeline, before) if after.previous() == before else []
     warning, spans = _like_for_like(timeline, [*earlier, before, after])
     *earlier, before, after = spans
-    if abs(after.days - before.days) > UNEVEN_LENGTH * before.days and not timeline.is_monthly:
+    open_days = _open_days(timeline, before, after)
+    is_uneven = abs(after.days - before.days) > UNEVEN_LENGTH * before.days
+    if is_uneven and open_days and 2 * sum(open_days) > before.days + after.days:
         days = f"{capitalised(after.name)} has {counted(after.days, 'day')}"
         if max(after.days, before.days) > FAR_LONGER * min(after.days, before.days):
             warning = f"{warning} {days}, and {before.name} has {before.days:,}.".strip()
         else:
             notes.append(f"{days}, and {before.name} has {before.days:,}.")
     warning = f"{warning} {_missing_days(timeline, before, after)}".strip()
+    if timeline.is_thin(after):
+        warning = (
+            f"{warning} {capitalised(after.name)} has few rows, and may be incomplete.".strip()
+        )
+    notes += filter(None, [timeline.ends_early(after)])
     if timeline.undated:
         notes.append(f"Left out: {counted(timeline.undated, 'row')} with no {timeline.name}.")
 
@@ -117,14 +126,23 @@ def between(
         side(after),
         tuple(map(side, earlier)),
         unit if after.grain else "period",
-        frozenset({timeline.ref}),
+        timeline.refs,
         f"{capitalised(after.name)} against {before.name}, by {timeline.name}",
         warning,
         tuple(notes),
         (before, after),
         Period(extent.first if timeline.starts_late(opening) else opening.first, extent.last),
-        not timeline.is_monthly,
+        open_days,
     )
+
+
+def _open_days(timeline: Timeline, before: Period, after: Period) -> tuple[int, ...]:
+    """Where rows come in batches, as weekly figures do, only the days with some count."""
+    was, now = map(timeline.busy_days, (before, after))
+    is_busy = was and now and statistics.median([*was, *now]) >= ROWS_OF_A_BATCH
+    if timeline.is_monthly:
+        return ()
+    return (len(was), len(now)) if is_busy else (before.days, after.days)
 
 
 def _missing_days(timeline: Timeline, before: Period, after: Period) -> str:

@@ -23,10 +23,17 @@ def remarks(comparison: Comparison, survey: Survey) -> Iterator[str]:
     subject = comparison.fields.subject
     yield from comparison.sides.notes
     yield from _blank_amounts(comparison, survey)
-    yield from _respellings(survey)
+    yield from list(_respellings(survey)) or _handovers(comparison, survey)
     yield from _levels(comparison)
     # The answer's own groups may have kept apart what is added together here, such as currencies.
     yield from notes_on(subject.total_sql(), comparison.fields.profile)
+    grouped_by = {ref for key in subject.keys for ref in comparison.fields.stored_in(key)}
+    are_its_groups = subject.groups_shown(subject.keys) and grouped_by <= comparison.sides.made_of
+    if subject.is_narrowed and not are_its_groups:
+        yield "This covers all rows that pass the answer's filters, not only the groups it showed."
+
+
+def hints(comparison: Comparison, survey: Survey) -> Iterator[str]:
     reasons: dict[str, list[str]] = {}
     for dimension, reason in survey.skipped.items():
         reasons.setdefault(reason, []).append(dimension.name)
@@ -34,12 +41,8 @@ def remarks(comparison: Comparison, survey: Survey) -> Iterator[str]:
     reached = dict.fromkeys(source.table.name for source in comparison.fields.sources)
     if unread := [name for name in reached if name in comparison.fields.profile.unread]:
         yield f"Not tried, as {UNREAD}: the columns of {some(unread)}."
-    grouped_by = {ref for key in subject.keys for ref in comparison.fields.stored_in(key)}
-    are_its_groups = subject.groups_shown(subject.keys) and grouped_by <= comparison.sides.made_of
-    if subject.is_narrowed and not are_its_groups:
-        yield "This covers all rows that pass the answer's filters, not only the groups it showed."
-    if subject.others:
-        yield f"For another figure of the answer, add its name: /drivers {subject.others[0]}"
+    if others := comparison.fields.subject.others:
+        yield f"For another figure of the answer, add its name: /drivers {others[0]}"
 
 
 def _blank_amounts(comparison: Comparison, survey: Survey) -> Iterator[str]:
@@ -68,8 +71,15 @@ def _respellings(survey: Survey) -> Iterator[str]:
             if shares[0] < shares[1] / 2 and (old := gone.get(fold(text))) and fold(text):
                 yield (
                     f"In {dimension.name}, '{old}' gave way to '{text}'. That may be only a new "
-                    "spelling; /quality lists them."
+                    "spelling."
                 )
+
+
+def _handovers(comparison: Comparison, survey: Survey) -> Iterator[str]:
+    for dimension, cube in survey.columns.items() if comparison.sides.unit else ():
+        if len(pairs := cube.handovers) == 1:
+            old, new = (cube.part(cell).label for cell in pairs[0])
+            yield f"In {dimension.name}, '{old}' gave way to '{new}'. That may be only a new name."
 
 
 def _levels(comparison: Comparison) -> Iterator[str]:

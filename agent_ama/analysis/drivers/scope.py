@@ -9,7 +9,7 @@ from agent_ama.corrections import ColumnRef
 from agent_ama.shape import Field
 from agent_ama.vocabulary.calendar import Period
 
-MAX_COLUMNS, MAX_VALUES = 20, 60
+MAX_COLUMNS, MAX_VALUES = 20, 150
 
 
 @dataclass(frozen=True)

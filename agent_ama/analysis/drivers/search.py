@@ -14,7 +14,7 @@ import numpy as np
 from agent_ama.analysis.drivers.clumping import with_clumping
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.cube import OTHER, Cube, Sum, changes_in, most_cells
-from agent_ama.analysis.drivers.departures import FIGURE, NUMBER, SALES, TESTS, departures
+from agent_ama.analysis.drivers.departures import NUMBER, SALES, TESTS, departures
 from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.drivers.survey import Survey, has_many
 from agent_ama.analysis.drivers.suspects import Suspect, evidence
@@ -23,12 +23,14 @@ from agent_ama.events import Row
 
 # The chance of a false cause that is allowed among single columns, and among pairs.
 RISKS = {1: 0.03, 2: 0.015}
+RISK_LEFT = 0.1  # Of that, once the parts have been searched period by period.
 UNLIKE_TESTS = 4  # Of the five, those of rows and of sales are much the same.
 MAX_CHECKED = 5
 MAX_TIMES_THE_CHANGE = 1.7
 MAX_CAUSES = 3
+LARGE_CHANGE = 0.15
 TIMES_A_LABEL = 2
-ALIKE = 0.45
+ALIKE, SIZE_COUNTS = 0.45, 0.8
 MIN_SHARE_FOR_PAIRS, MIN_SHARE_OF_A_PAIR = 0.08, 0.05
 MIN_SHARE_OF_THE_FIGURE = 0.005
 # A part that leaves a total as it was may still be news. One that leaves an average so is not.
@@ -57,6 +59,7 @@ class Search:
         self._change = after - before
         share = MIN_SHARE_OF_A_RATIOS_CHANGE if self._is_ratio else MIN_SHARE_OF_THE_CHANGE
         figure = max(abs(before), abs(after))
+        self._is_large = abs(self._change) > LARGE_CHANGE * figure
         self._least = max(MIN_SHARE_OF_THE_FIGURE * figure, share * abs(after - before))
 
     def verdict(self) -> Verdict:
@@ -78,7 +81,7 @@ class Search:
         best = self._best([one for one in banded if abs(one.excess) > bar]) or best
         found = [one for one in (best, self._lump()) if one]
         if not found:
-            leading = self._leading(suspects)
+            leading = self._leading()
             return Verdict((), leading, self._is_alike())
         first = self._of_two_halves(max(found, key=lambda one: abs(one.excess)))
         causes, cube = [first.part], first.cube.without(survey.lumps)
@@ -92,15 +95,22 @@ class Search:
     def _suspects(self, cube: Cube, tried: int) -> list[Suspect]:
         """Each test's likeliest. The risk is shared out by size, so no small part uses it up."""
         found = departures(cube.sums, is_ratio=self._is_ratio)
-        is_named = cube.is_named
+        # A part that has all of the figure is only the whole again.
+        has_all = (cube.sums[..., Sum.XX] >= cube.total[:, Sum.XX]).all(axis=1)
+        is_named = cube.is_named & ~(has_all & (not self._is_ratio))
+        sides = self._comparison.sides
+        if sides.unit:  # It may be one thing under two names.
+            is_named[[cell for pair in cube.handovers for cell in pair]] = False
         risk = RISKS[len(cube.dimensions)] / tried / UNLIKE_TESTS
+        risk *= RISK_LEFT if sides.pattern and sides.unit else 1
         suspects = []
         for test in TESTS:
             cells = np.flatnonzero(is_named & (abs(found.excess[:, test]) >= self._least))
-            sides = self._comparison.sides
+            made = changes_in(cube, sides, is_ratio=self._is_ratio)[cells] / (self._change or 1)
             if sides.pattern or not sides.unit:  # It must make the gap, and not merely lie in it.
-                made = changes_in(cube, sides, is_ratio=self._is_ratio)[cells] / (self._change or 1)
                 cells = cells[(made > 0) & (made < MAX_TIMES_THE_CHANGE)]
+            elif self._is_large:  # One that went the other way explains nothing of it.
+                cells = cells[made > 0]
             scores = found.z[cells, test] ** 2 / 2 + np.log(found.share[cells])
             if self._survey.is_panel:
                 scores = abs(found.excess[cells, test])
@@ -167,7 +177,10 @@ class Search:
 
     def _of_two_halves(self, suspect: Suspect) -> Suspect:
         """Of a column with two values, each departs from the other. The one that moved is named."""
-        pools = np.array([side.pools for side in self._comparison.sides.pair])
+        sides = self._comparison.sides
+        if sides.pattern or not sides.unit:  # It was chosen as the one that makes the gap.
+            return suspect
+        pools = np.array([side.pools for side in sides.pair])
         sums = suspect.cube.sums / pools[:, None]
         rows = sums[..., Sum.N].sum(axis=1)
         rows[suspect.cell] = 0
@@ -185,17 +198,20 @@ class Search:
             moved = np.nan_to_num(abs(figures[:, 1] - figures[:, 0]) / abs(figures).sum(axis=1))
         return replace(suspect, cell=other) if moved[other] > moved[suspect.cell] else suspect
 
-    def _leading(self, suspects: Sequence[Suspect]) -> Dimension:
-        """The column of a lump that is much of the change, else that of the nearest to a cause."""
-        columns = self._survey.columns
-        for lump in self._survey.lumps:
-            cube = columns[lump.dimensions[0]]
-            found = departures(cube.sums, is_ratio=self._is_ratio)
-            if abs(found.excess[cube.keys.index(lump.values), FIGURE]) >= 0.3 * abs(self._change):
-                return lump.dimensions[0]
-        singles = [one for one in suspects if len(one.cube.dimensions) == 1]
-        best = max(singles, key=evidence, default=None)
-        return best.cube.dimensions[0] if best else min(columns, key=lambda one: abs(one.size - 6))
+    def _leading(self) -> Dimension:
+        """The column that best shows where the change lies."""
+        columns = self._survey.whole_columns
+        return max(columns, key=lambda one: (not one.is_a_band, self._focus(columns[one])))
+
+    def _focus(self, cube: Cube) -> float:
+        """How much of the change its three largest parts make, beyond what their size would."""
+        changes = changes_in(cube, self._comparison.sides, is_ratio=self._is_ratio)
+        is_told = cube.is_named & [None not in key for key in cube.keys]
+        top = np.argsort(-abs(changes) * is_told, kind="stable")[:3]
+        sizes = abs(cube.sums[..., Sum.W if self._is_ratio else Sum.X]).sum(axis=1)
+        made = changes[top].sum() / (self._change or 1)
+        # Parts that make far more than all of it only cancel against others.
+        return float(min(made, 2 - made) - SIZE_COUNTS * sizes[top].sum() / (sizes.sum() or 1))
 
     def _is_alike(self) -> bool:
         """Whether, in each column of a few values, they moved by about as much as the whole."""

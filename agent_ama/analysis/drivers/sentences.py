@@ -1,23 +1,26 @@
 """The explanation in words. It says where a change lies, and never why."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.concentration import Bulk
+from agent_ama.analysis.drivers.cube import Cube, changes_in
 from agent_ama.analysis.drivers.search import Verdict
 from agent_ama.analysis.drivers.tables import REST
 from agent_ama.analysis.queries import number, shown
 from agent_ama.events import Cell, Result, Row
 from agent_ama.support.text import listed, pluralised, singular
+from agent_ama.wording.cells import say_roughly
 from agent_ama.wording.phrase import capitalised
 
 MAX_NAMED_PARTS = 3
+HANDFUL, BROAD = range(4, 25), 0.65
 
 
 def amount(cell: Cell) -> str:
     value = round(number(cell), 9) + 0.0
-    if value.is_integer():
+    if value.is_integer() or abs(value) >= 1e6:
         return f"{value:,.0f}"
     decimals = 2 if abs(value) >= 1 else 2 - math.floor(math.log10(abs(value)))
     return f"{value:,.{decimals}f}"
@@ -44,12 +47,28 @@ class Wording:
     def __init__(self, comparison: Comparison) -> None:
         self._comparison, self._sides = comparison, comparison.sides
         self._is_ratio = bool(comparison.measure.bottom)
+        self._unit = comparison.fields.figure.unit if self._is_ratio else ""
+
+    def figure(self, cell: Cell) -> str:
+        is_a_share = self._unit in ("percent", "fraction")
+        return (
+            say_roughly(self._comparison.fields.figure, number(cell))
+            if is_a_share
+            else amount(cell)
+        )
+
+    def gap(self, cell: Cell) -> str:
+        """Between two figures. That of two percentages is in points."""
+        return self.figure(cell).replace("%", " points")
+
+    def step(self, cell: Cell) -> str:
+        return f"+{said}" if not (said := self.gap(cell)).startswith("-") and said != "0" else said
 
     def moved(self, before: float, after: float) -> str:
         """A percentage of a ratio would be taken for points, and one of a loss means nothing."""
         if math.isclose(before, after, rel_tol=1e-12):
             return "did not change" if self._sides.unit else "is the same"
-        by = amount(abs(after - before))
+        by = self.gap(abs(after - before))
         if before > 0 and after >= 0 and not self._is_ratio:
             by = percent(abs(after - before) / before)
         if self._sides.unit:
@@ -61,7 +80,7 @@ class Wording:
         first, second = (side.name for side in self._sides.pair)
         each = f" a {self._sides.unit}" if self._sides.unit else " each"
         was, now = (
-            amount(figure) + each * (side.pools > 1 and not self._is_ratio)
+            self.figure(figure) + each * (side.pools > 1 and not self._is_ratio)
             for figure, side in zip((before, after), self._sides.pair, strict=True)
         )
         if not self._sides.unit:
@@ -75,7 +94,7 @@ class Wording:
             [f"What stands out is {first}.", *(f"Also standing out is {one}." for one in more)]
         )
         if self._is_ratio:
-            return f"{said} The rest accounts for {signed(_added(others, -1))}."
+            return f"{said} The rest accounts for {self.step(_added(others, -1))}."
         before, after = _added(others, 1), _added(others, 2)
         return f"{said} The rest {self.moved(before, after)} ({signed(after - before)})."
 
@@ -88,11 +107,14 @@ class Wording:
         weight_before, weight_after, mix, rate, change = map(number, row[3:])
         if abs(mix) > abs(rate):
             weights = f"from {percent(weight_before / 100)} to {percent(weight_after / 100)}"
-            level = amount(before if row[1] is not None else after)
+            level = self.figure(before if row[1] is not None else after)
             what = f"at {level}, whose weight went {weights}"
+        elif self._sides.unit:
+            what = f"which went from {self.figure(before)} to {self.figure(after)}"
         else:
-            what = f"which went from {amount(before)} to {amount(after)}"
-        return f"{cause.name}, {what}: that accounts for {signed(change)}"
+            others = self._sides.before.name
+            what = f"at {self.figure(after)} against {self.figure(before)} for {others}"
+        return f"{cause.name}, {what}: that accounts for {self.step(change)}"
 
     def no_cause(self, verdict: Verdict | None, is_usual: bool, has_skipped: bool) -> str:
         if not verdict and has_skipped:
@@ -103,13 +125,28 @@ class Wording:
             return "Everything moved alike: no one part stands out."
         return "No one part stands out by more than chance."
 
+    def breadth(self, cubes: Iterable[Cube], change: float) -> str:
+        """If nearly all the values of every column with a handful went the same way."""
+        found = []
+        for cube in cubes if self._sides.unit and not self._is_ratio else ():
+            changes = changes_in(cube, self._sides, is_ratio=False)[cube.is_named]
+            if len(changes) in HANDFUL and not cube.dimensions[0].is_a_band:
+                found.append(
+                    (len(changes), int((changes * change > 0).sum()), cube.dimensions[0].name)
+                )
+        if not found or any(alike < BROAD * count for count, alike, _ in found):
+            return ""
+        count, alike, by = max(found)
+        how_many = f"{alike} of {count}" if alike < count else f"all {count}"
+        return f"It is broad: by {by.lower()}, {how_many} {'rose' if change > 0 else 'fell'}."
+
     def bulk(self, bulk: Bulk, parts: Result, *, may_be_chance: bool) -> str:
         share = percent(bulk.share) if bulk.share < 0.995 else "all"
         size = f"{percent(bulk.size)} of the {'weight' if self._is_ratio else 'figure'}"
         chance = " Chance alone could do that." if may_be_chance else ""
         return (
             f"It lies in {self._cause(bulk.part, parts.rows[0])}. That is {share} of the change, "
-            f"from {f'a part that was {size}' if bulk.size else 'a new part'}.{chance}"
+            f"from {f'a part that was {size}' if bulk.size else 'a part that had none'}.{chance}"
         )
 
     def record(self, largest: Result) -> str:
@@ -126,7 +163,7 @@ class Wording:
     def largest(self, parts: Result) -> str:
         rows = [row for row in parts.rows if row[0] != REST and amount(row[-1]) != "0"]
         rows.sort(key=lambda row: -abs(number(row[-1])))
-        named = [f"{row[0]} ({signed(row[-1])})" for row in rows[:MAX_NAMED_PARTS]]
+        named = [f"{row[0]} ({self.step(row[-1])})" for row in rows[:MAX_NAMED_PARTS]]
         return (
             f"The largest parts, by {parts.columns[0].lower()}: {listed(named)}." if named else ""
         )
@@ -134,8 +171,8 @@ class Wording:
     def mix_and_rate(self, parts: Result) -> str:
         mix, rate, by = _added(parts.rows, -3), _added(parts.rows, -2), parts.columns[0].lower()
         return (
-            f"A shift in the mix by {by} accounts for {signed(mix)}, "
-            f"and changes within each for {signed(rate)}."
+            f"A shift in the mix by {by} accounts for {self.step(mix)}, "
+            f"and changes within each for {self.step(rate)}."
         )
 
     def number_and_size(self, split: Result, cause: Part | None) -> str:

@@ -33,7 +33,8 @@ class Sides:
     """`unit` is the kind of period, and empty for groups. `made_of` are the columns they go by.
 
     `warning` is what must be known before any figure is read. `spans` are the two periods, and
-    `extent` the days that the data covers. It `is_daily` unless each row stands for a month.
+    `extent` the days that the data covers. `open_days` are how many each period had to make its
+    figure in, unless each row stands for a month.
     `pattern` says what stood out, if they were chosen for that.
     """
 
@@ -47,7 +48,7 @@ class Sides:
     notes: tuple[str, ...] = ()
     spans: tuple[Period, ...] = ()
     extent: Period | None = None
-    is_daily: bool = False
+    open_days: tuple[int, ...] = ()
     pattern: str = ""
     is_a_trend: bool = False
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -53,6 +54,20 @@ class Survey:
         return not self._comparison.measure.is_count and all(
             np.mean(n[:, 0] == n[:, 1]) > 0.9 for n in rows
         )
+
+    @cached_property
+    def whole_columns(self) -> dict[Dimension, Cube]:
+        """With the rows of the lumps too, for saying how much of the change a part makes."""
+        rows = max(cube.total[:, Sum.N].sum() for cube in self.columns.values())
+        return {
+            one: whole
+            for one, cube in self.columns.items()
+            if (
+                whole := cube
+                if cube.total[:, Sum.N].sum() == rows
+                else scan(self._comparison, [one])
+            )
+        }
 
     def joint(self, large: Mapping[Dimension, Sequence[Row]]) -> Cube | None:
         known = (cube for cube in self._joint if set(large) <= set(cube.dimensions))

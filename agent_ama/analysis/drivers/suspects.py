@@ -7,7 +7,7 @@ import numpy as np
 
 from agent_ama.analysis.chance import surprise
 from agent_ama.analysis.drivers.comparison import Part
-from agent_ama.analysis.drivers.cube import Cube
+from agent_ama.analysis.drivers.cube import Cube, Sum
 from agent_ama.analysis.drivers.departures import departures
 
 MIN_Z_WITHIN = 2
@@ -43,7 +43,9 @@ class Suspect:
         for place, value in enumerate(self.part.values):
             cells = [n for n, key in enumerate(self.cube.keys) if key[place] == value]
             z = departures(self.cube.sums[cells], is_ratio=is_ratio).z[cells.index(self.cell)]
-            if z[self.test] * np.sign(self.z) < MIN_Z_WITHIN:
+            # Deals that were lost have no value to move.
+            others = self.cube.sums[[n for n in cells if n != self.cell], :, Sum.XX]
+            if z[self.test] * np.sign(self.z) < MIN_Z_WITHIN or not others.any():
                 return False
         return True
 

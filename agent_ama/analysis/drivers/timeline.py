@@ -10,40 +10,20 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from agent_ama.analysis.drivers.fields import Fields, Source
+from agent_ama.analysis.drivers.dating import Dating
+from agent_ama.analysis.drivers.fields import Fields
 from agent_ama.analysis.drivers.measure import ONE, one_if
 from agent_ama.analysis.queries import run
 from agent_ama.events import Row
 from agent_ama.profile.coverage import Rhythm
 from agent_ama.profile.date_ranges import are_strays
 from agent_ama.sources.query import conjuncts
-from agent_ama.support.text import spoken
-from agent_ama.vocabulary.calendar import DAY, Period, day_in, from_month, period_around
+from agent_ama.vocabulary.calendar import DAY, Period, day_in, from_month, period_around, spelt
 
 MAX_DAYS = 40_000
+FEW_ROWS = 0.6
 _FISCAL_YEARS = tuple(from_month("year", month) for month in range(2, 13))
 GRAINS = ("day", "week", "week from Sunday", "month", "quarter", "year", *_FISCAL_YEARS)
-
-
-def date_column(fields: Fields) -> tuple[Source, str] | None:
-    """The one that the answer groups by, else filters by, else its nearest table's event date."""
-    subject = fields.subject
-    dates = [
-        (source, column)
-        for source in fields.sources
-        for column in source.columns
-        if fields.held(source.table, column).kind == "date"
-    ]
-    tests = (*conjuncts(subject.select.args.get("where")), *(t for _, t in subject.columns))
-    for node in (*subject.keys, *tests):
-        stored = fields.stored_in(node)
-        if found := next(((s, c) for s, c in dates if {(s.table.name, c)} == stored), None):
-            return found
-    measured = {table for table, _ in fields.stored_in(subject.figure)}
-    dates.sort(key=lambda one: one[0].table.name not in measured)
-    return next(
-        ((s, c) for s, c in dates if c == fields.model.table(s.table.name).event_date), None
-    )
 
 
 class _Day(NamedTuple):
@@ -62,12 +42,11 @@ class Timeline:
     lifted, since the periods before the stretch tell what is usual. Any other filter stays.
     """
 
-    def __init__(
-        self, fields: Fields, source: Source, column: str, keys: Sequence[exp.Expr]
-    ) -> None:
-        self.fields, self.sql, self.name = fields, source.sql(column), spoken(column)
-        self.ref, self.keys = (source.table.name, column), keys
-        self._held = fields.held(source.table, column)
+    def __init__(self, fields: Fields, dating: Dating, keys: Sequence[exp.Expr]) -> None:
+        self.fields, self.sql, self.name = fields, dating.sql, dating.name
+        self.refs, self.keys = dating.refs, keys
+        self._ref = dating.source.table.name, dating.columns[-1]
+        self._held = fields.held(dating.source.table, dating.columns[-1])
         own, self._undated_filter = self._split_filter()
         rows = self._daily_without(own)
         undated = [one for one in rows if one.is_in and not one.day]
@@ -86,7 +65,7 @@ class Timeline:
     def _split_filter(self) -> tuple[list[exp.Expr], exp.Where | None]:
         """The tests of this column alone, and the filter without them."""
         terms = list(conjuncts(self.fields.subject.select.args.get("where")))
-        own = [term for term in terms if self.fields.stored_in(term) == {self.ref}]
+        own = [term for term in terms if set() < self.fields.stored_in(term) <= self.refs]
         others = [term for term in terms if not any(term is one for one in own)]
         return own, exp.Where(this=exp.and_(*others)) if others else None
 
@@ -186,7 +165,7 @@ class Timeline:
     @property
     def grains(self) -> Sequence[str]:
         """Finest first, and none finer than the dates themselves: those may stand for quarters."""
-        own = self.fields.model.column(self.ref).grain
+        own = self.fields.model.column(self._ref).grain
         finest = own if own in ("quarter", "year") else "month" if self.is_monthly else "day"
         told = [self.as_told(grain) for grain in GRAINS[GRAINS.index(finest) :]]
         return list(dict.fromkeys([*told, *GRAINS[GRAINS.index(finest) :]]))
@@ -224,7 +203,20 @@ class Timeline:
         return self._rhythm.would_miss(Period(span.first, self.extent.first - DAY), span)
 
     def is_whole(self, span: Period) -> bool:
-        return not (self.is_unfinished(span) or self.starts_late(span))
+        return not (self.is_unfinished(span) or self.starts_late(span) or self.is_thin(span))
+
+    def is_thin(self, span: Period) -> bool:
+        """Where rows have only a month, their number is the one sign that the last is not over."""
+        if not (self.is_monthly and span.holds(self.days[-1]) and self.days[2:]):
+            return False
+        *earlier, last = (self._rows[day] for day in self.days[-13:])
+        return last < FEW_ROWS * min(earlier)
+
+    def ends_early(self, span: Period) -> str:
+        """What must be said of a period that is taken as whole, though it lacks a day or so."""
+        last = self.extent.last
+        is_short = not self.is_monthly and span.first <= last < span.last and self.is_whole(span)
+        return f"The data ends on {spelt(last)}; {span.name} is taken as whole." * is_short
 
     @cached_property
     def _seen(self) -> list[date]:

@@ -11,9 +11,10 @@ import numpy as np
 from agent_ama.analysis.chance import Array
 from agent_ama.analysis.drivers.by_period import by_period, periods_from
 from agent_ama.analysis.drivers.choice import periods_and_groups
+from agent_ama.analysis.drivers.dating import dating_of
 from agent_ama.analysis.drivers.fields import Fields
 from agent_ama.analysis.drivers.subject import WholeAnswerError, subject_of
-from agent_ama.analysis.drivers.timeline import MAX_DAYS, Timeline, date_column
+from agent_ama.analysis.drivers.timeline import MAX_DAYS, Timeline
 from agent_ama.analysis.queries import run
 from agent_ama.errors import AmaError
 from agent_ama.events import Cell, Evidence, Row
@@ -42,7 +43,8 @@ class History:
     """`figures` are by group and period, and `groups` name the columns of the groups.
 
     `grain` is that of the answer. If the figure `adds_up`, its periods here may be finer.
-    `starts` and `ends` are the first and last day that the rows cover.
+    `starts` and `ends` are the first and last day that the rows cover. The data's own `last_day`
+    may be a little sooner.
     """
 
     name: str
@@ -55,6 +57,7 @@ class History:
     ends: date
     evidence: Evidence
     notes: tuple[str, ...] = ()
+    last_day: date | None = None
 
     @property
     def periods(self) -> list[Period]:
@@ -88,10 +91,7 @@ def history_of(sql: str, profile: Profile, grain: str = "") -> History:
 
 def _of_the_rows(fields: Fields, grain: str) -> History | None:
     (times, keys), subject = periods_and_groups(fields), fields.subject
-    if (
-        not (dated := date_column(fields))
-        or not (timeline := Timeline(fields, *dated, times)).shown
-    ):
+    if not (dated := dating_of(fields)) or not (timeline := Timeline(fields, dated, times)).shown:
         return None
     shown = timeline.periods()
     grain = timeline.as_told(grain) if grain else (shown and shown[0].grain) or "month"
@@ -113,6 +113,13 @@ def _of_the_rows(fields: Fields, grain: str) -> History | None:
         figures = found.figures
     last = timeline.last_day
     first, final = (period_around(day, step) for day in (timeline.days[0], last))
+    if timeline.is_thin(final):
+        notes.append(
+            f"{capitalised(final.name)} is left out: it has few rows, and may be incomplete."
+        )
+        figures = {g: {p: x for p, x in some.items() if p != final} for g, some in figures.items()}
+        last = (final := final.previous()).last
+    notes += filter(None, [timeline.ends_early(final)])
     is_cut = timeline.is_unfinished(final) or timeline.days_cut(Period(last, final.last))
     with timeline.filter_lifted():
         filters, method = subject.filters(), [*subject.how(), f"By {timeline.name}"]
@@ -128,6 +135,7 @@ def _of_the_rows(fields: Fields, grain: str) -> History | None:
         last if is_cut else final.last,
         Evidence(title, found.result, "\n".join(method), is_detail=True),
         (*filters, *notes),
+        None if timeline.is_monthly else last,
     )
     # A filter may pick one month of each year, say.
     return history if any(len(history.values(group)) for group in figures) else None

@@ -74,7 +74,8 @@ class Wording:
         unit = "day" if period.days < 32 else step.noun
         days = {"day": 1, "month": 365.25 / 12}.get(unit, step.days)
         pace = f"{self._say(estimate.so_far / gone * days)} a {unit}"
-        said = f"Up to {spelt(history.ends)} it has {self._say(estimate.so_far)}, or {pace}."
+        last = spelt(history.last_day or history.ends)
+        said = f"Up to {last} it has {self._say(estimate.so_far)}, or {pace}."
         if (lacking := target - estimate.so_far) > 0:
             said += (
                 f" The target needs {self._say(lacking)} more in {counted(left, 'day')}, "

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agent_ama.analysis.drivers.movements import RISK, Movement, movements_in, narrowed
+from agent_ama.analysis.drivers.comparison import Part
+from agent_ama.analysis.drivers.movements import RISK, Movement, movements_in
+from agent_ama.analysis.drivers.pinpoint import pinpointed
 from agent_ama.analysis.drivers.remarks import some
-from agent_ama.analysis.drivers.scope import Scope
-from agent_ama.analysis.drivers.tally import tally
-from agent_ama.analysis.insights.odd_groups import OddGroup, cause_of, odd_groups
+from agent_ama.analysis.drivers.scope import Figure, Scope
+from agent_ama.analysis.drivers.tally import Tally, tally
+from agent_ama.analysis.insights.odd_groups import OddGroup, odd_groups, reason_for
 from agent_ama.analysis.insights.scope import scope_of
 from agent_ama.analysis.insights.telling import Insight, of_a_group, of_a_movement, of_few_customers
 from agent_ama.analysis.main_figure import main_figure
@@ -32,11 +34,12 @@ def insights(analysis: Analysis, profile: Profile) -> Answer:
     try:
         scope = scope_of(main, model)
         with np.errstate(all="ignore"):
-            found, tried = _search(scope)
+            tallies = [found for one in (None, *scope.columns) if (found := tally(scope, one))]
+            found, tried = _search(scope, tallies)
         every = f"({scope.fields.rows(['1 AS one'], [])}) u"
         size = named_columns(profile.database, "Counting", [(scope.things, "COUNT(*)")], every)
         rows = number(size.rows[0][0])
-        told = _told(found, scope, rows)
+        told = _told(found, scope, tallies, rows)
     except QueryError as error:
         raise AmaError(f"The database would not run a query for that ({error}).") from error
     looked_at = f"{rows:,.0f} {scope.things}"
@@ -60,9 +63,8 @@ def insights(analysis: Analysis, profile: Profile) -> Answer:
     )
 
 
-def _search(scope: Scope) -> tuple[list[Movement | OddGroup], int]:
+def _search(scope: Scope, tallies: Sequence[Tally]) -> tuple[list[Movement | OddGroup], int]:
     """What is beyond chance, and the number of comparisons."""
-    tallies = [found for one in (None, *scope.columns) if (found := tally(scope, one))]
     in_time, tried = movements_in(scope, tallies)
     groups = [group for one in tallies if one.column for group in odd_groups(scope, one)]
     pairs = max(len(scope.columns) * len(scope.figures), 1)
@@ -82,7 +84,9 @@ def _once_each(movements: Sequence[Movement]) -> list[Movement]:
     return kept
 
 
-def _told(found: Sequence[Movement | OddGroup], scope: Scope, rows: float) -> list[Insight]:
+def _told(
+    found: Sequence[Movement | OddGroup], scope: Scope, tallies: Sequence[Tally], rows: float
+) -> list[Insight]:
     """The best, where each makes another like it worth less."""
     chosen: list[Movement | OddGroup] = []
 
@@ -97,10 +101,22 @@ def _told(found: Sequence[Movement | OddGroup], scope: Scope, rows: float) -> li
     told, left = list(of_few_customers(scope)), list(found)
     while left and len(chosen) < MOST and (now := worth(best := max(left, key=worth))):
         left.remove(best)
-        chosen.append(best)
         if isinstance(best, Movement):
-            insight = of_a_movement(narrowed(best, scope), scope)
+            if not worth(best := pinpointed(best, scope, tallies)):
+                continue
+            insight = of_a_movement(best, scope)
         else:
-            insight = of_a_group(best, cause_of(best, scope, rows), scope)
+            reason = reason_for(best, scope, rows)
+            if reason and reason.is_by_mix and _is_told(reason.part, best.figure, chosen):
+                continue
+            insight = of_a_group(best, reason, scope)
+        chosen.append(best)
         told.append(Insight(insight.sentence, insight.evidence, now, insight.causes))
     return sorted(told, key=lambda one: -one.worth)[:MOST]
+
+
+def _is_told(part: Part, figure: Figure, chosen: Sequence[Movement | OddGroup]) -> bool:
+    """A group that only has more of an odd one's rows says the same again."""
+    groups = (one for one in chosen if isinstance(one, OddGroup))
+    told = {(one.part.dimensions[0].origins, one.figure) for one in groups}
+    return (part.dimensions[0].origins, figure) in told

@@ -22,8 +22,8 @@ from agent_ama.meaning.short.expand import expand
 MIN_ROWS, MIN_GAP = 8, 0.2
 # Past this correlation, one column only says the other again.
 RESTATES = 0.9
-WORTH_OF_AN_OUTCOME = 0.3
-NEARLY_ALL = 0.9
+WORTH_OF_AN_OUTCOME, WORTH_OF_THE_KNOWN = 0.3, 0.6
+NEARLY_ALL, MOST, OTHER_MIX = 0.97, 0.7, 0.2
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,9 @@ def odd_groups(scope: Scope, tally: Tally) -> Iterator[OddGroup]:
     """For each figure, the value that tells most about it."""
     assert tally.column
     for figure, by_period in zip(scope.figures, tally.sums, strict=True):
+        # That large houses have more bathrooms is no news.
+        if figure.weight < 1 and figure.field.unit != "money" and not figure.typical:
+            continue
         # Rows with a blank belong to no group, and may differ just for being unfinished.
         own = by_period.sum(axis=2) * np.array([value is not None for value in tally.values])
         rest, whole = own.sum(axis=1, keepdims=True) - own, own.sum(axis=1)
@@ -67,15 +70,34 @@ def odd_groups(scope: Scope, tally: Tally) -> Iterator[OddGroup]:
             continue
         if not is_fit.any():
             continue
-        # Of two halves, the smaller is the odd one.
-        at = int(np.argmax(np.where(is_fit, correlation * (1 - share / 100), 0)))
-        worth = (correlation[at] + WORTH_OF_AN_OUTCOME * figure.is_an_outcome) * figure.weight
+        # The one that moves the whole most. Of two halves, the smaller is the odd one.
+        pull = abs(average - usual) * np.sqrt(share * (1 - share)) * (1 - share / 100)
+        at = int(np.argmax(np.where(is_fit, pull, 0)))
+        worth = (
+            correlation[is_fit].max() + WORTH_OF_AN_OUTCOME * figure.is_an_outcome
+        ) * figure.weight
+        if figure.adds_up and (tally.column.is_product or (scope.periods and not scope.is_daily)):
+            worth *= (
+                WORTH_OF_THE_KNOWN  # Products have their prices, and monthly totals their size.
+            )
         paid = surprise(z[at]) - math.log(len(tally.values))
         part = Part((tally.column,), (tally.values[at],))
         yield OddGroup(part, figure, float(average[at]), float(usual[at]), float(worth), paid)
 
 
-def cause_of(group: OddGroup, scope: Scope, rows: float) -> Part | None:
+@dataclass(frozen=True)
+class Reason:
+    """A `part` in which a group's gap lies, and its `shares` of the rest's rows and the group's."""
+
+    part: Part
+    shares: tuple[float, float]
+
+    @property
+    def is_by_mix(self) -> bool:
+        return abs(self.shares[1] - self.shares[0]) > OTHER_MIX
+
+
+def reason_for(group: OddGroup, scope: Scope, rows: float) -> Reason | None:
     """Where its gap lies, as `/drivers` would find."""
     model, (column,) = scope.fields.model, group.part.dimensions
     if not group.figure.short:
@@ -93,8 +115,12 @@ def cause_of(group: OddGroup, scope: Scope, rows: float) -> Part | None:
         return None
     for cause in Search(comparison, survey, (group.rest, group.own)).verdict().causes[:1]:
         cube = survey.columns[cause.dimensions[0]]
-        own = cube.sums[cube.keys.index(cause.values[:1]), 1, cubes.Sum.N]
-        # That a state lies in its region says nothing.
-        if not cause.dimensions[1:] and own < NEARLY_ALL * cube.total[1, cubes.Sum.N]:
-            return cause
+        rest, own = (
+            cube.sums[cube.keys.index(cause.values[:1]), :, cubes.Sum.N]
+            / cube.total[:, cubes.Sum.N]
+        )
+        reason = Reason(cause, (float(rest), float(own)))
+        # That a state lies in its region says nothing; nor that a gap lies where most rows do.
+        if not cause.dimensions[1:] and own < (NEARLY_ALL if reason.is_by_mix else MOST):
+            return reason
     return None

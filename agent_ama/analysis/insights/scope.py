@@ -1,14 +1,16 @@
 """What `/insights` looks at: the main table, with its figures and whatever its keys lead to."""
 
 import statistics
+from collections.abc import Sequence
 from dataclasses import replace
 
 from agent_ama.analysis.drivers.by_period import period_sql, periods_from
-from agent_ama.analysis.drivers.dimensions import dimensions_of, sale_of
+from agent_ama.analysis.drivers.dating import dating_of
+from agent_ama.analysis.drivers.dimensions import Dimension, dimensions_of, sale_of
 from agent_ama.analysis.drivers.fields import Fields
 from agent_ama.analysis.drivers.scope import Figure, Scope, few_valued
 from agent_ama.analysis.drivers.subject import subject_of
-from agent_ama.analysis.drivers.timeline import Timeline, date_column
+from agent_ama.analysis.drivers.timeline import Timeline
 from agent_ama.analysis.first_look import number_sql
 from agent_ama.analysis.main_figure import MainFigure
 from agent_ama.analysis.queries import double, equals
@@ -18,18 +20,19 @@ from agent_ama.meaning.nouns import RECORD
 from agent_ama.meaning.outcomes import outcome_of
 from agent_ama.meaning.short.names import names_of
 from agent_ama.shape import Field
-from agent_ama.support.text import pluralised
+from agent_ama.support.text import pluralised, stems
+from agent_ama.vocabulary.column_words import PARTIES
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import is_number
 
-MAX_FIGURES, MAX_PERIODS = 5, 120
+MAX_FIGURES, MAX_PERIODS, MANY = 5, 120, 20
 SIDE_WEIGHT, MIN_SHARE_FILLED = 0.7, 0.25
 
 
 def scope_of(main: MainFigure, model: DataModel) -> Scope:
     fields = Fields(subject_of(main.sql(model), (), model.database)[0], model.profile)
-    dated = date_column(fields)
-    sale = sale_of(fields, dated[0] if dated else None)
+    dated = dating_of(fields)
+    sale = sale_of(fields, dated.source if dated else None)
     every = dimensions_of(fields, sale)
     scope = Scope(
         fields,
@@ -37,9 +40,9 @@ def scope_of(main: MainFigure, model: DataModel) -> Scope:
         _figures(main, fields),
         few_valued(every),
         things="rows" if main.table.noun == RECORD else pluralised(main.table.noun),
-        customer=next((one for one in every if one.is_customer), None),
+        customer=_many_of(every),
     )
-    timeline = Timeline(fields, *dated, ()) if dated else None
+    timeline = Timeline(fields, dated, ()) if dated else None
     for grain in ("month", "week", "day") if timeline and timeline.shown else ():
         assert timeline
         whole = [one for one in timeline.by(grain) if timeline.is_whole(one)][-MAX_PERIODS:]
@@ -52,6 +55,20 @@ def scope_of(main: MainFigure, model: DataModel) -> Scope:
                 is_daily=not timeline.is_monthly,
             )
     return scope
+
+
+def _many_of(dimensions: Sequence[Dimension]) -> Dimension | None:
+    """The customers; else the suppliers, the products, or whatever else has many names."""
+    named = [one for one in dimensions if one.is_customer or (one.stored and one.size >= MANY)]
+    return min(
+        named,
+        key=lambda one: (
+            not one.is_customer,
+            name_hints(one.column).is_key,
+            not stems(one.name) & PARTIES,
+        ),
+        default=None,
+    )
 
 
 def _figures(main: MainFigure, fields: Fields) -> list[Figure]:
@@ -79,7 +96,9 @@ def _figures(main: MainFigure, fields: Fields) -> list[Figure]:
         # That dear things have high prices is no news where there is revenue.
         is_a_factor = any(ref in one.origins for one in found) and name_hints(column).is_price
         is_rare = len(sizes) < MIN_SHARE_FILLED * len(table.held(column).sample)
-        is_wanted = short == main.amount or not (is_a_factor or is_rare)
+        is_main = short == main.amount or not (main.amount or any(one.short for one in found))
+        is_told = any(one.origins == {ref} for one in found)
+        is_wanted = is_main or not (is_a_factor or is_rare or is_told)
         if is_wanted and len(set(sizes)) > 1 and len(found) < MAX_FIGURES:
             found.append(
                 Figure(
@@ -92,7 +111,7 @@ def _figures(main: MainFigure, fields: Fields) -> list[Figure]:
                     frozenset({ref}),
                     adds_up=model.adding(ref).additivity == "sums",
                     typical=statistics.median(sizes) if min(cells) < 0 else 0,
-                    weight=1 if short == main.amount or not main.amount else SIDE_WEIGHT,
+                    weight=1 if is_main else SIDE_WEIGHT,
                 )
             )
     return found

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from agent_ama.analysis.drivers.comparison import Part, claimed
+from agent_ama.analysis.drivers.comparison import claimed
 from agent_ama.analysis.drivers.movements import Movement
 from agent_ama.analysis.drivers.scope import Figure, Scope
 from agent_ama.analysis.drivers.sentences import amount
-from agent_ama.analysis.insights.odd_groups import OddGroup
+from agent_ama.analysis.insights.odd_groups import OddGroup, Reason
 from agent_ama.analysis.queries import named_columns, number, shown
 from agent_ama.analysis.series.contrast import what_happened
 from agent_ama.events import Cause, Evidence
+from agent_ama.meaning.nouns import thing_in
 from agent_ama.support.text import listed, pluralised, singular
 from agent_ama.wording.cells import FIGURE, say_roughly
 from agent_ama.wording.phrase import capitalised
@@ -34,7 +35,8 @@ def _say(figure: Figure | None, value: float) -> str:
 
 
 def _average(figure: Figure) -> str:
-    return figure.name if figure.is_an_outcome else f"average {figure.name}"
+    is_one = figure.is_an_outcome or figure.name.lower().startswith(("average ", "avg ", "mean "))
+    return figure.name if is_one else f"average {figure.name}"
 
 
 def of_a_movement(found: Movement, scope: Scope) -> Insight:
@@ -57,31 +59,32 @@ def of_a_movement(found: Movement, scope: Scope) -> Insight:
     outputs, columns = [f"{scope.period} AS p", f"{value} AS x"], [(name, f"{add}(x)")]
     if part:
         rest = " to ".join(_say(figure, x) for x in found.rest)
-        others = f"the rest of {found.rest_of}" if found.rest_of else "the rest"
         sentence = f"For {part.name}, {name} shows {happened}: {figures}"
-        sentence += f", while {others} went from {rest}."
+        sentence += f", while the rest went from {rest}."
         outputs.append(f"CASE WHEN {part.condition(database)} THEN 1 ELSE 0 END AS own")
-        pairs = (part.label, 1), (others, 0)
+        pairs = (part.label, 1), ("the rest", 0)
         columns = [(label, f"{add}(CASE WHEN own = {n} THEN x END)") for label, n in pairs]
     first, last = scope.periods[0], scope.periods[-1]
     whole = replace(before, periods=scope.periods).condition(scope.date)
-    within = [Part(part.dimensions[:1], part.values[:1])] if part and found.rest_of else []
-    tests = [whole, *(one.condition(database) for one in within)]
-    rest = f"({scope.fields.rows(outputs, tests)}) u GROUP BY p ORDER BY p"
+    rest = f"({scope.fields.rows(outputs, [whole])}) u GROUP BY p ORDER BY p"
     result = named_columns(database, "Adding up each period", [(noun, "p"), *columns], rest, 1_000)
     title = f"{capitalised(name)} by {noun}{f': {part.name} and the rest' if part else ''}"
     how = f"For each {noun} from {first.name} to {last.name}: {name}"
     return Insight(sentence, Evidence(title, result, how), found.worth, claimed(part))
 
 
-def of_a_group(found: OddGroup, cause: Part | None, scope: Scope) -> Insight:
+def of_a_group(found: OddGroup, reason: Reason | None, scope: Scope) -> Insight:
     figure, (column,), name = found.figure, found.part.dimensions, _average(found.figure)
     rows = scope.fields.rows([f"{column.sql} AS v", f"{figure.sql} AS x"], [])
     columns = [(column.name, "v"), (scope.things, "COUNT(x)"), (name, "AVG(x)")]
     rest = f"({rows}) u GROUP BY v ORDER BY 3 DESC, 1"
     result = named_columns(scope.fields.database, "Adding up each group", columns, rest, 1_000)
     each = f" per {singular(scope.things)}" if figure.adds_up else ""
+    cause = reason.part if reason else None
     where = f"; the gap lies most in {cause.name}" if cause else ""
+    if reason and reason.is_by_mix:
+        theirs, ours = (f"{share:.0%}" for share in reason.shares)
+        where = f"; {ours} of its {scope.things} have {reason.part.name}, against {theirs}"
     sentence = (
         f"For {found.part.name}, {name} is {_say(figure, found.own)}{each}, against "
         f"{_say(figure, found.rest)} for the rest{where}."
@@ -105,7 +108,7 @@ def of_few_customers(scope: Scope) -> Sequence[Insight]:
         "SELECT v, x, SUM(x) OVER (ORDER BY x DESC, v ROWS UNBOUNDED PRECEDING) AS so_far, "
         f"SUM(x) OVER () AS whole, COUNT(*) OVER () AS everyone FROM ({totals}) g"
     )
-    many = pluralised(customer.name.split()[0].lower())
+    many = pluralised(thing_in(customer.name).lower() or "name")
     columns = [
         (customer.name, "v"),
         (figure.name, "x"),

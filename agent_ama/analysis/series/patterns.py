@@ -32,6 +32,13 @@ class Pattern:
         """Of the same kind, and starting at much the same time."""
         return self.kind == other.kind and abs(self.periods[0] - other.periods[0]) < LONGEST_SPIKE
 
+    def is_an_echo_of(self, other: "Pattern") -> bool:
+        """A spike near the end would also pass for a short shift."""
+        shared = {*self.periods} & {*other.periods}
+        return (self.kind, other.kind) == ("shift", "spike") and 2 * len(shared) >= len(
+            self.periods
+        )
+
     def overlaps(self, other: "Pattern") -> bool:
         if "spike" not in (self.kind, other.kind):
             return True
@@ -50,16 +57,12 @@ def patterns_in(
     weights = np.where(np.isfinite(values), weights, 0)
     if (count := np.count_nonzero(weights)) < MIN_PERIODS:
         return []
-    root, found = np.sqrt(weights), []
+    found = []
     for kind, (spans, shapes, basis) in _candidates(len(values)).items():
-        plain = np.linalg.qr(basis * root[:, None])[0]
-        rest, tried = np.nan_to_num(values) * root, shapes * root
-        rest, tried = rest - rest @ plain @ plain.T, tried - tried @ plain @ plain.T
-        reach = (tried**2).sum(axis=1).clip(1e-12)
-        sizes = tried @ rest / reach
-        best = int(np.argmax(sizes**2 * reach))
-        explained, freedom = sizes[best] ** 2 * reach[best], count - basis.shape[1] - 1 - spent
-        noise = max((rest @ rest - explained) / max(freedom, 1), least_noise**2, 1e-24)
+        sizes, squares, whole = _regressed(values, weights, shapes, basis)
+        best = int(np.argmax(squares))
+        explained, freedom = squares[best], count - basis.shape[1] - 1 - spent
+        noise = max((whole - explained) / max(freedom, 1), least_noise**2, 1e-24)
         z = float(as_normal(np.sqrt(explained / noise), max(freedom, 1)))
         if least_noise and noise <= 2 * least_noise**2:  # It is then no mere estimate.
             z = max(z, math.sqrt(explained / noise / (1 + 2 / max(freedom, 1) ** 0.5)))
@@ -68,6 +71,29 @@ def patterns_in(
     spike, *lasting = found
     best_two = spike, max(lasting, key=lambda one: one.surprise)
     return sorted(best_two, key=lambda one: -one.surprise)
+
+
+def fit(pattern: Pattern, values: Array, weights: Array) -> tuple[float, float]:
+    """The squares that it explains in another series, if that goes its way; and the noise left."""
+    weights = np.where(np.isfinite(values), np.nan_to_num(weights), 0)
+    spans, shapes, basis = _candidates(len(values))[pattern.kind]
+    shape = shapes[[spans.index(pattern.periods)]]
+    (size,), (explained,), whole = _regressed(values, weights, shape, basis)
+    freedom = max(np.count_nonzero(weights) - basis.shape[1] - 1, 1)
+    return float(explained * (size * pattern.size > 0)), float((whole - explained) / freedom)
+
+
+def _regressed(
+    values: Array, weights: Array, shapes: Array, basis: Array
+) -> tuple[Array, Array, float]:
+    """Each shape's size and the squares that it explains, and all those that `basis` leaves."""
+    root = np.sqrt(weights)
+    plain = np.linalg.qr(basis * root[:, None])[0]
+    rest, tried = np.nan_to_num(values) * root, shapes * root
+    rest, tried = rest - rest @ plain @ plain.T, tried - tried @ plain @ plain.T
+    reach = (tried**2).sum(axis=1).clip(1e-12)
+    sizes = tried @ rest / reach
+    return sizes, sizes**2 * reach, float(rest @ rest)
 
 
 @cache

@@ -149,7 +149,9 @@ class Branching(SmallModel):
             is_sound(second) and one.probability > bar
             for second, one in zip(seconds, others, strict=True)
         )
-        is_faultless = not (leader.doubts or leader.reservations)
+        # A value that is not stored may go by another name, so finding nothing proves little.
+        is_found = not (leader.main and leader.main.unknown_values)
+        is_faultless = is_found and not (leader.doubts or leader.reservations)
         if is_faultless and best.probability >= SURE_ENOUGH and not is_contested:
             yield replace(leader, confidence=QUORUM)
             return

@@ -46,7 +46,8 @@ def _changed_figure(result: Result, row: Row, other: Row) -> str | None:
     has_label = at > 0 and len(result.rows) > 1
     if at == 0 and len(row) > 1 and isinstance(row[0], int) and len(changed) > 1:
         return None  # The first number may well be an id.
-    ours, theirs = ("a blank" if r[at] is None else say(fields[at], r[at]) for r in (row, other))
+    blank = "0" if fields[at].operation == "sum" else "a blank"
+    ours, theirs = (blank if r[at] is None else say(fields[at], r[at]) for r in (row, other))
     if ours == theirs:
         ours, theirs = str(row[at]), str(other[at])
     label = f" for {say(fields[0], row[0])}" if has_label else ""

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from agent_ama.corrections import ColumnRef
 from agent_ama.meaning.data_model import DataModel
-from agent_ama.meaning.measures import Measure
+from agent_ama.meaning.measures import REVENUE, Measure
 from agent_ama.meaning.nouns import RECORD
 from agent_ama.sources.schema import Table
 from agent_ama.support.text import pluralised, spoken, unique_names
@@ -87,7 +87,7 @@ class Names:
         return {
             snake_case(one.name): one
             for one in self._model.measures(table)
-            if one.note or (one.columns[1:] and not self.columns(one.name))
+            if one.note or (one.name == REVENUE and not self.columns(one.name))
         }
 
     def formula(self, word: str) -> Measure | None:

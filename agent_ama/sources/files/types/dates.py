@@ -94,6 +94,8 @@ def _as_digits(values: Sequence[str]) -> Format | None:
     if all(re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d", value) for value in values):
         value = "CASE WHEN length(«tidy») = 8 THEN try_strptime(«tidy», '%Y%m%d')::DATE END"
         return Format("DATE", value)
+    if all(re.fullmatch(r"(19|20)\d{6}T\d{6}", value) for value in values):
+        return Format("TIMESTAMP", "try_strptime(«tidy», '%Y%m%dT%H%M%S')")
     are_serials = all(re.fullmatch("[0-9]{5}", v) and int(v) in _SERIALS for v in values)
     if are_serials and (len(values) == 1 or not all(v.endswith("00") for v in values)):
         fits = "regexp_full_match(«tidy», '[2-5][0-9]{4}')"

@@ -1,0 +1,108 @@
+"""Shapes that real tables have: months with no date, rows in batches, values that are renamed."""
+
+import os
+from datetime import date
+from pathlib import Path
+
+import pytest
+from engines import database_on
+from ledger import ENGINES, by_month, chat_on, entries, is_in
+
+import main
+from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.short.expand import expand
+
+pytestmark = pytest.mark.usefixtures("groq")
+MONTHS = [(year, month) for year in (2021, 2022, 2023) for month in range(1, 13)][:34]
+ONE_YEAR = {"start": date(2023, 1, 1)}
+
+
+def fares(year, month, line):
+    """October is always low, and the Coast line had one fine March."""
+    factor = 5 if (year, month, line) == (2023, 3, "Coast") else 0.6 if month == 10 else 1
+    return round((1000 + 7 * ((month * len(line) + year) % 5)) * factor)
+
+
+def monthly(engine, columns, cells):
+    rows = ", ".join(
+        f"({cells(*one)}, '{line}', {fares(*one, line)})"
+        for one in MONTHS
+        for line in ("Coast", "Hill", "Valley", "Moorland")
+    )
+    script = f"CREATE TABLE fares ({columns}, line VARCHAR(9), revenue INT);\nINSERT INTO fares VALUES {rows}"
+    name = f"fares{os.getpid()}_{len(columns)}"
+    return main.open_chat(database_on(engine, name, script, Path.cwd()))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_number_such_as_202310_is_a_month(engine):
+    sql = "SELECT activity_period, SUM(revenue) AS revenue FROM fares GROUP BY activity_period"
+    with monthly(engine, "activity_period INT", lambda y, m: 100 * y + m) as chat:
+        text = chat.drivers("2023-10", sql=sql).text
+    assert "in September 2023 to" in text and "also fell at this time in each of the 2" in text
+
+
+def test_a_year_beside_a_months_name_is_searched_and_carried_on():
+    sql = "SELECT year, month, SUM(revenue) AS revenue FROM fares GROUP BY 1, 2"
+    cells = lambda y, m: f"{y}, '{date(y, m, 1):%B}'"  # noqa: E731
+    with monthly("sqlite", "year INT, month TEXT", cells) as chat:
+        found, ahead = chat.insights(), chat.forecast(1, sql=sql)
+    assert found.causes[0] == {"line": "Coast"} and "a spike in March 2023" in found.text
+    assert [row[0] for row in ahead.result.rows] == ["2023-11"]
+
+
+def test_a_month_with_five_weekly_batches_is_no_rise():
+    rows = [
+        row for seed in range(8) for row in entries(seed, **ONE_YEAR) if row.sold_on.weekday() == 6
+    ]
+    with chat_on(rows) as chat:
+        answer = chat.drivers("2023-10", sql=by_month())
+    assert (
+        "mostly the calendar: October 2023 has 1 more day with rows" in answer.text.split("\n")[0]
+    )
+    assert not answer.causes and not any("31 days" in note for note in answer.notes)
+
+
+def test_a_value_that_only_got_a_new_name_is_no_cause():
+    rows = [
+        row._replace(kind="Chai") if row.kind == "Tea" and row.sold_on.month > 6 else row
+        for row in entries(factor=lambda r: 1.5 if r.sold_on.month > 6 else 1, **ONE_YEAR)
+    ]
+    with chat_on(rows) as chat:
+        answer = chat.drivers(sql=by_month())
+    assert "a lasting rise from July 2023" in answer.text and answer.causes == ()
+    assert "In kind, 'Tea' gave way to 'Chai'. That may be only a new name." in answer.notes
+
+
+def test_a_share_is_told_in_percent_and_its_change_in_points():
+    rows = entries(factor=lambda r: 3 if r.kind == "Tea" and is_in(r, 2023, 12) else 1, **ONE_YEAR)
+    share = "SUM(CASE WHEN kind = 'Tea' THEN amount ELSE 0 END) / SUM(amount) AS tea_share"
+    sql = f"SELECT strftime('%Y-%m', sold_on) AS month, {share} FROM takings GROUP BY 1"
+    with chat_on(rows) as chat:
+        answer = chat.drivers("2023-12", sql=sql)
+    before, after = (100 * row[-1] for row in answer.evidence[0].rows[-2:])
+    assert f"rose by {after - before:.1f} points, from {before:.1f}% in November" in answer.text
+
+
+def test_a_period_that_lacks_its_last_day_says_so():
+    rows = [row for row in entries(end=date(2023, 9, 29), **ONE_YEAR) if row.sold_on.weekday() < 5]
+    with chat_on(rows) as chat:
+        notes = chat.drivers(sql=by_month()).notes
+        pace = chat.forecast("target 200000 year", sql=by_month()).text
+    assert "The data ends on 29 September 2023; September 2023 is taken as whole." in notes
+    assert "Up to 29 September 2023 it has" in pace
+
+
+def test_revenue_is_the_stored_total_where_that_takes_off_a_discount():
+    lines = (f"{n // 2},2024-0{n % 9 + 1}-01,2,10,{20 if n % 2 else 15}" for n in range(40))
+    Path("sold.csv").write_text("\n".join(["order_no,sold_on,qty,price,line_total", *lines]))
+    with main.open_chat("sold.csv") as chat:
+        sql = expand("SELECT SUM(revenue)", model_of(chat.profile())).sql
+        assert chat.tools.query(sql)["rows"] == [[700]]
+
+
+def test_dates_may_be_written_as_20140624t000000():
+    Path("homes.csv").write_text("date,price\n20140624T000000,5\n20140701T093000,7\n")
+    with main.open_chat("homes.csv") as chat:
+        found = chat.tools.query("SELECT SUM(price) FROM homes WHERE month(date) = 7")
+    assert found["rows"] == [[7]]
