@@ -5,6 +5,7 @@ import re
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Result
 from agent_ama.meaning.data_facts import DataFacts
+from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.outputs.headings import heading
 from agent_ama.outputs.plain import one_line
 from agent_ama.outputs.trends import (
@@ -111,13 +112,14 @@ def _of_an_answer(answer: Answer, facts: DataFacts) -> str:
     own = own_sentence(result, facts)
     is_one_row = result.total_rows in (0, 1)
     are_several = sum(not one.is_detail for one in answer.evidence) > 1
-    if (first != own or is_one_row) and _stands_alone(first, answer) and not are_several:
+    is_whole = _stands_alone(first, answer) and _says_which(first, facts.described(result))
+    if first != own and is_whole and not are_several:
         return first
     if result.code or are_several:  # What was found may lie between the results.
         is_labelled = first.startswith(answer.evidence[0].title)
         return first if _stands_alone(first, answer) and not is_labelled else ""
     if is_one_row:
-        return own if _stands_alone(own, answer) else ""
+        return own if own.startswith("There ") or (result.rows and re.search(r"\d", own)) else ""
     return _of_rows(words_for(result, facts), answer, facts)
 
 
@@ -128,6 +130,20 @@ def _stands_alone(sentence: str, answer: Answer) -> bool:
     about = " ".join([answer.question, *(one.title for one in answer.evidence)])
     is_whole = standing_alone(sentence) or sentence.lower().startswith(("in ", "for ", "by "))
     return bool(is_whole and topic_words(sentence) & topic_words(about))
+
+
+def _says_which(sentence: str, result: Result) -> bool:
+    """Whether it names the year and the groups of its rows, which the question may have done."""
+    for one in shape_of(result).filters:
+        if one.test == "during" and all(one.values):
+            is_said = str(one.values[1])[:4] in sentence or re.search(r"\b(this|last) ", sentence)
+        else:
+            is_of_a_group = one.test == "is" and one.field and one.field.role == "label"
+            wanted = topic_words(" ".join(map(str, one.values))) if is_of_a_group else set()
+            is_said = not wanted or bool(wanted & topic_words(sentence))
+        if not is_said:
+            return False
+    return True
 
 
 def _of_rows(told: ResultWords, answer: Answer, facts: DataFacts) -> str:

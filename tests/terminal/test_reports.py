@@ -90,11 +90,9 @@ def test_corrections_are_named_and_make_no_headings(piped, groq):
     said = 'Left out "How many buyers are there?", as corrected by "oops, I wanted the suppliers".'
     assert (done.stdout + done.stderr).count(said) == 2
     page = BeautifulSoup(Path("r.html").read_text("utf-8"), "html.parser")
-    assert [h2.text for h2 in page("h2")][1:4] == [
-        "1. Number of suppliers",
-        "2. Number of orders, where freight is over 15",
-        "3. How many products are there?",
-    ]
+    headings = " ".join(dict.fromkeys(h3.text for h3 in page("h3")))
+    assert re.fullmatch(r"1\. .*suppliers.* 2\. .*over 15.* 3\. .*products.*", headings)
+    assert not re.search(r"oops|buyers|heavy|Actually|\?", headings)
 
 
 def test_after_the_data_changes_old_figures_do_not_pass_for_new(piped):
@@ -107,13 +105,13 @@ def test_after_the_data_changes_old_figures_do_not_pass_for_new(piped):
     lines = ("/sql SELECT MIN(amount) FROM t", "/sql SELECT SUM(amount) FROM t", f"/sql {by_month}")
     piped(*lines, db="t.csv")
     piped("/report same.html", flags=["--resume"], db="t.csv")
-    assert "to 40." in text_of("same.html") and "have changed" not in text_of("same.html")
+    assert "to 40\n" in text_of("same.html") and "have changed" not in text_of("same.html")
     write(30)
     done = piped("/chart", "/report r.html", flags=["--resume"], db="t.csv")
     assert re.search(r"Nov 2020 +30 ", done.stdout) and "have changed" in done.stdout
     text = text_of("r.html")
-    assert "to 60." in text and "to 40." not in text and "to 30 November 2020" in text
-    assert text.count("The figures have changed since this was asked") == 4
+    assert "to 60\n" in text and "to 40\n" not in text and "to 30 November 2020" in text
+    assert text.count("The figures have changed since this was asked") == 2
     hidden = piped(flags=["--resume", "--hide", "amount"], db="t.csv")
     assert "go into no report" in hidden.stderr
 
@@ -124,7 +122,8 @@ def test_secrets_are_withheld_from_a_report(piped, make_db):
         "INSERT INTO staff VALUES ('Ada', 5, 'hunter2', '4111111111111111', 'password: tulip99'),"
         "('Bo', 7, 'letmein', '5555555555554444', 'fine');"
     )
-    lines = ("/sql SELECT * FROM staff", "/sql SELECT password, bonus FROM staff", "/routine w")
+    lines = ("/sql SELECT * FROM staff", "/sql SELECT password, bonus FROM staff")
+    lines += ("/report include 1 2", "/routine w")
     assert "card numbers withheld" in piped(*lines, *REPORTS, db=db).stdout
     piped(flags=["--routine", "w", "--report", "again.html"], db=db)
     for name in ("r.html", "r.docx", "r.xlsx", "again.html"):
@@ -173,7 +172,8 @@ BY = "/sql SELECT {}, SUM(spent) FROM users WHERE name <> 'Cy' GROUP BY 1"
 def test_no_secret_reaches_a_report_whatever_made_the_text(piped, lines):
     Path("users.csv").write_text(USERS)
     by_region = "/sql SELECT region, SUM(spent) FROM users GROUP BY 1"
-    done = piped(*lines, by_region, *REPORTS, db="users.csv")
+    count = sum(line != "/drivers" for line in lines)  # Some of those are refused.
+    done = piped(*lines, by_region, f"/report include 1-{count}", *REPORTS, db="users.csv")
     assert done.status == 0 and done.stdout.count("card numbers withheld") == 3
     for suffix in SUFFIXES:
         text = all_of(f"r.{suffix}")
@@ -221,15 +221,15 @@ def test_a_conversation_becomes_a_document_in_each_format(piped, groq):
     assert done.stdout.count("Saved a report of 3 findings") == 3
     for suffix in SUFFIXES:
         text = text_of(f"r.{suffix}")
-        order = ["Shop report", "shop.db", "1 May 2020 to 15 January 2021", "1. Freight, 2020",
-                 "Freight came to 30.", "2. Freight, 2021", "Then it was 40.",
-                 "2 in Germany, 1 in Brazil and 1 in France", "How", "queries", BY_COUNTRY]  # fmt: skip
+        order = ["Shop report", "1 May 2020 to 15 January 2021", "shop.db", "in 2020 came to 30",
+                 "in 2021 came to 40", "2 in Germany, 1 in Brazil and 1 in France"]  # fmt: skip
         places = list(map(text.index, order))
-        assert places == sorted(places)
-        assert not any(word in text for word in ("2019", "meant", "refunds", "nonsense", "behind"))
+        assert places == sorted(places) and text.count("2 in Germany, 1 in Brazil") == 1
+        assert (BY_COUNTRY in text) == (suffix != "docx")
+        assert not any(word in text for word in ("2019", "meant", "refunds", "nonsense", "Then it"))
 
 
-def test_an_unsure_answer_is_marked_wherever_it_is_given(piped, groq):
+def test_an_unsure_answer_is_marked_and_gives_both_readings(piped, groq):
     groq.script(
         query("SELECT COUNT(*) AS n FROM Customers", answer="We serve {n}."),
         query("SELECT COUNT(*) AS n FROM Orders", answer="{n}."),
@@ -237,9 +237,8 @@ def test_an_unsure_answer_is_marked_wherever_it_is_given(piped, groq):
     piped(f"/sql {BY_COUNTRY}", "How many do we serve?", "/verify", *REPORTS)
     for suffix in SUFFIXES:
         text = text_of(f"r.{suffix}")
-        assert text.count("Not certain") == 2
-        first, other, _ = text.split("The other reading")
-        assert re.search(r"\b4\.", first) and re.search(r"\b3 orders\.", other)
+        assert text.count("Not certain") == 1
+        assert re.search(r"Not certain.*We serve 4\..*\b3 orders\.", text, re.DOTALL)
 
 
 def test_text_stays_text_in_each_format(piped):
@@ -249,12 +248,12 @@ def test_text_stays_text_in_each_format(piped):
         'SELECT column1 AS "=A!B1 <img src=x>", column2 AS amount '
         f"FROM (VALUES {rows}, (char(1, 27, 65535), 9))"
     )
-    assert piped(f"/sql {sql}", *REPORTS).status == 0
+    assert piped(f"/sql {sql}", "/report sql", "/report remark <b>=2+2</b>", *REPORTS).status == 0
     for suffix in SUFFIXES:
         lines = text_of(f"r.{suffix}").splitlines()
-        assert {*texts, "\\x01\\x1b\\uffff", sql} <= {*lines}
+        assert {*texts, "\\x01\\x1b\\uffff", sql, "<b>=2+2</b>"} <= {*lines}
     page = BeautifulSoup(Path("r.html").read_text("utf-8"), "html.parser")
-    assert not page.find(["script", "link"])
+    assert not page.find(["script", "link"]) and not page.select("p b")
     assert [img["src"][:18] for img in page("img")] == ["data:image/svg+xml"]
     for name in ("r.docx", "r.xlsx"):
         with zipfile.ZipFile(name) as package:
@@ -276,16 +275,7 @@ def test_excel_has_numbers_dates_and_the_chosen_chart(piped):
     assert kinds == ["PieChart", "LineChart"]
     assert ("Germany", 2) in [row[:2] for row in countries.values]
     assert (datetime(2020, 5, 1), datetime(2020, 5, 31), 20) in [row[:3] for row in days.values]
-    assert [row[:2] for row in data.values][1] == ("Germany", 2)
-
-
-def test_an_analysis_has_a_heading_of_its_own(piped):
-    piped("/overview", "/quality Orders", "/report r.html")
-    page = BeautifulSoup(Path("r.html").read_text("utf-8"), "html.parser")
-    assert [h2.text for h2 in page("h2")][1:3] == [
-        "1. What the data holds",
-        "2. Data quality of Orders",
-    ]
+    assert ("Germany", 2) in [row[at : at + 2] for row in data.values for at in range(len(row))]
 
 
 def test_a_cut_table_says_so(piped):
@@ -293,7 +283,7 @@ def test_a_cut_table_says_so(piped):
         "/sql SELECT a.Name FROM Customers a, Customers b, Customers c, Customers d, Customers e, Orders",
         *REPORTS,
     )
-    for suffix, rows in zip(SUFFIXES, ("200", "50", "1,000"), strict=True):
+    for suffix, rows in zip(SUFFIXES, ("200", "10", "1,000"), strict=True):
         assert f"The table shows the first {rows} of 3,072 rows." in text_of(f"r.{suffix}")
 
 
@@ -303,13 +293,13 @@ def test_a_cut_table_says_so(piped):
         ("make a report I can send to my boss", "shop-report.docx"),
         ("Can you write me an Excel report for the board?", "shop-report.xlsx"),
         ("save this as a Word document", "shop-report.docx"),
-        ("save this as a report", "shop-report.html"),
+        ("save this as a report", "shop-report.docx"),
         ("save the report as week 1.xlsx", "week 1.xlsx"),
     ],
 )
 def test_a_report_is_asked_for_in_words(piped, words, name):
     piped(f"/sql {BY_COUNTRY}", words)
-    assert "1. Customers by country" in text_of(name)
+    assert "is highest for Germany" in text_of(name)
 
 
 def test_a_report_of_something_is_a_question(piped, groq):

@@ -43,8 +43,8 @@ def about(answers: Sequence[Answer], facts: DataFacts) -> list[tuple[str, str]]:
     except AmaError:  # The answers stand even if the data has since gone.
         return lines
     if periods:
-        whole = Period(min(one.first for one in periods), max(one.last for one in periods))
-        lines.insert(0, ("Period", whole.name))
+        days = min(one.first for one in periods), max(one.last for one in periods)
+        lines.insert(0, ("Period", " to ".join(map(spelt, dict.fromkeys(days)))))
     return lines
 
 

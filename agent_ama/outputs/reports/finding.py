@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from agent_ama.events import Answer, Evidence, Result, Row
+from agent_ama.events import Answer, Cell, Evidence, Result, Row
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.meaning.total_rows import with_totals_named
@@ -14,7 +14,8 @@ from agent_ama.outputs.headings import heading
 from agent_ama.outputs.headlines import subject_of, words_for
 from agent_ama.outputs.plain import one_line, printable
 from agent_ama.outputs.reports.document import Block, Finding, Table, Text
-from agent_ama.outputs.reports.topics import WITHHOLDING, Topic
+from agent_ama.outputs.reports.prose import without_commands
+from agent_ama.outputs.reports.topic import WITHHOLDING, Topic
 from agent_ama.wording.cells import is_number, say, say_roughly
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.summary import cut_notice, title
@@ -111,6 +112,8 @@ class Writer:
         labels = [capitalised(label) for label in labels_of(result, query)]
         shape = shape_of(result)
         rows, fields = _with_days(with_totals_named(shape, result.rows)), shape.fields
+        if answer.analysis:  # All that it gives is worked out, and so has no decimals of its own.
+            rows = [tuple(map(_to_the_cent, row)) for row in rows]
         return Table(self.read(one_line(name)), labels, rows, result.total_rows, fields)
 
     def _workings(self, answer: Answer) -> Iterator[Text]:
@@ -139,7 +142,7 @@ def _caveats(answer: Answer) -> list[Text]:
     cuts = tuple(cut for one in answer.evidence for cut in cut_notice(one.result))
     own = [n for one in answer.evidence for n in one.notes if not any(n in x for x in answer.notes)]
     notes = [note for note in dict.fromkeys((*answer.notes, *own)) if not note.endswith(cuts)]
-    return [Text("caveat", note) for note in notes]
+    return [Text("caveat", without_commands(note)) for note in notes]
 
 
 def _is_said(evidence: Evidence, answer: Answer) -> bool:
@@ -175,6 +178,10 @@ def _adds_to(chart: Chart, table: Table) -> bool:
     drawn = sum(len(panel.series) for panel in chart.panels)
     is_small = len(table.rows) <= MAX_ROWS_BESIDE_A_CHART and chart.kind != "waterfall"
     return is_small and sum(field.is_figure for field in table.fields) > drawn
+
+
+def _to_the_cent(cell: Cell) -> Cell:
+    return round(cell, 2) if isinstance(cell, float) and abs(cell) >= 1 else cell
 
 
 def _with_days(rows: Sequence[Row]) -> list[Row]:

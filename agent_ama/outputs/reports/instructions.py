@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from agent_ama.arrangement import Arrangement, Choice
 from agent_ama.errors import AmaError
-from agent_ama.outputs.reports.topics import Topic
+from agent_ama.outputs.reports.topic import Topic
 from agent_ama.support.text import shorten
 
 MAX_TITLE_CHARACTERS, MAX_REMARK_CHARACTERS = 150, 1_000
@@ -58,7 +58,7 @@ def rearranged(arrangement: Arrangement, topics: Sequence[Topic], line: str) -> 
         if not said[2]:
             return replace(arrangement, **change)  # type: ignore[arg-type]
         (number,) = _numbers(said[2], len(topics))
-        choices[number] = replace(choices[number], **change)  # type: ignore[arg-type]
+        choices[number] = replace(choices[number], is_dropped=False, **change)  # type: ignore[arg-type]
     else:
         raise AmaError(f'"{shorten(line, 60)}" is none of these. Type help to see them all.')
     return replace(arrangement, choices=tuple(choices.values()))

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agent_ama.errors import AmaError
-from agent_ama.events import Answer, Movement, Result
+from agent_ama.events import Movement, Result
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.headlines import main_figures, words_for
 from agent_ama.outputs.plain import one_line
 from agent_ama.outputs.reports.document import KeyFigure
 from agent_ama.outputs.reports.moves import movers, name_of, since
-from agent_ama.outputs.reports.topics import Topic
+from agent_ama.outputs.reports.topic import WITHHOLDING, Topic
 from agent_ama.outputs.trends import change_in, name_in_time, trend_of, whole_periods
 from agent_ama.wording.cells import is_number, say_roughly
 from agent_ama.wording.phrase import capitalised
@@ -24,11 +24,12 @@ MOVED, ALSO_MOVED, CHANGED, ALONE, LAST_STEP, ADDED_UP = range(6)
 
 
 def key_figures(topics: Sequence[Topic], facts: DataFacts) -> list[KeyFigure]:
-    """A box has no room for a doubt. A figure with one stays out, or if it moved, points to it."""
+    """A box has no room for a note, so it points to any. An unsure figure stays out."""
     moved = movers(topics)
     found = [pair for topic, one in moved for pair in _moved(topic, one, topics, facts)]
-    sure = [topic for topic in topics if topic.is_sure and all(topic is not t for t, _ in moved)]
-    found += [pair for topic in sure for pair in _of_its_rows(topic.answer, facts)]
+    for number, topic in enumerate(topics, 1):
+        if topic.answer.status == "answered" and all(topic is not t for t, _ in moved):
+            found += _noted(_of_its_rows(topic, facts), topic, number)
     kept: list[KeyFigure] = []
     for _, figure in sorted(found, key=lambda pair: pair[0]):
         is_new = all(figure.value != k.value and figure.label != k.label for k in kept)
@@ -54,9 +55,24 @@ def _moved(
         yield ALSO_MOVED if at else MOVED, _figure(name, value, f"{change} since {since(movement)}")
 
 
-def _of_its_rows(answer: Answer, facts: DataFacts) -> list[tuple[int, KeyFigure]]:
+def _noted(
+    found: list[tuple[int, KeyFigure]], topic: Topic, number: int
+) -> list[tuple[int, KeyFigure]]:
+    """A total that the finding itself does not give may be the very thing that a note is about."""
+    if topic.is_sure:
+        return found
+    note = f"See the note to finding {number}"
+    return [
+        (rank, replace(one, change=". ".join(filter(None, (one.change, note)))))
+        for rank, one in found
+        if rank != ADDED_UP
+    ]
+
+
+def _of_its_rows(topic: Topic, facts: DataFacts) -> list[tuple[int, KeyFigure]]:
     """Of its main result and any details. Other results may have been only steps on the way."""
-    if answer.analysis or not answer.result:
+    answer = topic.answer
+    if answer.analysis or not answer.result or WITHHOLDING in answer.notes:
         return []
     results = [answer.result, *(one.result for one in answer.evidence[:-1] if one.is_detail)]
     try:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from agent_ama.events import Move, Movement
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.headlines import words_for
-from agent_ama.outputs.reports.topics import WITHHOLDING, Topic
+from agent_ama.outputs.reports.topic import WITHHOLDING, Topic
 from agent_ama.support.text import pluralised
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.sentences.filters import MATCHING

@@ -24,17 +24,15 @@ from agent_ama.outputs.reports.document import (
 from agent_ama.outputs.reports.finding import ChartMaker, Writer
 from agent_ama.outputs.reports.key_figures import key_figures
 from agent_ama.outputs.reports.moves import movers, told_of, what_moved
-from agent_ama.outputs.reports.prose import reader_of
-from agent_ama.outputs.reports.topics import Topic, is_of_a_part_period, topics_of
+from agent_ama.outputs.reports.prose import reader_of, without_commands
+from agent_ama.outputs.reports.topic import Topic, is_of_a_part_period
+from agent_ama.outputs.reports.topics import topics_of
 from agent_ama.support.text import counted, listed
 
 MAX_MAIN, MIN_MAIN = 5, 3
 # An A4 page below its title, measured in lines of text as Word sets them.
 PAGE_LINES, FIGURES_LINES, CHART_LINES, LINE_CHARACTERS = 51, 6, 18, 110
-NOTHING_LEFT = (
-    "Every finding is left out. A list of people's records goes in only if you choose it, as "
-    "with /report include 1."
-)
+NOTHING_LEFT = "Every finding is dropped. Put one back, as with /report keep 1."
 
 
 def outline(
@@ -56,7 +54,7 @@ def outline(
         writer.finding(number, topic, "" if topic in in_the_lead else told_of(topic))
         for number, topic in enumerate(shown, 1)
     ]
-    opening = [Text("warning", read(warning)) for warning in warnings]
+    opening = [Text("warning", read(without_commands(warning))) for warning in warnings]
     opening += [Text("remark", printable(arrangement.remark))] * bool(arrangement.remark)
     opening += _basis(topics, read)
     figures, heading, moves = _lead(topics, len(topics), writer)

@@ -13,7 +13,14 @@ from agent_ama.wording.phrase import capitalised
 
 # Neither is part of a file's name, an address or a longer code.
 _WORD = re.compile(r"(?<![\w./@-])\w+(?![\w/@-]|\.\w)")
+_COMMAND = re.compile(r"(^|: |and )/[a-z]{3,}( [A-Za-z]|\.?$)")
 _DAY = re.compile(r"(?<![\w/-])\d{4}-\d\d-\d\d( 00:00:00)?(?![\w/-]| \d\d:)")
+
+
+def without_commands(text: str) -> str:
+    """Hints are kept apart from notes, except in an error and in a note of an earlier release."""
+    parts = re.split(r"(?<=[.;]) ", re.sub(r" \(--[a-z][^)]*\)", "", text))
+    return re.sub(";$", ".", " ".join(part for part in parts if not _COMMAND.search(part)))
 
 
 def reader_of(schema: Schema) -> Callable[[str], str]:

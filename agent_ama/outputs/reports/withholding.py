@@ -15,7 +15,7 @@ from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.charts.model import Chart
 from agent_ama.outputs.reports.document import Finding, Report, Text
 from agent_ama.outputs.reports.outline import outline
-from agent_ama.outputs.reports.topics import WITHHOLDING
+from agent_ama.outputs.reports.topic import WITHHOLDING
 from agent_ama.privacy.cells import without_secret_values
 from agent_ama.privacy.lineage import groups_by_a_secret, secrets_in_reach
 from agent_ama.privacy.redaction import Redactor, touches_a_secret

@@ -8,7 +8,9 @@ from agent_ama.errors import AmaError
 from agent_ama.events import Answer
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.reports.instructions import HELP, rearranged
-from agent_ama.outputs.reports.topics import Topic, topics_of
+from agent_ama.outputs.reports.topic import Topic
+from agent_ama.outputs.reports.topics import topics_of
+from agent_ama.support.text import shorten
 from agent_ama.terminal.session import Session
 from agent_ama.terminal.tables import CAUTION, listing
 
@@ -53,13 +55,10 @@ def show(session: Session, answers: Sequence[Answer], facts: DataFacts) -> list[
 
 def _lines(arrangement: Arrangement, topics: Sequence[Topic]) -> Iterator[tuple[str, str]]:
     for topic in sorted(topics, key=lambda topic: topic.is_left_out):
-        state = ""
-        if topic.choice.is_dropped:
-            state = "(dropped) "
-        elif topic.hides_people:
-            what = "left out" if topic.is_left_out else "without names"
-            state = f"({what}, as it lists people: include {topic.number} puts them in) "
-        yield str(topic.number), state + (topic.choice.title or topic.heading)
+        words = topic.choice.title or topic.heading
+        if topic.hides_people:
+            words += f' ("{shorten(topic.answer.question, 60)}"; include {topic.number} names them)'
+        yield str(topic.number), "(left out) " * topic.is_left_out + words
         if topic.choice.remark:
             yield "", f"Remark: {topic.choice.remark}"
     form = ["one page"] * arrangement.is_one_page + ["with SQL"] * arrangement.with_sql
