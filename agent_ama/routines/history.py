@@ -22,6 +22,7 @@ class ThisRun:
         self, turns: Sequence[Turn], progress: Progress, profile: Profile, *, is_apart: bool = False
     ) -> None:
         database = profile.database
+        self._is_restricted = database.is_restricted
         self._readings = [
             [Reading(turn, one, profile, progress.end) for one in results_of(turn.answer)]
             if NOT_CURRENT not in turn.answer.notes
@@ -41,10 +42,11 @@ class ThisRun:
         return turn
 
     def kept_with(self, runs: Sequence[Run], thread: int | None) -> list[Run]:
-        """It takes the place of a run on the same data, and keeps any step that only that had."""
+        """It takes the place of a run on the same data, but for steps of which that saw more."""
         own, steps = [one for one in runs if self._is_of_its_series(one)], self.run.steps
         for same in filter(self._repeats, own):
-            steps = tuple(new or old for new, old in zip(steps, same.steps, strict=True))
+            better, other = (same.steps, steps) if self._is_restricted else (steps, same.steps)
+            steps = tuple(one or rest for one, rest in zip(better, other, strict=True))
         others = [one for one in runs if one not in own]
         own = [
             *(one for one in own if not self._repeats(one)),

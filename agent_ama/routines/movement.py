@@ -61,7 +61,7 @@ def movement_of(
         said = _not_like_for_like(found, before, old.days, new.days)
         return Movement(said, before, after, summary=said)
     opening = f"Compared with {before} (now {after}), "
-    moved = [one for one in found.rows if one.change][:MAX_ROWS_MOVED]
+    moved = [one for one in found.rows if _has_moved(one)][:MAX_ROWS_MOVED]
     return Movement(
         opening + _told(found, is_named=True),
         before,
@@ -185,11 +185,11 @@ def _size(found: _Found) -> float:
 
 
 def _told(found: _Found, *, is_named: bool) -> str:
-    wholes = [one for one in found.wholes if one.change][:MAX_FIGURES_TOLD]
-    rows = [one for one in found.rows if one.change]
+    wholes = [one for one in found.wholes if _has_moved(one)][:MAX_FIGURES_TOLD]
+    rows = [one for one in found.rows if _has_moved(one)]
     if not (found.wholes or rows or found.came or found.went):
         return f"{found.rows[0].name} is the same for each {found.noun} that both runs have."
-    if found.wholes and not found.wholes[0].change:
+    if found.wholes and not _has_moved(found.wholes[0]):
         wholes = [found.wholes[0], *wholes][:MAX_FIGURES_TOLD]
     sentences = ["; ".join(map(_change, wholes))]
     if rows and not (wholes and found.turnover):  # Or it would be too much.
@@ -219,6 +219,11 @@ def _names(verb: str, names: Sequence[str], noun: str, *, is_named: bool) -> str
     return f"{said}: {listed([*names[:MAX_NAMES_TOLD], *[f'{more:,} more'] * (more > 0)])}"
 
 
+def _has_moved(move: Move) -> bool:
+    """By enough to show."""
+    return len(set(_figures(move))) > 1
+
+
 def _from_and_to(move: Move) -> str:
     before, now = _figures(move)
     return f"{before} to {now}"
@@ -236,7 +241,7 @@ def _figures(move: Move) -> tuple[str, str]:
 
 def _change(move: Move) -> str:
     name = f"the {move.name}" if move.name.startswith("number of") else move.name
-    if not move.change:
+    if not _has_moved(move):
         return f"{name} stayed at {_figures(move)[1]}"
     percent = f"{abs(move.percent or 0):,.1f}".removesuffix(".0")
     is_a_few = move.field.operation in ("count", "distinct") and move.before < A_FEW

@@ -29,6 +29,7 @@ from agent_ama.timing import Timing
 
 WAS_UNSURE = "This query could not be confirmed when it was first asked."
 NOT_CURRENT = "This may not be current, as it could not be moved on to the newer data."
+GIVE_THE_DAY = 'To move it, say "this export is as of", with the day, and run it again.'
 
 
 @dataclass
@@ -94,7 +95,7 @@ class Runner:
             notes.append("These periods were asked for by name, and do not move on.")
         asked = " ".join((f"/{analysis.name}", *arguments))
         answer = replace(answer, question=asked, notes=(*notes, *answer.notes))
-        answer = _as_not_current(answer) if _stands_still(timing, notes) else answer
+        answer = _as_not_current(answer, [timing]) if _stands_still(timing, notes) else answer
         return Turn(answer, timings={sql: timing} if timing else {})
 
     def _latest_pair(self, names: Sequence[str]) -> tuple[str, ...]:
@@ -142,7 +143,7 @@ class Runner:
             steps=tuple(Step(run.sql or "", kind="action") for run in runs),
         )
         dated = {run.sql: one for run, one in zip(runs, timings, strict=True) if run.sql and one}
-        answer = _as_not_current(answer) if stands_still else answer
+        answer = _as_not_current(answer, timings) if stands_still else answer
         return Turn(answer, (_record(heading, runs),), timings=dated)
 
     def _checked(self, sql: str, code: str, *, is_verbatim: bool) -> QueryRun:
@@ -158,8 +159,10 @@ def _stands_still(timing: Timing | None, notes: Sequence[str]) -> bool:
     return bool(timing and timing.stands_still) or any(NOT_THE_NEWER in note for note in notes)
 
 
-def _as_not_current(answer: Answer) -> Answer:
-    return replace(answer, status="unsure", notes=(NOT_CURRENT, *answer.notes))
+def _as_not_current(answer: Answer, timings: Sequence[Timing | None]) -> Answer:
+    lacks_a_day = any(one and one.export and not one.export.basis for one in timings)
+    hints = (*answer.hints, *[GIVE_THE_DAY] * lacks_a_day)
+    return replace(answer, status="unsure", notes=(NOT_CURRENT, *answer.notes), hints=hints)
 
 
 def _record(heading: str, runs: Sequence[QueryRun]) -> MemoryRecord:

@@ -11,6 +11,7 @@ from functools import cached_property
 from agent_ama.conversation import Seen, SeenRow, Turn
 from agent_ama.events import Answer, Cell, Result, Row
 from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.periods import period_in
 from agent_ama.meaning.total_rows import total_rows
 from agent_ama.privacy.redaction import Redactor
 from agent_ama.profile.profiler import Profile
@@ -42,7 +43,7 @@ class Reading:
         self.is_a_forecast = bool(turn.answer.analysis)
         most = 1 if self.is_a_forecast else MAX_FIGURES  # Not the ends of its range.
         self.figures = sorted(self.words.figures, key=self._unimportance)[:most]
-        self._timing = turn.timings.get(result.sql or "")
+        self._end, self._timing = end, turn.timings.get(result.sql or "")
         self.seen = self._seen()
         if self.seen and not (self.seen.period or self.is_a_forecast):
             period, first, days = days_compared(result.sql or "", self._timing, end, database)
@@ -86,8 +87,10 @@ class Reading:
 
     @property
     def is_in_time(self) -> bool:
+        """Not by hour or weekday, which come round again."""
+        grains = (self.fields[at].grain for at in self._naming if self.fields[at].role == "period")
         return any(
-            self.fields[at].role == "period" and self.fields[at].grain for at in self._naming
+            grain and not re.match("hour|weekday|day (number|of)", grain) for grain in grains
         )
 
     @property
@@ -127,8 +130,7 @@ class Reading:
         columns = tuple(self.names[at] for at in self.figures)
         is_one_period = all(self.fields[at].role == "period" for at in keys)
         if result.total_rows == 1 and is_one_period and self.figures and not result.code:
-            period = self.words.who(rows[0]) if keys else ""
-            return Seen((), columns, self._figures(rows[0], self.figures), period=period)
+            return self._of_one_period(Seen((), columns, self._figures(rows[0], self.figures)))
         if result.total_rows == 1 and not keys:
             return Seen((), columns, self._figures(rows[0], self.figures))
         totals, shape = total_rows(self.words.shape, rows), self.words.shape
@@ -149,9 +151,26 @@ class Reading:
             is_complete and bool(keys),
         )
 
+    def _of_one_period(self, seen: Seen) -> Seen:
+        """The latest month may be November in one run, and a part of December in the next."""
+        if not self._naming:
+            return seen
+        row, at = self.words.rows[0], self._naming[0]
+        seen = replace(seen, period=self.words.who(row))
+        if self._naming[1:] or not (period := period_in(self.fields[at], row[at])):
+            return seen
+        last = (
+            min(period.last, self._end) if self._end and self._end >= period.first else period.last
+        )
+        return replace(seen, first=period.first, days=(last - period.first).days + 1)
+
     def _total(self, at: int, rows: Sequence[Row]) -> float | None:
         numbers = (cell for row in rows if is_number(cell := row[at]))
-        return _rounded(math.fsum(numbers)) if self.fields[at].adds_up else None
+        return (
+            _rounded(math.fsum(numbers))
+            if self.fields[at].adds_up and not self.fields[at].has("share")
+            else None
+        )
 
     def _row(self, row: Row) -> SeenRow:
         key = repr([_as_a_key(row[at]) for at in self._keys]).encode(errors="replace")

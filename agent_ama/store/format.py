@@ -6,33 +6,28 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import date, datetime
-from typing import Any
 
-from agent_ama.arrangement import Arrangement, Choice
 from agent_ama.conversation import (
     Entity,
-    KeptSentence,
     MemoryRecord,
-    Progress,
     Question,
-    Routine,
-    RoutineQuery,
-    RoutineStep,
-    Run,
-    Seen,
-    SeenRow,
     Turn,
 )
 from agent_ama.errors import AmaError
-from agent_ama.events import Analysis, Answer, Evidence, Move, Movement, Offer, Result, Step
+from agent_ama.events import Answer, Evidence, Move, Movement, Offer, Result, Step
 from agent_ama.shape import Field, Filter, Ranking, Shape
+from agent_ama.store.saved_format import (
+    ENTRY_FORMAT,
+    Fields,
+    analysis_in,
+    plain_fields,
+    timing_in,
+    with_tuples,
+)
 from agent_ama.support.exact import from_json, to_json
-from agent_ama.timing import Edge, ExportDay, MovingPeriod, Slot, Timing
 
 FORMAT = 4
-ENTRY_FORMAT = 4
 MAX_ROWS_KEPT = 200
-Fields = dict[str, Any]
 # What brings the tables to each format. Format 2 changed only the entries in `turns`.
 _UPGRADES = {
     1: (
@@ -126,20 +121,9 @@ def encode(turn: Turn) -> str:
             "answer": _answer_fields(turn.answer),
             "records": [asdict(record) for record in turn.records],
             "revises": turn.revises,
-            "timings": {sql: _plain(timing) for sql, timing in turn.timings.items()},
+            "timings": {sql: plain_fields(timing) for sql, timing in turn.timings.items()},
         }
     )
-
-
-def encode_entry(kept: Routine | Run | Timing) -> str:
-    return json.dumps({"format": ENTRY_FORMAT, **_plain(kept)})
-
-
-def _plain(kept: Routine | Run | Timing) -> Fields:
-    def with_dates_as_text(pairs: list[tuple[str, Any]]) -> Fields:
-        return {name: str(value) if isinstance(value, date) else value for name, value in pairs}
-
-    return asdict(kept, dict_factory=with_dates_as_text)
 
 
 def _answer_fields(answer: Answer) -> Fields:
@@ -178,75 +162,8 @@ def decode(text: str, day: date) -> Turn:
     if "format" not in fields:
         fields = _from_format_1(fields)
     records = tuple(map(_record, fields["records"]))
-    timings = {sql: _timing(one) for sql, one in fields.get("timings", {}).items()}
+    timings = {sql: timing_in(one) for sql, one in fields.get("timings", {}).items()}
     return Turn(_answer(fields["answer"]), records, fields["revises"], day, timings)
-
-
-def decode_timing(text: str) -> Timing:
-    return _timing(json.loads(text))
-
-
-def decode_routine(text: str) -> Routine:
-    fields = json.loads(text)
-    arranged = fields.get("arrangement", {})
-    choices = tuple(Choice(**one) for one in arranged.get("choices", ()))
-    arrangement = Arrangement(**arranged | {"choices": choices})
-    return Routine(tuple(map(_step, fields["steps"])), _progress(fields), arrangement)
-
-
-def _progress(fields: Fields) -> Progress:
-    return Progress(**_with_dates(fields["progress"], "day", "end", "start"))
-
-
-def decode_run(text: str) -> Run:
-    fields = _with_tuples(json.loads(text))
-    del fields["format"]
-    steps = tuple(tuple(one and _seen(one) for one in step) for step in fields["steps"])
-    return Run(**fields | {"progress": _progress(fields), "steps": steps})
-
-
-def _seen(fields: Fields) -> Seen:
-    rows = tuple(SeenRow(**row) for row in fields["rows"])
-    return Seen(**_with_dates(fields, "first") | {"rows": rows})
-
-
-def _step(fields: Fields) -> RoutineStep:
-    queries = tuple(
-        RoutineQuery(**one | {"timing": one["timing"] and _timing(one["timing"])})
-        for one in fields["queries"]
-    )
-    decoded: Fields = {"queries": queries, "analysis": _analysis(fields)}
-    sentences = _with_tuples(fields.get("sentences", []))
-    decoded["sentences"] = tuple(KeptSentence(**one) for one in sentences)
-    return RoutineStep(**fields | decoded)
-
-
-def _timing(fields: Fields) -> Timing:
-    fields = _with_dates(fields, "asked", "end")
-    fields.pop("format", None)
-    column = fields["column"] and tuple(fields["column"])
-    decoded: Fields = {"spans": tuple(map(_span, fields["spans"])), "column": column}
-    if export := fields.get("export"):
-        decoded["export"] = ExportDay(**_with_dates(export, "day", "end", "named", "written"))
-    return Timing(**fields | decoded)
-
-
-def _span(fields: Fields) -> MovingPeriod:
-    first, after = (
-        Edge(**_with_dates(edge, "day", "origin")) if edge else None
-        for edge in (fields["first"], fields["after"])
-    )
-    slots = tuple(Slot(**slot) for slot in fields["slots"])
-    return MovingPeriod(first, after, slots, fields["is_a_reference"])
-
-
-def _with_dates(fields: Fields, *names: str) -> Fields:
-    return fields | {name: date.fromisoformat(fields[name]) for name in names if fields.get(name)}
-
-
-def _analysis(fields: Fields) -> Analysis | None:
-    kept = fields.get("analysis")
-    return Analysis(**kept | {"arguments": tuple(kept["arguments"])}) if kept else None
 
 
 def _answer(fields: Fields) -> Answer:
@@ -260,7 +177,7 @@ def _answer(fields: Fields) -> Answer:
         alternatives=tuple(map(_answer, fields["alternatives"])),
         cause=AmaError(fields["text"]) if fields["has_cause"] else None,
         used=tuple(fields["used"]),
-        analysis=_analysis(fields),
+        analysis=analysis_in(fields),
         offers=tuple(Offer(**one) for one in fields.get("offers", ())),
         sense=fields.get("sense", ""),
         causes=tuple(fields.get("causes", ())),
@@ -272,7 +189,7 @@ def _answer(fields: Fields) -> Answer:
 
 
 def _movement(kept: Fields) -> Movement:
-    kept = _with_tuples(kept)
+    kept = with_tuples(kept)
     figures = tuple(Move(**one | {"field": _field(one["field"])}) for one in kept["figures"])
     return Movement(**kept | {"figures": figures})
 
@@ -289,7 +206,7 @@ def _evidence(fields: Fields) -> Evidence:
 
 
 def _shape(kept: Fields) -> Shape:
-    kept = _with_tuples(kept)
+    kept = with_tuples(kept)
     if ranking := kept["ranking"]:
         parts = {"field": _field(ranking["field"]), "within": tuple(map(_field, ranking["within"]))}
         kept["ranking"] = Ranking(**ranking | parts)
@@ -306,12 +223,6 @@ def _field(kept: Fields) -> Field:
 def _filter(kept: Fields) -> Filter:
     sides: Fields = {side: kept[side] and _field(kept[side]) for side in ("field", "other")}
     return Filter(**kept | sides)
-
-
-def _with_tuples(kept: Any) -> Any:
-    if isinstance(kept, dict):
-        return {name: _with_tuples(value) for name, value in kept.items()}
-    return tuple(map(_with_tuples, kept)) if isinstance(kept, list) else kept
 
 
 def _record(fields: Fields) -> MemoryRecord:

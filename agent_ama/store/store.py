@@ -20,14 +20,11 @@ from agent_ama.store.format import (
     Asking,
     askings_of,
     decode,
-    decode_routine,
-    decode_run,
-    decode_timing,
     encode,
-    encode_entry,
     upgrade,
     version_of,
 )
+from agent_ama.store.saved_format import decode_routine, decode_run, decode_timing, encode_entry
 from agent_ama.timing import Timing
 
 MAX_LINES_RECALLED = 1_000

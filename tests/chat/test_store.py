@@ -61,7 +61,7 @@ def test_conversations_of_0_2_0_go_on_where_they_stopped(piped, groq, shop):
     assert "best customer" in groq.sent() and groq.sent().endswith("most freight")
     piped("/report r.html", flags=["--resume", "1"])
     report = Path("r.html").read_text("utf-8")
-    assert "There are 2 heavy orders." in report and "statistics.median" in report
+    assert "There are 2 heavy orders" in report and "statistics.median" in report
     with closing(sqlite3.connect(Settings().store_path)) as db:
         assert db.execute("PRAGMA user_version").fetchone() == (4,)
 
@@ -102,7 +102,8 @@ def test_a_store_of_format_1_opens_whole(piped, groq, shop):
     assert all(
         part in done.stdout for part in ("Action: SELECT", "A big order means", "Spree Markt")
     )
-    assert "(ProductID = 11)" in groq.sent() and "Chez Odile" in Path("r.html").read_text("utf-8")
+    assert "(ProductID = 11)" in groq.sent() and "Château" in Path("r.html").read_text("utf-8")
+    assert "Chez Odile" in str(Store(Settings().store_path, str(shop)).turns(1))
 
 
 @pytest.mark.parametrize("trouble", ["is damaged", "newer Agent-AMA", "Cannot keep"])

@@ -65,6 +65,7 @@ def test_what_0_3_0_saved_still_follows_and_has_no_needless_note(piped):
         assert "takings means amount" in done.stderr
         assert [answer["rows"] for answer in json_lines(done)] == [[[700]], [[700]]]
         assert done.stdout.count("Period: 29 December 2025 to 4 January 2026") >= 2
+    assert "has not advanced since the routine was last run" in done.stderr
 
 
 def week(name, header, *amounts):

@@ -136,13 +136,15 @@ def test_a_cut_list_a_new_month_and_hidden_columns_are_not_compared_amiss(save, 
         ("Invoiced this month so far", f"SELECT SUM(amount) AS sales FROM invoices_25 WHERE {month}", "{sales} in June."),
         "/sql SELECT * FROM invoices_25 WHERE paid = 'No' AND invoice_no < 'I022'",
         "/sql SELECT strftime('%Y-%m', invoice_date) AS month, SUM(amount) AS sales FROM invoices_25 GROUP BY 1",
+        "/sql SELECT strftime('%Y-%m', invoice_date) AS month, COUNT(*) FROM invoices_25 GROUP BY 1 ORDER BY 1 DESC LIMIT 1",
     )  # fmt: skip
     assert "I020" not in str(rerun(invoices(26), "--hide", "invoice_no"))
-    cut, so_far, emptied, by_month = rerun(invoices(26))
+    cut, so_far, emptied, by_month, _ = rerun(invoices(26))
     assert (cut["movement"]["came"], cut["movement"]["went"], figures(cut)) == ([], [], [])
     assert emptied["movement"]["went"] == ["I020", "I021"]
     assert figures(so_far) == figures(by_month) == [(2300, 3000)]
-    so_far = rerun(invoices(27))[1]
+    _, so_far, *_, latest = rerun(invoices(27))
+    assert latest["movement"]["text"].startswith("Not compared with June 2025")
     assert so_far["answer"].startswith("700 in July") and not figures(so_far)
     assert "June 2025, which had 30 days to this period's 7" in so_far["movement"]["text"]
 
