@@ -71,7 +71,10 @@ def _is_a_list(table: TableMeaning) -> bool:
 
 
 def _rows(gist: Gist, table: TableMeaning) -> str:
-    if table.noun != RECORD:
+    """A column that merely numbers the rows, such as `instant`, does not say what they are."""
+    key = table.key or ""
+    is_a_counter = table.noun == thing_in(key) and not name_hints(key).is_key
+    if table.noun != RECORD and not is_a_counter:
         return pluralised(table.noun)
     return f"rows of {table.table.name}" if gist.schema.offered[1:] else "rows"
 
@@ -97,7 +100,9 @@ def _groups(gist: Gist, tables: Sequence[TableMeaning]) -> list[str]:
         if table.column(name).role == "label"
     ]
     lists = (t.noun for t in tables[1:] if 1 < gist.sizes.get(t.table.name, 0) <= _SHORT_LIST)
-    return sorted([*found, *(noun for noun in lists if stems(noun) & CLASSES)], key=group_rank)
+    found += [noun for noun in lists if stems(noun) & CLASSES]
+    # Products may be many, so are better ranked than listed.
+    return sorted(found, key=lambda name: (group_rank(name), bool(PRODUCTS.match(name))))
 
 
 def _period(tables: Sequence[TableMeaning]) -> str:

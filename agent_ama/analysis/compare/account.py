@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from agent_ama.analysis.compare.sides import Sides
-from agent_ama.analysis.queries import number, run
+from agent_ama.analysis.queries import headed, number, run
 from agent_ama.events import Answer, Cell, Evidence, Result
 from agent_ama.shape import Field
 from agent_ama.sources.read_only import Database
-from agent_ama.support.text import listed, unique_names
+from agent_ama.support.text import listed
 from agent_ama.wording.cells import say_with_its_unit
 
 EXAMPLE_ROWS = 5
@@ -55,8 +55,8 @@ def reconcile(
         f"CASE place {' '.join(f'WHEN {n} THEN {sql}' for n, sql in enumerate(column))} END"
         for column in zip(*steps.values(), strict=True)
     )
-    shown = [("label", "Step"), (rows, "Row count")]
-    shown += [(rounded(database, amounts), amount.name)] if amount else []
+    shown = [("Step", "label"), ("Row count", rows)]
+    shown += [(amount.name, rounded(database, amounts))] if amount else []
     select = f"{opening}\nSELECT {headed(database, shown)}".lstrip()
     rest = f"\nFROM ({figures}) AS d{wholes}\nCROSS JOIN ({labels}) AS steps ORDER BY place"
     found = run(database, ", ".join((select, *more)) + rest, "Comparing the rows")
@@ -88,11 +88,6 @@ def sum_of_all(database: Database, value: str) -> str:
 def rounded(database: Database, sql: str) -> str:
     """Without the noise that adding up binary fractions leaves."""
     return f"ROUND({f'CAST({sql} AS NUMERIC)' if database.dialect == 'postgres' else sql}, 4)"
-
-
-def headed(database: Database, columns: Sequence[tuple[str, str]]) -> str:
-    headings = map(database.quote, unique_names([heading for _, heading in columns]))
-    return ", ".join(f"{sql} AS {name}" for (sql, _), name in zip(columns, headings, strict=True))
 
 
 def total(field: Field, amount: Cell) -> str:

@@ -8,12 +8,11 @@ from agent_ama.analysis.compare.account import (
     Finding,
     answer,
     examples,
-    headed,
     total,
 )
 from agent_ama.analysis.compare.matching import CHANGED, Match, best_match, change_in
 from agent_ama.analysis.compare.sides import Pair, Sides
-from agent_ama.analysis.queries import run
+from agent_ama.analysis.queries import headed, run
 from agent_ama.events import Answer, Cell, Evidence, Result
 from agent_ama.shape import Field
 from agent_ama.support.text import counted, listed, shorten, unique_names
@@ -119,7 +118,7 @@ def _sets(match: Match) -> Iterator[_Rows]:
                 amount = total(_field(sides, pair), match.totals.amounts[step] * (side or -1))
                 sentence += f", with {amount} in {pair.name}"
                 size = f"COALESCE({letter}{at(pair)}, 0)"
-            columns = [(f"{letter}{at(pair)}", pair.names[side]) for pair in sides.shared]
+            columns = [(pair.names[side], f"{letter}{at(pair)}") for pair in sides.shared]
             title = f"Only in {sides.names[side]}"
             yield _Rows(title, sentence, count, f"kind = '{step.lower()}'", side, columns, size)
     changed = _changed(match)
@@ -150,8 +149,8 @@ def _renumbered(match: Match, ids: Sequence[Pair]) -> Iterator[_Rows]:
 
 def _old_and_new(match: Match, pairs: Sequence[Pair]) -> list[tuple[str, str]]:
     naming, at = dict.fromkeys((*match.key.parts, *_naming(match))), match.sides.shared.index
-    return [(f"b{at(pair)}", pair.name) for pair in naming if pair not in pairs] + [
-        (f"{letter}{at(pair)}", f"{age} {pair.name}")
+    return [(pair.name, f"b{at(pair)}") for pair in naming if pair not in pairs] + [
+        (f"{age} {pair.name}", f"{letter}{at(pair)}")
         for pair in pairs
         for letter, age in (("a", "Old"), ("b", "New"))
     ]
@@ -179,8 +178,8 @@ def _findings(match: Match, sets: Sequence[_Rows], how: str) -> list[Finding]:
         own = [dict(zip(found.columns, row, strict=True)) for row in found.rows if row[0] == n]
         result = Result(
             f"{match.opening}\nSELECT {headed(database, rows.columns)}\n{sources[n]}",
-            tuple(unique_names([heading for _, heading in rows.columns])),
-            tuple(tuple(row[name] for name, _ in rows.columns) for row in own),
+            tuple(unique_names([heading for heading, _ in rows.columns])),
+            tuple(tuple(row[name] for _, name in rows.columns) for row in own),
             rows.count,
             found.cells_cut,
         )

@@ -12,7 +12,6 @@ from agent_ama.analysis.compare.account import (
     answer,
     count_of,
     examples,
-    headed,
     reconcile,
     rounded,
     sum_of_all,
@@ -20,7 +19,7 @@ from agent_ama.analysis.compare.account import (
     total,
 )
 from agent_ama.analysis.compare.sides import Pair, Sides
-from agent_ama.analysis.queries import quick_sum, run
+from agent_ama.analysis.queries import headed, quick_sum, run
 from agent_ama.events import Answer, Evidence, Result
 from agent_ama.support.text import counted, listed, name_key, stems
 from agent_ama.vocabulary.column_words import STATES
@@ -189,25 +188,25 @@ class _Lists:
         sides, count = self.sides, totals.rows[_DIFFER]
         side = int(not self._label(0) and bool(self._label(1)))
         labels, keys = self._label(side), [f"g{side}.{key}" for key in self.keys]
-        naming = [(key, pair.names[side]) for key, pair in zip(keys, self.link, strict=True)]
-        naming += [(f"l{n}", name) for n, name in enumerate(labels)]
+        naming = [(pair.names[side], key) for key, pair in zip(keys, self.link, strict=True)]
+        naming += [(name, f"l{n}") for n, name in enumerate(labels)]
         figures = [
-            (rounded(self.database, f"m{n}"), f"{name} {self.amounts[n]}")
+            (f"{name} {self.amounts[n]}", rounded(self.database, f"m{n}"))
             for n, name in enumerate(sides.names)
         ]
-        columns = headed(self.database, [*naming, *figures, (self.change, "Difference")])
+        columns = headed(self.database, [*naming, *figures, ("Difference", self.change)])
         found = self._first_rows(
             f"SELECT {columns} FROM {self.matches(side)} WHERE {self.differs} "
             f"ORDER BY ABS({self.change}) DESC, {', '.join(keys)}",
             count,
         )
-        shown = list(enumerate(name for _, name in naming))[-len(labels) :]
+        shown = list(enumerate(name for name, _ in naming))[-len(labels) :]
         texts = [
             " ".join(say(sides.field(side, name), row[n]) for n, name in shown)
             + f" ({self.said(0, float(row[-3] or 0))} against {self.said(1, float(row[-2] or 0))})"
             for row in found.rows
         ]
-        lead = "" if labels else listed([name for _, name in naming])
+        lead = "" if labels else listed([name for name, _ in naming])
         net = totals.amounts[_DIFFER]
         sentence = (
             f"The amounts differ for {count:,} {'match' if count == 1 else 'matches'}, with "

@@ -77,14 +77,15 @@ def _is_blank(scan: Scan, name: str) -> str:
     column = scan.quote(name)
     if other := scan.meaning.kept_in.get(name):
         return f"({column} IS NULL AND {scan.quote(other)} IS NULL)"
-    if (
-        scan.meaning.kinds[name] in ("integer", "number", "date")
-        and scan.database.dialect != "sqlite"
-    ):
+    kind = scan.meaning.kinds[name]
+    if kind in ("integer", "number", "date") and scan.database.dialect != "sqlite":
         return f"{column} IS NULL"
     named = {str(value).strip().lower() for value in scan.named[name]}
     marks = [mark for mark in STAND_INS if mark not in named]
-    return f"({column} IS NULL OR LOWER(TRIM({scan.text(name)})) {scan.among(marks)})"
+    is_a_mark = f"LOWER(TRIM({scan.text(name)})) {scan.among(marks)}"
+    if kind in ("integer", "number"):  # Writing each number out would take SQLite long.
+        is_a_mark = f"(TYPEOF({column}) = 'text' AND {is_a_mark})"
+    return f"({column} IS NULL OR {is_a_mark})"
 
 
 def _rows(scan: Scan, names: Sequence[str]) -> str:

@@ -61,8 +61,8 @@ def _gaps(counts: Mapping[date, int]) -> list[tuple[date, date]]:
         before, after = steps[start:at], steps[at + 1 : end]
         # A business may have been quieter on one side, so the gap must be odd for both.
         sides = [side for side in (before, after) if len(side) >= _NEARBY / 2]
-        empty = max(_share_empty(s, is_full) for s in (*sides, steps[:at] + steps[at + 1 :]))
-        if len(steps) * empty ** (step - 1) < MAX_CHANCE:
+        shares = (_share_empty(s, is_full) for s in (*sides, steps[:at] + steps[at + 1 :]))
+        if all(len(steps) * empty ** (step - 1) < MAX_CHANCE for empty in shares):
             found.append((days[at], days[at + 1]))
     return found
 

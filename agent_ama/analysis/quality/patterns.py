@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
+from string import ascii_letters, digits
 
 from agent_ama.analysis.quality.scan import Fault, Scan, quoted, rows
 from agent_ama.analysis.quality.slips import near
@@ -14,6 +16,7 @@ USUAL_SHARE = 0.85
 RARE_SHARE = 0.03
 _FEW = 5
 _MAX_MENDED = 30
+_ASCII_MASKS = str.maketrans(ascii_letters + digits, "a" * 52 + "9" * 10)
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s.]+")
 
 
@@ -50,14 +53,19 @@ def find(scan: Scan, name: str, counts: Mapping[str, int]) -> Iterator[Fault]:
 
 def _mask(text: str) -> str:
     """AB-12 is aa-99."""
+    if text.isascii():
+        return text.translate(_ASCII_MASKS)
     return re.sub(r"\d", "9", re.sub(r"[^\W\d_]", "a", text))
 
 
 def _form(text: str) -> str:
     """As `_mask`, however long each number and each run of words is."""
-    if _EMAIL.fullmatch(text):
-        return "@"
-    return re.sub(r"9+([.,]9+)*", "9", re.sub(r"a+([ '&.-]+a+)*", "a", _mask(text)))
+    return "@" if "@" in text and _EMAIL.fullmatch(text) else _without_lengths(_mask(text))
+
+
+@lru_cache(maxsize=1_000)
+def _without_lengths(mask: str) -> str:
+    return re.sub(r"9+([.,]9+)*", "9", re.sub(r"a+([ '&.-]+a+)*", "a", mask))
 
 
 def _rows_of(kinds: Mapping[str, str], counts: Mapping[str, int]) -> Counter[str]:

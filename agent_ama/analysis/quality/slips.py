@@ -26,6 +26,9 @@ _COMPANY_FORMS = {
     "corporation": "corp",
     "company": "co",
 }
+_SILENT_MARKS = re.compile(r"['’]|(?<=[^\W\d])\.")
+_JOINING_MARKS = re.compile(r"(?<=[^\W\d])[-_,](?=[^\W\d]| )")
+_IDLE_SPACES = re.compile(r" (?:(?<!\d )|(?!\d))")  # All but those between digits.
 # Iceland and Ireland are two countries.
 _CLOSE_BY_NATURE = re.compile(r"country|nation")
 
@@ -35,10 +38,11 @@ def plain(text: str) -> tuple[str, str]:
     text = text.casefold().replace("&", " and ")
     if not text.isascii():  # In other scripts, a mark makes another letter.
         text = re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", text))
-    text = re.sub(r"['’]|(?<=[^\W\d])\.", "", text)
-    words = re.sub(r"(?<=[^\W\d])[-_,](?=[^\W\d]| )", " ", text).split()
+    if not text.replace(" ", "").isalnum():
+        text = _JOINING_MARKS.sub(" ", _SILENT_MARKS.sub("", text))
+    words = text.split()
     form = _COMPANY_FORMS.get(words[-1], "") if words[1:] else ""
-    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words[:-1] if form else words)), form
+    return _IDLE_SPACES.sub("", " ".join(words[:-1] if form else words)), form
 
 
 def slips_in_a_short_list(counts: Mapping[str, int], column: str) -> Iterator[tuple[str, str]]:

@@ -23,14 +23,15 @@ def find(scan: Scan, name: str, counts: Mapping[str, int]) -> Iterator[Fault]:
     is_a_label = name in scan.meaning.labels
     slips = [*slips_in_a_short_list(counts, name)]
     slips += slips_in_names(counts, name) if is_a_label else ()
-    alike = [pair for pair in _same_words(counts) if pair[0] != pair[1]] if is_a_label else []
+    alike = list(_same_words(counts)) if is_a_label else []
     # San Jose and San José may be two towns. Leeds and LEEDS are one name, wherever they are.
     pairs = [
         pair for pair in alike if len({"".join(text.casefold().split()) for text in pair}) == 1
     ]
     pairs += of_one_thing(scan, name, [*sorted(set(alike) - set(pairs)), *slips])
     apart = {said.values for said in scan.database.corrections.every(DifferentValues)}
-    groups = _groups(counts, (pair for pair in pairs if frozenset(pair) not in apart))
+    pairs = [pair for pair in pairs if frozenset(pair) not in apart]
+    groups = _groups(counts, pairs) if pairs else []
     if groups := [group for group in groups if scan.quotable(group) == group]:
         yield _fault(scan, name, groups)
 
@@ -66,12 +67,13 @@ def _same_words(counts: Mapping[str, int]) -> Iterator[tuple[str, str]]:
             words, form = plain(way)
             if any(map(str.isalpha, words)):
                 alike[words][text] = form
-    for forms in alike.values():
+    for forms in (forms for forms in alike.values() if len(forms) > 1):
         # Acme Ltd and Acme Inc are two companies, and a bare Acme could be either.
         is_one = len(set(forms.values()) - {""}) <= 1
         first: dict[str, str] = {}
         for text, form in forms.items():
-            yield first.setdefault("" if is_one else form, text), text
+            if (commoner := first.setdefault("" if is_one else form, text)) != text:
+                yield commoner, text
 
 
 def _fault(scan: Scan, name: str, groups: list[list[str]]) -> Fault:
