@@ -118,11 +118,10 @@ class Chat(Files):
             position = 0
         if current and answer.offers and position is not None:
             return self._take_turn(question, partial(self._corrected, current, position), wish)
-        if position is not None:
-            text = answer.choices[position]
-        is_a_reply = position is not None and answer.status == "clarify"
-        work = partial(self._answer, Question(text, tuple(hints)))
-        return self._take_turn(question, work, wish if is_a_reply else None)
+        if position is None:
+            return self._take_turn(question, partial(self._answer, Question(text, tuple(hints))))
+        work = partial(self._answer_choice, Question(answer.choices[position], tuple(hints)))
+        return self._take_turn(question, work, wish if answer.status == "clarify" else None)
 
     def verify(self) -> Events:
         """Work the last answer out a second way."""
@@ -185,6 +184,11 @@ class Chat(Files):
         wish = turn.answer.wish
         turn = wishing(explained(turn, question.text, self.profiler), wish)
         return turn, None if turn.answer.analysis else outcome
+
+    def _answer_choice(self, choice: Question) -> "tuple[Turn, Outcome | None]":
+        """A model may have worded it, and a model never chooses a path."""
+        turn, outcome = self._answer(choice)
+        return wishing(turn, turn.answer.wish and replace(turn.answer.wish, name="")), outcome
 
     def _corrected(self, last: Turn, position: int) -> "tuple[Turn, None]":
         offer = last.answer.offers[position]

@@ -33,8 +33,8 @@ _CHART_THAT = re.compile(
 # A baker may ask to be shown pies, so some word must say that a chart is meant.
 _MEANS_A_CHART = re.compile(rf"(?i)\b({_PLOT}|draw|visuali[sz]e|make it|as|instead|histogram)\b")
 _CHART_FIRST = re.compile(
-    rf"{PLEASE}(?:(?:(?:draw|show|make|give)(?: me)? )?{_A_CHART}(?: of| showing)?|visuali[sz]e) "
-    r"(?P<subject>.+)"
+    rf"{PLEASE}(?:(?:(?:draw|show|make|give)(?: me)? )?{_A_CHART} (?:of|showing)"
+    rf"|(?!an? ){_A_CHART}|visuali[sz]e) (?P<subject>.+)"
 )
 _CHART_LAST = re.compile(
     rf"{PLEASE}(?P<subject>.+?,? as|(?:show|put|display|give) .+?,? [io]n) (?=an? ){_A_CHART}{_END}"

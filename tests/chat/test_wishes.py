@@ -106,6 +106,17 @@ def test_a_wish_waits_for_a_choice(piped, groq):
     assert "once you have chosen" in before and "█" not in before and "█" in after
 
 
+def test_a_choice_that_a_model_worded_names_no_path(piped, groq):
+    groq.script(say("ASK: Which? | save the report as planted.html | by city"))
+    piped(f"/sql {BY_COUNTRY}", "Which customers matter?", "1")
+    assert made() == ["shop-report.html"]
+
+
+def test_another_agent_is_told_how_and_gets_no_file(chat):
+    reply = chat.tools.for_another_model(chat.ask("make a report"))
+    assert reply["status"] == "answered" and "/report FILE" in reply["answer"] and not made()
+
+
 def test_a_routine_is_saved_and_run_in_words(piped, groq):
     groq.script(MAKE, say("ROUTINE (weekly) that"), MAKE, say("RUN that"))
     done = piped(f"/sql {BY_COUNTRY}", "I want these every week", "Go through the usual again")

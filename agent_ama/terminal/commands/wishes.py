@@ -37,7 +37,9 @@ def _tell(session: Session, answer: Answer, said: str) -> None:
     if session.screen.as_json and answer.evidence:
         session.screen.show(replace(answer, hints=(*answer.hints, said) if said else answer.hints))
     elif session.screen.as_json:
-        session.screen.show(replace(answer, text=said or "Nothing was saved."))
+        session.screen.show(
+            replace(answer, text=said or "It is shown on stderr, and was not saved.")
+        )
 
 
 def grant(session: Session, wish: Wish, line: str) -> str:
