@@ -39,6 +39,8 @@ class Cover:
         words = [word[:20] for word in fold(self.title).split() if word.isalnum()]
         if words[MAX_WORDS_IN_A_NAME:]:  # Half of a filter would say less than none.
             words = words[: min(len(fold(self.title.split(", ")[0]).split()), MAX_WORDS_IN_A_NAME)]
+        while words[1:] and words[-1] in ("and", "by", "of"):
+            words.pop()
         return "-".join([*(words or ["answer"]), *([str(self.day)] if self.day else [])])
 
 

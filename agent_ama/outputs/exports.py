@@ -40,11 +40,11 @@ def _inert_column(cells: Sequence[Any]) -> Iterable[Cell]:
     return cells if is_harmless else map(inert, cells)
 
 
-def _csv(path: Path, columns: Sequence[str], batches: Iterator[Batch]) -> None:
+def _csv(path: Path, result: Result, batches: Iterator[Batch]) -> None:
     # Without the byte-order mark, Excel misreads accents.
     with path.open("w", encoding="utf-8", errors="replace", newline="") as output:
         output.write("\ufeff")
-        (writer := csv.writer(output)).writerow(map(inert, columns))
+        (writer := csv.writer(output)).writerow(map(inert, result.columns))
         for batch in batches:
             writer.writerows(zip(*map(_inert_column, batch), strict=True))
 
@@ -59,8 +59,8 @@ def _json_column(cells: Sequence[Any]) -> Iterable[str]:
     return json.dumps(cells, ensure_ascii=False, separators=("\n", ""))[1:-1].split("\n")
 
 
-def _json(path: Path, columns: Sequence[str], batches: Iterator[Batch]) -> None:
-    keys = (json.dumps(name, ensure_ascii=False) for name in unique_names(columns))
+def _json(path: Path, result: Result, batches: Iterator[Batch]) -> None:
+    keys = (json.dumps(name, ensure_ascii=False) for name in unique_names(result.columns))
     record = "\n{" + ", ".join(f"{key.replace('%', '%%')}: %s" for key in keys) + "}"
     with path.open("w", encoding="utf-8", errors="replace") as output:
         output.write("[")
@@ -70,11 +70,12 @@ def _json(path: Path, columns: Sequence[str], batches: Iterator[Batch]) -> None:
         output.write("\n]\n")
 
 
-def _markdown(path: Path, columns: Sequence[str], batches: Iterator[Batch]) -> None:
+def _markdown(path: Path, result: Result, batches: Iterator[Batch]) -> None:
     def line(cells: Sequence[Cell]) -> str:
         texts = (_MARKDOWN.sub(r"\\\g<0>", visible("" if c is None else str(c))) for c in cells)
         return "| " + " | ".join(texts).replace("\n", "<br>") + " |\n"
 
+    columns = result.columns
     first = list(islice(rows := rows_in(batches), 1))
     rules = [
         "---:" if isinstance(c, int | float) else "---" for c in (first[0] if first else columns)
@@ -83,11 +84,11 @@ def _markdown(path: Path, columns: Sequence[str], batches: Iterator[Batch]) -> N
         output.writelines(map(line, chain([columns, rules], first, rows)))
 
 
-def _excel(path: Path, columns: Sequence[str], batches: Iterator[Batch]) -> None:
-    write_sheets(path, Result(None, tuple(columns), (), 0), rows_in(batches), None)
+def _excel(path: Path, result: Result, batches: Iterator[Batch]) -> None:
+    write_sheets(path, result, rows_in(batches), None)
 
 
-WRITERS: dict[str, Callable[[Path, Sequence[str], Iterator[Batch]], None]] = {
+WRITERS: dict[str, Callable[[Path, Result, Iterator[Batch]], None]] = {
     ".csv": _csv,
     ".xlsx": _excel,
     ".json": _json,
@@ -102,7 +103,7 @@ def write(
 
     The other formats are read by programs, and never have one.
     """
-    if suffix == ".xlsx":
+    if cover and suffix == ".xlsx":
         write_sheets(path, result, rows_in(batches), cover)
     else:
-        WRITERS[suffix](path, result.columns, batches)
+        WRITERS[suffix](path, result, batches)

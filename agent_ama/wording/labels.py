@@ -5,11 +5,13 @@ from sqlglot import exp
 from agent_ama.events import Result
 from agent_ama.meaning.aggregation import counts_if, picked
 from agent_ama.meaning.date_parts import part_of
+from agent_ama.shape import Field
 from agent_ama.sources.query import Query
-from agent_ama.support.text import NAMING_WORDS, pluralised, stems, words
+from agent_ama.support.text import NAMING_WORDS, stems, words
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.aggregates import WORDS
 from agent_ama.wording.describer import Describer
+from agent_ama.wording.sentences.figures import name_of
 
 MAX_LABEL_CHARACTERS = 60
 
@@ -80,11 +82,21 @@ def column_labels(
             hints = name_hints(name)
             phrase = name if hints.currency or hints.is_percent else hints.plain
         labels.append(phrase or _last_resort(describer, output))
-    for at, field in enumerate(result.shape.fields if result.shape else ()):
-        # The data model knows that the rows of `human_resources` are employees.
-        if isinstance(outputs[at], exp.Count) and field.operation == "count" and field.subject:
-            labels[at] = labels[at] if field.filters else f"number of {pluralised(field.subject)}"
+    fields = result.shape.fields if result.shape and prefer_aliases else ()
+    own = list(map(_name_by_its_shape, fields))
+    for at, name in enumerate(own):
+        has_a_name = isinstance(outputs[at], exp.Alias | exp.Column) and len(names[at]) > 2
+        labels[at] = name if name and not has_a_name and own.count(name) == 1 else labels[at]
     return labels
+
+
+def _name_by_its_shape(field: Field) -> str:
+    """The data model knows that quantity × price is revenue, and that a row is an employee."""
+    if field.role == "period" and field.operation == "other":
+        return field.grain.partition(" ")[0]
+    is_of_all = field.operation == "share" and field.parts[1].operation == "overall"
+    is_plain = field.operation == "ratio" or (field.operation in ("count", "sum") and field.subject)
+    return name_of(field) if (is_plain or is_of_all) and not field.filters else ""
 
 
 def _last_resort(describer: Describer, output: exp.Expr) -> str:

@@ -54,6 +54,7 @@ TITLES = {
     "SELECT SUM(Freight) FROM Orders WHERE PlacedAt < '2021-01-01'": "Total freight, before 1 January 2021",
     "SELECT Quantity, COUNT(*) AS lines FROM \"Order Lines\" GROUP BY 1": "Lines by quantity",
     "SELECT Name, City FROM Customers": "Customer name and city",
+    'SELECT SUM(l.Quantity * p.Price) FROM "Order Lines" l JOIN Products p USING (ProductID)': "Total revenue",
     "SELECT * FROM Products": "Products",
 }  # fmt: skip
 

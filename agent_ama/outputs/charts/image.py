@@ -194,7 +194,8 @@ def _pie(axes: Any, chart: Chart, panel: Panel) -> None:
         wedgeprops={"edgecolor": "white", "linewidth": 1.5},
     )
     entries = zip(chart.names, figures(values), shares, strict=True)
-    axes.set_anchor((0.15 if max(map(len, chart.names)) < 20 else 0, 0.5))
+    has_room = max(map(len, chart.names)) < 20
+    axes.set_anchor((0.15 if has_room else 0, 0.5))
     axes.legend(
         wedges,
         [f"{name}: {figure} ({share})" for name, figure, share in entries],
@@ -203,7 +204,7 @@ def _pie(axes: Any, chart: Chart, panel: Panel) -> None:
         fontsize=12,
         frameon=False,
         loc="center left",
-        bbox_to_anchor=(1.05, 0.5),
+        bbox_to_anchor=(1.17 if has_room else 1.05, 0.5),
     ).set_in_layout(False)
 
 
