@@ -10,6 +10,7 @@ from agent_ama.vocabulary.calendar import DAY, MONTHS_IN, add_months, months_bet
 
 Unit = Literal["day", "week", "month", "quarter", "year"]
 Anchor = Literal["today", "data", "export"]
+AS_GIVEN = "as given"
 _CODE = re.compile(r"%(-?)(\d?)(.)")
 
 
@@ -98,7 +99,7 @@ class ExportDay:
     named: date | None = None
     written: date | None = None
     state: str = ""
-    basis: str = "the day that it was saved with"
+    basis: str = AS_GIVEN
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,8 @@ def export_now(then: ExportDay, database: Database) -> ExportDay:
     now, said = exported_on(then.day, database), database.corrections.as_of
     if said and said.day > then.day:
         return replace(now, day=said.day, basis="what you said of this export")
-    if now.state and now.state == then.state:
+    # A server cannot tell whether a row has changed, but only where its data ends.
+    if now.state == then.state and (now.state or (now.end and now.end == then.end)):
         return then
     day, basis = _going_by_its_signs(then, now)
     ends_by_then = not then.end or then.end <= then.day  # Bookings run on past any export.

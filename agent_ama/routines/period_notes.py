@@ -8,7 +8,7 @@ from typing import get_args
 from sqlglot import exp
 
 from agent_ama.events import Answer
-from agent_ama.knowledge.moving import is_an_anchor
+from agent_ama.knowledge.moving import is_an_anchor, literals_of
 from agent_ama.meaning.date_parts import grain_of
 from agent_ama.profile.date_ranges import date_range, stray_day
 from agent_ama.routines.as_of import holds
@@ -17,7 +17,7 @@ from agent_ama.routines.words import Words
 from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
 from agent_ama.support.text import listed
-from agent_ama.timing import Anchor, ExportDay, MovingPeriod, Timing, Unit
+from agent_ama.timing import AS_GIVEN, Anchor, ExportDay, MovingPeriod, Timing, Unit
 from agent_ama.vocabulary.calendar import (
     DAY,
     Period,
@@ -156,6 +156,9 @@ def days_compared(
     sql: str, timing: Timing | None, end: date | None, database: Database
 ) -> tuple[str, date | None, int]:
     """The name of the latest period that moves, its first day, and how many of its days are in."""
+    query = Query.parse(sql, database.known_schema, database.dialect)
+    if query and (period := _period_so_far(query, timing, end)):
+        return period.name, period.first, period.days
     if timing and timing.export and is_as_of_a_day(timing):
         return spelt(timing.export.day), None, 0
     if spans := [span for span in (timing.spans if timing else ()) if span.moves]:
@@ -169,19 +172,27 @@ def days_compared(
             last = end if (last - end).days > 2 else last
             return period_between(first, last).name, first, (last - first).days + 1
         return days_in(latest), first, 0
-    period = _period_so_far(Query.parse(sql, database.known_schema, database.dialect), end)
-    return ("", period.first, period.days) if period else ("", None, 0)
+    return "", None, 0
 
 
-def _period_so_far(query: Query | None, end: date | None) -> Period | None:
+def _period_so_far(query: Query, timing: Timing | None, end: date | None) -> Period | None:
     """Where a query finds the start of this month, say, for itself."""
-    for node in filter(is_an_anchor, query.tree.walk()) if query and end else ():
+    starts = [(node, end) for node in query.tree.walk() if is_an_anchor(node)]
+    days = {
+        str(s.last_named): s.last_named
+        for s in (timing.spans if timing else ())
+        if s.is_a_reference and s.moves
+    }
+    starts += [
+        (node, days[node.name[:10]]) for node in literals_of(query) if node.name[:10] in days
+    ]
+    for node, day in starts:
         test = node.find_ancestor(exp.EQ, exp.GTE)
-        if query and end and test and not test.find(exp.Sub, exp.DateSub, exp.Interval):
+        if day and test and not test.find(exp.Sub, exp.DateSub, exp.Interval):
             grains = (grain_of(part, query.dialect) for part in test.walk())
-            periods = [period_around(end, found[0]) for found in grains if found]
+            periods = [period_around(day, found[0]) for found in grains if found]
             if first := max((period.first for period in periods), default=None):
-                return Period(first, end)
+                return period_between(first, day)
     return None
 
 
@@ -190,7 +201,11 @@ def _export_notes(timing: Timing, export: ExportDay) -> Iterator[str]:
     if not export.basis:
         yield f"It is still as of {day}: nothing in this data shows that it was exported later."
     else:
-        yield f"As of {day}, going by {export.basis}."
+        yield (
+            f"As of {day}."
+            if export.basis == AS_GIVEN
+            else f"As of {day}, going by {export.basis}."
+        )
     if not is_as_of_a_day(timing):
         yield f"Period: {moving_days(timing)}."
 

@@ -105,13 +105,22 @@ def test_the_day_of_the_export_moves_and_each_run_is_set_against_the_last(save, 
 def test_a_remembered_day_moves_by_the_files_name_or_as_the_user_says(save, rerun, piped):
     sql = DUE.format("CURRENT_DATE").replace("invoices_25", "invoices_2025_06_23")
     first = invoices(25, "invoices_2025-06-23.db", days_short=10)
-    save("this export is as of 23 June 2025", ("What is overdue?", sql, "{overdue}."), db=first)
-    (answer,) = rerun(later := invoices(26, "invoices_2025-06-30.db", days_short=3))
+    total = "SELECT SUM(amount) AS sales FROM invoices_2025_06_23 WHERE "
+    save(
+        "this export is as of 23 June 2025",
+        ("What is overdue?", sql, "{overdue}."),
+        f"/sql {total} strftime('%Y-%m', invoice_date) = strftime('%Y-%m', 'now')",
+        ("Due last week", f"{total} due_date BETWEEN '2025-06-16' AND '2025-06-22'", "{sales}, from 16 June to 22 June."),
+        db=first,
+    )  # fmt: skip
+    answer, _, week = rerun(later := invoices(26, "invoices_2025-06-30.db", days_short=3))
     assert (
         answer["rows"] == [[500]] and "30 June 2025, going by the file's name" in answer["answer"]
     )
     piped("this export is as of 2 July 2025", db=later)
-    assert figures(*rerun(later)) == [(300, 700)]
+    answer, month, _ = rerun(later)
+    assert figures(answer) == [(300, 700)] and "Not compared with" in month["movement"]["text"]
+    assert week["answer"].startswith("700, from 23 June 2025 to 29 June 2025.")
 
 
 def test_a_day_that_nothing_moves_is_not_passed_off_as_current(save, rerun, piped):
@@ -195,3 +204,28 @@ def test_compare_takes_the_latest_two_editions(rerun, piped):
     (answer,) = rerun("all")
     assert answer["question"] == "/compare invoices_26 invoices_27"
     assert "7 added, 0 gone, 5 changed" in answer["answer"]
+
+
+def test_a_target_is_said_to_be_last_years_and_its_forecast_is_compared(rerun, piped):
+    def sales(days):
+        rows = [(str(date(2023, 1, 1) + timedelta(n)), 10 + n % 7) for n in range(days)]
+        return write("sales.db", "sale_date,amount", rows)
+
+    by_month = (
+        "/sql SELECT strftime('%Y-%m', sale_date) AS month, SUM(amount) FROM sales GROUP BY 1"
+    )
+    piped(by_month, "/forecast target 5,000 year", "/routine weekly", db=sales(700))
+    (move,) = rerun(sales(710))[1]["movement"]["figures"]
+    assert move["name"] == "forecast for 2024" and move["now"] == pytest.approx(366 * 13, rel=0.02)
+    later = rerun(sales(800))[1]
+    assert "given for 2024" in later["answer"] and "2025" in later["answer"]
+    assert not later["movement"]
+
+
+def test_people_are_matched_by_name_if_their_ids_were_numbered_afresh(rerun, piped):
+    def staff(names):
+        return write("staff.db", "id INTEGER PRIMARY KEY,name", list(enumerate(names.split(), 1)))
+
+    piped("/sql SELECT id, name FROM staff", "/routine weekly", db=staff("Ana Ben Cleo Dev"))
+    moved = rerun(staff("Ben Cleo Dev Eli"))[0]["movement"]
+    assert (moved["came"], moved["went"]) == (["Eli"], ["Ana"]) and "Eli" not in moved["summary"]
