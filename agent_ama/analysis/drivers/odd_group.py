@@ -13,6 +13,7 @@ from agent_ama.analysis.queries import equals, number, run, shown
 from agent_ama.wording.phrase import capitalised
 
 MAX_GROUPS = 1_000
+FOR_THE_HIGHER = 1.25  # Of two that are about as odd, it has more of the figure.
 ODD_IN_DEVIATIONS, MIN_ODDNESS, MIN_ROWS = 2, 0.2, 5
 
 
@@ -35,6 +36,7 @@ def odd_group(fields: Fields, key: exp.Expr) -> Sides | None:
     pull = abs(figures - np.average(figures, weights=weights)) * np.sqrt(
         weights / (weights.sum() - weights)
     )
+    pull *= np.where(figures > np.average(figures, weights=weights), FOR_THE_HIGHER, 1)
     is_eligible = [(not wanted or (g,) in wanted) and number(n) >= MIN_ROWS for g, _, n in groups]
     at = int(np.argmax(pull * is_eligible))
     others, their_weights = np.delete(figures, at), np.delete(weights, at)

@@ -28,7 +28,7 @@ UNLIKE_TESTS = 4  # Of the five, those of rows and of sales are much the same.
 MAX_CHECKED = 5
 MAX_TIMES_THE_CHANGE = 1.7
 MAX_CAUSES = 3
-LARGE_CHANGE = 0.15
+LARGE_CHANGE, MOST = 0.15, 0.7
 TIMES_A_LABEL = 2
 ALIKE, SIZE_COUNTS = 0.45, 0.8
 MIN_SHARE_FOR_PAIRS, MIN_SHARE_OF_A_PAIR = 0.08, 0.05
@@ -101,6 +101,8 @@ class Search:
         sides = self._comparison.sides
         if sides.unit:  # It may be one thing under two names.
             is_named[[cell for pair in cube.handovers for cell in pair]] = False
+        if sides.pattern and sides.unit and not self._is_ratio:  # It would be merely large.
+            is_named &= abs(cube.sums[:, 0, Sum.X]) <= MOST * abs(cube.total[0, Sum.X])
         risk = RISKS[len(cube.dimensions)] / tried / UNLIKE_TESTS
         risk *= RISK_LEFT if sides.pattern and sides.unit else 1
         suspects = []

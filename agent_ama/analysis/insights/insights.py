@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from agent_ama.analysis.drivers.comparison import Part
-from agent_ama.analysis.drivers.movements import RISK, Movement, movements_in
+from agent_ama.analysis.drivers.movements import Movement, movements_in
 from agent_ama.analysis.drivers.pinpoint import pinpointed
 from agent_ama.analysis.drivers.remarks import some
 from agent_ama.analysis.drivers.scope import Figure, Scope
 from agent_ama.analysis.drivers.tally import Tally, tally
-from agent_ama.analysis.insights.odd_groups import OddGroup, odd_groups, reason_for
+from agent_ama.analysis.insights.odd_groups import RISK, OddGroup, odd_groups, reason_for
 from agent_ama.analysis.insights.scope import scope_of
 from agent_ama.analysis.insights.telling import Insight, of_a_group, of_a_movement, of_few_customers
 from agent_ama.analysis.main_figure import main_figure

@@ -11,6 +11,7 @@ from agent_ama.analysis.drivers import cube as cubes
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.dimensions import dimensions_of, sale_of
 from agent_ama.analysis.drivers.fields import Fields
+from agent_ama.analysis.drivers.odd_group import FOR_THE_HIGHER
 from agent_ama.analysis.drivers.scope import Figure, Scope, few_valued
 from agent_ama.analysis.drivers.search import Search
 from agent_ama.analysis.drivers.sides import Side, Sides
@@ -19,7 +20,8 @@ from agent_ama.analysis.drivers.survey import Survey
 from agent_ama.analysis.drivers.tally import Sum, Tally, mean_and_variance
 from agent_ama.meaning.short.expand import expand
 
-MIN_ROWS, MIN_GAP = 8, 0.2
+MIN_ROWS, MIN_GAP, MIN_SHARE = 8, 0.2, 0.03
+RISK = 0.01
 # Past this correlation, one column only says the other again.
 RESTATES = 0.9
 WORTH_OF_AN_OUTCOME, WORTH_OF_THE_KNOWN = 0.3, 0.6
@@ -60,7 +62,10 @@ def odd_groups(scope: Scope, tally: Tally) -> Iterator[OddGroup]:
             (average - usual) * z > 0
         )
         is_fit &= abs(average - usual) >= MIN_GAP * abs(usual)
-        is_fit &= np.isfinite(correlation)
+        # The mean of a handful of skewed amounts strays further than the test allows for.
+        is_fit &= np.isfinite(correlation) & (
+            (share >= MIN_SHARE) | (own[Sum.SIZED] >= MIN_ROWS**2)
+        )
         # A call that nobody took is not resolved.
         is_by_definition = (
             (average == 0) & (own[Sum.N] >= MIN_ROWS**2) & figure.is_an_outcome
@@ -72,6 +77,7 @@ def odd_groups(scope: Scope, tally: Tally) -> Iterator[OddGroup]:
             continue
         # The one that moves the whole most. Of two halves, the smaller is the odd one.
         pull = abs(average - usual) * np.sqrt(share * (1 - share)) * (1 - share / 100)
+        pull *= np.where(average > usual, FOR_THE_HIGHER, 1)
         at = int(np.argmax(np.where(is_fit, pull, 0)))
         worth = (
             correlation[is_fit].max() + WORTH_OF_AN_OUTCOME * figure.is_an_outcome
