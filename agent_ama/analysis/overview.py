@@ -144,7 +144,7 @@ def _ranges(database: Database, main: Sequence[TableMeaning], notes: list[str]) 
         (meaning.table, name)
         for meaning in main[:1]
         for name in sorted(meaning.measures, key=lambda name: not name_hints(name).is_amount)
-        if len(meaning.held(name).values) > 1
+        if len(meaning.held(name).values) > 1 and (name_hints(name).is_amount or not named)
     ]
     quote, selects = database.quote, []
     for table, name in islice(dict.fromkeys([*named, *others]), MAX_NAMED):

@@ -405,3 +405,14 @@ def test_payments_are_set_against_the_amount_that_they_pay(compare):
         "The totals of gross take no account of currency, which differs from row to row.",
         "Every row of payments counts, whatever its status.",
     )
+
+
+def test_the_user_can_say_which_columns_are_the_amounts(groq, make_db):
+    tables = script(
+        orders=("order_no INT, town TEXT, asked INT", [(n, "York", 5 + n % 2) for n in range(8)]),
+        loads=("load_id INT, order_no INT, got INT", [(n, n, 5) for n in range(8)]),
+    )
+    with main.open_chat(make_db(tables)) as chat:
+        assert sizes(chat.compare("orders", "loads")) == {}
+        chat.ask("asked and got are amounts")
+        assert sizes(checked(chat, "orders", "loads")) == {"Amounts differ": 4}

@@ -203,7 +203,7 @@ def test_what_no_correction_mends_has_a_next_step_that_works(piped):
         "1 thing"
     )
     assert "if the extra rows are copies, delete them" in before and "/read skip" in before
-    assert "For 1: fill in the values" in after and "/read skip" not in after
+    assert "For finding 1: fill in the values" in after and "/read skip" not in after
 
 
 def test_a_negative_quantity_and_its_total_are_one_finding():

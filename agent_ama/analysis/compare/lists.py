@@ -28,6 +28,7 @@ from agent_ama.wording.cells import say
 
 _DIFFER = "Amounts differ"
 _TELLING_SHARE = 0.2
+_TOLD = 10  # More than any names can score.
 
 
 def match_lists(sides: Sides, link: Sequence[Pair]) -> Answer:
@@ -78,6 +79,8 @@ def _amounts(sides: Sides) -> Sequence[str]:
     def likelihood(names: Sequence[str]) -> int:
         hints = list(map(name_hints, names))
         money = sum(hint.may_be_money for hint in hints)
+        if any(t.column(n).basis == "user" for t, n in zip(sides.tables, names, strict=True)):
+            return _TOLD
         is_counted = any(hint.is_quantity or hint.is_count or hint.time_unit for hint in hints)
         return 2 * (name_key(names[0]) == name_key(names[1])) + (0 if is_counted else money**2)
 

@@ -21,6 +21,7 @@ MIN_REPEATS = 20
 STRAY_SHARE = 0.1
 STRAY_SHARE_OF_NAMES = 0.05
 TIMES_BEYOND_CHANCE = 5
+_POSTCODES = stems("zip postal postcode")
 
 
 def find(scan: Scan) -> Iterator[Fault]:
@@ -55,8 +56,8 @@ def _is_a_code(meaning: TableMeaning, name: str) -> bool:
 
 
 def _names_things(meaning: TableMeaning, name: str, cells: Sequence[Cell]) -> bool:
-    """There is a Springfield in many a state."""
-    if name == meaning.key or len(set(cells) - {None}) < MIN_THINGS:
+    """There is a Springfield in many a state, and a postcode may cover several towns."""
+    if name == meaning.key or stems(name) & _POSTCODES or len(set(cells) - {None}) < MIN_THINGS:
         return False
     has_namesakes = stems(name) & PLACES or PERSONS.search(spoken(name))
     are_figures = all(text[:1].isdigit() for text in meaning.held(name).texts[:100])

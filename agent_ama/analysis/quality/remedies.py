@@ -37,6 +37,6 @@ def next_steps(
             by_step[_STEPS.get(kind, _DOUBTFUL)].append(str(number))
             can_skip |= kind in _OF_ROWS_TO_DROP and bool(table and table.sheet)
     for step, numbers in by_step.items():
-        yield f"For {listed(numbers)}: {step}."
+        yield f"For finding{'s' if numbers[1:] else ''} {listed(numbers)}: {step}."
     if can_skip:
-        yield "/read skip 9, 12 leaves out those rows of a sheet, and does not change the file."
+        yield "/read skip N leaves out the sheet's row N, and does not change the file."

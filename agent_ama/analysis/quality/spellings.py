@@ -25,9 +25,7 @@ def find(scan: Scan, name: str, counts: Mapping[str, int]) -> Iterator[Fault]:
     slips += slips_in_names(counts, name) if is_a_label else ()
     alike = list(_same_words(counts)) if is_a_label else []
     # San Jose and San José may be two towns. Leeds and LEEDS are one name, wherever they are.
-    pairs = [
-        pair for pair in alike if len({"".join(text.casefold().split()) for text in pair}) == 1
-    ]
+    pairs = [pair for pair in alike if pair[0].casefold().split() == pair[1].casefold().split()]
     pairs += of_one_thing(scan, name, [*sorted(set(alike) - set(pairs)), *slips])
     apart = {said.values for said in scan.database.corrections.every(DifferentValues)}
     pairs = [pair for pair in pairs if frozenset(pair) not in apart]
