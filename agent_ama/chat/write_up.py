@@ -1,11 +1,12 @@
 """The findings of a report on the data itself, for when nobody has asked anything."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 from agent_ama.analysis.analyse import analyse
 from agent_ama.analysis.main_figure import MainFigure, main_figure
+from agent_ama.analysis.queries import number
 from agent_ama.answering.direct import answer_sql
 from agent_ama.errors import AmaError
 from agent_ama.events import Analysis, AnalysisName, Answer, Evidence
@@ -16,13 +17,14 @@ from agent_ama.meaning.short.expand import expand
 from agent_ama.meaning.short.names import names_of
 from agent_ama.profile.date_ranges import date_range
 from agent_ama.profile.profiler import Profile
-from agent_ama.support.text import stems
+from agent_ama.support.text import spoken, stems
 from agent_ama.vocabulary.column_words import GROUPS
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import is_number
+from agent_ama.wording.sentences.figures import is_plural
 
-MAX_GROUPS, MAX_TRIED = 20, 6
-LEAST_SPREAD, MOSTLY = 0.1, 0.8
+MAX_GROUPS, MAX_TRIED, MAX_AMOUNTS, MAX_INSIGHTS = 20, 6, 3, 4
+LEAST_SPREAD, MOSTLY, FEWEST_ROWS = 0.1, 0.8, 30
 _GRAINS = {6 * 365: "YEAR", 150: "MONTH", 42: "WEEK", 2: "DAY"}
 """By the fewest days that each takes."""
 
@@ -32,12 +34,17 @@ def own_findings(profile: Profile) -> list[Answer]:
     model = model_of(profile)
     questions = _Questions(main_figure(model), model)
     answers = [*questions.overall(), *questions.by_group()]
-    names: tuple[AnalysisName, ...] = ("insights", "quality", "overview")
-    for name in names:
-        with suppress(AmaError):  # The others will do.
-            answer = analyse(Analysis(name), profile)
-            answers += _news(answer, answers) if name == "insights" else [answer]
-    return answers
+    news = [one for found in _analysed("insights", profile) for one in _news(found, answers)]
+    # The insights have tried the outcome by every group, and with a test for chance.
+    answers += news or questions.rate_by_group()
+    return [*answers, *_analysed("quality", profile), *_analysed("overview", profile)]
+
+
+def _analysed(name: AnalysisName, profile: Profile) -> list[Answer]:
+    try:
+        return [analyse(Analysis(name), profile)]
+    except AmaError:  # The other findings will do.
+        return []
 
 
 class _Questions:
@@ -48,10 +55,11 @@ class _Questions:
         self._own = own = main.table.table.name
         flows = [
             self._names.written((own, name))
-            for name in main.table.main_measures
-            if name_hints(name).is_flow and model.adding((own, name)).additivity == "sums"
+            for name in main.table.measures
+            if name_hints(name).is_flow and (name_hints(name).interest or is_plural(spoken(name)))
+            if model.adding((own, name)).additivity == "sums"
         ]
-        self._amounts = list(dict.fromkeys(filter(None, [main.amount, *flows])))[:2]
+        self._amounts = list(dict.fromkeys(filter(None, [main.amount, *flows])))[:MAX_AMOUNTS]
         self._figures = [f"SUM({amount})" for amount in self._amounts]
         if not self._figures or main.table.noun != RECORD:
             self._figures.append(f"COUNT({self._names.of_table[own]})")
@@ -79,10 +87,13 @@ class _Questions:
         """The main figure over time. Its details give the other key figures."""
         first, *others = self._figures
         others += [*self._rate, *self._averages]
-        totals, period = self._ask(first, *others), self._period()
-        if not (series := self._ask(period, first) if period else []):
-            return totals
-        behind = [*(self._ask(period, *others) if others else ()), *totals]
+        period = self._period()
+        if series := self._ask(period, first) if period else []:
+            behind = [*(self._ask(period, *others) if others else ()), *self._ask(first, *others)]
+        elif series := self._ask(first):
+            behind = self._ask(*others) if others else []
+        else:
+            return []
         sure = [one for one in behind if {*one.notes} <= {*series[0].notes}]
         details = (replace(one.evidence[-1], notes=(), is_detail=True) for one in sure)
         return [replace(series[0], evidence=(*details, *series[0].evidence))]
@@ -97,10 +108,10 @@ class _Questions:
         grains = (grain for days, grain in _GRAINS.items() if span and span.days >= days)
         return next((f"{grain}({self._names.written(refs[0])})" for grain in grains), "")
 
-    def by_group(self) -> Iterator[Answer]:
-        """Two splits that show some difference, the second of any second amount. Then any rate."""
-        outcome, figures = outcome_of(self._table), [self._figures[0]] * 2
-        figures[: len(self._amounts)] = self._figures[: len(self._amounts)]
+    @cached_property
+    def _groups(self) -> list[str]:
+        """The likeliest to matter come first."""
+        outcome = outcome_of(self._table)
         groups = [
             (table, name)
             for table in self._tables
@@ -109,16 +120,25 @@ class _Questions:
             if not (outcome and name == outcome.column)
         ]
         groups.sort(key=lambda one: not any(stems(one[1]) & words for words in GROUPS))
-        for table, name in groups[:MAX_TRIED]:
-            for answer in self._ask(self._names.written((table.table.name, name)), figures[0]):
+        return [self._names.written((t.table.name, name)) for t, name in groups[:MAX_TRIED]]
+
+    def by_group(self) -> Iterator[Answer]:
+        """Two splits that show some difference, the second of any second amount."""
+        figures = [self._figures[0], self._figures[bool(self._amounts[1:])]]
+        for group in self._groups:
+            for answer in self._ask(group, figures[0]) if figures else ():
                 numbers = _numbers(answer.evidence[-1])
                 if numbers and max(numbers) - min(numbers) > LEAST_SPREAD * abs(max(numbers)):
                     yield answer
                     del figures[0]
-            if not figures:
-                break
-        for (table, name), rate in zip(groups, self._rate, strict=False):
-            yield from self._ask(self._names.written((table.table.name, name)), rate)
+
+    def rate_by_group(self) -> list[Answer]:
+        """Of groups that are all named, and large enough to have a rate."""
+        for group in self._groups if self._rate else ():
+            rows = [row for one in self._ask(group, "COUNT(*)") for row in one.evidence[-1].rows]
+            if rows and all(r[0] is not None and number(r[-1]) >= FEWEST_ROWS for r in rows):
+                return self._ask(group, *self._rate)
+        return []
 
 
 def _numbers(evidence: Evidence) -> set[float]:
@@ -139,6 +159,7 @@ def _news(insights: Answer, told: Sequence[Answer]) -> list[Answer]:
     new = [
         (line, one) for line, one in pairs if not any(_is_among(_numbers(one), k) for k in known)
     ]
+    del new[MAX_INSIGHTS:]
     text = "\n".join([opening, *(line for line, _ in new)])
     evidence = (*(one for _, one in new), summary)
     return [replace(insights, text=text, evidence=evidence)] if new else []

@@ -136,7 +136,7 @@ def _says_which(sentence: str, result: Result) -> bool:
     """Whether it names the year and the groups of its rows, which the question may have done."""
     for one in shape_of(result).filters:
         if one.test == "during" and all(one.values):
-            is_said = str(one.values[1])[:4] in sentence or re.search(r"\b(this|last) ", sentence)
+            is_said = bool(re.search(rf"\b({str(one.values[1])[:4]}|this|last)\b", sentence))
         else:
             is_of_a_group = one.test == "is" and one.field and one.field.role == "label"
             wanted = topic_words(" ".join(map(str, one.values))) if is_of_a_group else set()
@@ -219,8 +219,10 @@ def _of_groups(told: ResultWords, at: int, *, is_whole: bool, is_highest: bool) 
     if " that " in told.name(field) or (is_whole and len(numbers) < MAX_LISTED):
         name = _with_its_article(plain_name(told, at))
         which = most.split()[1].replace("most", "highest").replace("fewest", "lowest")
-        verb = "is" if name.startswith("the ") else is_or_are(told.name(field))
-        return f"{name} {verb} {which} {'in' if is_past else 'for'} {told.who(leaders[0])}"
+        verb = (
+            "is" if name.startswith("the ") else is_or_are(told.name(field).removeprefix("total "))
+        )
+        return f"{name} {verb} {which} {'in' if is_past else 'for'} {told.introduced(leaders[0])}"
     most = most.replace("est total ", "est ")
     return f"{told.introduced(leaders[0])} {'had' if is_past else 'has'} {most}"
 
@@ -234,7 +236,8 @@ def _of_an_analysis(answer: Answer, facts: DataFacts) -> str:
         claim = re.sub(r" \(between [^)]*\)|^[^:]*: (?=\w+.* will likely end)", "", sentences[0])
         claim = capitalised(claim.partition(", and ")[0])
     elif ends and (found := next(filter(None, map(_MOVED.match, sentences)), None)):
-        claim = f"{found['claim']} from {ends[0]} to {ends[-1]}"
+        is_of_days = re.match(r"\d\d? ", ends[-1])
+        claim = f"{found['claim']} {'for' if is_of_days else 'in'} {ends[-1]}, against {ends[0]}"
         claim = f"{found['gap']} for {ends[-1]} than for {ends[0]}" if found["gap"] else claim
     query = facts.query(Result(answer.analysis.sql, (), (), 0)) if claim else None
     scope = [part for part in (scope_of(query) if query else ()) if part not in claim]

@@ -95,14 +95,20 @@ def trend_of(told: ResultWords, at: int, values: Mapping[Period, float]) -> Tren
 def extremes(told: ResultWords, at: int, values: Mapping[Period, float]) -> str:
     """A sentence for a series whose lowest figure is only that of a part period. Else empty."""
     lowest = min(cell for row in told.rows if is_number(cell := row[at]))
-    if len(values) <= MAX_PERIODS_OF_A_PAIR or lowest in values.values():
+    if len(values) < MAX_PERIODS_OF_A_PAIR or lowest in values.values():
         return ""
     high, low = (
         f"{say_roughly(told.fields[at], values[end])} {when(end)}"
         for end in (max(values, key=values.__getitem__), min(values, key=values.__getitem__))
     )
     name, whole = name_in_time(told, at), pluralised(min(values).noun)
-    return f"Among whole {whole}, the {name} had a high of {high} and a low of {low}."
+    if told.fields[at].operation not in ("sum", "count") or not told.shape.can_total(at):
+        return f"Among whole {whole}, the {name} had a high of {high} and a low of {low}."
+    total = sum(cell for row in told.rows if is_number(cell := row[at]))
+    return (
+        f"In all, the {name} came to {say_roughly(told.fields[at], total)}. "
+        f"Among whole {whole}, the high was {high} and the low {low}."
+    )
 
 
 def when(period: Period) -> str:

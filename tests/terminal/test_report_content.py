@@ -101,7 +101,7 @@ def test_a_part_period_is_never_set_against_a_whole_one(piped, orders):
     piped(sales, "/report r.html", db=orders(date(2023, 3, 10)))
     page = in_view()
     assert key_figures(page)[0] == ["566.91", "Amount, February 2023", "Up 100% on February 2022"]
-    assert "a low of 283.46 in February 2022" in page.text
+    assert "the low 283.46 in February 2022" in page.text
     assert "March 2023 is incomplete" in page.text
 
 
@@ -194,6 +194,15 @@ def test_next_week_leads_with_what_moved_and_keeps_titles_but_no_remark(piped, o
     assert headings(page)[1] == "2. Losses" and "called" not in page.text
 
 
+def test_a_failed_step_is_named_for_the_reader(piped, orders, make_db):
+    piped("/sql SELECT COUNT(*) FROM orders", MARGIN, "/routine w", db=(db := orders()))
+    make_db("ALTER TABLE orders DROP COLUMN profit")
+    assert piped(flags=["--routine", "w", "--report", "r.html"], db=db).status == 1
+    page = in_view()
+    assert page.h1.text == "W (incomplete)" and "did not run" in page.text
+    assert "SELECT" not in page.text
+
+
 def follow(*lines):
     arrangement = Arrangement()
     for line in lines:
@@ -247,5 +256,6 @@ def test_an_older_note_loses_only_its_command(note, kept):
 
 def test_a_title_takes_only_the_words_of_a_name_that_say_something():
     names = ("data_call_center_202411152242.csv", "crm", "Sales FINAL v2.xlsx", "export.csv")
-    titles = ["Call center report", "CRM report", "Sales report", "Report"]
+    names += ("staff_old.csv and staff_new.csv",)
+    titles = ["Call center report", "CRM report", "Sales report", "Report", "Staff report"]
     assert list(map(title_of, names)) == titles

@@ -12,16 +12,18 @@ from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.outputs.plain import one_line
 from agent_ama.support.text import counted, singular, written_words
 from agent_ama.vocabulary.calendar import Period, day_in, spelt
-from agent_ama.vocabulary.column_words import NO_THINGS
+from agent_ama.vocabulary.column_words import NEWER, NO_THINGS, OLDER
 from agent_ama.wording.phrase import capitalised
 
 MAX_TITLE_WORDS = 3
+_SAYS_NOTHING = NO_THINGS | OLDER | NEWER | {"and", "more", "other"}
 
 
 def title_of(name: str) -> str:
     """Of a file's name, the last few words that say something: no "final", "v2" or time stamp."""
-    stem = re.sub(r"^the |\.[a-z]\w{1,6}$", "", name).replace("_", " ")
-    words = [w for w in written_words(stem) if w.isalpha() and singular(w.lower()) not in NO_THINGS]
+    stem = re.sub(r"^the |\.[a-z]\w{1,6}\b", "", name).replace("_", " ")
+    words = [w for w in dict.fromkeys(written_words(stem)) if w.isalpha() and len(w) > 1]
+    words = [w for w in words if singular(w.lower()) not in _SAYS_NOTHING]
     words = words[-2:] if words[MAX_TITLE_WORDS:] else words
     spelling = [
         w.lower() if re.search("(?i)[aeiouy]", w) and not w.isupper() else w.upper() for w in words

@@ -164,6 +164,15 @@ class Report:
     left_out: Sequence[str] = ()
 
     @property
+    def about_in_lines(self) -> str:
+        """A long name of the data goes on a line of its own."""
+        parts = [f"{name}: {text}" for name, text in self.about]
+        if len(line := "     ".join(parts)) <= PAGE_CHARACTERS + 15:
+            return line
+        longest = max(parts, key=len)
+        return "     ".join(part for part in parts if part != longest) + f"\n{longest}"
+
+    @property
     def findings(self) -> list[Finding]:
         return [*self.main, *self.further]
 
@@ -175,7 +184,8 @@ class Report:
 
     def told_later(self, finding: Finding) -> list[Block]:
         is_main = finding.number <= len(self.main)
-        return [*(() if is_main else finding.statement), *finding.in_view]
+        said = [one for one in finding.statement if one.style == "warning" or not is_main]
+        return [*said, *finding.in_view]
 
 
 def _fit(text: str, *, is_number: bool) -> str:

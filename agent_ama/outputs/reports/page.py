@@ -26,6 +26,7 @@ h2 { font-size: .85rem; letter-spacing: .06em; text-transform: uppercase; color:
   border-bottom: 1px solid #d5dae1; margin: 1.5rem 0 .5rem }
 h3 { font-size: 1.08rem; margin: .9rem 0 .1rem } h2, h3, .label { break-after: avoid }
 p { white-space: pre-wrap; margin: .25rem 0 } .bullet { display: list-item; margin-left: 1.3rem }
+dl div { display: inline-block }
 dl { margin: .2rem 0 1rem; color: #5a6472; font-size: .9rem } dt, dd { display: inline }
 dt::after { content: ": " } dd { margin: 0 1.2rem 0 0 }
 .figures { display: flex; flex-wrap: wrap; gap: .5rem; margin: 1rem 0 }
@@ -68,7 +69,8 @@ def _tag(name: str, text: str, kind: str = "") -> str:
 
 def _first_page(report: Report) -> Iterator[str]:
     yield _tag("title", report.title) + _tag("h1", report.title)
-    yield f"<dl>{''.join(_tag('dt', name) + _tag('dd', text) for name, text in report.about)}</dl>"
+    about = (f"<div>{_tag('dt', name)}{_tag('dd', text)}</div>" for name, text in report.about)
+    yield f"<dl>{''.join(about)}</dl>"
     yield from map(_block, report.opening)
     if report.figures:
         yield '<div class="figures">'

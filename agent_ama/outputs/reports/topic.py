@@ -67,7 +67,7 @@ def headed(topic: Topic, claim: str) -> Topic:
     opening = sentences_of(first)[0]
     bare = re.sub(r" \(.*\)$", "", claim) if topic.answer.analysis else claim
     if opening == claim or (
-        len(opening) <= MAX_CHARACTERS and stems(bare) <= stems(f"the {opening}")
+        len(opening) <= MAX_CHARACTERS and stems(bare) <= stems(f"the against for {opening}")
     ):
         first = first.strip()[len(opening) + 1 :].strip()
         claim = claim if opening == claim else opening + claim.removeprefix(bare)

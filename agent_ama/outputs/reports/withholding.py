@@ -4,6 +4,7 @@ All its text is searched here, whatever made it. A plain password has no look to
 the search is also for the values themselves, and what may be made from one is left out whole.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
@@ -23,13 +24,20 @@ from agent_ama.privacy.secret_texts import SecretTexts
 from agent_ama.privacy.striking import KnownValues
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.stored_secrets import WITHHELD
+from agent_ama.sources.query import Query
 from agent_ama.sources.read_only import Database
-from agent_ama.support.text import shorten
+from agent_ama.support.text import listed, shorten
 from agent_ama.wording.summary import summarise
 
 T = TypeVar("T")
 ALL_WITHHELD = f"The groups that this compares may be named by secrets: {WITHHELD}."
 FAILED_UNDER_RESTRICTION = "A question did not run. It is not shown, as some of the data is hidden."
+_ANALYSES = {
+    "drivers": "The analysis of a change",
+    "forecast": "The forecast",
+    "quality": "The check for faults",
+    "compare": "The comparison",
+}
 CAVEAT = Text("caveat", WITHHOLDING)
 # These fields say how to show the others, and are never shown themselves.
 _NOT_TEXT = {"status", "style", "kind", "analysis", "fields"}
@@ -97,10 +105,22 @@ class _Withholder:
         if self._profile.database.is_restricted:
             return FAILED_UNDER_RESTRICTION
         queries = [query.sql for query in step.queries]
+        name = self._name_of(step, self._texts.near(queries))
         if not any(touches_a_secret(sql, self._profile) for sql in queries):
-            return text
-        question = shorten(self._masked(step.question, self._texts.near(queries)), 200)
-        return f'"{question}" did not run. The reason is {WITHHELD}, as it may quote a secret.'
+            return re.sub(r'(?s)^"/.*?"(?= did not run)', lambda _: name, text)
+        return f"{name} did not run. The reason is {WITHHELD}, as it may quote a secret."
+
+    def _name_of(self, step: RoutineStep, near: KnownValues) -> str:
+        """A command would mean nothing to the reader."""
+        if step.analysis:
+            return _ANALYSES.get(step.analysis.name, "An analysis")
+        if not (step.is_verbatim and step.queries):
+            return f'"{shorten(self._masked(step.question, near), 200)}"'
+        profile = self._profile
+        query = Query.parse(step.queries[-1].sql, profile.schema, profile.database.dialect)
+        names = [output.alias_or_name for output in (query and query.outputs()) or ()]
+        named = listed([name for name in self._masked(names, near) if name.isidentifier()] or [""])
+        return f"The query for {shorten(named, 100)}" if named else "A query"
 
     def is_open(self, result: Result) -> bool:
         return self._masked(result.rows) is result.rows and self._by_row(result) is result

@@ -68,7 +68,7 @@ def write(report: Report, path: Path) -> None:
 
 def _first_page(document: Any, report: Report) -> None:
     document.add_paragraph(report.title, "Title")
-    document.add_paragraph("     ".join(f"{name}: {text}" for name, text in report.about), "About")
+    document.add_paragraph(report.about_in_lines, "About")
     for text in report.opening:
         _block(document, text)
     if report.figures:

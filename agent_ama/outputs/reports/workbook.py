@@ -83,7 +83,7 @@ def _first_page(
     front: "_Sheet", report: Report, sheets: dict[int, "_Sheet"], data: ChartData | None
 ) -> None:
     front.say("title", report.title)
-    front.say("caption", "     ".join(f"{name}: {text}" for name, text in report.about))
+    front.say("caption", report.about_in_lines)
     for text in report.opening:
         front.add(text, data)
     front.key_figures(report.figures)
@@ -95,12 +95,16 @@ def _first_page(
         if findings:
             front.start(name)
         for finding in findings:
+            front.leave_a_gap()
             if sheet := sheets.get(finding.number):
                 front.link(sheet)
             front.say("subheading", finding.title)
             for text in finding.statement if name == MAIN or not sheet else ():
                 front.add(text, data)
         if name == MAIN and (exhibit := report.exhibit):
+            if isinstance(exhibit, Chart):  # Excel's own title says only what it draws.
+                front.row += 1
+                front.say("label", exhibit.title)
             front.add(exhibit.in_view if isinstance(exhibit, Table) else exhibit, data)
 
 
@@ -158,6 +162,10 @@ class _Sheet:
         target = f"internal:'{other._sheet.name}'!A1"
         self._sheet.write_url(self.row, self._span + 1, target, string="Details")
 
+    def leave_a_gap(self) -> None:
+        self._sheet.set_row(self.row, 6)
+        self.row += 1
+
     def start(self, part: str) -> None:
         self.row += 1
         self.say("part", part.upper())
@@ -183,7 +191,7 @@ class _Sheet:
 
     def add(self, block: Block, data: ChartData | None) -> None:
         if isinstance(block, Chart):
-            self.row += 1
+            self.leave_a_gap()
             for native, height in data.charts(block) if data else ():
                 self._sheet.insert_chart(self.row, 0, native)
                 self.row += height // ROW_PIXELS + 1
