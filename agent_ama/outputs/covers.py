@@ -8,7 +8,7 @@ from itertools import chain
 from agent_ama.events import Evidence
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.plain_fields import shape_of
-from agent_ama.outputs.charts.columns import labels_of
+from agent_ama.outputs.column_names import labels_of
 from agent_ama.outputs.plain import one_line
 from agent_ama.shape import Shape
 from agent_ama.sources.query import Query

@@ -13,10 +13,10 @@ from agent_ama.sources.schema import Schema
 from agent_ama.support.faults import report_fault
 from agent_ama.support.text import counted, listed, pluralised
 from agent_ama.wording.heading import heading
-from agent_ama.wording.labels import column_labels
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.sentences.breakdowns import breakdown
 from agent_ama.wording.sentences.filters import MATCHING
+from agent_ama.wording.sentences.labels import column_labels
 from agent_ama.wording.sentences.lists import amounts, listing
 from agent_ama.wording.sentences.one_row import one_row
 from agent_ama.wording.sentences.rankings import top_rows

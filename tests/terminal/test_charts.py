@@ -387,6 +387,11 @@ def test_a_long_tail_does_not_crush_a_histogram(facts, signs):
     assert counts[-1] == sum(value >= start for (value,) in rows)
 
 
+def test_an_axis_says_what_a_percentage_is_of(chart):
+    drawn = chart("SELECT region, 100 * AVG(customer > 9) AS percent FROM sales GROUP BY 1")
+    assert drawn.panels[0].label.startswith("share of sales that have")
+
+
 def test_a_histogram_states_its_middle(chart):
     drawn = chart("SELECT amount FROM sales WHERE day >= '2024-01-01'")
     assert drawn.finding == "Amount: 20 or less for 67% of sales from 2024 on"

@@ -13,14 +13,13 @@ from agent_ama.outputs.charts import keys
 from agent_ama.outputs.charts.chronology import in_time
 from agent_ama.outputs.charts.keys import Key
 from agent_ama.outputs.charts.measures import Measure
+from agent_ama.outputs.column_names import labels_of as labels_of
 from agent_ama.outputs.plain import one_line
 from agent_ama.shape import Field
 from agent_ama.sources.query import Query
 from agent_ama.vocabulary.names import name_hints
-from agent_ama.wording.labels import column_labels
 
 MIN_PERIODS_ACROSS = 3
-_RANGE = re.compile(r"\b(\d{1,3}) (\d{1,3})\b")
 _ORDINAL = re.compile(
     r"\b(day|week|month|quarter|year|period)s? (since|after|offset|index)\b|^period$"
 )
@@ -33,16 +32,6 @@ class Columns:
     keys: Sequence[Key]
     measures: Sequence[Measure]
     periods: Sequence[int] = ()
-
-
-def labels_of(result: Result, query: Query | None) -> list[str]:
-    labels = column_labels(result, query, prefer_aliases=True)
-    return [one_line(_RANGE.sub(_as_a_range, re.sub(r"\bpct\b", "%", one))) for one in labels]
-
-
-def _as_a_range(found: re.Match[str]) -> str:
-    """`days_1_30` was written for 1–30."""
-    return f"{found[1]}–{found[2]}" if int(found[1]) < int(found[2]) else found[0]
 
 
 def read(result: Result, rows: Sequence[Row], query: Query | None, facts: DataFacts) -> Columns:

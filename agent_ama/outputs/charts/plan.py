@@ -19,6 +19,7 @@ from agent_ama.outputs.charts.layout import Layout, arrange
 from agent_ama.outputs.charts.measures import Measure, families
 from agent_ama.outputs.charts.model import Chart, layers
 from agent_ama.outputs.charts.shapes import MAX_BARS, MAX_SLICES, axis_label
+from agent_ama.outputs.column_names import labels_of
 from agent_ama.outputs.plain import one_line
 from agent_ama.support.text import pluralised, shorten
 from agent_ama.wording.sentences.result_words import ResultWords
@@ -63,7 +64,7 @@ def _short(name: str) -> str:
 
 
 def _from_end_to_end(evidence: Evidence, rows: Sequence[Row]) -> Chart:
-    labels = columns.labels_of(evidence.result, None)
+    labels = labels_of(evidence.result, None)
     names = keys.named(labels[0], [row[0] for row in rows]).names
     steps = [(name, float(row[-1] or 0)) for name, row in zip(names, rows, strict=True)]
     ends = [(one_line(name), float(figure)) for name, figure in evidence.ends]

@@ -29,7 +29,7 @@ def draw_points(axes: Any, chart: Chart, panel: Panel) -> None:
             plot(known, ls="", marker="." if is_dense else "o", alpha=0.6, rasterized=is_dense)
         for stretch in chart.stretches(series) if chart.kind == "line" else ():
             whole = [at for at in stretch if at not in series.partial]
-            ahead = {"linestyle": "--", "zorder": 1.5} if panel.has_a_range and number else {}
+            ahead: Any = {"linestyle": "--", "zorder": 1.5} if panel.has_a_range and number else {}
             plot(whole, linewidth=2.5, marker="o" if is_few or len(whole) == 1 else "", **ahead)
             for pair in filter(series.partial.intersection, pairwise(stretch)):
                 plot(pair, linewidth=2, linestyle=":")

@@ -20,7 +20,7 @@ _FORMS = {
     "topic": "on the topic '{}'", "channel": "through {}", "device": "on {}", "platform": "on {}",
     "size": "in size {}", "stage": "at the {} stage", "location": "at {}",
 }  # fmt: skip
-_RATES = {
+RATES = {
     "won": "win", "resolved": "resolution", "disputed": "dispute", "cancelled": "cancellation",
     "canceled": "cancellation", "churn": "churn", "churned": "churn", "returned": "return",
     "converted": "conversion", "refunded": "refund", "completed": "completion",
@@ -41,7 +41,7 @@ def rate_of(one: Filter) -> str:
     """The usual name for the share that passes this test, such as "win rate", if there is one."""
     is_a_flag = one.test == "yes" and one.field
     state = _OF_A_FLAG.sub("", tested(one.field)) if one.field and is_a_flag else adjective(one)
-    return f"{_RATES[state]} rate" if state in _RATES else ""
+    return f"{RATES[state]} rate" if state in RATES else ""
 
 
 def party(one: Filter) -> str:

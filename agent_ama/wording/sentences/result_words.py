@@ -19,7 +19,6 @@ from agent_ama.vocabulary.column_words import CLASSES
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import ROUND_FROM, is_number, say, say_roughly, seconds_in
 from agent_ama.wording.describer import Describer
-from agent_ama.wording.labels import column_labels
 from agent_ama.wording.sentences.comparisons import rate_of
 from agent_ama.wording.sentences.figures import (
     ARITHMETIC,
@@ -29,6 +28,7 @@ from agent_ama.wording.sentences.figures import (
     things_counted,
 )
 from agent_ama.wording.sentences.filters import MATCHING, FilterWords, Narrowing
+from agent_ama.wording.sentences.labels import column_labels
 from agent_ama.wording.sentences.times import event_of
 
 MAX_NAMED = 5
