@@ -37,9 +37,7 @@ def test_a_spike_an_odd_group_and_an_outcome_come_with_their_figures(engine):
     assert f"{july:,.0f}, against" in lines[number]
     assert answer.evidence[number - 1].rows[6][1] == pytest.approx(july)
     west = [row.churned == "Yes" for row in rows if row.region == "West"]
-    assert (
-        f"West, the churned rate is {sum(west) / len(west):.1%}".replace(".0%", "%") in answer.text
-    )
+    assert f"West, the churn rate is {sum(west) / len(west):.1%}".replace(".0%", "%") in answer.text
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -59,7 +57,7 @@ def test_a_season_is_no_news_but_growth_is():
         answer = chat.insights()
     first, last = (added(rows, lambda r, y=year: r.sold_on.year == y) / 12 for year in (2021, 2023))
     assert answer.text.splitlines()[1:] == [
-        f"1. Amount shows a steady rise: from {first:,.0f} a month in January to December 2021 to {last:,.0f} a month in January to December 2023."
+        f"1. Amount shows a steady rise: from {first:,.0f} a month in 2021 to {last:,.0f} a month in 2023."
     ]
 
 
@@ -90,5 +88,5 @@ def test_the_overview_names_the_outcome_and_asks_of_the_main_figure():
     assert "The outcome seems to be whether churned is Yes." in answer.text
     assert answer.choices[:2] == (
         "Plot the total amount by month",
-        "What is the churned rate for each region?",
+        "What is the churn rate for each region?",
     )

@@ -74,7 +74,7 @@ def test_a_number_is_tried_in_bands():
         answer = chat.drivers(
             "East", "West", sql="SELECT region, AVG(amount) FROM takings GROUP BY 1"
         )
-    assert "What stands out is discount 0.40" in answer.text
+    assert "What stands out is discount 40%" in answer.text
 
 
 def test_a_fall_that_comes_every_year_is_called_so():

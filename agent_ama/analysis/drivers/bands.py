@@ -1,15 +1,17 @@
 """A number such as a discount or an age, as a few bands that rows can be grouped by."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from agent_ama.meaning.data_model import DataModel
 from agent_ama.meaning.tables import TableMeaning
 from agent_ama.profile.profiler import Profile
+from agent_ama.shape import Field
 from agent_ama.sources.limits import PROBE
 from agent_ama.vocabulary.names import name_hints
-from agent_ama.wording.cells import is_number, show_number
+from agent_ama.wording.cells import FIGURE, is_number, say_roughly, show_number
 
 BANDS, MAX_LISTED, WIDE = 5, 50, 100
 
@@ -41,7 +43,12 @@ def banded(table: TableMeaning, column: str, sql: str, model: DataModel) -> tupl
     is_few = len(set(cells)) <= MAX_LISTED
     values = model.profile.fact(_every_value, table.table.name, column) if is_few else []
     ends: Sequence[float | None] = [None, *cuts, None]
-    names = [model.database.literal(_name(low, high, values)) for low, high in pairwise(ends)]
+    field = Field("", "figure", unit=table.column(column).unit)
+    say = partial(say_roughly, field if field.unit in ("percent", "fraction") else FIGURE)
+    names = [_name(low, high, values, say) for low, high in pairwise(ends)]
+    if len(set(names)) < len(names):  # Rounding has made two alike.
+        names = [_name(low, high, values, show_number) for low, high in pairwise(ends)]
+    names = list(map(model.database.literal, names))
     tests = [*(f"{sql} <= {cut}" for cut in cuts), f"{sql} > {cuts[-1]}"]
     cases = " ".join(f"WHEN {test} THEN {name}" for test, name in zip(tests, names, strict=True))
     return f"CASE {cases} END", len(names)
@@ -57,10 +64,12 @@ def _every_value(profile: Profile, table: str, column: str) -> list[float]:
     return sorted(cell for (cell,) in rows if is_number(cell))
 
 
-def _name(low: float | None, high: float | None, values: Sequence[float]) -> str:
+def _name(
+    low: float | None, high: float | None, values: Sequence[float], say: Callable[[float], str]
+) -> str:
     """By the values that it holds, where all are known."""
     own = [v for v in values if (low is None or v > low) and (high is None or v <= high)]
     if own:
-        return " to ".join(dict.fromkeys(map(show_number, (own[0], own[-1]))))
+        return " to ".join(dict.fromkeys(map(say, (own[0], own[-1]))))
     bounds = (("over", low), ("up to", high))
-    return ", ".join(f"{word} {show_number(end)}" for word, end in bounds if end is not None)
+    return ", ".join(f"{word} {say(end)}" for word, end in bounds if end is not None)

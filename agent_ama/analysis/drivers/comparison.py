@@ -1,5 +1,6 @@
 """The rows of the two sides, each with what it adds to the figure."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -27,11 +28,19 @@ class Part:
     @property
     def name(self) -> str:
         pairs = zip(self.dimensions, self.values, strict=True)
-        return " with ".join(f"{one.name} {shown(value)}" for one, value in pairs)
+        return " with ".join(_named(one, value) for one, value in pairs)
 
     def condition(self, database: Database) -> str:
         pairs = zip(self.dimensions, self.values, strict=True)
         return " AND ".join(equals(database, one.sql, value) for one, value in pairs)
+
+
+def _named(column: Dimension, value: Cell) -> str:
+    """ "Region North"; for a flag, "trial (no)"."""
+    if (answer := str(value).lower()) not in ("true", "false"):
+        return f"{column.name} {shown(value)}"
+    name = re.sub(r"(?i)^is | flag$", "", column.name)
+    return f"{name} ({'yes' if answer == 'true' else 'no'})"
 
 
 def claimed(*parts: Part | None) -> tuple[Cause, ...]:

@@ -19,7 +19,7 @@ from agent_ama.analysis.series.seasons import LENGTHS, evident_season
 
 MIN_SHARE, MIN_ROWS, MIN_MOVE = 0.02, 4, 0.15
 WORTH_FOR_BEING_NEWS = 0.4
-RISK = 0.02
+RISK, LENT_ROWS = 0.02, 5
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def series_in(
 ) -> Iterator[Series]:
     """Of each value that was `counted`, against the rest of the `whole`."""
     column = counted.column
-    if not scope.periods or (column and column.is_a_band):
+    if not (scope.periods and counted.can_move):
         return
     all_rows, all_sums = whole.rows[:, :-1].sum(axis=0), whole.sums[..., :-1].sum(axis=2)
     for at, value in enumerate(counted.values):
@@ -146,12 +146,15 @@ def _numbers(own: Array, rest: Array, scope: Scope) -> tuple[Array, Array, float
 def _sizes(own: Array, rest: Array) -> tuple[Array, Array, float]:
     """The typical size in each period, less that of the rest; with its precision."""
     values, noise, is_known = np.zeros(own.shape[1]), np.zeros(own.shape[1]), True
+    lent = float(np.nan_to_num(mean_and_variance((own + rest).sum(axis=1))[1]))
     for sign, sums in ((1, own), (-1, rest)) if rest.any() else ((1, own),):
         mean, variance = mean_and_variance(sums)
         freedom = (sums[Sum.SIZED] - 1).clip(0).sum()
         # With one row a period, only the series itself shows its noise.
         is_known &= bool(freedom >= len(values) / 2)
-        within = np.nansum(variance * sums[Sum.SIZED]) / max(freedom, 1)
+        # A few rows that happen to agree show no scatter of their own, so the whole lends some.
+        squares = np.nansum(variance * sums[Sum.SIZED]) + LENT_ROWS * lent
+        within = squares / (freedom + LENT_ROWS)
         values, noise = values + sign * mean, noise + (within or 1e-6) / sums[Sum.SIZED]
     return values, 1 / noise, float(is_known)
 

@@ -25,7 +25,7 @@ from agent_ama.vocabulary.calendar import Period
 from agent_ama.wording.phrase import capitalised
 
 RISK, RISK_WORTH_A_SEARCH = 0.05, 0.5
-MIN_SIZE, LEAST_NOISE = 0.1, 0.002
+MIN_SIZE, LEAST_NOISE, MAX_SHARE = 0.1, 0.002, 0.7
 MAX_PERIODS = 400
 
 
@@ -102,6 +102,7 @@ def _in_a_part(
         one
         for one in found
         if _effect(one, is_an_average=is_an_average) >= MIN_SIZE
+        and one.share <= MAX_SHARE
         and not any(map(one.may_rename, found))
     ]
     return pinpointed(max(seen, key=_explained), scope, tallies) if seen else None

@@ -11,7 +11,7 @@ from agent_ama.analysis.drivers.scope import Scope
 from agent_ama.analysis.drivers.tally import Sum, Tally, tally
 from agent_ama.analysis.series.patterns import fit
 
-MAX_VALUES_TO_PAIR, MOST, HARDLY = 12, 0.6, 0.1
+MAX_VALUES_TO_PAIR, MOST = 12, 0.6
 
 
 def pinpointed(found: Movement, scope: Scope, tallies: Sequence[Tally]) -> Movement:
@@ -27,26 +27,13 @@ def pinpointed(found: Movement, scope: Scope, tallies: Sequence[Tally]) -> Movem
         whole = replace(tallies[0], sums=tallies[0].sums[at])
         pairs = [
             series
-            for one in scope.columns
-            if any(counted.column == one for counted in tallies)
-            if one.size <= MAX_VALUES_TO_PAIR
-            and not (one.is_a_band or one in found.part.dimensions)
+            for one in (counted.column for counted in tallies if counted.can_move)
+            if one and one.size <= MAX_VALUES_TO_PAIR and one not in found.part.dimensions
             if (inside := tally(same, one, found.part))
             for series in series_in(same, inside, whole, found.part)
-            if _is_on_both_sides(series, found, tallies)
         ]
         tried = len({one.part for one in pairs})
         return _best(found, [*singles, *pairs], scope, math.log(tried or 1))
-
-
-def _is_on_both_sides(pair: Series, found: Movement, tallies: Sequence[Tally]) -> bool:
-    """A second value that only came with the time, such as the summer's campaign, adds nothing."""
-    assert pair.part
-    column, value = pair.part.dimensions[1], pair.part.values[1]
-    counted = next(one for one in tallies if one.column == column)
-    rows = [counted.rows[:, list(pool.places)].sum(axis=1) for pool in found.pools]
-    few, many = sorted(some[counted.values.index(value)] / (some.sum() or 1) for some in rows)
-    return bool(few > HARDLY * many)
 
 
 def _best(found: Movement, every: Sequence[Series], scope: Scope, cost: float) -> Movement:

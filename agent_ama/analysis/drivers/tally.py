@@ -14,6 +14,7 @@ from agent_ama.events import Cell
 from agent_ama.vocabulary.calendar import iso_period, period_around
 
 MAX_CELLS = 20_000
+NEARLY_ALL, TIMES_AS_MANY = 0.95, 1.5
 
 
 class Sum(IntEnum):
@@ -37,6 +38,16 @@ class Tally:
     values: list[Cell]
     rows: Array
     sums: Array
+
+    @property
+    def can_move(self) -> bool:
+        """Not bands, nor values that only follow one another in time, as campaigns or files do."""
+        rows = self.rows[:, :-1]
+        if not (self.column and rows.any()):
+            return not self.column
+        in_their_time, overall = rows.max(axis=0).sum(), rows.sum(axis=1).max()
+        take_turns = in_their_time >= NEARLY_ALL * rows.sum() > TIMES_AS_MANY * overall
+        return not (self.column.is_a_band or take_turns)
 
 
 def tally(scope: Scope, column: Dimension | None, within: Part | None = None) -> Tally | None:

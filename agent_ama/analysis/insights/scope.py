@@ -24,6 +24,7 @@ from agent_ama.support.text import pluralised, stems
 from agent_ama.vocabulary.column_words import PARTIES
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import is_number
+from agent_ama.wording.sentences.comparisons import RATES
 
 MAX_FIGURES, MAX_PERIODS, MANY = 5, 120, 20
 SIDE_WEIGHT, MIN_SHARE_FILLED = 0.7, 0.25
@@ -85,7 +86,8 @@ def _figures(main: MainFigure, fields: Fields) -> list[Figure]:
         sql = f"CASE WHEN {test} THEN 1 WHEN NOT ({test}) THEN 0 END"
         field = Field("", "figure", unit="fraction")
         origins = frozenset({(table.table.name, outcome.column)})
-        found.append(Figure(f"the {outcome.name} rate", sql, "", field, origins, False, True))
+        name = f"the {RATES.get(outcome.name, outcome.name)} rate"
+        found.append(Figure(name, sql, "", field, origins, False, True))
     for column in sorted(
         table.measures, key=lambda c: names.written((source.table.name, c)) != main.amount
     ):

@@ -1,5 +1,6 @@
 """Each finding as one sentence, and the table that shows it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,8 +11,9 @@ from agent_ama.analysis.drivers.sentences import amount
 from agent_ama.analysis.insights.odd_groups import OddGroup, Reason
 from agent_ama.analysis.queries import named_columns, number, shown
 from agent_ama.analysis.series.contrast import what_happened
-from agent_ama.events import Cause, Evidence
+from agent_ama.events import Cause, Evidence, Result
 from agent_ama.meaning.nouns import thing_in
+from agent_ama.shape import Field, Shape
 from agent_ama.support.text import listed, pluralised, singular
 from agent_ama.wording.cells import FIGURE, say_roughly
 from agent_ama.wording.phrase import capitalised
@@ -39,6 +41,25 @@ def _average(figure: Figure) -> str:
     return figure.name if is_one else f"average {figure.name}"
 
 
+def _is_plural(name: str) -> bool:
+    head = re.split(r" (?:of|per|in|to) ", name)[0]
+    return singular(head) != head
+
+
+def _field(figure: Figure | None, scope: Scope, *, adds_up: bool) -> Field:
+    if not figure:
+        return Field("", "figure", "count", singular(scope.things), additivity="sums")
+    field = replace(figure.field, subject=figure.name, parts=(), filters=())
+    if adds_up:
+        return replace(field, operation="sum", additivity="sums")
+    return replace(field, operation="average", additivity="never")
+
+
+def _shaped(result: Result, *fields: Field) -> Result:
+    named = (replace(one, name=name) for one, name in zip(fields, result.columns, strict=True))
+    return replace(result, shape=Shape(tuple(named)))
+
+
 def of_a_movement(found: Movement, scope: Scope) -> Insight:
     figure, part, database = found.figure, found.part, scope.fields.database
     adds_up, noun = not figure or figure.adds_up, scope.periods[0].noun
@@ -54,12 +75,13 @@ def of_a_movement(found: Movement, scope: Scope) -> Insight:
     figures = f"{now}, against {was} in {before.name}"
     if found.pattern.kind == "trend":
         figures = f"from {was} in {before.name} to {now} in {after.name}"
-    sentence = f"{capitalised(name)} shows {happened}: {figures}."
+    shows = "show" if _is_plural(name) else "shows"
+    sentence = f"{capitalised(name)} {shows} {happened}: {figures}."
     value, add = figure.sql if figure else "1", "SUM" if adds_up else "AVG"
     outputs, columns = [f"{scope.period} AS p", f"{value} AS x"], [(name, f"{add}(x)")]
     if part:
         rest = " to ".join(_say(figure, x) for x in found.rest)
-        sentence = f"For {part.name}, {name} shows {happened}: {figures}"
+        sentence = f"For {part.name}, {name} {shows} {happened}: {figures}"
         sentence += f", while the rest went from {rest}."
         outputs.append(f"CASE WHEN {part.condition(database)} THEN 1 ELSE 0 END AS own")
         pairs = (part.label, 1), ("the rest", 0)
@@ -68,6 +90,8 @@ def of_a_movement(found: Movement, scope: Scope) -> Insight:
     whole = replace(before, periods=scope.periods).condition(scope.date)
     rest = f"({scope.fields.rows(outputs, [whole])}) u GROUP BY p ORDER BY p"
     result = named_columns(database, "Adding up each period", [(noun, "p"), *columns], rest, 1_000)
+    period = Field(noun, "period", grain=first.grain, is_key=True)
+    result = _shaped(result, period, *[_field(figure, scope, adds_up=adds_up)] * len(columns))
     title = f"{capitalised(name)} by {noun}{f': {part.name} and the rest' if part else ''}"
     how = f"For each {noun} from {first.name} to {last.name}: {name}"
     return Insight(sentence, Evidence(title, result, how), found.worth, claimed(part))
@@ -79,14 +103,17 @@ def of_a_group(found: OddGroup, reason: Reason | None, scope: Scope) -> Insight:
     columns = [(column.name, "v"), (scope.things, "COUNT(x)"), (name, "AVG(x)")]
     rest = f"({rows}) u GROUP BY v ORDER BY 3 DESC, 1"
     result = named_columns(scope.fields.database, "Adding up each group", columns, rest, 1_000)
+    count, average = _field(None, scope, adds_up=True), _field(figure, scope, adds_up=False)
+    result = _shaped(result, Field(column.name, "label", is_key=True), count, average)
     each = f" per {singular(scope.things)}" if figure.adds_up else ""
+    verb = "are" if _is_plural(name) else "is"
     cause = reason.part if reason else None
     where = f"; the gap lies most in {cause.name}" if cause else ""
     if reason and reason.is_by_mix:
         theirs, ours = (f"{share:.0%}" for share in reason.shares)
         where = f"; {ours} of its {scope.things} have {reason.part.name}, against {theirs}"
     sentence = (
-        f"For {found.part.name}, {name} is {_say(figure, found.own)}{each}, against "
+        f"For {found.part.name}, {name} {verb} {_say(figure, found.own)}{each}, against "
         f"{_say(figure, found.rest)} for the rest{where}."
     )
     evidence = Evidence(

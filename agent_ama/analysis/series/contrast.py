@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agent_ama.analysis.series.patterns import Pattern
 from agent_ama.analysis.series.seasons import Season
 from agent_ama.support.text import counted
-from agent_ama.vocabulary.calendar import DAY, Period
+from agent_ama.vocabulary.calendar import DAY, Period, period_between
 
 MAX_POOLED = 12
 
@@ -66,5 +66,7 @@ def _from_to(first: Period, last: Period) -> str:
         return first.name
     if first.noun in ("day", "week"):
         return Period(first.first, last.last).name
+    if (year := period_between(first.first, last.last)).grain == "year":
+        return year.name
     is_one_year = first.first.year == last.first.year and first.grain in ("month", "quarter")
     return f"{first.name.split()[0] if is_one_year else first.name} to {last.name}"
