@@ -106,3 +106,15 @@ def test_dates_may_be_written_as_20140624t000000():
     with main.open_chat("homes.csv") as chat:
         found = chat.tools.query("SELECT SUM(price) FROM homes WHERE month(date) = 7")
     assert found["rows"] == [[7]]
+
+
+def test_a_gap_of_mix_is_put_down_to_the_dear_kind_that_there_is_more_of():
+    rows = [
+        row._replace(kind="Jam", amount=row.amount * 9)
+        if row.discount == 0.4 and (row.region == "West" or row.sold_on.day == 1)
+        else row._replace(kind="Tea")
+        for row in entries(**ONE_YEAR)
+    ]
+    with chat_on([row._replace(discount=0) for row in rows]) as chat:
+        answer = chat.drivers(sql="SELECT region, AVG(amount) FROM takings GROUP BY 1")
+    assert answer.text.startswith("West is unlike") and answer.causes == ({"kind": "Jam"},)

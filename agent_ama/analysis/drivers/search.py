@@ -180,8 +180,11 @@ class Search:
     def _of_two_halves(self, suspect: Suspect) -> Suspect:
         """Of a column with two values, each departs from the other. The one that moved is named."""
         sides = self._comparison.sides
-        if sides.pattern or not sides.unit:  # It was chosen as the one that makes the gap.
-            return suspect
+        if sides.pattern or not sides.unit:  # Where one's weight grew, all the others' shrank.
+            made = changes_in(suspect.cube, sides, is_ratio=self._is_ratio) * np.sign(self._change)
+            most = int(np.argmax(made * suspect.cube.is_named))
+            is_another = self._is_ratio and made[most] > 2 * made[suspect.cell]
+            return replace(suspect, cell=most) if is_another else suspect
         pools = np.array([side.pools for side in sides.pair])
         sums = suspect.cube.sums / pools[:, None]
         rows = sums[..., Sum.N].sum(axis=1)

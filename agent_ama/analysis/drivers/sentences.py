@@ -106,9 +106,10 @@ class Wording:
             return f"{cause.name}, which {moved} ({amount(before)} to {amount(after)}{amounts})"
         weight_before, weight_after, mix, rate, change = map(number, row[3:])
         if abs(mix) > abs(rate):
-            weights = f"from {percent(weight_before / 100)} to {percent(weight_after / 100)}"
+            was, now = percent(weight_before / 100), percent(weight_after / 100)
+            weights = f"went from {was} to {now}" if self._sides.unit else f"is {now} against {was}"
             level = self.figure(before if row[1] is not None else after)
-            what = f"at {level}, whose weight went {weights}"
+            what = f"at {level}, whose weight {weights}"
         elif self._sides.unit:
             what = f"which went from {self.figure(before)} to {self.figure(after)}"
         else:
