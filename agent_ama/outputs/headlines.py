@@ -127,7 +127,8 @@ def _stands_alone(sentence: str, answer: Answer) -> bool:
     """It does not if it leans on the question, as "Yes, by 4 days" does."""
     if len(sentence) > MAX_CHARACTERS or _NO_CLAIM.match(sentence):
         return False
-    about = " ".join([answer.question, *(one.title for one in answer.evidence)])
+    names = (name for one in answer.evidence for name in (one.title, *one.columns))
+    about = " ".join([answer.question, *names])
     is_whole = standing_alone(sentence) or sentence.lower().startswith(("in ", "for ", "by "))
     return bool(is_whole and topic_words(sentence) & topic_words(about))
 

@@ -19,6 +19,14 @@ MAX_TITLE_WORDS = 3
 _SAYS_NOTHING = NO_THINGS | OLDER | NEWER | {"and", "more", "other"}
 
 
+def title_for(routine: str, name: str) -> str:
+    """A routine that is only called "weekly" does not say of what."""
+    of_the_data = title_of(name)
+    if not re.fullmatch(r"(?i)(dai|week|month|quarter|year)ly", routine):
+        return routine or of_the_data
+    return f"{routine} {of_the_data if of_the_data[:2].isupper() else of_the_data.lower()}"
+
+
 def title_of(name: str) -> str:
     """Of a file's name, the last few words that say something: no "final", "v2" or time stamp."""
     stem = re.sub(r"^the |\.[a-z]\w{1,6}\b", "", name).replace("_", " ")

@@ -122,7 +122,8 @@ class Finding:
 
     @property
     def title(self) -> str:
-        return f"{self.number}. {self.heading}"
+        gap = "\u2002" * self.heading[:1].isdigit()  # Or "3. 6 joined" reads as 3.6.
+        return f"{self.number}. {gap}{self.heading}"
 
     @property
     def tables(self) -> list[Table]:

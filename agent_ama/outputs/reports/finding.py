@@ -15,7 +15,7 @@ from agent_ama.outputs.headlines import subject_of, words_for
 from agent_ama.outputs.plain import one_line, printable
 from agent_ama.outputs.reports.document import Block, Finding, Table, Text
 from agent_ama.outputs.reports.prose import without_commands
-from agent_ama.outputs.reports.topic import WITHHOLDING, Topic
+from agent_ama.outputs.reports.topic import WITHHOLDING, Topic, says_when
 from agent_ama.wording.cells import is_number, say, say_roughly
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.summary import cut_notice, title
@@ -142,7 +142,7 @@ def _caveats(answer: Answer) -> list[Text]:
     cuts = tuple(cut for one in answer.evidence for cut in cut_notice(one.result))
     own = [n for one in answer.evidence for n in one.notes if not any(n in x for x in answer.notes)]
     notes = [note for note in dict.fromkeys((*answer.notes, *own)) if not note.endswith(cuts)]
-    return [Text("caveat", without_commands(note)) for note in notes]
+    return [Text("caption" if says_when(n) else "caveat", without_commands(n)) for n in notes]
 
 
 def _is_said(evidence: Evidence, answer: Answer) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agent_ama.errors import AmaError
-from agent_ama.events import Movement, Result
+from agent_ama.events import Result
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.headlines import main_figures, words_for
 from agent_ama.outputs.plain import one_line
@@ -25,11 +25,12 @@ MOVED, ALSO_MOVED, CHANGED, ALONE, LAST_STEP, ADDED_UP = range(6)
 
 def key_figures(topics: Sequence[Topic], facts: DataFacts) -> list[KeyFigure]:
     """A box has no room for a note, so it points to any. An unsure figure stays out."""
-    moved = movers(topics)
-    found = [pair for topic, one in moved for pair in _moved(topic, one, topics, facts)]
-    for number, topic in enumerate(topics, 1):
-        if topic.answer.status == "answered" and all(topic is not t for t, _ in moved):
-            found += _noted(_of_its_rows(topic, facts), topic, number)
+    leading, found = [topic for topic, _ in movers(topics)], []
+    for topic in (*leading, *(topic for topic in topics if topic not in leading)):
+        number = topics.index(topic) + 1
+        if topic.answer.status == "answered":
+            moved = list(_moved(topic, number, facts, leads=topic in leading))
+            found += _noted(moved or _of_its_rows(topic, facts), topic, number)
     kept: list[KeyFigure] = []
     for _, figure in sorted(found, key=lambda pair: pair[0]):
         is_new = all(figure.value != k.value and figure.label != k.label for k in kept)
@@ -45,14 +46,15 @@ def _figure(label: str, value: str, change: str = "") -> KeyFigure:
 
 
 def _moved(
-    topic: Topic, movement: Movement, topics: Sequence[Topic], facts: DataFacts
+    topic: Topic, number: int, facts: DataFacts, *, leads: bool
 ) -> Iterator[tuple[int, KeyFigure]]:
+    if not (movement := topic.answer.movement):
+        return
     for at, move in enumerate(one for one in movement.figures[:2] if not one.label):
-        name = name_of(move, topic, facts)
-        if not topic.is_sure or len(name) > MAX_LABEL_CHARACTERS:
-            name = f"{move.name} (see finding {topics.index(topic) + 1})"
-        value, change = say_roughly(move.field, move.now), change_in(move)
-        yield ALSO_MOVED if at else MOVED, _figure(name, value, f"{change} since {since(movement)}")
+        name = name_of(move, topic, facts) or f"{move.name} (finding {number})"
+        change = f"{change_in(move)} {since(movement)}".replace("unchanged on", "unchanged from")
+        rank = ALSO_MOVED if at or not leads else MOVED
+        yield rank, _figure(name, say_roughly(move.field, move.now), change)
 
 
 def _noted(

@@ -12,13 +12,17 @@ from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.sentences.filters import MATCHING
 
 MAX_MOVERS = 4
+LEAST_SIZE = 0.005
+MAX_NAME_CHARACTERS = 72
+_A_DAY = r"\d\d? \w+ \d{4}"
 
 
 def movers(topics: Sequence[Topic]) -> list[tuple[Topic, Movement]]:
     """The largest first. An unsure answer's movement stays with its doubt."""
     sure = (topic for topic in topics if topic.answer.status == "answered")
     moved = [(topic, one) for topic in sure if (one := topic.answer.movement) and one.size]
-    return sorted(moved, key=lambda pair: -pair[1].size)[:MAX_MOVERS]
+    moved.sort(key=lambda pair: -pair[1].size)
+    return [*moved[:1], *(pair for pair in moved[1:MAX_MOVERS] if pair[1].size >= LEAST_SIZE)]
 
 
 def told_of(topic: Topic) -> str:
@@ -27,7 +31,9 @@ def told_of(topic: Topic) -> str:
 
 
 def since(movement: Movement) -> str:
-    return re.sub("^the data (to|of) ", "", movement.before)
+    """As it follows "up 5%"."""
+    side = re.sub("^the data (to|of) ", "", movement.before)
+    return f"{'since' if re.fullmatch(_A_DAY, side) else 'on'} {side}"
 
 
 def what_moved(topics: Sequence[Topic], given: int, facts: DataFacts) -> tuple[str, list[str]]:
@@ -39,31 +45,41 @@ def what_moved(topics: Sequence[Topic], given: int, facts: DataFacts) -> tuple[s
     sides = {since(movement) for _, movement in moved}
     lines = []
     for topic, movement in moved:
-        text = told_of(topic)
-        if len(sides) == 1:
-            text = text.removeprefix(f"Compared with {movement.before} (now {movement.now}), ")
-        rows = _rows_of(topic, facts)
-        text = f"{rows}: {text[:1].lower()}{text[1:]}" if rows else text
+        text = told_of(topic).removeprefix(
+            f"Compared with {movement.before} (now {movement.now}), "
+        )
+        lead_in = topic.choice.title or topic.asked.rstrip(".") or _rows_of(topic, facts)
+        if lead_in:
+            text = (
+                f"{lead_in} {capitalised(text)}" if lead_in.endswith("?") else f"{lead_in}: {text}"
+            )
         number = topics.index(topic) + 1
-        lines.append(capitalised(text) + f" (Finding {number})" * (number <= given))
-    return f"What moved since {sides.pop()}" if len(sides) == 1 else "What moved", lines
+        asides = [f"finding {number}"] * (number <= given)
+        asides += [f"against {movement.before}"] * (len(sides) > 1)
+        lines.append(capitalised(text) + f" ({capitalised(', '.join(asides))})" * bool(asides))
+    if len(sides) != 1:
+        return "What moved since the last report", lines
+    return re.sub("^What moved on", "What moved, against", f"What moved {sides.pop()}"), lines
 
 
 def name_of(move: Move, topic: Topic, facts: DataFacts) -> str:
-    """With which rows it is of, since it will stand apart from its finding."""
-    rows = _rows_of(topic, facts)
+    """With which rows it is of, since it will stand apart from its finding. Empty if too long."""
+    rows, counted = _rows_of(topic, facts), move.name.removeprefix("number of ")
     if not rows:
         return move.name
-    counted = move.name.removeprefix("number of ")
-    return f"number of {rows}" if counted in rows.split() else f"{move.name}, {rows}"
+    own = f"number of {rows}" if counted in rows.split() else f"{move.name}, {rows}"
+    asked = topic.choice.title or topic.asked
+    names = [own * (not rows.startswith("some ")), f"{move.name}: {asked}" * bool(asked)]
+    if " where " in rows:  # The user's own words will be plainer.
+        names.reverse()
+    return next((name for name in names if 0 < len(name) <= MAX_NAME_CHARACTERS), "")
 
 
 def _rows_of(topic: Topic, facts: DataFacts) -> str:
     """As in "unpaid invoices". Empty if it is of all."""
-    result = topic.source
-    if not result or WITHHOLDING in topic.answer.notes:
+    if not topic.source or WITHHOLDING in topic.answer.notes:
         return ""
-    told = words_for(result, facts)
+    told = words_for(topic.source, facts)
     narrowing = told.narrowing()
     if narrowing == MATCHING or told.group_filters:
         return f"some {pluralised(told.noun)}"

@@ -15,14 +15,13 @@ from agent_ama.outputs.headlines import (
     sentences_of,
     words_for,
 )
-from agent_ama.outputs.plain import one_line
 from agent_ama.outputs.reports.people import lists_people
 from agent_ama.outputs.reports.topic import WITHHOLDING, Topic, headed
 from agent_ama.outputs.trends import extremes, whole_periods
-from agent_ama.routines.follow_ups import standing_alone
 from agent_ama.support.text import stems
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.sentences.result_words import ResultWords
+from agent_ama.wording.summary import cut_notice
 
 NO_NAMES = "Their names and records are left out."
 _BOTH_ENDS = re.compile(
@@ -47,7 +46,7 @@ def of_an_answer(topic: Topic, facts: DataFacts) -> Topic:
         is_bare = not (told.shape.filters or told.shape.ranking)
         topic = replace(topic, is_background=is_bare, is_a_look=is_bare and told.shape.is_cut)
     claim = headline(answer, facts) if is_open else ""
-    asked = standing_alone(one_line(answer.question))
+    asked = topic.asked
     if asked.endswith("?") and claim != topic.heading and re.match(r"(Yes|No)\b", answer.text):
         topic = replace(topic, lines=[f"{capitalised(asked)} {topic.lines[0]}", *topic.lines[1:]])
     if claim == topic.heading:
@@ -83,7 +82,9 @@ def _without_people(topic: Topic, told: ResultWords | None, facts: DataFacts) ->
         is_own = said[0] == own_sentence(answer.evidence[-1].result, facts)
         if is_own or told.result.rows_cut or names & stems(answer.text):
             said = [capitalised(count)] if (count := count_of(told)) else []
-    bare = replace(answer, text="", evidence=(), alternatives=())
+    cuts = [cut for one in answer.evidence for cut in cut_notice(one.result)]
+    notes = tuple(note for note in answer.notes if note not in cuts)
+    bare = replace(answer, text="", evidence=(), alternatives=(), notes=notes)
     lines = [" ".join([*(f"{sentence}." for sentence in said), NO_NAMES])]
     topic = replace(topic, answer=bare, heading="A list of people", lines=lines, is_a_look=not said)
     return headed(topic, said[0] if said else "")

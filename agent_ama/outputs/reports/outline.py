@@ -57,6 +57,12 @@ def outline(
     opening = [Text("warning", read(without_commands(warning))) for warning in warnings]
     opening += [Text("remark", printable(arrangement.remark))] * bool(arrangement.remark)
     opening += _basis(topics, read)
+    said = (one for finding in findings for one in finding.statement if one.style == "caption")
+    if len(days := {one for one in said if one.text.startswith("As of ")}) == 1:  # Once will do.
+        opening += days
+        findings = [
+            replace(f, statement=[s for s in f.statement if s not in days]) for f in findings
+        ]
     figures, heading, moves = _lead(topics, len(topics), writer)
     room = PAGE_LINES - _lines([*opening, *moves]) - 2 * bool(moves) - FIGURES_LINES * bool(figures)
     main, exhibit, room = _first_page(findings, shown, room)

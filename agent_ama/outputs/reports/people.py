@@ -12,7 +12,8 @@ def lists_people(result: Result) -> bool:
     shape = shape_of(result)
     if not result.rows or not result.sql:
         return False
-    if shape.are_records and PEOPLE.search(shape.noun):
+    is_stored = any(field.origins for field in shape.fields)
+    if shape.are_records and is_stored and PEOPLE.search(shape.noun):
         return True
     names = [
         spoken(name)

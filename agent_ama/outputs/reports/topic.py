@@ -25,6 +25,7 @@ class Topic:
     `number` is its place as found, by which the user knows it. Unless it `is_a_claim`, its heading
     only says what it is about. One that `is_background` is about the data itself, and one that
     `is_a_look` adds nothing to other findings. `source` is its query's result, shown or not.
+    `asked` is the user's question, if that stands alone.
     """
 
     choice: Choice
@@ -38,11 +39,14 @@ class Topic:
     is_a_look: bool = False
     is_a_claim: bool = False
     source: Result | None = None
+    asked: str = ""
 
     @property
     def is_sure(self) -> bool:
         """Whether its figures may stand apart from it. A part period is never one of them."""
-        notes = (note for note in self.answer.notes if not is_of_a_part_period(note))
+        notes = (
+            note for note in self.answer.notes if not (is_of_a_part_period(note) or says_when(note))
+        )
         cuts = [cut for one in self.answer.evidence for cut in cut_notice(one.result)]
         return self.answer.status == "answered" and all(note in cuts for note in notes)
 
@@ -53,6 +57,11 @@ class Topic:
     @property
     def is_left_out(self) -> bool:
         return self.choice.is_dropped
+
+
+def says_when(note: str) -> bool:
+    """A routine says which days each answer is of, which is no doubt."""
+    return note.startswith(("As of ", "Period: "))
 
 
 def is_of_a_part_period(note: str) -> bool:

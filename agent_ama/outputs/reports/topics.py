@@ -7,9 +7,11 @@ from agent_ama.arrangement import Arrangement, Choice
 from agent_ama.events import Answer
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.headings import heading
+from agent_ama.outputs.plain import one_line
 from agent_ama.outputs.reports.of_analyses import each_insight, of_an_analysis
 from agent_ama.outputs.reports.of_answers import of_an_answer
 from agent_ama.outputs.reports.topic import Topic
+from agent_ama.routines.follow_ups import standing_alone
 from agent_ama.wording.cells import is_number
 
 
@@ -51,6 +53,7 @@ def _topics(
     insights = list(each_insight(answer)) if analysis and analysis.name == "insights" else []
     for part, own in insights or [("", answer)]:
         choice = chosen.get((at, part), Choice(at, part))
-        topic = Topic(choice, own, heading(own, facts), own.text.splitlines())
+        asked = "" if own.question.startswith("/") else standing_alone(one_line(own.question))
+        topic = Topic(choice, own, heading(own, facts), own.text.splitlines(), asked=asked)
         is_of_one_question = not analysis or analysis.is_of_an_answer
         yield of_an_answer(topic, facts) if is_of_one_question else of_an_analysis(topic)

@@ -15,7 +15,7 @@ from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.outputs.charts.model import Chart
 from agent_ama.outputs.charts.plan import plan
-from agent_ama.outputs.reports.cover import title_of
+from agent_ama.outputs.reports.cover import title_for
 from agent_ama.outputs.reports.seal import seal
 from agent_ama.outputs.reports.withholding import CAVEAT, outline_without_secrets
 from agent_ama.outputs.rows import points_of
@@ -75,7 +75,7 @@ def write_report(
                 return drawing if kind or drawing.is_telling else None
         return None
 
-    title = (arrangement.title or title or title_of(database.name)) + " (incomplete)" * bool(failed)
+    title = (arrangement.title or title_for(title, database.name)) + " (incomplete)" * bool(failed)
     report = outline_without_secrets(title, remarks, failed, answers, facts, chart_for, arrangement)
     report_step(Step("Writing the report"))
     resolve_name(f"{__package__}.{WRITERS[suffix]}:write")(report, path)
