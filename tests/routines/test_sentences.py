@@ -29,7 +29,7 @@ QUERIES = {
 CASES = """
 ranked | {region} leads with {sales}. | South leads with 700.
 ranked | North leads with 500, of 920 in all. | South leads with 700, of 1,140 in all.
-ranked | North made 54.3% of sales. | South made 61.4% of sales.
+ranked | North made 54.3% of sales. | North made 17.5% of sales.
 ranked | {region 1} leads, and {region 3} comes last. | South leads, and East comes last.
 ranked | They are {region 1}, {region 2} and {region 3}. |
 ranked | {region} leads with {sales}. So focus on the north. | South leads with 700.
@@ -45,6 +45,7 @@ months | Sales fell from {sales 1} in {month 1} to {sales 2} in {month 2}. | Sal
 one | Sales came to 920. | Sales came to 1,140.
 one | Sales in 2025 came to {sales}. |
 one | Sales came to {sales}, from 3. |
+one | Der Umsatz ist 920. |
 one | Der Umsatz ist {sales}. | Der Umsatz ist 1,140.
 """
 

@@ -26,7 +26,7 @@ from agent_ama.vocabulary.period_names import PeriodName
 LATEST_PERIODS = 2
 _NONE = PeriodName()
 _A_ROW = re.compile(r"@(\d+):(?:-(\d)|([0-9a-f]{8}))")
-_OF_THOSE_ROWS = rf"{words.ADVICE}|{words.JUDGEMENT}|only|just|both|none|all of"
+_OF_THOSE_ROWS = rf"{words.ADVICE}|{words.JUDGEMENT}|only|just|both|none|all of|rang\w+ from"
 
 
 def kept_sentences(written: str, grounds: Grounds) -> tuple[KeptSentence, ...]:
@@ -67,10 +67,12 @@ def _with_slots(text: Text, traced: Traced, span: range) -> str:
     """Empty if a figure in it may stand for several things, or for one that no slot gives."""
     splices: list[Splice] = [(s.start, s.end, s.written) for s in text.slots if s.start in span]
     for figure in text.figures_in(span):
-        if (amounts := traced.get(figure)) and not text.slot_at(figure.start, figure.end):
-            if not (slot := _slot_for(figure, amounts, text)):
-                return ""
-            splices.append(slot)
+        amounts = traced.get(figure)
+        if text.slot_at(figure.start, figure.end) or (not amounts and _was_given(figure, text)):
+            continue
+        if not (amounts and text.is_english and (slot := _slot_for(figure, amounts, text))):
+            return ""
+        splices.append(slot)
     for mention in text.mentions_in(span):
         if not text.slot_at(mention.start, mention.end) and (name := _slot_naming(mention, text)):
             splices.append((mention.start, mention.end, name))
@@ -78,16 +80,23 @@ def _with_slots(text: Text, traced: Traced, span: range) -> str:
     return spliced(text.text[span.start : span.stop], own)
 
 
+def _was_given(figure: Figure, text: Text) -> bool:
+    """By the user or by the query, as a threshold is."""
+    given = (*text.grounds.users_figures, *text.grounds.query_figures)
+    return figure.value in (one.value for one in given)
+
+
 def _slot_for(figure: Figure, amounts: Sequence[Amount], text: Text) -> Splice | None:
     terms = {_term(amount) for amount in amounts}
     number = re.fullmatch(r"([-−+]?)\W?[\d,.]+( ?%)?", text.text[figure.start : figure.end])
     if len(terms) > 1 or not (term := terms.pop()) or figure.bound or not number:
         return None
-    typed = (*text.grounds.users_figures, *text.grounds.query_figures)
-    if term != "rows" and figure.value in (one.value for one in typed):
+    if term != "rows" and _was_given(figure, text):
         return None
     slot = fill(f"{{{term}}}", text.grounds.tables)[1][0]
     if not (slot.amount and math.isclose(slot.amount.value, amounts[0].value)):
+        return None
+    if slot.text.endswith("%") != figure.is_percent:
         return None
     currency = re.sub(r"[-−+\d,.% ]", "", number[0])
     return figure.start, figure.end, f"{currency}{{{term}}}"
@@ -126,14 +135,17 @@ def _slot_naming(mention: Mention, text: Text) -> str:
                 else dimension_of(field) == mention.dimension
             )
         ]
-        is_ordered = _is_a_series(table) or (ranking and ranking.field.is_figure)
+        is_ranked = text.says(words.RANK, text.sentence_at(mention.start))
+        is_ordered = _is_a_series(table) or (is_ranked and ranking and ranking.field.is_figure)
         is_that_row = len(rows) == 1 and mention.is_sure and rows <= table.shown
         if is_that_row and mention.period:
             is_that_row = mention.period.grain == table.periods.get(min(rows), _NONE).grain
         if is_ordered and is_that_row and len(own) == 1:
             slot = f"{{{own[0]} {min(rows) + 1}}}"
             is_as_stored = fill(slot, [table])[0] == text.text[mention.start : mention.end]
-            return slot if mention.period or is_as_stored else ""  # Not "women" for F.
+            return (
+                slot if (mention.period and text.is_english) or is_as_stored else ""
+            )  # Not "women" for F.
     return ""
 
 
