@@ -129,7 +129,7 @@ def test_advice_fits_the_cause_and_the_disk(piped, monkeypatch):
 
 def test_the_first_day_of_1900_is_not_lost_in_excel(piped):
     days = "SELECT '1900-01-01' AS a, '1900-01-01 08:30:00' AS b, '1900-03-01' AS c"
-    piped(f"/sql {days} FROM Customers", "/export t.xlsx", "/report r.xlsx")
+    piped(f"/sql {days} FROM Orders", "/export t.xlsx", "/report r.xlsx")
     row = ("1900-01-01", "1900-01-01 08:30:00", datetime(1900, 3, 1))
     for name in ("t.xlsx", "r.xlsx"):
         assert row in [one[:3] for sheet in openpyxl.load_workbook(name) for one in sheet.values]
