@@ -1,4 +1,4 @@
-"""/drivers on many rows, against the engine's own time for plain groupings by the same columns.
+"""/drivers and /insights on many rows, against the engine's own time for plain groupings by the same columns.
 
     python -m benchmarks.drivers_speed FOLDER [ROWS] [POSTGRESQL_ADDRESS]
 
@@ -38,6 +38,20 @@ GROUPINGS = [
         for column in columns
     ),
 ]
+# The same groupings as /insights makes: every month, by each column, with both amounts.
+EVERY_MONTH = [
+    f"SELECT DATE_TRUNC('month', sold_on), {column}, COUNT(*), SUM(quantity * price), SUM(quantity) FROM sales {join} GROUP BY 1, 2"
+    for join, columns in COLUMNS.items()
+    for column in columns
+    if column != "name"
+] + [
+    ANSWER,
+    "SELECT name, SUM(quantity * price) FROM sales LEFT JOIN customers USING (customer_id) GROUP BY 1",
+]
+ANALYSES = {
+    "/drivers": (lambda chat: chat.drivers(sql=ANSWER), GROUPINGS),
+    "/insights": (lambda chat: chat.insights(), EVERY_MONTH),
+}
 
 
 def timed(work):
@@ -46,14 +60,17 @@ def timed(work):
 
 
 def compare(name, source, connect):
+    for analysis, (ask, groupings) in ANALYSES.items():
+        measure(f"{analysis}, {name}", source, connect, ask, groupings)
+
+
+def measure(name, source, connect, ask, groupings):
     with open_chat(source) as chat:
         chat.profiler()
-        answer, ours = min(
-            (timed(lambda: chat.drivers(sql=ANSWER)) for _ in range(2)), key=lambda one: one[1]
-        )
+        answer, ours = min((timed(lambda: ask(chat)) for _ in range(2)), key=lambda one: one[1])
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         memory = sum(process.memory_info().rss for process in processes) / 1e6
-    assert "Region 2" in answer.text.partition("\n")[0], answer.text
+    assert "Region 2" in str(answer.causes[:1]), answer.text
     sent = [step.text for step in answer.steps if step.kind == "action"]
     with connect() as db:
         plain, same = (
@@ -61,10 +78,10 @@ def compare(name, source, connect):
                 timed(lambda some=some: [db.execute(sql).fetchall() for sql in some])[1]
                 for _ in range(2)
             )
-            for some in (GROUPINGS, sent)
+            for some in (groupings, sent)
         )
     print(
-        f"{name}: {ours:.2f} s and {memory:.0f} MB; {ours / plain:.2f} times {len(GROUPINGS)} plain groupings ({plain:.2f} s), {ours / same:.2f} times its own {len(sent)} queries ({same:.2f} s)"
+        f"{name}: {ours:.2f} s and {memory:.0f} MB; {ours / plain:.2f} times {len(groupings)} plain groupings ({plain:.2f} s), {ours / same:.2f} times its own {len(sent)} queries ({same:.2f} s)"
     )
     steps = [step.seconds for step in answer.steps if step.kind == "observation"]
     print("  each query:", " ".join(f"{seconds:.2f}" for seconds in steps), flush=True)

@@ -8,14 +8,20 @@ from agent_ama.meaning.tables import TableMeaning
 from agent_ama.support.text import spoken, stems
 from agent_ama.vocabulary.column_words import OUTCOMES, STATES
 
+_OPPOSITES = {"won": "lost", "approved": "rejected"}
+
 
 @dataclass(frozen=True)
 class Outcome:
-    """The rows whose `column` has this `value`. Its `name` goes before "rate"."""
+    """The rows whose `column` has this `value`. Its `name` goes before "rate".
+
+    If it has an `opposite`, rows with any other value are still open, and no part of that rate.
+    """
 
     column: str
     value: Cell
     name: str
+    opposite: Cell = None
 
 
 def outcome_of(table: TableMeaning) -> Outcome | None:
@@ -25,7 +31,7 @@ def outcome_of(table: TableMeaning) -> Outcome | None:
         if yes and OUTCOMES.search(spoken(name)):
             return Outcome(name, yes[0], spoken(name).removeprefix("is ").removesuffix(" flag"))
     for name in (name for name in table.groups if stems(name) & STATES):
-        for value in table.held(name).texts:
-            if OUTCOMES.fullmatch(spoken(value)):
-                return Outcome(name, value, spoken(value))
+        values = {spoken(value): value for value in table.held(name).texts}
+        for word in filter(OUTCOMES.fullmatch, values):
+            return Outcome(name, values[word], word, values.get(_OPPOSITES.get(word, "")))
     return None

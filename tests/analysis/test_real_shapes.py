@@ -118,3 +118,11 @@ def test_a_gap_of_mix_is_put_down_to_the_dear_kind_that_there_is_more_of():
     with chat_on([row._replace(discount=0) for row in rows]) as chat:
         answer = chat.drivers(sql="SELECT region, AVG(amount) FROM takings GROUP BY 1")
     assert answer.text.startswith("West is unlike") and answer.causes == ({"kind": "Jam"},)
+
+
+def test_open_deals_are_no_part_of_the_win_rate():
+    stages = {"Ames": ["Won", "Lost"], "Birch": ["Won", "Lost", "Open", "Open"], "Cole": ["Won"] * 9 + ["Lost"]}
+    rows = [f"{agent},{some[n % len(some)]}" for agent, some in stages.items() for n in range(200)]
+    Path("deals.csv").write_text("\n".join(["agent,deal_stage", *rows]))
+    with main.open_chat("deals.csv") as chat:
+        assert "Cole, the win rate is 90%, against 50% for the rest" in chat.insights().text

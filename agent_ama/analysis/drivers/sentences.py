@@ -31,7 +31,7 @@ def signed(cell: Cell) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{100 * share:,.{0 if share >= 0.095 else 1 if share >= 0.001 else 2}f}%"
+    return f"{100 * share:,.{0 if share >= 0.095 or not share else 1 if share >= 0.001 else 2}f}%"
 
 
 def _when(period: str) -> str:

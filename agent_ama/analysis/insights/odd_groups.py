@@ -115,7 +115,11 @@ def reason_for(group: OddGroup, scope: Scope, rows: float) -> Reason | None:
         return None
     test = Part((same,), group.part.values).condition(model.database)
     sides = Sides(Side("the rest", f"NOT ({test})"), Side(group.part.name, test))
-    others = tuple(one for one in few_valued(every) if one is not same)
+    # That only won deals have a value explains nothing.
+    outcomes = [figure.origins for figure in scope.figures if figure.is_an_outcome]
+    others = tuple(
+        one for one in few_valued(every) if one is not same and one.origins not in outcomes
+    )
     comparison = Comparison(fields, sides, others, sale, "")
     if not (survey := Survey(comparison, rows)).columns:
         return None

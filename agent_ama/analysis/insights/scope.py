@@ -83,7 +83,10 @@ def _figures(main: MainFigure, fields: Fields) -> list[Figure]:
         found.append(Figure(fields.subject.name, sql, main.amount, fields.figure, origins, True))
     if outcome := outcome_of(table):
         test = equals(database, source.sql(outcome.column), outcome.value)
-        sql = f"CASE WHEN {test} THEN 1 WHEN NOT ({test}) THEN 0 END"
+        other = f"NOT ({test})"
+        if outcome.opposite:
+            other = equals(database, source.sql(outcome.column), outcome.opposite)
+        sql = f"CASE WHEN {test} THEN 1 WHEN {other} THEN 0 END"
         field = Field("", "figure", unit="fraction")
         origins = frozenset({(table.table.name, outcome.column)})
         name = f"the {RATES.get(outcome.name, outcome.name)} rate"
