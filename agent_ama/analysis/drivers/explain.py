@@ -159,9 +159,9 @@ def _splits(
         method = (
             f"The change in the number of {noun}, at their earlier average size; the rest is size"
         )
-        before, after = map(number, result.rows[0][1:3])
+        few, many = sorted(map(number, result.rows[0][1:3]))
         # With far more or fewer, they are hardly the same kind of thing.
-        if before != after and max(before, after) <= TIMES_AS_MANY * min(before, after):
+        if few < many <= TIMES_AS_MANY * few:
             sentence = wording.number_and_size(result, cause)
             yield f"More {noun}, or larger ones", result, method, sentence
     if comparison.quantity:

@@ -34,7 +34,7 @@ def insights(analysis: Analysis, profile: Profile) -> Answer:
     try:
         scope = scope_of(main, model)
         with np.errstate(all="ignore"):
-            tallies = [found for one in (None, *scope.columns) if (found := tally(scope, one))]
+            tallies = [sums for one in (None, *scope.columns) if (sums := tally(scope, one))]
             found, tried = _search(scope, tallies)
         every = f"({scope.fields.rows(['1 AS one'], [])}) u"
         size = named_columns(profile.database, "Counting", [(scope.things, "COUNT(*)")], every)
