@@ -1,4 +1,9 @@
-"""Whether other data is of the same business, so that what was saved on it holds here."""
+"""Whether other data is of the same business, so that what was saved on it holds here.
+
+The user's word decides. Otherwise it needs the same columns, values that do not disagree, and one
+positive sign: an edition's name, some of the same rows, or the same customers. Two firms can use
+one template, so with no such sign it is in doubt.
+"""
 
 from collections.abc import Sequence
 from enum import Enum, auto

@@ -1,4 +1,8 @@
-"""Decide which of a model's words may be shown: its answer, or a reply that ran no query."""
+"""Decide which of a model's words may be shown: its answer, or a reply that ran no query.
+
+A fault costs only its sentence, and code's sentence about the rows stands in. Asking the model
+again costs a call, so that is kept for what code cannot write: a yes, a no, or advice.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

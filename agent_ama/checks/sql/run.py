@@ -1,4 +1,8 @@
-"""Repair what provably cannot be meant, run the query, and state the facts that bear on it."""
+"""Repair what provably cannot be meant, run the query, and state the facts that bear on it.
+
+A check states a fact of the schema or the data, and never reads the question. Most write the query
+as it would be if their suspicion were right, run that rival too, and speak only if the rows differ.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace

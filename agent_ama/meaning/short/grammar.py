@@ -1,4 +1,7 @@
-"""The replies that the embedded model may write, as a llama.cpp grammar: only real names."""
+"""The replies that the embedded model may write, as a llama.cpp grammar: only real names.
+
+Values are left free, so that one which is not stored is noticed, and not bent into one that is.
+"""
 
 import json
 import re

@@ -1,4 +1,9 @@
-"""Which tables are parts of one whole."""
+"""Which tables are parts of one whole.
+
+The whole is sure if the names differ only in a period, if each table holds its own name, or if
+numbered tables hold records of their own. It then stands in for its parts. Weaker signs, such as
+the names of regions, make it a guess, and the model is shown the parts too.
+"""
 
 import math
 import re

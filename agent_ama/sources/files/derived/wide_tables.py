@@ -1,4 +1,8 @@
-"""Tables whose columns are periods: years, quarters, months or days."""
+"""Tables whose columns are periods: years, quarters, months or days.
+
+Any other column of figures among them, such as `Arpil` or `Change`, may be one more period. So
+unless it is a total or a label, no table by period is made: that would lose figures unseen.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence

@@ -2,6 +2,10 @@
 
 A row is one only on several kinds of evidence together: its label, its place, its figures, and
 its lack of what the records have. A firm, too, can be called Total, and 3 is 1 + 2 by chance.
+
+The weaker the label, the more else is needed. One that says Total need only add up, or nearly so if
+it is last. A vague or empty one must also be at an end, recur, or lack what the records have. A row
+with a date or id of its own is never a total. What falls short stays a record, and is doubted.
 """
 
 import math
