@@ -76,7 +76,7 @@ def test_the_report_is_replaced_and_says_when_the_data_stands_still(weekly, pipe
 def test_a_step_that_fails_shows_in_the_status_and_the_report(weekly, piped):
     done = unattended(piped, week(52, "Date,Rep,Status,Amount,Tax"), "--report", "r.html")
     report = Path("r.html").read_text("utf-8")
-    assert done.status == 1 and "Weekly (incomplete)" in report and "364" in report
+    assert done.status == 1 and "report (incomplete)" in report and "364" in report
     assert all("it needs the column Cost" in text for text in (report, done.stderr))
     done = unattended(piped, week(52, "Day,Rep,Status,Amount,Cost"), "--report", "r.html")
     assert done.status == 1 and "was not written" in done.stderr
