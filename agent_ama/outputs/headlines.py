@@ -161,7 +161,9 @@ def _of_rows(told: ResultWords, answer: Answer, facts: DataFacts) -> str:
     elif not is_ranked and not answer.question.startswith("/"):
         asked = topic_words(answer.question)
         figures.sort(key=lambda at: not topic_words(told.label(at)) & asked)
-    if told.fields[figures[0]].has("running"):
+    field = told.fields[figures[0]]
+    is_one_of_a_pivots = figures[2:] and not (field.subject or field.parts or is_ranked)
+    if field.has("running") or is_one_of_a_pivots:
         return ""
     if said := _over_time(told, figures[0], facts):
         return capitalised(said)

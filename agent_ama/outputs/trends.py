@@ -11,12 +11,13 @@ from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.periods import period_in
 from agent_ama.shape import Field
 from agent_ama.support.text import pluralised, stems
-from agent_ama.vocabulary.calendar import MONTHS_IN, Period, period_between
+from agent_ama.vocabulary.calendar import DAY, MONTHS_IN, Period, day_in, period_between
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import is_number, say_roughly
 from agent_ama.wording.sentences.result_words import ResultWords
 
 MAX_PERIODS_OF_A_PAIR = 3
+NEARLY = 3 * DAY
 _ANY_DATE = "date day time timestamp at on order created transaction"
 _PERCENT = Field("", "figure", unit="percent")
 
@@ -113,6 +114,32 @@ def extremes(told: ResultWords, at: int, values: Mapping[Period, float]) -> str:
 
 def when(period: Period) -> str:
     return f"{'on' if period.days == 1 else 'in'} {name_of(period)}"
+
+
+def side_by_side(told: ResultWords, facts: DataFacts) -> list[tuple[int, Period, int]]:
+    """Columns that give one figure for two like periods: the earlier, its period, and the later."""
+
+    def period_of(at: int) -> Period | None:
+        filters = told.fields[at].filters
+        if len(filters) != 1 or filters[0].test != "during" or not (date := filters[0].field):
+            return None
+        first, last = map(day_in, filters[0].values)
+        span = facts.span(date.origins[0]) if date.origins else None
+        if not (first and last and span) or max(span.first - first, last - span.last) > NEARLY:
+            return None
+        return period_between(first, last, told.shape.year_starts)
+
+    alike: dict[object, list[tuple[Period, int]]] = {}
+    for at in told.figures:
+        if period := period_of(at):
+            field = told.fields[at]
+            alike.setdefault((field.operation, field.origins), []).append((period, at))
+    pairs = (sorted(columns)[-2:] for columns in alike.values() if columns[1:])
+    return [
+        (earlier, then, later)
+        for (then, earlier), (now, later) in pairs
+        if abs(now.days - then.days) <= NEARLY.days and then.last < now.first
+    ]
 
 
 def name_in_time(told: ResultWords, at: int) -> str:

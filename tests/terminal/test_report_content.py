@@ -105,6 +105,20 @@ def test_a_part_period_is_never_set_against_a_whole_one(piped, orders):
     assert "March 2023 is incomplete" in page.text
 
 
+def test_two_columns_for_like_periods_are_one_key_figure_with_its_change(piped, orders):
+    def years(end):
+        sums = (
+            f"SUM(CASE WHEN order_date BETWEEN '{y}-01-01' AND '{y}-{end}' THEN amount END)"
+            for y in (2023, 2022)
+        )
+        return f"/sql SELECT {', '.join(sums)} FROM orders"
+
+    piped(years("03-31"), years("12-31"), "/report r.html", db=orders(date(2023, 3, 31)))
+    first, *others = key_figures(in_view())
+    assert first == ["1,822.21", "Amount in Q1 2023", "Up 100% on Q1 2022"]
+    assert not any(change.startswith(("Up", "Down")) for *_, change in others)
+
+
 def test_a_figure_with_a_doubt_is_no_key_figure(piped, make_db):
     db = make_db(
         "CREATE TABLE products (name TEXT PRIMARY KEY, series TEXT);"
@@ -201,6 +215,19 @@ def test_a_failed_step_is_named_for_the_reader(piped, orders, make_db):
     page = in_view()
     assert page.h1.text == "W (incomplete)" and "did not run" in page.text
     assert "SELECT" not in page.text
+
+
+def test_no_secret_comes_in_by_a_write_up_or_by_what_moved(piped, make_db):
+    db = make_db(
+        "CREATE TABLE tills (password TEXT, region TEXT, amount INT); INSERT INTO tills VALUES "
+        "('marmalade', 'North', 5), ('quince', 'South', 70), ('quince', 'South', 9)"
+    )
+    by_secret = "/sql SELECT password, SUM(amount) FROM tills GROUP BY 1"
+    piped("/report own.html", by_secret, "/routine w", db=db)
+    make_db("UPDATE tills SET password = 'damson', amount = 50 WHERE amount = 5")
+    piped(flags=["--routine", "w", "--report", "r.html"], db=db)
+    for name in ("own.html", "r.html"):
+        assert not re.search("marmalade|quince|damson", Path(name).read_text("utf-8"))
 
 
 def follow(*lines):

@@ -4,17 +4,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agent_ama.errors import AmaError
-from agent_ama.events import Result
+from agent_ama.events import Move, Result
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.headlines import main_figures, words_for
 from agent_ama.outputs.plain import one_line
 from agent_ama.outputs.reports.document import KeyFigure
-from agent_ama.outputs.reports.moves import movers, name_of, since
+from agent_ama.outputs.reports.moves import label_of, movers, since
 from agent_ama.outputs.reports.topic import WITHHOLDING, Topic
-from agent_ama.outputs.trends import change_in, name_in_time, trend_of, whole_periods
+from agent_ama.outputs.trends import (
+    change_in,
+    name_in_time,
+    name_of,
+    plain_name,
+    side_by_side,
+    trend_of,
+    whole_periods,
+)
 from agent_ama.wording.cells import is_number, say_roughly
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.sentences.filters import MATCHING
+from agent_ama.wording.sentences.result_words import ResultWords
 
 MOST = 4
 WHOLE_PERIOD = ", whole period"
@@ -51,7 +60,7 @@ def _moved(
     if not (movement := topic.answer.movement):
         return
     for at, move in enumerate(one for one in movement.figures[:2] if not one.label):
-        name = name_of(move, topic, facts) or f"{move.name} (finding {number})"
+        name = label_of(move, topic, facts) or f"{move.name} (finding {number})"
         change = f"{change_in(move)} {since(movement)}".replace("unchanged on", "unchanged from")
         rank = ALSO_MOVED if at or not leads else MOVED
         yield rank, _figure(name, say_roughly(move.field, move.now), change)
@@ -90,21 +99,39 @@ def _of_figures(result: Result, facts: DataFacts) -> Iterator[tuple[int, KeyFigu
         return
     told = words_for(result, facts)
     is_whole = not (told.shape.are_records or told.result.rows_cut or told.group_filters)
-    for at in main_figures(told) if is_whole else ():
+    paired: set[int] = set()
+    for earlier, then, later in side_by_side(told, facts) if is_whole else ():
+        before, now = (_of_all(told, at) for at in (earlier, later))
+        if before is not None and now is not None:
+            paired |= {earlier, later}
+            field = told.fields[later]
+            change = _on(Move("", field, before, now), name_of(then))
+            yield CHANGED, _figure(plain_name(told, later), say_roughly(field, now), change)
+    for at in (at for at in main_figures(told) if is_whole and at not in paired):
         field = told.fields[at]
         name = told.figure_of(field) + WHOLE_PERIOD * (not told.narrowing(field))
-        numbers = [cell for row in told.rows if is_number(cell := row[at])]
         if told.narrowing(field) == MATCHING:
             continue
         if not told.keys and len(told.rows) == 1:
             yield ALONE, _figure(name, told.value(told.rows[0], at))
         elif trend := trend_of(told, at, whole_periods(told, at, facts)):
-            change = change_in(trend.move)
-            change += f" {'from' if change == 'unchanged' else 'on'} {trend.before}"
+            change = _on(trend.move, trend.before)
             label = f"{name_in_time(told, at)}, {trend.now.removeprefix('the ')}"
             yield (
                 CHANGED if trend.is_telling else LAST_STEP,
                 _figure(label, say_roughly(field, trend.move.now), change),
             )
-        elif field.operation in ("sum", "count") and told.shape.can_total(at):
-            yield ADDED_UP, _figure(name, say_roughly(field, sum(numbers)))
+        elif (total := _of_all(told, at)) is not None:
+            yield ADDED_UP, _figure(name, say_roughly(field, total))
+
+
+def _of_all(told: ResultWords, at: int) -> float | None:
+    numbers = [cell for row in told.rows if is_number(cell := row[at])]
+    adds_up = told.fields[at].operation in ("sum", "count") and told.shape.can_total(at)
+    is_alone = not told.keys and len(told.rows) == 1
+    return sum(numbers) if numbers and (adds_up or is_alone) else None
+
+
+def _on(move: Move, before: str) -> str:
+    change = change_in(move)
+    return f"{change} {'from' if change == 'unchanged' else 'on'} {before}"

@@ -62,7 +62,7 @@ def what_moved(topics: Sequence[Topic], given: int, facts: DataFacts) -> tuple[s
     return re.sub("^What moved on", "What moved, against", f"What moved {sides.pop()}"), lines
 
 
-def name_of(move: Move, topic: Topic, facts: DataFacts) -> str:
+def label_of(move: Move, topic: Topic, facts: DataFacts) -> str:
     """With which rows it is of, since it will stand apart from its finding. Empty if too long."""
     rows, counted = _rows_of(topic, facts), move.name.removeprefix("number of ")
     if not rows:

@@ -85,7 +85,7 @@ def _first_page(report: Report) -> Iterator[str]:
     for finding in report.main:
         yield f"<section>{_tag('h3', finding.title)}"
         yield from map(_block, finding.statement)
-        if not (report.is_one_page or finding.in_view):
+        if report.with_sql if report.is_one_page else not finding.in_view:
             yield from _folded(finding, report)
         yield "</section>"
     if report.exhibit:
