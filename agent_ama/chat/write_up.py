@@ -65,8 +65,12 @@ class _Questions:
             self._figures.append(f"COUNT({self._names.of_table[own]})")
         self._rate: list[str] = []
         if outcome := outcome_of(main.table):
-            column, value = self._names.written((own, outcome.column)), outcome.value
-            self._rate = [f"SHARE(COUNT(*), {column} = {model.database.literal(value)})"]
+            column, literal = self._names.written((own, outcome.column)), model.database.literal
+            hit = f"{column} = {literal(outcome.value)}"
+            self._rate = [f"SHARE(COUNT(*), {hit})"]
+            if outcome.opposite is not None:  # Those that are still open are no part of it.
+                ends = f"{literal(outcome.value)}, {literal(outcome.opposite)}"
+                self._rate = [f"SHARE(COUNT(*), {hit}) WHERE {column} IN ({ends})"]
         measures = [] if self._amounts else main.table.measures
         levels = [name for name in measures if model.adding((own, name)).additivity == "never"]
         self._averages = [f"AVG({self._names.written((own, name))})" for name in levels[:2]]
@@ -86,7 +90,7 @@ class _Questions:
     def overall(self) -> list[Answer]:
         """The main figure over time. Its details give the other key figures."""
         first, *others = self._figures
-        others += [*self._rate, *self._averages]
+        others += self._averages
         period = self._period()
         if series := self._ask(period, first) if period else []:
             behind = [*(self._ask(period, *others) if others else ()), *self._ask(first, *others)]
@@ -94,6 +98,7 @@ class _Questions:
             behind = self._ask(*others) if others else []
         else:
             return []
+        behind += self._ask(*self._rate) if self._rate else []  # It may be of fewer rows.
         sure = [one for one in behind if {*one.notes} <= {*series[0].notes}]
         details = (replace(one.evidence[-1], notes=(), is_detail=True) for one in sure)
         return [replace(series[0], evidence=(*details, *series[0].evidence))]

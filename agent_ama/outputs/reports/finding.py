@@ -8,8 +8,8 @@ from agent_ama.events import Answer, Cell, Evidence, Result, Row
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.meaning.total_rows import with_totals_named
-from agent_ama.outputs.charts.columns import labels_of
 from agent_ama.outputs.charts.model import Chart
+from agent_ama.outputs.column_names import labels_of
 from agent_ama.outputs.headings import heading
 from agent_ama.outputs.headlines import subject_of, words_for
 from agent_ama.outputs.plain import one_line, printable
