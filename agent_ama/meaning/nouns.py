@@ -1,5 +1,6 @@
 """What one row of a table is called."""
 
+import re
 from collections.abc import Sequence
 
 from agent_ama.sources.schema import Schema, Table
@@ -14,7 +15,7 @@ _MAX_WORDS = 2
 
 def thing_in(column: str) -> str:
     """What a column identifies: "booking" for `Booking_ID`. Empty for a bare `id` or `name`."""
-    words = name_hints(column).plain.split()
+    words = [] if re.fullmatch(r"column_\d+", column) else name_hints(column).plain.split()
     kept = [word for word in words if not stems(word) <= KEY_WORDS | {"name"}]
     return singular(" ".join(kept)) if kept != words else " ".join(words)
 

@@ -38,7 +38,7 @@ OF_LINES = stems("line detail item product sku")
 BUYING = stems("purchase purchasing po supplier vendor cost buy buying stock inventory")
 NO_THINGS = stems("""
 data dataset export sheet table tbl raw sample list final copy new old all report file row index
-clean cleaned record entry unique serial week month year day q v
+clean cleaned record entry unique serial sr instant week month year day q v
 """)
 """Words in the name of a file or a key that say nothing of what a row is."""
 OLDER = stems("old older before previous prior last original backup")
@@ -60,6 +60,12 @@ OUTCOMES = re.compile(
     r"\b(churn(ed)?|attrition|exited|left|terminated|survived|cancell?ed|no show|default(ed)?|"
     r"fraud|late|won|converted|returned|refunded|resolved|disputed|escalated|approved|outcome)\b"
 )
+RATES = {
+    "won": "win", "resolved": "resolution", "disputed": "dispute", "cancelled": "cancellation",
+    "canceled": "cancellation", "churn": "churn", "churned": "churn", "returned": "return",
+    "converted": "conversion", "refunded": "refund", "completed": "completion",
+}  # fmt: skip
+"""What the share of rows in a state is called: the win rate."""
 PLACES = stems("country state province county city town")
 CLASSES = stems("category genre department region segment sector industry campaign channel tier")
 GROUPS = (

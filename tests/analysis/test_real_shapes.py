@@ -121,8 +121,38 @@ def test_a_gap_of_mix_is_put_down_to_the_dear_kind_that_there_is_more_of():
 
 
 def test_open_deals_are_no_part_of_the_win_rate():
-    stages = {"Ames": ["Won", "Lost"], "Birch": ["Won", "Lost", "Open", "Open"], "Cole": ["Won"] * 9 + ["Lost"]}
+    stages = {
+        "Ames": ["Won", "Lost"],
+        "Birch": ["Won", "Lost", "Open", "Open"],
+        "Cole": ["Won"] * 9 + ["Lost"],
+    }
     rows = [f"{agent},{some[n % len(some)]}" for agent, some in stages.items() for n in range(200)]
     Path("deals.csv").write_text("\n".join(["agent,deal_stage", *rows]))
     with main.open_chat("deals.csv") as chat:
         assert "Cole, the win rate is 90%, against 50% for the rest" in chat.insights().text
+
+
+def test_a_few_large_records_are_named_together():
+    rows = entries(**ONE_YEAR)
+    rows += [
+        rows[-40]._replace(client=name, amount=size)
+        for name, size in (("Abel", 5000), ("Bain", 4000))
+    ]
+    with chat_on(rows) as chat:
+        text = chat.drivers("2023-12", sql=by_month()).text
+    assert (
+        "Just 2 takings in December 2023 make" in text and "Abel (5,000) and Bain (4,000)" in text
+    )
+
+
+def test_a_new_high_is_not_usual_because_a_small_month_once_tripled():
+    factors = {6: 0.05, 7: 0.15, 8: 0.2, 9: 0.6, 10: 0.8, 11: 1, 12: 2.2}
+    with chat_on(entries(factor=lambda r: factors.get(r.sold_on.month, 0.05), **ONE_YEAR)) as chat:
+        text = chat.drivers("2023-12", sql=by_month()).text
+    assert "larger than any of the 6 moves" in text and "the highest in 8 months" in text
+
+
+def test_a_part_that_only_held_up_better_is_no_cause_of_a_fall():
+    factor = lambda r: 1 if not is_in(r, 2023, 12) else 0.9 if r.kind == "Tea" else 0.3  # noqa: E731
+    with chat_on(entries(factor=factor, **ONE_YEAR)) as chat:
+        assert {"kind": "Tea"} not in chat.drivers("2023-12", sql=by_month()).causes

@@ -11,7 +11,7 @@ from agent_ama.support.text import counted, listed
 from agent_ama.wording.phrase import capitalised
 
 MIN_EARLIER_MOVES = 3
-TIMES_THE_TYPICAL = 5
+TIMES_THE_TYPICAL = 4
 MIN_SHARE_OF_THE_MOVE = 0.25
 
 
@@ -23,40 +23,40 @@ class Context:
         self._is_ratio, self._wording = bool(comparison.measure.bottom), Wording(comparison)
         self._name = comparison.fields.subject.name
         self._adds_up = not (self._is_ratio or comparison.measure.key)
-        is_relative = min(figures) > 0 and not self._is_ratio
-        *moves, move = ((b - a) / (a if is_relative else 1) for a, b in pairwise(figures))
-        moves = moves if len(moves) >= MIN_EARLIER_MOVES else []
-        # No fall is as large as a rise of 100%, so it is then set against the other falls.
-        self._are_falls = is_relative and move < 0 and max(moves, default=0) >= 1
-        self._moves = [abs(one) for one in moves if one < 0 or not self._are_falls]
-        self.move, self._say = abs(move), percent if is_relative else self._wording.gap
-        # One earlier jump, and the way back from it, would make any change look usual.
-        typical = statistics.median(self._moves or [0])
-        self._ordinary = [one for one in self._moves if one <= TIMES_THE_TYPICAL * typical]
+        *moves, self._move = (abs(b - a) for a, b in pairwise(figures))
+        self._moves = moves if len(moves) >= MIN_EARLIER_MOVES else []
+        self._as_large = sum(one >= self._move for one in self._moves)
+        *others, last = figures
+        self._end = "highest" if last > max(others) else "lowest" if last < min(others) else ""
 
     @property
     def is_usual(self) -> bool:
-        return bool(self._ordinary) and self.move <= max(self._ordinary)
+        """One earlier jump, and the way back from it, do not make it so. Nor is a new high."""
+        typical = statistics.median(self._moves or [0])
+        is_often = self._as_large > 1 and self._move <= TIMES_THE_TYPICAL * typical
+        return is_often and not self._end
 
     @property
     def is_far_from_usual(self) -> bool:
-        before, after = self._figures[-2:]
-        if not self._ordinary:
-            return abs(after - before) >= 0.1 * abs(before)
-        return self.move > 3 * max(self._ordinary)
+        if not self._moves:
+            return self._move >= 0.1 * abs(self._figures[-2])
+        return (
+            self._move > TIMES_THE_TYPICAL * statistics.median(self._moves) and self._as_large < 2
+        )
 
     def usual(self) -> str:
-        if not self._ordinary:
+        if not self._moves:
             return ""
-        unit, most = self._sides.unit, self._say(max(self._ordinary))
-        count = counted(len(self._moves), "fall" if self._are_falls else "move")
-        moves = f"the {count} from {unit} to {unit} before it"
-        were = "were up to" if self._moves[1:] else "was"
-        if odd := len(self._moves) - len(self._ordinary):
-            moves = f"all but {odd} of {moves}"
+        unit = self._sides.unit
+        moves = f"of the {len(self._moves)} moves from {unit} to {unit} before it"
+        as_large = f"{self._as_large} {moves} {'were' if self._as_large > 1 else 'was'} as large."
+        said = f"Only {as_large}" if 2 * self._as_large < len(self._moves) else as_large
         if self.is_usual:
-            return f"The change is within the usual ups and downs: {moves} {were} {most}."
-        return f"The change is larger than {moves}, which {were} {most}."
+            said = f"The change is within the usual ups and downs: {as_large}"
+        elif not self._as_large:
+            said = f"The change is larger than any {moves}."
+        count = counted(len(self._figures), unit)
+        return f"{said} The figure is the {self._end} in {count}." if self._end else said
 
     def by_the_day(self) -> str:
         """If the lengths of the periods make most of the change."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from agent_ama.analysis.chance import Array
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.dimensions import Dimension
+from agent_ama.analysis.drivers.handovers import turns
 from agent_ama.analysis.drivers.sides import Side, Sides
 from agent_ama.analysis.queries import double, number, quick_sum, run
 from agent_ama.events import Row
@@ -18,7 +19,6 @@ from agent_ama.support.text import listed
 
 MAX_VALUES = 300
 MAX_CELLS = 4_000
-MIN_ROWS_HANDED_OVER = 20
 OTHER = "\0other"
 
 
@@ -63,16 +63,8 @@ class Cube:
         return np.array([OTHER not in key for key in self.keys], dtype=bool)
 
     @property
-    def handovers(self) -> list[tuple[int, int]]:
-        """Cells that ended, each with one that began with about as large a share of the rows."""
-        rows = self.sums[..., Sum.N] * self.is_named[:, None]
-        shares = rows / self.total[:, Sum.N].clip(1)
-        ended, began = (
-            np.flatnonzero((rows[:, at] >= MIN_ROWS_HANDED_OVER) & (rows[:, 1 - at] == 0))
-            for at in (0, 1)
-        )
-        pairs = ((int(old), int(new)) for old in ended for new in began)
-        return [(old, new) for old, new in pairs if 0.7 < shares[new, 1] / shares[old, 0] < 1.4]
+    def turns(self) -> NDArray[np.int_]:
+        return np.asarray(turns(self.sums[..., Sum.N] * self.is_named[:, None]))
 
     def by(self, *dimensions: Dimension) -> "Cube":
         places = [self.dimensions.index(one) for one in dimensions]

@@ -22,7 +22,14 @@ from agent_ama.support.text import (
     stems,
     words,
 )
-from agent_ama.vocabulary.column_words import CALENDAR, CUSTOMERS, ID_ENDING, PRODUCTS, SALES
+from agent_ama.vocabulary.column_words import (
+    CALENDAR,
+    CUSTOMERS,
+    ID_ENDING,
+    NO_THINGS,
+    PRODUCTS,
+    SALES,
+)
 from agent_ama.vocabulary.names import document_in, name_hints
 from agent_ama.wording.names import rows_of
 
@@ -135,12 +142,17 @@ def _is_better_named(table: TableMeaning, column: str, others: Sequence[str]) ->
     # Customers are counted, so namesakes must be few.
     least = 0.98 if CUSTOMERS.search(spoken(column)) else 0.7
     thing, count = stems(thing_in(column)), len(table.held(column).values)
-    return (bool(document_in(column)) and count > MAX_DOCUMENTS) or any(
-        thing
-        and thing <= stems(other)
-        and least < len(table.held(other).values) / (count or 1) < 1.4
-        for other in others
-        if table.column(other).role == "label"
+    is_serial = bool(thing) and thing <= NO_THINGS and column not in table.links
+    return (
+        is_serial
+        or (bool(document_in(column)) and count > MAX_DOCUMENTS)
+        or any(
+            thing
+            and thing <= stems(other)
+            and least < len(table.held(other).values) / (count or 1) < 1.4
+            for other in others
+            if table.column(other).role == "label"
+        )
     )
 
 

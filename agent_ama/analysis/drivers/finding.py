@@ -1,18 +1,19 @@
-"""Where a change lies: in parts that chance does not explain, else in one record or one part."""
+"""Where a change lies: in parts that chance does not explain, else in a few records or one part."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent_ama.analysis.drivers import tables
 from agent_ama.analysis.drivers.comparison import Comparison, Part
-from agent_ama.analysis.drivers.concentration import bulk_of, one_record
+from agent_ama.analysis.drivers.concentration import bulk_of
 from agent_ama.analysis.drivers.context import Context
+from agent_ama.analysis.drivers.records import few_records
 from agent_ama.analysis.drivers.search import Search
 from agent_ama.analysis.drivers.sentences import Wording
 from agent_ama.analysis.drivers.survey import Survey
 from agent_ama.events import Evidence, Result
 
-MIN_CHANGE, MIN_USUAL_CHANGE = 0.02, 0.15
+MIN_CHANGE, MIN_USUAL_CHANGE, FEW_ROWS = 0.02, 0.15, 60
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,11 @@ def where_it_lies(
     verdict, change = Search(comparison, survey, (before, after)).verdict(), after - before
     least = MIN_USUAL_CHANGE if context.is_usual else MIN_CHANGE
     is_material = abs(change) > least * abs(before) and not context.by_the_day()
-    if is_material and (largest := one_record(comparison, survey, change)):
-        evidence = Evidence(f"The largest {comparison.sale.noun}", largest, is_detail=True)
+    records = few_records(comparison, survey, change) if is_material else None
+    if records and (records.count == 1 or not verdict.causes):
+        evidence = Evidence(f"The largest {comparison.sale.noun}", records.largest, is_detail=True)
         parts = tables.parts(comparison, verdict.leading, ())
-        return Finding(wording.record(largest), parts, evidence=(evidence,))
+        return Finding(wording.records(records), parts, evidence=(evidence,))
     if verdict.causes:
         parts = tables.parts(comparison, verdict.leading, verdict.causes)
         return Finding(wording.causes(verdict.causes, parts), parts, verdict.causes)
@@ -53,7 +55,10 @@ def where_it_lies(
         parts = tables.parts(comparison, bulk.part.dimensions[0], [bulk.part])
         # Rows that are totals already do not come and go by chance.
         is_sure = survey.is_panel and context.is_far_from_usual
-        sentence = wording.bulk(bulk, parts, may_be_chance=not is_sure)
+        may_be_chance = not is_sure and (
+            context.is_usual or (bulk.rows < FEW_ROWS and not survey.is_panel)
+        )
+        sentence = wording.bulk(bulk, parts, may_be_chance=may_be_chance)
         return Finding(sentence, parts, (bulk.part,) * is_sure)
     parts = tables.parts(comparison, verdict.leading, ())
     denial = wording.no_cause(verdict, context.is_usual, bool(survey.skipped))

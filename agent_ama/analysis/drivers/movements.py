@@ -11,13 +11,14 @@ import numpy as np
 
 from agent_ama.analysis.chance import Array
 from agent_ama.analysis.drivers.comparison import Part
+from agent_ama.analysis.drivers.handovers import turns
 from agent_ama.analysis.drivers.scope import Figure, Scope
 from agent_ama.analysis.drivers.tally import Sum, Tally, mean_and_variance
 from agent_ama.analysis.series.contrast import Pool, contrast
 from agent_ama.analysis.series.patterns import Pattern, patterns_in
 from agent_ama.analysis.series.seasons import LENGTHS, evident_season
 
-MIN_SHARE, MIN_ROWS, MIN_MOVE = 0.02, 4, 0.15
+MIN_SHARE, MIN_ROWS, MIN_MOVE, MIN_EFFECT = 0.02, 4, 0.15, 0.03
 WORTH_FOR_BEING_NEWS = 0.4
 RISK, LENT_ROWS = 0.02, 5
 
@@ -44,11 +45,11 @@ class Movement:
     def surprise(self) -> float:
         return self.pattern.surprise
 
-    def may_rename(self, other: "Movement") -> bool:
-        """One value begins just as another of its column ends."""
-        is_its_column = self.part and other.part and self.part.dimensions == other.part.dimensions
-        take_turns = (self.own[0], other.own[1]) == (0, 0) or (self.own[1], other.own[0]) == (0, 0)
-        return bool(is_its_column and take_turns and self.pattern.is_at(other.pattern))
+    @property
+    def effect(self) -> float:
+        """By how much it moves the whole figure."""
+        is_an_average = self.figure and not self.figure.adds_up
+        return abs(self.own[1] - self.own[0]) * (self.share if is_an_average else 1)
 
     def repeats(self, other: "Movement") -> bool:
         """One event shows in several figures and columns, and as its mirror in the other values."""
@@ -64,7 +65,8 @@ class Movement:
 class Series:
     """A part against the rest in each period: in the number of rows, or else `by_size`.
 
-    `weights` are the precisions of the `values`, and `sums` the part's and the rest's.
+    `weights` are the precisions of the `values`, and `sums` the part's and the rest's. `place` has
+    the rows of its column by value and period, and which value it is.
     """
 
     part: Part | None
@@ -74,6 +76,7 @@ class Series:
     weights: Array
     least_noise: float
     sums: tuple[Array, Array]
+    place: tuple[Array, int] | None = None
 
 
 def movements_in(
@@ -103,11 +106,14 @@ def series_in(
         if part and (value is None or not MIN_SHARE <= own.sum() / max(all_rows.sum(), 1) < 1):
             continue
         rest = all_rows - own
-        numbers = _numbers(own, rest, scope)
-        if amount := scope.amount:  # More orders are told as more sales.
+        numbers, place = _numbers(own, rest, scope), (counted.rows, at)
+        has_several = own.max() > 1  # Else each row is a period's total.
+        if has_several and (amount := scope.amount):  # More orders are told as more sales.
             n = scope.figures.index(amount)
-            yield Series(part, amount, False, *numbers, (sums[n], all_sums[n] - sums[n]))
-        yield Series(part, None, False, *numbers, (np.stack([own, own]), np.stack([rest, rest])))
+            yield Series(part, amount, False, *numbers, (sums[n], all_sums[n] - sums[n]), place)
+        if has_several:
+            counts = np.stack([own, own]), np.stack([rest, rest])
+            yield Series(part, None, False, *numbers, counts, place)
         for figure, ours, every in zip(scope.figures, sums, all_sums, strict=True):
             if not (column and figure.origins & column.origins):
                 yield Series(part, figure, True, *_sizes(ours, every - ours), (ours, every - ours))
@@ -115,7 +121,7 @@ def series_in(
 
 def movements_of(series: Series, scope: Scope) -> Iterator[Movement]:
     part, figure, sums, periods = series.part, series.figure, series.sums, scope.periods
-    season = evident_season(series.values, LENGTHS.get(periods[0].noun, 1))
+    season = evident_season(series.values, length := LENGTHS.get(periods[0].noun, 1))
     values = season.removed(series.values)
     patterns = patterns_in(values, series.weights, series.least_noise, season.spent)
     for pattern in patterns:
@@ -128,11 +134,30 @@ def movements_of(series: Series, scope: Scope) -> Iterator[Movement]:
         rows = sums[0][Sum.N, list(pools[series.by_size or pattern.size > 0].places)].sum()
         is_its_own = moved * pattern.size > 0 and abs(moved) > abs(others_moved)
         is_enough = rows >= MIN_ROWS or (rows and not series.least_noise)  # They are totals then.
-        if is_enough and is_its_own and abs(moved - others_moved) >= MIN_MOVE:
+        is_plain = pattern.is_plain_in(_shown(series, length)) and not _is_a_new_label(
+            series, pools
+        )
+        if is_enough and is_plain and is_its_own and abs(moved - others_moved) >= MIN_MOVE:
             share = sums[0][Sum.N].sum() / (sums[0][Sum.N].sum() + sums[1][Sum.N].sum())
             worth = WORTH_FOR_BEING_NEWS + min(abs(moved - others_moved) * math.sqrt(share), 1)
             worth *= figure.weight if figure else 1
-            yield Movement(part, figure, series.by_size, pattern, pools, own, rest, share, worth)
+            found = Movement(part, figure, series.by_size, pattern, pools, own, rest, share, worth)
+            if found.effect >= MIN_EFFECT * max(abs(rest[0]), abs(rest[1])):
+                yield found
+
+
+def _shown(series: Series, length: int) -> Array:
+    """The part's own figure in each period, less any season."""
+    sums, is_an_average = series.sums[0], series.figure and not series.figure.adds_up
+    figures = sums[Sum.X] / (sums[Sum.N] if is_an_average else 1)
+    return evident_season(figures, length).removed(figures)
+
+
+def _is_a_new_label(series: Series, pools: tuple[Pool, Pool]) -> bool:
+    if not series.place:
+        return False
+    rows, at = series.place
+    return bool(turns(np.stack([rows[:, list(one.places)].sum(axis=1) for one in pools], 1))[at])
 
 
 def _numbers(own: Array, rest: Array, scope: Scope) -> tuple[Array, Array, float]:

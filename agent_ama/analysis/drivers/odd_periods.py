@@ -48,11 +48,11 @@ def odd_periods(
         values /= days
     season = evident_season(values, LENGTHS.get(periods[0].noun, 1))
     level = float(np.nanmedian(abs(values))) or float(np.nanmean(abs(values)))
-    found = patterns_in(season.removed(values), None, LEAST_NOISE * level, season.spent)
+    found = patterns_in(plain := season.removed(values), None, LEAST_NOISE * level, season.spent)
     large = [one for one in found if abs(one.size) >= MIN_SIZE * level]
     may_be_real = any(one.surprise > -math.log(RISK_WORTH_A_SEARCH) for one in large)
     movement = _in_a_part(timeline, periods, dimensions, sale) if may_be_real else None
-    clear = [one for one in large if one.surprise > -math.log(RISK)]
+    clear = [one for one in large if one.surprise > -math.log(RISK) and one.is_plain_in(plain)]
     pattern = movement.pattern if movement else max(clear, key=lambda p: abs(p.size), default=None)
     if not pattern or pattern.periods[0] == len(periods) - 1:
         return None
@@ -60,13 +60,14 @@ def odd_periods(
         Side(pool.name, pool.condition(timeline.sql), pools=len(pool.periods))
         for pool in (movement.pools if movement else contrast(pattern, periods, season))
     )
+    start = "There is" if pattern.is_plain_in(plain) else "One part of it has"
     sides = Sides(
         before,
         after,
         unit=periods[0].noun,
         made_of=timeline.refs,
         how=f"{capitalised(after.name)} against {before.name}, by {timeline.name}",
-        pattern=f"There is {what_happened(pattern, periods)}.",
+        pattern=f"{start} {what_happened(pattern, periods)}.",
         is_a_trend=pattern.kind == "trend",
     )
     return sides, movement.part if movement else None
@@ -101,9 +102,7 @@ def _in_a_part(
     seen = [
         one
         for one in found
-        if _effect(one, is_an_average=is_an_average) >= MIN_SIZE
-        and one.share <= MAX_SHARE
-        and not any(map(one.may_rename, found))
+        if _effect(one, is_an_average=is_an_average) >= MIN_SIZE and one.share <= MAX_SHARE
     ]
     return pinpointed(max(seen, key=_explained), scope, tallies) if seen else None
 
@@ -115,6 +114,8 @@ def _effect(found: Movement, *, is_an_average: bool) -> float:
         return found.share * abs(after - before) / (abs(rest_before) or 1)
     others = rest_after - rest_before
     growth = rest_after / rest_before if rest_before * rest_after > 0 else 1
+    if abs(after - before) < abs(before * growth - before) and (after - before) * others > 0:
+        return 0  # It only went less far than the rest.
     is_made_up_for = (after - before) * others < 0 and abs(others) > abs(after - before) / 2
     usual = abs(before * growth + rest_after) or 1
     return 0 if is_made_up_for else abs(after - before * growth) / usual

@@ -11,7 +11,7 @@ from agent_ama.analysis.drivers.scope import Scope
 from agent_ama.analysis.drivers.tally import Sum, Tally, tally
 from agent_ama.analysis.series.patterns import fit
 
-MAX_VALUES_TO_PAIR, MOST = 12, 0.6
+MAX_VALUES_TO_PAIR, MOST, NEARLY_ALL = 12, 0.6, 0.85
 
 
 def pinpointed(found: Movement, scope: Scope, tallies: Sequence[Tally]) -> Movement:
@@ -53,15 +53,12 @@ def _best(found: Movement, every: Sequence[Series], scope: Scope, cost: float) -
             is_alike = (
                 one.pattern.overlaps(found.pattern) and one.pattern.size * found.pattern.size > 0
             )
-            if is_alike and _moved(one) >= MOST * _moved(found):
+            says_more = (
+                not (one.part and one.part.values[1:]) or one.share < NEARLY_ALL * found.share
+            )
+            if is_alike and says_more and one.effect >= MOST * found.effect:
                 return replace(one, worth=max(one.worth, found.worth))
     return found
-
-
-def _moved(found: Movement) -> float:
-    """By how much it moves the whole."""
-    is_an_average = found.figure and not found.figure.adds_up
-    return abs(found.own[1] - found.own[0]) * (found.share if is_an_average else 1)
 
 
 def _fit(series: Series, found: Movement) -> tuple[float, float]:

@@ -28,7 +28,7 @@ UNLIKE_TESTS = 4  # Of the five, those of rows and of sales are much the same.
 MAX_CHECKED = 5
 MAX_TIMES_THE_CHANGE = 1.7
 MAX_CAUSES = 3
-LARGE_CHANGE, MOST = 0.15, 0.7
+LARGE_CHANGE, MOST, MIN_SHARE_MADE = 0.15, 0.7, 0.1
 TIMES_A_LABEL = 2
 ALIKE, SIZE_COUNTS = 0.45, 0.8
 MIN_SHARE_FOR_PAIRS, MIN_SHARE_OF_A_PAIR = 0.08, 0.05
@@ -100,19 +100,21 @@ class Search:
         is_named = cube.is_named & ~(has_all & (not self._is_ratio))
         sides = self._comparison.sides
         if sides.unit:  # It may be one thing under two names.
-            is_named[[cell for pair in cube.handovers for cell in pair]] = False
-        if sides.pattern and sides.unit and not self._is_ratio:  # It would be merely large.
+            is_named &= cube.turns == 0
+        must_lead = bool(sides.unit and (sides.pattern or self._is_large))
+        if must_lead and not self._is_ratio:  # It would be merely large.
             is_named &= abs(cube.sums[:, 0, Sum.X]) <= MOST * abs(cube.total[0, Sum.X])
         risk = RISKS[len(cube.dimensions)] / tried / UNLIKE_TESTS
         risk *= RISK_LEFT if sides.pattern and sides.unit else 1
+        made = changes_in(cube, sides, is_ratio=self._is_ratio) / (self._change or 1)
         suspects = []
         for test in TESTS:
             cells = np.flatnonzero(is_named & (abs(found.excess[:, test]) >= self._least))
-            made = changes_in(cube, sides, is_ratio=self._is_ratio)[cells] / (self._change or 1)
             if sides.pattern or not sides.unit:  # It must make the gap, and not merely lie in it.
-                cells = cells[(made > 0) & (made < MAX_TIMES_THE_CHANGE)]
-            elif self._is_large:  # One that went the other way explains nothing of it.
-                cells = cells[made > 0]
+                cells = cells[(made[cells] > 0) & (made[cells] < MAX_TIMES_THE_CHANGE)]
+            if must_lead:  # One that went the other way, or less far than the rest, did not.
+                goes_further = found.excess[cells, test] * self._change > 0
+                cells = cells[(made[cells] > MIN_SHARE_MADE) & goes_further]
             scores = found.z[cells, test] ** 2 / 2 + np.log(found.share[cells])
             if self._survey.is_panel:
                 scores = abs(found.excess[cells, test])
@@ -216,7 +218,8 @@ class Search:
         sizes = abs(cube.sums[..., Sum.W if self._is_ratio else Sum.X]).sum(axis=1)
         made = changes[top].sum() / (self._change or 1)
         # Parts that make far more than all of it only cancel against others.
-        return float(min(made, 2 - made) - SIZE_COUNTS * sizes[top].sum() / (sizes.sum() or 1))
+        shares = sizes[top] / (sizes.sum() or 1)
+        return float(min(made, 2 - made) - SIZE_COUNTS * shares.sum() - (shares.max() > MOST) / 2)
 
     def _is_alike(self) -> bool:
         """Whether, in each column of a few values, they moved by about as much as the whole."""

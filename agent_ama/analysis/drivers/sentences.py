@@ -3,9 +3,12 @@
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.concentration import Bulk
-from agent_ama.analysis.drivers.cube import Cube, changes_in
+from agent_ama.analysis.drivers.cube import Cube, Sum
+from agent_ama.analysis.drivers.records import Records
 from agent_ama.analysis.drivers.search import Verdict
 from agent_ama.analysis.drivers.tables import REST
 from agent_ama.analysis.queries import number, shown
@@ -15,7 +18,7 @@ from agent_ama.wording.cells import say_roughly
 from agent_ama.wording.phrase import capitalised
 
 MAX_NAMED_PARTS = 3
-HANDFUL, BROAD = range(4, 25), 0.65
+HANDFUL, BROAD = range(4, 41), 0.65
 
 
 def amount(cell: Cell) -> str:
@@ -129,12 +132,16 @@ class Wording:
     def breadth(self, cubes: Iterable[Cube], change: float) -> str:
         """If nearly all the values of every column with a handful went the same way."""
         found = []
-        for cube in cubes if self._sides.unit and not self._is_ratio else ():
-            changes = changes_in(cube, self._sides, is_ratio=False)[cube.is_named]
-            if len(changes) in HANDFUL and not cube.dimensions[0].is_a_band:
-                found.append(
-                    (len(changes), int((changes * change > 0).sum()), cube.dimensions[0].name)
-                )
+        for cube in cubes if self._sides.unit else ():
+            x, w = (cube.sums[cube.is_named][..., at] for at in (Sum.X, Sum.W))
+            if self._is_ratio:
+                x = x[(w != 0).all(axis=1)] / w[(w != 0).all(axis=1)]
+            changes = np.diff(
+                x / ([1, 1] if self._is_ratio else [s.pools for s in self._sides.pair])
+            )
+            column = cube.dimensions[0]
+            if len(changes) in HANDFUL and column.size <= HANDFUL.stop and not column.is_a_band:
+                found.append((len(changes), int((changes * change > 0).sum()), column.name))
         if not found or any(alike < BROAD * count for count, alike, _ in found):
             return ""
         count, alike, by = max(found)
@@ -150,14 +157,20 @@ class Wording:
             f"from {f'a part that was {size}' if bulk.size else 'a part that had none'}.{chance}"
         )
 
-    def record(self, largest: Result) -> str:
-        side, *cells, figure = largest.rows[0]
-        pairs = zip(largest.columns[1:], cells, strict=False)
-        known_by = ", ".join(f"{name.lower()} {shown(cell)}" for name, cell in pairs)
-        when = _when(str(side)) if self._sides.unit else f"in {side}"
-        noun = singular(self._comparison.sale.noun)
+    def records(self, found: Records) -> str:
+        rows, noun = found.largest.rows[: found.count], self._comparison.sale.noun
+        side, columns = str(rows[0][0]), found.largest.columns[1:]
+        when = _when(side) if self._sides.unit else f"in {side}"
+        if rows[1:]:
+            each = (" ".join([*map(shown, row[1:-1][:2]), f"({amount(row[-1])})"]) for row in rows)
+            share = percent(found.share) if found.share < 0.995 else "all"
+            return f"Just {len(rows)} {noun} {when} make {share} of that: {listed(list(each))}."
+        pairs = zip(columns, rows[0][1:-1], strict=False)
+        known_by = ", ".join(
+            f"{name.lower()} {shown(cell)}" for name, cell in pairs if cell is not None
+        )
         return (
-            f"One {noun} of {amount(figure)} {when} makes most or all of that"
+            f"One {singular(noun)} of {amount(rows[0][-1])} {when} makes most or all of that"
             f"{f': {known_by}' if known_by else ''}."
         )
 

@@ -18,7 +18,8 @@ MAX_GROUPS_NAMED = 3
 def rounded(figure: float, estimate: Estimate) -> float:
     """To about a hundredth of its range: further digits would only seem to know more."""
     width = estimate.high - estimate.low or abs(figure) / 100 or 1
-    return round(figure, 1 - math.floor(math.log10(width)))
+    near = round(figure, 1 - math.floor(math.log10(width)))
+    return max(near, estimate.so_far) if figure >= estimate.so_far > 0 else near
 
 
 class Wording:

@@ -24,7 +24,6 @@ from agent_ama.support.text import pluralised, stems
 from agent_ama.vocabulary.column_words import PARTIES
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import is_number
-from agent_ama.wording.sentences.comparisons import RATES
 
 MAX_FIGURES, MAX_PERIODS, MANY = 5, 120, 20
 SIDE_WEIGHT, MIN_SHARE_FILLED = 0.7, 0.25
@@ -89,7 +88,7 @@ def _figures(main: MainFigure, fields: Fields) -> list[Figure]:
         sql = f"CASE WHEN {test} THEN 1 WHEN {other} THEN 0 END"
         field = Field("", "figure", unit="fraction")
         origins = frozenset({(table.table.name, outcome.column)})
-        name = f"the {RATES.get(outcome.name, outcome.name)} rate"
+        name = f"the {outcome.name} rate"
         found.append(Figure(name, sql, "", field, origins, False, True))
     for column in sorted(
         table.measures, key=lambda c: names.written((source.table.name, c)) != main.amount
@@ -114,7 +113,8 @@ def _figures(main: MainFigure, fields: Fields) -> list[Figure]:
                     short,
                     Field("", "figure", unit=meaning.unit, symbol=meaning.symbol),
                     frozenset({ref}),
-                    adds_up=model.adding(ref).additivity == "sums",
+                    adds_up=(is_main or meaning.unit == "money")
+                    and model.adding(ref).additivity == "sums",
                     typical=statistics.median(sizes) if min(cells) < 0 else 0,
                     weight=1 if is_main else SIDE_WEIGHT,
                 )

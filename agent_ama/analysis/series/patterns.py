@@ -12,6 +12,7 @@ from agent_ama.analysis.chance import Array, as_normal, surprise
 Kind = Literal["spike", "shift", "trend"]
 MIN_PERIODS = 5
 LONGEST_SPIKE = 3
+MOSTLY_APART = 0.55
 _KINDS_TRIED = 3
 
 
@@ -31,6 +32,26 @@ class Pattern:
     def is_at(self, other: "Pattern") -> bool:
         """Of the same kind, and starting at much the same time."""
         return self.kind == other.kind and abs(self.periods[0] - other.periods[0]) < LONGEST_SPIKE
+
+    def is_plain_in(self, values: Array) -> bool:
+        """Whether a chart of these would show it. A few large periods also fit a line or a step."""
+        values = values * np.sign(self.size)
+        first, count = self.periods.start, len(self.periods)
+
+        def middle(some: Array) -> float:
+            return (
+                float(np.median(some[np.isfinite(some)])) if np.isfinite(some).any() else math.nan
+            )
+
+        if self.kind == "spike":
+            return middle(values[first : first + count]) > middle(values)
+        if self.kind == "trend":
+            early, between, late = map(middle, np.array_split(values, 3))
+            return early <= between <= late and early < late
+        gaps = values[first:, None] - values[None, :first]
+        gaps = np.sign(gaps[np.isfinite(gaps)])
+        has_stepped = middle(values[first:]) > middle(values[max(first - LONGEST_SPIKE, 0) : first])
+        return has_stepped and bool(gaps.mean() >= MOSTLY_APART)
 
     def is_an_echo_of(self, other: "Pattern") -> bool:
         """A spike near the end would also pass for a short shift."""

@@ -4,7 +4,7 @@ import re
 
 from agent_ama.shape import Field, Filter
 from agent_ama.support.text import listed, pluralised, singular, stems
-from agent_ama.vocabulary.column_words import CLASSES, PARTIES, PLACES, STATES
+from agent_ama.vocabulary.column_words import CLASSES, PARTIES, PLACES, RATES, STATES
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import say, say_with_its_unit
 from agent_ama.wording.sentences.figures import name_of, subject_of
@@ -19,11 +19,6 @@ _OF_A_STATE = STATES | stems("gender sex segment location channel")
 _FORMS = {
     "topic": "on the topic '{}'", "channel": "through {}", "device": "on {}", "platform": "on {}",
     "size": "in size {}", "stage": "at the {} stage", "location": "at {}",
-}  # fmt: skip
-RATES = {
-    "won": "win", "resolved": "resolution", "disputed": "dispute", "cancelled": "cancellation",
-    "canceled": "cancellation", "churn": "churn", "churned": "churn", "returned": "return",
-    "converted": "conversion", "refunded": "refund", "completed": "completion",
 }  # fmt: skip
 _OF_A_PARTY = PARTIES | stems("agent manager rep owner")
 
