@@ -6,7 +6,7 @@ from agent_ama.events import Cell
 from agent_ama.meaning.columns import YES
 from agent_ama.meaning.tables import TableMeaning
 from agent_ama.support.text import spoken, stems
-from agent_ama.vocabulary.column_words import OUTCOMES, RATES, STATES
+from agent_ama.vocabulary.column_words import OUTCOMES, RATE_NAMES, STATES
 
 _OPPOSITES = {"won": "lost", "approved": "rejected"}
 
@@ -30,10 +30,10 @@ def outcome_of(table: TableMeaning) -> Outcome | None:
         yes = [value for value in table.held(name).values if str(value).lower() in YES]
         if yes and OUTCOMES.search(spoken(name)):
             word = spoken(name).removeprefix("is ").removesuffix(" flag")
-            return Outcome(name, yes[0], RATES.get(word, word))
+            return Outcome(name, yes[0], RATE_NAMES.get(word, word))
     for name in (name for name in table.groups if stems(name) & STATES):
         values = {spoken(value): value for value in table.held(name).texts}
         for word in filter(OUTCOMES.fullmatch, values):
             opposite = values.get(_OPPOSITES.get(word, ""))
-            return Outcome(name, values[word], RATES.get(word, word), opposite)
+            return Outcome(name, values[word], RATE_NAMES.get(word, word), opposite)
     return None

@@ -60,7 +60,7 @@ OUTCOMES = re.compile(
     r"\b(churn(ed)?|attrition|exited|left|terminated|survived|cancell?ed|no show|default(ed)?|"
     r"fraud|late|won|converted|returned|refunded|resolved|disputed|escalated|approved|outcome)\b"
 )
-RATES = {
+RATE_NAMES = {
     "won": "win", "resolved": "resolution", "disputed": "dispute", "cancelled": "cancellation",
     "canceled": "cancellation", "churn": "churn", "churned": "churn", "returned": "return",
     "converted": "conversion", "refunded": "refund", "completed": "completion",

@@ -16,4 +16,4 @@ def turns(rows: Array) -> NDArray[np.int_]:
     gave_way = ended & (taken >= MOST * shares[:, 0])
     took_over = began & (given >= MOST * shares[:, 1])
     is_enough = min(rows[ended, 0].sum(), rows[began, 1].sum()) >= MIN_ROWS
-    return (took_over.astype(int) - gave_way) * is_enough
+    return np.asarray((took_over.astype(int) - gave_way) * is_enough)

@@ -4,7 +4,7 @@ import re
 
 from agent_ama.shape import Field, Filter
 from agent_ama.support.text import listed, pluralised, singular, stems
-from agent_ama.vocabulary.column_words import CLASSES, PARTIES, PLACES, RATES, STATES
+from agent_ama.vocabulary.column_words import CLASSES, PARTIES, PLACES, RATE_NAMES, STATES
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import say, say_with_its_unit
 from agent_ama.wording.sentences.figures import name_of, subject_of
@@ -36,7 +36,7 @@ def rate_of(one: Filter) -> str:
     """The usual name for the share that passes this test, such as "win rate", if there is one."""
     is_a_flag = one.test == "yes" and one.field
     state = _OF_A_FLAG.sub("", tested(one.field)) if one.field and is_a_flag else adjective(one)
-    return f"{RATES[state]} rate" if state in RATES else ""
+    return f"{RATE_NAMES[state]} rate" if state in RATE_NAMES else ""
 
 
 def party(one: Filter) -> str:
