@@ -16,6 +16,7 @@ REVENUE, UNITS_SOLD = "revenue", "units sold"
 _MOSTLY, _SOME = 0.8, 0.1
 _OF_A_SALE = stems("sold ordered order line item sale")
 _OF_A_LINES_TOTAL = _OF_A_SALE | stems("total subtotal amount net value")
+_BOUNDS = stems("min max minimum maximum low high")
 _SIGNS = str.maketrans({"*": "×", "/": "÷", "-": "−"})
 
 
@@ -82,6 +83,7 @@ def _selling_price(table: TableMeaning, quantity: str) -> str | None:
     Else the plainest: "price" before "list price".
     """
     prices = [c for c in table.measures if name_hints(c).is_price and not stems(c) & BUYING]
+    prices = [price for price in prices if not stems(price) & _BOUNDS]
     if prices[1:] and quantity in table.measures:
         prices = [price for price in prices if _makes_a_total(table, quantity, price)] or prices
     return min(prices, key=lambda name: len(stems(name) - {"unit", "selling"}), default=None)

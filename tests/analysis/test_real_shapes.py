@@ -156,3 +156,27 @@ def test_a_part_that_only_held_up_better_is_no_cause_of_a_fall():
     factor = lambda r: 1 if not is_in(r, 2023, 12) else 0.9 if r.kind == "Tea" else 0.3  # noqa: E731
     with chat_on(entries(factor=factor, **ONE_YEAR)) as chat:
         assert {"kind": "Tea"} not in chat.drivers("2023-12", sql=by_month()).causes
+
+
+def test_two_days_of_storm_are_the_fall():
+    storm = (date(2023, 10, 29), date(2023, 10, 30))
+    rows = entries(factor=lambda r: 0.01 if r.sold_on in storm else 1, **ONE_YEAR)
+    with chat_on(rows) as chat:
+        text = chat.drivers("2023-08", "2023-10", sql=by_month()).text
+    assert "Just 2 days make" in text and "29 October 2023" in text and "30 October 2023" in text
+
+
+def test_a_list_of_totals_that_grew_is_no_business_that_did():
+    rows = [
+        f"{year}-{month:02},Model {n},{100 + (n * month) % 7}"
+        for year, month in MONTHS[:14]
+        for n in range(30 if (year, month) == (2022, 2) else 10)
+    ]
+    Path("cars.csv").write_text("\n".join(["sale_month,model,quantity", *rows]))
+    with main.open_chat("cars.csv") as chat:
+        text = chat.drivers(sql="SELECT sale_month, SUM(quantity) FROM cars GROUP BY 1").text
+        assert not chat.insights().causes
+    assert (
+        "in February 2022" in text
+        and "from 10 to 30 rows a month, so it may only cover more" in text
+    )

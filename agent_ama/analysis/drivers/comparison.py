@@ -59,7 +59,8 @@ def claimed(*parts: Part | None) -> tuple[Cause, ...]:
 class Comparison:
     """One that `is_small` is worth the dearer tests, which large ones have no need of.
 
-    It has a `known_cause` if the sides were chosen for that part's movement.
+    It has a `known_cause` if the sides were chosen for that part's movement. It `has_totals`
+    if each row sums up a week or a month.
     """
 
     fields: Fields
@@ -69,6 +70,7 @@ class Comparison:
     quantity: str
     is_small: bool = False
     known_cause: Part | None = None
+    has_totals: bool = False
 
     @property
     def counts_sales(self) -> bool:

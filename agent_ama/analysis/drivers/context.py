@@ -2,16 +2,20 @@
 
 import statistics
 from collections.abc import Sequence
+from datetime import date
 from itertools import pairwise
+
+import numpy as np
 
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.earlier_years import EarlierYears, Pair
 from agent_ama.analysis.drivers.sentences import Wording, amount, percent
+from agent_ama.analysis.series.seasons import goes_by_length
 from agent_ama.support.text import counted, listed
 from agent_ama.wording.phrase import capitalised
 
 MIN_EARLIER_MOVES = 3
-TIMES_THE_TYPICAL = 4
+TIMES_THE_TYPICAL, LEVEL = 4, 0.25
 MIN_SHARE_OF_THE_MOVE = 0.25
 
 
@@ -33,7 +37,10 @@ class Context:
     def is_usual(self) -> bool:
         """One earlier jump, and the way back from it, do not make it so. Nor is a new high."""
         typical = statistics.median(self._moves or [0])
-        is_often = self._as_large > 1 and self._move <= TIMES_THE_TYPICAL * typical
+        is_often = (
+            self._as_large >= max(len(self._moves) / 2, 2)
+            and self._move <= TIMES_THE_TYPICAL * typical
+        )
         return is_often and not self._end
 
     @property
@@ -64,7 +71,15 @@ class Context:
             return ""
         (before, after), (first, second) = self._figures[-2:], self._sides.open_days
         was, now, period = before / first, after / second, self._sides.spans[1]
-        if first == second or abs(now - was) * second >= abs(after - before) / 2:
+        by_the_pace = (now - was) * second / (after - before or 1)
+        goes_with_the_days = (second - first) * (after - before) * before > 0
+        if not goes_with_the_days or by_the_pace >= 0.5 or abs(now - was) > LEVEL * abs(was):
+            return ""
+        sides = (*self._sides.earlier, *self._sides.pair)
+        days_of = [
+            (date.fromisoformat(s.ends[1]) - date.fromisoformat(s.ends[0])).days for s in sides
+        ]
+        if self._sides.is_monthly and not goes_by_length(np.array(self._figures), days_of):
             return ""
         longer = f"{abs(second - first)} {'more' if second > first else 'fewer'}"
         days = "day" if abs(second - first) == 1 else "days"

@@ -1,5 +1,6 @@
 """When an answer's rows happened: by a date, or by columns that only give the month."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from agent_ama.vocabulary.names import name_hints
 from agent_ama.vocabulary.period_names import parse_period
 
 _YEARS = range(1900, 2100)
+_MONTH = re.compile(r"[12]\d{3}-(0[1-9]|1[0-2])")
 _UNITS = stems("year yr month mo")
 
 
@@ -56,7 +58,7 @@ def dating_of(fields: Fields) -> Dating | None:
 
 
 def _by_months(fields: Fields, source: Source) -> Iterator[Dating]:
-    """From a number such as 202403, or a year with a month beside it."""
+    """From a number such as 202403, a text such as 2024-03, or a year with a month beside it."""
     table, dialect = fields.model.table(source.table.name), fields.database.dialect
 
     def dating(columns: tuple[str, ...], year: str, month: str) -> Dating:
@@ -66,6 +68,9 @@ def _by_months(fields: Fields, source: Source) -> Iterator[Dating]:
 
     for column in source.columns:
         held, hints = fields.held(source.table, column), name_hints(column)
+        is_of_months = "month" in stems(column)  # For 2024-02 may also be a week.
+        if held.complete and held.texts and is_of_months and all(map(_MONTH.fullmatch, held.texts)):
+            yield Dating(source, (column,), of_dates("month's day", dialect, source.sql(column)))
         if held.kind != "integer" or "fiscal" in stems(column):
             continue
         numbers = [value for value in held.values if isinstance(value, int)]

@@ -79,7 +79,11 @@ def _comparison(analysis: Analysis, profile: Profile) -> Comparison:
         for one in sorted(dimensions, key=lambda one: one.is_a_band)
         if one.origins.isdisjoint(sides.made_of) and not (sides.unit and one.is_of_the_calendar)
     )
-    return Comparison(fields, sides, usable, sale, quantity_of(fields), known_cause=cause)
+    has_totals = bool(
+        sides.unit and timeline and timeline().has_totals and not subject.measure.is_count
+    )
+    comparison = Comparison(fields, sides, usable, sale, quantity_of(fields))
+    return replace(comparison, known_cause=cause, has_totals=has_totals)
 
 
 def _explained(comparison: Comparison) -> Answer:
@@ -91,8 +95,8 @@ def _explained(comparison: Comparison) -> Answer:
     figures, rows = _figures(comparison, totals)
     title = f"{name} by {sides.unit or 'group'}"
     evidence = [Evidence(title, totals, "\n".join(how), is_detail=True)]
-    searched = replace(comparison, is_small=rows <= FEW_ROWS)
-    survey, context = Survey(searched, rows), Context(comparison, figures)
+    searched = replace(comparison, is_small=sum(rows) <= FEW_ROWS)
+    survey, context = Survey(searched, sum(rows)), Context(comparison, figures)
     found = where_it_lies(searched, survey, figures, context)
     evidence += found.evidence
     calendar, is_seasonal = "" if found.causes else context.by_the_day(), False
@@ -119,6 +123,7 @@ def _explained(comparison: Comparison) -> Answer:
     for sentence in details[1:]:  # /why has them.
         report(Step(sentence, kind="check"))
     opening = [sides.warning, sides.pattern, wording.headline(*figures[-2:]), *subject.filters()]
+    opening.append(wording.coverage(rows))
     first, second = found.sentence, f"{calendar} {usual}".strip()
     if found.names_nothing and (is_seasonal or context.by_the_day()):  # That is then the finding.
         first, second = calendar.strip(), f"{found.sentence} {usual}".strip()
@@ -133,8 +138,8 @@ def _explained(comparison: Comparison) -> Answer:
     return replace(answer, causes=claimed(*found.causes), hints=tuple(hints(comparison, survey)))
 
 
-def _figures(comparison: Comparison, totals: Result) -> tuple[list[float], float]:
-    """The figure of each period in order, and how many rows the two sides have."""
+def _figures(comparison: Comparison, totals: Result) -> tuple[list[float], list[float]]:
+    """The figure of each period in order, and how many rows each side has."""
     sides = comparison.sides
     found = {row[0]: row for row in totals.rows}
     rows = [found.get(capitalised(side.name)) for side in (*sides.earlier, *sides.pair)]
@@ -144,7 +149,7 @@ def _figures(comparison: Comparison, totals: Result) -> tuple[list[float], float
     figures = [number(row[-1]) if row else 0 for row in rows]
     if not all(map(math.isfinite, figures)):
         raise refusal("one of its figures is infinite")
-    return figures, sum(number(row[1]) for row in rows[-2:] if row)
+    return figures, [number(row[1]) if row else 0 for row in rows[-2:]]
 
 
 def _splits(
@@ -154,7 +159,7 @@ def _splits(
     measure, wording, noun = comparison.measure, Wording(comparison), comparison.sale.noun
     if measure.bottom or comparison.sides.are_pooled:
         return
-    if not measure.is_count and not (survey.columns and survey.is_panel):
+    if not (measure.is_count or comparison.has_totals) and not (survey.columns and survey.is_panel):
         result = tables.number_and_size(comparison, cause)
         method = (
             f"The change in the number of {noun}, at their earlier average size; the rest is size"

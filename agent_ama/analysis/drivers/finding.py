@@ -7,6 +7,7 @@ from agent_ama.analysis.drivers import tables
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.concentration import bulk_of
 from agent_ama.analysis.drivers.context import Context
+from agent_ama.analysis.drivers.odd_days import odd_days
 from agent_ama.analysis.drivers.records import few_records
 from agent_ama.analysis.drivers.search import Search
 from agent_ama.analysis.drivers.sentences import Wording
@@ -43,7 +44,11 @@ def where_it_lies(
     verdict, change = Search(comparison, survey, (before, after)).verdict(), after - before
     least = MIN_USUAL_CHANGE if context.is_usual else MIN_CHANGE
     is_material = abs(change) > least * abs(before) and not context.by_the_day()
-    records = few_records(comparison, survey, change) if is_material else None
+    records = (
+        few_records(comparison, survey, change)
+        if is_material and not comparison.has_totals
+        else None
+    )
     if records and (records.count == 1 or not verdict.causes):
         evidence = Evidence(f"The largest {comparison.sale.noun}", records.largest, is_detail=True)
         parts = tables.parts(comparison, verdict.leading, ())
@@ -61,6 +66,9 @@ def where_it_lies(
         sentence = wording.bulk(bulk, parts, may_be_chance=may_be_chance)
         return Finding(sentence, parts, (bulk.part,) * is_sure)
     parts = tables.parts(comparison, verdict.leading, ())
+    if is_material and (days := odd_days(comparison, change)):
+        evidence = Evidence("The same by day", days.by_day, is_detail=True)
+        return Finding(wording.days(days), parts, evidence=(evidence,))
     denial = wording.no_cause(verdict, context.is_usual, bool(survey.skipped))
     breadth = wording.breadth(survey.whole_columns.values(), change) if is_material else ""
     return Finding(f"{denial} {breadth}".strip(), parts, names_nothing=True)

@@ -1,4 +1,4 @@
-"""Values that begin just as others of their column end. Mostly they are only new labels."""
+"""Changes of the data alone: new labels for old things, and lists that grow."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,6 +6,12 @@ from numpy.typing import NDArray
 from agent_ama.analysis.chance import Array
 
 MIN_ROWS, HARDLY, MOST = 20, 0.1, 0.6
+MORE_COVERED = 1.4
+
+
+def covers_alike(rows: float, later_rows: float) -> bool:
+    """Of a table of totals. A month of five weeks has a quarter more rows than one of four."""
+    return max(rows, later_rows) <= MORE_COVERED * min(rows, later_rows)
 
 
 def turns(rows: Array) -> NDArray[np.int_]:

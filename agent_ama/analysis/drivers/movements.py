@@ -11,7 +11,7 @@ import numpy as np
 
 from agent_ama.analysis.chance import Array
 from agent_ama.analysis.drivers.comparison import Part
-from agent_ama.analysis.drivers.handovers import turns
+from agent_ama.analysis.drivers.handovers import covers_alike, turns
 from agent_ama.analysis.drivers.scope import Figure, Scope
 from agent_ama.analysis.drivers.tally import Sum, Tally, mean_and_variance
 from agent_ama.analysis.series.contrast import Pool, contrast
@@ -107,7 +107,7 @@ def series_in(
             continue
         rest = all_rows - own
         numbers, place = _numbers(own, rest, scope), (counted.rows, at)
-        has_several = own.max() > 1  # Else each row is a period's total.
+        has_several = own.max() > 1 and not scope.has_totals  # Else rows are no things.
         if has_several and (amount := scope.amount):  # More orders are told as more sales.
             n = scope.figures.index(amount)
             yield Series(part, amount, False, *numbers, (sums[n], all_sums[n] - sums[n]), place)
@@ -137,6 +137,8 @@ def movements_of(series: Series, scope: Scope) -> Iterator[Movement]:
         is_plain = pattern.is_plain_in(_shown(series, length)) and not _is_a_new_label(
             series, pools
         )
+        if scope.has_totals:
+            is_plain &= covers_alike(*(sums[0][Sum.N, list(one.places)].mean() for one in pools))
         if is_enough and is_plain and is_its_own and abs(moved - others_moved) >= MIN_MOVE:
             share = sums[0][Sum.N].sum() / (sums[0][Sum.N].sum() + sums[1][Sum.N].sum())
             worth = WORTH_FOR_BEING_NEWS + min(abs(moved - others_moved) * math.sqrt(share), 1)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 from sqlglot import exp
 
-from agent_ama.analysis.chance import Array
 from agent_ama.analysis.drivers.by_period import by_period, period_sql, periods_from
 from agent_ama.analysis.drivers.comparison import Part
 from agent_ama.analysis.drivers.dimensions import Dimension, Sale
@@ -20,13 +19,13 @@ from agent_ama.analysis.drivers.timeline import Timeline
 from agent_ama.analysis.queries import double
 from agent_ama.analysis.series.contrast import contrast, what_happened
 from agent_ama.analysis.series.patterns import MIN_PERIODS, patterns_in
-from agent_ama.analysis.series.seasons import LENGTHS, evident_season
+from agent_ama.analysis.series.seasons import LENGTHS, evident_season, goes_by_length
 from agent_ama.vocabulary.calendar import Period
 from agent_ama.wording.phrase import capitalised
 
 RISK, RISK_WORTH_A_SEARCH = 0.05, 0.5
 MIN_SIZE, LEAST_NOISE, MAX_SHARE = 0.1, 0.002, 0.7
-MAX_PERIODS = 400
+MAX_PERIODS, MIN_SHARE_MADE = 400, 0.2
 
 
 def odd_periods(
@@ -42,7 +41,7 @@ def odd_periods(
     figures = by_period(timeline, periods[0].grain).figures.get((), {})
     is_ratio = bool(timeline.fields.subject.measure.bottom)
     values = np.array([figures.get(one, np.nan if is_ratio else 0) for one in periods], float)
-    if not (is_ratio or timeline.is_monthly) and _goes_by_length(
+    if not (is_ratio or timeline.is_monthly) and goes_by_length(
         values, days := [one.days for one in periods]
     ):
         values /= days
@@ -95,7 +94,8 @@ def _in_a_part(
         periods,
         period_sql(timeline, periods[0].grain)[1],
         timeline.sql,
-        not timeline.is_monthly,
+        has_totals=timeline.has_totals and not measure.is_count,
+        is_daily=not timeline.is_monthly,
     )
     tallies = [sums for one in scope.columns if (sums := tally(scope, one))]
     found = [one for one in movements_in(scope, tallies)[0] if one.figure or measure.is_count]
@@ -116,6 +116,8 @@ def _effect(found: Movement, *, is_an_average: bool) -> float:
     growth = rest_after / rest_before if rest_before * rest_after > 0 else 1
     if abs(after - before) < abs(before * growth - before) and (after - before) * others > 0:
         return 0  # It only went less far than the rest.
+    if abs(after - before) < MIN_SHARE_MADE * abs(after - before + others):
+        return 0
     is_made_up_for = (after - before) * others < 0 and abs(others) > abs(after - before) / 2
     usual = abs(before * growth + rest_after) or 1
     return 0 if is_made_up_for else abs(after - before * growth) / usual
@@ -127,9 +129,3 @@ def _explained(found: Movement) -> float:
     if found.figure and not found.figure.adds_up:
         own, rest = own * found.share, rest * (1 - found.share)
     return own / (own + rest) - found.share / 2
-
-
-def _goes_by_length(values: Array, days: Sequence[int]) -> bool:
-    """Takings grow with the days of a month, but rents do not."""
-    by_the_day, as_they_are = (np.median(abs(np.diff(one))) for one in (values / days, values))
-    return bool(by_the_day * np.mean(days) < as_they_are)

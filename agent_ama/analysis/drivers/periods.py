@@ -105,7 +105,7 @@ def between(
     *earlier, before, after = spans
     open_days = _open_days(timeline, before, after)
     is_uneven = abs(after.days - before.days) > UNEVEN_LENGTH * before.days
-    if is_uneven and open_days and 2 * sum(open_days) > before.days + after.days:
+    if is_uneven and not timeline.is_monthly and 2 * sum(open_days) > before.days + after.days:
         days = f"{capitalised(after.name)} has {counted(after.days, 'day')}"
         if max(after.days, before.days) > FAR_LONGER * min(after.days, before.days):
             warning = f"{warning} {days}, and {before.name} has {before.days:,}.".strip()
@@ -133,16 +133,17 @@ def between(
         (before, after),
         Period(extent.first if timeline.starts_late(opening) else opening.first, extent.last),
         open_days,
+        timeline.is_monthly,
     )
 
 
 def _open_days(timeline: Timeline, before: Period, after: Period) -> tuple[int, ...]:
-    """Where rows come in batches, as weekly figures do, only the days with some count."""
+    """Where rows come in batches, as weekly figures do, only the days with a whole one count."""
     was, now = map(timeline.busy_days, (before, after))
-    is_busy = was and now and statistics.median([*was, *now]) >= ROWS_OF_A_BATCH
-    if timeline.is_monthly:
-        return ()
-    return (len(was), len(now)) if is_busy else (before.days, after.days)
+    usual = statistics.fmean([*was, *now]) if was and now else 0
+    if timeline.is_monthly or not (usual >= ROWS_OF_A_BATCH or (usual and timeline.has_totals)):
+        return before.days, after.days
+    return tuple(max(sum(rows >= usual / 4 for rows in some), 1) for some in (was, now))
 
 
 def _missing_days(timeline: Timeline, before: Period, after: Period) -> str:

@@ -33,7 +33,10 @@ class Figure:
 
 @dataclass(frozen=True)
 class Scope:
-    """`periods` are the whole ones, and `period` is the SQL for a row's."""
+    """`periods` are the whole ones, and `period` is the SQL for a row's.
+
+    It `has_totals` if each row sums up a week or a month.
+    """
 
     fields: Fields
     sale: Sale
@@ -45,6 +48,7 @@ class Scope:
     is_daily: bool = False
     things: str = "rows"
     customer: Dimension | None = None
+    has_totals: bool = False
 
     @property
     def amount(self) -> Figure | None:

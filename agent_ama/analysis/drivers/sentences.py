@@ -8,12 +8,15 @@ import numpy as np
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.concentration import Bulk
 from agent_ama.analysis.drivers.cube import Cube, Sum
+from agent_ama.analysis.drivers.handovers import covers_alike
+from agent_ama.analysis.drivers.odd_days import OddDays
 from agent_ama.analysis.drivers.records import Records
 from agent_ama.analysis.drivers.search import Verdict
 from agent_ama.analysis.drivers.tables import REST
 from agent_ama.analysis.queries import number, shown
 from agent_ama.events import Cell, Result, Row
 from agent_ama.support.text import listed, pluralised, singular
+from agent_ama.vocabulary.calendar import spelt
 from agent_ama.wording.cells import say_roughly
 from agent_ama.wording.phrase import capitalised
 
@@ -172,6 +175,23 @@ class Wording:
         return (
             f"One {singular(noun)} of {amount(rows[0][-1])} {when} makes most or all of that"
             f"{f': {known_by}' if known_by else ''}."
+        )
+
+    def days(self, found: OddDays) -> str:
+        each = listed([f"{spelt(day)} ({amount(figure)})" for day, figure in found.days])
+        share = percent(found.share) if found.share < 0.995 else "all"
+        make = f"{len(found.days)} days make" if found.days[1:] else "one day makes"
+        return f"Just {make} {share} of that: {each}, where a usual day had {amount(found.usual)}."
+
+    def coverage(self, rows: Sequence[float]) -> str:
+        """Where each row is a total, more of them may only mean that more is listed."""
+        was, now = (n / side.pools for n, side in zip(rows, self._sides.pair, strict=True))
+        if not self._comparison.has_totals or covers_alike(was, now):
+            return ""
+        more = "more" if now > was else "less"
+        return (
+            f"The table went from {was:,.0f} to {now:,.0f} rows a {self._sides.unit}, "
+            f"so it may only cover {more} than it did."
         )
 
     def largest(self, parts: Result) -> str:

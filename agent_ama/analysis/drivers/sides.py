@@ -34,7 +34,7 @@ class Sides:
 
     `warning` is what must be known before any figure is read. `spans` are the two periods, and
     `extent` the days that the data covers. `open_days` are how many each period had to make its
-    figure in, unless each row stands for a month.
+    figure in. It `is_monthly` if each row stands for a month.
     `pattern` says what stood out, if they were chosen for that.
     """
 
@@ -49,6 +49,7 @@ class Sides:
     spans: tuple[Period, ...] = ()
     extent: Period | None = None
     open_days: tuple[int, ...] = ()
+    is_monthly: bool = False
     pattern: str = ""
     is_a_trend: bool = False
 

@@ -21,7 +21,7 @@ from agent_ama.sources.query import conjuncts
 from agent_ama.vocabulary.calendar import DAY, Period, day_in, from_month, period_around, spelt
 
 MAX_DAYS = 40_000
-FEW_ROWS = 0.6
+FEW_ROWS, MIN_WEEKS = 0.6, 8
 _FISCAL_YEARS = tuple(from_month("year", month) for month in range(2, 13))
 GRAINS = ("day", "week", "week from Sunday", "month", "quarter", "year", *_FISCAL_YEARS)
 
@@ -161,6 +161,12 @@ class Timeline:
             all(1 in (day.day, (day + DAY).day) for day in self._seen)
             or len({day.day for day in self._seen}) == 1
         )
+
+    @property
+    def has_totals(self) -> bool:
+        """Whether each row sums up a week or a month, as rows with no id and such dates do."""
+        is_weekly = len(self._seen) > MIN_WEEKS and len({day.weekday() for day in self._seen}) == 1
+        return (self.is_monthly or is_weekly) and not self.fields.model.table(self._ref[0]).key
 
     @property
     def grains(self) -> Sequence[str]:

@@ -19,8 +19,10 @@ from agent_ama.analysis.queries import named_columns, number
 from agent_ama.errors import AmaError, QueryError
 from agent_ama.events import Analysis, Answer, Evidence
 from agent_ama.meaning.data_model import model_of
+from agent_ama.meaning.short.names import names_of
 from agent_ama.profile.profiler import UNREAD, Profile
 from agent_ama.support.text import counted
+from agent_ama.wording.phrase import capitalised
 
 MOST = 5
 FOR_ANOTHER_OF_A_KIND = 0.75
@@ -53,12 +55,15 @@ def insights(analysis: Analysis, profile: Profile) -> Answer:
         f"Figures: {some([f'the number of {scope.things}', *(f.name for f in scope.figures)])}\n"
         f"By: {some([one.name for one in scope.columns]) or 'no column'}{over_time}"
     )
+    formulas = names_of(model).formulas(main.table.table.name).items()
+    guessed = [one for name, one in formulas if name == main.amount and told and not one.note]
     causes = [cause for one in told for cause in one.causes]
     return Answer(
         "",
         "answered",
         "\n".join(lines if told else [*lines, *how.splitlines()[1:]]),
         (*(one.evidence for one in told), Evidence("What was looked at", size, how)),
+        tuple(f"{capitalised(one.name)} is taken to be {one.definition}." for one in guessed),
         causes=tuple(cause for at, cause in enumerate(causes) if cause not in causes[:at]),
     )
 

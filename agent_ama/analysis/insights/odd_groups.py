@@ -47,6 +47,8 @@ def odd_groups(scope: Scope, tally: Tally) -> Iterator[OddGroup]:
         # That large houses have more bathrooms is no news.
         if figure.weight < 1 and figure.field.unit != "money" and not figure.typical:
             continue
+        if figure.adds_up and scope.has_totals:  # Nor that large branches have large totals.
+            continue
         # Rows with a blank belong to no group, and may differ just for being unfinished.
         own = by_period.sum(axis=2) * np.array([value is not None for value in tally.values])
         rest, whole = own.sum(axis=1, keepdims=True) - own, own.sum(axis=1)
@@ -82,10 +84,8 @@ def odd_groups(scope: Scope, tally: Tally) -> Iterator[OddGroup]:
         worth = (
             correlation[is_fit].max() + WORTH_OF_AN_OUTCOME * figure.is_an_outcome
         ) * figure.weight
-        if figure.adds_up and (tally.column.is_product or (scope.periods and not scope.is_daily)):
-            worth *= (
-                WORTH_OF_THE_KNOWN  # Products have their prices, and monthly totals their size.
-            )
+        if figure.adds_up and tally.column.is_product:  # Each has its price.
+            worth *= WORTH_OF_THE_KNOWN
         paid = surprise(z[at]) - math.log(len(tally.values))
         part = Part((tally.column,), (tally.values[at],))
         yield OddGroup(part, figure, float(average[at]), float(usual[at]), float(worth), paid)

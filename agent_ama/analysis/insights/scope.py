@@ -53,6 +53,8 @@ def scope_of(main: MainFigure, model: DataModel) -> Scope:
                 period=period_sql(timeline, grain)[1],
                 date=timeline.sql,
                 is_daily=not timeline.is_monthly,
+                has_totals=timeline.has_totals,
+                things="rows" if timeline.has_totals else scope.things,
             )
     return scope
 

@@ -1,5 +1,6 @@
 """The part of a series that comes round every year, or every week."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,6 +65,12 @@ def evident_season(values: Array, length: int) -> Season:
     known = np.isfinite(values)
     season = season_of(np.where(known, values, values[known].mean() if known.any() else 0), length)
     return season if season.is_evident else NO_SEASON
+
+
+def goes_by_length(values: Array, days: Sequence[int]) -> bool:
+    """Takings grow with the days of a month, but rents do not."""
+    by_the_day, as_they_are = (np.median(abs(np.diff(one))) for one in (values / days, values))
+    return bool(by_the_day * np.mean(days) < as_they_are)
 
 
 def _centred_average(values: Array, length: int) -> Array:
