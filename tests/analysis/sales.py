@@ -1,5 +1,6 @@
 """Seeded sales in three tables, on any engine."""
 
+import os
 import random
 import sqlite3
 from contextlib import closing
@@ -78,11 +79,15 @@ def script(rows, engine="sqlite"):
     ]
 
 
+# Files of tests run side by side, on the same servers.
+NAME = f"drivers{os.getpid()}"
+
+
 def stored(rows, engine="sqlite", more=()):
     """What goes after --db."""
     statements = [*script(rows, engine), *more]
     if engine == "postgresql":
-        source, admin = postgresql_database("drivers", ";".join(statements))
+        source, admin = postgresql_database(NAME, ";".join(statements))
         admin.close()
         return source
     if engine == "mysql":
@@ -91,24 +96,24 @@ def stored(rows, engine="sqlite", more=()):
         login = {"host": at.hostname, "port": at.port, "user": at.username, "password": at.password}
         with pymysql.connect(**login, autocommit=True) as db, db.cursor() as cursor:
             for sql in (
-                "DROP DATABASE IF EXISTS drivers",
-                "CREATE DATABASE drivers",
-                "USE drivers",
+                f"DROP DATABASE IF EXISTS {NAME}",
+                f"CREATE DATABASE {NAME}",
+                f"USE {NAME}",
                 *statements,
             ):
                 cursor.execute(sql)
-        return f"{url}/drivers"
+        return f"{url}/{NAME}"
     if engine == "spark":
         url, connect = address_of("TEST_SPARK", "pyspark.sql.connect.session")
         spark = connect.SparkSession(url)
         for sql in (
-            "DROP DATABASE IF EXISTS drivers CASCADE",
-            "CREATE DATABASE drivers",
-            "USE drivers",
+            f"DROP DATABASE IF EXISTS {NAME} CASCADE",
+            f"CREATE DATABASE {NAME}",
+            f"USE {NAME}",
             *statements,
         ):
             spark.sql(sql).collect()
-        return f"{url}/drivers"
+        return f"{url}/{NAME}"
     path = Path(f"sales{len(list(Path().glob('sales*')))}.{engine}").resolve()
     with closing((sqlite3 if engine == "sqlite" else duckdb).connect(path)) as db:
         for sql in statements:

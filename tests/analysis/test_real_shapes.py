@@ -180,3 +180,22 @@ def test_a_list_of_totals_that_grew_is_no_business_that_did():
         "in February 2022" in text
         and "from 10 to 30 rows a month, so it may only cover more" in text
     )
+
+
+def test_a_value_that_took_in_anothers_rows_did_not_grow_by_them():
+    rows = [
+        row._replace(kind="Cake") if row.kind == "Tea" and row.sold_on.month > 11 else row
+        for row in entries(factor=lambda r: 1.4 if r.sold_on.month > 11 else 1, **ONE_YEAR)
+    ]
+    with chat_on(rows) as chat:
+        answer = chat.drivers("2023-12", sql=by_month())
+    assert not answer.causes and "'Tea' gave way to 'Cake'" in " ".join(answer.notes)
+
+
+def test_a_firm_called_total_that_is_paid_alike_twice_is_no_total():
+    paid = [("Abel", 10), ("Total Gas", 70), ("Total Gas", 70), ("Bain", 25), ("Cole", 31)]
+    rows = [f"2024-01-0{n},{name},{amount}" for n, (name, amount) in enumerate(paid, 1)]
+    Path("paid.csv").write_text("\n".join(["paid_on,supplier,amount", *rows]))
+    with main.open_chat("paid.csv") as chat:
+        found = chat.tools.query("SELECT SUM(amount) FROM paid")
+    assert found["rows"] == [[206]] and not found.get("notes")

@@ -56,6 +56,10 @@ def where_it_lies(
     if verdict.causes:
         parts = tables.parts(comparison, verdict.leading, verdict.causes)
         return Finding(wording.causes(verdict.causes, parts), parts, verdict.causes)
+    if is_material and (days := odd_days(comparison, change)):
+        evidence = Evidence("The same by day", days.by_day, is_detail=True)
+        parts = tables.parts(comparison, verdict.leading, ())
+        return Finding(wording.days(days), parts, evidence=(evidence,))
     if is_material and (bulk := bulk_of(comparison, survey, change)):
         parts = tables.parts(comparison, bulk.part.dimensions[0], [bulk.part])
         # Rows that are totals already do not come and go by chance.
@@ -66,9 +70,6 @@ def where_it_lies(
         sentence = wording.bulk(bulk, parts, may_be_chance=may_be_chance)
         return Finding(sentence, parts, (bulk.part,) * is_sure)
     parts = tables.parts(comparison, verdict.leading, ())
-    if is_material and (days := odd_days(comparison, change)):
-        evidence = Evidence("The same by day", days.by_day, is_detail=True)
-        return Finding(wording.days(days), parts, evidence=(evidence,))
     denial = wording.no_cause(verdict, context.is_usual, bool(survey.skipped))
     breadth = wording.breadth(survey.whole_columns.values(), change) if is_material else ""
     return Finding(f"{denial} {breadth}".strip(), parts, names_nothing=True)

@@ -16,10 +16,17 @@ def covers_alike(rows: float, later_rows: float) -> bool:
 
 def turns(rows: Array) -> NDArray[np.int_]:
     """1 for a value that took over and -1 for one that gave way. `rows` is by value and side."""
-    shares = rows / rows.sum(axis=0).clip(1)
-    ended, began = (shares[:, 1 - at] < HARDLY * shares[:, at] for at in (0, 1))
-    given, taken = shares[ended, 0].sum(), shares[began, 1].sum()
-    gave_way = ended & (taken >= MOST * shares[:, 0])
-    took_over = began & (given >= MOST * shares[:, 1])
-    is_enough = min(rows[ended, 0].sum(), rows[began, 1].sum()) >= MIN_ROWS
-    return np.asarray((took_over.astype(int) - gave_way) * is_enough)
+    found = np.zeros(len(rows), int)
+    for old, new, sign in ((0, 1, 1), (1, 0, -1)):  # A value may be merged away, or split off.
+        was, now = (rows[:, at] / max(rows[:, at].sum(), 1) for at in (old, new))
+        ended = now < HARDLY * was
+        given = was[ended].sum()
+        # Had their rows simply gone, all the other values would have grown alike.
+        alike = was / max(1 - given, 1e-9)
+        gains = np.where(ended, 0, (now - alike) / (1 - alike).clip(0.25))
+        heirs = (was < HARDLY * now) | (gains >= MOST * given)
+        if rows[ended, old].sum() >= MIN_ROWS and given >= HARDLY / 2:
+            taken = gains[heirs].sum()
+            found[ended & (taken >= MOST * was)] = -sign
+            found[heirs & (given >= MOST * gains) & (taken >= MOST * was[ended].max())] = sign
+    return found

@@ -131,6 +131,11 @@ def reason_for(group: OddGroup, scope: Scope, rows: float) -> Reason | None:
         )
         reason = Reason(cause, (float(rest), float(own)))
         # That a state lies in its region says nothing; nor that a gap lies where most rows do.
-        if not cause.dimensions[1:] and own < (NEARLY_ALL if reason.is_by_mix else MOST):
+        is_readable = reason.is_by_mix or not cause.dimensions[0].is_a_band
+        if (
+            is_readable
+            and not cause.dimensions[1:]
+            and own < (NEARLY_ALL if reason.is_by_mix else MOST)
+        ):
             return reason
     return None

@@ -108,7 +108,7 @@ def of_a_group(found: OddGroup, reason: Reason | None, scope: Scope) -> Insight:
     each = f" per {singular(scope.things)}" if figure.adds_up else ""
     verb = "are" if _is_plural(name) else "is"
     cause = reason.part if reason else None
-    where = f"; the gap lies most in {cause.name}" if cause else ""
+    where = f"; much of the gap is in {cause.name}" if cause else ""
     if reason and reason.is_by_mix:
         theirs, ours = (f"{share:.0%}" for share in reason.shares)
         where = f"; {ours} of its {scope.things} have {reason.part.name}, against {theirs}"

@@ -47,7 +47,7 @@ class Pattern:
             return middle(values[first : first + count]) > middle(values)
         if self.kind == "trend":
             early, between, late = map(middle, np.array_split(values, 3))
-            return early <= between <= late and early < late
+            return early < between < late
         gaps = values[first:, None] - values[None, :first]
         gaps = np.sign(gaps[np.isfinite(gaps)])
         has_stepped = middle(values[first:]) > middle(values[max(first - LONGEST_SPIKE, 0) : first])

@@ -131,9 +131,13 @@ class _Search:
             is_large = len(records) > 1 and _is_large(self._figures.of(row), sums)
             is_a_factor = self.labels[row].column >= 0 and _goes_into(self._figures.of(row), sums)
             is_closing = row in ends and self._nearly_adds_up(row, records)
+            # A firm called Total may well be paid the same amount twice running.
+            is_matched = row in chance and (
+                len(matched[row]) > 1 or not self._has_own_key(row, self._with_figures[:3])
+            )
             if is_closing or self._is_total_by_its_look(row, is_large, is_last=row in ends):
                 parts[row] = ()
-            elif row in chance or self._is_doubtful(row, is_large=is_large or is_a_factor):
+            elif is_matched or self._is_doubtful(row, is_large=is_large or is_a_factor):
                 totals.doubtful.append(row)
         return totals
 
