@@ -73,7 +73,8 @@ _AGAINST = r"(?i)\b(compared (to|with)|than|vs|versus|against)\b"
 _GLUE = r"(?i)\b(in|on|from|between|to|and|during|for|of|the|week)\W*$"
 _HINTS = re.compile(
     r"(?i)\b(why|chang|driv|drove|caus|reason|explain|unusual|quality|wrong|insight|notabl|"
-    r"interesting|worr|forecast|predict|will\b|on track|differ(?!ent \w)|reconcil)"
+    r"interesting|worr|forecast|predict|will\b|on (track|course)|going to|expect|"
+    r"differ(?!ent \w)|reconcil)"
 )
 
 

@@ -22,7 +22,7 @@ _FORECASTS = [
     )
 ]
 _TARGET = re.compile(
-    rf"(?i)(?:[^?]*\b(?:target|goal|budget)\b[^?]*[.,;] )?{POLITE}"
+    rf"(?i)(?:[^?]*\b(?:target|goal|budget|wants?|needs?)\b[^?]*[.,;] )?{POLITE}"
     r"(?:will (?P<subject>.+?) (?:hit|reach|meet|make)|"
     r"(?:are|is|am) (?P<who>.+?) (?:on (?:track|course) (?:for|to \w+)|"
     r"going to (?:hit|reach|meet|make)))"
@@ -65,7 +65,7 @@ def _of_a_target(text: str, found: re.Match[str], unit: list[str]) -> Ahead | No
     if len(figures := figures_in(text)) != 1 or figures[0].is_percent:
         return None
     of = re.search(r"(?i)\b(?:in|of) (?!the\b)([^\W\d][\w ]+)$", found["rest"].strip())
-    counted = re.match(r" (?!target|goal|budget|in\b|for\b)(\w[\w ]*)", text[figures[0].end :])
+    counted = re.match(r" (?!target|goal|budget|in\b|for\b|by\b)(\w[\w ]*)", text[figures[0].end :])
     subject = _NOTHING.sub("", found["subject"] or found["who"]) or ((of or counted or "  ")[1])
     named = re.search(rf"(?i)\b{_UNIT}", text)
     unit = unit or ([named["unit"].lower()] if named else [])

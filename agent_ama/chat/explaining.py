@@ -9,11 +9,11 @@ from agent_ama.analysis.phrases import survey_in, why_in
 from agent_ama.analysis.phrases_ahead import Ahead, ahead_in
 from agent_ama.conversation import Question, Turn
 from agent_ama.errors import AmaError
-from agent_ama.events import Analysis
+from agent_ama.events import Analysis, Answer
 from agent_ama.meaning.data_model import model_of
 from agent_ama.meaning.plain_fields import shape_of
 from agent_ama.profile.profiler import Profiler
-from agent_ama.support.text import name_key
+from agent_ama.support.text import name_key, stems
 from agent_ama.vocabulary.period_names import parse_period
 
 
@@ -51,9 +51,19 @@ def without_a_model(question: Question, last: Turn | None, profiler: Profiler) -
     if not (why.subject or why.between or is_in_time or len(shown.rows) == 2):
         return None
     with suppress(AmaError):  # A model may find a better query for it.
-        arguments = (*why.between, *why.subject.split())
+        arguments = (*why.between, *(why.subject or _asked_about(last.answer)).split())
         return Turn(analyse(Analysis("drivers", arguments, query_to_explain(last)), profiler()))
     return None
+
+
+def _asked_about(answer: Answer) -> str:
+    """Of several figures, "it" is a rate, unless the question named only the others."""
+    fields = shape_of(answer.result).fields if answer.result and not answer.analysis else ()
+    figures = [field for field in fields if field.is_figure]
+    ratios = [field for field in figures if field.operation in ("ratio", "share")]
+    named = [field for field in figures if stems(field.name) & stems(answer.question)]
+    is_meant = len(ratios) == 1 and figures[1:] and (ratios[0] in named or not named)
+    return ratios[0].name if is_meant else ""
 
 
 def _series_in_hand(ahead: Ahead, last: Turn | None, profiler: Profiler) -> str | None:

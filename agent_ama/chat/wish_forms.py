@@ -40,6 +40,7 @@ STYLE_ALONE = "stacked|bar|column|line|scatter|histogram|pie|donut|waterfall"
 _STYLE = re.compile(
     rf"(?i)\b(?:(?:{STYLE_ALONE})(?=s?\b)|(?:{KIND_WORDS})(?=s? (?:chart|plot|graph|diagram)))"
 )
+_A_DIRECTOR = re.compile(r"(?i)\b(?:the|my|our) md\b(?! file)")
 _ONE_PAGE = re.compile(r"(?i)\b(one|1|single)[ -]pager?\b")
 
 
@@ -47,6 +48,7 @@ def wish_of(kind: WishKind, words: str, name: str = "") -> Wish:
     """`words` are the user's, less those of any question. `name` is a file's, if known already."""
     if not name and (typed := _NAME.search(words)):
         name, words = typed[1] or typed[2], words.replace(typed[0], "")
+    words = _A_DIRECTOR.sub("", words)
     named = [PurePath(name).suffix[1:]] if name else _FORMAT.findall(words)
     wish = _in_format(Wish(kind, name=name), [word.lower() for word in named])
     style = _STYLE.search(words)

@@ -115,6 +115,7 @@ def test_it_is_drawn_reported_and_kept(piped):
     ("question", "meant"),
     [
         ("forecast", ("", ())),
+        ("The board wants 5 million for the year. Are we going to make it?", ("", ("target", "5000000", "year"))),
         ("Predict orders in Germany over the next 6 weeks", ("orders in Germany", ("6", "week"))),
         ("What will our sales be next year?", ("sales", ("year",))),
         ("Our target for the year is 750,000. Will we hit it?", ("", ("target", "750000", "year"))),

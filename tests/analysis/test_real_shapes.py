@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from engines import database_on
-from ledger import ENGINES, by_month, chat_on, entries, is_in
+from ledger import ENGINES, by_month, chat_on, entries, is_in, stored
 
 import main
 from agent_ama.meaning.data_model import model_of
@@ -199,3 +199,11 @@ def test_a_firm_called_total_that_is_paid_alike_twice_is_no_total():
     with main.open_chat("paid.csv") as chat:
         found = chat.tools.query("SELECT SUM(amount) FROM paid")
     assert found["rows"] == [[206]] and not found.get("notes")
+
+
+def test_why_after_a_rate_beside_its_parts_explains_the_rate(piped):
+    rows = entries(factor=lambda r: 3 if r.kind == "Tea" and is_in(r, 2023, 12) else 1, **ONE_YEAR)
+    tea = "SUM(CASE WHEN kind = 'Tea' THEN amount ELSE 0 END)"
+    sql = f"SELECT strftime('%Y-%m', sold_on) AS month, COUNT(*) AS n, {tea} / SUM(amount) AS tea_part FROM takings GROUP BY 1"
+    shown = piped(f"/sql {sql}", "Why did it go up in December?", db=stored(rows)).stdout
+    assert "Tea part rose by" in shown

@@ -38,7 +38,7 @@ def _bulk_in(cube: Cube, comparison: Comparison, change: float) -> Bulk | None:
         sizes = (w / w.sum(axis=0)).max(axis=1) if is_ratio else abs(x / x.sum())
         shares = changes / change
     beyond = np.nan_to_num(shares - sizes, posinf=0, neginf=0) * cube.is_named
-    beyond[(cube.turns != 0) | (sizes > LARGE)] = 0
+    beyond[(cube.turns(comparison.sale.lines) != 0) | (sizes > LARGE)] = 0
     cell = int(beyond.argmax())
     rivals = np.delete(abs(shares) * cube.is_named, cell)
     if (

@@ -62,9 +62,8 @@ class Cube:
         """For each cell, whether it is a part that can be named, and not the rest."""
         return np.array([OTHER not in key for key in self.keys], dtype=bool)
 
-    @property
-    def turns(self) -> NDArray[np.int_]:
-        return np.asarray(turns(self.sums[..., Sum.N] * self.is_named[:, None]))
+    def turns(self, lines: float) -> NDArray[np.int_]:
+        return np.asarray(turns(self.sums[..., Sum.N] * self.is_named[:, None], lines))
 
     def by(self, *dimensions: Dimension) -> "Cube":
         places = [self.dimensions.index(one) for one in dimensions]

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from agent_ama.analysis.chance import Array
 
-MIN_ROWS, HARDLY, MOST = 20, 0.1, 0.6
+MIN_SALES, HARDLY, MOST = 20, 0.1, 0.6
+NOTABLE, FEW = 0.02, 2
 MORE_COVERED = 1.4
 
 
@@ -14,18 +15,23 @@ def covers_alike(rows: float, later_rows: float) -> bool:
     return max(rows, later_rows) <= MORE_COVERED * min(rows, later_rows)
 
 
-def turns(rows: Array) -> NDArray[np.int_]:
-    """1 for a value that took over and -1 for one that gave way. `rows` is by value and side."""
+def turns(rows: Array, lines: float) -> NDArray[np.int_]:
+    """1 for a value that took over and -1 for one that gave way. `rows` is by value and side.
+
+    A sale has so many `lines`, and a value with a few sales comes and goes by chance.
+    """
     found = np.zeros(len(rows), int)
     for old, new, sign in ((0, 1, 1), (1, 0, -1)):  # A value may be merged away, or split off.
         was, now = (rows[:, at] / max(rows[:, at].sum(), 1) for at in (old, new))
-        ended = now < HARDLY * was
+        ended = (now < HARDLY * was) & (rows[:, old] >= MIN_SALES * lines)
         given = was[ended].sum()
         # Had their rows simply gone, all the other values would have grown alike.
         alike = was / max(1 - given, 1e-9)
         gains = np.where(ended, 0, (now - alike) / (1 - alike).clip(0.25))
         heirs = (was < HARDLY * now) | (gains >= MOST * given)
-        if rows[ended, old].sum() >= MIN_ROWS and given >= HARDLY / 2:
+        # Where several small ones come and go, that is the column's nature.
+        is_steady = ((now == 0) & (was >= NOTABLE)).sum() <= FEW or given >= MOST
+        if is_steady and given >= HARDLY / 2:
             taken = gains[heirs].sum()
             found[ended & (taken >= MOST * was)] = -sign
             found[heirs & (given >= MOST * gains) & (taken >= MOST * was[ended].max())] = sign

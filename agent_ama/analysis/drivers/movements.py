@@ -20,7 +20,7 @@ from agent_ama.analysis.series.seasons import LENGTHS, evident_season
 
 MIN_SHARE, MIN_ROWS, MIN_MOVE, MIN_EFFECT = 0.02, 4, 0.15, 0.03
 WORTH_FOR_BEING_NEWS = 0.4
-RISK, LENT_ROWS = 0.02, 5
+RISK, LENT_ROWS, MIN_ROWS_OF_A_RATE = 0.02, 5, 20
 
 
 @dataclass(frozen=True)
@@ -135,8 +135,11 @@ def movements_of(series: Series, scope: Scope) -> Iterator[Movement]:
         is_its_own = moved * pattern.size > 0 and abs(moved) > abs(others_moved)
         is_enough = rows >= MIN_ROWS or (rows and not series.least_noise)  # They are totals then.
         is_plain = pattern.is_plain_in(_shown(series, length)) and not _is_a_new_label(
-            series, pools
+            series, pools, scope
         )
+        if figure and figure.is_an_outcome:  # A rate of a few rows is often all or nothing.
+            fewest = min(sums[0][Sum.N, list(one.places)].sum() for one in pools)
+            is_enough = fewest >= MIN_ROWS_OF_A_RATE
         if scope.has_totals:
             is_plain &= covers_alike(*(sums[0][Sum.N, list(one.places)].mean() for one in pools))
         if is_enough and is_plain and is_its_own and abs(moved - others_moved) >= MIN_MOVE:
@@ -155,11 +158,12 @@ def _shown(series: Series, length: int) -> Array:
     return evident_season(figures, length).removed(figures)
 
 
-def _is_a_new_label(series: Series, pools: tuple[Pool, Pool]) -> bool:
+def _is_a_new_label(series: Series, pools: tuple[Pool, Pool], scope: Scope) -> bool:
     if not series.place:
         return False
     rows, at = series.place
-    return bool(turns(np.stack([rows[:, list(one.places)].sum(axis=1) for one in pools], 1))[at])
+    by_side = np.stack([rows[:, list(one.places)].sum(axis=1) for one in pools], 1)
+    return bool(turns(by_side, scope.sale.lines)[at])
 
 
 def _numbers(own: Array, rest: Array, scope: Scope) -> tuple[Array, Array, float]:

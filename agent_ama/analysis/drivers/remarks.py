@@ -1,6 +1,7 @@
 """What the reader must know besides: above all, when a change may be one of the data alone."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from agent_ama.analysis.drivers.comparison import Comparison
 from agent_ama.analysis.drivers.cube import Sum
@@ -23,7 +24,7 @@ def remarks(comparison: Comparison, survey: Survey) -> Iterator[str]:
     subject = comparison.fields.subject
     yield from comparison.sides.notes
     yield from _blank_amounts(comparison, survey)
-    yield from list(_respellings(survey)) or _handovers(comparison, survey)
+    yield from list(_respellings(survey)) or islice(_handovers(comparison, survey), 2)
     yield from _levels(comparison)
     # The answer's own groups may have kept apart what is added together here, such as currencies.
     yield from notes_on(subject.total_sql(), comparison.fields.profile)
@@ -77,7 +78,7 @@ def _respellings(survey: Survey) -> Iterator[str]:
 
 def _handovers(comparison: Comparison, survey: Survey) -> Iterator[str]:
     for dimension, cube in survey.columns.items() if comparison.sides.unit else ():
-        rows, turns = cube.sums[..., Sum.N], cube.turns
+        rows, turns = cube.sums[..., Sum.N], cube.turns(comparison.sale.lines)
         ended, began = rows[:, 0] * (turns < 0), rows[:, 1] * (turns > 0)
         if min(ended.max() / rows[:, 0].sum(), began.max() / rows[:, 1].sum()) > NOTABLE_SHIFT:
             old, new = (cube.part(int(some.argmax())).label for some in (ended, began))
@@ -86,7 +87,9 @@ def _handovers(comparison: Comparison, survey: Survey) -> Iterator[str]:
 
 def _levels(comparison: Comparison) -> Iterator[str]:
     fields, measure = comparison.fields, comparison.measure
-    if measure.bottom or comparison.sides.unit in ("", "day") or measure.is_count:
+    sides = comparison.sides
+    is_one_date = sides.unit in ("", "day") or (sides.is_monthly and sides.unit == "month")
+    if measure.bottom or is_one_date or measure.is_count or not (sides.spans or sides.pattern):
         return
     for ref in sorted(fields.stored_in(measure.top.value)):
         if fields.model.adding(ref).additivity == "not over time":

@@ -100,7 +100,7 @@ class Search:
         is_named = cube.is_named & ~(has_all & (not self._is_ratio))
         sides = self._comparison.sides
         if sides.unit:  # It may be one thing under two names.
-            is_named &= cube.turns == 0
+            is_named &= cube.turns(self._comparison.sale.lines) == 0
         must_lead = bool(sides.unit and (sides.pattern or self._is_large))
         if must_lead and not self._is_ratio:  # It would be merely large.
             is_named &= abs(cube.sums[:, 0, Sum.X]) <= MOST * abs(cube.total[0, Sum.X])
