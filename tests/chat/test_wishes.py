@@ -12,6 +12,7 @@ import pytest
 from groq_mock import error, query, say
 
 import main
+from agent_ama.chat.wish_forms import wish_of
 from agent_ama.errors import AmaError
 from agent_ama.events import Wish
 from agent_ama.models.embedded.runtime import Completion, Runtime
@@ -192,3 +193,7 @@ def test_a_script_of_commands_downloads_no_model(piped, groq, monkeypatch):
     monkeypatch.setenv("HF_ENDPOINT", groq.url)
     done = piped(f"/sql {BY_COUNTRY}", "", "save that as csv", "exit")
     assert done.status == 0 and "download" not in done.stderr and len(made()) == 1
+
+
+def test_the_md_is_a_reader_and_no_format():
+    assert wish_of("report", "a one-pager for the MD") == Wish("report", ".docx", style="one page")

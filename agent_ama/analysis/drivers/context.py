@@ -15,7 +15,7 @@ from agent_ama.support.text import counted, listed
 from agent_ama.wording.phrase import capitalised
 
 MIN_EARLIER_MOVES = 3
-TIMES_THE_TYPICAL, LEVEL = 4, 0.25
+TIMES_THE_TYPICAL, LEVEL, SLIGHT = 4, 0.25, 0.025
 MIN_SHARE_OF_THE_MOVE = 0.25
 
 
@@ -73,7 +73,10 @@ class Context:
         was, now, period = before / first, after / second, self._sides.spans[1]
         by_the_pace = (now - was) * second / (after - before or 1)
         goes_with_the_days = (second - first) * (after - before) * before > 0
-        if not goes_with_the_days or by_the_pace >= 0.5 or abs(now - was) > LEVEL * abs(was):
+        is_slight = abs(after - before) < SLIGHT * abs(before)
+        if is_slight or not goes_with_the_days:
+            return ""
+        if by_the_pace >= 0.5 or abs(now - was) > LEVEL * abs(was):
             return ""
         sides = (*self._sides.earlier, *self._sides.pair)
         days_of = [
