@@ -14,7 +14,8 @@ from agent_ama.analysis.drivers.sentences import Wording
 from agent_ama.analysis.drivers.survey import Survey
 from agent_ama.events import Evidence, Result
 
-MIN_CHANGE, MIN_USUAL_CHANGE, FEW_ROWS = 0.02, 0.15, 60
+MIN_CHANGE, MIN_USUAL_CHANGE, LARGE_CHANGE = 0.02, 0.15, 0.25
+FEW_ROWS = 60
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ def where_it_lies(
         parts = tables.parts(comparison, known.dimensions[0], [known])
         return Finding(wording.causes([known], parts), parts, (known,))
     verdict, change = Search(comparison, survey, (before, after)).verdict(), after - before
+    is_large = abs(change) > LARGE_CHANGE * abs(before)
     least = MIN_USUAL_CHANGE if context.is_usual else MIN_CHANGE
     is_material = abs(change) > least * abs(before) and not context.by_the_day()
     records = (
@@ -49,7 +51,7 @@ def where_it_lies(
         if is_material and not comparison.has_totals
         else None
     )
-    if records and (records.count == 1 or not verdict.causes):
+    if records and ((records.count == 1 and is_large) or not verdict.causes):
         evidence = Evidence(f"The largest {comparison.sale.noun}", records.largest, is_detail=True)
         parts = tables.parts(comparison, verdict.leading, ())
         return Finding(wording.records(records), parts, evidence=(evidence,))
@@ -64,9 +66,10 @@ def where_it_lies(
         parts = tables.parts(comparison, bulk.part.dimensions[0], [bulk.part])
         # Rows that are totals already do not come and go by chance.
         is_sure = survey.is_panel and context.is_far_from_usual
-        may_be_chance = not is_sure and (
-            context.is_usual or (bulk.rows < FEW_ROWS and not survey.is_panel)
+        is_striking = (
+            is_large and not context.is_usual and (bulk.rows >= FEW_ROWS or survey.is_panel)
         )
+        may_be_chance = not (is_sure or is_striking)
         sentence = wording.bulk(bulk, parts, may_be_chance=may_be_chance)
         return Finding(sentence, parts, (bulk.part,) * is_sure)
     parts = tables.parts(comparison, verdict.leading, ())

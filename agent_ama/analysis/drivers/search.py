@@ -28,7 +28,8 @@ UNLIKE_TESTS = 4  # Of the five, those of rows and of sales are much the same.
 MAX_CHECKED = 5
 MAX_TIMES_THE_CHANGE = 1.7
 MAX_CAUSES = 3
-LARGE_CHANGE, MOST, MIN_SHARE_MADE = 0.15, 0.7, 0.2
+LARGE_CHANGE, MOST = 0.15, 0.7
+MIN_SHARE_MADE, MIN_SHARE_OF_A_PATTERN = 0.05, 0.2
 TIMES_A_LABEL = 2
 ALIKE, SIZE_COUNTS = 0.45, 0.8
 MIN_SHARE_FOR_PAIRS, MIN_SHARE_OF_A_PAIR = 0.08, 0.05
@@ -101,7 +102,7 @@ class Search:
         sides = self._comparison.sides
         if sides.unit:  # It may be one thing under two names.
             is_named &= cube.turns(self._comparison.sale.lines) == 0
-        must_lead = bool(sides.unit and (sides.pattern or self._is_large))
+        must_lead = bool(sides.unit and (sides.pattern or (self._is_large and not self._is_ratio)))
         if must_lead and not self._is_ratio:  # It would be merely large.
             is_named &= abs(cube.sums[:, 0, Sum.X]) <= MOST * abs(cube.total[0, Sum.X])
         risk = RISKS[len(cube.dimensions)] / tried / UNLIKE_TESTS
@@ -113,8 +114,9 @@ class Search:
             if sides.pattern or not sides.unit:  # It must make the gap, and not merely lie in it.
                 cells = cells[(made[cells] > 0) & (made[cells] < MAX_TIMES_THE_CHANGE)]
             if must_lead:  # One that went the other way, or less far than the rest, did not.
+                least = MIN_SHARE_OF_A_PATTERN if sides.pattern else MIN_SHARE_MADE
                 goes_further = found.excess[cells, test] * self._change > 0
-                cells = cells[(made[cells] > MIN_SHARE_MADE) & goes_further]
+                cells = cells[(made[cells] > least) & goes_further]
             scores = found.z[cells, test] ** 2 / 2 + np.log(found.share[cells])
             if self._survey.is_panel:
                 scores = abs(found.excess[cells, test])
