@@ -33,7 +33,8 @@ class Field:
     `grain` is that of a period: as in `vocabulary/calendar.py`, or a "month number" and the like.
     `sign` is the +, −, × or ÷ that joins the parts, if one does.
     `rise` is the sign that means a rise, for a change or a difference. `typed` are numbers that
-    were written into the query, which are no figures from the data.
+    were written into the query, which are no figures from the data. A document has it `called` by
+    the query's own name for it.
     """
 
     name: str
@@ -51,6 +52,7 @@ class Field:
     sign: str = ""
     rise: int = 0
     typed: tuple[float, ...] = ()
+    called: str = ""
 
     @property
     def is_figure(self) -> bool:

@@ -1,5 +1,6 @@
 """The findings of a report on the data itself, for when nobody has asked anything."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -25,6 +26,8 @@ from agent_ama.wording.sentences.figures import is_plural
 
 MAX_GROUPS, MAX_TRIED, MAX_AMOUNTS, MAX_INSIGHTS = 20, 6, 3, 4
 LEAST_SPREAD, MOSTLY, FEWEST_ROWS = 0.1, 0.8, 30
+_OF_AN_AVERAGE = re.compile(r"\d+\. For .*, (the )?average (?!.* is -\d)")
+"""Unless it is a loss."""
 _GRAINS = {6 * 365: "YEAR", 150: "MONTH", 42: "WEEK", 2: "DAY"}
 """By the fewest days that each takes."""
 
@@ -59,7 +62,8 @@ class _Questions:
             if name_hints(name).is_flow and (name_hints(name).interest or is_plural(spoken(name)))
             if model.adding((own, name)).additivity == "sums"
         ]
-        self._amounts = list(dict.fromkeys(filter(None, [main.amount, *flows])))[:MAX_AMOUNTS]
+        found = filter(None, [main.amount, *flows]) if main.amount or flows else self._totals()
+        self._amounts = list(dict.fromkeys(found))[:MAX_AMOUNTS]
         self._figures = [f"SUM({amount})" for amount in self._amounts]
         if not self._figures or main.table.noun != RECORD:
             self._figures.append(f"COUNT({self._names.of_table[own]})")
@@ -73,11 +77,24 @@ class _Questions:
                 self._rate = [f"SHARE(COUNT(*), {hit}) WHERE {column} IN ({ends})"]
         measures = [] if self._amounts else main.table.measures
         levels = [name for name in measures if model.adding((own, name)).additivity == "never"]
+        # A percentage of 0.26 may be a quarter, or a quarter of one percent.
+        levels = [n for n in levels if main.table.column(n).unit or not name_hints(n).is_percent]
         self._averages = [f"AVG({self._names.written((own, name))})" for name in levels[:2]]
         self._tables = [main.table]
         for _ in range(2):  # From a line to its order, and on to the customer.
             parents = [model.table(name) for one in self._tables for name in one.links.values()]
             self._tables = list(dict.fromkeys([*self._tables, *parents]))
+
+    def _totals(self) -> list[str]:
+        """Columns that say that they add up, or that count something where a row is no thing."""
+        are_tallies = self._table.noun == RECORD
+        return [
+            self._names.written((self._own, name))
+            for name in self._table.measures
+            if spoken(name).lower().startswith("total ")
+            or (are_tallies and is_plural(spoken(name)))
+            if self._model.adding((self._own, name)).additivity in ("sums", "unknown")
+        ]
 
     def _ask(self, *items: str) -> list[Answer]:
         try:
@@ -156,7 +173,10 @@ def _is_among(numbers: set[float], known: set[float]) -> bool:
 
 
 def _news(insights: Answer, told: Sequence[Answer]) -> list[Answer]:
-    """Less any that only tells of the same figures again."""
+    """Less any that only tells of the same figures again.
+
+    One group's average row says little, so it stands only where nothing else does.
+    """
     known = [_numbers(answer.evidence[-1]) for answer in told]
     opening, *lines = insights.text.splitlines()
     *each, summary = insights.evidence
@@ -164,6 +184,7 @@ def _news(insights: Answer, told: Sequence[Answer]) -> list[Answer]:
     new = [
         (line, one) for line, one in pairs if not any(_is_among(_numbers(one), k) for k in known)
     ]
+    new = [(line, one) for line, one in new if not _OF_AN_AVERAGE.match(line)] or new[:1]
     del new[MAX_INSIGHTS:]
     text = "\n".join([opening, *(line for line, _ in new)])
     evidence = (*(one for _, one in new), summary)

@@ -61,5 +61,10 @@ def _of_an_analysis(answer: Answer) -> str:
         return "What changed"
     measure, colon, _ = answer.evidence[-1].title.partition(":")
     subject = f"{measure}: what" if colon else "What"
-    first, last = (re.sub(r"^The (?=[a-z])", "the ", name) for name, _ in (ends[0], ends[-1]))
+    first, last = (side_named(name) for name, _ in (ends[0], ends[-1]))
     return one_line(f"{subject} changed from {first} to {last}")
+
+
+def side_named(name: str) -> str:
+    """As it reads after "from": a stretch of years is "2006–2013"."""
+    return re.sub(r"^(\d{4}) to (\d{4})", r"\1–\2", re.sub(r"^The (?=[a-z])", "the ", name))

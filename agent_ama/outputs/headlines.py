@@ -1,14 +1,19 @@
 """What an answer found, in a line: from its checked sentence, or else from its rows."""
 
 import re
+from collections.abc import Collection
+from dataclasses import replace
 
 from agent_ama.errors import AmaError
 from agent_ama.events import Answer, Result
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.plain_fields import shape_of
+from agent_ama.outputs.claims import claim_of
 from agent_ama.outputs.headings import heading
-from agent_ama.outputs.plain import one_line
+from agent_ama.outputs.plain import one_line, sentences_of
+from agent_ama.outputs.retelling import retold
 from agent_ama.outputs.trends import (
+    bare_total,
     change_in,
     name_in_time,
     plain_name,
@@ -20,7 +25,6 @@ from agent_ama.routines.follow_ups import standing_alone
 from agent_ama.shape import Field
 from agent_ama.support.text import listed, pluralised, topic_words
 from agent_ama.wording.cells import is_number
-from agent_ama.wording.heading import scope_of
 from agent_ama.wording.phrase import capitalised
 from agent_ama.wording.sentences.breakdowns import MAX_LISTED
 from agent_ama.wording.sentences.filters import MATCHING
@@ -29,41 +33,46 @@ from agent_ama.wording.summary import summarise
 
 MAX_CHARACTERS = 105
 NEARLY_LEVEL = 0.05
-# A short word before a full stop may be an abbreviation: "St. Louis", "Acme Inc. leads".
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bInc)(?<!\bLtd)\. (?=[A-Z])|\n")
 _NO_CLAIM = re.compile(r"(?i)(yes|no|probably|here|this|that|they|i)\b|.*(\bbelow|[:?])$")
-_MOVED = re.compile(
-    r"(?P<claim>.+? (?:(?:rose|fell) by .+?|did not change)), from "
-    r"|(?P<gap>.+? is .+? (?:higher|lower)) for "
-)
 
 
-def headline(answer: Answer, facts: DataFacts) -> str:
-    """Where nothing short and true can be said, it is what the answer is about."""
+def headline(answer: Answer, facts: DataFacts, taken: Collection[str] = ()) -> str:
+    """Where nothing short and true can be said, it is what the answer is about.
+
+    A series makes another claim if its first is `taken`.
+    """
     try:
         if answer.alternatives:
             said = ""
         elif answer.analysis:
-            said = _of_an_analysis(answer, facts)
+            said = claim_of(answer, facts)
         else:
-            said = _of_an_answer(answer, facts)
+            said = _of_an_answer(answer, facts, taken)
     except AmaError:  # The answer stands even if the data has since gone.
         said = ""
     return one_line(said) if 0 < len(said) <= MAX_CHARACTERS else heading(answer, facts)
 
 
-def sentences_of(text: str) -> list[str]:
-    """Without their full stops."""
-    return [part.removesuffix(".") for part in _SENTENCE_END.split(text.strip())]
-
-
 def own_sentence(result: Result, facts: DataFacts) -> str:
     """The first that code would say of it."""
-    return sentences_of(summarise(facts.described(result), facts.query(result)))[0]
+    return sentences_of(summarise(retold(result, facts), facts.query(result)))[0]
+
+
+def in_the_readers_words(answer: Answer, facts: DataFacts) -> Answer:
+    """Code's own sentence, with the query's names and the days covered. A model's stays."""
+    result = answer.result
+    if answer.analysis or not (result and result.source) or result.code:
+        return answer
+    try:
+        query = facts.query(result)
+        plain, own = (summarise(r, query) for r in (facts.described(result), retold(result, facts)))
+    except AmaError:  # The answer stands even if the data has since gone.
+        return answer
+    return replace(answer, text=own) if answer.text == plain else answer
 
 
 def words_for(result: Result, facts: DataFacts) -> ResultWords:
-    return ResultWords(facts.described(result), facts.query(result), ())
+    return ResultWords(retold(result, facts), facts.query(result), ())
 
 
 def main_figures(told: ResultWords) -> list[int]:
@@ -85,11 +94,17 @@ def subject_of(told: ResultWords) -> str:
         return capitalised(told.narrowing().around(pluralised(told.noun)))
     figures = main_figures(told)
     is_plain = told.naming and not (told.shape.are_records or told.group_filters)
-    if len(figures) != 1 or not is_plain or told.narrowing(told.fields[figures[0]]) == MATCHING:
+    if not (figures and is_plain) or told.narrowing(told.fields[figures[0]]) == MATCHING:
+        return ""
+    if figures[1:] and (figures[2:] or any(told.fields[at].filters for at in figures)):
         return ""
     kinds = listed(list(dict.fromkeys(map(told.kind, told.naming))))
     is_in_time = told.fields[told.naming[0]].role == "period"
     name = (name_in_time if is_in_time else plain_name)(told, figures[0])
+    if figures[1:]:
+        name = (
+            f"{bare_total(told.name(told.fields[figures[0]]))} and {plain_name(told, figures[1])}"
+        )
     if " by " in name:
         return capitalised(f"{name}, for each {kinds}")
     ranking = told.shape.ranking
@@ -102,10 +117,13 @@ def subject_of(told: ResultWords) -> str:
     )
     is_picked = told.shape.is_cut and not (told.shape.skipped or (ranking and ranking.within))
     some = f": the {end} {len(told.rows):,}" * is_picked
-    return capitalised(f"{name}{',' * bool(told.filters)} by {kinds}{some}")
+    return capitalised(
+        f"{name}{',' * any(one.test != 'filled' for one in told.filters)} by {kinds}{some}"
+    )
 
 
-def _of_an_answer(answer: Answer, facts: DataFacts) -> str:
+def _of_an_answer(answer: Answer, facts: DataFacts, taken: Collection[str]) -> str:
+    answer = in_the_readers_words(answer, facts)
     first, result = sentences_of(answer.text)[0], answer.result
     if not (result and result.sql):
         return first if _stands_alone(first, answer) else ""
@@ -120,7 +138,7 @@ def _of_an_answer(answer: Answer, facts: DataFacts) -> str:
         return first if _stands_alone(first, answer) and not is_labelled else ""
     if is_one_row:
         return own if own.startswith("There ") or (result.rows and re.search(r"\d", own)) else ""
-    return _of_rows(words_for(result, facts), answer, facts)
+    return _of_rows(words_for(result, facts), answer, facts, taken)
 
 
 def _stands_alone(sentence: str, answer: Answer) -> bool:
@@ -147,7 +165,7 @@ def _says_which(sentence: str, result: Result) -> bool:
     return True
 
 
-def _of_rows(told: ResultWords, answer: Answer, facts: DataFacts) -> str:
+def _of_rows(told: ResultWords, answer: Answer, facts: DataFacts, taken: Collection[str]) -> str:
     if told.narrowing() == MATCHING or told.group_filters or told.shape.skipped:
         return ""
     figures, ranking = main_figures(told), told.shape.ranking
@@ -165,7 +183,7 @@ def _of_rows(told: ResultWords, answer: Answer, facts: DataFacts) -> str:
     is_one_of_a_pivots = figures[2:] and not (field.subject or field.parts or is_ranked)
     if field.has("running") or is_one_of_a_pivots:
         return ""
-    if said := _over_time(told, figures[0], facts):
+    if said := _over_time(told, figures[0], facts, taken):
         return capitalised(said)
     is_whole = not (told.shape.is_cut or told.result.rows_cut)
     is_in_time = any(told.fields[at].role == "period" for at in told.naming)
@@ -184,21 +202,23 @@ def count_of(told: ResultWords) -> str:
     return f"there {'is' if count == 1 else 'are'} {told.counted(count, told.noun, narrowing)}"
 
 
-def _over_time(told: ResultWords, at: int, facts: DataFacts) -> str:
+def _over_time(told: ResultWords, at: int, facts: DataFacts, taken: Collection[str]) -> str:
     values = whole_periods(told, at, facts)
     if not values or told.shape.is_cut:
         return ""
-    name, trend = name_in_time(told, at), trend_of(told, at, values)
-    name = _with_its_article(name)
+    trend = trend_of(told, at, values)
     if trend and trend.is_telling:
         way, _, size = change_in(trend.move).partition(" ")
         verb = {"up": f"rose {size}", "down": f"fell {size}"}.get(way, "did not change")
-        return f"{name} {verb} in {trend.now}, against {trend.before}"
+        name = _with_its_article(name_in_time(told, at, is_dated=True))
+        claim = f"{name} {verb} in {trend.now}, against {trend.before}"
+        if capitalised(claim) not in taken:
+            return claim
     top = [period for period, value in values.items() if value == max(values.values())]
     highest = max(cell for row in told.rows if is_number(cell := row[at]))
     if top[1:] or values[top[0]] != highest:
         return ""
-    return f"{name} peaked {when(top[0])}"
+    return f"{_with_its_article(name_in_time(told, at))} peaked {when(top[0])}"
 
 
 def _with_its_article(name: str) -> str:
@@ -226,22 +246,6 @@ def _of_groups(told: ResultWords, at: int, *, is_whole: bool, is_highest: bool) 
             "is" if name.startswith("the ") else is_or_are(told.name(field).removeprefix("total "))
         )
         return f"{name} {verb} {which} {'in' if is_past else 'for'} {told.introduced(leaders[0])}"
-    most = most.replace("est total ", "est ")
+    if bare_total(told.name(field)) != told.name(field):
+        most = most.replace("est total ", "est ")
     return f"{told.introduced(leaders[0])} {'had' if is_past else 'has'} {most}"
-
-
-def _of_an_analysis(answer: Answer, facts: DataFacts) -> str:
-    assert answer.analysis
-    sentences, claim = sentences_of(answer.text), ""
-    ends = [re.sub("^The ", "the ", name) for one in answer.evidence for name, _ in one.ends]
-    if answer.analysis.name == "forecast":
-        # The ranges are in the text, which follows.
-        claim = re.sub(r" \(between [^)]*\)|^[^:]*: (?=\w+.* will likely end)", "", sentences[0])
-        claim = capitalised(claim.partition(", and ")[0])
-    elif ends and (found := next(filter(None, map(_MOVED.match, sentences)), None)):
-        is_of_days = re.match(r"\d\d? ", ends[-1])
-        claim = f"{found['claim']} {'for' if is_of_days else 'in'} {ends[-1]}, against {ends[0]}"
-        claim = f"{found['gap']} for {ends[-1]} than for {ends[0]}" if found["gap"] else claim
-    query = facts.query(Result(answer.analysis.sql, (), (), 0)) if claim else None
-    scope = [part for part in (scope_of(query) if query else ()) if part not in claim]
-    return f"{claim} ({', '.join(scope)})" if scope else claim

@@ -4,6 +4,9 @@ import re
 
 from agent_ama.support.safe_text import visible
 
+# A short word before a full stop may be an abbreviation: "St. Louis", "Acme Inc. leads".
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bInc)(?<!\bLtd)\. (?=[A-Z])|\n")
+
 
 def printable(text: str) -> str:
     """XML forbids two more characters than a terminal minds."""
@@ -12,3 +15,8 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+def sentences_of(text: str) -> list[str]:
+    """Without their full stops."""
+    return [part.removesuffix(".") for part in _SENTENCE_END.split(text.strip())]

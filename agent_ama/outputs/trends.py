@@ -1,7 +1,6 @@
 """The fairest comparison that a series of periods allows."""
 
 import math
-import re
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
@@ -9,16 +8,18 @@ from dataclasses import dataclass, replace
 from agent_ama.events import Move
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.periods import period_in
+from agent_ama.outputs.retelling import NEARLY, covered_by
 from agent_ama.shape import Field
 from agent_ama.support.text import pluralised, stems
-from agent_ama.vocabulary.calendar import DAY, MONTHS_IN, Period, day_in, period_between
+from agent_ama.vocabulary.calendar import MONTHS_IN, Period, day_in, period_between
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import is_number, say_roughly
+from agent_ama.wording.sentences.figures import is_plural
 from agent_ama.wording.sentences.result_words import ResultWords
 
 MAX_PERIODS_OF_A_PAIR = 3
-NEARLY = 3 * DAY
-_ANY_DATE = "date day time timestamp at on order created transaction"
+MANY_TIMES = 5
+_ANY_DATE = "date day time timestamp at on order created transaction payment paid"
 _PERCENT = Field("", "figure", unit="percent")
 
 
@@ -53,6 +54,9 @@ def whole_periods(told: ResultWords, at: int, facts: DataFacts) -> dict[Period, 
             for span in facts.spans_in(query, ref, [position]) or (None,):
                 cuts = facts.partial_periods(ref, span)
                 parts |= {(cut.period.first, cut.period.last) for cut in cuts}
+        if (days := covered_by(told.result, facts)) and days.is_by_months:
+            ends = days.picked.first, days.picked.last
+            parts |= {(p.first, p.last) for p in found if p.first < ends[0] or p.last > ends[1]}
     return {one: found[one] for one in sorted(found) if (one.first, one.last) not in parts}
 
 
@@ -94,16 +98,23 @@ def trend_of(told: ResultWords, at: int, values: Mapping[Period, float]) -> Tren
 
 
 def extremes(told: ResultWords, at: int, values: Mapping[Period, float]) -> str:
-    """A sentence for a series whose lowest figure is only that of a part period. Else empty."""
+    """A sentence for a series whose lowest figure is only that of a part period, or whose total
+    lacks the rows with no date. Else empty."""
     lowest = min(cell for row in told.rows if is_number(cell := row[at]))
-    if len(values) < MAX_PERIODS_OF_A_PAIR or lowest in values.values():
+    key = told.fields[told.naming[0]] if told.naming else None
+    lacks_some = any(
+        one.test == "filled" and one.field and key and one.field.origins == key.origins
+        for one in told.filters
+    )
+    if len(values) < MAX_PERIODS_OF_A_PAIR or (lowest in values.values() and not lacks_some):
         return ""
     high, low = (
         f"{say_roughly(told.fields[at], values[end])} {when(end)}"
         for end in (max(values, key=values.__getitem__), min(values, key=values.__getitem__))
     )
     name, whole = name_in_time(told, at), pluralised(min(values).noun)
-    if told.fields[at].operation not in ("sum", "count") or not told.shape.can_total(at):
+    adds_up = told.fields[at].operation in ("sum", "count") and told.shape.can_total(at)
+    if lacks_some or not adds_up:
         return f"Among whole {whole}, the {name} had a high of {high} and a low of {low}."
     total = sum(cell for row in told.rows if is_number(cell := row[at]))
     return (
@@ -142,14 +153,18 @@ def side_by_side(told: ResultWords, facts: DataFacts) -> list[tuple[int, Period,
     ]
 
 
-def name_in_time(told: ResultWords, at: int) -> str:
-    """Fees by their start date are not the fees of that month, so such a date is named."""
+def name_in_time(told: ResultWords, at: int, *, is_dated: bool = False) -> str:
+    """Fees by their start date are not the fees of that month, so such a date is named.
+
+    One that `is_dated` is said of whole periods, and so needs no word of the dates picked.
+    """
     key = told.fields[told.naming[0]]
     dated = copy(told)  # Whatever is in some period has a date.
+    needless = ("filled", "during") if is_dated else ("filled",)
     dated.filters = [
         one
         for one in told.filters
-        if not (one.test == "filled" and one.field and one.field.origins == key.origins)
+        if not (one.test in needless and one.field and {*key.origins} & {*one.field.origins})
     ]
     name = plain_name(dated, at)
     if name.startswith("number of ") or len(key.origins) != 1:  # "Employees hired" says it.
@@ -161,14 +176,25 @@ def name_in_time(told: ResultWords, at: int) -> str:
 
 def plain_name(told: ResultWords, at: int) -> str:
     """With all its filters: "sales for Furniture"."""
-    return re.sub("^total (?!value|for |in |$)", "", told.figure_of(told.fields[at]))
+    name, whole = told.name(told.fields[at]), told.figure_of(told.fields[at])
+    return bare_total(name) + whole.removeprefix(name) if whole.startswith(name) else whole
+
+
+def bare_total(name: str) -> str:
+    """ "Sales" are a total anyway. A "price" is not."""
+    bare = name.removeprefix("total ")
+    hints = name_hints(bare)
+    is_one_anyway = hints.is_flow or hints.is_count or hints.is_quantity or is_plural(bare)
+    return bare if is_one_anyway and not (hints.is_price or bare.startswith("value")) else name
 
 
 def change_in(move: Move) -> str:
     """As in "up 20.4%", "down 1.2 points" or "unchanged"."""
     if math.isclose(move.before, move.now):
         return "unchanged"
-    if move.percent is not None:
+    if move.percent is not None and move.now >= MANY_TIMES * move.before:
+        size = f"{move.now / move.before:,.0f}-fold"
+    elif move.percent is not None:
         size = say_roughly(_PERCENT, abs(move.percent))
     else:
         size = say_roughly(replace(move.field, operation="sum"), abs(move.change))

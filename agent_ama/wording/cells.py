@@ -41,6 +41,11 @@ def show_column(field: Field, cells: Sequence[Cell]) -> list[str]:
     return [_figure(field, cell, decimals) if is_number(cell) else _plain(cell) for cell in cells]
 
 
+def is_written_null(cell: Cell) -> bool:
+    """Some exports spell out a blank."""
+    return cell in ("NULL", "null")
+
+
 def show_number(number: Cell) -> str:
     return show_column(FIGURE, [number])[0]
 

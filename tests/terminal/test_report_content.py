@@ -17,7 +17,7 @@ from agent_ama.errors import AmaError
 from agent_ama.events import Answer
 from agent_ama.outputs.reports.cover import title_of
 from agent_ama.outputs.reports.instructions import rearranged
-from agent_ama.outputs.reports.prose import without_commands
+from agent_ama.outputs.reports.prose import shortened, without_commands
 from agent_ama.outputs.reports.topic import Topic
 
 BY_MONTH = (
@@ -81,18 +81,18 @@ def test_the_first_page_stands_alone_with_nothing_for_the_keyboard(piped, orders
     page = in_view()
     assert key_figures(page)[0] == [
         "7,390.08",
-        "Amount, 2023",
+        "Sales, 2023",
         "Up 100% on 2022. See the note to finding 1",
     ]
     assert page.dd.text == "1 January 2022 to 31 December 2023"
     first, _, third = headings(page)
-    assert first == "1. Amount rose 100% in 2023, against 2022"
+    assert first == "1. Sales rose 100% in 2023, against 2022"
     assert third == "3. The North region has the highest margin, 20.6%"
     text = page.get_text("\n")
     assert text.count("South has the lowest, −8.1%.") == 1
     assert not re.search(r"\s/[a-z]|SELECT|\.\d{3}|\d{4}-\d\d|NULL|\w_\w|\s-\d", text)
     assert [img["alt"] for img in page("img") if not img.find_parent(class_="rest")] == [
-        f"Chart: {first[3:]}"
+        "Chart: Sales and profit by month (finding 1)"
     ]
 
 
@@ -100,7 +100,7 @@ def test_a_part_period_is_never_set_against_a_whole_one(piped, orders):
     sales = BY_MONTH.replace(", SUM(profit) AS profit", "")
     piped(sales, "/report r.html", db=orders(date(2023, 3, 10)))
     page = in_view()
-    assert key_figures(page)[0] == ["566.91", "Amount, February 2023", "Up 100% on February 2022"]
+    assert key_figures(page)[0] == ["566.91", "Sales, February 2023", "Up 100% on February 2022"]
     assert "the low 283.46 in February 2022" in page.text
     assert "March 2023 is incomplete" in page.text
 
@@ -141,6 +141,77 @@ def test_a_heading_is_the_checked_sentence_unless_that_leans_on_the_question(pip
     first, second = headings(in_view())
     assert first == "1. The South loses money" and "North region has the highest profit" in second
     assert "Does the North earn most? Yes, it does." in in_view().text
+
+
+FLIGHTS = (
+    "CREATE TABLE flights (year INT, month INT, op_carrier TEXT, pax_count INT, price REAL);"
+    "INSERT INTO flights VALUES "
+) + ", ".join(
+    f"({2023 + n // 12}, {n % 12 + 1}, '{name}', {size * 100_000 * (1 + n // 12)}, {size})"
+    for n in range(18)
+    for size, name in enumerate(("Aero", "Blue", "Cirrus", "Dove"), 1)
+)
+
+
+def test_figures_go_by_the_querys_names_and_the_months_that_the_data_holds(piped, make_db):
+    lines = (
+        "/sql SELECT SUM(pax_count) AS passengers, AVG(price) AS fare FROM flights WHERE year = 2024",
+        "/sql SELECT op_carrier AS airline, SUM(price) FROM flights GROUP BY 1 ORDER BY 2 DESC LIMIT 3",
+        "/sql SELECT year, SUM(pax_count) AS passengers FROM flights GROUP BY 1",
+        "/sql SELECT AVG(price) AS total_takings, MAX(price) AS pax_count FROM flights",
+    )
+    piped(*lines, "/report r.html", db=make_db(FLIGHTS))
+    page = in_view()
+    assert page.dd.text == "1 January 2023 to 30 June 2024"
+    assert key_figures(page)[0][:2] == [
+        "12 million",
+        "Number of passengers from January to June 2024",
+    ]
+    assert "The average fare was 2.5" in page.text and "by airline" in page.text
+    assert headings(page)[1] == "2. Dove has the highest total price (72)"
+    assert not re.search("pax|carrier|takings|nchanged|did not change", page.text)
+
+
+def test_a_period_that_the_query_finds_is_named_and_a_pattern_is_no_period(piped, orders):
+    total = "/sql SELECT SUM(amount) AS revenue FROM orders WHERE "
+    month = (
+        "strftime('%Y-%m', order_date) = (SELECT strftime('%Y-%m', MAX(order_date)) FROM orders)"
+    )
+    mondays = "CAST(julianday(order_date) AS INT) % 7 = 6"
+    piped(total + month, total + mondays, "/report r.html", db=orders())
+    first, second = headings(in_view())
+    assert first == "1. Total revenue in December 2023 came to 627.65"
+    assert "2022" not in second
+
+
+def test_a_note_that_findings_share_is_given_once(piped, orders):
+    by = "/sql SELECT strftime('{}', order_date) AS period, SUM(profit) FROM orders GROUP BY 1"
+    piped(by.format("%Y"), by.format("%Y-%m"), "/report r.html", db=orders())
+    notes = [note.text for note in in_view()(class_="caveat")]
+    assert notes == [
+        "These totals are net: negative entries have been taken off. This also holds for finding 2."
+    ]
+
+
+def test_no_change_heads_two_findings(piped, orders):
+    by_year = "/sql SELECT strftime('%Y', order_date) AS year, SUM(amount) AS sales FROM orders GROUP BY 1"
+    piped(by_year, "/drivers", BY_MONTH, "/report r.html", db=orders())
+    page = in_view()
+    assert sum("100%" in heading for heading in headings(page)) == 1
+    assert key_figures(page)[0][1] == "Sales, 2023" and "chance" not in page.text
+
+
+@pytest.mark.parametrize(
+    ("text", "short"),
+    [
+        ("£14,607,789,799 of 999,999,999", "£14.6 billion of 1 billion"),
+        ("from 534,358,141 to 534,078,571.", "from 534.4 million to 534.1 million."),
+        ("13,891.16, 8,590.54 and 12,500.5%", "13,891, 8,590.54 and 12,500.5%"),
+        ("2,000,000 against 2,000,001", "2,000,000 against 2,000,001"),
+    ],
+)
+def test_large_figures_are_shortened_but_stay_apart(text, short):
+    assert shortened(text) == short
 
 
 STAFF = """CREATE TABLE staff (id INTEGER PRIMARY KEY, name TEXT, department TEXT, salary INT);
@@ -187,7 +258,7 @@ def test_at_a_keyboard_the_findings_are_listed_and_the_choice_lasts(
     monkeypatch.setattr("agent_ama.terminal.keyboard.typed_lines", lambda *_: lines)
     main.main(["--db", str(orders())])
     shown = "".join(capsys.readouterr())
-    assert re.search(r"2 +\(left out\) Amount rose", shown) and "There is no finding 9" in shown
+    assert re.search(r"2 +\(left out\) Sales rose", shown) and "There is no finding 9" in shown
     paragraphs = [paragraph.text for paragraph in docx.Document("r.docx").paragraphs]
     wanted = ["1. Where we earn", "2. Total amount came to 11,085"]
     assert headings(in_view()) == wanted == [text for text in paragraphs if text in wanted]

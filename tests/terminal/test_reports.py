@@ -221,8 +221,8 @@ def test_a_conversation_becomes_a_document_in_each_format(piped, groq):
     assert done.stdout.count("Saved a report of 3 findings") == 3
     for suffix in SUFFIXES:
         text = text_of(f"r.{suffix}")
-        order = ["Shop report", "1 May 2020 to 15 January 2021", "shop.db", "in 2020 came to 30",
-                 "in 2021 came to 40", "2 in Germany, 1 in Brazil and 1 in France"]  # fmt: skip
+        order = ["Shop freight report", "1 May 2020 to 15 January 2021", "shop.db", "December 2020 came to 30",
+                 "January 2021 came to 40", "2 in Germany, 1 in Brazil and 1 in France"]  # fmt: skip
         places = list(map(text.index, order))
         assert places == sorted(places) and text.count("2 in Germany, 1 in Brazil") == 1
         assert (BY_COUNTRY in text) == (suffix != "docx")

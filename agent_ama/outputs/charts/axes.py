@@ -11,6 +11,7 @@ from agent_ama.wording.phrase import capitalised
 
 MAX_TICKS = 12
 _NUMBER = "{x:,.12g}"
+_SIZES = ((1e9, "bn"), (1e6, "M"))
 # For ticks that are years, months, days, hours, minutes and seconds apart.
 _DATES = ["%Y", "%b %Y", "%d %b\n%Y", "%H:%M", "%H:%M", "%H:%M:%S"]
 
@@ -39,12 +40,19 @@ def frame(axes: Any, chart: Chart, panel: Panel) -> None:
 
 def scale(axis: Any, chart: Chart, panel: Panel) -> None:
     axis.set_label_text(textwrap.fill(capitalised(panel.label), 60 // len(chart.panels)))
-    axis.set_major_formatter(_NUMBER + "%" * panel.is_percent)
+    is_large = max(map(abs, panel.known), default=0) >= _SIZES[-1][0] and not panel.is_percent
+    axis.set_major_formatter(_briefly if is_large else _NUMBER + "%" * panel.is_percent)
     if min(panel.known, default=0) < 0:
         across = axis.axes.axhline if axis.axis_name == "y" else axis.axes.axvline
         across(0, color=INK, linewidth=0.9)
     axis.get_major_locator().set_params(integer=not any(value % 1 for value in panel.known))
     axis.grid(True)
+
+
+def _briefly(tick: float, _: object) -> str:
+    """In full, millions would run into each other."""
+    size, letter = next((one for one in _SIZES if abs(tick) >= one[0]), _SIZES[-1])
+    return f"{tick / size:,.9g}{letter * bool(tick)}"
 
 
 def _some_ticks(axes: Any, places: Any, names: list[str]) -> None:

@@ -21,9 +21,9 @@ from agent_ama.vocabulary.calendar import (
     period_around,
 )
 from agent_ama.vocabulary.names import name_hints
-from agent_ama.wording.cells import show_column
+from agent_ama.wording.cells import is_written_null, show_column
 
-BLANK = "(blank)"
+BLANK, NOT_GIVEN = "(blank)", "(not given)"
 _COHORT = re.compile(r"(?i)\b(cohort|vintage|first|signup|joined)\b")
 _NUMBERED = re.compile(r"\D{0,8}(\d{1,4})(?:[^\d.]{1,6}(\d\d?))?")
 
@@ -56,6 +56,7 @@ class Key:
 def named(label: str, cells: Sequence[Cell], field: Field | None = None) -> Key:
     field = field or field_of_cells(label, cells)
     names = {cell: one_line(show_column(field, [cell])[0]) for cell in set(cells)}
+    names |= {cell: NOT_GIVEN for cell in names if is_written_null(cell)}
     return Key(label, [names[cell] or BLANK for cell in cells])
 
 

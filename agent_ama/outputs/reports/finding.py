@@ -14,7 +14,7 @@ from agent_ama.outputs.headings import heading
 from agent_ama.outputs.headlines import subject_of, words_for
 from agent_ama.outputs.plain import one_line, printable
 from agent_ama.outputs.reports.document import Block, Finding, Table, Text
-from agent_ama.outputs.reports.prose import without_commands
+from agent_ama.outputs.reports.prose import MILLION, for_a_reader
 from agent_ama.outputs.reports.topic import WITHHOLDING, Topic, says_when
 from agent_ama.wording.cells import is_number, say, say_roughly
 from agent_ama.wording.phrase import capitalised
@@ -25,6 +25,7 @@ TWO_READINGS = "Not certain: this can be worked out in two ways, and they differ
 MAX_LEAD_CHARACTERS = 330
 MAX_BARS, HIGHEST, LOWEST = 20, 9, 5
 MAX_ROWS_BESIDE_A_CHART = 5
+ROUNDED_FROM = 1_000
 _MIDNIGHT = re.compile(r"\d{4}-\d\d-\d\d[ T]00:00:00")
 ChartMaker = Callable[[str, Evidence], Chart | None]
 
@@ -57,7 +58,8 @@ class Writer:
         drawn = (block.finding for block in blocks if isinstance(block, Chart))
         own = (not topic.is_a_claim and next(drawn, "")) or topic.heading
         words = one_line(choice.title) or self.read(own)
-        return Finding(number, words, statement, blocks, list(self._workings(answer)))
+        asides = [Text("how", self.read(" ".join(topic.asides)))] * bool(topic.asides)
+        return Finding(number, words, statement, blocks, [*asides, *self._workings(answer)])
 
     @staticmethod
     def _sense(answer: Answer) -> str:
@@ -79,9 +81,14 @@ class Writer:
             asked = table.title if answer.analysis else heading(answer, self.facts)
             chart = self._chart(asked, evidence, answer.text) if is_main and is_drawn else None
             is_said = _is_said(evidence, answer)
+            if is_main and _is_of_one_among_many(evidence, answer):
+                chart, is_said = None, True
             if chart:
                 yield replace(chart, title=table.title, notes=tuple(map(self.read, chart.notes)))
-            if evidence.rows and not (is_said and not evidence.rows[1:]):
+            is_exact = not any(
+                is_number(c) and abs(c) >= MILLION for r in table.rows[:1] for c in r
+            )
+            if evidence.rows and not (is_said and is_exact and not evidence.rows[1:]):
                 is_in_view = (
                     is_main
                     and not is_said
@@ -142,7 +149,7 @@ def _caveats(answer: Answer) -> list[Text]:
     cuts = tuple(cut for one in answer.evidence for cut in cut_notice(one.result))
     own = [n for one in answer.evidence for n in one.notes if not any(n in x for x in answer.notes)]
     notes = [note for note in dict.fromkeys((*answer.notes, *own)) if not note.endswith(cuts)]
-    return [Text("caption" if says_when(n) else "caveat", without_commands(n)) for n in notes]
+    return [Text("caption" if says_when(n) else "caveat", for_a_reader(n)) for n in notes]
 
 
 def _is_said(evidence: Evidence, answer: Answer) -> bool:
@@ -154,9 +161,18 @@ def _is_said(evidence: Evidence, answer: Answer) -> bool:
     cells = (pair for row in result.rows for pair in zip(fields, row, strict=True))
     wanted = [(field, cell) for field, cell in cells if field.is_figure or result.total_rows == 1]
     return bool(wanted) and all(
-        say_roughly(field, cell) in answer.text or say(field, cell) in answer.text
+        say_roughly(field, cell) in answer.text
+        or say(field, cell) in answer.text
+        or (is_number(cell) and cell >= ROUNDED_FROM and f"{cell:,.0f}" in answer.text)
         for field, cell in wanted
     )
+
+
+def _is_of_one_among_many(evidence: Evidence, answer: Answer) -> bool:
+    """A chart of an insight about one group would be about those at its ends instead."""
+    is_an_insight = answer.analysis and answer.analysis.name == "insights"
+    is_long = len(_telling_rows(evidence.result, "")) < len(evidence.rows)
+    return bool(is_an_insight and is_long and " the rest" in answer.text)
 
 
 def _telling_rows(result: Result, text: str) -> tuple[Row, ...]:

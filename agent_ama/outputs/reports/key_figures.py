@@ -59,7 +59,7 @@ def _moved(
 ) -> Iterator[tuple[int, KeyFigure]]:
     if not (movement := topic.answer.movement):
         return
-    for at, move in enumerate(one for one in movement.figures[:2] if not one.label):
+    for at, move in enumerate(one for one in movement.figures[:3] if not one.label):
         name = label_of(move, topic, facts) or f"{move.name} (finding {number})"
         change = f"{change_in(move)} {since(movement)}".replace("unchanged on", "unchanged from")
         rank = ALSO_MOVED if at or not leads else MOVED
@@ -83,9 +83,11 @@ def _noted(
 def _of_its_rows(topic: Topic, facts: DataFacts) -> list[tuple[int, KeyFigure]]:
     """Of its main result and any details. Other results may have been only steps on the way."""
     answer = topic.answer
-    if answer.analysis or not answer.result or WITHHOLDING in answer.notes:
+    main = topic.source if answer.analysis else answer.result
+    if not main or WITHHOLDING in answer.notes:
         return []
-    results = [answer.result, *(one.result for one in answer.evidence[:-1] if one.is_detail)]
+    details = () if answer.analysis else answer.evidence[:-1]
+    results = [main, *(one.result for one in details if one.is_detail)]
     try:
         found = [pair for result in results for pair in _of_figures(result, facts)]
     except AmaError:  # The answer stands even if the data has since gone.
@@ -116,12 +118,13 @@ def _of_figures(result: Result, facts: DataFacts) -> Iterator[tuple[int, KeyFigu
             yield ALONE, _figure(name, told.value(told.rows[0], at))
         elif trend := trend_of(told, at, whole_periods(told, at, facts)):
             change = _on(trend.move, trend.before)
-            label = f"{name_in_time(told, at)}, {trend.now.removeprefix('the ')}"
+            label = f"{name_in_time(told, at, is_dated=True)}, {trend.now.removeprefix('the ')}"
             yield (
                 CHANGED if trend.is_telling else LAST_STEP,
                 _figure(label, say_roughly(field, trend.move.now), change),
             )
-        elif (total := _of_all(told, at)) is not None:
+        is_of_some = any(one.test == "filled" for one in told.filters)
+        if told.keys and not is_of_some and (total := _of_all(told, at)) is not None:
             yield ADDED_UP, _figure(name, say_roughly(field, total))
 
 

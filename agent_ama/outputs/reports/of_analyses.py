@@ -6,17 +6,16 @@ from dataclasses import replace
 
 from agent_ama.analysis.first_look import sizes_in, span_in
 from agent_ama.events import Answer
-from agent_ama.outputs.headlines import (
-    sentences_of,
-)
-from agent_ama.outputs.plain import one_line
+from agent_ama.outputs.plain import one_line, sentences_of
 from agent_ama.outputs.reports.people import lists_people
 from agent_ama.outputs.reports.topic import MAX_SENTENCE_CHARACTERS, Topic, headed
 from agent_ama.support.text import counted
 from agent_ama.wording.phrase import capitalised
 
 MAX_FAULTS = 3
+NO_FAULTS = "No faults were found in the data"
 _NUMBERED = re.compile(r"\d+\. (.*)")
+_EXAMPLES_OF_BLANKS = re.compile(r"( is blank in .*?) \(such as .*\)\.$")
 
 
 def each_insight(answer: Answer) -> Iterator[tuple[str, Answer]]:
@@ -64,7 +63,11 @@ def _insight(topic: Topic) -> Topic:
 def _found_nothing(topic: Topic) -> Topic:
     bare = replace(topic.answer, evidence=())
     topic = replace(topic, answer=bare, lines=topic.lines[:1], is_background=True)
-    return headed(topic, sentences_of(bare.text)[0])
+    claim = sentences_of(bare.text)[0]
+    if claim.startswith("No faults found") and not (bare.analysis and bare.analysis.arguments):
+        topic = replace(topic, lines=[topic.lines[0].replace(claim, NO_FAULTS)])
+        claim = NO_FAULTS
+    return headed(topic, claim)
 
 
 def _faults(topic: Topic) -> Topic:
@@ -80,7 +83,7 @@ def _faults(topic: Topic) -> Topic:
         answer=replace(answer, evidence=()),
         heading=f"{capitalised(where or 'the data')} has {counted(total, 'possible fault')}",
         lines=[f"The {MAX_FAULTS} that matter most:"] if total > MAX_FAULTS else [],
-        items=items[:MAX_FAULTS],
+        items=[_EXAMPLES_OF_BLANKS.sub(r"\1.", item) for item in items[:MAX_FAULTS]],
     )
 
 

@@ -25,6 +25,7 @@ from agent_ama.outputs.reports.finding import ChartMaker, Writer
 from agent_ama.outputs.reports.key_figures import key_figures
 from agent_ama.outputs.reports.moves import movers, told_of, what_moved
 from agent_ama.outputs.reports.prose import reader_of, without_commands
+from agent_ama.outputs.reports.repeats import said_once
 from agent_ama.outputs.reports.topic import Topic, is_of_a_part_period
 from agent_ama.outputs.reports.topics import topics_of
 from agent_ama.support.text import counted, listed
@@ -57,12 +58,8 @@ def outline(
     opening = [Text("warning", read(without_commands(warning))) for warning in warnings]
     opening += [Text("remark", printable(arrangement.remark))] * bool(arrangement.remark)
     opening += _basis(topics, read)
-    said = (one for finding in findings for one in finding.statement if one.style == "caption")
-    if len(days := {one for one in said if one.text.startswith("As of ")}) == 1:  # Once will do.
-        opening += days
-        findings = [
-            replace(f, statement=[s for s in f.statement if s not in days]) for f in findings
-        ]
+    of_all, findings = said_once(findings)
+    opening += of_all
     figures, heading, moves = _lead(topics, len(topics), writer)
     room = PAGE_LINES - _lines([*opening, *moves]) - 2 * bool(moves) - FIGURES_LINES * bool(figures)
     main, exhibit, room = _first_page(findings, shown, room)
@@ -154,7 +151,7 @@ def _first_page(
         main[number] = replace(finding, in_front=at)
         return main, exhibit, room - _height(exhibit)
     main[number] = replace(_beside_its_chart(finding), in_front=None if exhibit.panels[1:] else at)
-    label = finding.heading if main[1:] else exhibit.title
+    label = exhibit.title + f" (finding {finding.number})" * bool(main[1:])
     return main, replace(exhibit, title=label, panels=exhibit.panels[:1]), room - _height(exhibit)
 
 

@@ -15,6 +15,17 @@ from agent_ama.wording.phrase import capitalised
 _WORD = re.compile(r"(?<![\w./@-])\w+(?![\w/@-]|\.\w)")
 _COMMAND = re.compile(r"(^|: |and )/[a-z]{3,}( [A-Za-z]|\.?$)")
 _DAY = re.compile(r"(?<![\w/-])\d{4}-\d\d-\d\d( 00:00:00)?(?![\w/-]| \d\d:)")
+MILLION = 1_000_000
+_SIZES = ((MILLION**2, "trillion"), (1_000 * MILLION, "billion"), (MILLION, "million"))
+_LARGE = re.compile(r"(?<![\w,.])(\d{2,3}|\d(?=,\d{3},))(,\d{3})+(\.\d+)?(?![\w%]|[,.]\d)")
+_NETTED = re.compile(r"The sum of .* is the net of positive and negative rows\.")
+_TOLD_APART = re.compile(r" The [^.]* tells them apart\.$")
+
+
+def for_a_reader(note: str) -> str:
+    """Less what only helps someone to ask again."""
+    note = _TOLD_APART.sub("", without_commands(note))
+    return _NETTED.sub("These totals are net: negative entries have been taken off.", note)
 
 
 def without_commands(text: str) -> str:
@@ -41,4 +52,24 @@ def reader_of(schema: Schema) -> Callable[[str], str]:
     def day(found: re.Match[str]) -> str:
         return spelt(known) if (known := day_in(found[0])) else found[0]
 
-    return lambda text: unbroken(printable(_DAY.sub(day, _WORD.sub(word, text))))
+    return lambda text: unbroken(printable(shortened(_DAY.sub(day, _WORD.sub(word, text)))))
+
+
+def shortened(text: str) -> str:
+    """As in "14.6 billion", with as many digits as tell its figures apart. Tables have them all."""
+
+    def value(written: str) -> float:
+        return float(written.replace(",", ""))
+
+    numbers = {round(value(found[0])) for found in _LARGE.finditer(text)}
+    apart = (n for n in range(3, 7) if len({_short(one, n) for one in numbers}) == len(numbers))
+    digits = next(apart, 0)
+    return _LARGE.sub(lambda found: _short(value(found[0]), digits), text) if digits else text
+
+
+def _short(number: float, digits: int) -> str:
+    rounded = float(f"{number:.{digits}g}")
+    for size, name in _SIZES if number >= MILLION else ():
+        if rounded >= size:
+            return f"{rounded / size:,g} {name}"
+    return f"{number:,.0f}"

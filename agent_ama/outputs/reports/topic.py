@@ -6,11 +6,8 @@ from dataclasses import dataclass, replace
 
 from agent_ama.arrangement import Choice
 from agent_ama.events import Answer, Result
-from agent_ama.outputs.headlines import (
-    MAX_CHARACTERS,
-    sentences_of,
-)
-from agent_ama.outputs.plain import one_line
+from agent_ama.outputs.headlines import MAX_CHARACTERS
+from agent_ama.outputs.plain import one_line, sentences_of
 from agent_ama.support.text import stems
 from agent_ama.wording.summary import cut_notice
 
@@ -25,7 +22,7 @@ class Topic:
     `number` is its place as found, by which the user knows it. Unless it `is_a_claim`, its heading
     only says what it is about. One that `is_background` is about the data itself, and one that
     `is_a_look` adds nothing to other findings. `source` is its query's result, shown or not.
-    `asked` is the user's question, if that stands alone.
+    `asked` is the user's question, if that stands alone. `asides` go with its workings.
     """
 
     choice: Choice
@@ -40,6 +37,7 @@ class Topic:
     is_a_claim: bool = False
     source: Result | None = None
     asked: str = ""
+    asides: Sequence[str] = ()
 
     @property
     def is_sure(self) -> bool:
@@ -61,7 +59,7 @@ class Topic:
 
 def says_when(note: str) -> bool:
     """A routine says which days each answer is of, which is no doubt."""
-    return note.startswith(("As of ", "Period: "))
+    return note.startswith(("As of ", "Period: ", "The period is counted from "))
 
 
 def is_of_a_part_period(note: str) -> bool:
@@ -76,7 +74,7 @@ def headed(topic: Topic, claim: str) -> Topic:
     opening = sentences_of(first)[0]
     bare = re.sub(r" \(.*\)$", "", claim) if topic.answer.analysis else claim
     if opening == claim or (
-        len(opening) <= MAX_CHARACTERS and stems(bare) <= stems(f"the against for {opening}")
+        len(opening) <= MAX_CHARACTERS and stems(bare) <= stems(f"the against for in {opening}")
     ):
         first = first.strip()[len(opening) + 1 :].strip()
         claim = claim if opening == claim else opening + claim.removeprefix(bare)

@@ -75,7 +75,9 @@ def write_report(
                 return drawing if kind or drawing.is_telling else None
         return None
 
-    title = (arrangement.title or title_for(title, database.name)) + " (incomplete)" * bool(failed)
+    title = (
+        arrangement.title or title_for(title, database.name, answers)
+    ) + " (incomplete)" * bool(failed)
     report = outline_without_secrets(title, remarks, failed, answers, facts, chart_for, arrangement)
     report_step(Step("Writing the report"))
     resolve_name(f"{__package__}.{WRITERS[suffix]}:write")(report, path)

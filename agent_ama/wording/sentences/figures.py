@@ -15,6 +15,8 @@ _FOR_DATES = {"lowest": "earliest", "highest": "latest"}
 
 def name_of(field: Field) -> str:
     """Without its own filters: "total profit", "number of deals". Empty if it has no plain name."""
+    if field.called:
+        return field.called
     match field.operation:
         case "count" | "distinct":
             return f"number of {things_counted(field)}"
@@ -99,6 +101,8 @@ def _together(names: list[str]) -> str:
 
 def things_counted(field: Field) -> str:
     """Names and other values are counted as "different" ones; things need no such word."""
+    if field.called:
+        return field.called.removeprefix("number of ")
     things = pluralised(field.subject or ("value" if field.operation == "distinct" else "record"))
     is_a_value = field.operation == "distinct" and field.parts[0].role != "code"
     return f"different {things}" if is_a_value else things

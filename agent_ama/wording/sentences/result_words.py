@@ -17,7 +17,14 @@ from agent_ama.support.text import listed, pluralised, stems
 from agent_ama.vocabulary.calendar import first_month
 from agent_ama.vocabulary.column_words import CLASSES
 from agent_ama.vocabulary.names import name_hints
-from agent_ama.wording.cells import ROUND_FROM, is_number, say, say_roughly, seconds_in
+from agent_ama.wording.cells import (
+    ROUND_FROM,
+    is_number,
+    is_written_null,
+    say,
+    say_roughly,
+    seconds_in,
+)
 from agent_ama.wording.describer import Describer
 from agent_ama.wording.sentences.comparisons import rate_of
 from agent_ama.wording.sentences.figures import (
@@ -116,6 +123,8 @@ class ResultWords:
 
     def name(self, field: Field) -> str:
         """From what it computes. The query's own word is taken for arithmetic, or if need be."""
+        if field.called:
+            return field.called
         name = self._share(field) if field.operation == "share" else name_of(field)
         if field.subject.startswith("time from ") and self.shape.noun:
             name = re.sub("duration$", f"{self.noun} duration", name)
@@ -176,6 +185,8 @@ class ResultWords:
 
     def is_a_count(self, field: Field) -> bool:
         """Also a total of "units sold" or "conversions", of which there are so many."""
+        if field.called:
+            return field.called.startswith("number of ")
         is_of_things = field.operation == "sum" and is_plural(field.subject) and not field.unit
         return (
             is_of_things
@@ -305,7 +316,7 @@ class ResultWords:
 
     def _one_name(self, row: Row, at: int, is_bare: bool) -> str:
         field, text = self.fields[at], say(self.fields[at], row[at])
-        if row[at] is None:
+        if row[at] is None or is_written_null(row[at]):
             return f"(no {self.kind(at)})"
         if field.role == "flag":
             return f"{self.kind(at)} '{text}'"

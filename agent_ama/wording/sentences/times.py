@@ -5,7 +5,7 @@ from datetime import date
 
 from agent_ama.shape import Field, Filter
 from agent_ama.support.text import listed, stems
-from agent_ama.vocabulary.calendar import Period, period_between, spelt
+from agent_ama.vocabulary.calendar import Period, period_around, period_between, spelt
 from agent_ama.wording.cells import say
 
 _VERBS = {"hire": "hired", "ship": "shipped", "close": "closed", "signup": "that signed up",
@@ -56,7 +56,16 @@ def event_of(field: Field, noun: str) -> str:
 def during(period: Period) -> str:
     if period.grain:
         return f"in {period.short_name if period.noun == 'year' else period.name}"
-    return f"{'on' if period.days == 1 else 'from'} {period.name}"
+    return f"{'on' if period.days == 1 else 'from'} {_by_its_ends(period)}"
+
+
+def _by_its_ends(period: Period) -> str:
+    """Whole years or months need no days: "2006 to 2018", "January to June 2024"."""
+    for grain in ("year", "month"):
+        first, last = period_around(period.first, grain), period_around(period.last, grain)
+        if first != last and (first.first, last.last) == (period.first, period.last):
+            return f"{first.name.removesuffix(f' {last.first.year}')} to {last.name}"
+    return period.name
 
 
 def _days(one: Filter, year_starts: int) -> str:
