@@ -174,12 +174,17 @@ class ReactPrompt:
         while earlier[1:] and estimate_tokens("".join(earlier)) > MAX_HISTORY_TOKENS:
             del earlier[0]
         lines = [_calendar(self.database), brief.more_tables, *earlier]
-        lines += [_context(brief), advice]
+        lines += [_other_notes(brief), _context(brief), advice]
         lines += [NEAR.format(words=match.words) for match in brief.matches if match.is_near]
         if brief.has_documents:
             lines += [PASSAGES, numbered(brief.passages)]
         asked = [HumanMessage(_joined(*lines)), HumanMessage(brief.question.in_full)]
         return Request([SystemMessage(system), *asked])
+
+
+def _other_notes(brief: Brief) -> str:
+    notes = [f"- {note}" for note in brief.other_notes]
+    return _joined("The user's standing notes. Follow any that apply:", *notes) if notes else ""
 
 
 def _calendar(database: Database) -> str:

@@ -22,7 +22,7 @@ def run_analysis(workspace: Workspace, kind: AnalysisName, written: str, of: str
         return ONLY_ONE
     profile, redactor, sql = workspace.brief.profile, workspace.redactor, ""
     if Analysis(kind).is_of_an_answer:
-        observation = workspace.run_query(written)
+        observation = workspace.run_query(written, to_analyse=True)
         if not (sql := workspace.accepted_sql):
             return observation
     arguments = [] if kind == "overview" else [of] if of and kind in _OF_A_TABLE else of.split()

@@ -107,7 +107,17 @@ def _near_values_used(brief: Brief, candidate: Candidate) -> list[str]:
 
 def _used(brief: Brief, candidate: Candidate) -> tuple[str, ...]:
     cited = (passage.citation for passage in candidate.passages)
-    return tuple(dict.fromkeys((*brief.used, *cited)))
+    return tuple(dict.fromkeys((*brief.used, *_followed(brief, candidate), *cited)))
+
+
+def _followed(brief: Brief, candidate: Candidate) -> list[str]:
+    """The other notes from which a query has taken a value that the question does not give."""
+    queries = [run.query for run in candidate.runs if run.query and brief.other_notes]
+    values = {fold(text.name) for query in queries for _, text in query.text_filters()} - {""}
+    taken = [f" {v} " for v in values if f" {v} " not in f" {fold(brief.question.in_full)} "]
+    return [
+        f'your note "{n}"' for n in brief.other_notes if any(v in f" {fold(n)} " for v in taken)
+    ]
 
 
 def _without_rows(brief: Brief, candidate: Candidate) -> Answer:

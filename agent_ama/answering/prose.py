@@ -47,7 +47,11 @@ def grounds_for(brief: Brief, runs: Sequence[QueryRun], passages: Sequence[Passa
     return Grounds(
         brief.profile,
         runs,
-        said=[brief.instructions, *(question.in_full for question in questions)],
+        said=[
+            brief.instructions,
+            *brief.other_notes,
+            *(question.in_full for question in questions),
+        ],
         quoted=[f"{passage.citation} {passage.text}" for passage in passages],
     )
 

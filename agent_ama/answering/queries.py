@@ -19,8 +19,13 @@ from agent_ama.support.tasks import report
 from agent_ama.support.text import counted, fold, shorten
 
 
-def run_and_record(sql: str, code: str, brief: Brief, reply: AIMessage) -> QueryRun:
-    """With `code`, the result is what that Python makes of the rows."""
+def run_and_record(
+    sql: str, code: str, brief: Brief, reply: AIMessage, *, to_analyse: bool = False
+) -> QueryRun:
+    """With `code`, the result is what that Python makes of the rows.
+
+    A query `to_analyse` may well be the last one again, as it is not itself the answer.
+    """
     report(Step(f"{sql}\n{code}".strip(), kind="action"))
     thought = thought_in(reply)
     report(Step(f"{thought} (running the query)" if thought else "Running the query"))
@@ -30,7 +35,8 @@ def run_and_record(sql: str, code: str, brief: Brief, reply: AIMessage) -> Query
     if code:
         run = _calculated(check_and_run(sql, profile, limits=INPUT, asked=asked), code, brief)
     else:
-        run = check_and_run(sql, profile, previous_sql=_previous_sql(brief), asked=asked)
+        previous = None if to_analyse else _previous_sql(brief)
+        run = check_and_run(sql, profile, previous_sql=previous, asked=asked)
     for finding in run.findings:
         said = f"{finding.fact} {finding.advice}".strip()
         report(Step(f"{finding.check} ({finding.kind}): {said}", kind="check"))

@@ -132,7 +132,15 @@ class Workspace:
         self._has_retried = True
         return objection
 
-    def run_query(self, written: str, sentence: str = "", code: str = "", sql: str = "") -> str:
+    def run_query(
+        self,
+        written: str,
+        sentence: str = "",
+        code: str = "",
+        sql: str = "",
+        *,
+        to_analyse: bool = False,
+    ) -> str:
         """What the model is told of it. `sql` is what to run, if that is not what it wrote."""
         title, text = split_off_title(written)
         sentence = _MAKE.sub("", sentence).strip()
@@ -145,7 +153,9 @@ class Workspace:
             self._superseded = [other for other in self._superseded if other is not run]
         else:
             try:
-                run = run_and_record(sql, code, self.brief, self._replies[-1])
+                run = run_and_record(
+                    sql, code, self.brief, self._replies[-1], to_analyse=to_analyse
+                )
             except WriteRefusedError as refusal:
                 self._without_rows = Candidate(Ending.READ_ONLY)
                 report(Step("Refused, as it would do more than read", kind="observation"))

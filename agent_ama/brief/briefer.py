@@ -45,8 +45,9 @@ class Brief:
     """All that is gathered for one question before the first model call.
 
     `more_tables` describes the tables `picked` for it, which the overview had no room for.
-    `used` names the notes
-    and saved questions drawn on. `earlier` answers are for checking a reply, never for a prompt.
+    `used` names the notes and saved questions drawn on. `other_notes` share no telling word with
+    it, so are only for a model that can judge whether they apply. `earlier` answers are for
+    checking a reply, never for a prompt.
     """
 
     question: Question
@@ -63,6 +64,7 @@ class Brief:
     has_pseudonyms: bool = False
     instructions: str = ""
     picked: tuple[Table, ...] = ()
+    other_notes: tuple[str, ...] = ()
 
     @property
     def names_the_schema(self) -> bool:
@@ -166,6 +168,7 @@ class Briefer:
             passages=passages,
             has_documents=bool(self._knowledge.documents),
             picked=tuple(picked),
+            other_notes=tuple(n for n in self._knowledge.few_notes(self.profile) if n not in notes),
         )
 
     def _needs(self, question: Question, recall: Recall) -> set[str]:

@@ -129,16 +129,24 @@ class KnowledgeBase:
         self, question: str, profile: Profile, needs: Callable[[], set[str]] = set
     ) -> list[str]:
         """Those that bear on the question's words, and then on the tables that it `needs`."""
+        index = self._index_for(profile)
+        chosen = index.relevant(question, profile.words)
+        remarks = index.remarks(lambda text: profile.fact(touched_by, text).words)
+        tables = needs() if remarks else set()
+        more = (r for r in remarks if profile.fact(touched_by, r).tables & tables)
+        return list(dict.fromkeys([*chosen, *islice(more, MAX_REMARKS)]))
+
+    def few_notes(self, profile: Profile) -> list[str]:
+        """All of them, if they are few: a rule on the wage bill bears on the cost of a rise."""
+        return self._index_for(profile).all_if_few()
+
+    def _index_for(self, profile: Profile) -> NoteIndex:
         hidden = list(map(spoken, profile.database.hidden_columns))
         notes = [note for note in map(self._for_a_model, self._notes()) if note]
         notes = [note for note in notes if not any(is_named(name, spoken(note)) for name in hidden)]
         if notes != self._index.notes:
             self._index = NoteIndex(notes)
-        chosen = self._index.relevant(question, profile.words)
-        remarks = self._index.remarks(lambda text: profile.fact(touched_by, text).words)
-        tables = needs() if remarks else set()
-        more = (r for r in remarks if profile.fact(touched_by, r).tables & tables)
-        return list(dict.fromkeys([*chosen, *islice(more, MAX_REMARKS)]))
+        return self._index
 
     def _for_a_model(self, note: str) -> str:
         """Without the clauses that code sees to. A model still has to write a measure."""

@@ -12,6 +12,7 @@ from agent_ama.support.text import fold, stems, topic_words
 
 MAX_NOTE_CHARACTERS = 1_000
 MAX_CHOSEN, MAX_CHOSEN_CHARACTERS = 4, 600
+FEW_CHARACTERS = 800
 HEADING = "# Agent-AMA notes, format 1"
 PLEASE = r"(?i)(?:(?:please|now|ok|and|can you|could you),? )*"
 REMEMBER = re.compile(rf"{PLEASE}remember(?: that |: ?)(?P<text>[^?]+)")
@@ -91,6 +92,15 @@ class NoteIndex:
                 chosen.append(clause.text)
                 explained |= covered & clause.term
         return chosen
+
+    def all_if_few(self) -> list[str]:
+        """Oldest first, without a definition that a newer one replaces. None if they are long."""
+        standing = {
+            clause.term if clause.term and _DEFINES.search(clause.text) else clause: clause.text
+            for clause in self._age
+        }
+        texts = list(standing.values())
+        return texts if len("".join(texts)) <= FEW_CHARACTERS else []
 
     def remarks(self, data_words: Callable[[str], set[str]]) -> list[str]:
         """The clauses that define no word of their own, newest first: "Amounts are in thousands".

@@ -61,6 +61,11 @@ class DataFacts:
     def dates_in(self, query: Query) -> list[ColumnRef]:
         return self.dates_among(map(query.stored_column, query.tree.find_all(exp.Column)))
 
+    def dates_behind(self, refs: Iterable[ColumnRef]) -> list[ColumnRef]:
+        """Those whose year, quarter or month these columns hold."""
+        found = ((table, self.model(table).table(table).date_behind(name)) for table, name in refs)
+        return list(dict.fromkeys((table, dated) for table, dated in found if dated))
+
     def span(self, ref: ColumnRef) -> Period | None:
         if ref not in self._dates:
             self._dates[ref] = date_range(ref, self.database)

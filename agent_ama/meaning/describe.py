@@ -229,7 +229,11 @@ def _sorting(
     query = queries[0]
     if not (order := query.args.get("order")):
         return None
-    first = order.expressions[0]
+    # GROUPING(x) only puts the row of totals last.
+    keys = (
+        k for k in order.expressions if k.args.get("desc") or not isinstance(k.this, exp.Grouping)
+    )
+    first = next(keys, order.expressions[0])
     by, is_descending = read(first.this), bool(first.args.get("desc"))
     if isinstance(query, exp.SetOperation):
         names = [output.alias_or_name.lower() for output in query.selects]

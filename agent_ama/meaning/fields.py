@@ -12,6 +12,7 @@ from agent_ama.meaning.arithmetic import UNKNOWN, origins_of
 from agent_ama.meaning.data_model import DataModel
 from agent_ama.meaning.filters import OTHER, constant, filters_in
 from agent_ama.meaning.formulas import factors_of, measure_in
+from agent_ama.meaning.joins import links_and_filters
 from agent_ama.meaning.measures import Measure
 from agent_ama.meaning.nouns import RECORD
 from agent_ama.meaning.plain_fields import stored_field
@@ -20,6 +21,7 @@ from agent_ama.meaning.rows import (
     feeding,
     finest,
     is_one_row,
+    is_optional,
     merges_rows,
     only_tested,
 )
@@ -137,6 +139,10 @@ class FieldReader:
             return self._only_where(rows, test)
         if isinstance(node, exp.Filter):
             return self._only_where(self(node.this), node.expression.this)
+        if select and isinstance(node, exp.Count) and isinstance(node.this, exp.Column):
+            owner = self._scope.owner(node.this)  # Its blanks leave out the rows with no match.
+            if owner and owner is finest(self._scope, select):
+                rows = aggregation.count_of(self._noun_of(owner))
         if not isinstance(node, aggregation.KINDS) or node.expressions:
             return None
         is_distinct = isinstance(node.this, exp.Distinct)
@@ -274,7 +280,23 @@ class FieldReader:
     def noun_of_rows(self, select: exp.Select) -> str:
         """What it reads, before it merges any. Empty if a join makes pairs of things."""
         relation = finest(self._scope, select)
+        if relation and is_optional(self._scope, select, relation):
+            relation = self._extended_by(select, relation)
         return self._noun_of(relation) if relation else ""
+
+    def _extended_by(self, select: exp.Select, optional: Relation) -> Relation | None:
+        """A lead has one deal at most, so leads with any deal beside them are still leads."""
+        for link in links_and_filters(self._scope, select)[0]:
+            sides = (side for term in link.key_terms for side in term.iter_expressions())
+            keys = [side.name for side in sides if self._scope.owner(side) is optional]
+            keys += [name.name for name in link.join.args.get("using") or ()]
+            table = optional.table if link.relation is optional else None
+            column = table.column(keys[0]) if table and len(keys) == 1 else None
+            if table and column and link.join.side == "LEFT":
+                held = self._model.table(table.name).held(column.name)
+                is_unique = held.complete and not held.repeats
+                return link.parent if is_unique or table.primary_key == (column.name,) else None
+        return None
 
     def _noun_of(self, relation: Relation) -> str:
         inner = relation.subquery

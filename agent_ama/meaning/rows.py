@@ -53,6 +53,17 @@ def finest(scope: Scope, select: exp.Select) -> Relation | None:
     return rest[0] if len(rest) == 1 and None not in parents and not may_be_missing else None
 
 
+def is_optional(scope: Scope, select: exp.Select, relation: Relation) -> bool:
+    """Whether an outer join also gives rows that have none of its own."""
+    relations, joins = scope.relations(select), select.args.get("joins") or ()
+    at = next(at for at, one in enumerate(relations) if one is relation)
+    return any(
+        (position == at and join.side in ("LEFT", "FULL"))
+        or (position > at and join.side in ("RIGHT", "FULL"))
+        for position, join in enumerate(joins, 1)
+    )
+
+
 def _tests_a_blank(select: exp.Select) -> bool:
     return any(isinstance(term, exp.Is) for term in conjuncts(select.args.get("where")))
 

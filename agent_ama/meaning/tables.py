@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from agent_ama.corrections import Corrections
 from agent_ama.meaning.columns import ColumnMeaning, Role, Signs, meaning_of
 from agent_ama.meaning.nouns import noun_of, thing_in
+from agent_ama.meaning.stored_periods import grain_of_an_id, is_part_of
 from agent_ama.profile.columns import ColumnProfile, Kind
 from agent_ama.profile.secret_columns import is_secret_column, may_be_secret
 from agent_ama.profile.units import units_of
@@ -96,7 +97,16 @@ class TableMeaning:
             return ColumnMeaning("key", "declared", "it is declared as the key")
         if name in self.links and found.role != "label":
             return ColumnMeaning("code", "values", f"it points at {self.links[name]}")
+        dates = (self.held(other) for other, kind in self.kinds.items() if kind == "date")
+        if grain := grain_of_an_id(name, self.held(name), dates):
+            return ColumnMeaning("period", "values", "it agrees with a date beside it", grain=grain)
         return found
+
+    def date_behind(self, name: str) -> str | None:
+        """The main date, if this column holds its year, quarter or month."""
+        grain, dated = self.column(name).grain, self.event_date
+        is_it = dated and is_part_of(grain, self.held(name), self.held(dated))
+        return dated if is_it else None
 
     def symbol_of(self, name: str) -> str:
         """A measure's currency or unit: its own, its sheet's, or that of a column beside it."""

@@ -9,7 +9,7 @@ from agent_ama.corrections import ColumnRef
 from agent_ama.events import Cell
 from agent_ama.privacy.lineage import secrets_in_reach
 from agent_ama.privacy.redaction import is_ordinary, touches_a_secret
-from agent_ama.privacy.striking import KnownValues
+from agent_ama.privacy.striking import MIN_DIGITS, KnownValues
 from agent_ama.profile.profiler import Profile
 from agent_ama.profile.secret_columns import is_flag
 from agent_ama.profile.stored_secrets import is_distinctive
@@ -18,7 +18,6 @@ from agent_ama.sources.query import Query
 from agent_ama.support.text import NUMBER
 
 MAX_COLUMNS = 50
-MIN_DIGITS = 12  # A shorter number may as well be a figure.
 _READING = Limits(timeout_seconds=2, max_rows=50_000, counting_seconds=0)
 
 

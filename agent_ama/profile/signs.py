@@ -14,7 +14,7 @@ _MIRRORED_SHARE = 0.1
 _PAID_OUT_SHARE = 0.25
 _LEAST_SIZE = 10
 _HALF_A_CENT = 0.005
-_MAX_KINDS = 30
+MAX_KINDS = 30
 _ROWS_APART = (1, 2)
 
 
@@ -80,4 +80,4 @@ def _decides_the_sign(kinds: Sequence[Cell], amounts: Sequence[float], is_likely
     # With few rows of each kind, any column would seem to decide.
     has_evidence = rows - len(signs) >= (1 if is_likely else max(2, rows / 2))
     is_clean = odd <= NOTABLE_SHARE * min(negative, rows - negative)
-    return None not in signs and len(signs) <= _MAX_KINDS and has_evidence and is_clean
+    return None not in signs and len(signs) <= MAX_KINDS and has_evidence and is_clean

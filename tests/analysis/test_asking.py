@@ -149,3 +149,11 @@ def test_under_private_a_withheld_analysis_is_not_repeated_to_another_agent(groq
         answers = [chat.ask("Why did revenue drop in June?"), chat.ask("explain that")]
         assert all(CAUSE in answer.text for answer in answers)
         assert "North" not in json.dumps(list(map(chat.tools.for_another_model, answers)))
+
+
+def test_the_last_query_may_be_analysed_without_being_turned_back(chat, groq):
+    forecast = call("analyse", {"kind": "forecast", "query": BY_MONTH, "of": "2 months"})
+    groq.script(query(BY_MONTH, answer="Revenue totals {total revenue}."), forecast)
+    chat.ask("Show revenue by month")
+    answer = chat.ask("What will we take over the next two months?")
+    assert (answer.analysis.name, answer.model_calls) == ("forecast", 1)

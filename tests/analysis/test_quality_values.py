@@ -12,6 +12,7 @@ from test_quality import found_in
 
 import main
 from agent_ama.analysis.quality import survey
+from agent_ama.answering.direct import answer_sql
 from agent_ama.sources.dialects import literal
 
 TYPES = {int: "INT", float: "DECIMAL(12, 2)", str: "VARCHAR(200)"}
@@ -270,3 +271,44 @@ def test_a_number_picks_the_correction_and_the_check_is_made_again(piped):
     assert "1. Treat 'Norht' as 'North' and 'north ' as 'North', from now on (finding 1)" in shown
     assert "No faults found in things" in shown
     assert "No faults found in things" in piped("/quality", db=source).stdout
+
+
+def card_spending():
+    """600 purchases and refunds, of which 40 are made again with another card, and 3 repayments."""
+    chance = random.Random(3)
+    rows = [
+        (f"2024-{1 + n % 12:02}-{1 + n % 28:02}", f"shop {chance.randrange(60)}", "****1111",
+         chance.randrange(1000, 20000) / (-100 if n % 50 == 0 else 100))
+        for n in range(600)
+    ]  # fmt: skip
+    rows += [(day, shop, "****2222", amount) for day, shop, _, amount in rows[1:41]]
+    rows += rows[100:130]
+    rows += [("2024-05-10", "card repayment", "****1111", -n) for n in (900.5, 1500.0, 2100.0)]
+    columns = zip(
+        ("day", "merchant", "card_number", "billed_amt"), zip(*rows, strict=True), strict=True
+    )
+    return stored("spending", has_id=False, **dict(columns))
+
+
+def test_payments_with_two_cards_are_no_copies_and_repayments_are_no_spending():
+    answer = checked(card_spending())
+    assert "30 rows appear more than once" in answer.text
+    assert 'negative in the 3 rows whose merchant is "card repayment"' in answer.text
+    assert "That takes 4,500.50 off its total." in answer.text
+    assert "****" not in repr(answer)
+
+
+def test_a_sum_says_when_it_takes_in_the_repayments(open_db):
+    database = open_db(card_spending())
+
+    def notes(rest):
+        return " ".join(answer_sql(f"SELECT SUM(billed_amt) FROM spending {rest}", database).notes)
+
+    assert "'card repayment'" in notes("") and "3 such rows, worth -4,500.50" in notes("")
+    assert notes("WHERE day < '2024-04-01'") == notes("GROUP BY merchant") == ""
+
+
+def test_short_codes_of_one_series_are_not_slips_for_each_other():
+    codes = drawn(["VR", "VZ"], 1000) + ["VL"] * 12 + ["VE"] * 3 + ["VS"]
+    answer = checked(stored(vat_band=codes))
+    assert answer.text.startswith("No faults found") and not answer.choices

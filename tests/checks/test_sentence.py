@@ -190,3 +190,14 @@ def test_a_thousand_rows_are_checked_quickly(profile):
     sentence = check_sentence("Sensor S1 is at 7,919.", grounds, saw_rows=True)
     assert time.process_time() - started < 0.25
     assert sentence.faults == ()
+
+
+def test_a_row_of_totals_is_no_rival_for_the_lead(tmp_path, open_db):
+    (path := tmp_path / "sales.csv").write_text("line,amount\nCars,50\nShips,20\nCars,10\n")
+    own = Profile(open_db(path))
+    sql = """SELECT COALESCE(line, 'Total') AS name, SUM(amount) AS takings FROM sales
+        GROUP BY ROLLUP(line) ORDER BY GROUPING(line), takings DESC"""
+    grounds = Grounds(own, [run(own, sql)])
+    checked = check_sentence("{name} leads with {takings}.", grounds, saw_rows=False)
+    assert (checked.text, checked.faults) == ("Cars leads with 60.", ())
+    assert check_sentence("Ships leads with 20.", grounds, saw_rows=True).faults

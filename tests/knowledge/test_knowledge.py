@@ -22,19 +22,30 @@ RETURNS = "Customers may send goods back within 45 days."
 HANDBOOK = f"# Handbook\n\n## Returns\n{RETURNS}\n\n## Heavy orders\nAn order is heavy when its freight is over 15.\n"
 
 
-def test_a_note_lasts_enters_only_when_relevant_and_is_named(piped, groq):
+def test_a_note_lasts_is_a_hint_only_when_relevant_and_is_named(piped, groq):
     piped(
         "remember that a big order means freight over 15",
         "/remember An active customer is one who ordered in 2021",
     )
     groq.script(query(BIG, answer="There are {n} big orders."), say("OFFTOPIC"))
     done = piped("How many big orders?", "/new", "How many orders?")
-    assert (
-        "freight over 15" in groq.sent(0)
-        and "active" not in groq.sent(0)
-        and "Hint" not in groq.sent(1)
-    )
+    assert "Hint: a big order means freight over 15" in groq.sent(0) and "Hint" not in groq.sent(1)
     assert 'Using: your note "a big order means freight over 15"' in done.stdout
+    assert "active" not in done.stdout
+
+
+def test_a_few_notes_are_all_sent_and_named_if_followed(piped, groq):
+    rule = "The client base leaves out anyone whose Country is 'Brazil'"
+    piped("/remember VIP means gold", "/remember VIP means platinum", f"/remember {rule}")
+    sql = "SELECT COUNT(*) * 5 AS cost FROM Customers WHERE Country <> 'Brazil'"
+    groq.script(query(sql, answer="It would cost {cost}."), say("OFFTOPIC"))
+    done = piped("What would a gift of 5 each cost?")
+    assert rule in groq.sent(0) and "platinum" in groq.sent(0) and "gold" not in groq.sent(0)
+    assert "It would cost 15." in done.stdout and 'Using: your note "The client' in done.stdout
+
+    piped(*(f"/remember term{n} means {'very ' * 40}rare" for n in range(4)))
+    piped("What would a gift of 5 each cost?")
+    assert "platinum" not in groq.sent(1)
 
 
 @pytest.mark.parametrize(

@@ -36,3 +36,12 @@ def test_signs_go_with_it_and_other_words_stay():
     assert struck(known, "$ecret! !@#$% 4,821 48210 start") == "####### ##### ##### 48210 start"
     exact = KnownValues(["North-East"], is_exact=True)
     assert struck(exact, "North East, North-East") == "North East, ##########"
+
+
+def test_a_figure_is_struck_whole_or_not_at_all():
+    known = KnownValues(["************2968", "4821", "123", "456", "4111 1111 1111 1111"])
+    for figure in ("£2,968.05", "2,968", "£2968", "29.68", "4,821.50", "14,821", "7,123.90"):
+        assert struck(known, f"paid {figure}.") == f"paid {figure}."
+    assert struck(known, "4,821.00, ending 2968") == "########, ending ####"
+    assert struck(known, "************2968 123,456") == "################ ###,###"
+    assert struck(known, "IN (9,456) 4111111111111111.0") == f"IN (9,###) {'#' * 16}.0"

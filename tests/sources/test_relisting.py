@@ -142,3 +142,17 @@ def test_a_mistyped_first_month_is_no_code(open_files, files):
     database = open_files(files)
     assert derived(database) == []
     assert "Did not make plan_by_month" in " ".join(database.schema().notes)
+
+
+def test_files_that_are_only_compared_get_no_note_on_adding_them(open_files):
+    database = open_files(SAME_THINGS["payroll"])
+    one, other = "dane_2026_10", "dane_2026_11"
+    totals = [f"SELECT sum(kwota) FROM {table}" for table in (one, other)]
+    for sql in (
+        f"SELECT count(*) FROM {one} WHERE Name NOT IN (SELECT Name FROM {other})",
+        f"SELECT sum(b.kwota - a.kwota) FROM {one} a JOIN {other} b USING (Name)",
+        f"SELECT count(*) FROM (FROM {other} EXCEPT ALL FROM {one})",
+        " UNION ALL ".join(totals),
+    ):
+        assert "The same" not in notes(database, sql), sql
+    assert "The same 12" in notes(database, f"SELECT ({totals[0]}) + ({totals[1]})")

@@ -10,6 +10,7 @@ import pytest
 import xlsxwriter
 from groq_mock import query, say
 
+from agent_ama.answering.direct import answer_sql
 from agent_ama.errors import AmaError
 from agent_ama.events import Evidence, Result
 from agent_ama.meaning.data_facts import DataFacts
@@ -431,3 +432,22 @@ def test_a_mistyped_date_in_the_future_does_not_hide_an_incomplete_month(piped, 
     groq.script(query(sql, answer="Here."))
     small = make_db(f"{SALES} DELETE FROM sales WHERE region <> 'East'; {slip}", "b.db")
     assert note in piped("Revenue by month", db=small).stdout
+
+
+@pytest.mark.parametrize("year", ["2024", "(SELECT MAX(year_id) FROM sales)"])
+def test_a_month_that_is_stored_beside_its_date_is_marked_and_noted(make_db, open_db, year):
+    parts = f"""ALTER TABLE sales ADD month_id INTEGER; ALTER TABLE sales ADD year_id INTEGER;
+        UPDATE sales SET month_id = {MONTH}, year_id = {YEAR};"""
+    database = open_db(make_db(SALES + parts))
+    before = "2023" if year == "2024" else f"{year} - 1"
+    sql = f"""SELECT month_id AS month, SUM(CASE WHEN year_id = {year} THEN amount END) AS this_year,
+        SUM(CASE WHEN year_id = {before} THEN amount END) AS last_year FROM sales GROUP BY 1"""
+    answer = answer_sql(sql, database)
+    assert answer.notes == ("The data ends on 10 March 2024, so March 2024 is incomplete.",)
+    drawn = planned("", answer.evidence[0], None, DataFacts(database))
+    assert drawn.starred_names[:4] == ["Jan", "Feb", "Mar*", "Apr"]
+    marks = {one.name: one.partial for one in drawn.panels[0].series}
+    assert marks == {"this year": {2}, "last year": set()}
+    earlier = "SELECT month_id, SUM(amount) FROM sales WHERE year_id = 2023 GROUP BY 1"
+    answer = answer_sql(earlier, database)
+    assert not (answer.notes or planned("", answer.evidence[0], None, DataFacts(database)).notes)

@@ -76,14 +76,23 @@ def _copies(scan: Scan, names: Sequence[str], key: str) -> Iterator[Fault]:
     groups, shown = zip(*(_compared(scan, name) for name in names), strict=True)
     copies = scan.quote(unique_names([*names, key, "copies"])[-1])
     first = [f"MIN({scan.text(key)}) AS {scan.quote(key)}"] if key else []
-    sql = (
-        f"SELECT {', '.join([*first, *shown])}, COUNT(*) AS {copies} FROM {scan.source} "
-        f"GROUP BY {', '.join(groups)} HAVING COUNT(*) > 1"
-    )
+
+    def alike(also: Sequence[str]) -> str:
+        return (
+            f"SELECT {', '.join([*first, *shown])}, COUNT(*) AS {copies} "
+            f"FROM {scan.source_with(also)} "
+            f"GROUP BY {', '.join([*groups, *map(scan.exact, also)])} HAVING COUNT(*) > 1"
+        )
+
     by_chance = _pairs_by_chance(scan, names)
     is_of_lines = _has_quantities_sold(scan)
     if by_chance > _MOST_BY_CHANCE * scan.size and not is_of_lines:
         return
+    # Payments with two cards are not copies. A secret is named only if it tells rows apart.
+    secrets = sorted(scan.profile.secrets.get(scan.name, ()))
+    sql, stricter = alike(()), alike(secrets)
+    if secrets and _tally(scan, sql, copies) != _tally(scan, stricter, copies):
+        sql = stricter
     but = f" apart from {key}" if key else ""
 
     def say(found: Result) -> str:
@@ -92,13 +101,18 @@ def _copies(scan: Scan, names: Sequence[str], key: str) -> Iterator[Fault]:
         return f"{rows(found)} {verb} more than once{how}{scan.which(found)}."
 
     left_out = (
-        len(scan.meaning.kinds) < len(scan.meaning.table.columns) or scan.database.is_restricted
+        len({*scan.meaning.kinds, *secrets}) < len(scan.meaning.table.columns)
+        or scan.database.is_restricted
     )
     how = f"Rows that are the same in every column{' checked' if left_out else ''}{but}"
     fault = scan.fault("Duplicate rows", f"{sql} ORDER BY {copies} DESC, 1", how, [], say)
     is_a_line_again = is_of_lines and fault.count <= _MOST_BY_CHANCE * scan.size
     if is_a_line_again or _is_beyond_chance(fault.count, by_chance):
         yield fault
+
+
+def _tally(scan: Scan, sql: str, copies: str) -> list[Cell]:
+    return scan.totals(["COUNT(*)", f"SUM({copies})"], f"({sql}) AS found")
 
 
 def _has_quantities_sold(scan: Scan) -> bool:

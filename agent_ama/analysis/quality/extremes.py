@@ -5,10 +5,12 @@ A long tail is no fault: a break in it counts only if the tail's own spacing can
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import isfinite, log
 
 from agent_ama.analysis.quality.scan import Fault, Scan, examples, rows
 from agent_ama.analysis.quality.tallies import largest_in
+from agent_ama.profile.offsets import Offset, offset_in
 from agent_ama.support.text import spoken
 from agent_ama.wording.cells import show_number
 
@@ -30,6 +32,7 @@ def find(scan: Scan) -> Iterator[Fault]:
     names = scan.meaning.measures if scan.size >= MIN_VALUES else []
     numbers = {name: _known(scan, name) for name in names}
     negatives: list[str] = []
+    offsets: set[tuple[str, str]] = set()
     for name, largest in largest_in(scan, numbers, LARGEST_READ):
         number, values = numbers[name], list(map(abs, filter(isfinite, largest)))
         filled = scan.size if len(largest) == LARGEST_READ else len(values)
@@ -47,6 +50,11 @@ def find(scan: Scan) -> Iterator[Fault]:
             if is_rare and _is_news(scan, name, is_negative, negatives):
                 negatives.append(is_negative)
                 yield fault
+        if may_have_negatives and not (negatives or scan.is_sample):
+            offset = offset_in(scan.profile, scan.meaning.table, name, scan.run)
+            if offset and (offset.column, offset.value) not in offsets:
+                offsets.add((offset.column, offset.value))
+                yield _offsetting(scan, name, offset)
 
 
 def _is_news(scan: Scan, name: str, condition: str, earlier: Sequence[str]) -> bool:
@@ -108,3 +116,21 @@ def _negative(scan: Scan, name: str, condition: str) -> Fault:
         [name],
         lambda found: f"{name} is negative in {rows(found)} (such as {examples(found, name)}).",
     )
+
+
+def _offsetting(scan: Scan, name: str, offset: Offset) -> Fault:
+    whose = f'whose {offset.column} is "{offset.value}"'
+    fault = scan.fault(
+        f"Negative {name}",
+        scan.rows_where(
+            f"{scan.quote(offset.column)} {scan.among([offset.value])} AND {scan.number(name)} < 0",
+            scan.quote(name),
+        ),
+        f"Rows {whose}, which never have a positive {name}",
+        [name],
+        lambda found: (
+            f"{name} is negative in the {rows(found)} {whose} (such as {examples(found, name)}). "
+            f"That takes {show_number(-offset.total)} off its total."
+        ),
+    )
+    return replace(fault, lost=offset.share)

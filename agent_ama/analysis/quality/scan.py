@@ -37,7 +37,7 @@ class Fault:
     """`evidence` holds the first of the rows at fault, and their number as its `total_rows`.
 
     With no `columns`, whole rows are at fault. `meant` is what each wrong value should be read as.
-    `lost` is the share of the table that is not there at all.
+    `lost` is the share of the table that is not there at all, or of a total that is cancelled.
     """
 
     sentence: str
@@ -73,9 +73,13 @@ class Scan:
         self.quote = self.database.quote
         self.columns = ", ".join(map(self.quote, self.meaning.kinds))
         self.is_wide = len(self.meaning.kinds) > WIDE_COLUMNS
-        table = self.quote(self.name)
-        first_rows = f"(SELECT {self.columns} FROM {table} LIMIT {self.size})"
-        self.source = f"{first_rows if self.is_sample else table} AS t"
+        self.source = self.source_with(())
+
+    def source_with(self, others: Sequence[str]) -> str:
+        """The rows examined, with these columns beside those that are."""
+        table, columns = self.quote(self.name), map(self.quote, (*self.meaning.kinds, *others))
+        first_rows = f"(SELECT {', '.join(columns)} FROM {table} LIMIT {self.size})"
+        return f"{first_rows if self.is_sample else table} AS t"
 
     def run(self, sql: str, max_rows: int = MAX_VALUES) -> Result:
         seconds = min(QUERY_SECONDS, self.deadline - time.monotonic())
@@ -160,7 +164,7 @@ class Scan:
     def which(self, found: Result) -> str:
         """A few of these rows, by what identifies them."""
         meaning = self.meaning
-        keys = [name for name in meaning.kinds if meaning.is_key(name)]
+        keys = [n for n in meaning.kinds if meaning.is_key(n) and meaning.held(n).values[1:]]
         others = sorted(
             (*meaning.labels, *meaning.dates), key=lambda n: -len(meaning.held(n).values)
         )

@@ -64,7 +64,7 @@ def slips_in_a_short_list(counts: Mapping[str, int], column: str) -> Iterator[tu
     if not misses or len(misses) < _MOSTLY * len(rare):
         return
     is_crowded = _look_alikes(counts) > 2
-    for text in misses:
+    for text in (text for text in misses if not _is_a_code(text, counts[text])):
         for common in sorted(near(text, usual, 1), key=lambda one: -counts[one])[:1]:
             word = _word_changed(common, text)
             is_far_rarer = TIMES_RARER_IF_SHORT * counts[text] <= counts[common]
@@ -72,6 +72,11 @@ def slips_in_a_short_list(counts: Mapping[str, int], column: str) -> Iterator[tu
             is_long = len(word) >= LONG_WORD and TIMES_RARER * counts[text] <= counts[common]
             if word.isalpha() and word.isascii() and (is_long or (is_telling and not is_crowded)):
                 yield common, text
+
+
+def _is_a_code(text: str, count: int) -> bool:
+    """VL is a letter from VR, as any code of its series is. One of three letters has to recur."""
+    return text.isupper() and (len(text) == 2 or (len(text) == 3 and count >= TIMES_RARER))
 
 
 def _look_alikes(counts: Mapping[str, int]) -> int:

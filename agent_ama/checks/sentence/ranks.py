@@ -11,6 +11,7 @@ from agent_ama.checks.sentence.mentions import Mention, rows_of
 from agent_ama.checks.sentence.subjects import Subjects, Traced, selections_among
 from agent_ama.checks.sentence.tables import Column, Rows, Table, dimension_of
 from agent_ama.checks.sentence.text import Text
+from agent_ama.meaning.total_rows import total_rows
 from agent_ama.vocabulary.calendar_words import ORDINALS
 
 _EITHER = (1, -1)
@@ -164,10 +165,11 @@ class _Rank:
         )
         if is_of_each_group or (len(table.shown) == 1 and not _is_sorted_by(column)):
             return None
+        totals = total_rows(table.shape, table.rows) - subject.rows[table]
         groupings = (
             groups
             for scope in self._scopes(subject, table)
-            for groups in _rivals(table, scope, subject)
+            for groups in _rivals(table, scope - totals, subject)
         )
         return any(self._is_placed(subject, column, direction, groups) for groups in groupings)
 

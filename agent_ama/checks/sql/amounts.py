@@ -8,11 +8,20 @@ from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import aggregates
 from agent_ama.checks.sql.join_edits import column_of
-from agent_ama.checks.sql.tracing import Stored, carry, first_group, stored_in, values_in
+from agent_ama.checks.sql.tracing import (
+    Stored,
+    carry,
+    choosing_columns,
+    first_group,
+    stored_in,
+    values_in,
+)
+from agent_ama.events import Row
+from agent_ama.profile.offsets import Offset, offset_in
 from agent_ama.profile.signs import NOTABLE_SHARE, Netting, netting, netting_in
 from agent_ama.profile.units import UnitColumn, lacks_its_currency, unit_columns, units_of
 from agent_ama.sources.schema import Table
-from agent_ama.support.text import spoken, stems
+from agent_ama.support.text import counted, spoken, stems
 from agent_ama.vocabulary.column_words import CONVERTING
 from agent_ama.wording.cells import show_number
 
@@ -102,31 +111,68 @@ def netted_amounts(context: CheckContext) -> Iterator[Finding]:
             table = query.schema.table(ref[0]) if ref else None
             if not (ref and table) or isinstance(call.parent, exp.Filter):
                 continue
-            found = netting(context.profile, table, ref[1]) or _netting_later(
-                context, table, ref[1]
-            )
+            found = netting(context.profile, table, ref[1])
+            later = () if found else _of_the_other_sign(context, table, ref[1])
+            found = found or _netting_later(context, table, ref[1], later)
+            first = context.profile.held(table, ref[1]).sample
             if found:
                 yield from _netting(context, select, call, term, found.kind)
+            elif later or any(isinstance(cell, int | float) and cell < 0 for cell in first):
+                offset = offset_in(context.profile, table, ref[1], context.prober)
+                yield from _offsetting(context, select, term, offset) if offset else ()
 
 
-def _netting_later(context: CheckContext, table: Table, amount: str) -> Netting | None:
+def _texts_of(context: CheckContext, table: Table) -> list[str]:
+    return [c.name for c in table.columns if context.profile.held(table, c.name).kind == "text"]
+
+
+def _of_the_other_sign(context: CheckContext, table: Table, amount: str) -> Sequence[Row]:
     """In a table that is sorted by kind, the first rows all have one sign."""
     profile, quote = context.profile, context.database.quote
     held = profile.held(table, amount)
     signs = {cell > 0 for cell in held.sample if cell and not isinstance(cell, str)}
     if held.complete or len(signs) != 1 or not lacks_its_currency(amount):
-        return None
-    names = [c.name for c in table.columns if profile.held(table, c.name).kind == "text"]
+        return ()
+    names = _texts_of(context, table)
     others = context.prober(
         f"SELECT {', '.join(map(quote, [amount, *names]))} FROM {quote(table.name)} "
         f"WHERE {quote(amount)} {'<' if True in signs else '>'} 0 LIMIT {len(held.sample)}"
     )
-    if not others or not others.rows:
+    return others.rows if others else ()
+
+
+def _netting_later(
+    context: CheckContext, table: Table, amount: str, later: Sequence[Row]
+) -> Netting | None:
+    if not later:
         return None
-    amounts, *kinds = zip(*others.rows, strict=True)
+    profile, names = context.profile, _texts_of(context, table)
+    amounts, *kinds = zip(*later, strict=True)
     first = (profile.held(table, name).sample for name in names)
     both = {name: (*a, *b) for name, a, b in zip(names, first, kinds, strict=True)}
-    return netting_in((*held.sample, *amounts), both)
+    return netting_in((*profile.held(table, amount).sample, *amounts), both)
+
+
+def _offsetting(
+    context: CheckContext, select: exp.Select, term: exp.Expr, offset: Offset
+) -> Iterator[Finding]:
+    """Unless the query picks or groups by that name, and so has them in view."""
+    query, draft = context.query, context.draft()
+    amount = next(stored_in(query, [term]), None)
+    if not amount or any(one.name == offset.column for one in choosing_columns(query, select)):
+        return
+    name = column_of(context, amount.relation, offset.column)
+    if not (carried := carry(draft, draft.twin(select), draft.twin(amount.relation.node), name)):
+        return
+    test = f"{context.text(carried)} = {context.database.literal(offset.value)}"
+    own = context.expression(f"SUM(CASE WHEN {test} THEN {context.text(term)} END)")
+    if first_group(draft, draft.twin(select), [own], own.copy() < 0):
+        yield Finding(
+            "note",
+            f"The sum of {context.words(term)} is lowered by rows whose {spoken(offset.column)} "
+            f"is '{offset.value}', which are only ever negative. The data has "
+            f"{counted(offset.rows, 'such row')}, worth {show_number(offset.total)}.",
+        )
 
 
 def _netting(

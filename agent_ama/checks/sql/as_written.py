@@ -2,6 +2,7 @@
 
 from agent_ama.checks.query_run import Finding, QueryRun
 from agent_ama.checks.sql import (
+    absences,
     ageing,
     amounts,
     balances,
@@ -42,8 +43,10 @@ DATA_CHECKS = (
 CHECKS = (
     *DATA_CHECKS,
     lost_records.lost_records,
+    absences.false_absences,
     renumbered.different_things,
     periods.partial_period,
+    periods.partial_stored_period,
     ageing.counted_to_today,
     numbers.numbers_as_text,
     balances.summed_balance,

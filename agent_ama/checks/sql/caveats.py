@@ -11,6 +11,7 @@ from agent_ama.checks.sql.context import CheckContext, Prober
 from agent_ama.checks.sql.grain import aggregates, group_keys
 from agent_ama.checks.sql.rows_read import count_of_rows_read, mentions, readings
 from agent_ama.checks.sql.tracing import stored_in, values_in
+from agent_ama.meaning.rows import is_one_row
 from agent_ama.sources.query import Query, Relation, within
 from agent_ama.sources.schema import Caveat, Schema, is_named
 from agent_ama.support.text import counted, listed, shorten
@@ -95,13 +96,24 @@ def _worded(caveat: Caveat, table: str, count: int | None) -> str:
 
 def _uses(query: Query, relation: Relation, caveat: Caveat) -> bool:
     if caveat.when == "beside":
-        return any(table.name in caveat.others for table in query.tables())
+        is_beside = any(table.name in caveat.others for table in query.tables())
+        return is_beside and (bool(caveat.condition) or _may_add_tables(query))
     if caveat.when == "added":
         sums = [value for call in query.tree.find_all(exp.Sum) for value in values_in(call)]
         added = stored_in(query, sums, past_merges=True)
         return any(s.relation.node is relation.node and s.name in caveat.columns for s in added)
     used = (True for name in caveat.columns for _ in mentions(query, relation, name))
     return not caveat.columns or any(used)
+
+
+def _may_add_tables(query: Query) -> bool:
+    """A join, a difference or a row of totals for each table only compares them."""
+    stacked = [side.unnest() for u in query.tree.find_all(exp.Union) for side in (u.left, u.right)]
+    selects = [side for side in stacked if isinstance(side, exp.Select)]
+    is_a_row_each = isinstance(query.tree, exp.Union) and all(map(is_one_row, selects))
+    sums = (one for one in query.tree.find_all(exp.Add) if not one.find_ancestor(exp.Predicate))
+    is_added = any(not (one.left.is_number or one.right.is_number) for one in sums)
+    return is_added or (bool(stacked) and not is_a_row_each)
 
 
 def _count(

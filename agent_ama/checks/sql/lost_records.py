@@ -73,12 +73,12 @@ def _joins(context: CheckContext) -> Iterator[_Join]:
             child, parent = stored.get(one), stored.get(other)
             if not (child and parent and child.table and parent.table):
                 continue
-            link = _link(context, (child.table.name, key), (parent.table.name, parent_key))
+            link = link_between(context, (child.table.name, key), (parent.table.name, parent_key))
             if link:
                 yield _Join(select, link, child, parent)
 
 
-def _link(
+def link_between(
     context: CheckContext, child: tuple[str, str], parent: tuple[str, str]
 ) -> ForeignKey | None:
     """A known link, or one that the query follows and the values bear out."""
@@ -101,7 +101,9 @@ def _memberships(context: CheckContext) -> Iterator[ForeignKey]:
         inner = test.args.get("query")
         other = inner.unnest().selects[0] if inner else test.args.get("expression")
         refs = [ref for side in (test.this, other) if side and (ref := context.ref(side))]
-        if refs[1:] and (link := _link(context, *refs) or _link(context, refs[1], refs[0])):
+        if refs[1:] and (
+            link := link_between(context, *refs) or link_between(context, refs[1], refs[0])
+        ):
             yield link
 
 

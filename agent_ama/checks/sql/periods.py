@@ -14,6 +14,8 @@ from sqlglot import exp
 from agent_ama.checks.query_run import Finding
 from agent_ama.checks.sql.context import CheckContext
 from agent_ama.checks.sql.grain import aggregates, group_keys, owners
+from agent_ama.checks.sql.join_edits import column_of
+from agent_ama.checks.sql.tracing import first_group
 from agent_ama.corrections import ColumnRef
 from agent_ama.events import Row
 from agent_ama.profile.coverage import PartialPeriod, partial_periods
@@ -22,6 +24,7 @@ from agent_ama.sources.query import conjuncts, within
 from agent_ama.vocabulary.calendar import DAY, Period, add_months, spelt
 
 _YEARS_COMPARED = 4
+_FINEST_FIRST = ("month", "quarter", "year")
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,45 @@ def partial_period(context: CheckContext) -> Iterator[Finding]:
             at_this_end = (p for p in periods if p.is_at_the_end == is_at_the_end)
             compared = (p for p in at_this_end if _is_compared(context, p, calendars))
             if period := next(compared, None):
-                verb = "ends" if is_at_the_end else "starts"
-                day, name = spelt(period.edge), period.period.name
-                yield Finding("note", f"The data {verb} on {day}, so {name} is incomplete.")
+                yield _incomplete(period)
+
+
+def partial_stored_period(context: CheckContext) -> Iterator[Finding]:
+    """The same, for rows that are grouped by a month or a year that is stored beside their date."""
+    query = context.query
+    for select in query.selects() if context.result and context.result.rows[1:] else ():
+        if not (found := list(_stored_periods(context, select))):
+            continue
+        grain, day, ref = min(found, key=lambda one: _FINEST_FIRST.index(one[0]))
+        held = context.profile.column(ref)
+        ends = None if held.date_range else date_range(ref, context.database)
+        for period in partial_periods(held, ends):
+            if period.period.grain != grain:
+                continue
+            end, draft = (exp.Max if period.is_at_the_end else exp.Min)(this=day), context.draft()
+            first, after = map(str, (period.period.first, period.period.last + DAY))
+            reaches_it = end.copy() >= first if period.is_at_the_end else end.copy() < after
+            if first_group(draft, draft.twin(select), [end], reaches_it):
+                yield _incomplete(period)
+
+
+def _stored_periods(
+    context: CheckContext, select: exp.Select
+) -> Iterator[tuple[str, exp.Column, ColumnRef]]:
+    """For each such key, its grain and the date beside it."""
+    for key in group_keys(context.query, select):
+        owner = context.query.owner(key) if isinstance(key, exp.Column) else None
+        if owner and owner.table and (ref := context.ref(key)):
+            table = context.model.table(ref[0])
+            if (dated := table.date_behind(ref[1])) and owner.table.name == ref[0]:
+                grain = table.column(ref[1]).grain.split()[0]
+                yield grain, column_of(context, owner, dated), (ref[0], dated)
+
+
+def _incomplete(period: PartialPeriod) -> Finding:
+    verb = "ends" if period.is_at_the_end else "starts"
+    day, name = spelt(period.edge), period.period.name
+    return Finding("note", f"The data {verb} on {day}, so {name} is incomplete.")
 
 
 def _slices(context: CheckContext, ref: ColumnRef) -> list[Slice]:

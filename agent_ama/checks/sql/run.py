@@ -12,6 +12,7 @@ from sqlglot.errors import SqlglotError
 
 from agent_ama.checks.query_run import Finding, QueryRun
 from agent_ama.checks.sql import (
+    absences,
     ageing,
     amounts,
     balances,
@@ -108,6 +109,7 @@ AFTER_RUNNING: tuple[Check, ...] = (
     subqueries.several_for_one,
     filters.unbracketed_or,
     lost_records.lost_records,
+    absences.false_absences,
     renumbered.different_things,
     parts.only_some_parts,
     order_lines.lost_lines,
@@ -118,6 +120,7 @@ AFTER_RUNNING: tuple[Check, ...] = (
     multiple_values.lists_in_cells,
     multiple_values.spread_field,
     periods.partial_period,
+    periods.partial_stored_period,
     ageing.counted_to_today,
     repeats.repeated_sum,
     repeats.distinct_sum,

@@ -7,7 +7,7 @@ from datetime import date, datetime
 
 from agent_ama.outputs.charts.model import Chart, Series
 from agent_ama.profile.coverage import PartialPeriod
-from agent_ama.shape import Filter
+from agent_ama.shape import Field, Filter
 from agent_ama.vocabulary.calendar import Period, spelt
 
 YEAR_DAYS, _SLACK_DAYS = 365, 7
@@ -19,10 +19,24 @@ def year_in(*texts: str) -> int | None:
     return int(years.pop()) if len(years) == 1 else None
 
 
-def year_picked(filters: Sequence[Filter]) -> int | None:
-    """The one year that they name."""
-    of_periods = (one for one in filters if one.field and one.field.role == "period")
-    return year_in(*(str(value) for one in of_periods for value in one.values))
+def year_picked(filters: Sequence[Filter], latest: int | None) -> int | None:
+    """The one year that they name, or count back to from the `latest` in the data."""
+    of_periods = [one for one in filters if one.field and one.field.role == "period"]
+    years = (one.other for one in of_periods if one.test == "is" and _is_a_year(one.field))
+    back = [n for n in map(_years_back, filter(None, years)) if n is not None]
+    counted = [str(latest - n) for n in back if latest]
+    return year_in(*counted, *(str(value) for one in of_periods for value in one.values))
+
+
+def _is_a_year(field: Field | None) -> bool:
+    return field is not None and field.grain == "year"
+
+
+def _years_back(year: Field) -> int | None:
+    if year.sign == "−" and len(year.parts) == 2 and year.parts[1].subject.isdigit():
+        return int(year.parts[1].subject) if _years_back(year.parts[0]) == 0 else None
+    is_the_latest = year.operation == "highest" or (_is_a_year(year) and year.has("highest"))
+    return 0 if is_the_latest and not year.filters else None
 
 
 def noted_if_uneven(chart: Chart, grain: str, span: Period) -> Chart:

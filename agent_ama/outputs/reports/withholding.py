@@ -162,7 +162,7 @@ class _Withholder:
         return evidence if shown == evidence else replace(shown, notes=(*shown.notes, WITHHOLDING))
 
     def _traced(self, result: Result, *, is_ours: bool) -> Result:
-        """An analysis keeps away from secret columns, and its queries are too deep to trace."""
+        """An analysis shows no secret column, and its queries are too deep to trace."""
         if is_ours:
             return self._by_row(result)
         shown = Redactor().rows(result, self._profile)
