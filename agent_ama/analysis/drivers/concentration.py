@@ -26,11 +26,11 @@ class Bulk:
 
 def bulk_of(comparison: Comparison, survey: Survey, change: float) -> Bulk | None:
     """Of the parts that make most of the change, the one that is smallest for it."""
-    found = (_bulk_in(cube, comparison, change) for cube in survey.whole_columns.values())
+    found = (_bulk_in(cube, comparison, survey, change) for cube in survey.whole_columns.values())
     return max(filter(None, found), key=lambda one: min(one.share, 1) - one.size, default=None)
 
 
-def _bulk_in(cube: Cube, comparison: Comparison, change: float) -> Bulk | None:
+def _bulk_in(cube: Cube, comparison: Comparison, survey: Survey, change: float) -> Bulk | None:
     is_ratio = bool(comparison.measure.bottom)
     changes = changes_in(cube, comparison.sides, is_ratio=is_ratio)
     x, w = cube.sums[:, 0, Sum.X], cube.sums[..., Sum.W]
@@ -38,7 +38,7 @@ def _bulk_in(cube: Cube, comparison: Comparison, change: float) -> Bulk | None:
         sizes = (w / w.sum(axis=0)).max(axis=1) if is_ratio else abs(x / x.sum())
         shares = changes / change
     beyond = np.nan_to_num(shares - sizes, posinf=0, neginf=0) * cube.is_named
-    beyond[(cube.turns(comparison.sale.lines) != 0) | (sizes > LARGE)] = 0
+    beyond[~survey.can_be_a_cause(cube) | (sizes > LARGE)] = 0
     cell = int(beyond.argmax())
     rivals = np.delete(abs(shares) * cube.is_named, cell)
     if (

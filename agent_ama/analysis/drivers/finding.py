@@ -12,6 +12,7 @@ from agent_ama.analysis.drivers.records import few_records
 from agent_ama.analysis.drivers.search import Search
 from agent_ama.analysis.drivers.sentences import Wording
 from agent_ama.analysis.drivers.survey import Survey
+from agent_ama.analysis.queries import number
 from agent_ama.events import Evidence, Result
 
 MIN_CHANGE, MIN_USUAL_CHANGE, LARGE_CHANGE = 0.02, 0.15, 0.25
@@ -57,7 +58,8 @@ def where_it_lies(
         return Finding(wording.records(records), parts, evidence=(evidence,))
     if verdict.causes:
         parts = tables.parts(comparison, verdict.leading, verdict.causes)
-        return Finding(wording.causes(verdict.causes, parts), parts, verdict.causes)
+        if not (is_large and _only_follows(comparison, parts, before, after)):
+            return Finding(wording.causes(verdict.causes, parts), parts, verdict.causes)
     if is_material and (days := odd_days(comparison, change)):
         evidence = Evidence("The same by day", days.by_day, is_detail=True)
         parts = tables.parts(comparison, verdict.leading, ())
@@ -76,3 +78,11 @@ def where_it_lies(
     denial = wording.no_cause(verdict, context.is_usual, bool(survey.skipped))
     breadth = wording.breadth(survey.whole_columns.values(), change) if is_material else ""
     return Finding(f"{denial} {breadth}".strip(), parts, names_nothing=True)
+
+
+def _only_follows(comparison: Comparison, parts: Result, before: float, after: float) -> bool:
+    """The search leaves out very large customers, with whom a part may lag behind the whole."""
+    if comparison.measure.bottom or not comparison.sides.unit:
+        return False
+    was, now = map(number, parts.rows[0][1:3])
+    return was > 0 < before and (now / was - after / before) * (after - before) < 0

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from agent_ama.analysis.chance import Array
 
 MIN_SALES, HARDLY, MOST = 20, 0.1, 0.6
-NOTABLE, FEW = 0.02, 2
+NOTABLE, FEW, REGROUPED = 0.02, 2, 5
 MORE_COVERED = 1.4
 
 
@@ -31,6 +31,9 @@ def turns(rows: Array, lines: float) -> NDArray[np.int_]:
         heirs = (was < HARDLY * now) | (gains >= MOST * given)
         # Where several small ones come and go, that is the column's nature.
         is_steady = ((now == 0) & (was >= NOTABLE)).sum() <= FEW or given >= MOST
+        is_regrouped = ended.sum() > FEW and given >= MOST / 2
+        if is_regrouped and rows[ended, old].mean() >= REGROUPED * MIN_SALES * lines:
+            return np.where(ended, -sign, sign * (gains > 0))  # Several large ones went at once.
         if is_steady and given >= HARDLY / 2:
             taken = gains[heirs].sum()
             found[ended & (taken >= MOST * was)] = -sign

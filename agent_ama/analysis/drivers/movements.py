@@ -116,7 +116,8 @@ def series_in(
             yield Series(part, None, False, *numbers, counts, place)
         for figure, ours, every in zip(scope.figures, sums, all_sums, strict=True):
             if not (column and figure.origins & column.origins):
-                yield Series(part, figure, True, *_sizes(ours, every - ours), (ours, every - ours))
+                both = ours, every - ours
+                yield Series(part, figure, True, *_sizes(*both), both, place)
 
 
 def movements_of(series: Series, scope: Scope) -> Iterator[Movement]:

@@ -24,7 +24,7 @@ def remarks(comparison: Comparison, survey: Survey) -> Iterator[str]:
     subject = comparison.fields.subject
     yield from comparison.sides.notes
     yield from _blank_amounts(comparison, survey)
-    yield from list(_respellings(survey)) or islice(_handovers(comparison, survey), 2)
+    yield from list(_respellings(survey)) or islice(_handovers(comparison, survey), 1)
     yield from _levels(comparison)
     # The answer's own groups may have kept apart what is added together here, such as currencies.
     yield from notes_on(subject.total_sql(), comparison.fields.profile)

@@ -98,10 +98,8 @@ class Search:
         found = departures(cube.sums, is_ratio=self._is_ratio)
         # A part that has all of the figure is only the whole again.
         has_all = (cube.sums[..., Sum.XX] >= cube.total[:, Sum.XX]).all(axis=1)
-        is_named = cube.is_named & ~(has_all & (not self._is_ratio))
+        is_named = self._survey.can_be_a_cause(cube) & ~(has_all & (not self._is_ratio))
         sides = self._comparison.sides
-        if sides.unit:  # It may be one thing under two names.
-            is_named &= cube.turns(self._comparison.sale.lines) == 0
         must_lead = bool(sides.unit and (sides.pattern or (self._is_large and not self._is_ratio)))
         if must_lead and not self._is_ratio:  # It would be merely large.
             is_named &= abs(cube.sums[:, 0, Sum.X]) <= MOST * abs(cube.total[0, Sum.X])

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.cube import MAX_CELLS, Cube, Sum, scan
@@ -12,7 +13,7 @@ from agent_ama.analysis.drivers.departures import departures
 from agent_ama.analysis.drivers.dimensions import Dimension
 from agent_ama.analysis.queries import TIMEOUT_SECONDS
 from agent_ama.errors import QueryError
-from agent_ama.events import Row
+from agent_ama.events import Cell, Row
 from agent_ama.sources.worker import TooSlowError
 
 MANY_VALUES = 25
@@ -68,6 +69,21 @@ class Survey:
                 else scan(self._comparison, [one])
             )
         }
+
+    @cached_property
+    def relabelled(self) -> set[tuple[Dimension, Cell]]:
+        """Values that took over from others or gave way to them, and blanks that came or went."""
+        found = set()
+        for column, cube in self.columns.items() if self._comparison.sides.unit else ():
+            rows, turns = cube.sums[..., Sum.N], cube.turns(self._comparison.sale.lines)
+            for (value,), (before, after), turn in zip(cube.keys, rows, turns, strict=True):
+                if turn or (value is None and not (before and after)):
+                    found.add((column, value))
+        return found
+
+    def can_be_a_cause(self, cube: Cube) -> NDArray[np.bool_]:
+        pairs = (zip(cube.dimensions, key, strict=True) for key in cube.keys)
+        return cube.is_named & [self.relabelled.isdisjoint(some) for some in pairs]
 
     def joint(self, large: Mapping[Dimension, Sequence[Row]]) -> Cube | None:
         known = (cube for cube in self._joint if set(large) <= set(cube.dimensions))
