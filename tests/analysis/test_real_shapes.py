@@ -207,3 +207,12 @@ def test_why_after_a_rate_beside_its_parts_explains_the_rate(piped):
     sql = f"SELECT strftime('%Y-%m', sold_on) AS month, COUNT(*) AS n, {tea} / SUM(amount) AS tea_part FROM takings GROUP BY 1"
     shown = piped(f"/sql {sql}", "Why did it go up in December?", db=stored(rows)).stdout
     assert "Tea part rose by" in shown
+
+
+def test_a_newcomer_in_a_far_busier_month_is_no_new_name_for_another():
+    rows = entries(**ONE_YEAR)
+    december = [row for seed in (1, 2, 3) for row in entries(seed, start=date(2023, 12, 1))]
+    rows += [row._replace(kind="Pie") if row.kind == "Tea" else row for row in december]
+    with chat_on(rows) as chat:
+        answer = chat.drivers("2023-12", sql=by_month())
+    assert answer.status == "answered" and not any("gave way" in note for note in answer.notes)

@@ -62,8 +62,9 @@ class Cube:
         """For each cell, whether it is a part that can be named, and not the rest."""
         return np.array([OTHER not in key for key in self.keys], dtype=bool)
 
-    def turns(self, lines: float) -> NDArray[np.int_]:
-        return np.asarray(turns(self.sums[..., Sum.N] * self.is_named[:, None], lines))
+    def turns(self, comparison: Comparison) -> NDArray[np.int_]:
+        pools = [side.pools for side in comparison.sides.pair]
+        return turns(self.sums[..., Sum.N] * self.is_named[:, None], comparison.sale.lines, pools)
 
     def by(self, *dimensions: Dimension) -> "Cube":
         places = [self.dimensions.index(one) for one in dimensions]

@@ -164,7 +164,7 @@ def _is_a_new_label(series: Series, pools: tuple[Pool, Pool], scope: Scope) -> b
         return False
     rows, at = series.place
     by_side = np.stack([rows[:, list(one.places)].sum(axis=1) for one in pools], 1)
-    return bool(turns(by_side, scope.sale.lines)[at])
+    return bool(turns(by_side, scope.sale.lines, [len(one.places) for one in pools])[at])
 
 
 def _numbers(own: Array, rest: Array, scope: Scope) -> tuple[Array, Array, float]:

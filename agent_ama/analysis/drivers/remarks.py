@@ -78,8 +78,8 @@ def _respellings(survey: Survey) -> Iterator[str]:
 
 def _handovers(comparison: Comparison, survey: Survey) -> Iterator[str]:
     for dimension, cube in survey.columns.items() if comparison.sides.unit else ():
-        rows, turns = cube.sums[..., Sum.N], cube.turns(comparison.sale.lines)
-        ended, began = rows[:, 0] * (turns < 0), rows[:, 1] * (turns > 0)
+        rows, turns = cube.sums[..., Sum.N], cube.turns(comparison)
+        ended, began = rows[:, 0] * (turns < 0) * (rows[:, 1] == 0), rows[:, 1] * (turns > 0)
         if min(ended.max() / rows[:, 0].sum(), began.max() / rows[:, 1].sum()) > NOTABLE_SHIFT:
             old, new = (cube.part(int(some.argmax())).label for some in (ended, began))
             yield f"In {dimension.name}, '{old}' gave way to '{new}'. That may be only a new name."

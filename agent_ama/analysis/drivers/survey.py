@@ -75,7 +75,7 @@ class Survey:
         """Values that took over from others or gave way to them, and blanks that came or went."""
         found = set()
         for column, cube in self.columns.items() if self._comparison.sides.unit else ():
-            rows, turns = cube.sums[..., Sum.N], cube.turns(self._comparison.sale.lines)
+            rows, turns = cube.sums[..., Sum.N], cube.turns(self._comparison)
             for (value,), (before, after), turn in zip(cube.keys, rows, turns, strict=True):
                 if turn or (value is None and not (before and after)):
                     found.add((column, value))

@@ -12,7 +12,7 @@ from agent_ama.vocabulary.calendar import spelt
 from agent_ama.wording.cells import say_roughly
 from agent_ama.wording.phrase import capitalised
 
-MAX_GROUPS_NAMED = 3
+MAX_GROUPS_NAMED = MAX_PERIODS_NAMED = 3
 
 
 def rounded(figure: float, estimate: Estimate) -> float:
@@ -50,8 +50,9 @@ class Wording:
             ]
             yield f"For {first.period.name}, {start[0].lower()}{start[1:]} {listed(each)}."
             return
-        last = [f", and {self._likely(one)} for {one.period.name}" for one in later[-1:]]
-        yield f"{start} {self._likely(first)} for {first.period.name}{''.join(last)}."
+        told = [first, *(later if len(later) < MAX_PERIODS_NAMED else later[-1:])]
+        soonest, *others_told = (f"{self._likely(one)} for {one.period.name}" for one in told)
+        yield f"{start} {soonest}{f', and then {listed(others_told)}' if others_told else ''}."
         if unfinished:
             had = f"has {self._say(unfinished.so_far)} so far" if history.adds_up else "goes on"
             yield (

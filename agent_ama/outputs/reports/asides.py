@@ -19,7 +19,7 @@ _OF_METHOD = re.compile(
 )
 _NARROWED = ("Only where ", "Only in ")
 _FORECAST = re.compile(
-    r".+? will likely be about \S+ \((?P<range>between [^)]+)\) [^,]+?(?:, and (?P<later>.+))?\."
+    r".+? will likely be about \S+ \((?P<range>between [^)]+)\) [^,]+?(?:, and then (?P<later>.+))?\."
 )
 
 
