@@ -7,6 +7,7 @@ from agent_ama.analysis.drivers import tables
 from agent_ama.analysis.drivers.comparison import Comparison, Part
 from agent_ama.analysis.drivers.concentration import bulk_of
 from agent_ama.analysis.drivers.context import Context
+from agent_ama.analysis.drivers.cube import changes_in
 from agent_ama.analysis.drivers.odd_days import odd_days
 from agent_ama.analysis.drivers.records import few_records
 from agent_ama.analysis.drivers.search import Search
@@ -16,7 +17,7 @@ from agent_ama.analysis.queries import number
 from agent_ama.events import Evidence, Result
 
 MIN_CHANGE, MIN_USUAL_CHANGE, LARGE_CHANGE = 0.02, 0.15, 0.25
-FEW_ROWS = 60
+FEW_ROWS, MOST = 60, 0.4
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ def where_it_lies(
         return Finding(wording.no_cause(None, context.is_usual, bool(survey.skipped)))
     if known := comparison.known_cause:
         parts = tables.parts(comparison, known.dimensions[0], [known])
-        return Finding(wording.causes([known], parts), parts, (known,))
+        if not _is_of_lumps(known, number(parts.rows[0][-1]), comparison, survey):
+            return Finding(wording.causes([known], parts), parts, (known,))
     verdict, change = Search(comparison, survey, (before, after)).verdict(), after - before
     is_large = abs(change) > LARGE_CHANGE * abs(before)
     least = MIN_USUAL_CHANGE if context.is_usual else MIN_CHANGE
@@ -86,3 +88,12 @@ def _only_follows(comparison: Comparison, parts: Result, before: float, after: f
         return False
     was, now = map(number, parts.rows[0][1:3])
     return was > 0 < before and (now / was - after / before) * (after - before) < 0
+
+
+def _is_of_lumps(part: Part, change: float, comparison: Comparison, survey: Survey) -> bool:
+    """A very large customer who left would pass for a fall in their region."""
+    cube = survey.columns.get(part.dimensions[0])
+    if not (cube and survey.lumps) or comparison.measure.bottom or part.values[:1] not in cube.keys:
+        return False
+    without = changes_in(cube, comparison.sides, is_ratio=False)[cube.keys.index(part.values[:1])]
+    return bool(change and without / change < MOST)
