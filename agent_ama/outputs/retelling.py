@@ -8,6 +8,7 @@ from agent_ama.events import Result
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.nouns import RECORD
 from agent_ama.shape import Field, Filter, Shape
+from agent_ama.support.text import stems
 from agent_ama.vocabulary.calendar import DAY, Period, day_in, period_around
 from agent_ama.wording.aliases import with_aliases
 from agent_ama.wording.sentences.filters import MATCHING
@@ -15,6 +16,7 @@ from agent_ama.wording.sentences.result_words import ResultWords
 
 NEARLY = 3 * DAY
 NEARLY_ALL = 0.95
+DATE_OF_A_SALE = "date invoice sale billing"
 _COVERED: WeakKeyDictionary[DataFacts, dict[str, DaysCovered | None]] = WeakKeyDictionary()
 
 
@@ -34,15 +36,18 @@ def retold(result: Result, facts: DataFacts) -> Result:
     shape = with_aliases(result.shape, query)
     if (days := covered_by(result, facts)) and days.tests and days.is_unbroken:
         shape = _with_its_period(shape, days, ResultWords(result, query, ()))
-    if days and shape.noun in ("", RECORD):  # "For records paid in 2019" is just "in 2019".
-        shape = replace(shape, filters=tuple(_undated(one, days, facts) for one in shape.filters))
+    if days:
+        filters = (_undated(one, shape.noun, days, facts) for one in shape.filters)
+        shape = replace(shape, filters=tuple(filters))
     return replace(result, shape=shape)
 
 
-def _undated(one: Filter, days: DaysCovered, facts: DataFacts) -> Filter:
-    """A table's only date needs no naming."""
+def _undated(one: Filter, noun: str, days: DaysCovered, facts: DataFacts) -> Filter:
+    """A table's only date needs no naming: "for records paid in 2019" is just "in 2019"."""
     if not (one.test == "during" and one.field and {*one.field.origins} == days.refs):
         return one
+    if noun not in ("", RECORD) and not stems(one.field.subject) <= stems(DATE_OF_A_SALE):
+        return one  # Employees hired in 2019 are not the employees of 2019.
     table = one.field.origins[0][0]
     is_the_only_one = len(facts.model(table).table(table).dates) == 1
     return replace(one, field=replace(one.field, subject="date")) if is_the_only_one else one

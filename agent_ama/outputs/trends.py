@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from agent_ama.events import Move
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.meaning.periods import period_in
-from agent_ama.outputs.retelling import NEARLY, covered_by
+from agent_ama.outputs.retelling import DATE_OF_A_SALE, NEARLY, covered_by
 from agent_ama.shape import Field
 from agent_ama.support.text import pluralised, stems
 from agent_ama.vocabulary.calendar import MONTHS_IN, Period, day_in, period_between
@@ -19,7 +19,7 @@ from agent_ama.wording.sentences.result_words import ResultWords
 
 MAX_PERIODS_OF_A_PAIR = 3
 MANY_TIMES = 5
-_ANY_DATE = "date day time timestamp at on order created transaction payment paid"
+_ANY_DATE = f"{DATE_OF_A_SALE} day time timestamp at on order created transaction payment paid"
 _PERCENT = Field("", "figure", unit="percent")
 
 
@@ -50,7 +50,8 @@ def whole_periods(told: ResultWords, at: int, facts: DataFacts) -> dict[Period, 
     }
     parts = set()
     if found and (query := facts.query(told.result)):
-        for ref in facts.dates_among(key.origins) or facts.dates_in(query)[:1]:
+        own = facts.dates_among(key.origins) or facts.dates_behind(key.origins)
+        for ref in own or facts.dates_in(query)[:1]:
             for span in facts.spans_in(query, ref, [position]) or (None,):
                 cuts = facts.partial_periods(ref, span)
                 parts |= {(cut.period.first, cut.period.last) for cut in cuts}
