@@ -156,7 +156,7 @@ class Seen:
 
     Its rows are known by the columns of `keys`, and have the figures of `columns`, as the `whole`
     does. It `is_complete` if no row was left out. `period` is what its moving dates covered, for
-    so many `days` from the `first`.
+    so many `days` from the `first`. Of a ranking that was cut, only the `top` rows were shown.
     """
 
     keys: tuple[str, ...]
@@ -168,6 +168,7 @@ class Seen:
     period: str = ""
     first: date | None = None
     days: int = 0
+    top: int = 0
 
 
 @dataclass(frozen=True)

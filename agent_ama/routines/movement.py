@@ -107,6 +107,14 @@ def _of_the_rows(reading: Reading, old: Seen, new: Seen) -> Differences:
             for move in list(_moves(reading, old, before[key].figures, row.figures))[:1]
         )
         found.rows = sorted(moves, key=lambda move: -abs(move.change))
+    if old.top and new.top:
+        was, shown = list(before)[: old.top], list(now)[: new.top]
+        found.came = [now[key].name for key in shown if key not in was]
+        found.went = [before[key].name for key in was if key not in shown]
+        ranking = reading.words.shape.ranking
+        found.place = f"the {'top' if ranking and ranking.is_descending else 'bottom'} {new.top}"
+        found.turnover = (len(found.came) + len(found.went)) / (old.top + new.top)
+        found.is_of_the_shown = not (old.rows[old.top :] and new.rows[new.top :])
     if not (old.is_complete and new.is_complete):
         return found
     came = [row.name for key, row in now.items() if key not in before]

@@ -17,7 +17,10 @@ A_FEW = 20
 
 @dataclass
 class Differences:
-    """`noun` is what a row is."""
+    """`noun` is what a row is, and `place` what rows come to and leave.
+
+    It `is_of_the_shown` if those below a cut are not known, and may have moved more.
+    """
 
     wholes: list[Move] = field(default_factory=list)
     rows: list[Move] = field(default_factory=list)
@@ -26,6 +29,8 @@ class Differences:
     noun: str = ""
     turnover: float = 0
     are_periods: bool = False
+    place: str = "the list"
+    is_of_the_shown: bool = False
 
 
 def not_like_for_like(found: Differences, before: str, days_then: int, days: int) -> str:
@@ -46,13 +51,14 @@ def told(found: Differences, *, is_named: bool) -> str:
     sentences = ["; ".join(map(_change, wholes))]
     if rows and not (wholes and found.turnover):  # Or it would be too much.
         unnamed = f"{rows[0].name} changed for {counted(len(rows), found.noun)}"
-        sentences.append(_rows(rows) if is_named else unnamed)
+        among = f"of those in {found.place} both times, " * found.is_of_the_shown
+        sentences.append(among + (_rows(rows) if is_named else unnamed))
     if found.came and found.are_periods:
         sentences.append(
             f"{listed(found.came[-MAX_NAMES_TOLD:])} {'are' if found.came[1:] else 'is'} new"
         )
     for verb, names in () if found.are_periods else (("joined", found.came), ("left", found.went)):
-        sentences += [_names(verb, names, found.noun, is_named=is_named)] if names else []
+        sentences += [_names(verb, names, found, is_named=is_named)] if names else []
     first, *rest = filter(None, sentences)
     return " ".join(f"{one.removesuffix('.')}." for one in (first, *map(capitalised, rest)))
 
@@ -63,8 +69,8 @@ def _rows(rows: Sequence[Move]) -> str:
     return f"{rows[0].name} {verb} {listed(list(moves))}"
 
 
-def _names(verb: str, names: Sequence[str], noun: str, *, is_named: bool) -> str:
-    said = f"{counted(len(names), noun)} {verb} the list"
+def _names(verb: str, names: Sequence[str], found: Differences, *, is_named: bool) -> str:
+    said = f"{counted(len(names), found.noun)} {verb} {found.place}"
     if not is_named:
         return said
     if names[MAX_NAMES_TOLD:]:

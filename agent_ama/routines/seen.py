@@ -16,6 +16,7 @@ from agent_ama.meaning.total_rows import total_rows
 from agent_ama.privacy.redaction import Redactor
 from agent_ama.profile.profiler import Profile
 from agent_ama.routines.period_notes import days_compared, is_as_of_a_day
+from agent_ama.sources.limits import PROBE
 from agent_ama.sources.query import Query
 from agent_ama.support.text import shorten
 from agent_ama.wording.cells import is_number
@@ -37,7 +38,7 @@ class Reading:
         database = profile.database
         self._profile, self._result, self._wording = profile, result, turn.answer.wording
         query = Query.parse(result.source or "", profile.schema, database.dialect)
-        self.words = ResultWords(result, query, ())
+        self._query, self.words = query, ResultWords(result, query, ())
         self.fields = self.words.fields
         self.names = [self._name_of(at) for at in range(len(self.fields))]
         self.is_a_forecast = bool(turn.answer.analysis)
@@ -123,9 +124,7 @@ class Reading:
     def _seen(self) -> Seen | None:
         result, rows = self._result, self.words.rows
         keys = sorted({*self._naming, *self._keys}) if self._naming else []
-        shown = Redactor().rows(result, self._profile)
-        pairs = zip(result.rows, shown.rows, strict=True) if shown else ()
-        if not shown or any(a[at] != b[at] for a, b in pairs for at in (*keys, *self.figures)):
+        if not self._may_be_kept(result, keys):
             return None
         columns = tuple(self.names[at] for at in self.figures)
         is_one_period = all(self.fields[at].role == "period" for at in keys)
@@ -139,7 +138,7 @@ class Reading:
         count = (
             None if shape.is_cut or result.total_rows is None else result.total_rows - len(totals)
         )
-        return Seen(
+        seen = Seen(
             tuple(self.names[at] for at in keys),
             columns,
             tuple(
@@ -150,6 +149,31 @@ class Reading:
             count,
             is_complete and bool(keys),
         )
+        return self._with_the_rest(seen, keys) if shape.is_cut and seen.rows else seen
+
+    def _may_be_kept(self, result: Result, keys: Sequence[int]) -> bool:
+        shown = Redactor().rows(result, self._profile)
+        pairs = zip(result.rows, shown.rows, strict=True) if shown else ()
+        is_hidden = any(a[at] != b[at] for a, b in pairs for at in (*keys, *self.figures))
+        return bool(shown) and not is_hidden
+
+    def _with_the_rest(self, seen: Seen, keys: Sequence[int]) -> Seen:
+        """What moves most is seldom among the top few both times, so the others are kept too."""
+        shape, query, database = self.words.shape, self._query, self._profile.database
+        is_a_top = shape.ranking and shape.ranking.position in self.figures and not shape.skipped
+        if not (query and is_a_top) or shape.are_records or shape.has_totals or self.is_in_time:
+            return seen
+        if self._result.code or not query.tree.args.get("limit"):
+            return seen
+        uncut = query.tree.copy()
+        uncut.set("limit", None)
+        found = database.probe(uncut.sql(query.dialect), replace(PROBE, max_rows=MAX_ROWS))
+        rows = found.rows if found and not found.rows_cut else ()
+        if not self._may_be_kept(replace(self._result, rows=rows), keys):
+            rows = ()
+        shown = {row.key for row in seen.rows}
+        rest = (row for row in map(self._row, rows) if row.key not in shown)
+        return replace(seen, rows=(*seen.rows, *rest), top=len(seen.rows))
 
     def _of_one_period(self, seen: Seen) -> Seen:
         """The latest month may be November in one run, and a part of December in the next."""

@@ -59,9 +59,10 @@ def what_moved(topics: Sequence[Topic], given: int, facts: DataFacts) -> tuple[s
         first, *rest = sentences_of(text)
         main = next((one for one in movement.figures if not one.label), None)
         change = main and (round(main.before, 2), round(main.now, 2))
-        if first in said or change in explained:
-            text = " ".join(f"{sentence}." for sentence in rest)
-        said.add(first)
+        clauses = [] if change in explained else first.split("; ")
+        news = "; ".join(clause for clause in clauses if clause not in said)
+        text = " ".join(f"{sentence}." for sentence in (news, *rest) if sentence)
+        said.update(first.split("; "))
         if not text:
             continue
         lead_in = topic.choice.title or _asked(topic).rstrip(".") or _rows_of(topic, facts)
