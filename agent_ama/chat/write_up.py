@@ -16,9 +16,11 @@ from agent_ama.meaning.nouns import RECORD
 from agent_ama.meaning.outcomes import outcome_of
 from agent_ama.meaning.short.expand import expand
 from agent_ama.meaning.short.names import names_of
+from agent_ama.meaning.tables import TableMeaning
 from agent_ama.profile.date_ranges import date_range
 from agent_ama.profile.profiler import Profile
-from agent_ama.support.text import spoken, stems
+from agent_ama.profile.signs import netting
+from agent_ama.support.text import fold, spoken, stems
 from agent_ama.vocabulary.column_words import GROUPS
 from agent_ama.vocabulary.names import name_hints
 from agent_ama.wording.cells import is_number
@@ -28,6 +30,10 @@ MAX_GROUPS, MAX_TRIED, MAX_AMOUNTS, MAX_INSIGHTS = 20, 6, 3, 4
 LEAST_SPREAD, MOSTLY, FEWEST_ROWS = 0.1, 0.8, 30
 _OF_AN_AVERAGE = re.compile(r"\d+\. For .*, (the )?average (?!.* is -\d)")
 """Unless it is a loss."""
+_OPPOSITES = (
+    ("debit", "credit"), ("dr", "cr"), ("db", "cr"), ("income", "expense"), ("income", "expenses"),
+    ("deposit", "withdrawal"), ("inflow", "outflow"), ("in", "out"),
+)  # fmt: skip
 _GRAINS = {6 * 365: "YEAR", 150: "MONTH", 42: "WEEK", 2: "DAY"}
 """By the fewest days that each takes."""
 
@@ -37,7 +43,9 @@ def own_findings(profile: Profile) -> list[Answer]:
     model = model_of(profile)
     questions = _Questions(main_figure(model), model)
     answers = [*questions.overall(), *questions.by_group()]
-    news = [one for found in _analysed("insights", profile) for one in _news(found, answers)]
+    # The insights would add one side to the other.
+    insights = [] if questions.sides else _analysed("insights", profile)
+    news = [one for found in insights for one in _news(found, answers)]
     # The insights have tried the outcome by every group, and with a test for chance.
     answers += news or questions.rate_by_group()
     return [*answers, *_analysed("quality", profile), *_analysed("overview", profile)]
@@ -68,7 +76,8 @@ class _Questions:
         if not self._figures or main.table.noun != RECORD:
             self._figures.append(f"COUNT({self._names.of_table[own]})")
         self._rate: list[str] = []
-        if outcome := outcome_of(main.table):
+        self.sides = _sides(main.table, self._amounts[0], model) if self._amounts else []
+        if not self.sides and (outcome := outcome_of(main.table)):
             column, literal = self._names.written((own, outcome.column)), model.database.literal
             hit = f"{column} = {literal(outcome.value)}"
             self._rate = [f"SHARE(COUNT(*), {hit})"]
@@ -96,9 +105,10 @@ class _Questions:
             if self._model.adding((self._own, name)).additivity in ("sums", "unknown")
         ]
 
-    def _ask(self, *items: str) -> list[Answer]:
+    def _ask(self, *items: str, side: int = 0) -> list[Answer]:
+        where = f" WHERE {self.sides[side]}" if self.sides else ""
         try:
-            sql = expand(f"SELECT {', '.join(items)}", self._model, [self._own]).sql
+            sql = expand(f"SELECT {', '.join(items)}{where}", self._model, [self._own]).sql
         except AmaError:
             return []
         answer = replace(answer_sql(sql, self._model.database), question=f"/sql {sql}")
@@ -118,7 +128,8 @@ class _Questions:
         behind += self._ask(*self._rate) if self._rate else []  # It may be of fewer rows.
         sure = [one for one in behind if {*one.notes} <= {*series[0].notes}]
         details = (replace(one.evidence[-1], notes=(), is_detail=True) for one in sure)
-        return [replace(series[0], evidence=(*details, *series[0].evidence))]
+        sides = (one for at in range(1, len(self.sides)) for one in self._ask(first, side=at))
+        return [replace(series[0], evidence=(*details, *series[0].evidence)), *sides]
 
     def _period(self) -> str:
         """A close value goes by the close date, whatever date its rows go by."""
@@ -161,6 +172,23 @@ class _Questions:
             if rows and all(r[0] is not None and number(r[-1]) >= FEWEST_ROWS for r in rows):
                 return self._ask(group, *self._rate)
         return []
+
+
+def _sides(table: TableMeaning, amount: str, model: DataModel) -> list[str]:
+    """Tests that part the money that came in from what went out, the main side first."""
+    own, written = table.table.name, names_of(model).written
+    name = next((name for name in table.measures if written((own, name)) == amount), None)
+    netted = netting(model.profile, table.table, name) if name else None
+    for kind in table.labels if name else ():
+        values = table.held(kind).texts
+        are_opposites = any({*map(fold, values)} == {*pair} for pair in _OPPOSITES)
+        if are_opposites or (netted and netted.kind == kind and len(values) == 2):
+            ranked = sorted(values, key=table.held(kind).sample.count, reverse=True)
+            if netted:  # A peak of negative amounts would be their least.
+                pairs = list(zip(*(table.held(n).sample for n in (kind, name or "")), strict=False))
+                ranked.sort(key=lambda value: -sum(number(a) for k, a in pairs if k == value))
+            return [f"{written((own, kind))} = {model.database.literal(one)}" for one in ranked]
+    return [f"{amount} > 0", f"{amount} < 0"] if netted else []
 
 
 def _numbers(evidence: Evidence) -> set[float]:

@@ -65,6 +65,8 @@ def adjective(one: Filter) -> str:
     if (one.test, one.values) == ("over", (0,)) and (state := _lateness(one.field)):
         return state
     values = [str(value).lower() for value in one.values]
+    if one.test == "is" and values in (["debit"], ["credit"]) and name.endswith("type"):
+        return values[0]
     picks_a_state = one.test == "is" and stems(name) & _OF_A_STATE and len(values) <= 2
     # A place may well be called Reading.
     is_a_name = not stems(name) & STATES and any(value.endswith(("ing", "ed")) for value in values)
