@@ -11,6 +11,8 @@ from agent_ama.vocabulary.names import name_hints
 
 RECORD = "record"
 _MAX_WORDS = 2
+_NO_WORD = re.compile(r"\w{2,}(id|no|nr|num|number|key)|[^aeiouy]+")
+"""A key's name that was run together, such as EEID, or that cannot be said."""
 
 
 def thing_in(column: str) -> str:
@@ -26,8 +28,10 @@ def noun_of(table: Table, schema: Schema, key: str | None) -> str:
         return lines.noun if table.name == lines.orders else f"{lines.noun} line"
     names = [column.name for column in table.columns]
     own, by_key = _own_name(table, schema), thing_in(key) if key else ""
-    is_a_word = (len(by_key) > 3 or by_key.lower() in ACRONYMS) and not stems(by_key) <= NO_THINGS
-    if is_a_word and not _is_short_for(by_key, own):
+    is_a_word = by_key.lower() in ACRONYMS or (
+        len(by_key) > 3 and not (by_key.isascii() and _NO_WORD.fullmatch(by_key.lower()))
+    )
+    if is_a_word and not stems(by_key) <= NO_THINGS and not _is_short_for(by_key, own):
         return by_key
     if len(stems(" ".join(names)) & OF_STAFF) > 1 and (not own or " " in own):
         return "employee"

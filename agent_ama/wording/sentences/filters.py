@@ -33,6 +33,7 @@ class Narrowing:
     def around(self, noun: str) -> str:
         text = " ".join((*self.adjectives, noun))
         for before, phrase in zip(("", *self.phrases), self.phrases, strict=False):
+            phrase = times.after_its_noun(phrase, noun)
             opening, _, rest = phrase.partition(" ")
             is_more = opening in ("with", "whose", "where") and before.startswith(f"{opening} ")
             text += f" and {phrase if opening == 'whose' else rest}" if is_more else f" {phrase}"

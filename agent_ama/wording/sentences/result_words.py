@@ -36,7 +36,7 @@ from agent_ama.wording.sentences.figures import (
 )
 from agent_ama.wording.sentences.filters import MATCHING, FilterWords, Narrowing
 from agent_ama.wording.sentences.labels import column_labels
-from agent_ama.wording.sentences.times import event_of
+from agent_ama.wording.sentences.times import after_its_noun, event_of
 
 MAX_NAMED = 5
 MAX_NAME_CHARACTERS = 100
@@ -206,7 +206,8 @@ class ResultWords:
         times = [self.fields[at] for at in self.keys if self.fields[at].role == "period"]
         event = event_of(times[0], self.noun) if len(times) == 1 and times[0].is_key else ""
         things = said.around(things_counted(field))
-        return things if event in things else said.around(things_counted(field) + event)
+        is_said = event in things or not after_its_noun(event.strip(), things_counted(field))
+        return things if is_said else said.around(things_counted(field) + event)
 
     def most(self, field: Field, *, is_highest: bool) -> str:
         """As in "the most won deals" and "the lowest total profit"."""

@@ -53,6 +53,14 @@ def event_of(field: Field, noun: str) -> str:
     return "" if said == "in" or said.startswith("with ") else f" {said.removesuffix(' in')}"
 
 
+def after_its_noun(said: str, noun: str) -> str:
+    """Less a verb that the noun has said: "hires in 2018", and not "hires hired in 2018"."""
+    name = noun.rpartition(" ")[2]
+    verbs = (v for v in _VERBS.values() if name.startswith(v.removeprefix("that ")[:4]))
+    verb = next((v for v in verbs if f"{said} ".startswith(f"{v} ")), "")
+    return said.removeprefix(verb).strip()
+
+
 def during(period: Period) -> str:
     if period.grain:
         return f"in {period.short_name if period.noun == 'year' else period.name}"
