@@ -88,11 +88,11 @@ def _starts(field: Field) -> str:
     )
 
 
-def subject_of(told: ResultWords) -> str:
+def subject_of(told: ResultWords, *, first_only: bool = False) -> str:
     """What some records are, or one figure for each group or period. Else empty."""
     if count_of(told):
         return capitalised(told.narrowing().around(pluralised(told.noun)))
-    figures = main_figures(told)
+    figures = sorted(main_figures(told))[:1] if first_only else main_figures(told)
     is_plain = told.naming and not (told.shape.are_records or told.group_filters)
     if not (figures and is_plain) or told.narrowing(told.fields[figures[0]]) == MATCHING:
         return ""

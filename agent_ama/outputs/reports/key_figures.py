@@ -47,6 +47,8 @@ def key_figures(topics: Sequence[Topic], facts: DataFacts) -> list[KeyFigure]:
             kept.append(figure)
     if not any(rank in (CHANGED, LAST_STEP) for rank, _ in found):  # None is of less than that.
         kept = [replace(one, label=one.label.removesuffix(WHOLE_PERIOD)) for one in kept]
+    if found and found[0][0] == ALONE:  # What was asked for first, and outright, leads.
+        kept.sort(key=lambda one: one.value != found[0][1].value)
     return kept[:MOST]
 
 

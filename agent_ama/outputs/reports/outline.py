@@ -10,6 +10,7 @@ from agent_ama.errors import AmaError
 from agent_ama.events import Answer
 from agent_ama.meaning.data_facts import DataFacts
 from agent_ama.outputs.charts.model import Chart
+from agent_ama.outputs.headlines import subject_of, words_for
 from agent_ama.outputs.plain import one_line, printable
 from agent_ama.outputs.reports import cover
 from agent_ama.outputs.reports.document import (
@@ -26,6 +27,7 @@ from agent_ama.outputs.reports.key_figures import key_figures
 from agent_ama.outputs.reports.moves import movers, told_of, what_moved
 from agent_ama.outputs.reports.prose import reader_of, without_commands
 from agent_ama.outputs.reports.repeats import said_once
+from agent_ama.outputs.reports.scope import shared_scope
 from agent_ama.outputs.reports.topic import Topic, is_of_a_part_period
 from agent_ama.outputs.reports.topics import topics_of
 from agent_ama.support.text import counted, listed
@@ -59,10 +61,12 @@ def outline(
     opening += [Text("remark", printable(arrangement.remark))] * bool(arrangement.remark)
     opening += _basis(topics, read)
     of_all, findings = said_once(findings)
-    opening += of_all
     figures, heading, moves = _lead(topics, len(topics), writer)
+    scope = shared_scope(shown, writer)
+    findings = list(map(scope.without_it, findings))
+    opening += [*scope.texts, *of_all]
     room = PAGE_LINES - _lines([*opening, *moves]) - 2 * bool(moves) - FIGURES_LINES * bool(figures)
-    main, exhibit, room = _first_page(findings, shown, room)
+    main, exhibit, room = _first_page(findings, shown, room, writer)
     further, left_out = findings[len(main) :], _left_out(every, arrangement)
     if arrangement.is_one_page and (rest := topics[len(main) :]):
         # A figure of a finding that is not given may lead only if it has no doubt to point to.
@@ -74,7 +78,7 @@ def outline(
         title=one_line(title),
         about=cover.about([answers[at] for at in {t.choice.answer for t in told}], facts),
         opening=opening,
-        figures=figures,
+        figures=scope.shortened(figures),
         moves_heading=heading,
         moves=moves,
         main=main,
@@ -119,7 +123,7 @@ def _lines(texts: Sequence[Text]) -> float:
 
 
 def _first_page(
-    findings: Sequence[Finding], topics: Sequence[Topic], room: float
+    findings: Sequence[Finding], topics: Sequence[Topic], room: float, writer: Writer
 ) -> tuple[list[Finding], Chart | Table | None, float]:
     """As many findings as fit beside one chart or table, and the room that is left.
 
@@ -151,8 +155,19 @@ def _first_page(
         main[number] = replace(finding, in_front=at)
         return main, exhibit, room - _height(exhibit)
     main[number] = replace(_beside_its_chart(finding), in_front=None if exhibit.panels[1:] else at)
-    label = exhibit.title + f" (finding {finding.number})" * bool(main[1:])
+    label = _of_its_first_panel(exhibit, topics[number], writer)
+    label += f" (finding {finding.number})" * bool(main[1:])
     return main, replace(exhibit, title=label, panels=exhibit.panels[:1]), room - _height(exhibit)
+
+
+def _of_its_first_panel(chart: Chart, topic: Topic, writer: Writer) -> str:
+    """A title that promises no more than is drawn."""
+    if not chart.panels[1:]:
+        return chart.title
+    told = words_for(topic.source, writer.facts) if topic.source else None
+    if told and writer.read(subject_of(told)) == chart.title:
+        return writer.read(subject_of(told, first_only=True))
+    return f"{chart.title}: only {chart.panels[0].label}"
 
 
 def _least_for_a_chart(findings: Sequence[Finding], room: float) -> float:

@@ -88,6 +88,7 @@ def _key_figures(document: Any, figures: Sequence[KeyFigure]) -> None:
     grid = document.add_table(1, len(figures))
     grid.autofit = False
     grid.alignment = WD_TABLE_ALIGNMENT.CENTER if figures[1:] else None
+    is_long = any(len(figure.value) > LONGEST_LARGE_FIGURE for figure in figures)
     for column, cell, figure in zip(grid.columns, grid.rows[0].cells, figures, strict=True):
         column.width = cell.width = Cm(WIDTH_CM / max(len(figures), 2))
         look = cell._tc.get_or_add_tcPr()
@@ -96,7 +97,7 @@ def _key_figures(document: Any, figures: Sequence[KeyFigure]) -> None:
         look.append(_element("shd", val="clear", fill="EEF2F7"))
         cell.paragraphs[0].style = "Figure"
         value = cell.paragraphs[0].add_run(figure.value)
-        value.font.size = Pt(14) if len(figure.value) > LONGEST_LARGE_FIGURE else None
+        value.font.size = Pt(14) if is_long else None
         cell.add_paragraph(figure.label, "Cell")
         if figure.change:
             cell.add_paragraph(figure.change, "Caption")
