@@ -19,7 +19,8 @@ _OF_METHOD = re.compile(
 )
 _NARROWED = ("Only where ", "Only in ")
 _FORECAST = re.compile(
-    r".+? will likely be about \S+ \((?P<range>between [^)]+)\) [^,]+?(?:, and then (?P<later>.+))?\."
+    r".+? will likely be about \S+ \((?P<range>between [^)]+)\) "
+    r"[^,]+?(?:, and then (?P<later>.+))?\."
 )
 
 
