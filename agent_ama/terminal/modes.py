@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -136,9 +136,13 @@ class _Modes:
         return EXIT_FAILED if session.has_failed else 0
 
     def _with_models(self, lines: Iterable[str], models: Sequence[ModelChoice]) -> Iterator[str]:
-        """A script downloads a model only when it comes to a line that may need one."""
-        for line in lines:
-            if any(map(_needs_a_download, models)) and may_need_a_model(line):
+        """A script downloads a model only when it comes to a line that may need one.
+
+        One that only starts the chat and leaves is there to set it up.
+        """
+        for at, line in enumerate(chain(lines, ["exit"])):
+            is_a_set_up = at == 0 and line.strip() == "exit"
+            if any(map(_needs_a_download, models)) and (is_a_set_up or may_need_a_model(line)):
                 for model in models:
                     make_ready(self.screen, model, self.settings, offer_groq=False)
             yield line
