@@ -227,3 +227,10 @@ def test_a_column_that_only_the_question_has_is_missing(ask):
 def test_a_likely_query_is_still_doubted_when_it_ignores_the_question(ask):
     answer = ask("total amount in 2019", TOTAL)
     assert answer.status == "unsure" and "2019" in answer.notes[-1]
+
+
+def test_a_filter_added_to_an_unsure_ranking_leaves_it_unsure(ask):
+    items, ending = "SELECT name, SUM(amount)", "ORDER BY SUM(amount) DESC LIMIT 2"
+    assert ask("top two clients", (f"{items} {ending}", 0.1)).status == "unsure"
+    answer = ask("leave out disputed invoices", f"{items} WHERE status <> 'Disputed' {ending}")
+    assert answer.status == "unsure" and answer.result.rows == (("Port of Leith", 170),)

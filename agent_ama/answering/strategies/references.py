@@ -23,6 +23,7 @@ _FURTHER_BACK = re.compile(
     r"again|back to|at (the )?(start|beginning)|that|those)\b"
 )
 _VALUE = re.compile(r"'[^']+'")
+_AFTER_THE_ITEMS = re.compile(" (?:WHERE|HAVING|ORDER BY|LIMIT) ")
 _CORRECTS = re.compile(
     r"(?i)^\W*(no|nope|wrong|sorry|actually)\b(?! (one|orders?)\b)|"
     r"\b(i meant?|that'?s (not|wrong)|not what i|from now on)\b"
@@ -68,7 +69,7 @@ def leans_on_a_doubt(short: str, brief: Brief) -> bool:
         *_VALUE.findall(last.short),
         *(literal(entity.value) for entity in last.entities),
     }
-    has_the_same_items = short.partition(" WHERE ")[0] == last.short.partition(" WHERE ")[0]
+    has_the_same_items = _AFTER_THE_ITEMS.split(short)[0] == _AFTER_THE_ITEMS.split(last.short)[0]
     is_reworded = len(said & stems(last.question.text)) > len(said) / 2
     is_unsaid = any(not stems(value) & said for value in kept)
     return carries_on(brief) or (not is_reworded and (is_unsaid or has_the_same_items))
