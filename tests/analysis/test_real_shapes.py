@@ -216,3 +216,30 @@ def test_a_newcomer_in_a_far_busier_month_is_no_new_name_for_another():
     with chat_on(rows) as chat:
         answer = chat.drivers("2023-12", sql=by_month())
     assert answer.status == "answered" and not any("gave way" in note for note in answer.notes)
+
+
+def test_a_city_that_left_a_band_of_prices_is_no_fall_in_that_band():
+    rows = [
+        f"{year}-{month:02},City {n},{size * (0.7 if is_last else 1):.0f},{age - 30 * (is_last and n == 9)}"
+        for year, month in MONTHS[:10]
+        for n in range(10)
+        for is_last, size, age in [(month == 10, 900 if n == 9 else 100 + month, 20.5 + 5 * n)]
+    ]
+    Path("homes.csv").write_text("\n".join(["sale_month,city,sales,median_age", *rows]))
+    with main.open_chat("homes.csv") as chat:
+        answer = chat.drivers("2021-10", sql="SELECT sale_month, SUM(sales) FROM homes GROUP BY 1")
+    assert "all 10 fell" in answer.text and "median age" not in answer.text.lower()
+
+
+def test_a_label_that_began_to_be_filled_in_is_no_cause():
+    rows = [
+        row._replace(kind=None) if (row.sold_on.month == 11) != (row.sold_on.day == 1) else row
+        for row in entries(start=date(2023, 11, 1))
+    ]
+    lines = [f"{row.sold_on},{row.kind or ''},{row.amount}" for row in rows]
+    Path("paid.csv").write_text("\n".join(["paid_on,kind,amount", *lines]))
+    with main.open_chat("paid.csv") as chat:
+        answer = chat.drivers(
+            sql="SELECT date_trunc('month', paid_on), SUM(amount) FROM paid GROUP BY 1"
+        )
+    assert answer.status == "answered" and answer.causes == ()

@@ -12,7 +12,7 @@ from agent_ama.analysis.drivers.choice import choose_sides, periods_and_groups, 
 from agent_ama.analysis.drivers.comparison import Comparison, Part, claimed
 from agent_ama.analysis.drivers.context import Context
 from agent_ama.analysis.drivers.dating import dating_of
-from agent_ama.analysis.drivers.dimensions import dimensions_of, quantity_of, sale_of
+from agent_ama.analysis.drivers.dimensions import Dimension, dimensions_of, quantity_of, sale_of
 from agent_ama.analysis.drivers.earlier_years import earlier_years
 from agent_ama.analysis.drivers.fields import Fields
 from agent_ama.analysis.drivers.finding import where_it_lies
@@ -82,8 +82,15 @@ def _comparison(analysis: Analysis, profile: Profile) -> Comparison:
     has_totals = bool(
         sides.unit and timeline and timeline().has_totals and not subject.measure.is_count
     )
+    if has_totals:  # Its numbers are figures of the period too, so rows move between their values.
+        usable = tuple(one for one in usable if not _is_of_a_figure(one, fields))
     comparison = Comparison(fields, sides, usable, sale, quantity_of(fields))
     return replace(comparison, known_cause=cause, has_totals=has_totals)
+
+
+def _is_of_a_figure(column: Dimension, fields: Fields) -> bool:
+    roles = (fields.model.column(ref).role for ref in column.origins)
+    return column.is_a_band or "measure" in roles
 
 
 def _explained(comparison: Comparison) -> Answer:

@@ -70,10 +70,8 @@ def where_it_lies(
         parts = tables.parts(comparison, bulk.part.dimensions[0], [bulk.part])
         # Rows that are totals already do not come and go by chance.
         is_sure = survey.is_panel and context.is_far_from_usual
-        is_striking = (
-            is_large and not context.is_usual and (bulk.rows >= FEW_ROWS or survey.is_panel)
-        )
-        may_be_chance = not (is_sure or is_striking)
+        is_striking = is_large and not context.is_usual and bulk.rows >= FEW_ROWS
+        may_be_chance = not (survey.is_panel or is_striking)
         sentence = wording.bulk(bulk, parts, may_be_chance=may_be_chance)
         return Finding(sentence, parts, (bulk.part,) * is_sure)
     parts = tables.parts(comparison, verdict.leading, ())

@@ -18,6 +18,7 @@ from agent_ama.sources.worker import TooSlowError
 
 MANY_VALUES = 25
 MAX_LUMPS = 20
+REFILLED = 0.3
 MIN_SHARE_OF_A_LUMP = 0.015
 MIN_SHARE_ON_BOTH_SIDES = 0.1
 
@@ -77,6 +78,9 @@ class Survey:
         for column, cube in self.columns.items() if self._comparison.sides.unit else ():
             rows, turns = cube.sums[..., Sum.N], cube.turns(self._comparison)
             for (value,), (before, after), turn in zip(cube.keys, rows, turns, strict=True):
+                was, now = (before, after) / rows.sum(axis=0).clip(1)
+                if value is None and abs(now - was) > REFILLED:  # Every value then seems to move.
+                    found |= {(column, key) for (key,) in cube.keys}
                 if turn or (value is None and not (before and after)):
                     found.add((column, value))
         return found
