@@ -84,8 +84,9 @@ def _comparison(analysis: Analysis, profile: Profile) -> Comparison:
     )
     if has_totals:  # Its numbers are figures of the period too, so rows move between their values.
         usable = tuple(one for one in usable if not _is_of_a_figure(one, fields))
-    comparison = Comparison(fields, sides, usable, sale, quantity_of(fields))
-    return replace(comparison, known_cause=cause, has_totals=has_totals)
+    return Comparison(
+        fields, sides, usable, sale, quantity_of(fields), known_cause=cause, has_totals=has_totals
+    )
 
 
 def _is_of_a_figure(column: Dimension, fields: Fields) -> bool:

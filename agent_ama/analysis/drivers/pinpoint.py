@@ -63,6 +63,8 @@ def _best(found: Movement, every: Sequence[Series], scope: Scope, cost: float) -
 
 def _fit(series: Series, found: Movement) -> tuple[float, float]:
     """Rows count alike in every part, or one product would outrank the category that it is in."""
-    own, rest = (sums[Sum.SIZED] for sums in series.sums) if series.by_size else (None, None)
-    weights = series.weights if own is None or rest is None else own * rest / (own + rest)
+    weights = series.weights
+    if series.by_size:
+        own, rest = (sums[Sum.SIZED] for sums in series.sums)
+        weights = own * rest / (own + rest)
     return fit(found.pattern, series.values, weights)

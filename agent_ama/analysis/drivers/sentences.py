@@ -33,7 +33,15 @@ def amount(cell: Cell) -> str:
 
 
 def signed(cell: Cell) -> str:
-    return f"+{said}" if not (said := amount(cell)).startswith("-") and said != "0" else said
+    return _with_its_sign(amount(cell))
+
+
+def _with_its_sign(said: str) -> str:
+    return said if said.startswith("-") or said == "0" else f"+{said}"
+
+
+def _how_much(share: float) -> str:
+    return percent(share) if share < 0.995 else "all"
 
 
 def percent(share: float) -> str:
@@ -68,7 +76,7 @@ class Wording:
         return self.figure(cell).replace("%", " points")
 
     def step(self, cell: Cell) -> str:
-        return f"+{said}" if not (said := self.gap(cell)).startswith("-") and said != "0" else said
+        return _with_its_sign(self.gap(cell))
 
     def moved(self, before: float, after: float) -> str:
         """A percentage of a ratio would be taken for points, and one of a loss means nothing."""
@@ -152,7 +160,7 @@ class Wording:
         return f"It is broad: by {by.lower()}, {how_many} {'rose' if change > 0 else 'fell'}."
 
     def bulk(self, bulk: Bulk, parts: Result, *, may_be_chance: bool) -> str:
-        share = percent(bulk.share) if bulk.share < 0.995 else "all"
+        share = _how_much(bulk.share)
         size = f"{percent(bulk.size)} of the {'weight' if self._is_ratio else 'figure'}"
         chance = " Chance alone could do that." if may_be_chance else ""
         return (
@@ -166,7 +174,7 @@ class Wording:
         when = _when(side) if self._sides.unit else f"in {side}"
         if rows[1:]:
             each = (" ".join([*map(shown, row[1:-1][:2]), f"({amount(row[-1])})"]) for row in rows)
-            share = percent(found.share) if found.share < 0.995 else "all"
+            share = _how_much(found.share)
             return f"Just {len(rows)} {noun} {when} make {share} of that: {listed(list(each))}."
         pairs = zip(columns, rows[0][1:-1], strict=False)
         known_by = ", ".join(
@@ -179,7 +187,7 @@ class Wording:
 
     def days(self, found: OddDays) -> str:
         each = listed([f"{spelt(day)} ({amount(figure)})" for day, figure in found.days])
-        share = percent(found.share) if found.share < 0.995 else "all"
+        share = _how_much(found.share)
         make = f"{len(found.days)} days make" if found.days[1:] else "one day makes"
         return f"Just {make} {share} of that: {each}, where a usual day had {amount(found.usual)}."
 
